@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.18)
+
+file(STRINGS parsec_prof/include/parsec_prof/base.h version_lines
+     REGEX "^#define PARSEC_PROF_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts "." version)
+project(parsec_prof VERSION ${version} LANGUAGES C
+        DESCRIPTION "A profiler that task runtimes embed")
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+option(PARSEC_PROF_TESTS "Build the tests, examples and benchmarks" ${top_level})
+option(PARSEC_PROF_WERROR "Treat warnings as errors" OFF)
+set(PARSEC_PROF_SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,undefined")
+if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/Settings.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(parsec_prof)
+
+if(PARSEC_PROF_TESTS)
+  enable_language(CXX)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,84 @@
+/* parsec_prof, a profiler that task runtimes embed: starting and stopping it, and its messages.
+ * This header includes the topic headers, and is the only one that a host needs for the recorder.
+ *
+ * Errors. A function that returns int gives a negative errno value on failure, and then
+ * parsec_prof_last_error() describes the cause. No function changes errno, ends the process or
+ * writes to standard output.
+ *
+ * Threads. Any function may be called from any thread at any time, also before parsec_prof_init(),
+ * after parsec_prof_fini() or while they run. The one rule: a stream has one writer at a time.
+ *
+ * Signal handlers. The calls of parsec_prof/record.h are safe in a handler, on a stream that has
+ * already recorded in this trace. If the handler interrupts a recording on the same stream, its
+ * event is counted as dropped. No other function is safe there. */
+#ifndef PARSEC_PROF_H
+#define PARSEC_PROF_H
+
+#include <parsec_prof/base.h>
+#include <parsec_prof/param.h>
+#include <parsec_prof/record.h>
+#include <parsec_prof/stream.h>
+#include <parsec_prof/type.h>
+
+PARSEC_PROF_BEGIN_DECLS
+
+/* The PARSEC_PROF_VERSION of the library that is loaded. */
+PARSEC_PROF_API unsigned parsec_prof_version(void);
+
+/* Reads the parameters and, if they name a trace, starts recording. Calls are counted, so that
+ * several libraries can each use the recorder: match every call, even one that failed, with one
+ * parsec_prof_fini(). After a failure nothing is recorded, and every other call stays harmless. */
+PARSEC_PROF_API int parsec_prof_init(void);
+
+/* The last matching call completes the trace; so does exit(). Fails if the machine let the recorder
+ * down at any time since parsec_prof_init(), as a full disk does. Types, strings and streams stay
+ * valid, and go into the next trace if there is one. */
+PARSEC_PROF_API int parsec_prof_fini(void);
+
+/* Makes every event whose call has returned part of the .prof file. */
+PARSEC_PROF_API int parsec_prof_flush(void);
+
+/* Pauses and resumes the whole process; the calls do not nest. During a pause open spans still end,
+ * and nothing else is recorded. The trace has a gap for the pause. */
+PARSEC_PROF_API int parsec_prof_pause(void);
+PARSEC_PROF_API int parsec_prof_resume(void);
+
+/* Says which process of a job this is, for traces started from now on. What is negative or NULL is
+ * taken from the launcher's environment. `run_id` is any text that the ranks of one run share. */
+PARSEC_PROF_API int parsec_prof_set_rank(int rank, int nb_ranks, const char *run_id);
+
+/* This process's rank, as a trace started now would have it. */
+PARSEC_PROF_API int parsec_prof_rank(void);
+
+/* Adds text to the rank's information. Outside a trace, it is kept for the next one. */
+PARSEC_PROF_API int parsec_prof_information(const char *key, const char *value);
+
+typedef struct parsec_prof_stats {
+    size_t size;      /* set by the caller to sizeof(parsec_prof_stats_t) */
+    uint64_t written; /* events in the .prof file */
+    uint64_t dropped; /* events that were lost, for any cause */
+    uint64_t bytes;   /* size of the .prof file */
+} parsec_prof_stats_t;
+
+/* Figures of the current trace, or of the last one. They are final after parsec_prof_fini(). */
+PARSEC_PROF_API int parsec_prof_stats(parsec_prof_stats_t *stats);
+
+/* Copies the path of the current or last trace, as snprintf() does; empty if there was none. */
+PARSEC_PROF_API int parsec_prof_path(char *buffer, size_t size);
+
+/* The calling thread's last failure. The text lasts until that thread's next failure. The calls of
+ * parsec_prof/record.h leave no text: their return value says it all. */
+PARSEC_PROF_API const char *parsec_prof_last_error(void);
+
+/* Warnings go to standard error until a handler is set; NULL restores that. The handler can run on
+ * any thread, the recorder's included, and must not call the recorder. */
+typedef void parsec_prof_warning_fn(const char *message, void *context);
+PARSEC_PROF_API void parsec_prof_set_warning_handler(parsec_prof_warning_fn *handler,
+                                                     void *context);
+
+/* Sends a warning of a module or an adapter the same way. */
+PARSEC_PROF_API void parsec_prof_warn(const char *format, ...) PARSEC_PROF_PRINTF(1, 2);
+
+PARSEC_PROF_END_DECLS
+
+#endif

@@ -1,0 +1,65 @@
+/* Event types, and the strings that payloads refer to. Both last as long as the process, and can be
+ * defined whether or not a trace is being recorded. */
+#ifndef PARSEC_PROF_TYPE_H
+#define PARSEC_PROF_TYPE_H
+
+#include <parsec_prof/base.h>
+
+PARSEC_PROF_BEGIN_DECLS
+
+#define PARSEC_PROF_MAX_TYPES 262143
+#define PARSEC_PROF_MAX_NAME 4095 /* bytes in a type's or stream's name, a key or a string */
+#define PARSEC_PROF_MAX_FIELDS 128
+#define PARSEC_PROF_MAX_FIELD_NAME 127
+#define PARSEC_PROF_MAX_PAYLOAD 65536
+#define PARSEC_PROF_MAX_STRINGS 16777215
+#define PARSEC_PROF_MAX_INFORMATION 16777215 /* bytes in one value */
+
+/* What time spent in a type's spans means. The numbers are stored in traces. */
+typedef enum parsec_prof_role {
+    PARSEC_PROF_ROLE_NONE = 0,
+    PARSEC_PROF_ROLE_TASK = 1,
+    PARSEC_PROF_ROLE_REGION = 2,
+    PARSEC_PROF_ROLE_RUNTIME = 3,
+    PARSEC_PROF_ROLE_WAIT = 4,
+    PARSEC_PROF_ROLE_COMMUNICATION = 5,
+    PARSEC_PROF_ROLE_TRANSFER = 6,
+    PARSEC_PROF_ROLE_RESOURCE = 7,
+    PARSEC_PROF_ROLE_COUNTERS = 8 /* a set for parsec_prof_counters(): int64_t fields only */
+} parsec_prof_role_t;
+
+/* Defines a type and returns its key, which is positive. `fields` is NULL, or describes the payload
+ * as `name{type};name{type}`, laid out as a C struct. Field types are int8_t to uint64_t, the C
+ * integer types, float, double, char[N] and string (a parsec_prof_string_t).
+ * The same definition gives the same key again; a known name with another payload or role is
+ * refused with -EEXIST. */
+PARSEC_PROF_API int parsec_prof_type(const char *name, parsec_prof_role_t role, const char *fields);
+
+enum {
+    /* Follow PaRSEC's rules: the role is implied by the name, fields may be packed or malformed,
+     * and one name can have several definitions. */
+    PARSEC_PROF_TYPE_PARSEC = 1
+};
+
+typedef struct parsec_prof_type_spec {
+    size_t size; /* sizeof(parsec_prof_type_spec_t) */
+    const char *name;
+    const char *color; /* text that ends in six hex digits, as "#1F77B4"; NULL picks one */
+    const char *fields;
+    size_t payload_size; /* 0: that of the struct which `fields` describes */
+    parsec_prof_role_t role;
+    unsigned flags;
+} parsec_prof_type_spec_t;
+
+/* parsec_prof_type() with every option. */
+PARSEC_PROF_API int parsec_prof_type_define(const parsec_prof_type_spec_t *spec);
+
+/* The value of a `string` field. 0 is the empty string. */
+typedef int32_t parsec_prof_string_t;
+
+/* Stores a text once and returns its handle, or a negative error. It takes a lock: keep handles. */
+PARSEC_PROF_API parsec_prof_string_t parsec_prof_string(const char *text);
+
+PARSEC_PROF_END_DECLS
+
+#endif

@@ -1,0 +1,20 @@
+/* Parsers for the values that users type, shared by the recorder's parameters and the tools. */
+#ifndef PP_UTIL_TEXT_H
+#define PP_UTIL_TEXT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A decimal number from 0 to `max`. */
+bool pp_parse_count(const char *text, uint64_t max, uint64_t *value);
+
+/* A number of bytes, with K, M or G (powers of 1,024; "KiB" and "kb" too) or no unit. */
+bool pp_parse_bytes(const char *text, uint64_t *bytes);
+
+/* A number with ns, us, ms, s, min or h, such as "1.5s". Only 0 needs no unit. */
+bool pp_parse_time(const char *text, int64_t *nanoseconds);
+
+/* Whether a list such as "0,4-7" has `number`: 1 or 0, or -1 if the list is malformed. */
+int pp_list_has(const char *list, int64_t number);
+
+#endif

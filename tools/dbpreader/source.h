@@ -1,0 +1,101 @@
+/* A source is one rank's trace in one file format: its definitions, and each stream's records in
+ * time order. Everything above this interface is the same for all formats. */
+#ifndef DBP_SOURCE_H
+#define DBP_SOURCE_H
+
+#include "parsec_prof/format/record.h"
+
+#include <parsec_prof/reader.h>
+
+/* Who wrote a file. Its strings last only for the call that passes it. */
+typedef struct {
+    int32_t rank;
+    int32_t nb_ranks;         /* 0 if unknown */
+    const char *traced_ranks; /* as "0,4-7"; empty if all are */
+    const char *run_id;       /* equal in the files of one run */
+    const char *label;
+    const char *hostname;  /* empty if only the information has it */
+    const char *live_path; /* the .live file that is read with it, or empty */
+    int format_version;    /* 0 for PaRSEC's format */
+    bool finished;         /* the run closed the file; if not, the source reports that as damage */
+    bool has_links;        /* it has link, message, created or ready records */
+    /* Our format's times are CLOCK_MONOTONIC of the boot `boot_id`, which read `start` when the
+     * trace started and the wall clock read `start_wall`. PaRSEC's have no boot id. */
+    const char *boot_id;
+    int64_t start, start_wall;
+} source_identity_t;
+
+typedef struct {
+    uint32_t number; /* what records call it */
+    const char *name, *color, *fields;
+    uint32_t payload_size;
+    parsec_prof_role_t role;
+    bool parsec_rules;
+} source_type_t;
+
+typedef struct {
+    const char *description;
+    parsec_prof_stream_role_t role;
+    int32_t core, numa_node;
+} source_stream_t;
+
+/* Where a source delivers what it finds. Arguments last only for the call. A negative result ends
+ * the source's work, and is passed on. Streams are numbered from 0 in the order delivered, and come
+ * before their information. */
+typedef struct source_sink source_sink_t;
+struct source_sink {
+    int (*identity)(source_sink_t *sink, const source_identity_t *identity);
+    int (*type)(source_sink_t *sink, const source_type_t *type);
+    int (*string)(source_sink_t *sink, uint32_t handle, const char *text);
+    int (*stream)(source_sink_t *sink, const source_stream_t *stream);
+    /* `stream` is -1 for the rank. */
+    int (*information)(source_sink_t *sink, int32_t stream, const char *key, const char *value,
+                       size_t length);
+    /* A gap of the whole rank. Those of one stream are among its records. */
+    int (*gap)(source_sink_t *sink, pp_cause_t cause, int64_t begin, int64_t end, uint64_t count);
+    /* Part of the trace is missing, and reading goes on. `stream` and `offset` may be -1. The
+     * reason does not name the file. */
+    void (*damage)(source_sink_t *sink, int32_t stream, int64_t offset, const char *reason);
+    /* Why the current call is about to fail. */
+    void (*failure)(source_sink_t *sink, const char *reason);
+};
+
+/* A trace's bytes. `fd` is borrowed, and holds them uncompressed; read it with pread(). */
+typedef struct {
+    const char *path;
+    int fd;
+    int64_t size;
+} source_file_t;
+
+typedef struct source source_t; /* each format's own state */
+typedef struct scan scan_t;     /* one pass over a source; several can be under way */
+
+typedef struct {
+    /* Whether a file that starts with these bytes (64 KiB, or all of it) is of this format. */
+    bool (*recognise)(const uint8_t *head, size_t size);
+    /* Delivers the identity alone, cheaply; `finished` and `has_links` are not set. */
+    int (*identify)(const source_file_t *file, source_sink_t *sink);
+    /* Delivers the identity, then all the rest. The source keeps little, and no descriptor. */
+    int (*open)(const source_file_t *file, source_sink_t *sink, source_t **source);
+    void (*close)(source_t *source);
+
+    /* Every scan of a source gives the same records. It uses only the sink's damage and failure,
+     * and `file` and `sink` must outlive it. */
+    int (*scan_open)(source_t *source, const source_file_t *file, source_sink_t *sink,
+                     scan_t **scan);
+    /* No record of the stream is earlier. It need not be read before the merge gets there. */
+    int64_t (*scan_first_time)(const scan_t *scan, uint32_t stream);
+    /* Returns how many records it put in *records: 0 at the stream's end, which frees its buffers.
+     * They last until the next read of that stream, and the caller may change them. Times are in
+     * the rank's nanoseconds, PP_GAP_BEGIN too, and never decrease. Kinds have the words that
+     * record.h lists, but types and payload sizes are not checked against the definitions. */
+    int (*scan_read)(scan_t *scan, uint32_t stream, pp_record_t **records);
+    /* Bytes of the file that have been read. */
+    int64_t (*scan_progress)(const scan_t *scan);
+    void (*scan_close)(scan_t *scan);
+} source_format_t;
+
+extern const source_format_t source_format_native;
+extern const source_format_t source_format_parsec;
+
+#endif
