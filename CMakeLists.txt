@@ -18,10 +18,12 @@ endif()
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 
-add_subdirectory(parsec_prof)
-
 if(PARSEC_PROF_TESTS)
   enable_language(CXX)
   enable_testing()
-  add_subdirectory(tests)
+endif()
+
+parsec_prof_add_folders(parsec_prof mca/pins tools/* contrib/*)
+if(PARSEC_PROF_TESTS)
+  parsec_prof_add_folders(tests bench)
 endif()

@@ -10,3 +10,18 @@ if(ISAL_FOUND)
 else()
   target_sources(pp_format PRIVATE format/codec_zlib.c)
 endif()
+
+# The library's code. config/ and mca/pins add their sources to it.
+add_library(pp_recorder OBJECT util/lock.c util/message.c)
+target_link_libraries(pp_recorder PUBLIC pp_format Threads::Threads ${CMAKE_DL_LIBS})
+parsec_prof_add_folders(config)
+
+add_library(parsec_prof SHARED)
+add_library(parsec_prof_static STATIC)
+set_target_properties(parsec_prof_static PROPERTIES OUTPUT_NAME parsec_prof)
+foreach(library parsec_prof parsec_prof_static)
+  target_link_libraries(${library} PRIVATE pp_recorder pp_format PUBLIC pp_headers)
+endforeach()
+# Thread-exit and fork handlers point into the library, so dlclose() must leave it in place.
+target_link_options(parsec_prof PRIVATE LINKER:-z,nodelete)
+parsec_prof_shared_library(parsec_prof ${CMAKE_CURRENT_SOURCE_DIR}/parsec_prof.map)

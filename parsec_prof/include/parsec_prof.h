@@ -50,6 +50,11 @@ PARSEC_PROF_API int parsec_prof_set_rank(int rank, int nb_ranks, const char *run
 /* This process's rank, as a trace started now would have it. */
 PARSEC_PROF_API int parsec_prof_rank(void);
 
+/* States that the run's reference clock, which is parsec_prof_now() of one chosen rank, read
+ * `reference` when this process's read `local`. Readers then put the ranks on that axis: one call
+ * gives the offset, and further ones correct the drift. */
+PARSEC_PROF_API int parsec_prof_sync(uint64_t local, uint64_t reference);
+
 /* Adds text to the rank's information. Outside a trace, it is kept for the next one. */
 PARSEC_PROF_API int parsec_prof_information(const char *key, const char *value);
 

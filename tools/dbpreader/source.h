@@ -51,6 +51,8 @@ struct source_sink {
     /* `stream` is -1 for the rank. */
     int (*information)(source_sink_t *sink, int32_t stream, const char *key, const char *value,
                        size_t length);
+    /* The run's reference clock read `reference` at the rank's time `local`. */
+    int (*sync)(source_sink_t *sink, int64_t local, int64_t reference);
     /* A gap of the whole rank. Those of one stream are among its records. */
     int (*gap)(source_sink_t *sink, pp_cause_t cause, int64_t begin, int64_t end, uint64_t count);
     /* Part of the trace is missing, and reading goes on. `stream` and `offset` may be -1. The

@@ -1,0 +1,23 @@
+/* The recorder's locks. fork() takes them all, so that a child never inherits one that is held. */
+#ifndef PP_UTIL_LOCK_H
+#define PP_UTIL_LOCK_H
+
+#include <stdbool.h>
+
+/* A thread that holds one lock may only take those listed after it. */
+typedef enum {
+    PP_LOCK_TRACE,       /* starting and ending a trace */
+    PP_LOCK_DEFINITIONS, /* types, strings, streams and information, and their log */
+    PP_LOCK_PARAMS,
+    PP_LOCK_WARNINGS,
+    PP_NB_LOCKS
+} pp_lock_t;
+
+void pp_lock(pp_lock_t lock);
+void pp_unlock(pp_lock_t lock);
+
+/* Gives up after `milliseconds`: for exit(), which a handler may call while this thread holds it.
+ */
+bool pp_lock_within(pp_lock_t lock, unsigned milliseconds);
+
+#endif

@@ -1,0 +1,115 @@
+/* The last error of each thread, and the route that warnings take. */
+#include "parsec_prof/util/message.h"
+
+#include "parsec_prof/util/lock.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The text is on the heap: a library that is loaded late has little thread-local storage. */
+static pthread_key_t error_key;
+static pthread_once_t error_once = PTHREAD_ONCE_INIT;
+static bool has_error_key;
+static _Thread_local bool error_text_lost __attribute__((tls_model("initial-exec")));
+
+static parsec_prof_warning_fn *warning_handler;
+static void *warning_context;
+
+static void make_error_key(void)
+{
+    has_error_key = pthread_key_create(&error_key, free) == 0;
+}
+
+static char *error_text(bool create)
+{
+    pthread_once(&error_once, make_error_key);
+    if (!has_error_key)
+        return NULL;
+    char *text = pthread_getspecific(error_key);
+    if (text || !create)
+        return text;
+    text = malloc(PP_MESSAGE_SIZE);
+    if (text && pthread_setspecific(error_key, text) != 0) {
+        free(text);
+        return NULL;
+    }
+    return text;
+}
+
+int pp_fail(int code, const char *format, ...)
+{
+    PP_KEEP_ERRNO;
+    char message[PP_MESSAGE_SIZE]; /* an argument may be the last error itself */
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    char *text = error_text(true);
+    error_text_lost = !text;
+    if (text)
+        memcpy(text, message, strlen(message) + 1);
+    return -code;
+}
+
+const char *parsec_prof_last_error(void)
+{
+    PP_KEEP_ERRNO;
+    const char *text = error_text(false);
+    if (error_text_lost)
+        return "out of memory";
+    return text ? text : "";
+}
+
+const char *pp_strerror(int code)
+{
+    static char unknown[32]; /* only written for a number that is no errno value */
+    return strerror_r(code, unknown, sizeof unknown);
+}
+
+void parsec_prof_set_warning_handler(parsec_prof_warning_fn *handler, void *context)
+{
+    pp_lock(PP_LOCK_WARNINGS);
+    warning_handler = handler;
+    warning_context = context;
+    pp_unlock(PP_LOCK_WARNINGS);
+}
+
+/* Standard error may be a closed pipe or a file at its size limit, which must not kill the host. */
+static void print_warning(const char *message)
+{
+    char line[PP_MESSAGE_SIZE + 16];
+    int length = snprintf(line, sizeof line, "parsec_prof: %s\n", message);
+    sigset_t fatal, before;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &before);
+    if (write(STDERR_FILENO, line, length) < 0 && (errno == EPIPE || errno == EFBIG))
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void parsec_prof_warn(const char *format, ...)
+{
+    PP_KEEP_ERRNO;
+    if (!format)
+        return;
+    char message[PP_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    pp_lock(PP_LOCK_WARNINGS);
+    parsec_prof_warning_fn *handler = warning_handler;
+    void *context = warning_context;
+    pp_unlock(PP_LOCK_WARNINGS);
+    if (handler)
+        handler(message, context);
+    else
+        print_warning(message);
+}
