@@ -1,0 +1,126 @@
+/* Writing a PINS module: a shared object pins_NAME.so that defines `parsec_prof_module`.
+ *
+ * A module links nothing of ours, and calls the recorder through the table that it is given, so it
+ * also works in a host that has the static library. Once loaded, it is never unloaded.
+ *
+ * `init` comes before every other callback, and `fini` after the last has returned; the pair may be
+ * repeated. `hook` runs on many threads at once. A forked child gets no callback until it starts
+ * PINS anew. Callbacks may change errno. They must not write to standard output. */
+#ifndef PARSEC_PROF_MODULE_H
+#define PARSEC_PROF_MODULE_H
+
+#include <parsec_prof/pins.h>
+
+PARSEC_PROF_BEGIN_DECLS
+
+/* Changes only when modules must be rebuilt. The structs below can grow at their end without that,
+ * and new hooks reach only the modules that ask for them. */
+#define PARSEC_PROF_MODULE_VERSION 1
+
+typedef struct parsec_prof_class {
+    size_t size;
+    int key;
+    uint32_t index; /* from 0, in the order of definition */
+    const char *name;
+    const char *parameters; /* the field string; empty if there are none */
+} parsec_prof_class_t;
+
+/* Members with the name of a function parsec_prof_NAME() are that function. */
+typedef struct parsec_prof_api {
+    size_t size;
+    void (*warn)(const char *format, ...) PARSEC_PROF_PRINTF(1, 2);
+    const char *(*last_error)(void);
+    int (*param_get)(const char *name, char *buffer, size_t size);
+    int (*rank)(void);
+    int (*path)(char *buffer, size_t size);
+    uint64_t (*now)(void);
+    int (*information)(const char *key, const char *value);
+    int (*stream_information)(parsec_prof_stream_t *stream, const char *key, const char *value);
+    int (*type)(const char *name, parsec_prof_role_t role, const char *fields);
+    int (*type_define)(const parsec_prof_type_spec_t *spec);
+    parsec_prof_string_t (*string)(const char *text);
+    int (*emit)(parsec_prof_stream_t *stream, int type, uint32_t taskpool, uint64_t id,
+                const void *payload, uint32_t kind);
+    int (*sample)(parsec_prof_stream_t *stream, int type, double value);
+    int (*sample_int)(parsec_prof_stream_t *stream, int type, int64_t value);
+    int (*counters)(parsec_prof_stream_t *stream, parsec_prof_span_t span, int set,
+                    const int64_t *values);
+    int (*link)(parsec_prof_stream_t *stream, parsec_prof_link_kind_t kind, parsec_prof_span_t from,
+                int from_rank, parsec_prof_span_t to, int to_rank, uint64_t bytes);
+
+    /* The class with this key, or NULL. It takes no lock, and the result lasts. */
+    const parsec_prof_class_t *(*find_class)(int key);
+    /* Writes a task's parameters as "m=1, n=2", cut to fit `size`. */
+    void (*describe_parameters)(const parsec_prof_task_t *task, char *buffer, size_t size);
+} parsec_prof_api_t;
+
+/* One call of a hook. It lasts, with all that it points to, until the callback returns. */
+typedef struct parsec_prof_event {
+    size_t size;
+    unsigned hook; /* a parsec_prof_hook_t, or that of a phase */
+    int worker;    /* the number of the calling thread */
+    void *local;   /* what the module's `worker_begin` returned for it */
+    parsec_prof_stream_t *stream;
+    /* Task hooks; phases, where it may be NULL: */
+    const parsec_prof_task_t *task;
+    int recorded; /* for an end or a suspension: whether it is in the trace */
+    /* Links: */
+    int from_rank, to_rank;
+    parsec_prof_span_t from, to;
+    uint64_t bytes;
+    /* Taskpools; the name is NULL if there is none, and at the end: */
+    uint32_t taskpool;
+    const char *name;
+} parsec_prof_event_t;
+
+enum {
+    /* It writes to the trace. Selecting it starts one, and without one it does not run. */
+    PARSEC_PROF_MODULE_RECORDS = 1,
+    /* It needs the spans of tasks: selecting it selects task_profiler. */
+    PARSEC_PROF_MODULE_NEEDS_SPANS = 2,
+    /* It measures tasks. Modules are called before a span's begin is recorded and after its end is;
+     * this one is called last before and first after, so that it can give the span counters. */
+    PARSEC_PROF_MODULE_INNERMOST = 4
+};
+
+/* Any callback may be NULL. */
+typedef struct parsec_prof_module {
+    size_t size;      /* sizeof(parsec_prof_module_t) */
+    unsigned version; /* PARSEC_PROF_MODULE_VERSION */
+    unsigned flags;
+    const char *name; /* the NAME of its file */
+    const char *help;
+    /* NULL, or ended by an entry with no name. Call them pins_NAME_*. While the module runs,
+     * `param_get` gives their fallback where the user set nothing. */
+    const parsec_prof_param_t *params;
+    uint64_t hooks; /* the PARSEC_PROF_HOOK_BIT() of each that `hook` is to get */
+
+    /* Returns 0, or a negative errno value after a warning that says why it cannot run. */
+    int (*init)(const parsec_prof_api_t *api, void **state);
+    void (*fini)(void *state);
+    /* Runs on the worker's thread, before its first hook. */
+    void *(*worker_begin)(void *state, int worker);
+    /* Runs on the worker's thread if that ends first, and else on the thread that ends PINS. */
+    void (*worker_end)(void *state, void *local);
+    void (*hook)(void *state, const parsec_prof_event_t *event);
+} parsec_prof_module_t;
+
+/* What a module defines. */
+PARSEC_PROF_API extern const parsec_prof_module_t parsec_prof_module;
+
+/* ---- Listing, for tools ---- */
+
+/* `file` is NULL for a built-in module. If the file is no usable module, `module` is NULL and
+ * `problem` says why. */
+typedef void parsec_prof_module_visitor_fn(const char *name, const parsec_prof_module_t *module,
+                                           const char *file, const char *problem, void *context);
+
+/* Loads, without starting it, every module that could be selected, and visits them by name. */
+PARSEC_PROF_API int parsec_prof_pins_list(parsec_prof_module_visitor_fn *visit, void *context);
+
+/* The parameters of PINS itself, from 0 up; NULL after the last. */
+PARSEC_PROF_API const parsec_prof_param_t *parsec_prof_pins_param_describe(size_t index);
+
+PARSEC_PROF_END_DECLS
+
+#endif
