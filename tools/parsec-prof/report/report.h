@@ -1,0 +1,22 @@
+/* Prints a finished analysis. Write errors are left in `out` for the caller to check. */
+#ifndef PARSEC_PROF_REPORT_H
+#define PARSEC_PROF_REPORT_H
+
+#include "tools/parsec-prof/analysis/analysis.h"
+
+#include <stdio.h>
+
+/* One screen of at most 100 columns, the verdict first. With `all`, no table is cut short. */
+void report_text(const analysis_t *analysis, bool all, FILE *out);
+
+/* The verdict, the main task classes and anything lost, in about ten lines. For a run that was cut
+ * short, also what was running. */
+void report_summary(const analysis_t *analysis, FILE *out);
+
+/* One JSON object, as docs/report.md describes it. It is safe inside an HTML script element. */
+void report_json(const analysis_t *analysis, FILE *out);
+
+/* Opens the one run that `paths` hold and prints its summary. Returns a tool's exit code. */
+int report_summarise_files(size_t count, const char *const *paths, FILE *out);
+
+#endif
