@@ -32,6 +32,11 @@ typedef struct dbp_options {
     const char *from, *to; /* times such as "1.5s" or "200us" */
     const char *ranks;     /* as "0,4-7" */
     const char *types;     /* names or globs, separated by commas */
+    /* PaRSEC's DOT graphs, whose edges become links: files, globs or folders. If there are any, a
+     * path among the traces that ends in ".dot" is one too. */
+    const char *const *dot;
+    size_t nb_dot;
+    int align; /* shift the ranks' clocks so that no message arrives before it was sent */
 } dbp_options_t;
 
 /* Finds the traces among files and folders, and groups them by run. `options` may be NULL; its
@@ -43,14 +48,14 @@ PARSEC_PROF_API size_t dbp_inputs_nb_runs(const dbp_inputs_t *inputs);
 PARSEC_PROF_API const char *dbp_inputs_path(const dbp_inputs_t *inputs, size_t run);
 /* Whether `path` is, under any name, a file that was given or that would be read. */
 PARSEC_PROF_API int dbp_inputs_contain(const dbp_inputs_t *inputs, const char *path);
-PARSEC_PROF_API void dbp_inputs_free(dbp_inputs_t *inputs);
+PARSEC_PROF_API void dbp_inputs_free(dbp_inputs_t *inputs); /* NULL is ignored */
 
 /* As the index of a run: there must be just one, or the call fails and names the files. */
 #define DBP_ONLY_RUN ((size_t)-1)
 
 /* Reads the definitions of every selected rank. `inputs` must outlive the run. */
 PARSEC_PROF_API int dbp_run_open(const dbp_inputs_t *inputs, size_t index, dbp_run_t **run);
-PARSEC_PROF_API void dbp_run_close(dbp_run_t *run);
+PARSEC_PROF_API void dbp_run_close(dbp_run_t *run); /* NULL is ignored */
 
 /* ---- Definitions: known once the run is open, except where marked "final" ---- */
 

@@ -1,0 +1,23 @@
+/* Whole reads and writes, and temporary files. Failures are negative errno values. */
+#ifndef PP_TOOLS_FILE_H
+#define PP_TOOLS_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* `folder`, or if that is NULL $TMPDIR, else /tmp. */
+const char *pp_temp_folder(const char *folder);
+
+/* The descriptor of an empty file in pp_temp_folder(). It has no name, so it vanishes with us. */
+int pp_temp_file(const char *folder);
+
+/* The number of bytes read, which is less than `size` only at the end of the file. */
+int64_t pp_read_at(int fd, void *data, size_t size, int64_t offset);
+
+/* Returns 0 once all is written. */
+int pp_write_at(int fd, const void *data, size_t size, int64_t offset);
+
+bool pp_ends_with(const char *text, const char *suffix);
+
+#endif

@@ -1,0 +1,139 @@
+/* Open addressing with linear probing. A slot is a hash (0 if unused), the key, then the value. */
+#include "tools/common/map.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    unsigned __int128 product = (unsigned __int128)(hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+uint64_t pp_hash(const void *bytes, size_t size)
+{
+    const unsigned char *at = bytes;
+    uint64_t hash = mix(UINT64_C(0x243F6A8885A308D3), size), word;
+    for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        hash = mix(hash, word);
+    }
+    for (word = 0; size; size--)
+        word = word << 8 | *at++;
+    return mix(hash, word);
+}
+
+static size_t whole_words(size_t size)
+{
+    return (size + 7) & ~(size_t)7;
+}
+
+static size_t value_offset(const pp_map_t *map)
+{
+    return sizeof(uint64_t) + whole_words(map->key_size);
+}
+
+static size_t slot_size(const pp_map_t *map)
+{
+    return value_offset(map) + whole_words(map->value_size);
+}
+
+static uint64_t *slot_at(const pp_map_t *map, size_t index)
+{
+    return (uint64_t *)(map->slots + (index & (map->capacity - 1)) * slot_size(map));
+}
+
+static uint64_t hash_key(const pp_map_t *map, const void *key)
+{
+    return pp_hash(key, map->key_size) | UINT64_C(1) << 63;
+}
+
+/* The key's slot, or the unused one where it belongs. */
+static uint64_t *probe(const pp_map_t *map, const void *key, uint64_t hash)
+{
+    for (size_t index = hash;; index++) {
+        uint64_t *slot = slot_at(map, index);
+        if (!*slot || (*slot == hash && memcmp(slot + 1, key, map->key_size) == 0))
+            return slot;
+    }
+}
+
+static bool grow(pp_map_t *map)
+{
+    pp_map_t larger = *map;
+    larger.capacity = map->capacity ? 2 * map->capacity : 16;
+    larger.slots = calloc(larger.capacity, slot_size(map));
+    if (!larger.slots)
+        return false;
+    for (size_t i = 0; i < map->capacity; i++) {
+        const uint64_t *slot = slot_at(map, i);
+        if (*slot)
+            memcpy(probe(&larger, slot + 1, *slot), slot, slot_size(map));
+    }
+    free(map->slots);
+    *map = larger;
+    return true;
+}
+
+void *pp_map_find(const pp_map_t *map, const void *key)
+{
+    if (!map->count)
+        return NULL;
+    uint64_t *slot = probe(map, key, hash_key(map, key));
+    return *slot ? (char *)slot + value_offset(map) : NULL;
+}
+
+void *pp_map_put(pp_map_t *map, const void *key, bool *is_new)
+{
+    if (4 * map->count >= 3 * map->capacity && !grow(map))
+        return NULL;
+    uint64_t hash = hash_key(map, key);
+    uint64_t *slot = probe(map, key, hash);
+    if (is_new)
+        *is_new = !*slot;
+    if (!*slot) {
+        memset(slot, 0, slot_size(map));
+        *slot = hash;
+        memcpy(slot + 1, key, map->key_size);
+        map->count++;
+    }
+    return (char *)slot + value_offset(map);
+}
+
+void pp_map_remove(pp_map_t *map, void *value)
+{
+    size_t mask = map->capacity - 1;
+    size_t hole = ((unsigned char *)value - value_offset(map) - map->slots) / slot_size(map);
+    /* Pull back each later entry whose probe passes over the hole. */
+    for (size_t index = hole + 1; *slot_at(map, index); index++) {
+        const uint64_t *slot = slot_at(map, index);
+        if (((index - *slot) & mask) >= index - hole) {
+            memcpy(slot_at(map, hole), slot, slot_size(map));
+            hole = index;
+        }
+    }
+    *slot_at(map, hole) = 0;
+    map->count--;
+}
+
+void *pp_map_next(const pp_map_t *map, size_t *position)
+{
+    while (*position < map->capacity) {
+        uint64_t *slot = slot_at(map, (*position)++);
+        if (*slot)
+            return (char *)slot + value_offset(map);
+    }
+    return NULL;
+}
+
+const void *pp_map_key(const pp_map_t *map, const void *value)
+{
+    return (const char *)value - whole_words(map->key_size);
+}
+
+void pp_map_free(pp_map_t *map)
+{
+    free(map->slots);
+    map->slots = NULL;
+    map->count = map->capacity = 0;
+}

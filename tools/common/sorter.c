@@ -1,0 +1,249 @@
+/* Fills a buffer, sorts it and writes it out as a run; reading merges the runs through a heap. */
+#include "tools/common/sorter.h"
+
+#include "tools/common/array.h"
+#include "tools/common/file.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum { WRITE_BYTES = 1 << 16, MAX_READ_BYTES = 1 << 18 };
+
+/* The first key word is copied here, which settles most comparisons without a visit. */
+typedef struct {
+    int64_t first;
+    const int64_t *record;
+} entry_t;
+
+typedef struct {
+    int64_t offset, end; /* what is left in the file */
+    int64_t *buffer, *at, *stop;
+} cursor_t;
+
+struct pp_sorter {
+    size_t record_size, words, key_words;
+    size_t limit; /* records in a run */
+    const char *folder;
+    uint64_t count;
+    PP_ARRAY(int64_t) buffer;
+    entry_t *entries; /* the buffer's records in order */
+    int fd;
+    int64_t written;
+    bool reading;
+    size_t position;         /* records handed out */
+    PP_ARRAY(cursor_t) heap; /* the runs, least record first */
+    size_t share;            /* words of the buffer for each run */
+};
+
+pp_sorter_t *pp_sorter_new(size_t record_size, size_t key_words, size_t memory, const char *folder)
+{
+    pp_sorter_t *sorter = calloc(1, sizeof *sorter);
+    if (!sorter)
+        return NULL;
+    sorter->record_size = record_size;
+    sorter->words = (record_size + 7) / 8;
+    sorter->key_words = key_words;
+    sorter->limit = memory / (8 * sorter->words + 2 * sizeof(entry_t)) + 1;
+    sorter->folder = folder;
+    sorter->fd = -1;
+    return sorter;
+}
+
+void pp_sorter_free(pp_sorter_t *sorter)
+{
+    if (!sorter)
+        return;
+    if (sorter->fd >= 0)
+        close(sorter->fd);
+    pp_array_free(&sorter->buffer);
+    pp_array_free(&sorter->heap);
+    free(sorter->entries);
+    free(sorter);
+}
+
+/* Records lie in the buffer in the order added, and so do the runs' shares: addresses break ties.
+ */
+static inline bool precedes(const int64_t *a, const int64_t *b, size_t key_words)
+{
+    for (size_t i = 0; i < key_words; i++)
+        if (a[i] != b[i])
+            return a[i] < b[i];
+    return a < b;
+}
+
+static inline bool entry_precedes(const entry_t *a, const entry_t *b, size_t key_words)
+{
+    return a->first != b->first ? a->first < b->first : precedes(a->record, b->record, key_words);
+}
+
+static void merge_sort(entry_t *entries, entry_t *spare, size_t count, size_t key_words)
+{
+    if (count < 2)
+        return;
+    size_t half = count / 2;
+    merge_sort(entries, spare, half, key_words);
+    merge_sort(entries + half, spare, count - half, key_words);
+    if (entry_precedes(&entries[half - 1], &entries[half], key_words))
+        return;
+    memcpy(spare, entries, half * sizeof *entries);
+    const entry_t *left = spare, *right = entries + half, *end = entries + count;
+    while (left < spare + half) {
+        bool from_right = right < end && entry_precedes(right, left, key_words);
+        *entries++ = *(from_right ? right : left);
+        right += from_right;
+        left += !from_right;
+    }
+}
+
+static int sort_buffer(pp_sorter_t *sorter)
+{
+    size_t count = sorter->buffer.count / sorter->words;
+    free(sorter->entries);
+    sorter->entries = malloc((count + count / 2 + 1) * sizeof(entry_t));
+    if (!sorter->entries)
+        return -ENOMEM;
+    for (size_t i = 0; i < count; i++) {
+        const int64_t *record = sorter->buffer.items + i * sorter->words;
+        sorter->entries[i] = (entry_t){sorter->key_words ? record[0] : 0, record};
+    }
+    merge_sort(sorter->entries, sorter->entries + count, count, sorter->key_words);
+    return 0;
+}
+
+static int write_run(pp_sorter_t *sorter)
+{
+    if (sorter->fd < 0 && (sorter->fd = pp_temp_file(sorter->folder)) < 0)
+        return sorter->fd;
+    size_t size = 8 * sorter->words, count = sorter->buffer.count / sorter->words, used = 0;
+    char *block = malloc(WRITE_BYTES + size);
+    int status = block ? sort_buffer(sorter) : -ENOMEM;
+    for (size_t i = 0; i < count && status == 0; i++) {
+        memcpy(block + used, sorter->entries[i].record, size);
+        used += size;
+        if (used >= WRITE_BYTES || i + 1 == count) {
+            status = pp_write_at(sorter->fd, block, used, sorter->written);
+            sorter->written += (int64_t)used;
+            used = 0;
+        }
+    }
+    free(block);
+    sorter->buffer.count = 0;
+    return status;
+}
+
+int pp_sorter_add(pp_sorter_t *sorter, const void *record)
+{
+    if (sorter->reading)
+        return -EINVAL;
+    if (sorter->buffer.count == sorter->limit * sorter->words) {
+        int status = write_run(sorter);
+        if (status < 0)
+            return status;
+    }
+    if (!pp_array_reserve(&sorter->buffer, sorter->buffer.count + sorter->words))
+        return -ENOMEM;
+    int64_t *slot = sorter->buffer.items + sorter->buffer.count;
+    slot[sorter->words - 1] = 0;
+    memcpy(slot, record, sorter->record_size);
+    sorter->buffer.count += sorter->words;
+    sorter->count++;
+    return 0;
+}
+
+uint64_t pp_sorter_count(const pp_sorter_t *sorter)
+{
+    return sorter->count;
+}
+
+static int refill(const pp_sorter_t *sorter, cursor_t *cursor)
+{
+    int64_t size = cursor->end - cursor->offset, most = (int64_t)(8 * sorter->share);
+    size = size < most ? size : most;
+    int64_t count = pp_read_at(sorter->fd, cursor->buffer, (size_t)size, cursor->offset);
+    if (count != size)
+        return count < 0 ? (int)count : -EIO;
+    cursor->offset += size;
+    cursor->at = cursor->buffer;
+    cursor->stop = cursor->buffer + size / 8;
+    return 0;
+}
+
+static void sift_down(pp_sorter_t *sorter, size_t at)
+{
+    cursor_t *heap = sorter->heap.items, moved = heap[at];
+    for (size_t child; (child = 2 * at + 1) < sorter->heap.count; at = child) {
+        child += child + 1 < sorter->heap.count &&
+                 precedes(heap[child + 1].at, heap[child].at, sorter->key_words);
+        if (precedes(moved.at, heap[child].at, sorter->key_words))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+/* Every run but the last has `limit` records. They share the buffer. */
+static int start_merge(pp_sorter_t *sorter)
+{
+    int status = sorter->buffer.count ? write_run(sorter) : 0;
+    if (status < 0)
+        return status;
+    free(sorter->entries);
+    sorter->entries = NULL;
+    size_t runs = (sorter->count + sorter->limit - 1) / sorter->limit;
+    size_t records = sorter->limit / runs, most = MAX_READ_BYTES / (8 * sorter->words);
+    records = records < most ? records : most;
+    sorter->share = (records ? records : 1) * sorter->words;
+    if (!pp_array_reserve(&sorter->buffer, runs * sorter->share) ||
+        !pp_array_reserve(&sorter->heap, runs))
+        return -ENOMEM;
+    int64_t run_bytes = (int64_t)(8 * sorter->words * sorter->limit);
+    for (size_t i = 0; i < runs; i++) {
+        cursor_t *cursor = &sorter->heap.items[i];
+        cursor->offset = (int64_t)i * run_bytes;
+        cursor->end = i + 1 < runs ? cursor->offset + run_bytes : sorter->written;
+        cursor->buffer = sorter->buffer.items + i * sorter->share;
+        if ((status = refill(sorter, cursor)) < 0)
+            return status;
+    }
+    sorter->heap.count = runs;
+    for (size_t i = runs / 2; i-- > 0;)
+        sift_down(sorter, i);
+    return 0;
+}
+
+static int advance_merge(pp_sorter_t *sorter)
+{
+    cursor_t *least = sorter->heap.items;
+    least->at += sorter->words;
+    if (least->at == least->stop) {
+        int status = 0;
+        if (least->offset == least->end)
+            *least = sorter->heap.items[--sorter->heap.count];
+        else if ((status = refill(sorter, least)) < 0)
+            return status;
+    }
+    sift_down(sorter, 0);
+    return 0;
+}
+
+int pp_sorter_next(pp_sorter_t *sorter, const void **record)
+{
+    sorter->reading = true;
+    if (sorter->position == sorter->count)
+        return 0;
+    int status;
+    if (sorter->fd < 0)
+        status = sorter->entries ? 0 : sort_buffer(sorter);
+    else
+        status = sorter->position ? advance_merge(sorter) : start_merge(sorter);
+    if (status < 0)
+        return status;
+    *record = sorter->fd < 0 ? sorter->entries[sorter->position].record : sorter->heap.items->at;
+    sorter->position++;
+    return 1;
+}
+
+void pp_sorter_rewind(pp_sorter_t *sorter)
+{
+    sorter->position = 0;
+}

@@ -1,0 +1,64 @@
+/* Tables of the names that PaRSEC 3.0 to 4.x gives its types and streams. */
+#include "tools/dbpreader/roles.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+typedef struct {
+    const char *glob;
+    int role;
+} rule_t;
+
+static const rule_t type_rules[] = {
+    {"PARSEC RUNTIME::*", PARSEC_PROF_ROLE_RUNTIME},
+    {"PINS_PAPI*", PARSEC_PROF_ROLE_COUNTERS},
+    {"MPI_*", PARSEC_PROF_ROLE_COMMUNICATION},
+    {"PUT_CB", PARSEC_PROF_ROLE_COMMUNICATION},
+    {"TASK_MEMORY", PARSEC_PROF_ROLE_RESOURCE},
+    {"ARENA_*", PARSEC_PROF_ROLE_RESOURCE},
+    {"*_mem_alloc", PARSEC_PROF_ROLE_RESOURCE},
+    {"*_mem_use", PARSEC_PROF_ROLE_RESOURCE},
+    {"movein", PARSEC_PROF_ROLE_TRANSFER},
+    {"moveout", PARSEC_PROF_ROLE_TRANSFER},
+    {"prefetch", PARSEC_PROF_ROLE_TRANSFER},
+    /* Release 3.0 has no prefix on its runtime phases. */
+    {"SELECT", PARSEC_PROF_ROLE_RUNTIME},
+    {"PREPARE_INPUT", PARSEC_PROF_ROLE_RUNTIME},
+    {"RELEASE_DEPS", PARSEC_PROF_ROLE_RUNTIME},
+    {"ACTIVATE_CB", PARSEC_PROF_ROLE_RUNTIME},
+    {"DATA_FLUSH", PARSEC_PROF_ROLE_RUNTIME},
+    {"COMPLETE_EXEC", PARSEC_PROF_ROLE_RUNTIME},
+    {"SCHEDULE_TASKS", PARSEC_PROF_ROLE_RUNTIME},
+    {"MEMALLOC", PARSEC_PROF_ROLE_RUNTIME},
+    {"Sched *", PARSEC_PROF_ROLE_RUNTIME},
+    {"Queue *", PARSEC_PROF_ROLE_RUNTIME},
+    {"Device delegate", PARSEC_PROF_ROLE_RUNTIME},
+    {"*::*", PARSEC_PROF_ROLE_TASK},
+    {NULL, PARSEC_PROF_ROLE_REGION},
+};
+
+static const rule_t stream_rules[] = {
+    {"MPI thread*", PARSEC_PROF_STREAM_COMMUNICATION},
+    {"Comm thread*", PARSEC_PROF_STREAM_COMMUNICATION},
+    {"GPU *", PARSEC_PROF_STREAM_DEVICE},
+    {NULL, PARSEC_PROF_STREAM_WORKER},
+};
+
+static int apply(const rule_t *rule, const char *name)
+{
+    while (rule->glob && fnmatch(rule->glob, name, 0) != 0)
+        rule++;
+    return rule->role;
+}
+
+parsec_prof_role_t dbp_parsec_type_role(const char *name, const char *fields)
+{
+    parsec_prof_role_t role = apply(type_rules, name);
+    return role == PARSEC_PROF_ROLE_REGION && strstr(fields, "tcid{") ? PARSEC_PROF_ROLE_TASK
+                                                                      : role;
+}
+
+parsec_prof_stream_role_t dbp_parsec_stream_role(const char *description)
+{
+    return apply(stream_rules, description);
+}
