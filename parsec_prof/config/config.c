@@ -1,0 +1,128 @@
+/* Makes a trace's configuration from the sources, and warns of what is wrong in them. */
+#include "parsec_prof/config/config.h"
+
+#include "parsec_prof/config/launcher.h"
+#include "parsec_prof/config/names.h"
+#include "parsec_prof/config/sources.h"
+#include "parsec_prof/config/table.h"
+#include "parsec_prof/util/message.h"
+#include "parsec_prof/util/text.h"
+
+#include <stdio.h>
+
+enum { MAX_QUOTED = 200, MAX_HINTS = 10 };
+
+typedef struct {
+    char text[640];
+} phrase_t;
+
+static phrase_t where(const pp_sources_t *sources, pp_source_t source, unsigned line)
+{
+    static const char *const places[PP_NB_SOURCES] = {
+        [PP_FROM_SET] = "set by the program",
+        [PP_FROM_COMMAND_LINE] = "on the command line",
+        [PP_FROM_ENVIRONMENT] = "in the environment",
+        [PP_FROM_DEFAULT] = "set by the program",
+    };
+    phrase_t phrase;
+    if (source == PP_FROM_FILE)
+        snprintf(phrase.text, sizeof phrase.text, "in %.600s, line %u", sources->path, line);
+    else
+        snprintf(phrase.text, sizeof phrase.text, "%s", places[source]);
+    return phrase;
+}
+
+/* Control characters are spelled out: a stray carriage return is often the very fault. */
+static phrase_t shown(pp_slice_t text)
+{
+    phrase_t phrase = {""};
+    size_t used = 0, i = 0;
+    for (; i < text.length && used < MAX_QUOTED; i++) {
+        unsigned char c = (unsigned char)text.at[i];
+        used += (size_t)sprintf(phrase.text + used, c < ' ' || c == 0x7f ? "\\x%02x" : "%c", c);
+    }
+    if (i < text.length)
+        memcpy(phrase.text + used, "...", sizeof "...");
+    return phrase;
+}
+
+static const char *prefix_of(pp_source_t source)
+{
+    return source == PP_FROM_ENVIRONMENT ? "PARSEC_MCA_" : "";
+}
+
+typedef struct {
+    const pp_sources_t *sources;
+    pp_source_t source;
+    unsigned nb_hints;
+} review_t;
+
+static void review_pair(const pp_pair_t *pair, void *context)
+{
+    review_t *review = context;
+    const char *meant = pp_name_meant(pair->name), *prefix = prefix_of(review->source);
+    bool lacks_value = !pair->value.at && pp_name_is_ours(pair->name);
+    if ((!meant && !lacks_value) || review->nb_hints++ >= MAX_HINTS)
+        return;
+    phrase_t name = shown(pair->name), place = where(review->sources, review->source, pair->line);
+    if (meant && pair->value.at)
+        parsec_prof_warn("%s%s %s is not a parameter; did you mean %s%s?", prefix, name.text,
+                         place.text, prefix, meant);
+    else
+        parsec_prof_warn(review->source == PP_FROM_FILE ? "%s %s is ignored: write %s = VALUE"
+                                                        : "%s %s is ignored: write --mca %s VALUE",
+                         name.text, place.text, meant ? meant : name.text);
+}
+
+static void review_sources(const pp_sources_t *sources)
+{
+    if (sources->arguments.error)
+        parsec_prof_warn("cannot read the command line: %s; its --mca parameters are ignored",
+                         pp_strerror(sources->arguments.error));
+    if (sources->file.error)
+        parsec_prof_warn("cannot read %s: %s; its parameters are ignored", sources->path,
+                         pp_strerror(sources->file.error));
+    review_t review = {.sources = sources};
+    for (review.source = PP_FROM_COMMAND_LINE; review.source <= PP_FROM_FILE; review.source++)
+        pp_sources_visit(sources, review.source, review_pair, &review);
+}
+
+static void read_param(const pp_sources_t *sources, const pp_param_t *param, pp_config_t *config)
+{
+    /* A value that is cut to this size is still too long for every parameter with a limit. */
+    char text[PATH_MAX] = "";
+    const char *name = param->about.name;
+    pp_value_t value = {.text = text, .size = sizeof text};
+    pp_sources_find(sources, PP_FROM_SET, name, &value);
+    if (pp_param_read(param, text, config))
+        return;
+    phrase_t bad = shown(pp_slice(text)), place = where(sources, value.source, value.line);
+    const char *prefix = prefix_of(value.source), *fallback = text;
+    if (!pp_sources_find(sources, PP_FROM_DEFAULT, name, &value) || !*text ||
+        !pp_param_read(param, text, config)) {
+        fallback = param->about.fallback;
+        pp_param_read(param, fallback, config);
+    }
+    parsec_prof_warn("%s%s %s cannot be \"%s\": use %s. Going on with %s", prefix, name, place.text,
+                     bad.text, param->choices, fallback);
+}
+
+void pp_config_read(pp_config_t *config)
+{
+    PP_KEEP_ERRNO;
+    pp_place_t place = pp_place();
+    memset(config, 0, sizeof *config);
+    config->rank = place.rank;
+    config->nb_ranks = place.nb_ranks;
+    snprintf(config->run_id, sizeof config->run_id, "%s", place.run_id);
+
+    pp_sources_t sources;
+    pp_sources_open(&sources);
+    review_sources(&sources);
+    for (size_t i = 0; pp_param_at(i); i++)
+        read_param(&sources, pp_param_at(i), config);
+    pp_sources_close(&sources);
+
+    if (config->traced_ranks[0] && pp_list_has(config->traced_ranks, config->rank) != 1)
+        config->filename[0] = '\0';
+}

@@ -1,0 +1,162 @@
+/* Reads the rank, the job's size and the run's identity from the launchers' variables.
+ * Readers refuse to merge ranks whose run ids differ, so no id is better than a doubtful one. */
+#include "parsec_prof/config/launcher.h"
+
+#include "parsec_prof/util/lock.h"
+#include "parsec_prof/util/message.h"
+#include "parsec_prof/util/text.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    const char *rank, *size;
+    const char *needs; /* a number without which the process is not one of this launcher's tasks */
+    const char *shell; /* set in an interactive shell, where many runs see the same variables */
+    const char *id[2]; /* together they name the run */
+    const char *salt;  /* tells more runs apart; hashed, as Open MPI's is the key to its network */
+} launcher_t;
+
+/* Innermost first: mpirun starts its daemons with srun, whose variables the ranks then inherit. */
+static const launcher_t launchers[] = {
+    /* Up to Open MPI 4, a job's number has just 16 bits that vary. */
+    {"ompi", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", .id = {"OMPI_MCA_ess_base_jobid"},
+     .salt = "OMPI_MCA_orte_precondition_transports"},
+    {"ompi", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", .id = {"PMIX_NAMESPACE"}},
+    {"pmix", "PMIX_RANK", .id = {"PMIX_NAMESPACE"}},
+    /* PMI_JOBID is no id: with Slurm's Cray plug-in it is the same in every step. */
+    {"pmi", "PMI_RANK", .size = "PMI_SIZE"},
+    {"flux", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", .id = {"FLUX_JOB_ID"}, .salt = "FLUX_JOB_ID_PATH"},
+    {"pals", "PALS_RANKID", .id = {"PALS_APID"}},
+    /* A batch script has SLURM_PROCID but no step, and salloc's shell has a step above INT_MAX. */
+    {"slurm", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", .needs = "SLURM_STEP_ID",
+     .shell = "SLURM_PTY_PORT", .id = {"SLURM_JOB_ID", "SLURM_STEP_ID"},
+     .salt = "SLURM_RESTART_COUNT"},
+};
+
+/* What the host said, guarded by PP_LOCK_PARAMS. */
+static struct {
+    pp_place_t place;
+    bool has_run_id;
+} host = {.place = {.rank = -1, .nb_ranks = -1}};
+
+static const char *text_of(const char *variable)
+{
+    const char *text = variable ? getenv(variable) : NULL;
+    return text && *text ? text : NULL;
+}
+
+static int number_of(const char *variable)
+{
+    const char *text = text_of(variable);
+    uint64_t number;
+    return text && pp_parse_count(text, INT_MAX, &number) ? (int)number : -1;
+}
+
+/* FNV-1a. */
+static uint64_t hash(const char *text)
+{
+    uint64_t state = UINT64_C(0xcbf29ce484222325);
+    for (; *text; text++)
+        state = (state ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    return state;
+}
+
+/* Texts too long to keep stay different. */
+static void set_run_id(pp_place_t *place, const char *text)
+{
+    size_t size = sizeof place->run_id;
+    if ((size_t)snprintf(place->run_id, size, "%s", text) >= size)
+        snprintf(place->run_id, size, "%016" PRIx64, hash(text));
+}
+
+static void read_run_id(const launcher_t *launcher, pp_place_t *place)
+{
+    const char *first = text_of(launcher->id[0]), *second = text_of(launcher->id[1]);
+    if (!first || (launcher->id[1] && !second))
+        return;
+    char salt[20] = "", id[1024];
+    if (text_of(launcher->salt))
+        snprintf(salt, sizeof salt, "-%016" PRIx64, hash(text_of(launcher->salt)));
+    snprintf(id, sizeof id, "%s:%.400s%s%.400s%s", launcher->name, first, second ? "." : "",
+             second ? second : "", salt);
+    set_run_id(place, id);
+}
+
+static bool read_launcher(const launcher_t *launcher, pp_place_t *place)
+{
+    *place = (pp_place_t){.rank = number_of(launcher->rank)};
+    if (place->rank < 0 || (launcher->needs && number_of(launcher->needs) < 0))
+        return false;
+    if (!text_of(launcher->shell)) {
+        int size = number_of(launcher->size);
+        place->nb_ranks = size > place->rank ? size : 0;
+        read_run_id(launcher, place);
+    }
+    return true;
+}
+
+/* Whether two sets of variables describe one launch, as srun's PMI_* and SLURM_* do. Sizes decide
+ * where there are two, because every rank then comes to the same answer. */
+static bool is_same_launch(const pp_place_t *a, const pp_place_t *b)
+{
+    return a->nb_ranks && b->nb_ranks ? a->nb_ranks == b->nb_ranks : a->rank == b->rank;
+}
+
+static pp_place_t read_launchers(void)
+{
+    pp_place_t place = {0}, next;
+    bool found = false;
+    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
+        if (!read_launcher(&launchers[i], &next) || (found && !is_same_launch(&place, &next)))
+            continue;
+        if (!found)
+            place.rank = next.rank;
+        if (!place.nb_ranks)
+            place.nb_ranks = next.nb_ranks;
+        if (!place.run_id[0])
+            set_run_id(&place, next.run_id);
+        found = true;
+    }
+    return place;
+}
+
+pp_place_t pp_place(void)
+{
+    pp_place_t place = read_launchers();
+    pp_lock(PP_LOCK_PARAMS);
+    if (host.place.rank >= 0)
+        place.rank = host.place.rank;
+    if (host.place.nb_ranks >= 0)
+        place.nb_ranks = host.place.nb_ranks;
+    if (host.has_run_id)
+        set_run_id(&place, host.place.run_id);
+    pp_unlock(PP_LOCK_PARAMS);
+    if (place.rank >= place.nb_ranks)
+        place.nb_ranks = 0;
+    return place;
+}
+
+int parsec_prof_set_rank(int rank, int nb_ranks, const char *run_id)
+{
+    PP_KEEP_ERRNO;
+    if (nb_ranks > 0 && rank >= nb_ranks)
+        return pp_fail(EINVAL, "there is no rank %d among %d: ranks count from 0", rank, nb_ranks);
+    pp_place_t place = {.rank = rank, .nb_ranks = nb_ranks};
+    set_run_id(&place, run_id ? run_id : "");
+    pp_lock(PP_LOCK_PARAMS);
+    host.place = place;
+    host.has_run_id = run_id != NULL;
+    pp_unlock(PP_LOCK_PARAMS);
+    return 0;
+}
+
+int parsec_prof_rank(void)
+{
+    PP_KEEP_ERRNO;
+    return pp_place().rank;
+}

@@ -1,0 +1,243 @@
+/* Keeps what the host has set, reads the other sources, and looks a name up in all of them. */
+#include "parsec_prof/config/sources.h"
+
+#include "parsec_prof/config/arguments.h"
+#include "parsec_prof/config/file.h"
+#include "parsec_prof/config/names.h"
+#include "parsec_prof/config/table.h"
+#include "parsec_prof/util/lock.h"
+#include "parsec_prof/util/message.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+typedef struct setting {
+    struct setting *next;
+    char *value; /* follows the name */
+    char name[];
+} setting_t;
+
+/* Guarded by PP_LOCK_PARAMS. */
+static struct {
+    setting_t *set, *defaults;
+    pp_buffer_t arguments; /* empty until the host gives some */
+    unsigned disabled;
+} host;
+
+static void read_file(pp_sources_t *sources)
+{
+    const char *home = secure_getenv("HOME");
+    if (!home || !*home ||
+        snprintf(sources->path, PATH_MAX, "%s/.parsec/mca-params.conf", home) >= PATH_MAX)
+        return;
+    pp_buffer_add_file(&sources->file, sources->path);
+    int error = sources->file.error;
+    /* Behind a home folder that is closed to us, nothing says that there is a file. */
+    if (error == ENOENT || error == ENOTDIR || (error == EACCES && access(sources->path, F_OK)))
+        pp_buffer_clear(&sources->file);
+    pp_file_decode(&sources->file);
+}
+
+void pp_sources_open(pp_sources_t *sources)
+{
+    memset(sources, 0, sizeof *sources);
+    pp_lock(PP_LOCK_PARAMS);
+    sources->enabled = ~host.disabled;
+    pp_slice_t given = pp_buffer_text(&host.arguments);
+    if (sources->enabled & PARSEC_PROF_SOURCE_COMMAND_LINE)
+        pp_buffer_add(&sources->arguments, given.at, given.length);
+    pp_unlock(PP_LOCK_PARAMS);
+
+    /* The user of a set-user-id program must not choose the files that it writes and loads. */
+    if (getauxval(AT_SECURE))
+        sources->enabled = 0;
+    if (!given.length && sources->enabled & PARSEC_PROF_SOURCE_COMMAND_LINE) {
+        sources->own_command_line = true;
+        pp_buffer_add_file(&sources->arguments, "/proc/self/cmdline");
+        if (sources->arguments.error == ENOENT) /* /proc is not mounted */
+            pp_buffer_clear(&sources->arguments);
+    }
+    if (sources->enabled & PARSEC_PROF_SOURCE_FILE)
+        read_file(sources);
+}
+
+void pp_sources_close(pp_sources_t *sources)
+{
+    pp_buffer_clear(&sources->arguments);
+    pp_buffer_clear(&sources->file);
+}
+
+static void visit_host(setting_t *const *list, pp_pair_fn *visit, void *context)
+{
+    pp_lock(PP_LOCK_PARAMS);
+    for (const setting_t *setting = *list; setting; setting = setting->next)
+        visit(&(pp_pair_t){pp_slice(setting->name), pp_slice(setting->value), 0}, context);
+    pp_unlock(PP_LOCK_PARAMS);
+}
+
+static void visit_environment(pp_pair_fn *visit, void *context)
+{
+    static const char prefix[] = "PARSEC_MCA_";
+    for (char **entry = environ; entry && *entry; entry++) {
+        if (strncmp(*entry, prefix, strlen(prefix)) != 0)
+            continue;
+        const char *name = *entry + strlen(prefix), *equals = strchr(name, '=');
+        if (equals)
+            visit(&(pp_pair_t){{name, (size_t)(equals - name)}, pp_slice(equals + 1), 0}, context);
+    }
+}
+
+void pp_sources_visit(const pp_sources_t *sources, pp_source_t source, pp_pair_fn *visit,
+                      void *context)
+{
+    pp_slice_t arguments = pp_buffer_text(&sources->arguments);
+    if (source == PP_FROM_COMMAND_LINE)
+        pp_arguments_parse(sources->own_command_line ? pp_arguments_options(arguments) : arguments,
+                           visit, context);
+    else if (source == PP_FROM_FILE)
+        pp_file_parse(pp_buffer_text(&sources->file), visit, context);
+    else if (source != PP_FROM_ENVIRONMENT)
+        visit_host(source == PP_FROM_SET ? &host.set : &host.defaults, visit, context);
+    else if (sources->enabled & PARSEC_PROF_SOURCE_ENVIRONMENT)
+        visit_environment(visit, context);
+}
+
+typedef struct {
+    const char *name;
+    pp_value_t *value;
+    bool joins, found;
+} search_t;
+
+static void append(pp_value_t *value, pp_slice_t text)
+{
+    if (value->length < value->size)
+        snprintf(value->text + value->length, value->size - value->length, "%.*s", (int)text.length,
+                 text.at);
+    value->length += text.length;
+}
+
+static void match(const pp_pair_t *pair, void *context)
+{
+    search_t *search = context;
+    if (!pair->value.at || !pp_slice_is(pair->name, search->name))
+        return;
+    if (search->found && search->joins && search->value->line == pair->line)
+        append(search->value, pp_slice(","));
+    else
+        search->value->length = 0;
+    append(search->value, pair->value);
+    search->value->line = pair->line;
+    search->found = true;
+}
+
+bool pp_sources_find(const pp_sources_t *sources, pp_source_t strongest, const char *name,
+                     pp_value_t *value)
+{
+    /* PaRSEC joins the values of any name that a command line repeats; ours may take just one. */
+    const pp_param_t *param = pp_param_named(pp_slice(name));
+    for (value->source = strongest; value->source < PP_NB_SOURCES; value->source++) {
+        bool joins = value->source == PP_FROM_COMMAND_LINE && (!param || param->is_list);
+        search_t search = {.name = name, .value = value, .joins = joins};
+        pp_sources_visit(sources, value->source, match, &search);
+        if (search.found)
+            return true;
+    }
+    return false;
+}
+
+int parsec_prof_param_get(const char *name, char *buffer, size_t size)
+{
+    PP_KEEP_ERRNO;
+    if (!name || (!buffer && size))
+        return pp_fail(EINVAL, "parsec_prof_param_get needs a name and a buffer");
+    if (size)
+        buffer[0] = '\0';
+    pp_sources_t sources;
+    pp_sources_open(&sources);
+    pp_value_t value = {.text = buffer, .size = size};
+    bool found = pp_sources_find(&sources, PP_FROM_SET, name, &value);
+    bool unsure = (sources.arguments.error == ENOMEM && value.source > PP_FROM_COMMAND_LINE) ||
+                  (sources.file.error == ENOMEM && value.source > PP_FROM_FILE);
+    pp_sources_close(&sources);
+    if (unsure)
+        return pp_fail(ENOMEM, "out of memory while reading the parameter %s", name);
+    return found ? (int)value.length : pp_fail(ENOENT, "the parameter %s is not set", name);
+}
+
+/* Puts `setting`, which may be NULL, in the place of the one with that name. */
+static void replace(setting_t **list, const char *name, setting_t *setting)
+{
+    pp_lock(PP_LOCK_PARAMS);
+    while (*list && strcmp((*list)->name, name) != 0)
+        list = &(*list)->next;
+    setting_t *old = *list, *rest = old ? old->next : NULL;
+    if (setting)
+        setting->next = rest;
+    *list = setting ? setting : rest;
+    pp_unlock(PP_LOCK_PARAMS);
+    free(old);
+}
+
+static int store(setting_t **list, const char *name, const char *value)
+{
+    PP_KEEP_ERRNO;
+    if (!name || !*name)
+        return pp_fail(EINVAL, "a parameter needs a name");
+    setting_t *setting = NULL;
+    if (value) {
+        const pp_param_t *param = pp_param_named(pp_slice(name));
+        pp_config_t scratch;
+        if (param && !pp_param_read(param, value, &scratch))
+            return pp_fail(EINVAL, "%s cannot be \"%.200s\": use %s", name, value, param->choices);
+        size_t name_size = strlen(name) + 1, value_size = strlen(value) + 1;
+        setting = malloc(sizeof *setting + name_size + value_size);
+        if (!setting)
+            return pp_fail(ENOMEM, "out of memory while setting the parameter %s", name);
+        memcpy(setting->name, name, name_size);
+        setting->value = memcpy(setting->name + name_size, value, value_size);
+    }
+    replace(list, name, setting);
+    return 0;
+}
+
+int parsec_prof_param_set(const char *name, const char *value)
+{
+    return store(&host.set, name, value);
+}
+
+int parsec_prof_param_default(const char *name, const char *value)
+{
+    return store(&host.defaults, name, value);
+}
+
+/* Adds to the earlier calls: a second library is handed what the first one has left of argv. */
+int parsec_prof_param_args(int *argc, char **argv)
+{
+    PP_KEEP_ERRNO;
+    pp_lock(PP_LOCK_PARAMS);
+    size_t before = host.arguments.length;
+    if (argc && argv)
+        pp_arguments_add(&host.arguments, *argc, argv);
+    else
+        pp_buffer_clear(&host.arguments);
+    int error = host.arguments.error;
+    if (error) {
+        host.arguments.length = before;
+        host.arguments.error = 0;
+    }
+    pp_unlock(PP_LOCK_PARAMS);
+    if (error)
+        return pp_fail(error, "cannot keep the command line: %s", pp_strerror(error));
+    if (argc && argv)
+        *argc = pp_arguments_remove(*argc, argv, pp_name_is_ours_alone);
+    return 0;
+}
+
+void parsec_prof_param_sources(unsigned sources)
+{
+    pp_lock(PP_LOCK_PARAMS);
+    host.disabled = ~sources;
+    pp_unlock(PP_LOCK_PARAMS);
+}

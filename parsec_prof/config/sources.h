@@ -1,0 +1,47 @@
+/* The places that a parameter's value can come from, and which of them wins. */
+#ifndef PP_CONFIG_SOURCES_H
+#define PP_CONFIG_SOURCES_H
+
+#include "parsec_prof/config/buffer.h"
+
+#include <limits.h>
+
+/* From strongest to weakest. */
+typedef enum {
+    PP_FROM_SET,
+    PP_FROM_COMMAND_LINE,
+    PP_FROM_ENVIRONMENT,
+    PP_FROM_FILE,
+    PP_FROM_DEFAULT,
+    PP_NB_SOURCES
+} pp_source_t;
+
+/* The command line and the file as they were when opened. The `error` of each says if it was lost.
+ */
+typedef struct {
+    unsigned enabled; /* PARSEC_PROF_SOURCE_* */
+    bool own_command_line;
+    pp_buffer_t arguments, file;
+    char path[PATH_MAX];
+} pp_sources_t;
+
+typedef struct {
+    char *text; /* filled as by snprintf() */
+    size_t size;
+    size_t length; /* the results: of the whole value, and where it is from */
+    pp_source_t source;
+    unsigned line;
+} pp_value_t;
+
+void pp_sources_open(pp_sources_t *sources);
+void pp_sources_close(pp_sources_t *sources);
+
+/* For the host's two sources, `visit` runs under PP_LOCK_PARAMS. */
+void pp_sources_visit(const pp_sources_t *sources, pp_source_t source, pp_pair_fn *visit,
+                      void *context);
+
+/* Finds the strongest value in `strongest` and the sources below it. */
+bool pp_sources_find(const pp_sources_t *sources, pp_source_t strongest, const char *name,
+                     pp_value_t *value);
+
+#endif

@@ -1,0 +1,210 @@
+/* The table of parameters, and how each value becomes part of a configuration. */
+#include "parsec_prof/config/table.h"
+
+#include "parsec_prof/util/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { SUFFIX_ROOM = 96 }; /* in a path, for the likes of -PID-RANK.prof.old-N.live */
+
+static bool is_word(const char *value, const char *word)
+{
+    value += strspn(value, " \t");
+    size_t length = strlen(word);
+    return strncasecmp(value, word, length) == 0 && !value[length + strspn(value + length, " \t")];
+}
+
+static const char *program_name(void)
+{
+    const char *name = program_invocation_short_name;
+    return name && *name ? name : "program";
+}
+
+static bool append(char *path, const char *text, size_t length)
+{
+    size_t used = strlen(path);
+    if (used + length >= PATH_MAX - SUFFIX_ROOM)
+        return false;
+    memcpy(path + used, text, length);
+    path[used + length] = '\0';
+    return true;
+}
+
+/* Replaces <app>, and a leading ~/ that no shell has seen. */
+static bool read_path(const char *value, char *path)
+{
+    const char *home = secure_getenv("HOME");
+    path[0] = '\0';
+    if (home && strncmp(value, "~/", 2) == 0) {
+        if (!append(path, home, strlen(home)))
+            return false;
+        value++;
+    }
+    for (const char *mark; (mark = strstr(value, "<app>")); value = mark + strlen("<app>"))
+        if (!append(path, value, (size_t)(mark - value)) ||
+            !append(path, program_name(), strlen(program_name())))
+            return false;
+    return append(path, value, strlen(value));
+}
+
+static bool read_filename(const char *value, pp_config_t *config)
+{
+    if (!read_path(is_word(value, "<none>") ? "" : value, config->filename))
+        return false;
+    bool is_folder = value[strlen(value) - 1] == '/';
+    return !is_folder || append(config->filename, program_name(), strlen(program_name()));
+}
+
+/* A long label is cut between two characters: hosts pass whole command lines. */
+static bool read_label(const char *value, pp_config_t *config)
+{
+    const char *label = is_word(value, "<app>") ? program_name() : value;
+    size_t length = strnlen(label, sizeof config->label - 1);
+    while (length && (label[length] & 0xc0) == 0x80)
+        length--;
+    snprintf(config->label, sizeof config->label, "%.*s", (int)length, label);
+    return true;
+}
+
+static bool read_overflow(const char *value, pp_config_t *config)
+{
+    config->drop = is_word(value, "drop");
+    return config->drop || is_word(value, "block");
+}
+
+static bool read_compression(const char *value, pp_config_t *config)
+{
+    config->compression = is_word(value, "on")    ? PP_COMPRESSION_ON
+                          : is_word(value, "off") ? PP_COMPRESSION_OFF
+                                                  : PP_COMPRESSION_AUTO;
+    return config->compression != PP_COMPRESSION_AUTO || is_word(value, "auto");
+}
+
+static bool read_live_dir(const char *value, pp_config_t *config)
+{
+    config->live = is_word(value, "auto")                               ? PP_LIVE_AUTO
+                   : is_word(value, "none") || is_word(value, "<none>") ? PP_LIVE_NONE
+                                                                        : PP_LIVE_FOLDER;
+    return read_path(config->live == PP_LIVE_FOLDER ? value : "", config->live_folder);
+}
+
+static bool read_keep(const char *value, pp_config_t *config)
+{
+    uint64_t count = 0;
+    bool valid = pp_parse_count(value, 1000, &count);
+    config->keep = (unsigned)count;
+    return valid;
+}
+
+static bool read_ranks(const char *value, pp_config_t *config)
+{
+    bool all = is_word(value, "all");
+    size_t size = sizeof config->traced_ranks;
+    return (size_t)snprintf(config->traced_ranks, size, "%s", all ? "" : value) < size &&
+           (all || pp_list_has(value, 0) >= 0);
+}
+
+static bool read_buffer_size(const char *value, pp_config_t *config)
+{
+    uint64_t bytes;
+    if (!pp_parse_bytes(value, &bytes) || bytes < 8 << 10 || bytes > 1 << 30)
+        return false;
+    config->ring_size = UINT64_C(1) << (64 - __builtin_clzll(bytes - 1));
+    return true;
+}
+
+static bool read_flush_period(const char *value, pp_config_t *config)
+{
+    return pp_parse_time(value, &config->flush_period) && config->flush_period >= 1000000 &&
+           config->flush_period <= 24 * INT64_C(3600000000000);
+}
+
+static bool read_io_core(const char *value, pp_config_t *config)
+{
+    uint64_t cpu;
+    if (pp_parse_count(value, 65535, &cpu)) {
+        config->io_core = (int)cpu;
+        return true;
+    }
+    config->io_core = is_word(value, "any") ? PP_IO_CORE_ANY : PP_IO_CORE_AUTO;
+    return config->io_core == PP_IO_CORE_ANY || is_word(value, "auto");
+}
+
+static bool read_clock(const char *value, pp_config_t *config)
+{
+    config->cycle_counter = is_word(value, "auto");
+    return config->cycle_counter || is_word(value, "monotonic");
+}
+
+static const pp_param_t params[] = {
+    {{"profile_filename", "<none>",
+      "Traces are NAME-RANK.prof. <app> stands for the program's name; <none> records nothing."},
+     .choices = "<none>, <app> or a path of under 4000 bytes",
+     .read = read_filename},
+    {{"profile_label", "<app>", "The run's label in the trace; <app> is the program's name."},
+     .choices = "any text",
+     .read = read_label},
+    {{"profile_ranks", "all", "The ranks that record: all, or a list such as 0,4-7."},
+     .choices = "all, or a list such as 0,4-7 of under 1024 bytes",
+     .read = read_ranks,
+     .is_list = true},
+    {{"profile_keep", "2", "How many earlier traces of the same name are kept, as .old-N."},
+     .choices = "a number from 0 to 1000",
+     .read = read_keep},
+    {{"profile_overflow", "block",
+      "When a ring is full: block (the wait is recorded) or drop (the events are counted)."},
+     .choices = "block or drop",
+     .read = read_overflow},
+    {{"profile_compression", "auto", "auto (while the I/O thread keeps up), on or off."},
+     .choices = "auto, on or off",
+     .read = read_compression},
+    {{"profile_live_dir", "auto",
+      "Where the .live file goes: auto (beside the trace, or node-local if that is on a network "
+      "file system), a folder, or none (a killed run loses its last events)."},
+     .choices = "auto, none or a path of under 4000 bytes",
+     .read = read_live_dir},
+    {{"profile_buffer_size", "1M",
+      "Bytes in each stream's ring, from 8K to 1G, rounded up to a power of two."},
+     .choices = "a size from 8K to 1G, such as 4M",
+     .read = read_buffer_size},
+    {{"profile_flush_period", "1s", "How long an event may wait before it is in the .prof file."},
+     .choices = "a time from 1ms to 24h with its unit, such as 500ms or 10s",
+     .read = read_flush_period},
+    {{"profile_io_core", "auto",
+      "Where the I/O thread runs: auto (off the workers' cores), any, or a CPU's number."},
+     .choices = "auto, any or the system's number of a CPU",
+     .read = read_io_core},
+    {{"profile_clock", "auto", "auto (the cycle counter where the kernel trusts it) or monotonic."},
+     .choices = "auto or monotonic",
+     .read = read_clock},
+    {{"pins", "", "The modules to load, separated by commas."}, .is_list = true},
+    {{"mca_pins", "", "PaRSEC's name for pins."}, .is_list = true},
+    {{"pins_path", "", "More folders to search for modules, separated by colons."},
+     .is_list = false},
+};
+
+const pp_param_t *pp_param_at(size_t index)
+{
+    return index < sizeof params / sizeof *params ? &params[index] : NULL;
+}
+
+const pp_param_t *pp_param_named(pp_slice_t name)
+{
+    for (size_t i = 0; pp_param_at(i); i++)
+        if (pp_slice_is(name, params[i].about.name))
+            return &params[i];
+    return NULL;
+}
+
+bool pp_param_read(const pp_param_t *param, const char *value, pp_config_t *config)
+{
+    return !param->read || param->read(*value ? value : param->about.fallback, config);
+}
+
+const parsec_prof_param_t *parsec_prof_param_describe(size_t index)
+{
+    return pp_param_at(index) ? &params[index].about : NULL;
+}
