@@ -10,6 +10,7 @@ project(parsec_prof VERSION ${version} LANGUAGES C
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(PARSEC_PROF_TESTS "Build the tests, examples and benchmarks" ${top_level})
 option(PARSEC_PROF_WERROR "Treat warnings as errors" OFF)
+option(PARSEC_PROF_FUZZ "Instrument everything for libFuzzer, and build the fuzz targets" OFF)
 set(PARSEC_PROF_SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,undefined")
 if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)

@@ -22,6 +22,12 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wu
 if(PARSEC_PROF_WERROR)
   add_compile_options(-Werror)
 endif()
+if(PARSEC_PROF_FUZZ)
+  if(NOT CMAKE_C_COMPILER_ID MATCHES Clang)
+    message(FATAL_ERROR "PARSEC_PROF_FUZZ needs Clang: configure a new folder with CC=clang CXX=clang++")
+  endif()
+  set(PARSEC_PROF_SANITIZE fuzzer-no-link,address,undefined)
+endif()
 if(PARSEC_PROF_SANITIZE)
   add_compile_options(-fsanitize=${PARSEC_PROF_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
