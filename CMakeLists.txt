@@ -25,6 +25,7 @@ if(PARSEC_PROF_TESTS)
 endif()
 
 parsec_prof_add_folders(parsec_prof mca/pins tools/* contrib/*)
+include(cmake/Install.cmake)
 if(PARSEC_PROF_TESTS)
   parsec_prof_add_folders(tests bench)
 endif()

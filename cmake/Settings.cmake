@@ -40,7 +40,7 @@ function(parsec_prof_shared_library target version_script)
     SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${version_script})
   target_link_options(${target} PRIVATE LINKER:--version-script=${version_script}
                       LINKER:-Bsymbolic-functions)
-  install(TARGETS ${target} EXPORT parsec_prof)
+  install(TARGETS ${target})
 endfunction()
 
 # Adds every folder that matches one of the globs and has a CMakeLists.txt.
