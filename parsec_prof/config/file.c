@@ -129,6 +129,24 @@ static bool skip_comments(pp_slice_t *line, bool *in_comment)
     }
 }
 
+static pp_slice_t take_name(pp_slice_t *line)
+{
+    pp_slice_t name = trimmed(take_until(line, "=: \t#"));
+    skip_blanks(line);
+    return name;
+}
+
+/* A line copied from a shell is no setting, but its name is worth a warning. */
+static pp_pair_t read_pair(pp_slice_t line, unsigned number)
+{
+    pp_pair_t pair = {.name = take_name(&line), .line = number};
+    if (take(&line, "="))
+        pair.value = read_value(line);
+    else if (pp_slice_is(pair.name, "export") || pp_slice_is(pair.name, "--mca"))
+        pair.name = take_name(&line);
+    return pair;
+}
+
 void pp_file_parse(pp_slice_t text, pp_pair_fn *visit, void *context)
 {
     bool in_comment = false;
@@ -138,10 +156,7 @@ void pp_file_parse(pp_slice_t text, pp_pair_fn *visit, void *context)
             advance(&text, 1);
         if (!skip_comments(&line, &in_comment))
             continue;
-        pp_pair_t pair = {.name = trimmed(take_until(&line, "=: \t#")), .line = number};
-        skip_blanks(&line);
-        if (take(&line, "="))
-            pair.value = read_value(line);
+        pp_pair_t pair = read_pair(line, number);
         visit(&pair, context);
     }
 }

@@ -102,9 +102,10 @@ static bool read_keep(const char *value, pp_config_t *config)
 static bool read_ranks(const char *value, pp_config_t *config)
 {
     bool all = is_word(value, "all");
-    size_t size = sizeof config->traced_ranks;
-    return (size_t)snprintf(config->traced_ranks, size, "%s", all ? "" : value) < size &&
-           (all || pp_list_has(value, 0) >= 0);
+    if (!all && (strlen(value) >= sizeof config->traced_ranks || pp_list_has(value, 0) < 0))
+        return false;
+    snprintf(config->traced_ranks, sizeof config->traced_ranks, "%s", all ? "" : value);
+    return true;
 }
 
 static bool read_buffer_size(const char *value, pp_config_t *config)

@@ -20,8 +20,9 @@ PARSEC_PROF_API int parsec_prof_param_default(const char *name, const char *valu
 PARSEC_PROF_API int parsec_prof_param_get(const char *name, char *buffer, size_t size);
 
 /* Uses these arguments as the command line, and removes our `--mca` pairs from them; other pairs
- * stay for their owners. Without this call the process's own command line is read, and left as it
- * is. Nothing after a `--` is read. */
+ * stay for their owners, as do those that a PaRSEC in the process also reads. A further call adds
+ * to the earlier ones. Without this call, or after one with NULL, the process's own command line is
+ * read, and left as it is. Nothing after a `--` is read. */
 PARSEC_PROF_API int parsec_prof_param_args(int *argc, char **argv);
 
 enum {
