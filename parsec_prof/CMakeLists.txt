@@ -2,7 +2,11 @@ add_library(pp_headers INTERFACE)
 target_include_directories(pp_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
 
 # What the recorder shares with the tools.
-add_library(pp_format OBJECT dictionary/fields.c util/text.c)
+add_library(pp_format OBJECT dictionary/fields.c format/block.c format/column.c format/meta.c
+            format/pack.c format/unpack.c util/text.c)
+# Their loops are written for the compiler to vectorise, which GCC only does fully at this level.
+set_source_files_properties(format/column.c format/pack.c format/unpack.c PROPERTIES
+                            COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 target_link_libraries(pp_format PUBLIC pp_headers ZLIB::ZLIB)
 if(ISAL_FOUND)
   target_sources(pp_format PRIVATE format/codec_isal.c)
@@ -12,7 +16,18 @@ else()
 endif()
 
 # The library's code. config/ and mca/pins add their sources to it.
-add_library(pp_recorder OBJECT util/lock.c util/message.c)
+add_library(pp_recorder OBJECT trace.c
+  dictionary/notes.c dictionary/texts.c dictionary/types.c
+  stream/emit.c stream/gate.c stream/slow.c stream/stream.c
+  util/arena.c util/clock.c util/handle.c util/lock.c util/message.c util/thread.c
+  writer/claim.c writer/close.c writer/drain.c writer/fault.c writer/io_thread.c writer/live.c
+  writer/log.c writer/open.c writer/output.c writer/ring.c writer/writer.c)
+if(HWLOC_FOUND)
+  target_sources(pp_recorder PRIVATE writer/topology_hwloc.c)
+  target_link_libraries(pp_recorder PUBLIC PkgConfig::HWLOC)
+else()
+  target_sources(pp_recorder PRIVATE writer/topology_none.c)
+endif()
 target_link_libraries(pp_recorder PUBLIC pp_format Threads::Threads ${CMAKE_DL_LIBS})
 parsec_prof_add_folders(config)
 

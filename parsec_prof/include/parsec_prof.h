@@ -58,7 +58,7 @@ PARSEC_PROF_API int parsec_prof_sync(uint64_t local, uint64_t reference);
 /* Adds text to the rank's information. Outside a trace, it is kept for the next one. */
 PARSEC_PROF_API int parsec_prof_information(const char *key, const char *value);
 
-typedef struct parsec_prof_stats {
+typedef struct {
     size_t size;      /* set by the caller to sizeof(parsec_prof_stats_t) */
     uint64_t written; /* events in the .prof file */
     uint64_t dropped; /* events that were lost, for any cause */

@@ -1,30 +1,46 @@
 /* The recorder's locks, and what fork() does with them. */
 #include "parsec_prof/util/lock.h"
 
-#include <pthread.h>
-#include <time.h>
+#include "parsec_prof/util/thread.h"
 
 static pthread_mutex_t locks[PP_NB_LOCKS] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
                                              PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
 
+static int cancel_states[PP_NB_LOCKS]; /* of each lock's holder */
+static PP_THREAD_LOCAL volatile int held;
+
 void pp_lock(pp_lock_t lock)
 {
+    held++;
     pthread_mutex_lock(&locks[lock]);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_states[lock]);
 }
 
 void pp_unlock(pp_lock_t lock)
 {
+    int state = cancel_states[lock];
     pthread_mutex_unlock(&locks[lock]);
+    held--;
+    pthread_setcancelstate(state, NULL);
 }
 
 bool pp_lock_within(pp_lock_t lock, unsigned milliseconds)
 {
+    held++;
     for (unsigned waited = 0; pthread_mutex_trylock(&locks[lock]) != 0; waited++) {
-        if (waited == milliseconds)
+        if (waited == milliseconds) {
+            held--;
             return false;
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        }
+        pp_sleep(PP_MILLISECOND);
     }
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_states[lock]);
     return true;
+}
+
+bool pp_lock_held(void)
+{
+    return held > 0;
 }
 
 static void lock_all(void)

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* A thread that holds one lock may only take those listed after it. */
+/* A thread that holds one lock may only take those listed after it, and cannot be cancelled. */
 typedef enum {
     PP_LOCK_TRACE,       /* starting and ending a trace */
     PP_LOCK_DEFINITIONS, /* types, strings, streams and information, and their log */
@@ -19,5 +19,8 @@ void pp_unlock(pp_lock_t lock);
 /* Gives up after `milliseconds`: for exit(), which a handler may call while this thread holds it.
  */
 bool pp_lock_within(pp_lock_t lock, unsigned milliseconds);
+
+/* Whether this thread holds or awaits a lock: a signal handler that finds so must not take one. */
+bool pp_lock_held(void);
 
 #endif

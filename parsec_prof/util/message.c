@@ -2,9 +2,8 @@
 #include "parsec_prof/util/message.h"
 
 #include "parsec_prof/util/lock.h"
+#include "parsec_prof/util/thread.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +14,7 @@
 static pthread_key_t error_key;
 static pthread_once_t error_once = PTHREAD_ONCE_INIT;
 static bool has_error_key;
-static _Thread_local bool error_text_lost __attribute__((tls_model("initial-exec")));
+static PP_THREAD_LOCAL bool error_text_lost;
 
 static parsec_prof_warning_fn *warning_handler;
 static void *warning_context;
@@ -79,19 +78,13 @@ void parsec_prof_set_warning_handler(parsec_prof_warning_fn *handler, void *cont
     pp_unlock(PP_LOCK_WARNINGS);
 }
 
-/* Standard error may be a closed pipe or a file at its size limit, which must not kill the host. */
 static void print_warning(const char *message)
 {
     char line[PP_MESSAGE_SIZE + 16];
     int length = snprintf(line, sizeof line, "parsec_prof: %s\n", message);
-    sigset_t fatal, before;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, SIGPIPE);
-    sigaddset(&fatal, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &fatal, &before);
-    if (write(STDERR_FILENO, line, length) < 0 && (errno == EPIPE || errno == EFBIG))
-        sigtimedwait(&fatal, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    sigset_t before;
+    pp_shield(&before);
+    pp_unshield(&before, write(STDERR_FILENO, line, length) < 0 ? errno : 0);
 }
 
 void parsec_prof_warn(const char *format, ...)

@@ -1,0 +1,71 @@
+/* Everything in a trace that is not an event: records of numbers and texts. Readers skip kinds that
+ * they don't know, and numbers and texts beyond those they know. */
+#ifndef PP_FORMAT_META_H
+#define PP_FORMAT_META_H
+
+#include "parsec_prof/format/bytes.h"
+
+typedef enum {
+    PP_META_IDENTITY = 1,
+    PP_META_CLOCK = 2,
+    PP_META_TYPE = 3,
+    PP_META_STRING = 4,
+    PP_META_STREAM = 5,
+    PP_META_PLACE = 6,
+    PP_META_INFORMATION = 7,
+    PP_META_SYNC = 8,
+    PP_META_GAP = 9,
+    PP_META_LOSS = 10,
+    PP_META_END = 11,
+    PP_META_RECOVERED = 12 /* the .live file of a run that did not finish was folded in */
+} pp_meta_kind_t;
+
+/* Positions of each kind's numbers, then of its texts. A record that is about one type, string or
+ * stream has that one's number first; -1 for a stream means the whole rank. */
+enum { PP_SUBJECT };
+enum {
+    PP_IDENTITY_RANK,
+    PP_IDENTITY_NB_RANKS,
+    PP_IDENTITY_PID,
+    PP_IDENTITY_START,
+    PP_IDENTITY_WALL
+};
+enum {
+    PP_IDENTITY_RUN,
+    PP_IDENTITY_LABEL,
+    PP_IDENTITY_TRACED,
+    PP_IDENTITY_HOST,
+    PP_IDENTITY_BOOT,
+    PP_IDENTITY_LIVE
+};
+enum { PP_CLOCK_TICKS, PP_CLOCK_MONOTONIC, PP_CLOCK_WALL };
+enum { PP_TYPE_ROLE = 1, PP_TYPE_PAYLOAD, PP_TYPE_FLAGS };
+enum { PP_NAME, PP_TYPE_COLOR, PP_TYPE_FIELDS };
+enum { PP_STREAM_ROLE = 1, PP_STREAM_FLAGS };
+enum { PP_PLACE_CPU = 1, PP_PLACE_NODE };
+enum { PP_INFORMATION_KEY, PP_INFORMATION_VALUE };
+enum { PP_SYNC_OWN = 1, PP_SYNC_REFERENCE };
+/* A gap of the whole rank. Its end is 0 while it lasts; a later one with its begin replaces it. */
+enum { PP_RANK_GAP_CAUSE, PP_RANK_GAP_BEGIN, PP_RANK_GAP_END, PP_RANK_GAP_COUNT };
+/* All that a stream has lost for one cause. */
+enum { PP_LOSS_CAUSE = 1, PP_LOSS_COUNT };
+enum { PP_END_WRITTEN, PP_END_DROPPED };
+
+enum { PP_META_FIELDS = 8 };
+
+/* Numbers that a record lacks are 0. Texts that it lacks are NULL to the encoder, and empty from
+ * the decoder. */
+typedef struct {
+    pp_meta_kind_t kind;
+    int64_t numbers[PP_META_FIELDS];
+    const char *texts[PP_META_FIELDS];
+} pp_meta_t;
+
+/* The encoded size, a multiple of 8. */
+size_t pp_meta_size(const pp_meta_t *meta);
+void pp_meta_encode(const pp_meta_t *meta, uint8_t *out);
+
+/* Takes one record, whose texts then point into the input. False if there is no whole record. */
+bool pp_meta_decode(pp_input_t *in, pp_meta_t *meta);
+
+#endif

@@ -1,0 +1,145 @@
+/* Decodes the body of an event block, trusting nothing in it. */
+#include "parsec_prof/format/pack.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum { ROW_TIME, ROW_ID, ROW_PAYLOAD };
+
+typedef struct {
+    pp_record_t record; /* what its records have in common */
+    uint64_t *row;      /* of its next record */
+    uint64_t last_id;   /* of the group that it leads */
+    uint32_t group, count, words;
+} shape_t;
+
+/* One allocation: this, the shapes, the rows of each shape in turn, and each record's shape. */
+struct pp_unpacker {
+    uint64_t time;
+    size_t next, count;
+    uint16_t *shape_of;
+    shape_t shapes[];
+};
+
+typedef struct {
+    size_t nb_shapes;
+    const uint8_t *low, *high;
+    shape_t shapes[PP_BLOCK_SHAPES];
+    uint64_t column[PP_BLOCK_RECORDS];
+    uint8_t plane[PP_BLOCK_RECORDS];
+} scratch_t;
+
+static uint64_t get_up_to(pp_input_t *in, uint64_t max)
+{
+    uint64_t value = pp_get_varint(in);
+    in->failed |= value > max;
+    return in->failed ? 0 : value;
+}
+
+static size_t shape_at(const scratch_t *scratch, size_t record)
+{
+    return scratch->low[record] | (scratch->high ? scratch->high[record] << 8 : 0);
+}
+
+/* Returns how many words all the rows take, or 0 if the shapes are not sound. */
+static size_t get_shapes(pp_input_t *in, size_t records, scratch_t *scratch)
+{
+    scratch->nb_shapes = get_up_to(in, PP_BLOCK_SHAPES);
+    for (size_t i = 0; i < scratch->nb_shapes; i++) {
+        shape_t *shape = &scratch->shapes[i];
+        *shape = (shape_t){.record.kind = get_up_to(in, UINT8_MAX)};
+        shape->record.type = get_up_to(in, UINT32_MAX);
+        shape->record.flags = get_up_to(in, UINT16_MAX);
+        shape->record.taskpool = (uint32_t)(get_up_to(in, UINT32_MAX) - 1);
+        shape->words = get_up_to(in, PP_BLOCK_PAYLOAD_WORDS);
+        shape->record.size = 8 * shape->words;
+        shape->group = get_up_to(in, i);
+    }
+    scratch->low = pp_take(in, records);
+    scratch->high = scratch->nb_shapes > 256 ? pp_take(in, records) : NULL;
+    if (in->failed)
+        return 0;
+    size_t payload_words = 0;
+    for (size_t i = 0; i < records; i++) {
+        size_t shape = shape_at(scratch, i);
+        if (shape >= scratch->nb_shapes)
+            return 0;
+        scratch->shapes[shape].count++;
+        payload_words += scratch->shapes[shape].words;
+    }
+    return payload_words <= PP_BLOCK_PAYLOAD_WORDS ? ROW_PAYLOAD * records + payload_words : 0;
+}
+
+static void get_rows(pp_input_t *in, const shape_t *shape, scratch_t *scratch)
+{
+    size_t width = ROW_PAYLOAD + shape->words, count = shape->count;
+    for (size_t word = 0; word < width && count > 0 && !in->failed; word++) {
+        pp_column_decode(in, scratch->column, count, scratch->plane);
+        uint64_t *cell = shape->row + word, sum = 0;
+        if (word < ROW_PAYLOAD)
+            for (size_t i = 0; i < count; i++)
+                cell[i * width] = scratch->column[i];
+        else
+            for (size_t i = 0; i < count; i++)
+                cell[i * width] = sum += pp_unzigzag(scratch->column[i]);
+    }
+}
+
+static int unpack(pp_input_t *in, size_t records, scratch_t *scratch, pp_unpacker_t **result)
+{
+    size_t words = records <= PP_BLOCK_RECORDS ? get_shapes(in, records, scratch) : 0;
+    if (words == 0)
+        return -EBADMSG;
+    pp_unpacker_t *unpacker = malloc(sizeof *unpacker + scratch->nb_shapes * sizeof(shape_t) +
+                                     words * sizeof(uint64_t) + records * sizeof(uint16_t));
+    if (!unpacker)
+        return -ENOMEM;
+    uint64_t *row = (uint64_t *)(unpacker->shapes + scratch->nb_shapes);
+    *unpacker = (pp_unpacker_t){.count = records, .shape_of = (uint16_t *)(row + words)};
+    for (size_t i = 0; i < records; i++)
+        unpacker->shape_of[i] = shape_at(scratch, i);
+    for (size_t i = 0; i < scratch->nb_shapes; i++) {
+        shape_t *shape = &unpacker->shapes[i];
+        *shape = scratch->shapes[i];
+        shape->row = row;
+        get_rows(in, shape, scratch);
+        row += (size_t)shape->count * (ROW_PAYLOAD + shape->words);
+    }
+    if (in->failed) {
+        free(unpacker);
+        return -EBADMSG;
+    }
+    *result = unpacker;
+    return 0;
+}
+
+int pp_unpack(const pp_block_t *block, const uint8_t *body, pp_unpacker_t **unpacker)
+{
+    scratch_t *scratch = malloc(sizeof *scratch);
+    if (!scratch)
+        return -ENOMEM;
+    pp_input_t in = pp_input(body, block->size);
+    int status = unpack(&in, block->records, scratch, unpacker);
+    free(scratch);
+    return status;
+}
+
+size_t pp_unpack_next(pp_unpacker_t *unpacker, pp_record_t *records, size_t capacity)
+{
+    size_t count = unpacker->count - unpacker->next;
+    count = count < capacity ? count : capacity;
+    const uint16_t *shape_of = unpacker->shape_of + unpacker->next;
+    uint64_t time = unpacker->time;
+    for (size_t i = 0; i < count; i++) {
+        shape_t *shape = &unpacker->shapes[shape_of[i]];
+        const uint64_t *row = shape->row;
+        shape->row += ROW_PAYLOAD + shape->words;
+        records[i] = shape->record;
+        records[i].time = (int64_t)(time += row[ROW_TIME]);
+        records[i].id = unpacker->shapes[shape->group].last_id += pp_unzigzag(row[ROW_ID]);
+        records[i].payload = shape->words ? row + ROW_PAYLOAD : NULL;
+    }
+    unpacker->time = time;
+    unpacker->next += count;
+    return count;
+}

@@ -1,0 +1,150 @@
+/* The calls of parsec_prof/record.h: each checks its arguments, and lays its record out. */
+#include "parsec_prof/dictionary/dictionary.h"
+#include "parsec_prof/stream/fast.h"
+
+#include <errno.h>
+#include <parsec_prof/record.h>
+
+PP_INLINE parsec_prof_stream_t *resolve(parsec_prof_stream_t *stream)
+{
+    return stream ? stream : pp_bound_stream;
+}
+
+/* What belongs to a dropped begin is dropped too, and counted. */
+static int check_type(int type)
+{
+    return pp_type_state(type) ? 0 : type == -ENOBUFS ? -ENOBUFS : -EINVAL;
+}
+
+PP_INLINE bool is_public(uint32_t kind)
+{
+    return (uint16_t)kind <= PARSEC_PROF_READY;
+}
+
+__attribute__((noinline)) static int emit_slowly(parsec_prof_stream_t *stream, int type,
+                                                 uint32_t taskpool, uint64_t id,
+                                                 const void *payload, uint32_t kind)
+{
+    uint32_t size = payload ? pp_type_state(type) & PP_TYPE_SIZE_MASK : 0;
+    pp_event_t event = {kind, type, taskpool, size, id, payload, NULL};
+    return pp_record_slowly(stream, &event, is_public(kind) ? check_type(type) : -EINVAL);
+}
+
+/* Apart, so that an event without payload saves fewer registers. */
+__attribute__((noinline)) static int emit_payload(parsec_prof_stream_t *stream, int type,
+                                                  uint32_t taskpool, uint64_t id,
+                                                  const void *payload, uint32_t kind)
+{
+    uint32_t state = pp_type_state(type);
+    pp_event_t event = {kind, type, taskpool, state & PP_TYPE_SIZE_MASK, id, payload, NULL};
+    if (pp_likely(state && is_public(kind) && pp_record_quickly(stream, event, true)))
+        return 0;
+    return emit_slowly(stream, type, taskpool, id, payload, kind);
+}
+
+int parsec_prof_emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, uint64_t id,
+                     const void *payload, uint32_t kind)
+{
+    stream = resolve(stream);
+    if (payload)
+        return emit_payload(stream, type, taskpool, id, payload, kind);
+    pp_event_t event = {kind, type, taskpool, 0, id, NULL, NULL};
+    if (pp_likely(pp_type_state(type) && is_public(kind) && pp_record_quickly(stream, event, true)))
+        return 0;
+    return emit_slowly(stream, type, taskpool, id, NULL, kind);
+}
+
+PP_INLINE int record(parsec_prof_stream_t *stream, uint32_t kind, parsec_prof_span_t span,
+                     const void *words, size_t count, int status)
+{
+    stream = resolve(stream);
+    pp_event_t event = {kind, span.type, span.taskpool, 8 * count, span.id, words, NULL};
+    if (pp_likely(status == 0 && pp_record_quickly(stream, event, kind != PP_COUNTERS)))
+        return 0;
+    pp_event_t copy = event; /* so that `event` can stay in registers */
+    return pp_record_slowly(stream, &copy, status);
+}
+
+int parsec_prof_span_at(parsec_prof_stream_t *stream, parsec_prof_span_t span, uint64_t begin,
+                        uint64_t duration, const void *payload)
+{
+    stream = resolve(stream);
+    bool is_valid =
+        stream && stream->flags & PARSEC_PROF_STREAM_SUPPLIED_TIME && duration <= INT64_MAX;
+    uint32_t size = payload ? pp_type_state(span.type) & PP_TYPE_SIZE_MASK : 0;
+    const uint64_t times[] = {begin, duration};
+    pp_event_t event = {PP_SPAN, span.type, span.taskpool, size, span.id, payload, times};
+    return pp_record_slowly(stream, &event, is_valid ? check_type(span.type) : -EINVAL);
+}
+
+static int sample(parsec_prof_stream_t *stream, int type, uint32_t flags, const void *value)
+{
+    parsec_prof_span_t counter = {0, type, PARSEC_PROF_NO_TASKPOOL};
+    return record(stream, PP_SAMPLE | PARSEC_PROF_FLAGS(flags), counter, value, 1,
+                  check_type(type));
+}
+
+int parsec_prof_sample(parsec_prof_stream_t *stream, int type, double value)
+{
+    return sample(stream, type, 0, &value);
+}
+
+int parsec_prof_sample_int(parsec_prof_stream_t *stream, int type, int64_t value)
+{
+    return sample(stream, type, PP_SAMPLE_INTEGER, &value);
+}
+
+int parsec_prof_counters(parsec_prof_stream_t *stream, parsec_prof_span_t span, int set,
+                         const int64_t *values)
+{
+    if (span.type == 0)
+        return PARSEC_PROF_SKIPPED;
+    uint32_t state = pp_type_state(set);
+    int status = values && state & PP_TYPE_IS_COUNTERS ? check_type(span.type) : -EINVAL;
+    span.type = set;
+    return record(stream, PP_COUNTERS, span, values, (state & PP_TYPE_SIZE_MASK) / 8, status);
+}
+
+int parsec_prof_link(parsec_prof_stream_t *stream, parsec_prof_link_kind_t kind,
+                     parsec_prof_span_t from, int from_rank, parsec_prof_span_t to, int to_rank,
+                     uint64_t bytes)
+{
+    /* Type 0 is also the token of a begin that was skipped. */
+    if (to.type == 0 || (from.type == 0 && kind == PARSEC_PROF_LINK_DEPENDENCY))
+        return PARSEC_PROF_SKIPPED;
+    int status = from.type ? check_type(from.type) : 0;
+    status = status ? status : check_type(to.type);
+    if ((unsigned)kind > PARSEC_PROF_LINK_SPAWN || from_rank < -1 || to_rank < -1)
+        status = -EINVAL;
+    const uint64_t words[PP_LINK_WORDS] = {
+        [PP_LINK_TO_ID] = to.id,
+        [PP_LINK_TO] = (uint32_t)to.type | (uint64_t)to.taskpool << 32,
+        [PP_LINK_RANKS] = (uint32_t)from_rank | (uint64_t)(uint32_t)to_rank << 32,
+        [PP_LINK_BYTES] = bytes};
+    bool is_short = words[PP_LINK_RANKS] == UINT64_MAX && bytes == 0;
+    return record(stream, PP_LINK | PARSEC_PROF_FLAGS(kind), from, words,
+                  is_short ? PP_LINK_RANKS : PP_LINK_WORDS, status);
+}
+
+static int message(parsec_prof_stream_t *stream, pp_kind_t kind, parsec_prof_span_t span, int peer,
+                   uint64_t channel, uint64_t tag, uint64_t bytes)
+{
+    /* Readers match halves by counting, so this one must be there even if its span is not. */
+    if (span.type == -ENOBUFS)
+        span.type = 0;
+    int status = peer < 0 ? -EINVAL : span.type ? check_type(span.type) : 0;
+    const uint64_t words[PP_MESSAGE_WORDS] = {peer, channel, tag, bytes};
+    return record(stream, kind, span, words, PP_MESSAGE_WORDS, status);
+}
+
+int parsec_prof_send(parsec_prof_stream_t *stream, parsec_prof_span_t span, int to_rank,
+                     uint64_t channel, uint64_t tag, uint64_t bytes)
+{
+    return message(stream, PP_SEND, span, to_rank, channel, tag, bytes);
+}
+
+int parsec_prof_receive(parsec_prof_stream_t *stream, parsec_prof_span_t span, int from_rank,
+                        uint64_t channel, uint64_t tag, uint64_t bytes)
+{
+    return message(stream, PP_RECEIVE, span, from_rank, channel, tag, bytes);
+}

@@ -1,0 +1,93 @@
+/* The fast path: one record into the open chunk, with no lock, call or atomic operation. Whatever
+ * is unusual is left to slow.c. */
+#ifndef PP_STREAM_FAST_H
+#define PP_STREAM_FAST_H
+
+#include "parsec_prof/stream/gate.h"
+#include "parsec_prof/stream/stream.h"
+#include "parsec_prof/util/clock.h"
+
+#define PP_INLINE static inline __attribute__((always_inline))
+
+typedef struct {
+    uint32_t kind; /* with the flags in its high half */
+    int type;
+    uint32_t taskpool;
+    uint32_t size;
+    uint64_t id;
+    const void *payload;
+    const uint64_t *span; /* the begin and duration of a PP_SPAN */
+} pp_event_t;
+
+/* Records an event of any kind in any circumstances, and returns the public status. A `status`
+ * other than 0 says what is wrong with the event: -EINVAL, or -ENOBUFS to count it as dropped. */
+int pp_record_slowly(parsec_prof_stream_t *stream, const pp_event_t *event, int status);
+
+/* Copies a payload, and pads it with zeros to whole words. Payloads are mostly a few words, for
+ * which calling memcpy() would cost more than the copy. */
+PP_INLINE uint64_t *pp_put_payload(uint64_t *to, const char *from, size_t size)
+{
+    for (; size >= 16; size -= 16, from += 16, to += 2) {
+        memcpy(to, from, 16);
+        pp_compiler_fence(); /* keeps the compiler from turning the loop into that call */
+    }
+    if (size & 8) {
+        memcpy(to++, from, 8);
+        from += 8;
+    }
+    if (size & 7) {
+        uint64_t rest = 0;
+        size_t done = size & 4;
+        if (done)
+            memcpy(&rest, from, 4);
+        for (; done < (size & 7); done++)
+            rest |= (uint64_t)(unsigned char)from[done] << 8 * done;
+        *to++ = rest;
+    }
+    return to;
+}
+
+PP_INLINE void pp_commit(parsec_prof_stream_t *stream, uint64_t *end)
+{
+    stream->cursor = end;
+    /* Release: the drain, and recovery after a kill, see the words before the new size. */
+    pp_release(&stream->chunk[PP_CHUNK_USED], (uint64_t)((char *)end - (char *)stream->chunk));
+}
+
+/* A handler that interrupts us finds `busy` set, and so does pp_streams_settle(). */
+PP_INLINE void pp_enter(parsec_prof_stream_t *stream)
+{
+    pp_poke(&stream->busy, 1);
+    pp_compiler_fence();
+}
+
+PP_INLINE void pp_leave(parsec_prof_stream_t *stream)
+{
+    pp_release(&stream->busy, 0); /* to pp_streams_settle() */
+}
+
+/* Counters belong to the end just before them, and need no time of their own. */
+PP_INLINE bool pp_record_quickly(parsec_prof_stream_t *stream, pp_event_t event, bool is_timed)
+{
+    if (pp_unlikely(!stream || pp_peek(&stream->busy)))
+        return false;
+    pp_enter(stream);
+    size_t words = (event.size + 7) / 8;
+    /* Acquire: an open gate comes after the reset of a limit that an earlier trace left. */
+    bool has_room = pp_acquire(&pp_gate.kinds) >> (event.kind & 31) & 1 &&
+                    (uintptr_t)stream->cursor + 8 * (words + 3) <= pp_peek(&stream->limit);
+    if (pp_likely(has_room)) {
+        uint64_t now = is_timed ? pp_cycles() : stream->last.time;
+        if (pp_likely(now - stream->last.time < PP_WORD_TIME_STEPS)) {
+            uint64_t *at = pp_words_put(stream->cursor, &stream->last, event.kind, event.type,
+                                        event.taskpool, event.id, now, words);
+            pp_commit(stream, pp_put_payload(at, event.payload, event.size));
+            pp_leave(stream);
+            return true;
+        }
+    }
+    pp_leave(stream);
+    return false;
+}
+
+#endif

@@ -1,0 +1,109 @@
+/* Turns recording on and off, and pauses it. */
+#include "parsec_prof/stream/gate.h"
+
+#include "parsec_prof/stream/stream.h"
+#include "parsec_prof/util/clock.h"
+#include "parsec_prof/util/lock.h"
+#include "parsec_prof/writer/writer.h"
+
+#include <sys/mman.h>
+
+enum {
+    ALL_KINDS = (1 << PP_GAP) - 1,
+    KINDS_IN_PAUSE = 1 << PP_END | 1 << PP_SUSPEND | 1 << PP_COUNTERS
+};
+
+pp_gate_t pp_gate;
+int parsec_prof_on;
+
+static struct {
+    bool is_wanted;
+    uint64_t begin, skipped_before;
+    uint64_t skipped; /* by threads without a stream */
+} paused;
+
+static void set_kinds(uint32_t kinds)
+{
+    pp_release(&pp_gate.kinds, kinds); /* publishes pp_writer, and the streams' reset limits */
+    pp_poke(&parsec_prof_on, kinds != 0);
+}
+
+void pp_gate_skip(void)
+{
+    pp_add(&paused.skipped, 1);
+}
+
+static uint64_t count_skipped(void)
+{
+    return pp_peek(&paused.skipped) + pp_streams_skipped();
+}
+
+static void log_pause(uint64_t end)
+{
+    int64_t count = (int64_t)(count_skipped() - paused.skipped_before);
+    pp_writer_log(pp_writer,
+                  &(pp_meta_t){PP_META_GAP,
+                               {PP_CAUSE_PAUSED, (int64_t)paused.begin, (int64_t)end, count},
+                               {NULL}});
+    paused.skipped_before += count;
+}
+
+static void begin_pause(void)
+{
+    paused.begin = pp_monotonic();
+    paused.skipped_before = count_skipped();
+    log_pause(0);
+    set_kinds(KINDS_IN_PAUSE);
+}
+
+static void end_pause(uint32_t kinds)
+{
+    uint64_t end = pp_monotonic(); /* before anything can begin again */
+    set_kinds(kinds);
+    log_pause(end);
+}
+
+void pp_gate_open(void)
+{
+    madvise(&pp_gate, sizeof pp_gate, MADV_WIPEONFORK);
+    if (paused.is_wanted)
+        begin_pause();
+    else
+        set_kinds(ALL_KINDS);
+}
+
+void pp_gate_close(void)
+{
+    if (pp_gate.kinds == KINDS_IN_PAUSE)
+        end_pause(0);
+    pp_gate_forget();
+}
+
+void pp_gate_forget(void)
+{
+    paused.is_wanted = false;
+    set_kinds(0);
+}
+
+static int set_paused(bool is_wanted)
+{
+    PP_KEEP_ERRNO;
+    pp_lock(PP_LOCK_DEFINITIONS);
+    paused.is_wanted = is_wanted;
+    if (is_wanted && pp_gate.kinds == ALL_KINDS)
+        begin_pause();
+    else if (!is_wanted && pp_gate.kinds == KINDS_IN_PAUSE)
+        end_pause(ALL_KINDS);
+    pp_unlock(PP_LOCK_DEFINITIONS);
+    return 0;
+}
+
+int parsec_prof_pause(void)
+{
+    return set_paused(true);
+}
+
+int parsec_prof_resume(void)
+{
+    return set_paused(false);
+}

@@ -1,0 +1,29 @@
+/* The gate says which kinds of record may be made now. Functions need PP_LOCK_DEFINITIONS. */
+#ifndef PP_STREAM_GATE_H
+#define PP_STREAM_GATE_H
+
+#include <stdint.h>
+
+/* The largest page that the processor can have. */
+#if defined(__x86_64__)
+#define PP_MAX_PAGE 4096
+#else
+#define PP_MAX_PAGE 65536
+#endif
+
+/* On a page of its own, which the kernel wipes in a child, even one made without fork(). */
+typedef struct {
+    _Alignas(PP_MAX_PAGE) uint32_t kinds; /* a bit for each pp_kind_t; 0 outside a trace */
+} pp_gate_t;
+
+extern pp_gate_t pp_gate __attribute__((visibility("hidden")));
+
+void pp_gate_open(void);
+void pp_gate_close(void);
+/* In a forked child. */
+void pp_gate_forget(void);
+
+/* Counts an event that a pause kept out, from a thread that has no stream. It needs no lock. */
+void pp_gate_skip(void);
+
+#endif

@@ -1,0 +1,177 @@
+/* The slow path: a first event, a full chunk, a long silence, another clock, a pause, a loss. */
+#include "parsec_prof/stream/fast.h"
+#include "parsec_prof/util/lock.h"
+#include "parsec_prof/writer/writer.h"
+
+enum {
+    GAP_ROOM = PP_WORD_OVERHEAD + PP_GAP_WORDS,
+    /* The gaps of each cause of loss, and of one wait, can come before an event. */
+    GAPS_ROOM = (PP_RING_CAUSES + 1) * GAP_ROOM,
+    RETRY_PERIOD = 4096
+};
+
+static bool is_supplied(const parsec_prof_stream_t *stream)
+{
+    return stream->flags & PARSEC_PROF_STREAM_SUPPLIED_TIME;
+}
+
+static uint64_t read_time(const parsec_prof_stream_t *stream, const pp_writer_t *writer)
+{
+    return is_supplied(stream) ? stream->supplied_time : pp_ticks(writer->cycles);
+}
+
+static size_t count_words(const pp_event_t *event)
+{
+    return (event->size + 7) / 8 + (event->span != NULL);
+}
+
+static void put(parsec_prof_stream_t *stream, const pp_event_t *event, uint64_t time)
+{
+    uint64_t *at = stream->cursor;
+    if (time - stream->last.time >= PP_WORD_TIME_STEPS)
+        at = pp_words_put_time(at, &stream->last, time);
+    at = pp_words_put(at, &stream->last, event->kind, event->type, event->taskpool, event->id, time,
+                      count_words(event));
+    if (event->span)
+        *at++ = event->span[1];
+    pp_commit(stream, pp_put_payload(at, event->payload, event->size));
+}
+
+static void put_gap(parsec_prof_stream_t *stream, pp_cause_t cause, uint64_t begin, uint64_t end,
+                    uint64_t count)
+{
+    const uint64_t words[PP_GAP_WORDS] = {begin && begin < end ? begin : end, count};
+    pp_event_t gap = {.kind = PP_GAP | PARSEC_PROF_FLAGS(cause),
+                      .taskpool = PARSEC_PROF_NO_TASKPOOL,
+                      .size = sizeof words,
+                      .payload = words};
+    put(stream, &gap, end);
+}
+
+/* Each loss so far lies between the last record, made at `since`, and now. */
+static void report_losses(parsec_prof_stream_t *stream, const pp_writer_t *writer, uint64_t since)
+{
+    for (int cause = 0; cause < PP_RING_CAUSES; cause++) {
+        uint64_t lost = pp_peek(&stream->ring->shared[PP_RING_LOST + cause]);
+        if (lost != stream->reported[cause])
+            put_gap(stream, cause, since, read_time(stream, writer),
+                    lost - stream->reported[cause]);
+        stream->reported[cause] = lost;
+    }
+}
+
+static int lose(parsec_prof_stream_t *stream, pp_writer_t *writer, pp_cause_t cause)
+{
+    if (stream->ring_trace == writer->serial)
+        pp_ring_lose(stream->ring, cause);
+    else
+        pp_writer_lose(writer);
+    pp_poke(&stream->limit, 0); /* so that the next event reports it */
+    return -ENOBUFS;
+}
+
+static int next_chunk(parsec_prof_stream_t *stream, pp_writer_t *writer)
+{
+    PP_KEEP_ERRNO;
+    pp_ring_t *ring = stream->ring;
+    bool must_wait = !pp_ring_has_room(ring);
+    if (must_wait && writer->config.drop)
+        return lose(stream, writer, PP_CAUSE_OVERFLOW);
+    uint64_t begin = must_wait ? read_time(stream, writer) : 0;
+    while (!pp_ring_has_room(ring)) {
+        if (!pp_peek(&pp_gate.kinds))
+            return PARSEC_PROF_SKIPPED;
+        pp_ring_wait(writer, ring);
+    }
+    stream->chunk = pp_ring_advance(writer, ring, stream->number);
+    stream->cursor = stream->chunk + PP_CHUNK_WORDS;
+    stream->last = (pp_word_state_t){0};
+    if (must_wait)
+        put_gap(stream, PP_CAUSE_BLOCKED, begin, read_time(stream, writer), 0);
+    return 0;
+}
+
+static bool attach(parsec_prof_stream_t *stream, pp_writer_t *writer)
+{
+    PP_KEEP_ERRNO;
+    if (stream->retry_in > 0) {
+        stream->retry_in--;
+        return false;
+    }
+    if (pp_stream_attach(stream, writer))
+        return true;
+    stream->retry_in = pp_lock_held() ? 0 : RETRY_PERIOD; /* failing system calls are slow */
+    return false;
+}
+
+static int record(parsec_prof_stream_t *stream, pp_writer_t *writer, const pp_event_t *event)
+{
+    if (stream->ring_trace != writer->serial && !attach(stream, writer))
+        return lose(stream, writer, PP_CAUSE_NO_MEMORY);
+    size_t room = count_words(event) + PP_WORD_OVERHEAD + GAPS_ROOM;
+    size_t chunk_words = stream->ring->chunk_words;
+    if (PP_CHUNK_WORDS + room > chunk_words)
+        return lose(stream, writer, PP_CAUSE_TOO_LARGE);
+    uint64_t since = stream->last.time;
+    if (!stream->chunk || stream->cursor + room > stream->chunk + chunk_words) {
+        pp_poke(&stream->limit, 0);
+        int status = next_chunk(stream, writer);
+        if (status != 0)
+            return status;
+    }
+    /* Before the losses are read: a handler's loss after that resets it again. */
+    if (writer->cycles && !is_supplied(stream))
+        pp_poke(&stream->limit, (uintptr_t)(stream->chunk + chunk_words));
+    pp_compiler_fence();
+    report_losses(stream, writer, since);
+    if (event->span)
+        stream->supplied_time = event->span[0];
+    put(stream, event, read_time(stream, writer));
+    return 0;
+}
+
+/* Once a stream is busy, an open gate keeps the trace from being freed under it. */
+static int record_on(parsec_prof_stream_t *stream, const pp_event_t *event, int status)
+{
+    bool is_nested = pp_peek(&stream->busy);
+    pp_enter(stream);
+    uint32_t kinds = pp_acquire(&pp_gate.kinds); /* for pp_writer */
+    pp_writer_t *writer = kinds ? pp_peek(&pp_writer) : NULL;
+    if (!writer) {
+        status = PARSEC_PROF_SKIPPED;
+    } else if (!stream->is_open) {
+        status = -EINVAL;
+    } else if (!(kinds >> (event->kind & PP_WORD_KIND) & 1)) {
+        pp_poke(&stream->skipped, stream->skipped + 1);
+        status = PARSEC_PROF_SKIPPED;
+    } else if (is_nested) {
+        status = lose(stream, writer, PP_CAUSE_SIGNAL);
+    } else {
+        status = status ? lose(stream, writer, PP_CAUSE_OVERFLOW) : record(stream, writer, event);
+    }
+    if (!is_nested)
+        pp_leave(stream);
+    return status;
+}
+
+/* For a thread that has no stream yet. */
+static int record_first(const pp_event_t *event, int status, uint32_t kinds)
+{
+    PP_KEEP_ERRNO;
+    if (!(kinds >> (event->kind & PP_WORD_KIND) & 1)) {
+        pp_gate_skip();
+        return PARSEC_PROF_SKIPPED;
+    }
+    parsec_prof_stream_t *stream = pp_stream_of_thread();
+    return stream ? record_on(stream, event, status) : pp_streams_lose();
+}
+
+int pp_record_slowly(parsec_prof_stream_t *stream, const pp_event_t *event, int status)
+{
+    uint32_t kinds = pp_peek(&pp_gate.kinds);
+    if (!kinds)
+        return PARSEC_PROF_SKIPPED;
+    if (status == -EINVAL)
+        return status;
+    return stream ? record_on(stream, event, status) : record_first(event, status, kinds);
+}

@@ -1,0 +1,313 @@
+/* Opens and closes streams, and makes them known to each trace. */
+#include "parsec_prof/stream/stream.h"
+
+#include "parsec_prof/dictionary/dictionary.h"
+#include "parsec_prof/stream/gate.h"
+#include "parsec_prof/util/clock.h"
+#include "parsec_prof/util/lock.h"
+#include "parsec_prof/writer/writer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define SETTLE_TIME (2 * PP_SECOND)
+
+PP_THREAD_LOCAL parsec_prof_stream_t *pp_bound_stream;
+static PP_THREAD_LOCAL parsec_prof_stream_t *own_stream;
+
+static struct {
+    parsec_prof_stream_t *all; /* the list only grows, at its head */
+    parsec_prof_stream_t *free;
+    size_t nb_open;
+    uint32_t losing; /* threads in pp_streams_lose() */
+    pp_arena_t arena;
+    pthread_key_t key; /* whose destructor closes a thread's own stream */
+    bool has_key;
+} streams;
+
+static bool is_declared(const parsec_prof_stream_t *stream)
+{
+    return pp_writer && stream->number_trace == pp_writer->serial;
+}
+
+/* A thread's own stream is only ever declared by that thread. */
+static bool declare(parsec_prof_stream_t *stream)
+{
+    if (pp_writer->nb_streams == PARSEC_PROF_MAX_STREAMS) {
+        pp_fault(&pp_writer->fault, E2BIG,
+                 "%s has %d streams, which is the limit; the events of further ones are dropped",
+                 pp_writer->output.path, PARSEC_PROF_MAX_STREAMS);
+        return false;
+    }
+    char thread[32];
+    snprintf(thread, sizeof thread, "thread %ld", syscall(SYS_gettid));
+    int64_t number = pp_writer->nb_streams;
+    pp_meta_t meta = {PP_META_STREAM,
+                      {number, stream->role, stream->flags},
+                      {stream->name ? stream->name : thread}};
+    if (pp_writer_log(pp_writer, &meta) < 0)
+        return false;
+    stream->number = pp_writer->nb_streams++;
+    stream->number_trace = pp_writer->serial;
+    pp_notes_replay(&stream->notes, &number);
+    return true;
+}
+
+/* Returns 0 or an errno value. */
+static int make_stream(parsec_prof_stream_t **result)
+{
+    if (streams.nb_open == PARSEC_PROF_MAX_OPEN_STREAMS)
+        return E2BIG;
+    parsec_prof_stream_t *stream = streams.free;
+    if (stream) {
+        streams.free = stream->next_free;
+    } else {
+        if (!(stream = pp_arena_take(&streams.arena, sizeof *stream)))
+            return ENOMEM;
+        stream->next = streams.all;
+        pp_release(&streams.all, stream); /* to pp_streams_settle() */
+    }
+    streams.nb_open++;
+    stream->role = stream->flags = stream->retry_in = 0;
+    stream->supplied_time = 0;
+    stream->is_open = true;
+    *result = stream;
+    return 0;
+}
+
+parsec_prof_stream_t *parsec_prof_stream_open(const char *name, parsec_prof_stream_role_t role,
+                                              unsigned flags)
+{
+    PP_KEEP_ERRNO;
+    if (pp_check_text("a stream's name", name, PARSEC_PROF_MAX_NAME) < 0)
+        return NULL;
+    if ((unsigned)role > PARSEC_PROF_STREAM_DEVICE || flags > PARSEC_PROF_STREAM_SUPPLIED_TIME) {
+        pp_fail(EINVAL, "stream '%.200s': unknown role or flags", name);
+        return NULL;
+    }
+    char *copy = strdup(name);
+    parsec_prof_stream_t *stream = NULL;
+    pp_lock(PP_LOCK_DEFINITIONS);
+    int error = copy ? make_stream(&stream) : ENOMEM;
+    if (stream) {
+        stream->name = copy;
+        stream->role = role;
+        stream->flags = flags;
+        if (pp_writer)
+            declare(stream); /* now, since a worker that stays idle is part of the picture */
+    }
+    pp_unlock(PP_LOCK_DEFINITIONS);
+    if (error == E2BIG)
+        pp_fail(error, "stream '%.200s': %d streams are open, which is the limit", name,
+                PARSEC_PROF_MAX_OPEN_STREAMS);
+    else if (error)
+        pp_fail(error, "no memory to open the stream '%.200s'", name);
+    if (!stream)
+        free(copy);
+    return stream;
+}
+
+void parsec_prof_stream_close(parsec_prof_stream_t *stream)
+{
+    PP_KEEP_ERRNO;
+    if (!stream)
+        return;
+    if (own_stream == stream)
+        own_stream = NULL;
+    if (pp_bound_stream == stream)
+        pp_bound_stream = own_stream;
+    pp_lock(PP_LOCK_DEFINITIONS);
+    if (stream->is_open) {
+        pp_poke(&stream->limit, 0);
+        if (pp_writer && stream->ring_trace == pp_writer->serial)
+            pp_ring_give_back(pp_writer, stream->ring);
+        stream->ring_trace = stream->number_trace = 0;
+        stream->is_open = false;
+        free(stream->name);
+        stream->name = NULL;
+        pp_notes_clear(&stream->notes);
+        pp_release(&stream->busy, 0); /* a thread can end in a handler that interrupted it */
+        stream->next_free = streams.free;
+        streams.free = stream;
+        streams.nb_open--;
+    }
+    pp_unlock(PP_LOCK_DEFINITIONS);
+}
+
+static void close_own_stream(void *unused)
+{
+    (void)unused;
+    parsec_prof_stream_close(own_stream);
+}
+
+parsec_prof_stream_t *pp_stream_of_thread(void)
+{
+    if (pp_bound_stream || pp_lock_held())
+        return pp_bound_stream;
+    pp_lock(PP_LOCK_DEFINITIONS);
+    if (!streams.has_key)
+        streams.has_key = pthread_key_create(&streams.key, close_own_stream) == 0;
+    int error = own_stream ? 0 : make_stream(&own_stream); /* a handler may have been quicker */
+    if (!error && streams.has_key)
+        pthread_setspecific(streams.key, own_stream);
+    if (error && pp_writer)
+        pp_fault(&pp_writer->fault, error, "a thread gets no stream, as %s; its events are dropped",
+                 error == E2BIG ? "too many are open" : "there is no memory");
+    pp_bound_stream = own_stream;
+    pp_unlock(PP_LOCK_DEFINITIONS);
+    return pp_bound_stream;
+}
+
+int pp_streams_lose(void)
+{
+    /* `losing` does for these threads what `busy` does for a stream. */
+    pp_add(&streams.losing, 1);
+    pp_compiler_fence();
+    pp_writer_t *writer = pp_acquire(&pp_gate.kinds) ? pp_peek(&pp_writer) : NULL;
+    if (writer)
+        pp_writer_lose(writer);
+    __atomic_fetch_sub(&streams.losing, 1, __ATOMIC_RELEASE);
+    return writer ? -ENOBUFS : PARSEC_PROF_SKIPPED;
+}
+
+parsec_prof_stream_t *parsec_prof_stream_bind(parsec_prof_stream_t *stream)
+{
+    parsec_prof_stream_t *before = pp_bound_stream == own_stream ? NULL : pp_bound_stream;
+    pp_bound_stream = stream ? stream : own_stream;
+    return before;
+}
+
+bool pp_stream_attach(parsec_prof_stream_t *stream, pp_writer_t *writer)
+{
+    if (pp_lock_held())
+        return false;
+    pp_lock(PP_LOCK_DEFINITIONS);
+    pp_ring_t *ring = NULL;
+    if (pp_writer == writer && (is_declared(stream) || declare(stream)))
+        ring = pp_ring_take(writer, stream->number);
+    if (ring) {
+        unsigned cpu, node;
+        if (syscall(SYS_getcpu, &cpu, &node, NULL) == 0)
+            pp_writer_log(writer, &(pp_meta_t){PP_META_PLACE, {stream->number, cpu, node}, {NULL}});
+        memset(stream->reported, 0, sizeof stream->reported);
+        stream->chunk = NULL;
+        stream->last.time = 0;
+        stream->ring = ring;
+        pp_compiler_fence();
+        stream->ring_trace = writer->serial;
+    }
+    pp_unlock(PP_LOCK_DEFINITIONS);
+    return ring != NULL;
+}
+
+/* The list has the newest first, and streams are best numbered as they were opened. */
+static void declare_oldest_first(void)
+{
+    parsec_prof_stream_t *oldest = NULL;
+    for (parsec_prof_stream_t *stream = streams.all; stream; stream = stream->next)
+        if (stream->name) {
+            stream->next_free = oldest; /* unused while it is open */
+            oldest = stream;
+        }
+    for (; oldest; oldest = oldest->next_free)
+        declare(oldest);
+}
+
+void pp_streams_replay(void)
+{
+    for (parsec_prof_stream_t *stream = streams.all; stream; stream = stream->next)
+        pp_poke(&stream->limit, 0);
+    declare_oldest_first();
+}
+
+uint64_t pp_streams_skipped(void)
+{
+    uint64_t skipped = 0;
+    for (const parsec_prof_stream_t *stream = streams.all; stream; stream = stream->next)
+        skipped += pp_peek(&stream->skipped);
+    return skipped;
+}
+
+static bool wait_for_zero(const uint32_t *busy, uint64_t deadline)
+{
+    while (pp_acquire(busy)) { /* for all that was done while it was set */
+        if (pp_monotonic() > deadline)
+            return false;
+        pp_sleep(PP_MILLISECOND / 10);
+    }
+    return true;
+}
+
+bool pp_streams_settle(void)
+{
+    /* A writer sets `busy` and then reads the gate. After this fence, either we see the one or it
+     * sees the other. */
+    pp_fence_others();
+    uint64_t deadline = pp_monotonic() + SETTLE_TIME;
+    bool is_settled = wait_for_zero(&streams.losing, deadline);
+    for (parsec_prof_stream_t *stream = pp_acquire(&streams.all); stream; stream = stream->next)
+        is_settled &= wait_for_zero(&stream->busy, deadline);
+    return is_settled;
+}
+
+void pp_streams_forget(void)
+{
+    streams.losing = 0;
+    for (parsec_prof_stream_t *stream = streams.all; stream; stream = stream->next)
+        stream->busy = stream->ring_trace = stream->number_trace = 0;
+}
+
+/* Keeps a record about a stream, for this trace and later ones. */
+static int add_note(parsec_prof_stream_t *stream, pp_meta_t *meta)
+{
+    if (!stream && !(stream = pp_stream_of_thread()))
+        return pp_fail(ENOMEM, "this thread can get no stream");
+    pp_lock(PP_LOCK_DEFINITIONS);
+    meta->numbers[PP_SUBJECT] = stream->number;
+    int status = 0;
+    if (!stream->is_open)
+        status = pp_fail(EINVAL, "the stream is closed");
+    else if (!pp_notes_add(&stream->notes, meta, is_declared(stream)))
+        status = pp_fail(ENOMEM, "no memory to add to the stream's information");
+    pp_unlock(PP_LOCK_DEFINITIONS);
+    return status;
+}
+
+int parsec_prof_stream_information(parsec_prof_stream_t *stream, const char *key, const char *value)
+{
+    PP_KEEP_ERRNO;
+    pp_meta_t meta;
+    int status = pp_information_meta(key, value, &meta);
+    return status < 0 ? status : add_note(stream, &meta);
+}
+
+static int find_supplied(parsec_prof_stream_t **stream)
+{
+    *stream = *stream ? *stream : pp_bound_stream;
+    if (*stream && (*stream)->flags & PARSEC_PROF_STREAM_SUPPLIED_TIME)
+        return 0;
+    return pp_fail(EINVAL, "the stream was not opened with PARSEC_PROF_STREAM_SUPPLIED_TIME");
+}
+
+int parsec_prof_stream_time(parsec_prof_stream_t *stream, uint64_t time)
+{
+    int status = find_supplied(&stream);
+    if (status == 0)
+        stream->supplied_time = time;
+    return status;
+}
+
+int parsec_prof_stream_sync(parsec_prof_stream_t *stream, uint64_t stream_time, uint64_t host_time)
+{
+    PP_KEEP_ERRNO;
+    pp_meta_t meta = {PP_META_SYNC, {0, (int64_t)stream_time, (int64_t)host_time}, {NULL}};
+    int status = find_supplied(&stream);
+    return status < 0 ? status : add_note(stream, &meta);
+}
+
+uint64_t parsec_prof_now(void)
+{
+    return pp_monotonic();
+}

@@ -1,0 +1,61 @@
+/* A stream's state, and the set of all streams. */
+#ifndef PP_STREAM_STREAM_H
+#define PP_STREAM_STREAM_H
+
+#include "parsec_prof/dictionary/notes.h"
+#include "parsec_prof/util/atomic.h"
+#include "parsec_prof/util/thread.h"
+#include "parsec_prof/writer/ring.h"
+
+#include <parsec_prof/stream.h>
+
+/* Never freed, so that a stale pointer does no harm. */
+struct parsec_prof_stream {
+    /* All that the fast path touches, on one cache line: */
+    uint64_t *cursor;
+    uintptr_t limit; /* the chunk's end, or 0 to send the next record down the slow path */
+    uint64_t *chunk;
+    pp_word_state_t last;
+    uint32_t busy; /* while a record is being made */
+
+    /* The slow path's: */
+    pp_ring_t *ring;
+    uint64_t ring_trace;               /* the serial number of the trace that has `ring` */
+    uint64_t reported[PP_RING_CAUSES]; /* losses that have their gap records */
+    uint64_t supplied_time;
+    uint64_t skipped;  /* during pauses */
+    uint32_t retry_in; /* events to drop before trying again to get a ring */
+
+    /* Under PP_LOCK_DEFINITIONS: */
+    parsec_prof_stream_t *next, *next_free;
+    uint64_t number_trace; /* the trace in which it has `number` */
+    uint32_t number;
+    bool is_open;
+    unsigned role, flags;
+    char *name; /* NULL for a thread's own stream */
+    pp_notes_t notes;
+};
+
+/* What NULL means on this thread, or NULL if that is not made yet. */
+extern PP_THREAD_LOCAL parsec_prof_stream_t *pp_bound_stream __attribute__((visibility("hidden")));
+
+/* The same, made if need be. NULL if it cannot be. */
+parsec_prof_stream_t *pp_stream_of_thread(void);
+
+/* Counts an event of a thread that can get no stream, and returns the call's status. */
+int pp_streams_lose(void);
+
+/* Gives a busy stream a ring of the current trace. */
+bool pp_stream_attach(parsec_prof_stream_t *stream, pp_writer_t *writer);
+
+/* These two need PP_LOCK_DEFINITIONS. The first prepares the streams for a new trace. */
+void pp_streams_replay(void);
+uint64_t pp_streams_skipped(void);
+
+/* Once the gate is closed: waits until no stream is busy. False if one stays so, as when exit() is
+ * called by a signal handler that interrupted it. */
+bool pp_streams_settle(void);
+/* In a forked child, whose other threads are gone. */
+void pp_streams_forget(void);
+
+#endif

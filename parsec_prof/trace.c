@@ -1,0 +1,180 @@
+/* The life of a trace: initialisation, finalisation, exit() and fork(). */
+#include "parsec_prof/dictionary/dictionary.h"
+#include "parsec_prof/stream/gate.h"
+#include "parsec_prof/stream/stream.h"
+#include "parsec_prof/util/lock.h"
+#include "parsec_prof/writer/topology.h"
+#include "parsec_prof/writer/writer.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum { EXIT_WAIT_MS = 5000 };
+
+/* Under PP_LOCK_TRACE. */
+static struct {
+    unsigned users;
+    uint64_t nb_traces;
+    pid_t owner;
+    int start_status; /* why the users have no trace */
+    char start_error[PP_MESSAGE_SIZE];
+    parsec_prof_stats_t stats; /* of the last trace */
+    char path[PP_TRACE_PATH_SIZE];
+    pp_writer_t *abandoned; /* one that a stream may still write to */
+} recorder;
+
+unsigned parsec_prof_version(void)
+{
+    return PARSEC_PROF_VERSION;
+}
+
+static int stop(void)
+{
+    pp_writer_t *writer = pp_writer;
+    pp_lock(PP_LOCK_DEFINITIONS);
+    pp_gate_close();
+    pp_unlock(PP_LOCK_DEFINITIONS);
+    bool is_settled = pp_streams_settle();
+    pp_topology_wait();
+    pp_writer_stop(writer);
+    pp_lock(PP_LOCK_DEFINITIONS);
+    pp_poke(&pp_writer, NULL);
+    pp_unlock(PP_LOCK_DEFINITIONS);
+
+    int status = pp_writer_close(writer, !is_settled, &recorder.stats);
+    if (is_settled)
+        pp_writer_free(writer);
+    else
+        recorder.abandoned = writer;
+    return status;
+}
+
+static int start(void)
+{
+    pp_writer_t *writer;
+    int status = pp_writer_open(recorder.nb_traces + 1, &writer);
+    if (!writer)
+        return status;
+    recorder.nb_traces++;
+    recorder.owner = getpid();
+    memcpy(recorder.path, writer->output.path, sizeof recorder.path);
+    pp_prepare_fence();
+
+    pp_lock(PP_LOCK_DEFINITIONS);
+    pp_poke(&pp_writer, writer);
+    bool is_whole = pp_types_replay() == 0 && pp_strings_replay() == 0;
+    pp_information_replay();
+    pp_topology_replay();
+    pp_streams_replay();
+    pp_writer_log_clocks(writer); /* two readings give a rate, however soon a kill comes */
+    if (is_whole) {
+        pp_writer_start(writer);
+        pp_gate_open();
+    }
+    pp_unlock(PP_LOCK_DEFINITIONS);
+    if (!is_whole)
+        return stop();
+    pp_topology_request();
+    return 0;
+}
+
+int parsec_prof_init(void)
+{
+    PP_KEEP_ERRNO;
+    pp_lock(PP_LOCK_TRACE);
+    recorder.users++;
+    /* A later user may have named a trace where the first did not. */
+    if (!pp_writer && recorder.start_status == 0 && (recorder.start_status = start()) < 0)
+        snprintf(recorder.start_error, sizeof recorder.start_error, "%s", parsec_prof_last_error());
+    int status = recorder.start_status;
+    if (status < 0)
+        pp_fail(-status, "%s", recorder.start_error);
+    pp_unlock(PP_LOCK_TRACE);
+    return status;
+}
+
+int parsec_prof_fini(void)
+{
+    PP_KEEP_ERRNO;
+    int status = 0;
+    pp_lock(PP_LOCK_TRACE);
+    if (recorder.users > 0 && --recorder.users == 0) {
+        if (pp_writer)
+            status = stop();
+        else if (recorder.start_status < 0)
+            status = pp_fail(-recorder.start_status, "%s", recorder.start_error);
+        recorder.start_status = 0;
+    }
+    pp_unlock(PP_LOCK_TRACE);
+    return status;
+}
+
+int parsec_prof_flush(void)
+{
+    PP_KEEP_ERRNO;
+    int status = 0;
+    pp_lock(PP_LOCK_TRACE);
+    if (pp_writer) {
+        pp_lock(PP_LOCK_DEFINITIONS);
+        pp_writer_log_clocks(pp_writer);
+        pp_unlock(PP_LOCK_DEFINITIONS);
+        pp_drain(pp_writer, PP_DRAIN_ALL);
+        status = pp_fault_status(&pp_writer->fault);
+    }
+    pp_unlock(PP_LOCK_TRACE);
+    return status;
+}
+
+int parsec_prof_stats(parsec_prof_stats_t *stats)
+{
+    if (!stats || stats->size < sizeof *stats)
+        return pp_fail(EINVAL, "the statistics must start with their own size");
+    pp_lock(PP_LOCK_TRACE);
+    if (pp_writer)
+        pp_writer_stats(pp_writer, &recorder.stats);
+    recorder.stats.size = stats->size;
+    *stats = recorder.stats;
+    pp_unlock(PP_LOCK_TRACE);
+    return 0;
+}
+
+int parsec_prof_path(char *buffer, size_t size)
+{
+    pp_lock(PP_LOCK_TRACE);
+    int length = snprintf(buffer, buffer ? size : 0, "%s", recorder.path);
+    pp_unlock(PP_LOCK_TRACE);
+    return length;
+}
+
+/* The child has no trace, and can start one of its own. */
+static void after_fork(void)
+{
+    PP_KEEP_ERRNO;
+    pp_gate_forget();
+    pp_streams_forget();
+    if (pp_writer) {
+        pp_writer_disown(pp_writer);
+        recorder.abandoned = pp_writer;
+    }
+    pp_writer = NULL;
+    recorder.users = 0;
+    recorder.start_status = 0;
+    recorder.path[0] = '\0';
+    recorder.stats = (parsec_prof_stats_t){0};
+}
+
+__attribute__((constructor(102))) static void at_load(void)
+{
+    pthread_atfork(NULL, NULL, after_fork);
+}
+
+/* Last of all, as the host's own destructors may record. Where exit() is called from inside the
+ * recorder, by a signal or warning handler, the trace is left as after a kill. */
+__attribute__((destructor(101))) static void at_exit(void)
+{
+    if (pp_lock_held() || pp_is_draining() || !pp_lock_within(PP_LOCK_TRACE, EXIT_WAIT_MS))
+        return;
+    if (pp_writer && recorder.owner == getpid())
+        stop();
+    pp_unlock(PP_LOCK_TRACE);
+}

@@ -1,0 +1,76 @@
+/* thread.h on Linux. */
+#include "parsec_prof/util/thread.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+extern char __libc_single_threaded __attribute__((weak)); /* glibc 2.32 and later */
+
+int pp_spawn(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    sigset_t before;
+    pp_shield(&before);
+    int error = pthread_create(thread, NULL, run, argument);
+    pp_unshield(&before, 0);
+    return error;
+}
+
+void pp_shield(sigset_t *before)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, before);
+}
+
+void pp_unshield(const sigset_t *before, int error)
+{
+    if (error == EPIPE || error == EFBIG) {
+        sigset_t raised;
+        sigemptyset(&raised);
+        sigaddset(&raised, error == EPIPE ? SIGPIPE : SIGXFSZ);
+        sigtimedwait(&raised, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
+void pp_wait(uint32_t *word, uint32_t expected, int64_t nanoseconds)
+{
+    struct timespec timeout = {nanoseconds / PP_SECOND, nanoseconds % PP_SECOND};
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, &timeout, NULL, 0);
+}
+
+void pp_wake(uint32_t *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
+void pp_sleep(int64_t nanoseconds)
+{
+    uint32_t never = 0;
+    pp_wait(&never, 0, nanoseconds);
+}
+
+static long membarrier(int command)
+{
+    return syscall(SYS_membarrier, command, 0, 0);
+}
+
+void pp_prepare_fence(void)
+{
+    /* Registering is free for a process of one thread, and takes milliseconds for any other. */
+    if (&__libc_single_threaded && __libc_single_threaded)
+        membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+}
+
+void pp_fence_others(void)
+{
+    if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0 &&
+        membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0)
+        return;
+    /* Where the call is forbidden: no processor holds a store back for milliseconds. */
+    for (int i = 0; i < 10; i++)
+        pp_sleep(PP_MILLISECOND);
+}

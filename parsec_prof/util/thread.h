@@ -1,0 +1,34 @@
+/* Threads, signals and sleeping, in the ways that leave the host undisturbed. */
+#ifndef PP_UTIL_THREAD_H
+#define PP_UTIL_THREAD_H
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdint.h>
+
+/* The other models may allocate on first use, which a signal handler must not. */
+#define PP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+#define PP_MILLISECOND INT64_C(1000000)
+#define PP_SECOND INT64_C(1000000000)
+
+/* Starts a thread that has all signals blocked. Returns 0 or an errno value. */
+int pp_spawn(pthread_t *thread, void *(*run)(void *), void *argument);
+
+/* Blocks every signal, so that a write cannot kill the host with SIGPIPE or SIGXFSZ. */
+void pp_shield(sigset_t *before);
+/* Undoes it, and discards the signal that comes with the errno value `error`. */
+void pp_unshield(const sigset_t *before, int error);
+
+/* Sleeps while *word is `expected`, for at most that long. It may return early, and is no
+ * cancellation point. */
+void pp_wait(uint32_t *word, uint32_t expected, int64_t nanoseconds);
+void pp_wake(uint32_t *word);
+void pp_sleep(int64_t nanoseconds);
+
+/* Returns once every other thread's earlier stores are visible here, and ours there. This spares
+ * the fast path a fence. Preparing makes it quicker. */
+void pp_fence_others(void);
+void pp_prepare_fence(void);
+
+#endif

@@ -1,0 +1,113 @@
+/* Ends a trace: the last events, the account of what was lost, and the end record. */
+#include "parsec_prof/util/atomic.h"
+#include "parsec_prof/util/clock.h"
+#include "parsec_prof/writer/writer.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void log_losses(pp_writer_t *writer)
+{
+    for (pp_ring_t *ring = writer->rings; ring; ring = ring->next) {
+        if (ring->shared[PP_RING_STREAM])
+            pp_ring_give_back(writer, ring);
+        pp_writer_log_loss(writer, (int64_t)ring->stream, PP_CAUSE_WRITE_FAILED, ring->failed);
+    }
+    pp_writer_log_loss(writer, -1, PP_CAUSE_NO_MEMORY,
+                       pp_peek(&writer->live.header[PP_HEADER_UNPLACED]));
+}
+
+static void log_own_cost(pp_writer_t *writer)
+{
+    /* Whole numbers only: %f would follow the host's locale. */
+    char text[32];
+    int tenths = (int)(10 * pp_ticks_cost(writer->cycles) + 0.5);
+    snprintf(text, sizeof text, "%d.%d", tenths / 10, tenths % 10);
+    pp_writer_inform(writer, "recorder_clock_ns", text);
+    snprintf(text, sizeof text, "%" PRIu64, writer->thread_cpu_time);
+    pp_writer_inform(writer, "recorder_io_cpu_ns", text);
+}
+
+static bool write_end(pp_writer_t *writer, const parsec_prof_stats_t *stats)
+{
+    pp_meta_t end = {PP_META_END, {(int64_t)stats->written, (int64_t)stats->dropped}, {NULL}};
+    pp_meta_encode(&end, writer->body);
+    pp_block_t block = {.kind = PP_BLOCK_META,
+                        .first = writer->log.records,
+                        .records = 1,
+                        .size = pp_meta_size(&end)};
+    return pp_output_block(&writer->output, &block, writer->body, false);
+}
+
+static void write_closing_blocks(pp_writer_t *writer, bool rings_in_use,
+                                 const parsec_prof_stats_t *stats)
+{
+    /* On a full disk, the rings' room is what lets the trace say what it has lost. */
+    if (writer->output.preamble.error && !rings_in_use)
+        for (pp_ring_t *ring = writer->rings; ring; ring = ring->next)
+            pp_live_discard(ring->shared, pp_ring_bytes(ring->chunk_words));
+    /* The whole log a second time, so that no one damaged block can cost the definitions. */
+    bool has_log = pp_drain_log(writer, &writer->log_written, true);
+    if (has_log)
+        pp_drain_log(writer, &(pp_log_cursor_t){0}, true);
+    bool has_end = has_log && write_end(writer, stats);
+    pp_output_note(&writer->output, stats->dropped, !has_end);
+}
+
+/* A fault has had its warning already. */
+static void warn_of_losses(const pp_writer_t *writer, uint64_t dropped)
+{
+    static const char *const causes[PP_RING_CAUSES] = {
+        [PP_CAUSE_OVERFLOW] = "found their buffer full (see profile_overflow, profile_buffer_size)",
+        [PP_CAUSE_SIGNAL] = "came from a signal handler that had interrupted the recorder",
+        [PP_CAUSE_TOO_LARGE] = "were larger than an eighth of profile_buffer_size"};
+    uint64_t counts[PP_RING_CAUSES];
+    memcpy(counts, writer->lost, sizeof counts);
+    /* Without a fault, only a handler can fail to get a ring. */
+    counts[PP_CAUSE_SIGNAL] = dropped - counts[PP_CAUSE_OVERFLOW] - counts[PP_CAUSE_TOO_LARGE];
+    for (int cause = 0; cause < PP_RING_CAUSES; cause++)
+        if (counts[cause] > 0)
+            parsec_prof_warn("%s lacks %" PRIu64 " events that %s", writer->output.path,
+                             counts[cause], causes[cause]);
+}
+
+int pp_writer_close(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t *stats)
+{
+    pp_writer_log_clocks(writer);
+    pp_drain(writer, PP_DRAIN_LAST);
+    log_losses(writer);
+    log_own_cost(writer);
+    pp_writer_stats(writer, stats);
+    write_closing_blocks(writer, rings_in_use, stats);
+    stats->bytes = writer->output.size;
+    pp_live_remove(&writer->live);
+    pp_output_close(&writer->output);
+
+    int status = pp_fault_status(&writer->fault);
+    if (status == 0)
+        warn_of_losses(writer, stats->dropped);
+    else if (stats->dropped > 0)
+        pp_fail(-status, "%s (%" PRIu64 " events were dropped)", writer->fault.message,
+                stats->dropped);
+    return status;
+}
+
+void pp_writer_free(pp_writer_t *writer)
+{
+    for (pp_ring_t *ring = writer->rings; ring; ring = ring->next)
+        pp_live_unmap(ring->shared, pp_ring_bytes(ring->chunk_words));
+    pp_arena_free(&writer->arena);
+    pp_log_free(&writer->log);
+    pp_live_unmap(writer->live.header, 8 * PP_HEADER_WORDS);
+    pthread_mutex_destroy(&writer->draining);
+    free(writer->packer);
+    free(writer->body);
+    free(writer);
+}
+
+void pp_writer_disown(pp_writer_t *writer)
+{
+    pp_handle_close(&writer->output.file);
+    pp_handle_close(&writer->live.file);
+}

@@ -1,0 +1,176 @@
+/* The drain's side of the protocol in ring.h: packs what the rings hold, and writes it. */
+#include "parsec_prof/util/atomic.h"
+#include "parsec_prof/util/clock.h"
+#include "parsec_prof/util/lock.h"
+#include "parsec_prof/writer/writer.h"
+
+#define CALM_AFTER (100 * PP_MILLISECOND)
+#define MIN_READING_GAP PP_MILLISECOND
+#define MAX_READING_GAP (30 * PP_SECOND)
+
+static PP_THREAD_LOCAL bool is_draining;
+
+bool pp_is_draining(void)
+{
+    return is_draining;
+}
+
+bool pp_drain_log(pp_writer_t *writer, pp_log_cursor_t *cursor, bool deflate)
+{
+    pp_log_cursor_t next = *cursor;
+    size_t size;
+    for (const uint8_t *body; (body = pp_log_read(&writer->log, &next, &size)); *cursor = next) {
+        pp_block_t block = {.kind = PP_BLOCK_META,
+                            .first = cursor->record,
+                            .records = next.record - cursor->record,
+                            .size = size};
+        if (!pp_output_block(&writer->output, &block, body, deflate))
+            return false;
+    }
+    return true;
+}
+
+/* The drain never waits for this lock: its holder may be stopped in a signal handler that waits
+ * for room in a ring. What it logs can be done without. */
+static bool try_lock_log(void)
+{
+    return !pp_lock_held() && pp_lock_within(PP_LOCK_DEFINITIONS, 0);
+}
+
+/* Readers extrapolate from the last readings after a kill. Gaps that grow with the run's age keep
+ * that error near the error of one reading. */
+static void read_clocks_when_due(pp_writer_t *writer)
+{
+    uint64_t now = pp_monotonic();
+    if (now < pp_peek(&writer->next_reading))
+        return;
+    uint64_t gap = 0;
+    if (try_lock_log()) {
+        pp_writer_log_clocks(writer);
+        pp_unlock(PP_LOCK_DEFINITIONS);
+        gap = 3 * (now - writer->start);
+    }
+    gap = gap < MIN_READING_GAP ? MIN_READING_GAP : gap > MAX_READING_GAP ? MAX_READING_GAP : gap;
+    pp_poke(&writer->next_reading, now + gap);
+}
+
+static bool may_deflate(pp_writer_t *writer)
+{
+    if (writer->config.compression != PP_COMPRESSION_AUTO)
+        return writer->config.compression == PP_COMPRESSION_ON;
+    if (pp_peek(&writer->stop))
+        return true; /* no writer is left to wait */
+    uint64_t now = pp_monotonic();
+    if (pp_peek(&writer->hurry)) {
+        pp_poke(&writer->hurry, false);
+        writer->calm = now + CALM_AFTER;
+    }
+    return writer->has_thread && now >= writer->calm;
+}
+
+static void enter_chunk(pp_writer_t *writer, pp_ring_t *ring, const uint64_t *chunk)
+{
+    ring->cursor = (pp_cursor_t){.at = chunk + PP_CHUNK_WORDS};
+    if (chunk[PP_CHUNK_STREAM] == ring->stream)
+        return;
+    if (ring->failed > 0 && try_lock_log()) {
+        pp_writer_log_loss(writer, (int64_t)ring->stream, PP_CAUSE_WRITE_FAILED, ring->failed);
+        pp_unlock(PP_LOCK_DEFINITIONS);
+    }
+    ring->stream = chunk[PP_CHUNK_STREAM];
+    ring->events = ring->failed = 0;
+}
+
+/* If a write fails, the records are dropped when `must_advance`, and else left for later. */
+static bool drain_chunk(pp_writer_t *writer, pp_ring_t *ring, uint64_t number, bool must_advance)
+{
+    const uint64_t *chunk = pp_ring_chunk(ring, number);
+    size_t used = pp_acquire(&chunk[PP_CHUNK_USED]) / 8; /* for the records that it commits */
+    const uint64_t *end = chunk + (used < ring->chunk_words ? used : ring->chunk_words);
+    if (!ring->cursor.at)
+        enter_chunk(writer, ring, chunk);
+    bool all_written = true;
+    while (ring->cursor.at < end) {
+        pp_cursor_t next = ring->cursor;
+        pp_block_t block;
+        if (!pp_pack(writer->packer, &next, end, &block, writer->body)) {
+            pp_fault(&writer->fault, EBADMSG,
+                     "the buffer of stream %d is corrupt, and %s lacks some of its events: do two "
+                     "threads write to that stream at once?",
+                     (int)ring->stream, writer->output.path);
+            ring->cursor.at = end;
+            return false;
+        }
+        block.stream = ring->stream;
+        block.first = ring->events;
+        block.ring_end = number * ring->chunk_words + (next.at - chunk);
+        bool deflate = may_deflate(writer);
+        if (pp_drain_log(writer, &writer->log_written, deflate) &&
+            pp_output_block(&writer->output, &block, writer->body, deflate)) {
+            pp_add(&writer->written, block.events);
+        } else if (must_advance) {
+            all_written = false;
+            ring->failed += block.events;
+            pp_add(&writer->failed, block.events);
+        } else {
+            return false;
+        }
+        ring->events += block.events;
+        ring->cursor = next;
+    }
+    return all_written;
+}
+
+static bool drain_ring(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
+{
+    uint64_t produced = pp_acquire(&ring->shared[PP_RING_PRODUCED]); /* for the chunks' heads */
+    uint64_t number = ring->shared[PP_RING_CONSUMED];
+    bool all_written = true;
+    for (; number + 1 < produced; number++) {
+        all_written &= drain_chunk(writer, ring, number, true);
+        ring->cursor.at = NULL;
+        pp_release(&ring->shared[PP_RING_CONSUMED], number + 1); /* step 8 after step 7 */
+        if (pp_swap(&ring->waiting, 0))
+            pp_wake(&ring->waiting);
+    }
+    if (extent != PP_DRAIN_SEALED && number < produced)
+        all_written &= drain_chunk(writer, ring, number, extent == PP_DRAIN_LAST);
+    return all_written;
+}
+
+static bool drain_locked(pp_writer_t *writer, pp_drain_t extent)
+{
+    read_clocks_when_due(writer);
+    bool all_written = true;
+    for (pp_ring_t *ring = pp_acquire(&writer->rings); ring; ring = ring->next)
+        all_written &= drain_ring(writer, ring, extent);
+    if (extent == PP_DRAIN_ALL)
+        all_written &= pp_drain_log(writer, &writer->log_written, true);
+    if (!all_written) {
+        parsec_prof_stats_t stats;
+        pp_writer_stats(writer, &stats);
+        pp_output_note(&writer->output, stats.dropped, false);
+    }
+    writer->closed = extent == PP_DRAIN_LAST;
+    return all_written;
+}
+
+bool pp_drain(pp_writer_t *writer, pp_drain_t extent)
+{
+    /* On a thread of the host, a handler that waited for room, or a cancellation, would leave the
+     * lock held for good. */
+    sigset_t signals;
+    int cancel_state;
+    pp_shield(&signals);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pp_add(&writer->queued, 1);
+    pthread_mutex_lock(&writer->draining);
+    pp_add(&writer->queued, -1);
+    is_draining = true;
+    bool all_written = !writer->closed && drain_locked(writer, extent);
+    is_draining = false;
+    pthread_mutex_unlock(&writer->draining);
+    pthread_setcancelstate(cancel_state, NULL);
+    pp_unshield(&signals, 0);
+    return all_written;
+}

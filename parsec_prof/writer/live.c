@@ -1,0 +1,159 @@
+/* Places the .live file, and maps areas of it. */
+#include "parsec_prof/writer/live.h"
+
+#include "parsec_prof/util/atomic.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define NODE_LOCAL "/dev/shm"
+
+static size_t whole_pages(size_t bytes)
+{
+    size_t page = sysconf(_SC_PAGESIZE);
+    return (bytes + page - 1) / page * page;
+}
+
+/* With a descriptor of -1, plain memory. NULL with errno set on failure. */
+static uint64_t *map(int fd, uint64_t offset, size_t bytes)
+{
+    uint64_t *area = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                          fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, (off_t)offset);
+    if (area == MAP_FAILED)
+        return NULL;
+    madvise(area, bytes, MADV_DONTFORK);
+    area[PP_AREA_BYTES] = bytes;
+    return area;
+}
+
+static int map_next(pp_live_t *live, size_t bytes, uint64_t **area)
+{
+    int error = pp_handle_allocate(&live->file, live->size, bytes);
+    if (!error && !(*area = map(live->file.fd, live->size, bytes)))
+        error = errno;
+    if (error)
+        pp_handle_shorten(&live->file, live->size); /* the trace can use what room there is */
+    else
+        live->size += bytes;
+    return error;
+}
+
+/* Only local file systems that overwrite in place. Over a network a mapping stalls its writers,
+ * and with copy-on-write a full disk raises SIGBUS even in room that was set aside. */
+static bool suits_mapping(const char *trace)
+{
+    struct statfs status;
+    return statfs(trace, &status) != 0 || status.f_type == EXT4_SUPER_MAGIC ||
+           status.f_type == XFS_SUPER_MAGIC || status.f_type == TMPFS_MAGIC ||
+           status.f_type == OVERLAYFS_SUPER_MAGIC || status.f_type == F2FS_SUPER_MAGIC;
+}
+
+static int create(pp_live_t *live, mode_t mode)
+{
+    int error = pp_handle_open(&live->file, live->path, O_CREAT | O_EXCL, mode, NULL);
+    if (!error && (error = map_next(live, whole_pages(PP_HEADER_WORDS * 8), &live->header)))
+        pp_live_remove(live);
+    return error;
+}
+
+static int create_beside(pp_live_t *live, const char *trace)
+{
+    snprintf(live->path, sizeof live->path, "%s" PP_LIVE_SUFFIX, trace);
+    unlink(live->path); /* that of a trace which is gone */
+    return create(live, 0666);
+}
+
+/* Other users and other runs share the folder. */
+static int create_in(pp_live_t *live, const char *folder, const char *trace, uint64_t nonce)
+{
+    char *path = live->path;
+    size_t used = 0;
+    if (folder[0] != '/' && getcwd(path, PATH_MAX - 1)) {
+        used = strlen(path);
+        path[used++] = '/';
+    }
+    const char *name = strrchr(trace, '/') ? strrchr(trace, '/') + 1 : trace;
+    used += snprintf(path + used, PATH_MAX - used, "%s/%s", folder, name);
+    if (used + 32 > PATH_MAX)
+        return ENAMETOOLONG;
+    snprintf(path + used, PATH_MAX - used, PP_LIVE_SUFFIX);
+    int error = create(live, 0600);
+    if (error != EEXIST)
+        return error;
+    snprintf(path + used, PATH_MAX - used, ".%016" PRIx64 PP_LIVE_SUFFIX, nonce);
+    return create(live, 0600);
+}
+
+static void place(pp_live_t *live, const pp_config_t *config, const char *trace, uint64_t nonce)
+{
+    const char *folder = config->live == PP_LIVE_FOLDER ? config->live_folder
+                         : suits_mapping(trace)         ? NULL
+                                                        : NODE_LOCAL;
+    int error = folder ? create_in(live, folder, trace, nonce) : create_beside(live, trace);
+    if (!error)
+        return;
+    bool moved = create_in(live, NODE_LOCAL, trace, nonce) == 0;
+    pp_fault(live->fault, error, "cannot make the .live file %s %s: %m; %s",
+             folder ? "in" : "beside", folder ? folder : trace,
+             moved ? "it goes to " NODE_LOCAL " instead (see profile_live_dir)"
+                   : "the last events will be lost if this run is killed (see profile_live_dir)");
+}
+
+bool pp_live_open(pp_live_t *live, const pp_config_t *config, const char *trace, uint64_t nonce,
+                  pp_fault_t *fault)
+{
+    *live = (pp_live_t){.fault = fault, .file.fd = -1};
+    if (config->live != PP_LIVE_NONE)
+        place(live, config, trace, nonce);
+    if (!live->header) {
+        live->path[0] = '\0';
+        live->header = pp_live_area(live, PP_HEADER_WORDS * 8);
+    }
+    if (!live->header)
+        return false;
+    live->header[PP_HEADER_VERSION] = PP_LIVE_VERSION;
+    live->header[PP_HEADER_NONCE] = nonce;
+    pp_release(&live->header[PP_AREA_KIND], PP_AREA_HEADER); /* a kill may come at any time */
+    return true;
+}
+
+uint64_t *pp_live_area(pp_live_t *live, size_t bytes)
+{
+    bytes = whole_pages(bytes);
+    uint64_t *area = NULL;
+    int error = live->file.fd < 0 ? 0 : map_next(live, bytes, &area);
+    if (!area)
+        area = map(-1, 0, bytes);
+    if (!area)
+        pp_fault(live->fault, errno,
+                 "cannot get %zu bytes for a buffer: %m; events that need it are dropped", bytes);
+    else if (error)
+        pp_fault(live->fault, error,
+                 "cannot extend %s: %m; events may be lost, above all if this run is killed",
+                 live->path);
+    return area;
+}
+
+void pp_live_discard(uint64_t *area, size_t bytes)
+{
+    madvise(area, whole_pages(bytes), MADV_REMOVE);
+}
+
+void pp_live_unmap(uint64_t *area, size_t bytes)
+{
+    if (area)
+        munmap(area, whole_pages(bytes));
+}
+
+void pp_live_remove(pp_live_t *live)
+{
+    if (live->file.fd >= 0 && pp_handle_is_at(&live->file, live->path))
+        unlink(live->path);
+    pp_handle_close(&live->file);
+}

@@ -1,0 +1,33 @@
+/* The .live file, which provides the memory of rings and of the log, so that it outlasts a kill. */
+#ifndef PP_WRITER_LIVE_H
+#define PP_WRITER_LIVE_H
+
+#include "parsec_prof/config/config.h"
+#include "parsec_prof/format/live.h"
+#include "parsec_prof/util/handle.h"
+#include "parsec_prof/writer/fault.h"
+
+typedef struct {
+    pp_fault_t *fault;
+    pp_handle_t file;
+    uint64_t size;
+    uint64_t *header;
+    char path[PATH_MAX]; /* empty if there is no file */
+} pp_live_t;
+
+/* Falls back to node-local storage and then to plain memory. False if there is not even that. */
+bool pp_live_open(pp_live_t *live, const pp_config_t *config, const char *trace, uint64_t nonce,
+                  pp_fault_t *fault);
+
+/* A zeroed area of at least `bytes`, in the file if it can be, or NULL. Only PP_AREA_BYTES is set.
+ * The caller publishes its kind before another is made. */
+uint64_t *pp_live_area(pp_live_t *live, size_t bytes);
+
+/* Gives an area's room back to the disk, and zeroes it. */
+void pp_live_discard(uint64_t *area, size_t bytes);
+void pp_live_unmap(uint64_t *area, size_t bytes);
+
+/* Deletes the file. Its areas stay usable until they are unmapped. */
+void pp_live_remove(pp_live_t *live);
+
+#endif

@@ -1,0 +1,90 @@
+/* Starts a trace: its files, and the records that say whose it is. */
+#include "parsec_prof/util/clock.h"
+#include "parsec_prof/writer/writer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* Without a launcher, ranks belong together if their traces have one name. A process's second
+ * trace is another run than its first. */
+static void name_run(const pp_writer_t *writer, char *run, size_t size)
+{
+    const pp_config_t *config = &writer->config;
+    const char *slash = strrchr(config->filename, '/');
+    const char *name = config->run_id[0] ? config->run_id : slash ? slash + 1 : config->filename;
+    snprintf(run, size, writer->serial > 1 ? "%.255s#%d" : "%.255s", name, (int)writer->serial);
+}
+
+static int log_identity(pp_writer_t *writer, pp_reading_t start)
+{
+    const pp_config_t *config = &writer->config;
+    struct utsname system = {0};
+    uname(&system);
+    char run[272], boot[64];
+    name_run(writer, run, sizeof run);
+    pp_read_line("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
+    pp_meta_t identity = {
+        PP_META_IDENTITY,
+        {config->rank, config->nb_ranks, getpid(), (int64_t)start.monotonic, (int64_t)start.wall},
+        {run, config->label, config->traced_ranks, system.nodename,
+         boot[0] ? boot : system.nodename, writer->live.path}};
+    pp_meta_t clock = {
+        PP_META_CLOCK, {(int64_t)start.ticks, (int64_t)start.monotonic, (int64_t)start.wall}, {0}};
+    if (pp_writer_log(writer, &identity) < 0 || pp_writer_log(writer, &clock) < 0)
+        return -ENOMEM;
+    /* A small block of its own, which tools can read cheaply from thousands of files. */
+    pp_drain_log(writer, &writer->log_written, false);
+
+    char *folder = getcwd(NULL, 0);
+    pp_writer_inform(writer, "hostname", system.nodename);
+    if (folder)
+        pp_writer_inform(writer, "cwd", folder);
+    free(folder);
+    return 0;
+}
+
+static bool open_files(pp_writer_t *writer)
+{
+    writer->cycles = writer->config.cycle_counter && pp_cycles_are_trusted();
+    pp_reading_t start = pp_read_clocks(writer->cycles);
+    writer->start = start.monotonic;
+    writer->packer = pp_packer_new();
+    writer->body = malloc(PP_PACK_BOUND);
+    if (!writer->packer || !writer->body) {
+        pp_fault(&writer->fault, ENOMEM, "cannot start a trace: %m; nothing is recorded");
+        return false;
+    }
+    pp_output_t *output = &writer->output;
+    if (!pp_output_open(output, &writer->config, &writer->fault))
+        return false;
+    if (pp_live_open(&writer->live, &writer->config, output->path, output->preamble.nonce,
+                     &writer->fault) &&
+        log_identity(writer, start) == 0)
+        return true;
+    pp_live_remove(&writer->live);
+    unlink(output->path);
+    pp_output_close(output);
+    return false;
+}
+
+int pp_writer_open(uint64_t serial, pp_writer_t **result)
+{
+    *result = NULL;
+    pp_writer_t *writer = calloc(1, sizeof *writer);
+    if (!writer) {
+        parsec_prof_warn("cannot start a trace: %s; nothing is recorded", pp_strerror(ENOMEM));
+        return pp_fail(ENOMEM, "cannot start a trace: %s", pp_strerror(ENOMEM));
+    }
+    writer->serial = serial;
+    pthread_mutex_init(&writer->draining, NULL);
+    pp_config_read(&writer->config);
+    if (writer->config.filename[0] && open_files(writer)) {
+        *result = writer;
+        return 0;
+    }
+    int status = pp_fault_status(&writer->fault);
+    pp_writer_free(writer);
+    return status;
+}

@@ -1,0 +1,116 @@
+/* The pool of rings, and a writer's side of the protocol in ring.h. */
+#include "parsec_prof/writer/ring.h"
+
+#include "parsec_prof/util/atomic.h"
+#include "parsec_prof/writer/writer.h"
+
+#include <sched.h>
+
+enum {
+    /* Sealed chunks at which the I/O thread is woken, and at which it is told to hurry. */
+    WAKE_BACKLOG = 2,
+    HURRY_BACKLOG = 4,
+    /* Free but full rings that may pile up, under `drop`, before a new stream must share one. */
+    SPARE_RINGS = 16
+};
+
+static pp_ring_t *make_ring(pp_writer_t *writer)
+{
+    size_t chunk_words = writer->config.ring_size / PP_RING_CHUNKS / 8;
+    uint64_t *shared = pp_live_area(&writer->live, pp_ring_bytes(chunk_words));
+    if (!shared)
+        return NULL;
+    shared[PP_RING_CHUNK_WORDS] = chunk_words;
+    pp_release(&shared[PP_AREA_KIND], PP_AREA_RING); /* to recovery */
+    pp_ring_t *ring = pp_arena_take(&writer->arena, sizeof *ring);
+    if (!ring) {
+        pp_fault(&writer->fault, ENOMEM, "cannot make a buffer: %m; its events are dropped");
+        pp_live_unmap(shared, pp_ring_bytes(chunk_words));
+        return NULL;
+    }
+    *ring =
+        (pp_ring_t){.shared = shared, .chunk_words = chunk_words, .next = writer->rings, .cpu = -1};
+    pp_release(&writer->rings, ring); /* to the drain */
+    return ring;
+}
+
+static pp_ring_t *reuse_ring(pp_writer_t *writer)
+{
+    pp_ring_t **link = &writer->free_rings;
+    size_t full = 0;
+    for (; *link && !pp_ring_has_room(*link); link = &(*link)->next_free)
+        full++;
+    if (!*link && (!writer->config.drop || full >= SPARE_RINGS))
+        link = &writer->free_rings;
+    pp_ring_t *ring = *link;
+    if (ring)
+        *link = ring->next_free;
+    return ring;
+}
+
+pp_ring_t *pp_ring_take(pp_writer_t *writer, uint32_t stream)
+{
+    pp_ring_t *ring = reuse_ring(writer);
+    if (!ring && !(ring = make_ring(writer)))
+        return NULL;
+    pp_poke(&ring->shared[PP_RING_STREAM], stream + 1);
+    return ring;
+}
+
+void pp_ring_give_back(pp_writer_t *writer, pp_ring_t *ring)
+{
+    int64_t stream = (int64_t)ring->shared[PP_RING_STREAM] - 1;
+    for (int cause = 0; cause < PP_RING_CAUSES; cause++) {
+        uint64_t *lost = &ring->shared[PP_RING_LOST + cause];
+        pp_writer_log_loss(writer, stream, cause, pp_peek(lost));
+        pp_add(&writer->lost[cause], pp_peek(lost));
+        pp_release(lost, 0); /* only once the log has it */
+    }
+    pp_release(&ring->shared[PP_RING_STREAM], 0); /* the same */
+    pp_poke(&ring->cpu, -1);
+    ring->next_free = writer->free_rings;
+    writer->free_rings = ring;
+}
+
+static uint64_t backlog(const pp_ring_t *ring)
+{
+    /* Acquire: the drain has done with the chunks that it counts as consumed. */
+    return ring->shared[PP_RING_PRODUCED] - pp_acquire(&ring->shared[PP_RING_CONSUMED]);
+}
+
+bool pp_ring_has_room(const pp_ring_t *ring)
+{
+    return backlog(ring) < PP_RING_CHUNKS;
+}
+
+void pp_ring_wait(pp_writer_t *writer, pp_ring_t *ring)
+{
+    pp_writer_wake(writer);
+    pp_swap(&ring->waiting, 1);
+    if (!pp_ring_has_room(ring))
+        pp_wait(&ring->waiting, 1, 10 * PP_MILLISECOND);
+}
+
+uint64_t *pp_ring_advance(pp_writer_t *writer, pp_ring_t *ring, uint32_t stream)
+{
+    uint64_t produced = ring->shared[PP_RING_PRODUCED], sealed = backlog(ring);
+    uint64_t *chunk = pp_ring_chunk(ring, produced);
+    chunk[PP_CHUNK_USED] = 8 * PP_CHUNK_WORDS;
+    chunk[PP_CHUNK_STREAM] = stream;
+    pp_release(&ring->shared[PP_RING_PRODUCED], produced + 1); /* step 5 after step 4 */
+
+    int cpu = sched_getcpu();
+    bool has_moved = cpu != pp_peek(&ring->cpu);
+    pp_poke(&ring->cpu, cpu);
+    if (sealed >= HURRY_BACKLOG)
+        pp_poke(&writer->hurry, true);
+    if (sealed >= WAKE_BACKLOG || has_moved)
+        pp_writer_wake(writer);
+    return chunk;
+}
+
+void pp_ring_lose(pp_ring_t *ring, pp_cause_t cause)
+{
+    pp_add(&ring->shared[PP_RING_LOST + cause], 1);
+    pp_add(&ring->lost, 1);
+}

@@ -1,0 +1,17 @@
+/* The machine's topology, from hwloc where that is installed. It is loaded once per process. */
+#ifndef PP_WRITER_TOPOLOGY_H
+#define PP_WRITER_TOPOLOGY_H
+
+#include <sched.h>
+
+/* Starts the loading, unless that was done. The trace that is current when it ends gets it. */
+void pp_topology_request(void);
+/* Gives a new trace the topology if it is loaded. Needs PP_LOCK_DEFINITIONS. */
+void pp_topology_replay(void);
+/* Waits for the loading to end, though not for ever. */
+void pp_topology_wait(void);
+
+/* Adds to a set of hardware threads those that share their cores, as far as is known yet. */
+void pp_topology_add_siblings(cpu_set_t *cpus);
+
+#endif

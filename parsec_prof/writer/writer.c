@@ -1,0 +1,47 @@
+/* What the rest of the recorder tells a trace, and asks of it. */
+#include "parsec_prof/writer/writer.h"
+
+#include "parsec_prof/util/atomic.h"
+#include "parsec_prof/util/clock.h"
+
+pp_writer_t *pp_writer;
+
+int pp_writer_log(pp_writer_t *writer, const pp_meta_t *meta)
+{
+    return !writer || pp_log_append(&writer->log, &writer->live, meta) ? 0 : -ENOMEM;
+}
+
+int pp_writer_inform(pp_writer_t *writer, const char *key, const char *value)
+{
+    return pp_writer_log(writer, &(pp_meta_t){PP_META_INFORMATION, {-1}, {key, value}});
+}
+
+void pp_writer_log_loss(pp_writer_t *writer, int64_t stream, pp_cause_t cause, uint64_t count)
+{
+    if (count > 0)
+        pp_writer_log(writer, &(pp_meta_t){PP_META_LOSS, {stream, cause, (int64_t)count}, {NULL}});
+}
+
+void pp_writer_log_clocks(pp_writer_t *writer)
+{
+    pp_reading_t now = pp_read_clocks(writer->cycles);
+    pp_meta_t meta = {.kind = PP_META_CLOCK};
+    meta.numbers[PP_CLOCK_TICKS] = (int64_t)now.ticks;
+    meta.numbers[PP_CLOCK_MONOTONIC] = (int64_t)now.monotonic;
+    meta.numbers[PP_CLOCK_WALL] = (int64_t)now.wall;
+    pp_writer_log(writer, &meta);
+}
+
+void pp_writer_lose(pp_writer_t *writer)
+{
+    pp_add(&writer->live.header[PP_HEADER_UNPLACED], 1);
+}
+
+void pp_writer_stats(const pp_writer_t *writer, parsec_prof_stats_t *stats)
+{
+    stats->written = pp_peek(&writer->written);
+    stats->bytes = pp_peek(&writer->output.size);
+    stats->dropped = pp_peek(&writer->failed) + pp_peek(&writer->live.header[PP_HEADER_UNPLACED]);
+    for (const pp_ring_t *ring = pp_acquire(&writer->rings); ring; ring = ring->next)
+        stats->dropped += pp_peek(&ring->lost);
+}

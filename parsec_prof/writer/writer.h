@@ -1,0 +1,94 @@
+/* One trace being written: its files, its log, its rings and its I/O thread. */
+#ifndef PP_WRITER_WRITER_H
+#define PP_WRITER_WRITER_H
+
+#include "parsec_prof/util/thread.h"
+#include "parsec_prof/writer/log.h"
+#include "parsec_prof/writer/output.h"
+#include "parsec_prof/writer/ring.h"
+
+#include <sched.h>
+
+struct pp_writer {
+    pp_config_t config;
+    uint64_t serial; /* among this process's traces, from 1 */
+    bool cycles;     /* whether ticks are those of the cycle counter */
+    pp_fault_t fault;
+    pp_ring_t *rings; /* the list only grows, at its head */
+
+    /* Under PP_LOCK_DEFINITIONS: */
+    pp_live_t live;
+    pp_log_t log;
+    pp_arena_t arena;
+    pp_ring_t *free_rings;
+    uint32_t nb_streams;
+    uint64_t lost[PP_RING_CAUSES]; /* by streams that have given their rings back */
+
+    /* Under `draining`: */
+    pthread_mutex_t draining;
+    pp_output_t output;
+    pp_packer_t *packer;
+    uint8_t *body;
+    pp_log_cursor_t log_written;
+    uint64_t written, failed;           /* events */
+    uint64_t start, next_reading, calm; /* monotonic times; deflating resumes at `calm` */
+    bool closed;
+
+    /* Between the I/O thread and the others: */
+    pthread_t thread;
+    bool has_thread, stop, hurry;
+    uint32_t bell;
+    unsigned queued; /* threads that wait for `draining` */
+    cpu_set_t allowed;
+    uint64_t thread_cpu_time;
+};
+
+/* The current trace, or NULL. It is read under PP_LOCK_TRACE or PP_LOCK_DEFINITIONS, or on a busy
+ * stream that has found the gate open. */
+extern pp_writer_t *pp_writer __attribute__((visibility("hidden")));
+
+/* ---- open.c and close.c ---- */
+
+/* Makes the files. *writer is NULL if that fails, or if the parameters ask for no trace. */
+int pp_writer_open(uint64_t serial, pp_writer_t **writer);
+/* Completes the trace, once no stream records any more and the I/O thread has stopped. */
+int pp_writer_close(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t *stats);
+void pp_writer_free(pp_writer_t *writer);
+/* In a forked child: lets go of the parent's files. */
+void pp_writer_disown(pp_writer_t *writer);
+
+/* ---- writer.c ---- */
+
+/* These need PP_LOCK_DEFINITIONS. With a NULL writer, the first two do nothing. */
+int pp_writer_log(pp_writer_t *writer, const pp_meta_t *meta);
+int pp_writer_inform(pp_writer_t *writer, const char *key, const char *value);
+void pp_writer_log_loss(pp_writer_t *writer, int64_t stream, pp_cause_t cause, uint64_t count);
+void pp_writer_log_clocks(pp_writer_t *writer);
+
+/* Counts an event that was dropped for want of a ring. */
+void pp_writer_lose(pp_writer_t *writer);
+void pp_writer_stats(const pp_writer_t *writer, parsec_prof_stats_t *stats);
+
+/* ---- drain.c ---- */
+
+typedef enum {
+    PP_DRAIN_SEALED, /* only full chunks */
+    PP_DRAIN_ALL,
+    PP_DRAIN_LAST /* all, and what cannot be written now is dropped */
+} pp_drain_t;
+
+/* Moves records from the rings to the file. Any thread can. False if a write failed. */
+bool pp_drain(pp_writer_t *writer, pp_drain_t extent);
+/* Whether this thread is in pp_drain(). */
+bool pp_is_draining(void);
+/* Writes the log from the cursor on. The caller holds `draining`, or is the writer's only user. */
+bool pp_drain_log(pp_writer_t *writer, pp_log_cursor_t *cursor, bool deflate);
+
+/* ---- io_thread.c ---- */
+
+void pp_writer_start(pp_writer_t *writer);
+void pp_writer_stop(pp_writer_t *writer);
+/* Has sealed chunks written: soon, or without an I/O thread at once. */
+void pp_writer_wake(pp_writer_t *writer);
+
+#endif
