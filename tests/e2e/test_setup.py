@@ -7,7 +7,7 @@ import pytest
 from harness import ROOT, run
 
 STAND_INS = {
-    "dpkg-query": 'case $4 in present) echo installed;; removed) echo config-files;; *) exit 1;; esac',
+    "dpkg-query": 'case $4 in present) echo installed;; removed) echo config-files;; esac',
     "apt-get": 'echo "$*" >> "$HOME/log"; exit ${APT_STATUS:-0}',
     "sudo": 'echo sudo >> "$HOME/log"; "$@"',
     "id": "echo ${USER_ID:-0}",
