@@ -1,0 +1,27 @@
+/* The words that every tool's output uses for roles and kinds of link. */
+#ifndef PP_TOOLS_LABELS_H
+#define PP_TOOLS_LABELS_H
+
+#include <parsec_prof/record.h>
+#include <parsec_prof/type.h>
+
+static inline const char *pp_role_name(parsec_prof_role_t role)
+{
+    static const char *const names[] = {"none",          "task",     "region",   "runtime", "wait",
+                                        "communication", "transfer", "resource", "counters"};
+    return names[role < sizeof names / sizeof *names ? role : 0];
+}
+
+static inline const char *pp_stream_role_name(parsec_prof_stream_role_t role)
+{
+    static const char *const names[] = {"worker", "communication", "device"};
+    return names[role < sizeof names / sizeof *names ? role : 0];
+}
+
+static inline const char *pp_link_kind_name(parsec_prof_link_kind_t kind)
+{
+    static const char *const names[] = {"dependency", "spawn", "message"};
+    return names[kind < sizeof names / sizeof *names ? kind : 0];
+}
+
+#endif
