@@ -1,2 +1,31 @@
-# PINS is part of libparsec_prof.
-target_include_directories(pp_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
+# PINS and task_profiler are part of libparsec_prof. Every other module is a shared object.
+target_include_directories(pp_headers INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+install(DIRECTORY include/ TYPE INCLUDE)
+
+set(sources classes.c hooks.c life.c loader.c modules.c selection.c workers.c
+            task_profiler/phases.c task_profiler/task_profiler.c)
+list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+target_sources(pp_recorder PRIVATE ${sources})
+set_source_files_properties(loader.c TARGET_DIRECTORY pp_recorder PROPERTIES
+  COMPILE_DEFINITIONS PP_MODULE_FOLDER="${CMAKE_INSTALL_FULL_LIBDIR}/parsec_prof")
+
+add_library(pp_module_support STATIC support/nesting.c support/output.c support/support.c
+            ${PROJECT_SOURCE_DIR}/parsec_prof/util/text.c
+            ${PROJECT_SOURCE_DIR}/parsec_prof/util/thread.c)
+target_link_libraries(pp_module_support PUBLIC pp_headers Threads::Threads)
+
+# Builds all the modules.
+add_custom_target(pins_modules)
+
+# parsec_prof_module(NAME SOURCE...) makes the target pins_NAME.
+function(parsec_prof_module name)
+  add_library(pins_${name} MODULE ${ARGN})
+  set_target_properties(pins_${name} PROPERTIES PREFIX ""
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/parsec_prof)
+  target_link_libraries(pins_${name} PRIVATE pp_module_support)
+  add_dependencies(pins_modules pins_${name})
+  install(TARGETS pins_${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/parsec_prof)
+endfunction()
+
+parsec_prof_add_folders(*)

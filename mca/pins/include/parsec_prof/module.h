@@ -20,7 +20,7 @@ PARSEC_PROF_BEGIN_DECLS
 typedef struct parsec_prof_class {
     size_t size;
     int key;
-    uint32_t index; /* from 0, in the order of definition */
+    uint32_t index; /* small and unique: from 0 up, in the order of definition */
     const char *name;
     const char *parameters; /* the field string; empty if there are none */
 } parsec_prof_class_t;
@@ -100,7 +100,8 @@ typedef struct parsec_prof_module {
     void (*fini)(void *state);
     /* Runs on the worker's thread, before its first hook. */
     void *(*worker_begin)(void *state, int worker);
-    /* Runs on the worker's thread if that ends first, and else on the thread that ends PINS. */
+    /* Runs for one worker at a time: on its thread if that ends first, and else on the thread that
+     * ends PINS. */
     void (*worker_end)(void *state, void *local);
     void (*hook)(void *state, const parsec_prof_event_t *event);
 } parsec_prof_module_t;
@@ -117,9 +118,6 @@ typedef void parsec_prof_module_visitor_fn(const char *name, const parsec_prof_m
 
 /* Loads, without starting it, every module that could be selected, and visits them by name. */
 PARSEC_PROF_API int parsec_prof_pins_list(parsec_prof_module_visitor_fn *visit, void *context);
-
-/* The parameters of PINS itself, from 0 up; NULL after the last. */
-PARSEC_PROF_API const parsec_prof_param_t *parsec_prof_pins_param_describe(size_t index);
 
 PARSEC_PROF_END_DECLS
 

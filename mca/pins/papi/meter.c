@@ -1,0 +1,116 @@
+/* One thread's counters. */
+#include "mca/pins/papi/meter.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static uint64_t bit(size_t column)
+{
+    return (uint64_t)1 << column;
+}
+
+static int socket_of(int core)
+{
+    char text[96];
+    snprintf(text, sizeof text, "/sys/devices/system/cpu/cpu%d/topology/physical_package_id", core);
+    FILE *file = fopen(text, "re");
+    if (!file)
+        return 0;
+    long socket = fgets(text, sizeof text, file) ? strtol(text, NULL, 10) : 0;
+    fclose(file);
+    return socket > 0 ? (int)socket : 0;
+}
+
+static void give_up(pp_meter_t *meter, uint64_t mask, const char *problem)
+{
+    meter->working &= ~mask;
+    for (size_t column = 0; column < meter->counters->count; column++) {
+        pp_counter_t *counter = &meter->counters->list[column];
+        if ((mask & bit(column)) && !atomic_exchange(&counter->warned, true))
+            meter->counters->api->warn("papi: %s is missing for some tasks: %s", counter->name,
+                                       problem);
+    }
+}
+
+static const char *add_counter(pp_meter_t *meter, size_t column)
+{
+    const pp_counter_t *counter = &meter->counters->list[column];
+    pp_feed_t *feed = meter->feeds;
+    while (feed->source && feed->source != counter->source)
+        feed++;
+    if (!feed->source && !(feed->group = calloc(1, counter->source->group_size)))
+        return "no memory";
+    feed->source = counter->source;
+    const char *problem = feed->source->add(feed->group, counter->name);
+    if (!problem) {
+        feed->columns[feed->count++] = (uint8_t)column;
+        feed->mask |= bit(column);
+        meter->working |= bit(column);
+    }
+    return problem;
+}
+
+void pp_meter_open(pp_meter_t *meter, pp_counters_t *counters)
+{
+    meter->counters = counters;
+    int core = sched_getcpu(), socket = socket_of(core);
+    const char *problem;
+    for (size_t column = 0; column < counters->count; column++) {
+        const pp_request_t *request = pp_counters_request(counters, column, socket, core);
+        if (!request)
+            continue;
+        counters->list[column].wanted = true;
+        meter->rates[column].every = request->every;
+        meter->rates[column].period = request->period;
+        if (request->every == 1 && !request->period)
+            meter->always |= bit(column);
+        if ((problem = add_counter(meter, column)))
+            give_up(meter, bit(column), problem);
+    }
+    for (pp_feed_t *feed = meter->feeds; feed < meter->feeds + PP_NB_SOURCES; feed++)
+        if (feed->count && feed->source->start && (problem = feed->source->start(feed->group)))
+            give_up(meter, feed->mask, problem);
+}
+
+void pp_meter_close(pp_meter_t *meter)
+{
+    for (pp_feed_t *feed = meter->feeds; feed < meter->feeds + PP_NB_SOURCES; feed++) {
+        if (feed->source && feed->source->close)
+            feed->source->close(feed->group);
+        free(feed->group);
+    }
+}
+
+uint64_t pp_meter_due(pp_meter_t *meter)
+{
+    uint64_t due = meter->working & meter->always, now = 0;
+    for (uint64_t rest = meter->working & ~due; rest; rest &= rest - 1) {
+        int column = __builtin_ctzll(rest);
+        uint64_t *next = &meter->rates[column].next, period = meter->rates[column].period;
+        if (period && !now)
+            now = meter->counters->api->now();
+        if (period ? now < *next : (*next)-- > 0)
+            continue;
+        *next = period ? now + period : meter->rates[column].every - 1;
+        due |= bit(column);
+    }
+    return due;
+}
+
+void pp_meter_read(pp_meter_t *meter, int64_t *values)
+{
+    for (pp_feed_t *feed = meter->feeds; feed < meter->feeds + PP_NB_SOURCES; feed++) {
+        int64_t counts[PP_MAX_COUNTERS];
+        if (!(feed->mask & meter->working))
+            continue;
+        if (!feed->source->read(feed->group, counts)) {
+            give_up(meter, feed->mask,
+                    "it can no longer be read, as when the program has shut PAPI down, or another "
+                    "has taken the hardware");
+            continue;
+        }
+        for (size_t i = 0; i < feed->count; i++)
+            values[feed->columns[i]] = counts[i];
+    }
+}

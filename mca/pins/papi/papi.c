@@ -1,0 +1,169 @@
+/* The papi module: gives each task span the increase of some counters during it.
+ *
+ * The counters are read once before the begin is recorded and once after the end. The reading at
+ * the edge of a span inside another serves both, and the inner one's increase is its own alone. */
+#include "mca/pins/papi/meter.h"
+#include "mca/pins/papi/short_tasks.h"
+#include "mca/pins/support/nesting.h"
+#include "mca/pins/support/support.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+typedef struct {
+    pp_counters_t counters;
+    pthread_mutex_t lock; /* for beginning and ending workers */
+    pp_class_times_t times;
+    size_t nb_workers;
+} papi_t;
+
+typedef struct {
+    pp_meter_t meter;
+    pp_nesting_t nesting;                 /* a frame's tag is the mask of its counters */
+    int64_t reading[PP_MAX_COUNTERS + 1]; /* the time comes after the last counter */
+    uint64_t read_cost;
+    pp_class_times_t times;
+} worker_t;
+
+static void fini(void *state)
+{
+    papi_t *papi = state;
+    const parsec_prof_api_t *api = papi->counters.api;
+    for (size_t i = 0; i < papi->counters.count && papi->nb_workers > 0; i++)
+        if (!papi->counters.list[i].wanted)
+            api->warn("papi: %s was never counted, as no worker started on a socket and core that "
+                      "pins_papi_event gives it",
+                      papi->counters.list[i].name);
+    pp_class_times_judge(&papi->times, api);
+    pthread_mutex_destroy(&papi->lock);
+    free(papi->counters.text);
+    free(papi);
+}
+
+static int init(const parsec_prof_api_t *api, void **state)
+{
+    papi_t *papi = *state = calloc(1, sizeof *papi);
+    if (!papi)
+        return pp_module_no_memory(api, "papi");
+    pthread_mutex_init(&papi->lock, NULL);
+    int status = pp_counters_choose(&papi->counters, api);
+    if (status < 0)
+        fini(papi);
+    return status;
+}
+
+static void take_reading(worker_t *worker)
+{
+    const pp_counters_t *counters = worker->meter.counters;
+    pp_meter_read(&worker->meter, worker->reading);
+    worker->reading[counters->count] = (int64_t)counters->api->now();
+    pp_nesting_advance(&worker->nesting, worker->reading);
+}
+
+static uint64_t time_a_reading(worker_t *worker)
+{
+    const int64_t *time = &worker->reading[worker->meter.counters->count];
+    int64_t least = INT64_MAX;
+    for (int i = 0; i < 8; i++) {
+        int64_t before = *time;
+        take_reading(worker);
+        if (*time - before < least)
+            least = *time - before;
+    }
+    return least;
+}
+
+static void *worker_begin(void *state, int number)
+{
+    papi_t *papi = state;
+    worker_t *worker = calloc(1, sizeof *worker);
+    if (!worker || !pp_nesting_init(&worker->nesting, papi->counters.count + 1)) {
+        papi->counters.api->warn("papi: no memory for the counters of worker %d", number);
+        free(worker);
+        return NULL;
+    }
+    pthread_mutex_lock(&papi->lock);
+    papi->nb_workers++;
+    pp_meter_open(&worker->meter, &papi->counters);
+    pthread_mutex_unlock(&papi->lock);
+    worker->read_cost = time_a_reading(worker);
+    return worker;
+}
+
+static void worker_end(void *state, void *local)
+{
+    papi_t *papi = state;
+    worker_t *worker = local;
+    if (!worker)
+        return;
+    pthread_mutex_lock(&papi->lock);
+    pp_meter_close(&worker->meter);
+    pp_class_times_absorb(&papi->times, &worker->times);
+    pthread_mutex_unlock(&papi->lock);
+    pp_nesting_free(&worker->nesting);
+    free(worker);
+}
+
+static bool is_measured(const worker_t *worker, uint32_t level)
+{
+    const pp_frame_t *frame = pp_nesting_frame(&worker->nesting, level);
+    return frame && frame->tag;
+}
+
+static void begin_span(worker_t *worker, parsec_prof_span_t task)
+{
+    uint64_t due = pp_meter_due(&worker->meter);
+    if (due || is_measured(worker, 0))
+        take_reading(worker);
+    pp_nesting_open(&worker->nesting, task, due);
+}
+
+static void end_span(worker_t *worker, const parsec_prof_event_t *event)
+{
+    const pp_counters_t *counters = worker->meter.counters;
+    parsec_prof_span_t task = event->task->identity;
+    if (is_measured(worker, 0) || is_measured(worker, 1))
+        take_reading(worker);
+    const pp_frame_t *frame = pp_nesting_close(&worker->nesting, task);
+    uint64_t measured = frame && event->recorded ? frame->tag & worker->meter.working : 0;
+    if (!measured)
+        return;
+    int64_t values[PP_MAX_COUNTERS];
+    for (size_t i = 0; i < counters->count; i++)
+        values[i] = measured >> i & 1 ? frame->totals[i] : PARSEC_PROF_NOT_READ;
+    counters->api->counters(event->stream, task, counters->type, values);
+    pp_class_times_add(&worker->times, counters->api->find_class(task.type),
+                       frame->totals[counters->count], worker->read_cost);
+}
+
+static void hook(void *state, const parsec_prof_event_t *event)
+{
+    (void)state;
+    worker_t *worker = event->local;
+    if (!worker || !worker->meter.working)
+        return;
+    if (pp_hook_opens_span(event->hook))
+        begin_span(worker, event->task->identity);
+    else
+        end_span(worker, event);
+}
+
+static const parsec_prof_param_t params[] = {
+    {"pins_papi_event", "",
+     "Counters, separated by commas, each as [S<socket>:][C<core>:][F<rate>:]COUNTER; the rate is "
+     "a number of tasks or a time. If it is not set: PAPI_TOT_CYC and PAPI_TOT_INS, or without "
+     "hardware counters perf::TASK-CLOCK and perf::PAGE-FAULTS."},
+    {0}};
+
+const parsec_prof_module_t parsec_prof_module = {
+    PP_MODULE("papi"),
+    .flags =
+        PARSEC_PROF_MODULE_RECORDS | PARSEC_PROF_MODULE_NEEDS_SPANS | PARSEC_PROF_MODULE_INNERMOST,
+    .help = "Gives each task's span the increase of hardware or software counters during it.",
+    .params = params,
+    .hooks = PP_SPAN_HOOKS,
+    .init = init,
+    .fini = fini,
+    .worker_begin = worker_begin,
+    .worker_end = worker_end,
+    .hook = hook};

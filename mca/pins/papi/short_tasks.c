@@ -1,0 +1,71 @@
+/* Compares the mean duration of each class with the cost of reading the counters. */
+#include "mca/pins/papi/short_tasks.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MIN_READS = 10, MIN_SPANS = 10, MAX_NAMED = 8 };
+
+typedef struct pp_class_time {
+    const parsec_prof_class_t *class;
+    uint64_t spans, duration, read_cost;
+} class_time_t;
+
+/* Without memory the class just goes unjudged. */
+static void add(pp_class_times_t *times, const class_time_t *more)
+{
+    size_t index = more->class->index;
+    if (index >= times->count) {
+        size_t count = 2 * index + 8;
+        class_time_t *grown = realloc(times->classes, count * sizeof *grown);
+        if (!grown)
+            return;
+        memset(grown + times->count, 0, (count - times->count) * sizeof *grown);
+        *times = (pp_class_times_t){grown, count};
+    }
+    class_time_t *sum = &times->classes[index];
+    sum->class = more->class;
+    sum->spans += more->spans;
+    sum->duration += more->duration;
+    sum->read_cost += more->read_cost;
+}
+
+void pp_class_times_add(pp_class_times_t *times, const parsec_prof_class_t *class,
+                        uint64_t duration, uint64_t read_cost)
+{
+    if (class)
+        add(times, &(class_time_t){class, 1, duration, read_cost});
+}
+
+void pp_class_times_absorb(pp_class_times_t *times, pp_class_times_t *from)
+{
+    for (size_t i = 0; i < from->count; i++)
+        if (from->classes[i].class)
+            add(times, &from->classes[i]);
+    free(from->classes);
+}
+
+void pp_class_times_judge(pp_class_times_t *times, const parsec_prof_api_t *api)
+{
+    char names[MAX_NAMED * 128] = "";
+    size_t used = 0, nb_short = 0;
+    double read_cost = 0;
+    for (size_t i = 0; i < times->count; i++) {
+        const class_time_t *sum = &times->classes[i];
+        if (sum->spans < MIN_SPANS || sum->duration >= MIN_READS * sum->read_cost)
+            continue;
+        read_cost = (double)sum->read_cost / (double)sum->spans;
+        if (nb_short++ < MAX_NAMED)
+            used +=
+                snprintf(names + used, sizeof names - used, "%s%.80s (%.1f us)", used ? ", " : "",
+                         sum->class->name, (double)sum->duration / (double)sum->spans / 1e3);
+    }
+    if (nb_short > MAX_NAMED)
+        snprintf(names + used, sizeof names - used, " and %zu more", nb_short - MAX_NAMED);
+    if (nb_short > 0)
+        api->warn("papi: these classes are too short to measure well, as their counters include a "
+                  "read of %.1f us: %s. A rate such as F100 in pins_papi_event slows them less",
+                  read_cost / 1e3, names);
+    free(times->classes);
+}

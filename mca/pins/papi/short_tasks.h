@@ -1,0 +1,23 @@
+/* Finds the task classes whose counters mostly measure the reading of the counters. */
+#ifndef PP_PAPI_SHORT_TASKS_H
+#define PP_PAPI_SHORT_TASKS_H
+
+#include <parsec_prof/module.h>
+
+/* The measured spans of each class, by the class's index. A zeroed one is empty. */
+typedef struct {
+    struct pp_class_time *classes;
+    size_t count;
+} pp_class_times_t;
+
+/* `read_cost` is that of one read on the span's thread; both times are in nanoseconds. */
+void pp_class_times_add(pp_class_times_t *times, const parsec_prof_class_t *class,
+                        uint64_t duration, uint64_t read_cost);
+
+/* Adds `from` to `times`, and frees it. */
+void pp_class_times_absorb(pp_class_times_t *times, pp_class_times_t *from);
+
+/* Gives one warning if there are such classes, and frees `times`. */
+void pp_class_times_judge(pp_class_times_t *times, const parsec_prof_api_t *api);
+
+#endif

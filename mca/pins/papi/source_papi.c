@@ -1,0 +1,170 @@
+/* Counters from PAPI: one event set per component.
+ *
+ * The host may use PAPI too. A thread can run only one set per component, but sets that are
+ * attached to it do not count, so ours are attached where the component allows it. PAPI is never
+ * shut down from here. If the host does that, our handles die, or come to mean sets of its own, so
+ * each is checked before it is used. */
+#include "mca/pins/papi/source.h"
+
+#include <link.h>
+#include <papi.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { MAX_SETS = 8 };
+
+typedef struct {
+    int handle, component;
+    unsigned long attached_to; /* 0 if it is not attached */
+    int count;
+    int codes[PP_MAX_COUNTERS];
+    int positions[PP_MAX_COUNTERS]; /* of each among the group's values */
+    bool running;
+} set_t;
+
+typedef struct {
+    set_t sets[MAX_SETS];
+    int nb_sets, nb_counters;
+} group_t;
+
+/* Objects are listed in the order in which they were loaded. */
+static int find_first(struct dl_phdr_info *object, size_t size, void *papi_is_first)
+{
+    (void)size;
+    const char *slash = strrchr(object->dlpi_name, '/'), *name = slash ? slash + 1 : "";
+    *(bool *)papi_is_first = strncmp(name, "libpapi.so", strlen("libpapi.so")) == 0;
+    return *(bool *)papi_is_first || strcmp(name, "pins_papi.so") == 0;
+}
+
+bool pp_host_has_papi(void)
+{
+    bool papi_is_first = false;
+    dl_iterate_phdr(find_first, &papi_is_first);
+    return papi_is_first;
+}
+
+static unsigned long thread_id(void)
+{
+    return (unsigned long)pthread_self();
+}
+
+static const char *reason(int status)
+{
+    if (status == PAPI_OK)
+        return NULL;
+    const char *text = PAPI_strerror(status);
+    return text ? text : "PAPI failed";
+}
+
+static const char *start_library(void)
+{
+    static pid_t used_by; /* a forked child must start PAPI again */
+    if (PAPI_is_initialized() == PAPI_NOT_INITED || (used_by && used_by != getpid())) {
+        int version = PAPI_library_init(PAPI_VER_CURRENT);
+        if (version != PAPI_VER_CURRENT)
+            return version < 0 ? reason(version) : "the module is built for another PAPI";
+    }
+    used_by = getpid();
+    return reason(PAPI_thread_init(thread_id));
+}
+
+static int open_set(set_t *set, int component)
+{
+    *set = (set_t){.handle = PAPI_NULL, .component = component};
+    int status = PAPI_create_eventset(&set->handle);
+    if (status != PAPI_OK)
+        return status;
+    status = PAPI_assign_eventset_component(set->handle, component);
+    const PAPI_component_info_t *info = PAPI_get_component_info(component);
+    /* Uncore sets count for a processor, which the counter's name gives, and not for a thread. */
+    if (status == PAPI_OK && info && info->attach && !strstr(info->name, "uncore")) {
+        set->attached_to = syscall(SYS_gettid);
+        status = PAPI_attach(set->handle, set->attached_to);
+    }
+    if (status != PAPI_OK)
+        PAPI_destroy_eventset(&set->handle);
+    return status;
+}
+
+static const char *add(void *opaque, const char *counter)
+{
+    group_t *group = opaque;
+    int code, component;
+    const char *problem = start_library();
+    if (problem || (problem = reason(PAPI_event_name_to_code(counter, &code))))
+        return problem;
+    if ((component = PAPI_get_event_component(code)) < 0)
+        return reason(component);
+    set_t *set = group->sets;
+    while (set < group->sets + group->nb_sets && set->component != component)
+        set++;
+    if (set == group->sets + MAX_SETS)
+        return "the counters are of too many components";
+    if (set == group->sets + group->nb_sets) {
+        if ((problem = reason(open_set(set, component))))
+            return problem;
+        group->nb_sets++;
+    }
+    if ((problem = reason(PAPI_add_event(set->handle, code))))
+        return problem;
+    set->codes[set->count] = code;
+    set->positions[set->count++] = group->nb_counters++;
+    return NULL;
+}
+
+static const char *start(void *opaque)
+{
+    group_t *group = opaque;
+    for (set_t *set = group->sets; set < group->sets + group->nb_sets; set++) {
+        int status = set->count ? PAPI_start(set->handle) : PAPI_OK;
+        if (status != PAPI_OK)
+            return reason(status);
+        set->running = set->count > 0;
+    }
+    return NULL;
+}
+
+static bool is_ours(const set_t *set)
+{
+    int codes[PP_MAX_COUNTERS + 1], count = set->count + 1;
+    PAPI_option_t option;
+    option.attach = (PAPI_attach_option_t){.eventset = set->handle};
+    return PAPI_is_initialized() != PAPI_NOT_INITED &&
+           PAPI_list_events(set->handle, codes, &count) == PAPI_OK && count == set->count &&
+           memcmp(codes, set->codes, count * sizeof *codes) == 0 &&
+           (!set->attached_to ||
+            (PAPI_get_opt(PAPI_ATTACH, &option) > 0 && option.attach.tid == set->attached_to));
+}
+
+static bool read_group(void *opaque, int64_t *values)
+{
+    const group_t *group = opaque;
+    for (const set_t *set = group->sets; set < group->sets + group->nb_sets; set++) {
+        long long counts[PP_MAX_COUNTERS];
+        if (!set->running)
+            continue;
+        if (!is_ours(set) || PAPI_read(set->handle, counts) != PAPI_OK)
+            return false;
+        for (int i = 0; i < set->count; i++)
+            values[set->positions[i]] = counts[i];
+    }
+    return true;
+}
+
+static void close_group(void *opaque)
+{
+    group_t *group = opaque;
+    for (set_t *set = group->sets; set < group->sets + group->nb_sets; set++) {
+        long long counts[PP_MAX_COUNTERS];
+        if (!is_ours(set))
+            continue;
+        if (set->running)
+            PAPI_stop(set->handle, counts);
+        PAPI_cleanup_eventset(set->handle);
+        PAPI_destroy_eventset(&set->handle);
+    }
+}
+
+const pp_source_t pp_source_papi = {"PAPI", sizeof(group_t), add, start, read_group, close_group};

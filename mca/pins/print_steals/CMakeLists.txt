@@ -1,0 +1,1 @@
+parsec_prof_module(print_steals print_steals.c)

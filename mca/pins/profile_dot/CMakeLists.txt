@@ -1,0 +1,1 @@
+parsec_prof_module(profile_dot profile_dot.c)

@@ -1,0 +1,29 @@
+/* Small things that our loadable modules share. Each module has its own copy of this folder. */
+#ifndef PP_PINS_SUPPORT_H
+#define PP_PINS_SUPPORT_H
+
+#include <parsec_prof/module.h>
+#include <stdbool.h>
+
+#define PP_HOOK(name) PARSEC_PROF_HOOK_BIT(PARSEC_PROF_HOOK_##name)
+#define PP_SPAN_HOOKS (PP_HOOK(EXEC_BEGIN) | PP_HOOK(EXEC_END) | PP_HOOK(RESUME) | PP_HOOK(SUSPEND))
+
+/* The start of a module's description. */
+#define PP_MODULE(module_name)                                                                     \
+    .size = sizeof(parsec_prof_module_t), .version = PARSEC_PROF_MODULE_VERSION,                   \
+    .name = (module_name)
+
+static inline bool pp_hook_opens_span(unsigned hook)
+{
+    return hook == PARSEC_PROF_HOOK_EXEC_BEGIN || hook == PARSEC_PROF_HOOK_RESUME;
+}
+
+/* Warns that `module` cannot start, and returns -ENOMEM. */
+int pp_module_no_memory(const parsec_prof_api_t *api, const char *module);
+
+/* The name of a class. Without one, it is made from the key in a buffer that lasts for the block.
+ */
+#define PP_CLASS_NAME(api, key) pp_class_name((api), (key), (char[32]){0})
+const char *pp_class_name(const parsec_prof_api_t *api, int key, char spare[32]);
+
+#endif

@@ -1,0 +1,74 @@
+/* The built-in module that records tasks, runtime phases and the graph. The hooks call it directly,
+ * and not through its description, because it is on every task's path. */
+#ifndef PP_PINS_TASK_PROFILER_H
+#define PP_PINS_TASK_PROFILER_H
+
+#include "parsec_prof/util/atomic.h"
+
+#include <parsec_prof/module.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+enum { PP_NB_PHASES = PARSEC_PROF_PHASE_DATA_FLUSH + 1 };
+
+/* The phases that are open on one thread. A zeroed one is empty. */
+typedef struct {
+    struct pp_open_phase *open;
+    uint32_t depth, capacity;
+    uint32_t nb_skipped; /* the innermost ones, for which there was no room */
+} pp_phase_stack_t;
+
+extern const parsec_prof_module_t pp_task_profiler;
+
+/* The hooks that it records. Clearing them stops it. */
+extern _Atomic uint64_t pp_profiler_hooks;
+
+/* Reads its parameters. With `needs_spans`, tasks are recorded whatever they say. */
+int pp_profiler_start(bool needs_spans);
+
+static inline bool pp_profiler_wants(unsigned hook)
+{
+    /* Relaxed: the mask guards no other data. */
+    return atomic_load_explicit(&pp_profiler_hooks, memory_order_relaxed) &
+           PARSEC_PROF_HOOK_BIT(hook);
+}
+
+_Static_assert((int)PARSEC_PROF_HOOK_EXEC_BEGIN == PARSEC_PROF_BEGIN &&
+                   (int)PARSEC_PROF_HOOK_EXEC_END == PARSEC_PROF_END &&
+                   (int)PARSEC_PROF_HOOK_RESUME == PARSEC_PROF_RESUME &&
+                   (int)PARSEC_PROF_HOOK_SUSPEND == PARSEC_PROF_SUSPEND,
+               "the hooks of a span are numbered like the kinds that they record");
+
+void pp_profile_unrecorded(parsec_prof_task_t *task, int status) __attribute__((cold));
+
+/* Records a task hook, and returns whether it did. `state` is the type of the open span's token. */
+static inline bool pp_profile_task(unsigned hook, parsec_prof_task_t *task)
+{
+    const parsec_prof_span_t *who = &task->identity;
+    if (hook == PARSEC_PROF_HOOK_EXEC_END || hook == PARSEC_PROF_HOOK_SUSPEND) {
+        int token = (int)task->state;
+        task->state = 0;
+        return token && parsec_prof_emit(NULL, token, who->taskpool, who->id, NULL, hook) == 0;
+    }
+    if (!pp_profiler_wants(hook))
+        return false;
+    if (hook == PARSEC_PROF_HOOK_EXEC_BEGIN || hook == PARSEC_PROF_HOOK_RESUME) {
+        int status =
+            parsec_prof_emit(NULL, who->type, who->taskpool, who->id, task->parameters, hook);
+        if (pp_likely(status == 0)) {
+            task->state = (unsigned)who->type;
+            return true;
+        }
+        pp_profile_unrecorded(task, status);
+        return false;
+    }
+    unsigned kind = hook == PARSEC_PROF_HOOK_READY ? PARSEC_PROF_READY : PARSEC_PROF_CREATED;
+    return parsec_prof_emit(NULL, who->type, who->taskpool, who->id, NULL, kind) == 0;
+}
+
+void pp_profile_phase_begin(pp_phase_stack_t *stack, unsigned phase,
+                            const parsec_prof_task_t *task);
+void pp_profile_phase_end(pp_phase_stack_t *stack, unsigned phase);
+void pp_profile_taskpool(unsigned hook, uint32_t taskpool, const char *name);
+
+#endif

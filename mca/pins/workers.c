@@ -1,0 +1,139 @@
+/* The list of workers, and how a thread enters and leaves it. */
+#include "mca/pins/workers.h"
+
+#include "mca/pins/modules.h"
+#include "parsec_prof/util/message.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+PP_THREAD_LOCAL pp_worker_t *pp_this_worker;
+
+static struct {
+    pthread_mutex_t lock;
+    pp_worker_t *first;
+    pthread_key_t exit_key;
+    bool has_exit_key;
+} workers = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+pp_worker_t *pp_workers_lock(void)
+{
+    pthread_mutex_lock(&workers.lock);
+    return workers.first;
+}
+
+void pp_workers_unlock(void)
+{
+    pthread_mutex_unlock(&workers.lock);
+}
+
+static void free_worker(pp_worker_t *worker)
+{
+    free(worker->phases.open);
+    free(worker);
+}
+
+static void end_worker(void *ending)
+{
+    pp_worker_t *worker = ending;
+    pp_workers_lock();
+    pp_modules_end_worker(worker);
+    pp_worker_t **link = &workers.first;
+    while (*link != worker)
+        link = &(*link)->next;
+    *link = worker->next;
+    pp_workers_unlock();
+    if (worker->stream) {
+        parsec_prof_stream_t *bound = parsec_prof_stream_bind(worker->stream_before);
+        if (bound != worker->stream)
+            parsec_prof_stream_bind(bound); /* the host has bound another since */
+        parsec_prof_stream_close(worker->stream);
+    }
+    pp_this_worker = NULL;
+    free_worker(worker);
+}
+
+static void insert(pp_worker_t *worker, int number)
+{
+    pp_worker_t **link = &workers.first;
+    worker->number = number < 0 ? 0 : number;
+    for (; *link && (*link)->number <= worker->number; link = &(*link)->next)
+        if (number < 0 && (*link)->number == worker->number)
+            worker->number++;
+    worker->next = *link;
+    *link = worker;
+}
+
+static pp_worker_t *new_worker(int number)
+{
+    pp_worker_t *worker = aligned_alloc(_Alignof(pp_worker_t), sizeof *worker);
+    if (!worker)
+        return NULL;
+    memset(worker, 0, sizeof *worker);
+    pp_workers_lock();
+    if (!workers.has_exit_key)
+        workers.has_exit_key = pthread_key_create(&workers.exit_key, end_worker) == 0;
+    if (workers.has_exit_key && pthread_setspecific(workers.exit_key, worker) == 0) {
+        insert(worker, number);
+        pp_this_worker = worker;
+    } else {
+        free(worker);
+    }
+    pp_workers_unlock();
+    return pp_this_worker;
+}
+
+pp_worker_t *pp_worker_adopt(void)
+{
+    PP_KEEP_ERRNO;
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    pp_worker_t *worker = new_worker(PARSEC_PROF_NO_WORKER);
+    if (!worker && !atomic_flag_test_and_set(&warned))
+        parsec_prof_warn("no memory for a worker: modules miss some of its hooks");
+    return worker;
+}
+
+int parsec_prof_worker_begin(int number, const char *name)
+{
+    PP_KEEP_ERRNO;
+    if (number < PARSEC_PROF_NO_WORKER || number >= PARSEC_PROF_MAX_STREAMS)
+        return pp_fail(EINVAL, "a worker's number must be from 0 to %d, not %d",
+                       PARSEC_PROF_MAX_STREAMS - 1, number);
+    parsec_prof_worker_end();
+    pp_worker_t *worker = new_worker(number);
+    if (!worker)
+        return pp_fail(ENOMEM, "no memory for worker %d", number);
+    if (name) {
+        worker->stream = parsec_prof_stream_open(name, PARSEC_PROF_STREAM_WORKER, 0);
+        if (worker->stream)
+            worker->stream_before = parsec_prof_stream_bind(worker->stream);
+    }
+    int status = name && !worker->stream ? -EINVAL : 0;
+    if (status == 0)
+        pp_modules_begin_worker(worker);
+    return status;
+}
+
+void parsec_prof_worker_end(void)
+{
+    PP_KEEP_ERRNO;
+    if (!pp_this_worker)
+        return;
+    pthread_setspecific(workers.exit_key, NULL);
+    end_worker(pp_this_worker);
+}
+
+void pp_workers_keep_only_caller(void)
+{
+    for (pp_worker_t *worker = workers.first, *next; worker; worker = next) {
+        next = worker->next;
+        if (worker != pp_this_worker)
+            free(worker); /* its stack of phases may have been in the middle of growing */
+    }
+    workers.first = pp_this_worker;
+    if (pp_this_worker) {
+        pp_this_worker->next = NULL;
+        pp_this_worker->attached = false;
+    }
+}
