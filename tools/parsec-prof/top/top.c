@@ -1,0 +1,191 @@
+/* parsec-prof top: shows the task totals of running programs, again and again. */
+#include "parsec_prof/util/text.h"
+#include "tools/common/console.h"
+#include "tools/common/safe_text.h"
+#include "tools/parsec-prof/commands.h"
+#include "tools/parsec-prof/top/totals.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <parsec_prof/stream.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+static const char command[] = "parsec-prof top";
+static const char help[] =
+    "Usage: parsec-prof top [OPTION...] [PID...]\n"
+    "Shows the tasks of your programs on this machine that run with `--mca pins alperf`, summed\n"
+    "by class, until they have all ended.\n\n"
+    "  -d, --interval TIME   between two tables, such as 500ms (default 1s)\n"
+    "  -n, --count N         stop after N tables\n"
+    "  -h, --help, --version\n\n"
+    "TIME and MEAN leave out the tasks that ran inside a task. TASKS/S and BUSY, the mean number\n"
+    "of workers in the class, are over the last interval; in the first table, since the start.\n\n"
+    "Examples:\n"
+    "  ./app --mca pins alperf &\n"
+    "  parsec-prof top\n"
+    "  parsec-prof top --count 1 $!\n";
+
+typedef struct {
+    pp_totals_t totals;
+    PP_ARRAY(pp_class_total_t) before; /* the classes as they were in the last table */
+    uint64_t time_before;
+    int64_t interval;
+    uint64_t count;
+} top_t;
+
+typedef struct {
+    pp_class_total_t now, before;
+} line_t;
+
+static int by_time(const void *first, const void *second)
+{
+    const line_t *a = first, *b = second;
+    int order = PP_COMPARE(b->now.nanoseconds, a->now.nanoseconds);
+    return order ? order : strcmp(a->now.name, b->now.name);
+}
+
+static void print_time(double nanoseconds)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    for (; unit < 3 && nanoseconds >= 1000; unit++)
+        nanoseconds /= 1000;
+    printf(" %7.1f %-2s", nanoseconds, units[unit]);
+}
+
+static void print_line(const line_t *line, double interval)
+{
+    const pp_class_total_t *now = &line->now;
+    printf("%11" PRIu64 " %7" PRIu64, now->done, now->running);
+    print_time((double)now->nanoseconds);
+    print_time(now->done ? (double)now->nanoseconds / (double)now->done : 0);
+    printf(" %10.1f %6.2f  %s\n", (double)(now->done - line->before.done) * 1e9 / interval,
+           (double)(now->nanoseconds - line->before.nanoseconds) / interval, PP_SAFE(now->name));
+}
+
+static uint64_t first_start(const pp_totals_t *totals)
+{
+    uint64_t start = UINT64_MAX;
+    for (size_t i = 0; i < totals->processes.count; i++)
+        if (totals->processes.items[i].board->started < start)
+            start = totals->processes.items[i].board->started;
+    return start;
+}
+
+static void print_heading(const pp_totals_t *totals, uint64_t now)
+{
+    const pp_board_t *first = totals->processes.items[0].board;
+    char program[sizeof first->program + 1] = "";
+    memcpy(program, first->program, sizeof first->program);
+    printf("%s (pid %d, rank %d)", PP_SAFE(program), first->pid, first->rank);
+    if (totals->processes.count > 1)
+        printf(" and %zu more", totals->processes.count - 1);
+    printf(": %.1f s, %zu of %zu processes running\n", (double)(now - first_start(totals)) / 1e9,
+           totals->nb_running, totals->processes.count);
+    printf("%11s %7s %10s %10s %10s %6s  %s\n", "DONE", "RUNNING", "TIME", "MEAN", "TASKS/S",
+           "BUSY", "CLASS");
+}
+
+/* Clears a terminal, and returns how many classes fit. */
+static size_t begin_table(const top_t *top)
+{
+    struct winsize window;
+    if (top->count == 1 || ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0) {
+        if (top->time_before)
+            putchar('\n');
+        return SIZE_MAX;
+    }
+    fputs("\033[H\033[J", stdout);
+    return window.ws_row > 4 ? window.ws_row - 4u : SIZE_MAX;
+}
+
+/* False without memory. */
+static bool print_table(top_t *top)
+{
+    const pp_totals_t *totals = &top->totals;
+    size_t count = totals->classes.count;
+    line_t *lines = calloc(count + 1, sizeof *lines);
+    if (!lines || !pp_array_extend(&top->before, count)) {
+        free(lines);
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        lines[i] = (line_t){totals->classes.items[i], top->before.items[i]};
+        top->before.items[i] = lines[i].now;
+    }
+    qsort(lines, count, sizeof *lines, by_time);
+    uint64_t now = parsec_prof_now();
+    uint64_t interval = now - (top->time_before ? top->time_before : first_start(totals));
+    size_t room = begin_table(top);
+    print_heading(totals, now);
+    for (size_t i = 0; i < count && i < room; i++)
+        print_line(&lines[i], (double)interval);
+    if (count > room)
+        printf("and %zu more classes\n", count - room);
+    top->time_before = now;
+    free(lines);
+    return true;
+}
+
+static int failure(const char *text)
+{
+    pp_complain("%s", text);
+    return PP_EXIT_FAILED;
+}
+
+static int watch(top_t *top)
+{
+    for (uint64_t shown = 1;; shown++) {
+        if (!pp_totals_update(&top->totals))
+            return failure("out of memory");
+        if (top->totals.processes.count == 0)
+            return failure("no such program is running here; start one with --mca pins alperf");
+        if (!print_table(top))
+            return failure("out of memory");
+        if (fflush(stdout) != 0)
+            return failure("cannot write to standard output");
+        if (shown == top->count || top->totals.nb_running == 0)
+            return PP_EXIT_DONE;
+        nanosleep(&(struct timespec){top->interval / 1000000000, top->interval % 1000000000}, NULL);
+    }
+}
+
+static int read_flags_and_watch(top_t *top, int argc, char **argv)
+{
+    static const struct option flags[] = {{"interval", 1, NULL, 'd'},
+                                          {"count", 1, NULL, 'n'},
+                                          {"help", 0, NULL, 'h'},
+                                          {"version", 0, NULL, 'v'},
+                                          {0}};
+    for (int flag; (flag = getopt_long(argc, argv, "d:n:h", flags, NULL)) != -1;) {
+        if (flag == 'd' && (!pp_parse_time(optarg, &top->interval) || top->interval <= 0))
+            return pp_usage_error(command, "--interval takes a time such as 500ms, not '%s'",
+                                  optarg);
+        if (flag == 'n' && (!pp_parse_count(optarg, UINT64_MAX, &top->count) || top->count == 0))
+            return pp_usage_error(command, "--count takes a number from 1 up, not '%s'", optarg);
+        if (flag == 'h')
+            return fputs(help, stdout) < 0;
+        if (flag == 'v')
+            return pp_print_version("parsec-prof");
+        if (flag == '?')
+            return pp_usage_error(command, NULL);
+    }
+    for (uint64_t pid; optind < argc; optind++) {
+        if (!pp_parse_count(argv[optind], INT32_MAX, &pid))
+            return pp_usage_error(command, "'%s' is no process id", argv[optind]);
+        if (!pp_array_add(&top->totals.pids, pid))
+            return failure("out of memory");
+    }
+    return watch(top);
+}
+
+int command_top(int argc, char **argv)
+{
+    top_t top = {.interval = 1000000000};
+    int status = read_flags_and_watch(&top, argc, argv);
+    pp_totals_free(&top.totals);
+    pp_array_free(&top.before);
+    return status;
+}
