@@ -3,7 +3,14 @@ target_include_directories(dbp_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/inc
 target_link_libraries(dbp_headers INTERFACE pp_headers)
 
 # The library's code. native/ and compat/ add their sources to it.
-add_library(dbp_objects OBJECT roles.c)
+add_library(dbp_objects OBJECT
+  messages.c roles.c
+  input/groups.c input/inputs.c input/paths.c input/trace_file.c
+  links/align.c links/dot.c links/dot_tokens.c links/gather.c links/instances.c links/join.c
+  pass/counters.c pass/fates.c pass/instants.c pass/merge.c pass/pairing.c pass/pass.c
+  pass/relations.c pass/spans.c pass/window.c
+  pbt/buffers.c pbt/orphans.c pbt/scan.c pbt/source.c pbt/tables.c
+  run/clock.c run/definitions.c run/problems.c run/run.c run/share.c run/types.c)
 target_link_libraries(dbp_objects PUBLIC dbp_headers pp_format)
 parsec_prof_add_folders(native compat)
 
@@ -15,3 +22,8 @@ foreach(library dbpreader_lib dbpreader_static)
 endforeach()
 parsec_prof_shared_library(dbpreader_lib ${CMAKE_CURRENT_SOURCE_DIR}/dbpreader.map)
 install(DIRECTORY include/ TYPE INCLUDE)
+
+# Recovery is not part of the library's interface, so the program takes the objects themselves.
+add_executable(dbpreader cli/info.c cli/list.c cli/main.c cli/print.c cli/recover.c)
+target_link_libraries(dbpreader PRIVATE dbp_objects pp_format pp_tools)
+install(TARGETS dbpreader)

@@ -33,6 +33,11 @@ static const rule_t type_rules[] = {
     {"Sched *", PARSEC_PROF_ROLE_RUNTIME},
     {"Queue *", PARSEC_PROF_ROLE_RUNTIME},
     {"Device delegate", PARSEC_PROF_ROLE_RUNTIME},
+    {"Insert_task", PARSEC_PROF_ROLE_RUNTIME},
+    {"Hash_table_duration", PARSEC_PROF_ROLE_RUNTIME},
+    {"*::internal init", PARSEC_PROF_ROLE_RUNTIME},
+    {"* (internal init)", PARSEC_PROF_ROLE_RUNTIME},
+    {"dtd_data_flush", PARSEC_PROF_ROLE_TASK},
     {"*::*", PARSEC_PROF_ROLE_TASK},
     {NULL, PARSEC_PROF_ROLE_REGION},
 };

@@ -2,7 +2,8 @@
 #ifndef DBP_ROLES_H
 #define DBP_ROLES_H
 
-#include <parsec_prof/reader.h>
+#include <parsec_prof/stream.h>
+#include <parsec_prof/type.h>
 
 /* `fields` is the type's field string. */
 parsec_prof_role_t dbp_parsec_type_role(const char *name, const char *fields);

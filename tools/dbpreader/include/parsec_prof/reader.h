@@ -14,6 +14,10 @@ PARSEC_PROF_BEGIN_DECLS
 typedef struct dbp_inputs dbp_inputs_t;
 typedef struct dbp_run dbp_run_t;
 
+#define DBP_MAX_RANKS 4194304
+#define DBP_MAX_OPEN_SPANS 4194304 /* at one time, in one rank */
+#define DBP_MAX_COUNTERS 1024
+
 /* ---- Opening ---- */
 
 typedef enum dbp_level {
@@ -248,6 +252,27 @@ PARSEC_PROF_API double dbp_run_progress(const dbp_run_t *run);
 
 /* Whether nothing was found incomplete or damaged so far. If not, a tool exits with 3. */
 PARSEC_PROF_API int dbp_run_is_whole(const dbp_run_t *run);
+
+/* ---- Sharing a run among processes ----
+ *
+ * Each process opens the whole run with the same files and options, takes a share and reads it.
+ * The one whose share starts with the first node imports the others' exports in order, then joins.
+ * All their items together are those of a plain pass. */
+
+/* Each moves exactly `size` bytes, or gives a negative errno value, which is passed on. */
+typedef int dbp_write_t(const void *bytes, size_t size, void *context);
+typedef int dbp_read_t(void *bytes, size_t size, void *context);
+
+/* Before the first item: makes dbp_run_next() give these nodes alone, with rows that count from 0,
+ * and end before the links. The errors of the whole run come with the first node. */
+PARSEC_PROF_API int dbp_run_share(dbp_run_t *run, size_t first_node, size_t nb_nodes);
+/* After a share's last item: writes its final figures, and its part in links and ready times. */
+PARSEC_PROF_API int dbp_run_export(dbp_run_t *run, dbp_write_t *write, void *context);
+/* After a share's last item: takes in an export, adding `first_row` to its rows. */
+PARSEC_PROF_API int dbp_run_import(dbp_run_t *run, int64_t first_row, dbp_read_t *read,
+                                   void *context);
+/* After the imports: makes dbp_run_next() go on with the links and ready times. */
+PARSEC_PROF_API int dbp_run_join(dbp_run_t *run);
 
 PARSEC_PROF_END_DECLS
 

@@ -1,0 +1,18 @@
+/* The commands of dbpreader. Those that take a run return 0, or a negative errno value. */
+#ifndef DBP_CLI_COMMANDS_H
+#define DBP_CLI_COMMANDS_H
+
+#include <parsec_prof/reader.h>
+#include <stdbool.h>
+
+int command_info(dbp_run_t *run, bool is_verbose);
+int command_dump(dbp_run_t *run, bool as_json);
+int command_check(dbp_run_t *run, bool as_json);
+
+/* Returns the exit code. `output` is NULL for in place. */
+int command_recover(int count, char *const *paths, const char *output);
+
+/* Writes an item as one line: key=value words, or a JSON object. */
+void print_item(const dbp_run_t *run, const dbp_item_t *item, bool as_json);
+
+#endif

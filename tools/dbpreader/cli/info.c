@@ -1,0 +1,148 @@
+/* info: reads the run, then lists its ranks, streams and types with their totals. */
+#include "tools/common/console.h"
+#include "tools/common/labels.h"
+#include "tools/common/safe_text.h"
+#include "tools/dbpreader/cli/commands.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_RANKS = 8, MOST_STREAMS = 16, MOST_VALUE = 100, PROGRESS_EVERY = 1 << 16 };
+
+typedef struct {
+    uint64_t count;
+    double nanoseconds;
+} type_total_t;
+
+typedef struct {
+    type_total_t *types;
+    uint64_t items[DBP_ERROR + 1];
+} totals_t;
+
+static int add_up(dbp_run_t *run, totals_t *totals)
+{
+    const dbp_item_t *item;
+    int status;
+    for (uint64_t count = 0; (status = dbp_run_next(run, &item)) > 0; count++) {
+        if (item->kind == DBP_SPAN) {
+            totals->types[item->span.type].count++;
+            totals->types[item->span.type].nanoseconds +=
+                (double)(item->span.end - item->span.begin);
+        } else if (item->kind == DBP_MARK || item->kind == DBP_SAMPLE) {
+            totals->types[item->kind == DBP_MARK ? item->mark.type : item->sample.type].count++;
+        }
+        if (item->kind <= DBP_ERROR)
+            totals->items[item->kind]++;
+        if (count % PROGRESS_EVERY == 0)
+            pp_progress("reading", dbp_run_progress(run));
+    }
+    pp_progress_end();
+    return status;
+}
+
+static void print_information(const char *indent, const dbp_information_t *pairs, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char value[MOST_VALUE];
+        printf("%s%s = %s\n", indent, PP_SAFE(pairs[i].key),
+               pp_safe_text(value, sizeof value, pairs[i].value));
+    }
+}
+
+static void print_stream(const dbp_stream_t *stream, bool is_verbose)
+{
+    printf("  stream %d: %s (%s", stream->id, PP_SAFE(stream->description),
+           pp_stream_role_name(stream->role));
+    if (stream->core >= 0)
+        printf(", core %d", stream->core);
+    printf("), %" PRIu64 " events", stream->nb_events);
+    if (stream->nb_events)
+        printf(" from %.6f to %.6f s", (double)stream->begin / 1e9, (double)stream->end / 1e9);
+    if (stream->nb_dropped)
+        printf(", %" PRIu64 " dropped", stream->nb_dropped);
+    putchar('\n');
+    print_information("    ", stream->information, is_verbose ? stream->nb_information : 0);
+}
+
+static void print_node(const dbp_node_t *node, bool is_verbose)
+{
+    printf("rank %d: %s", node->rank, PP_SAFE(node->filename));
+    if (*node->hostname)
+        printf(", on %s", PP_SAFE(node->hostname));
+    if (!node->format_version && node->clock_offset)
+        printf(", shifted by %.6f s", (double)node->clock_offset / 1e9);
+    puts(node->complete ? "" : ", INCOMPLETE");
+    print_information("  ", node->information, is_verbose ? node->nb_information : 0);
+    size_t shown = is_verbose || node->nb_streams <= MOST_STREAMS ? node->nb_streams : MOST_STREAMS;
+    for (size_t i = 0; i < shown; i++)
+        print_stream(&node->streams[i], is_verbose);
+    if (shown < node->nb_streams)
+        printf("  and %zu more streams (--verbose lists them)\n", node->nb_streams - shown);
+}
+
+static void print_nodes(const dbp_run_t *run, bool is_verbose)
+{
+    const dbp_node_t *node = dbp_run_node(run, 0);
+    printf("run: %s, ", PP_SAFE(node->label));
+    if (node->format_version)
+        printf("format version %d\n", node->format_version);
+    else
+        puts("PaRSEC's format");
+    size_t count = 0;
+    for (; (node = dbp_run_node(run, count)); count++)
+        if (is_verbose || count < MOST_RANKS)
+            print_node(node, is_verbose);
+    if (!is_verbose && count > MOST_RANKS)
+        printf("and %zu more ranks (--verbose lists them)\n", count - MOST_RANKS);
+}
+
+static void print_types(const dbp_run_t *run, const totals_t *totals, bool is_verbose)
+{
+    const dbp_type_t *type;
+    printf("\n%12s %14s  %-13s  %s\n", "count", "total (s)", "role", "type");
+    for (size_t i = 0; (type = dbp_run_type(run, i)); i++) {
+        if (!type->selected)
+            continue;
+        printf("%12" PRIu64 " %14.9f  %-13s  %s", totals->types[i].count,
+               totals->types[i].nanoseconds / 1e9, pp_role_name(type->role), PP_SAFE(type->name));
+        if (is_verbose && *type->field_string)
+            printf("  %s", PP_SAFE(type->field_string));
+        putchar('\n');
+    }
+}
+
+static void print_items(const totals_t *totals)
+{
+    static const char *const names[] = {
+        [DBP_SPAN] = "spans",        [DBP_MARK] = "marks",
+        [DBP_SAMPLE] = "samples",    [DBP_COUNTERS] = "spans with counters",
+        [DBP_GAP] = "gaps",          [DBP_LINK] = "links",
+        [DBP_READY] = "ready times", [DBP_ERROR] = "errors"};
+    printf("\n%s %" PRIu64, names[DBP_SPAN], totals->items[DBP_SPAN]);
+    for (size_t i = DBP_SPAN + 1; i <= DBP_ERROR; i++)
+        if (totals->items[i])
+            printf(", %s %" PRIu64, names[i], totals->items[i]);
+    putchar('\n');
+}
+
+int command_info(dbp_run_t *run, bool is_verbose)
+{
+    size_t nb_types = 0;
+    while (dbp_run_type(run, nb_types))
+        nb_types++;
+    totals_t totals = {.types = calloc(nb_types + 1, sizeof *totals.types)};
+    if (!totals.types) {
+        pp_complain("out of memory");
+        return -ENOMEM;
+    }
+    int status = add_up(run, &totals);
+    if (status == 0) {
+        print_nodes(run, is_verbose);
+        print_types(run, &totals, is_verbose);
+        print_items(&totals);
+    }
+    free(totals.types);
+    return status;
+}

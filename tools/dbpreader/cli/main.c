@@ -1,0 +1,130 @@
+/* dbpreader: reads its command line, opens the run and hands it to the command. */
+#include "tools/common/console.h"
+#include "tools/common/selection.h"
+#include "tools/dbpreader/cli/commands.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+static const char usage[] =
+    "Usage: dbpreader info|dump|check [OPTION...] TRACE...\n"
+    "       dbpreader recover [-o FILE] TRACE...\n"
+    "Reads the traces of one run, ours or PaRSEC's. A TRACE is a .prof file or a folder of them.\n"
+    "\n"
+    "Commands:\n"
+    "  info                  list the ranks, streams and types, with their totals\n"
+    "  dump                  print every span, mark, sample, link and error, one a line\n"
+    "  check                 list what is missing: damage, gaps and unpaired events\n"
+    "  recover               fold the .live file of a run that died into its trace\n"
+    "\n"
+    "Options:\n"
+    "  -v, --verbose         info: also list the information, and every rank and stream\n"
+    "      --json            dump, check: print one JSON object a line\n"
+    "  -o, --output FILE     recover: write FILE, and leave the one TRACE as it is\n";
+
+static const char examples[] = "  -h, --help            print this\n"
+                               "      --version         print the version\n"
+                               "\n"
+                               "Examples:\n"
+                               "  dbpreader info run-*.prof\n"
+                               "  dbpreader dump --ranks 0 --from 1.5s --to 1.6s run-*.prof\n"
+                               "  dbpreader check traces/\n"
+                               "  dbpreader recover run-*.prof\n"
+                               "\n";
+
+enum { FLAG_JSON = 'j', FLAG_VERSION = 'V', GO_ON = -1 };
+
+typedef struct {
+    const char *name;
+    int (*run)(dbp_run_t *run, bool flag); /* NULL for recover */
+    int flag;                              /* the one option of its own */
+} command_t;
+
+static const command_t commands[] = {
+    {"info", command_info, 'v'},
+    {"dump", command_dump, FLAG_JSON},
+    {"check", command_check, FLAG_JSON},
+    {"recover", NULL, 'o'},
+};
+
+static const struct option flags[] = {
+    {"verbose", no_argument, NULL, 'v'},
+    {"json", no_argument, NULL, FLAG_JSON},
+    {"output", required_argument, NULL, 'o'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, FLAG_VERSION},
+    PP_SELECTION_FLAGS,
+    {0},
+};
+
+typedef struct {
+    pp_selection_t selection;
+    bool is_given[sizeof flags / sizeof *flags];
+    const char *output;
+} request_t;
+
+static int read_flags(request_t *request, int argc, char **argv)
+{
+    for (int code; (code = getopt_long(argc, argv, "vo:h", flags, NULL)) != -1;) {
+        if (code == 'h') {
+            printf("%s%s%s%s", usage, pp_selection_help, examples, pp_exit_help);
+            return PP_EXIT_DONE;
+        }
+        if (code == FLAG_VERSION)
+            return pp_print_version("dbpreader");
+        if (code == 'o')
+            request->output = optarg;
+        else if (code != 'v' && code != FLAG_JSON &&
+                 !pp_selection_take(&request->selection, code, optarg))
+            return pp_usage_error("dbpreader", NULL);
+        for (size_t i = 0; flags[i].name; i++)
+            request->is_given[i] |= flags[i].val == code;
+    }
+    return GO_ON;
+}
+
+static int run_command(request_t *request, const command_t *command, int count, char **paths)
+{
+    bool has_flag = false;
+    for (size_t i = 0; flags[i].name; i++) {
+        bool is_own = flags[i].val == command->flag;
+        has_flag |= request->is_given[i] && is_own;
+        if (request->is_given[i] && !is_own && (flags[i].val < PP_FLAG_FROM || !command->run))
+            return pp_usage_error("dbpreader", "%s does not take --%s", command->name,
+                                  flags[i].name);
+    }
+    if (!command->run)
+        return command_recover(count, paths, request->output);
+    int code = pp_selection_open(&request->selection, count, paths);
+    if (code != PP_EXIT_DONE)
+        return code;
+    if (command->run(request->selection.run, has_flag) < 0)
+        return PP_EXIT_FAILED;
+    return pp_exit_code(request->selection.run);
+}
+
+static int dispatch(request_t *request, int count, char **words)
+{
+    if (count == 0)
+        return pp_usage_error("dbpreader", "give a command: info, dump, check or recover");
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
+        if (strcmp(words[0], commands[i].name) == 0)
+            return run_command(request, &commands[i], count - 1, words + 1);
+    return pp_usage_error("dbpreader", "'%s' is not a command; give info, dump, check or recover",
+                          words[0]);
+}
+
+int main(int argc, char **argv)
+{
+    request_t request = {0};
+    pp_selection_init(&request.selection);
+    int code = read_flags(&request, argc, argv);
+    if (code == GO_ON)
+        code = dispatch(&request, argc - optind, argv + optind);
+    pp_selection_free(&request.selection);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        pp_complain("cannot write the output: %s", strerror(errno));
+        return PP_EXIT_FAILED;
+    }
+    return code;
+}

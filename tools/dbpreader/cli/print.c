@@ -1,0 +1,281 @@
+/* Prints an item as one line, for people and grep (key=value) or for programs (JSON). */
+#include "tools/common/labels.h"
+#include "tools/common/safe_text.h"
+#include "tools/dbpreader/cli/commands.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const dbp_run_t *run;
+    bool as_json, is_first;
+} line_t;
+
+/* In JSON, a byte that is not UTF-8 becomes U+FFFD. */
+static void put_escaped(const line_t *line, const char *text, size_t length)
+{
+    for (size_t size; length; text += size, length -= size) {
+        uint32_t code;
+        size = pp_utf8_decode(text, length, &code);
+        if (size && (code == '"' || code == '\\'))
+            printf("\\%c", *text);
+        else if (size && code >= ' ' && code < 0x7F)
+            putchar_unlocked(*text);
+        else if (!line->as_json)
+            pp_safe_print(stdout, text, size ? size : 1);
+        else if (!size || code < 0x10000)
+            printf("\\u%04X", size ? code : 0xFFFD);
+        else
+            fwrite(text, 1, size, stdout);
+        size += !size;
+    }
+}
+
+static void put_key(line_t *line, const char *key)
+{
+    if (!line->is_first)
+        putchar_unlocked(line->as_json ? ',' : ' ');
+    line->is_first = false;
+    fputs_unlocked(line->as_json ? "\"" : "", stdout);
+    put_escaped(line, key, strlen(key));
+    fputs_unlocked(line->as_json ? "\":" : "=", stdout);
+}
+
+static void put_chars(line_t *line, const char *key, const char *text, size_t length)
+{
+    put_key(line, key);
+    putchar_unlocked('"');
+    put_escaped(line, text, length);
+    putchar_unlocked('"');
+}
+
+static void put_text(line_t *line, const char *key, const char *text)
+{
+    put_chars(line, key, text, strlen(text));
+}
+
+static void put_wide(line_t *line, const char *key, unsigned __int128 bits, bool is_signed)
+{
+    char digits[48], *at = digits + sizeof digits;
+    bool is_negative = is_signed && (__int128)bits < 0;
+    bits = is_negative ? -bits : bits;
+    *--at = '\0';
+    for (; bits > UINT64_MAX; bits /= 10)
+        *--at = (char)('0' + bits % 10);
+    uint64_t rest = (uint64_t)bits;
+    do
+        *--at = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (is_negative)
+        *--at = '-';
+    put_key(line, key);
+    fputs_unlocked(at, stdout);
+}
+
+static void put_int(line_t *line, const char *key, __int128 value)
+{
+    put_wide(line, key, (unsigned __int128)value, true);
+}
+
+/* With the fewest digits, of two tries, that give the value back. */
+static void put_float(line_t *line, const char *key, double value, bool is_single)
+{
+    char text[40];
+    snprintf(text, sizeof text, "%.*g", is_single ? 6 : 15, value);
+    if ((is_single ? strtof(text, NULL) : strtod(text, NULL)) != value)
+        snprintf(text, sizeof text, "%.*g", is_single ? 9 : 17, value);
+    put_key(line, key);
+    printf(line->as_json && !isfinite(value) ? "\"%s\"" : "%s", text);
+}
+
+static void open_group(line_t *line, const char *key)
+{
+    put_key(line, key);
+    putchar_unlocked('{');
+    line->is_first = true;
+}
+
+static void close_group(line_t *line)
+{
+    putchar_unlocked('}');
+    line->is_first = false;
+}
+
+static void put_field(line_t *line, const dbp_field_t *field, const char *at)
+{
+    union {
+        unsigned __int128 bits;
+        float single;
+        double real;
+        int32_t handle;
+    } value = {0};
+    if (field->kind == DBP_FIELD_CHARS) {
+        put_chars(line, field->name, at, strnlen(at, field->size));
+        return;
+    }
+    memcpy(&value, at, field->size);
+    bool is_single = field->size == sizeof(float);
+    unsigned spare = 128 - 8 * field->size;
+    unsigned __int128 high = value.bits << (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? spare : 0);
+    if (field->kind == DBP_FIELD_STRING)
+        put_text(line, field->name, dbp_run_string(line->run, (size_t)value.handle));
+    else if (field->kind == DBP_FIELD_FLOAT)
+        put_float(line, field->name, is_single ? value.single : value.real, is_single);
+    else if (field->kind == DBP_FIELD_INT)
+        put_int(line, field->name, (__int128)high >> spare);
+    else
+        put_wide(line, field->name, high >> spare, false);
+}
+
+static void put_payload(line_t *line, const char *key, int32_t index, const char *payload)
+{
+    if (!payload)
+        return;
+    const dbp_type_t *type = dbp_run_type(line->run, (size_t)index);
+    open_group(line, key);
+    for (uint32_t i = 0; i < type->nb_fields; i++)
+        put_field(line, &type->fields[i], payload + type->fields[i].offset);
+    close_group(line);
+}
+
+static void put_type(line_t *line, int32_t type)
+{
+    if (type >= 0)
+        put_text(line, "type", dbp_run_type(line->run, (size_t)type)->name);
+}
+
+static void put_identity(line_t *line, int32_t type, int32_t taskpool, uint64_t id)
+{
+    put_type(line, type);
+    put_int(line, "taskpool", taskpool);
+    put_int(line, "id", id);
+}
+
+/* The text form leaves out what has its usual value. */
+static void put_unless(line_t *line, const char *key, int64_t value, int64_t usual)
+{
+    if (line->as_json || value != usual)
+        put_int(line, key, value);
+}
+
+static void put_span(line_t *line, const dbp_item_t *item)
+{
+    static const char *const states[] = {"resumed", "suspended", "crosses_gap", "stalled"};
+    const dbp_span_t *span = &item->span;
+    put_int(line, "stream", span->stream);
+    put_unless(line, "end_stream", span->end_stream, span->stream);
+    put_int(line, "row", span->row);
+    put_int(line, "begin", span->begin);
+    put_int(line, "end", span->end);
+    put_identity(line, span->type, span->taskpool, span->id);
+    put_unless(line, "flags", span->flags, 0);
+    for (size_t i = 0; i < sizeof states / sizeof *states; i++)
+        if (span->state >> i & 1)
+            put_int(line, states[i], 1);
+    put_payload(line, "at_begin", span->type, span->begin_payload);
+    put_payload(line, "at_end", span->type, span->end_payload);
+}
+
+static void put_mark(line_t *line, const dbp_item_t *item)
+{
+    const dbp_mark_t *mark = &item->mark;
+    put_int(line, "stream", mark->stream);
+    put_int(line, "time", mark->time);
+    put_identity(line, mark->type, mark->taskpool, mark->id);
+    put_unless(line, "flags", mark->flags, 0);
+    put_payload(line, "payload", mark->type, mark->payload);
+}
+
+static void put_sample(line_t *line, const dbp_item_t *item)
+{
+    const dbp_sample_t *sample = &item->sample;
+    put_int(line, "stream", sample->stream);
+    put_int(line, "time", sample->time);
+    put_type(line, sample->type);
+    if (sample->is_integer)
+        put_int(line, "value", sample->integer);
+    else
+        put_float(line, "value", sample->value, false);
+}
+
+static void put_counters(line_t *line, const dbp_item_t *item)
+{
+    const char *name;
+    put_int(line, "row", item->counters.row);
+    put_type(line, item->counters.type);
+    open_group(line, "values");
+    for (size_t i = 0; (name = dbp_run_counter(line->run, i)); i++)
+        if (item->counters.values[i] != PARSEC_PROF_NOT_READ)
+            put_int(line, name, item->counters.values[i]);
+    close_group(line);
+}
+
+static void put_gap(line_t *line, const dbp_item_t *item)
+{
+    const dbp_gap_t *gap = &item->gap;
+    put_unless(line, "stream", gap->stream, -1);
+    put_int(line, "begin", gap->begin);
+    put_int(line, "end", gap->end);
+    put_type(line, gap->type);
+    put_int(line, "count", gap->count);
+    put_text(line, "cause", gap->cause);
+}
+
+static void put_task(line_t *line, const char *key, const dbp_task_t *task)
+{
+    open_group(line, key);
+    put_int(line, "rank", task->rank);
+    put_int(line, "row", task->row);
+    put_int(line, "time", task->time);
+    put_identity(line, task->type, task->taskpool, task->id);
+    close_group(line);
+}
+
+static void put_link(line_t *line, const dbp_item_t *item)
+{
+    put_text(line, "kind", pp_link_kind_name(item->link.kind));
+    put_int(line, "bytes", item->link.bytes);
+    put_task(line, "from", &item->link.from);
+    put_task(line, "to", &item->link.to);
+}
+
+static void put_ready(line_t *line, const dbp_item_t *item)
+{
+    put_int(line, "stream", item->ready.stream);
+    put_int(line, "time", item->ready.time);
+    put_task(line, "task", &item->ready.task);
+}
+
+static void put_error(line_t *line, const dbp_item_t *item)
+{
+    const dbp_error_t *error = &item->error;
+    put_unless(line, "stream", error->stream, -1);
+    put_unless(line, "offset", error->offset, -1);
+    put_unless(line, "time", error->time, -1);
+    if (error->type >= 0)
+        put_identity(line, error->type, error->taskpool, error->id);
+    put_payload(line, "payload", error->type, error->payload);
+    put_text(line, "reason", error->reason);
+}
+
+void print_item(const dbp_run_t *run, const dbp_item_t *item, bool as_json)
+{
+    static const struct {
+        const char *name;
+        void (*put)(line_t *line, const dbp_item_t *item);
+    } kinds[] = {
+        [DBP_SPAN] = {"span", put_span},       [DBP_MARK] = {"mark", put_mark},
+        [DBP_SAMPLE] = {"sample", put_sample}, [DBP_COUNTERS] = {"counters", put_counters},
+        [DBP_GAP] = {"gap", put_gap},          [DBP_LINK] = {"link", put_link},
+        [DBP_READY] = {"ready", put_ready},    [DBP_ERROR] = {"error", put_error},
+    };
+    line_t line = {run, as_json, false};
+    if (item->kind >= sizeof kinds / sizeof *kinds)
+        return;
+    printf(as_json ? "{\"item\":\"%s\"" : "%s", kinds[item->kind].name);
+    put_unless(&line, "rank", item->rank, -1);
+    kinds[item->kind].put(&line, item);
+    fputs_unlocked(as_json ? "}\n" : "\n", stdout);
+}

@@ -1,0 +1,132 @@
+/* Sources need to seek, so a gzip file is unpacked into a temporary one. */
+#include "tools/dbpreader/input/trace_file.h"
+
+#include "tools/common/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#pragma weak source_format_native
+
+enum { HEAD_BYTES = 1 << 16, IDENTITY_BYTES = 1 << 20, UNPACK_BYTES = 1 << 14 };
+
+static int refuse(trace_file_t *trace, int status, const char *reason)
+{
+    snprintf(trace->reason, sizeof trace->reason, "%s", reason ? reason : strerror(-status));
+    return status;
+}
+
+static int copy_unpacked(trace_file_t *trace, gzFile packed, int64_t limit)
+{
+    char chunk[UNPACK_BYTES];
+    int count, error;
+    for (trace->file.size = 0; trace->file.size < limit; trace->file.size += count) {
+        if ((count = gzread(packed, chunk, sizeof chunk)) <= 0)
+            break;
+        int status = pp_write_at(trace->file.fd, chunk, (size_t)count, trace->file.size);
+        if (status < 0)
+            return status;
+    }
+    gzerror(packed, &error);
+    trace->is_damaged = error != Z_OK;
+    if (trace->is_damaged)
+        snprintf(trace->reason, sizeof trace->reason,
+                 "its gzip compression is %s; %lld bytes could be unpacked",
+                 error == Z_BUF_ERROR ? "cut short" : "damaged", (long long)trace->file.size);
+    return error == Z_MEM_ERROR ? -ENOMEM : 0;
+}
+
+static int unpack(trace_file_t *trace, const char *folder, int64_t limit)
+{
+    gzFile packed = gzdopen(trace->file.fd, "rb");
+    if (!packed)
+        return refuse(trace, -ENOMEM, NULL);
+    trace->file.fd = pp_temp_file(folder);
+    int status = trace->file.fd < 0 ? trace->file.fd : copy_unpacked(trace, packed, limit);
+    gzclose(packed);
+    if (status < 0)
+        snprintf(trace->reason, sizeof trace->reason,
+                 "cannot unpack it in %.100s: %s; choose another folder with --spill-dir or TMPDIR",
+                 pp_temp_folder(folder), strerror(-status));
+    return status;
+}
+
+static int pick_format(trace_file_t *trace, const uint8_t *head, size_t size)
+{
+    static const struct {
+        const char *magic, *reason;
+    } others[] = {
+        {"\3757zXZ", "it is compressed with xz; unpack it with `xz -d`"},
+        {"\050\265\057\375", "it is compressed with zstd; unpack it with `zstd -d`"},
+        {"BZh", "it is compressed with bzip2; unpack it with `bzip2 -d`"},
+        {"\211HDF", "it is an HDF5 file, not a trace; give the .prof files"},
+    };
+    const source_format_t *formats[] = {&source_format_native, &source_format_parsec};
+    if (!size)
+        return refuse(trace, -ENODATA,
+                      trace->is_damaged ? "its gzip compression is damaged"
+                                        : "the file is empty: the run did not finish");
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (size >= strlen(others[i].magic) &&
+            memcmp(head, others[i].magic, strlen(others[i].magic)) == 0)
+            return refuse(trace, -ENOEXEC, others[i].reason);
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        if (formats[i] && formats[i]->recognise(head, size)) {
+            trace->format = formats[i];
+            return 0;
+        }
+    }
+    return refuse(trace, -ENOEXEC, "it is not a trace, or its header is destroyed");
+}
+
+static int recognise(trace_file_t *trace)
+{
+    uint8_t *head = malloc(HEAD_BYTES);
+    int64_t size = head ? pp_read_at(trace->file.fd, head, HEAD_BYTES, 0) : -ENOMEM;
+    int status = size < 0 ? refuse(trace, (int)size, NULL) : pick_format(trace, head, (size_t)size);
+    free(head);
+    return status;
+}
+
+static int open_bytes(trace_file_t *trace, const char *spill_folder, bool head_only)
+{
+    struct stat status;
+    /* Without O_NONBLOCK, opening a pipe would wait for its writer. */
+    trace->file.fd = open(trace->file.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (trace->file.fd < 0 || fstat(trace->file.fd, &status) != 0)
+        return refuse(trace, -errno, NULL);
+    if (!S_ISREG(status.st_mode))
+        return refuse(trace, -ESPIPE, "it is not a regular file; save the trace to one first");
+    trace->file.size = status.st_size;
+    trace->device = status.st_dev;
+    trace->inode = status.st_ino;
+    uint8_t magic[2];
+    if (pp_read_at(trace->file.fd, magic, 2, 0) == 2 && magic[0] == 0x1F && magic[1] == 0x8B)
+        return unpack(trace, spill_folder, head_only ? IDENTITY_BYTES : INT64_MAX);
+    return 0;
+}
+
+int dbp_trace_file_open(trace_file_t *trace, const char *path, const char *spill_folder,
+                        bool head_only)
+{
+    *trace = (trace_file_t){.file.path = path};
+    int status = open_bytes(trace, spill_folder, head_only);
+    if (status == 0)
+        status = recognise(trace);
+    if (status < 0)
+        dbp_trace_file_close(trace);
+    return status;
+}
+
+void dbp_trace_file_close(trace_file_t *trace)
+{
+    if (trace->file.path && trace->file.fd >= 0)
+        close(trace->file.fd);
+    trace->file.fd = -1;
+}

@@ -1,0 +1,23 @@
+/* Opens a trace, unpacks it if it is compressed, and tells its format by its content. */
+#ifndef DBP_INPUT_TRACE_FILE_H
+#define DBP_INPUT_TRACE_FILE_H
+
+#include "tools/dbpreader/source.h"
+
+typedef struct {
+    source_file_t file;
+    const source_format_t *format;
+    uint64_t device, inode;
+    bool is_damaged;                 /* its compression is; the bytes before the fault are there */
+    char reason[DBP_MAX_REASON + 1]; /* for that, or for a failure; it does not name the file */
+} trace_file_t;
+
+/* With `head_only`, no more is unpacked than it takes to identify the trace. Fails with -ENODATA
+ * for an empty file, and with -ENOEXEC for one that is no trace. */
+int dbp_trace_file_open(trace_file_t *trace, const char *path, const char *spill_folder,
+                        bool head_only);
+
+/* Harmless after a failed open, and on a zeroed struct. */
+void dbp_trace_file_close(trace_file_t *trace);
+
+#endif

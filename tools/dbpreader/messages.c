@@ -1,0 +1,32 @@
+/* Formats messages. Without a handler they go to standard error, made safe for a terminal. */
+#include "tools/dbpreader/messages.h"
+
+#include "tools/common/file.h"
+#include "tools/common/safe_text.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+
+void dbp_say(const dbp_options_t *options, dbp_level_t level, const char *format, ...)
+{
+    char text[4096], safe[sizeof text];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    if (options->message)
+        options->message(level, text, options->context);
+    else
+        fprintf(stderr, "dbpreader: %s\n", pp_safe_text(safe, sizeof safe, text));
+}
+
+int dbp_fail_resource(const dbp_options_t *options, int status)
+{
+    if (status == -ENOMEM)
+        return dbp_fail(options, status, "out of memory");
+    return dbp_fail(options, status,
+                    "cannot use a temporary file in %s: %s; choose another folder with "
+                    "--spill-dir or TMPDIR",
+                    pp_temp_folder(options->spill_folder), strerror(-status));
+}

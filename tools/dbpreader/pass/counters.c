@@ -1,0 +1,89 @@
+/* Gives counters to spans. Ours follow their span's end. PaRSEC's are spans of their own, with a
+ * reading at each end, and go to the one task that they overlap on their stream. */
+#include "tools/dbpreader/pass/pass.h"
+
+#include <errno.h>
+
+static size_t values_size(const pass_t *pass)
+{
+    return pass->run->counters.list.count * sizeof(int64_t);
+}
+
+void dbp_counters_flush(pass_t *pass, lane_t *lane)
+{
+    if (lane->counters)
+        dbp_window_push(&pass->window, lane->counters, values_size(pass));
+    lane->counters = NULL;
+}
+
+/* The values of `span`, which several sets may fill in turn; NULL without memory. */
+static int64_t *values_of(pass_t *pass, lane_t *lane, entry_t *span)
+{
+    if (lane->counters && lane->counters->owner == span)
+        return (int64_t *)lane->counters->data;
+    dbp_counters_flush(pass, lane);
+    entry_t *entry = lane->counters = dbp_entry_new(&pass->window, values_size(pass));
+    if (!entry)
+        return NULL;
+    int64_t *values = (int64_t *)entry->data;
+    for (size_t i = 0; i < pass->run->counters.list.count; i++)
+        values[i] = PARSEC_PROF_NOT_READ;
+    dbp_entry_hold(&pass->window, &entry->owner, span);
+    entry->item.kind = DBP_COUNTERS;
+    entry->item.rank = pass->rank->node.rank;
+    entry->item.counters = (dbp_counters_t){-1, span->item.span.type, values};
+    return values;
+}
+
+/* `before` is NULL if `after` holds the increases themselves. */
+static int give(pass_t *pass, const event_t *event, entry_t *span, const void *before,
+                const void *after)
+{
+    const run_type_t *set = event->type;
+    if (!set->counters || !values_size(pass))
+        return 0;
+    int64_t *values = values_of(pass, &pass->lanes[event->stream], span);
+    if (!values)
+        return -ENOMEM;
+    for (uint32_t i = 0; i < set->type.nb_fields; i++) {
+        const dbp_field_t *field = &set->type.fields[i];
+        int64_t increase = (int64_t)((uint64_t)dbp_field_integer(field, after) -
+                                     (uint64_t)(before ? dbp_field_integer(field, before) : 0));
+        if (set->counters[i] >= 0 && increase >= 0)
+            values[set->counters[i]] = increase;
+    }
+    return 0;
+}
+
+/* If the span's end was dropped or lost, which its gap shows, the counters go with it. */
+int dbp_counters_take(pass_t *pass, const event_t *event)
+{
+    entry_t *span = pass->lanes[event->stream].last_ended;
+    if (event->record->size < event->type->type.payload_size)
+        return dbp_instant_reject(pass, event);
+    if (!span || span->item.span.id != event->identity.id ||
+        span->item.span.taskpool != event->identity.taskpool)
+        return 0;
+    return give(pass, event, span, NULL, event->record->payload);
+}
+
+void dbp_counters_begin(pass_t *pass, const event_t *event, entry_t *span)
+{
+    lane_t *lane = &pass->lanes[event->stream];
+    if (event->type->duty == DUTY_PAPI) {
+        span->tasks_before = lane->nb_tasks - (lane->last_task && lane->last_task->is_open);
+    } else if (event->type->type.role == PARSEC_PROF_ROLE_TASK) {
+        dbp_entry_hold(&pass->window, &lane->last_task, span);
+        lane->nb_tasks++;
+    }
+}
+
+int dbp_counters_end(pass_t *pass, const event_t *event, const entry_t *span)
+{
+    const lane_t *lane = &pass->lanes[event->stream];
+    const dbp_span_t *readings = &span->item.span;
+    if (readings->stream != readings->end_stream || lane->nb_tasks - span->tasks_before != 1 ||
+        !readings->begin_payload || !readings->end_payload)
+        return 0;
+    return give(pass, event, lane->last_task, readings->begin_payload, readings->end_payload);
+}

@@ -1,0 +1,106 @@
+/* The maps of open spans. Each value is a list, oldest first; a span enters them at most once. */
+#include "tools/dbpreader/pass/pairing.h"
+
+#include <errno.h>
+
+typedef struct {
+    entry_t *oldest, *newest;
+} list_t;
+
+/* The map by identity alone uses the start of it. */
+typedef struct {
+    identity_t identity;
+    int64_t stream;
+} map_key_t;
+
+int dbp_pairing_open(pairing_t *pairing, size_t nb_streams)
+{
+    *pairing = (pairing_t){.stacks = calloc(nb_streams + 1, sizeof *pairing->stacks),
+                           .unindexed = calloc(nb_streams + 1, sizeof *pairing->unindexed),
+                           .by_identity = PP_MAP(identity_t, list_t),
+                           .by_both = PP_MAP(map_key_t, list_t)};
+    return pairing->stacks && pairing->unindexed ? 0 : -ENOMEM;
+}
+
+void dbp_pairing_close(pairing_t *pairing)
+{
+    free(pairing->stacks);
+    free(pairing->unindexed);
+    pp_map_free(&pairing->by_identity);
+    pp_map_free(&pairing->by_both);
+    pp_array_free(&pairing->batch);
+}
+
+static map_key_t key_of(const entry_t *entry)
+{
+    const dbp_span_t *span = &entry->item.span;
+    return (map_key_t){{span->id, span->type, span->taskpool}, span->stream};
+}
+
+static bool enlist(pp_map_t *map, int which, entry_t *entry)
+{
+    map_key_t key = key_of(entry);
+    list_t *list = pp_map_put(map, &key, NULL);
+    if (!list)
+        return false;
+    entry->lists[which].older = list->newest;
+    entry->lists[which].newer = NULL;
+    *(list->newest ? &list->newest->lists[which].newer : &list->oldest) = entry;
+    list->newest = entry;
+    return true;
+}
+
+static void delist(pp_map_t *map, int which, const entry_t *entry)
+{
+    map_key_t key = key_of(entry);
+    list_t *list = pp_map_find(map, &key);
+    entry_t *older = entry->lists[which].older, *newer = entry->lists[which].newer;
+    *(older ? &older->lists[which].newer : &list->oldest) = newer;
+    *(newer ? &newer->lists[which].older : &list->newest) = older;
+    if (!list->oldest)
+        pp_map_remove(map, list);
+}
+
+void dbp_pairing_unindex(pairing_t *pairing, entry_t *entry)
+{
+    delist(&pairing->by_identity, BY_IDENTITY, entry);
+    delist(&pairing->by_both, BY_BOTH, entry);
+}
+
+static int by_position(const void *left, const void *right)
+{
+    return PP_COMPARE((*(entry_t *const *)left)->position, (*(entry_t *const *)right)->position);
+}
+
+/* The spans that are not in the maps are the newest of their streams, and newer than all that are.
+ */
+static int index_all(pairing_t *pairing)
+{
+    pairing->batch.count = 0;
+    while (pairing->nb_unindexed) {
+        open_stack_t *stack = &pairing->stacks[pairing->unindexed[--pairing->nb_unindexed]];
+        stack->is_listed = false;
+        for (entry_t *at = stack->newest; at && !at->is_indexed; at = at->lists[BY_STREAM].older)
+            if (!pp_array_add(&pairing->batch, at))
+                return -ENOMEM;
+    }
+    pp_array_sort(&pairing->batch, by_position);
+    for (size_t i = 0; i < pairing->batch.count; i++) {
+        entry_t *entry = pairing->batch.items[i];
+        if (!enlist(&pairing->by_identity, BY_IDENTITY, entry) ||
+            !enlist(&pairing->by_both, BY_BOTH, entry))
+            return -ENOMEM;
+        entry->is_indexed = true;
+    }
+    return 0;
+}
+
+int dbp_pairing_search(pairing_t *pairing, uint32_t stream, identity_t identity, entry_t **found)
+{
+    int status = index_all(pairing);
+    map_key_t key = {identity, stream};
+    const list_t *own = pp_map_find(&pairing->by_both, &key);
+    const list_t *any = own ? NULL : pp_map_find(&pairing->by_identity, &key);
+    *found = own ? own->newest : any ? any->oldest : NULL;
+    return status;
+}

@@ -1,0 +1,255 @@
+/* Opens and ends a pass, and hands out what leaves its window, cut to the selection. */
+#include "tools/dbpreader/pass/pass.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+static void take_damage(source_sink_t *sink, int32_t stream, int64_t offset, const char *reason)
+{
+    pass_t *pass = (pass_t *)sink;
+    if (dbp_instant_damage(pass, &(damage_t){stream, offset, reason}) < 0)
+        pass->failure = -ENOMEM;
+}
+
+static void take_failure(source_sink_t *sink, const char *reason)
+{
+    trace_file_t *trace = &((pass_t *)sink)->trace;
+    snprintf(trace->reason, sizeof trace->reason, "%s", reason);
+}
+
+/* A failure without a reason is one of memory or of a temporary file. */
+static int fail(const pass_t *pass, int status)
+{
+    if (!*pass->trace.reason)
+        return dbp_fail_resource(pass->run->options, status);
+    return dbp_fail(pass->run->options, status, "%s: %s", pass->rank->input->path,
+                    pass->trace.reason);
+}
+
+static pass_t *new_pass(dbp_run_t *run, rank_t *rank, pass_mode_t mode)
+{
+    pass_t *pass = malloc(sizeof *pass);
+    if (!pass)
+        return NULL;
+    *pass = (pass_t){.sink = {.damage = take_damage, .failure = take_failure},
+                     .run = run,
+                     .rank = rank,
+                     .mode = mode,
+                     .remembers = run->has_task_links || run->counters.list.count,
+                     .next_gap_begin = INT64_MIN,
+                     .gaps_end = INT64_MIN};
+    dbp_window_init(&pass->window);
+    return pass;
+}
+
+static int start(pass_t *pass)
+{
+    rank_t *rank = pass->rank;
+    size_t nb_streams = rank->streams.count;
+    pass->lanes = calloc(nb_streams + 1, sizeof *pass->lanes);
+    int status = pass->lanes ? dbp_pairing_open(&pass->pairing, nb_streams) : -ENOMEM;
+    for (size_t i = 0; i < nb_streams && status == 0; i++)
+        pass->lanes[i].stall_end = pass->lanes[i].last_end = INT64_MIN;
+    for (size_t i = 0; i < rank->damage.count && status == 0; i++)
+        status = dbp_instant_damage(pass, &rank->damage.items[i]);
+    scan_t *scan;
+    if (status < 0 ||
+        (status = rank->format->scan_open(rank->source, &pass->trace.file, &pass->sink, &scan)) < 0)
+        return status;
+    pass->scan = scan;
+    return dbp_merge_open(&pass->merge, rank->format, scan, nb_streams);
+}
+
+static int reopen_file(pass_t *pass)
+{
+    const rank_t *rank = pass->rank;
+    trace_file_t *trace = &pass->trace;
+    int status =
+        dbp_trace_file_open(trace, rank->input->path, pass->run->options->spill_folder, false);
+    if (status < 0)
+        return status;
+    if (trace->device != rank->device || trace->inode != rank->inode) {
+        take_failure(&pass->sink, "the file was replaced while it was being read");
+        return -ESTALE;
+    }
+    *trace->reason = '\0';
+    trace->file.size = rank->size; /* a run that is under way may have added to it */
+    return 0;
+}
+
+int dbp_pass_open(dbp_run_t *run, rank_t *rank, pass_mode_t mode, pass_t **pass)
+{
+    if (!(*pass = new_pass(run, rank, mode)))
+        return dbp_fail_resource(run->options, -ENOMEM);
+    int status = reopen_file(*pass);
+    if (status == 0)
+        status = start(*pass);
+    return status < 0 ? fail(*pass, status) : 0;
+}
+
+int dbp_pass_open_scout(const pass_t *reader, pass_t **scout)
+{
+    if (!(*scout = new_pass(reader->run, reader->rank, PASS_SCOUT)))
+        return -ENOMEM;
+    (*scout)->trace = reader->trace;
+    (*scout)->fates = reader->fates;
+    return start(*scout);
+}
+
+void dbp_pass_close(pass_t *pass)
+{
+    if (!pass)
+        return;
+    if (pass->scan)
+        pass->rank->format->scan_close(pass->scan);
+    if (pass->mode != PASS_SCOUT) {
+        dbp_trace_file_close(&pass->trace);
+        pp_sorter_free(pass->fates);
+    }
+    dbp_merge_close(&pass->merge);
+    dbp_pairing_close(&pass->pairing);
+    dbp_window_free(&pass->window);
+    free(pass->lanes);
+    free(pass);
+}
+
+int64_t dbp_pass_progress(const pass_t *pass)
+{
+    int64_t bytes = pass->rank->format->scan_progress(pass->scan);
+    return bytes < pass->rank->size ? bytes : pass->rank->size;
+}
+
+static void publish_totals(pass_t *pass)
+{
+    rank_t *rank = pass->rank;
+    rank->node.nb_dropped = pass->nb_dropped;
+    for (size_t i = 0; i < rank->streams.count; i++) {
+        const merge_stream_t *read = &pass->merge.streams[i];
+        const lane_t *lane = &pass->lanes[i];
+        dbp_stream_t *stream = &rank->streams.items[i];
+        stream->nb_events = read->count - lane->nb_gaps;
+        stream->nb_dropped = lane->nb_dropped;
+        rank->node.nb_dropped += lane->nb_dropped;
+        if (read->count) {
+            stream->begin = dbp_clock_time(&rank->clock, read->first);
+            stream->end = dbp_clock_time(&rank->clock, read->last);
+            stream->end = lane->last_end > stream->end ? lane->last_end : stream->end;
+        }
+    }
+    if (rank->node.nb_dropped)
+        dbp_problem_dropped(pass->run, rank);
+}
+
+int dbp_pass_advance(pass_t *pass)
+{
+    if (pass->merge.count)
+        return dbp_spans_take(pass);
+    pass->has_ended = true;
+    for (size_t i = 0; i < pass->rank->streams.count; i++)
+        dbp_counters_flush(pass, &pass->lanes[i]);
+    int status = dbp_instant_rank_gaps(pass, INT64_MAX);
+    if (pass->mode == PASS_READ)
+        publish_totals(pass);
+    return status < 0 ? status : pass->failure;
+}
+
+/* 1 if the window's first entry can leave, or 0 if all have left. */
+static int await_head(pass_t *pass)
+{
+    for (;;) {
+        entry_t *head = pass->window.head;
+        if (pass->has_ended || (head && !head->is_open))
+            return head != NULL;
+        int status = head && pass->fate ? dbp_fate_apply(pass, head) : 0;
+        if (status != 0)
+            return status;
+        bool is_full = head && pass->window.position - head->position > WINDOW_BYTES;
+        if ((status = is_full ? dbp_fates_scout(pass) : dbp_pass_advance(pass)) < 0)
+            return status;
+    }
+}
+
+static inline bool is_selected(const dbp_run_t *run, int32_t type, int64_t begin, int64_t end)
+{
+    return !run->is_cut || (end >= run->from && begin <= run->to &&
+                            (type < 0 || run->types.items[type].type.selected));
+}
+
+/* The entry stays a span, as counters and links may still name it. */
+static int leave_unended(pass_t *pass, entry_t *entry, const dbp_item_t **item)
+{
+    dbp_span_t *span = &entry->item.span;
+    span->row = -1;
+    if (pass->mode == PASS_READ)
+        dbp_problem_open_span(pass->run, pass->rank, span);
+    pass->open_span = (dbp_item_t){.kind = DBP_ERROR, .rank = entry->item.rank};
+    pass->open_span.error = (dbp_error_t){
+        .time = span->begin,
+        .id = span->id,
+        .stream = span->stream,
+        .taskpool = span->taskpool,
+        .type = span->type,
+        .flags = span->flags,
+        .is_open_span = 1,
+        .payload = span->begin_payload,
+        .offset = -1,
+        .reason = pass->rank->finished ? "begin without an end" : "still open when the trace ends"};
+    *item = &pass->open_span;
+    return is_selected(pass->run, span->type, span->begin, INT64_MAX);
+}
+
+static inline int leave_span(pass_t *pass, dbp_span_t *span)
+{
+    dbp_run_t *run = pass->run;
+    bool is_kept = is_selected(run, span->type, span->begin, span->end);
+    span->row = is_kept ? run->next_row++ : -1;
+    if (run->has_task_links || run->types.items[span->type].duty >= DUTY_SEND) {
+        int status = dbp_relation_of_span(pass, span);
+        if (status < 0)
+            return status;
+    }
+    return is_kept;
+}
+
+/* 1 if the entry gives an item. Damage is given whatever the selection. */
+static int leave_other(pass_t *pass, entry_t *entry, const dbp_item_t **result)
+{
+    const dbp_run_t *run = pass->run;
+    dbp_item_t *item = &entry->item;
+    switch (item->kind) {
+    case DBP_SPAN:
+        return leave_unended(pass, entry, result);
+    case DBP_MARK:
+        return is_selected(run, item->mark.type, item->mark.time, item->mark.time);
+    case DBP_SAMPLE:
+        return is_selected(run, item->sample.type, item->sample.time, item->sample.time);
+    case DBP_GAP:
+        return is_selected(run, item->gap.type, item->gap.begin, item->gap.end);
+    case DBP_COUNTERS:
+        return (item->counters.row = entry->owner->item.span.row) >= 0;
+    case DBP_LINK:
+        return dbp_relation_of_part(pass, entry);
+    default:
+        return item->error.type < 0 ||
+               is_selected(run, item->error.type, item->error.time, item->error.time);
+    }
+}
+
+int dbp_pass_next(pass_t *pass, const dbp_item_t **item)
+{
+    int status;
+    do {
+        if (pass->handed)
+            dbp_entry_release(&pass->window, pass->handed);
+        pass->handed = NULL;
+        const entry_t *head = pass->window.head;
+        if ((!head || head->is_open) && (status = await_head(pass)) <= 0)
+            break;
+        entry_t *entry = pass->handed = dbp_window_pop(&pass->window);
+        *item = &entry->item;
+        status = entry->item.kind == DBP_SPAN && entry->item.span.end_stream >= 0
+                     ? leave_span(pass, &entry->item.span)
+                     : leave_other(pass, entry, item);
+    } while (status == 0);
+    return status < 0 ? fail(pass, status) : status;
+}

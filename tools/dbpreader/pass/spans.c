@@ -1,0 +1,153 @@
+/* The loop that every record goes through, and the making of spans from begins and ends. */
+#include "tools/dbpreader/pass/pass.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+/* Taking records and handing out items in turns of this many keeps both loops predictable. */
+enum { BATCH = 128, HAS_PAYLOAD = 1, GAVE_WAY = 1 };
+
+/* The span's data has room for the begin's payload, then the end's. */
+static inline entry_t *start_span(pass_t *pass, const event_t *event, const void *payload)
+{
+    size_t size = event->type->type.payload_size;
+    entry_t *entry = dbp_pass_push(pass, DBP_SPAN, 2 * size);
+    if (!entry)
+        return NULL;
+    dbp_span_t *span = &entry->item.span;
+    span->begin = event->time;
+    span->id = event->identity.id;
+    span->stream = (int32_t)event->stream;
+    span->end_stream = -1;
+    span->taskpool = event->identity.taskpool;
+    span->type = event->identity.type;
+    span->flags = event->record->flags;
+    span->state = event->record->kind == PP_RESUME ? DBP_SPAN_RESUMED : 0;
+    span->begin_payload = span->end_payload = NULL;
+    if (payload && size) {
+        span->begin_payload = dbp_payload_copy(pass, event, payload, entry->data);
+        span->flags |= HAS_PAYLOAD;
+    }
+    return entry;
+}
+
+static inline const void *payload_of(const pp_record_t *record)
+{
+    return record->size ? record->payload : NULL;
+}
+
+static inline int take_begin(pass_t *pass, const event_t *event)
+{
+    if (pass->pairing.nb_open == DBP_MAX_OPEN_SPANS) {
+        snprintf(pass->trace.reason, sizeof pass->trace.reason,
+                 "more than %d spans are open at once, which is the limit; check that each begin "
+                 "of \"%.80s\" has an end with its taskpool and id",
+                 DBP_MAX_OPEN_SPANS, event->type->type.name);
+        return -E2BIG;
+    }
+    entry_t *entry = start_span(pass, event, payload_of(event->record));
+    if (!entry)
+        return -ENOMEM;
+    entry->holders++;
+    dbp_pairing_add(&pass->pairing, event->stream, entry);
+    if (pass->remembers)
+        dbp_counters_begin(pass, event, entry);
+    return 0;
+}
+
+static inline uint16_t gap_state(const pass_t *pass, const entry_t *entry, uint32_t end_stream)
+{
+    const dbp_span_t *span = &entry->item.span;
+    const lane_t *first = &pass->lanes[span->stream], *last = &pass->lanes[end_stream];
+    bool crosses = (first->loss_position > entry->position) |
+                   (last->loss_position > entry->position) | (pass->gaps_end > span->begin);
+    bool stalled = (first->stall_end > span->begin) | (last->stall_end > span->begin);
+    return (crosses ? DBP_SPAN_CROSSES_GAP : 0) | (stalled ? DBP_SPAN_STALLED : 0);
+}
+
+static inline int take_end(pass_t *pass, const event_t *event)
+{
+    entry_t *entry;
+    int status = dbp_pairing_find(&pass->pairing, event->stream, event->identity, &entry);
+    if (status < 0)
+        return status;
+    if (!entry)
+        return dbp_merge_defer(&pass->merge) ? GAVE_WAY : dbp_instant_stray_end(pass, event);
+    dbp_pairing_remove(&pass->pairing, entry);
+    dbp_span_t *span = &entry->item.span;
+    size_t size = event->type->type.payload_size;
+    span->end = event->time;
+    span->end_stream = (int32_t)event->stream;
+    span->state |= gap_state(pass, entry, event->stream) |
+                   (event->record->kind == PP_SUSPEND ? DBP_SPAN_SUSPENDED : 0);
+    if (event->record->size && size)
+        span->end_payload =
+            dbp_payload_copy(pass, event, event->record->payload, entry->data + size);
+    if (pass->remembers) {
+        dbp_entry_hold(&pass->window, &pass->lanes[event->stream].last_ended, entry);
+        status = event->type->duty == DUTY_PAPI ? dbp_counters_end(pass, event, entry) : 0;
+    }
+    if (pass->mode == PASS_SCOUT && status == 0 &&
+        pass->window.position - entry->position > WINDOW_BYTES)
+        status = dbp_fate_record(pass, entry);
+    dbp_entry_release(&pass->window, entry);
+    return status;
+}
+
+static int take_whole_span(pass_t *pass, const event_t *event)
+{
+    const pp_record_t *record = event->record;
+    uint64_t duration = dbp_record_word(record, 0);
+    size_t size = record->size - sizeof duration;
+    if (size && size < event->type->type.payload_size)
+        return dbp_instant_reject(pass, event);
+    entry_t *entry =
+        start_span(pass, event, size ? (const char *)record->payload + sizeof duration : NULL);
+    if (!entry)
+        return -ENOMEM;
+    lane_t *lane = &pass->lanes[event->stream];
+    dbp_span_t *span = &entry->item.span;
+    duration = duration < DBP_MAX_TIME ? duration : DBP_MAX_TIME;
+    span->end = dbp_clock_time(&pass->rank->clock, dbp_bounded(record->time) + (int64_t)duration);
+    span->end_stream = span->stream;
+    lane->last_end = span->end > lane->last_end ? span->end : lane->last_end;
+    if (pass->remembers)
+        dbp_entry_hold(&pass->window, &lane->last_ended, entry);
+    return 0;
+}
+
+static inline int take(pass_t *pass, const event_t *event)
+{
+    const pp_record_t *record = event->record;
+    if (record->kind > PP_SUSPEND)
+        return record->kind == PP_SPAN && event->type ? take_whole_span(pass, event)
+                                                      : dbp_instant_take(pass, event);
+    if (!event->type || (record->size && record->size < event->type->type.payload_size))
+        return dbp_instant_reject(pass, event);
+    return pp_kind_ends(record->kind) ? take_end(pass, event) : take_begin(pass, event);
+}
+
+int dbp_spans_take(pass_t *pass)
+{
+    merge_t *merge = &pass->merge;
+    const run_type_t *types = pass->run->types.items;
+    for (int i = 0; i < BATCH && merge->count; i++) {
+        uint32_t stream = merge->heap->stream;
+        const pp_record_t *record = merge->streams[stream].at;
+        int32_t type = dbp_pass_type(pass, record->type);
+        event_t event = {record,
+                         type < 0 ? NULL : &types[type],
+                         dbp_clock_time(&pass->rank->clock, record->time),
+                         stream,
+                         {record->id, type, (int32_t)record->taskpool}};
+        int status =
+            event.time > pass->next_gap_begin ? dbp_instant_rank_gaps(pass, event.time) : 0;
+        if (status == 0)
+            status = take(pass, &event);
+        if (status == 0)
+            status = dbp_merge_advance(merge);
+        if (status < 0)
+            return status;
+    }
+    return pass->failure;
+}

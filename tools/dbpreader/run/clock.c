@@ -1,0 +1,127 @@
+/* Finds the run's one axis. Ranks of one boot share a monotonic clock; boots are related by their
+ * wall clocks; measured synchronisation wins over both. Time 0 is the earliest rank's start. */
+#include "tools/dbpreader/run/clock.h"
+
+#include "tools/dbpreader/run/run.h"
+
+#include <errno.h>
+
+int64_t dbp_clock_reference(const rank_clock_t *clock, int64_t local)
+{
+    const sync_point_t *points = clock->points.items;
+    size_t low = 0, high = clock->points.count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(points[middle].local <= local ? &low : &high) = middle;
+    }
+    const sync_point_t *point = &points[low];
+    int64_t elapsed = local - point->local;
+    if (elapsed > 0 && high < clock->points.count)
+        elapsed = (int64_t)((__int128)elapsed * (point[1].reference - point->reference) /
+                            (point[1].local - point->local));
+    return dbp_bounded(point->reference + elapsed);
+}
+
+static int by_local_time(const void *left, const void *right)
+{
+    const sync_point_t *a = left, *b = right;
+    return a->local != b->local ? PP_COMPARE(a->local, b->local)
+                                : PP_COMPARE(a->reference, b->reference);
+}
+
+/* Drops the points that would make time run backwards. */
+static void tidy_points(rank_clock_t *clock)
+{
+    pp_array_sort(&clock->points, by_local_time);
+    sync_point_t *points = clock->points.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < clock->points.count; i++)
+        if (!kept || (points[i].local > points[kept - 1].local &&
+                      points[i].reference > points[kept - 1].reference))
+            points[kept++] = points[i];
+    clock->points.count = kept;
+}
+
+/* Wall clock readings are past DBP_MAX_TIME, so only their differences are used. */
+static int64_t bounded_difference(int64_t a, int64_t b)
+{
+    int64_t difference;
+    return __builtin_sub_overflow(a, b, &difference) ? 0 : dbp_bounded(difference);
+}
+
+/* What takes a boot's monotonic times to the axis; NULL without memory. */
+static int64_t *boot_offset(pp_map_t *boots, const dbp_run_t *run, const input_t *input)
+{
+    const source_identity_t *identity = &input->identity;
+    const void *boot = *identity->boot_id ? (const void *)identity->boot_id : input;
+    bool is_new;
+    int64_t *offset = pp_map_put(boots, &boot, &is_new);
+    if (offset && is_new)
+        *offset = bounded_difference(
+            bounded_difference(identity->start_wall, run->files->traces->identity.start_wall),
+            identity->start);
+    return offset;
+}
+
+/* The first synchronised rank ties the reference clock to the axis, and each one ties its boot. */
+static int place_synchronised(dbp_run_t *run, pp_map_t *boots)
+{
+    const rank_clock_t *first = NULL;
+    for (size_t i = 0; i < run->ranks.count; i++) {
+        rank_t *rank = &run->ranks.items[i];
+        tidy_points(&rank->clock);
+        if (!rank->clock.points.count)
+            continue;
+        int64_t *offset = boot_offset(boots, run, rank->input);
+        if (!offset)
+            return -ENOMEM;
+        int64_t lead = rank->clock.points.items->reference - rank->clock.points.items->local;
+        rank->clock.offset = first ? first->offset : dbp_bounded(*offset - lead);
+        *offset = dbp_bounded(rank->clock.offset + lead);
+        first = first ? first : &rank->clock;
+    }
+    return 0;
+}
+
+/* Ranks that are not selected count too, so that a selection does not move time 0. */
+static int place_all(dbp_run_t *run, pp_map_t *boots, int64_t *zero)
+{
+    rank_t *rank = run->ranks.items, *end = rank + run->ranks.count;
+    *zero = INT64_MAX;
+    for (size_t i = 0; i < run->files->count; i++) {
+        const input_t *input = &run->files->traces[i];
+        const int64_t *offset = boot_offset(boots, run, input);
+        if (!offset)
+            return -ENOMEM;
+        rank_clock_t unopened = {0};
+        rank_clock_t *clock = rank < end && rank->input == input ? &rank++->clock : &unopened;
+        if (!clock->points.count)
+            clock->offset = *offset;
+        int64_t start = dbp_clock_time(clock, input->identity.start);
+        *zero = start < *zero ? start : *zero;
+    }
+    return 0;
+}
+
+int dbp_clocks_set(dbp_run_t *run)
+{
+    if (!run->files->traces->identity.format_version)
+        return 0;
+    pp_map_t boots = PP_MAP(const void *, int64_t);
+    int64_t zero = 0;
+    int status = 0;
+    for (size_t i = 0; i < run->files->count && status == 0; i++)
+        status = boot_offset(&boots, run, &run->files->traces[i]) ? 0 : -ENOMEM;
+    if (status == 0)
+        status = place_synchronised(run, &boots);
+    if (status == 0)
+        status = place_all(run, &boots, &zero);
+    pp_map_free(&boots);
+    for (size_t i = 0; i < run->ranks.count && status == 0; i++) {
+        rank_t *rank = &run->ranks.items[i];
+        int64_t start = dbp_bounded(rank->input->identity.start);
+        rank->clock.offset = dbp_bounded(rank->clock.offset - zero);
+        rank->node.clock_offset = dbp_clock_time(&rank->clock, start) - start;
+    }
+    return status;
+}

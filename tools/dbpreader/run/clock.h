@@ -1,0 +1,39 @@
+/* Puts one rank's times on the run's axis. */
+#ifndef DBP_RUN_CLOCK_H
+#define DBP_RUN_CLOCK_H
+
+#include "tools/common/array.h"
+
+#include <parsec_prof/reader.h>
+
+/* Times are held within 36 years of 0, so that sums of a few of them cannot overflow. */
+#define DBP_MAX_TIME (INT64_C(1) << 60)
+
+typedef struct {
+    int64_t local, reference;
+} sync_point_t;
+
+typedef struct {
+    int64_t offset; /* added to the reference time, which is the local one without points */
+    PP_ARRAY(sync_point_t) points;
+} rank_clock_t;
+
+static inline int64_t dbp_bounded(int64_t time)
+{
+    return time > DBP_MAX_TIME ? DBP_MAX_TIME : time < -DBP_MAX_TIME ? -DBP_MAX_TIME : time;
+}
+
+/* Linear between the points, and a constant offset outside them. */
+int64_t dbp_clock_reference(const rank_clock_t *clock, int64_t local);
+
+/* A later time never gives an earlier one. */
+static inline int64_t dbp_clock_time(const rank_clock_t *clock, int64_t local)
+{
+    local = dbp_bounded(local);
+    return (clock->points.count ? dbp_clock_reference(clock, local) : local) + clock->offset;
+}
+
+/* Sets the offset of every rank that was opened. */
+int dbp_clocks_set(dbp_run_t *run);
+
+#endif

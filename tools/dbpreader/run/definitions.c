@@ -1,0 +1,214 @@
+/* Receives one rank's definitions from its source. */
+#include "tools/dbpreader/input/trace_file.h"
+#include "tools/dbpreader/roles.h"
+#include "tools/dbpreader/run/run.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+typedef struct {
+    source_sink_t sink;
+    dbp_run_t *run;
+    rank_t *rank;
+    trace_file_t trace;
+    int fatal; /* a failure of ours, as against one of the file */
+} receiver_t;
+
+static int checked(source_sink_t *sink, bool has_memory)
+{
+    if (!has_memory)
+        ((receiver_t *)sink)->fatal = -ENOMEM;
+    return ((receiver_t *)sink)->fatal;
+}
+
+static void take_failure(source_sink_t *sink, const char *reason)
+{
+    trace_file_t *trace = &((receiver_t *)sink)->trace;
+    snprintf(trace->reason, sizeof trace->reason, "%s", reason);
+}
+
+static void take_damage(source_sink_t *sink, int32_t stream, int64_t offset, const char *reason)
+{
+    receiver_t *receiver = (receiver_t *)sink;
+    pp_names_t *texts = &receiver->run->texts;
+    int64_t text = pp_names_add(texts, reason, strnlen(reason, DBP_MAX_REASON));
+    checked(sink,
+            text >= 0 && pp_array_add(&receiver->rank->damage,
+                                      (damage_t){stream, offset, texts->list.items[text].text}));
+}
+
+static int take_identity(source_sink_t *sink, const source_identity_t *identity)
+{
+    receiver_t *receiver = (receiver_t *)sink;
+    receiver->rank->finished = identity->finished;
+    receiver->run->has_task_links |= identity->has_links;
+    return 0;
+}
+
+static int take_type(source_sink_t *sink, const source_type_t *type)
+{
+    receiver_t *receiver = (receiver_t *)sink;
+    rank_t *rank = receiver->rank;
+    if (type->number > PARSEC_PROF_MAX_TYPES || type->payload_size > PARSEC_PROF_MAX_PAYLOAD) {
+        char reason[DBP_MAX_REASON + 1];
+        snprintf(reason, sizeof reason,
+                 "type %u (\"%.80s\", %u bytes) is past the limits of %d types and %d bytes",
+                 type->number, type->name, type->payload_size, PARSEC_PROF_MAX_TYPES,
+                 PARSEC_PROF_MAX_PAYLOAD);
+        take_damage(sink, -1, -1, reason);
+        return receiver->fatal;
+    }
+    rank->parsec_rules |= type->parsec_rules;
+    if (type->number == 0) /* PaRSEC's placeholder */
+        return 0;
+    int index = dbp_types_add(receiver->run, rank, type);
+    if (index < 0)
+        return receiver->fatal = index;
+    if (checked(sink, pp_array_extend(&rank->types, type->number + (size_t)1)) == 0)
+        rank->types.items[type->number] = index + 1;
+    return receiver->fatal;
+}
+
+static int take_string(source_sink_t *sink, uint32_t handle, const char *text)
+{
+    receiver_t *receiver = (receiver_t *)sink;
+    int64_t number = pp_names_add(&receiver->run->strings, text, strlen(text));
+    int32_t *value = number < 0 ? NULL : pp_map_put(&receiver->rank->strings, &handle, NULL);
+    if (value)
+        *value = (int32_t)number;
+    return checked(sink, value);
+}
+
+static int take_stream(source_sink_t *sink, const source_stream_t *source)
+{
+    receiver_t *receiver = (receiver_t *)sink;
+    rank_t *rank = receiver->rank;
+    dbp_stream_t stream = {.id = (int32_t)rank->streams.count,
+                           .description = pp_names_keep(&receiver->run->texts, source->description),
+                           .role = source->role <= PARSEC_PROF_STREAM_DEVICE
+                                       ? source->role
+                                       : PARSEC_PROF_STREAM_WORKER,
+                           .core = source->core,
+                           .numa_node = source->numa_node};
+    return checked(sink, stream.description && pp_array_push(&rank->stream_information) &&
+                             pp_array_add(&rank->streams, stream));
+}
+
+static int take_information(source_sink_t *sink, int32_t stream, const char *key, const char *value,
+                            size_t length)
+{
+    receiver_t *receiver = (receiver_t *)sink;
+    rank_t *rank = receiver->rank;
+    pp_names_t *texts = &receiver->run->texts;
+    if (stream >= (int64_t)rank->streams.count)
+        return 0;
+    information_list_t *list =
+        stream < 0 ? &rank->information : &rank->stream_information.items[stream];
+    int64_t text = pp_names_add(texts, value, length);
+    if (text < 0 || !(key = pp_names_keep(texts, key)))
+        return checked(sink, false);
+    value = texts->list.items[text].text;
+    if (stream < 0 && !*rank->input->identity.hostname && strcmp(key, "hostname") == 0)
+        rank->node.hostname = value;
+    return checked(sink, pp_array_add(list, (dbp_information_t){key, value, length}));
+}
+
+static int take_sync(source_sink_t *sink, int64_t local, int64_t reference)
+{
+    rank_clock_t *clock = &((receiver_t *)sink)->rank->clock;
+    sync_point_t point = {dbp_bounded(local), dbp_bounded(reference)};
+    return checked(sink, pp_array_add(&clock->points, point));
+}
+
+static int take_gap(source_sink_t *sink, pp_cause_t cause, int64_t begin, int64_t end,
+                    uint64_t count)
+{
+    rank_t *rank = ((receiver_t *)sink)->rank;
+    rank_gap_t gap = {cause, begin, end > begin ? end : begin, count};
+    return checked(sink, pp_array_add(&rank->gaps, gap));
+}
+
+static int by_begin(const void *left, const void *right)
+{
+    return PP_COMPARE(((const rank_gap_t *)left)->begin, ((const rank_gap_t *)right)->begin);
+}
+
+static void publish(rank_t *rank)
+{
+    for (size_t i = 0; i < rank->streams.count; i++) {
+        dbp_stream_t *stream = &rank->streams.items[i];
+        stream->information = rank->stream_information.items[i].items;
+        stream->nb_information = rank->stream_information.items[i].count;
+        if (rank->parsec_rules && stream->role == PARSEC_PROF_STREAM_WORKER)
+            stream->role = dbp_parsec_stream_role(stream->description);
+    }
+    pp_array_sort(&rank->gaps, by_begin);
+    rank->node.streams = rank->streams.items;
+    rank->node.nb_streams = rank->streams.count;
+    rank->node.information = rank->information.items;
+    rank->node.nb_information = rank->information.count;
+    rank->node.complete = rank->finished && !rank->damage.count;
+}
+
+static int read_definitions(receiver_t *receiver)
+{
+    rank_t *rank = receiver->rank;
+    const trace_file_t *trace = &receiver->trace;
+    rank->format = trace->format;
+    rank->device = trace->device;
+    rank->inode = trace->inode;
+    rank->size = trace->file.size;
+    if (trace->is_damaged)
+        take_damage(&receiver->sink, -1, -1, trace->reason);
+    source_t *source;
+    int status = trace->format->open(&trace->file, &receiver->sink, &source);
+    if (status >= 0)
+        rank->source = source;
+    return status;
+}
+
+int dbp_rank_open(dbp_run_t *run, rank_t *rank, const char **reason)
+{
+    const source_identity_t *identity = &rank->input->identity;
+    receiver_t receiver = {.sink = {take_identity, take_type, take_string, take_stream,
+                                    take_information, take_sync, take_gap, take_damage,
+                                    take_failure},
+                           .run = run,
+                           .rank = rank};
+    trace_file_t *trace = &receiver.trace;
+    rank->strings = PP_MAP(uint32_t, int32_t);
+    rank->node = (dbp_node_t){.rank = identity->rank,
+                              .hostname = identity->hostname,
+                              .filename = rank->input->path,
+                              .label = identity->label,
+                              .format_version = identity->format_version};
+    *reason = NULL;
+    int status = dbp_trace_file_open(trace, rank->input->path, run->options->spill_folder, false);
+    if (status < 0)
+        return dbp_fail(run->options, status, "%s: %s", rank->input->path, trace->reason);
+    status = read_definitions(&receiver);
+    dbp_trace_file_close(trace);
+    if (status < 0 && status != -ENOMEM && !receiver.fatal &&
+        !(*reason = pp_names_keep(&run->texts, *trace->reason ? trace->reason : strerror(-status))))
+        status = -ENOMEM;
+    status = receiver.fatal ? receiver.fatal : status;
+    if (status >= 0)
+        publish(rank);
+    return status == -ENOMEM ? dbp_fail_resource(run->options, status) : status;
+}
+
+void dbp_rank_free(rank_t *rank)
+{
+    if (rank->source)
+        rank->format->close(rank->source);
+    for (size_t i = 0; i < rank->stream_information.count; i++)
+        pp_array_free(&rank->stream_information.items[i]);
+    pp_array_free(&rank->stream_information);
+    pp_array_free(&rank->information);
+    pp_array_free(&rank->streams);
+    pp_array_free(&rank->types);
+    pp_array_free(&rank->damage);
+    pp_array_free(&rank->gaps);
+    pp_array_free(&rank->clock.points);
+    pp_map_free(&rank->strings);
+}

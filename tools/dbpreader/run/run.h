@@ -1,0 +1,105 @@
+/* An open run: the definitions of all its ranks, and how far reading has come. */
+#ifndef DBP_RUN_RUN_H
+#define DBP_RUN_RUN_H
+
+#include "tools/dbpreader/input/inputs.h"
+#include "tools/dbpreader/messages.h"
+#include "tools/dbpreader/run/clock.h"
+
+/* What one of PaRSEC's types tells beyond its spans. */
+typedef enum { DUTY_NONE, DUTY_PAPI, DUTY_SEND, DUTY_RECEIVE } duty_t;
+
+typedef struct {
+    dbp_type_t type;
+    duty_t duty;
+    bool has_strings;
+    int32_t *counters; /* for each field, its counter or -1; NULL if the type has none */
+    int32_t class;     /* the type that stands for it in links: a DOT graph names only the class */
+} run_type_t;
+
+typedef struct {
+    int32_t stream;
+    int64_t offset;
+    const char *reason;
+} damage_t;
+
+typedef struct {
+    pp_cause_t cause;
+    int64_t begin, end;
+    uint64_t count;
+} rank_gap_t;
+
+typedef PP_ARRAY(dbp_information_t) information_list_t;
+
+typedef struct {
+    dbp_node_t node;
+    const input_t *input;
+    const source_format_t *format;
+    source_t *source;
+    uint64_t device, inode;
+    int64_t size;
+    bool finished, parsec_rules;
+    rank_clock_t clock;
+    PP_ARRAY(int32_t) types; /* by the rank's own number: the run's index plus 1, or 0 */
+    pp_map_t strings;        /* the rank's handle to the run's */
+    PP_ARRAY(dbp_stream_t) streams;
+    information_list_t information;
+    PP_ARRAY(information_list_t) stream_information;
+    PP_ARRAY(damage_t) damage; /* found while opening */
+    PP_ARRAY(rank_gap_t) gaps; /* ordered by begin */
+} rank_t;
+
+typedef enum { PHASE_START, PHASE_RANKS, PHASE_SHARED, PHASE_LINKS, PHASE_DONE } phase_t;
+
+struct dbp_run {
+    const dbp_inputs_t *inputs;
+    const dbp_options_t *options;
+    const input_run_t *files;
+    int64_t from, to;
+    bool is_cut; /* by time, rank or type */
+
+    pp_names_t texts, definitions, strings, counters;
+    pp_map_t classes; /* a kept class name to its first type */
+    PP_ARRAY(run_type_t) types;
+    PP_ARRAY(rank_t) ranks;
+    PP_ARRAY(const char *) errors; /* of the whole run */
+    bool has_task_links;           /* links may name tasks by their identity */
+
+    phase_t phase;
+    int failure; /* once a call has failed, all later ones do */
+    bool is_whole, is_share;
+    size_t first_rank, next_rank, end_rank, next_error;
+    int64_t next_row, bytes_read, bytes_total;
+    struct pass *pass;
+    struct links *links;
+    dbp_item_t item;
+    struct tally {
+        uint64_t damage, open_spans, losses; /* problems of each kind, shown or not */
+        uint64_t unpaired;
+    } tally;
+};
+
+/* definitions.c: opens a rank's source and takes in what it defines. If the file is at fault,
+ * *reason says how. */
+int dbp_rank_open(dbp_run_t *run, rank_t *rank, const char **reason);
+void dbp_rank_free(rank_t *rank);
+
+/* types.c: the index of the run's type with this definition, which is added if it is new. */
+int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *definition);
+void dbp_types_select(dbp_run_t *run);
+/* The type that stands for one of PaRSEC's task classes, or -1. */
+int32_t dbp_types_class(const dbp_run_t *run, const char *name);
+const dbp_field_t *dbp_type_field(const dbp_type_t *type, const char *name);
+/* The value of an integer field of up to 8 bytes; 0 for any other, and for NULL. */
+int64_t dbp_field_integer(const dbp_field_t *field, const void *payload);
+void dbp_types_free(dbp_run_t *run);
+
+/* problems.c: what is missing goes to the message handler, and a flood is summed up. */
+PARSEC_PROF_PRINTF(2, 3) int dbp_problem_of_run(dbp_run_t *run, const char *format, ...);
+int dbp_problem_missing_ranks(dbp_run_t *run);
+void dbp_problem_damage(dbp_run_t *run, rank_t *rank, const damage_t *damage);
+void dbp_problem_open_span(dbp_run_t *run, const rank_t *rank, const dbp_span_t *span);
+void dbp_problem_dropped(dbp_run_t *run, rank_t *rank);
+void dbp_problem_sum_up(dbp_run_t *run);
+
+#endif

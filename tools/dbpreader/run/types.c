@@ -1,0 +1,211 @@
+/* The run's table of types: equal definitions from different ranks are one entry. */
+#include "parsec_prof/dictionary/fields.h"
+#include "tools/dbpreader/roles.h"
+#include "tools/dbpreader/run/run.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+
+static const char *keep_color(dbp_run_t *run, const char *text)
+{
+    char color[] = "#808080";
+    size_t length = strlen(text);
+    if (length >= 6 && strspn(text + length - 6, "0123456789ABCDEFabcdef") == 6)
+        for (size_t i = 0; i < 6; i++)
+            color[1 + i] = (char)toupper((unsigned char)text[length - 6 + i]);
+    return pp_names_keep(&run->texts, color);
+}
+
+static int copy_fields(dbp_run_t *run, run_type_t *entry, const pp_layout_t *layout)
+{
+    static const dbp_field_kind_t kinds[] = {
+        [PP_FIELD_INT] = DBP_FIELD_INT,       [PP_FIELD_UINT] = DBP_FIELD_UINT,
+        [PP_FIELD_FLOAT] = DBP_FIELD_FLOAT,   [PP_FIELD_CHARS] = DBP_FIELD_CHARS,
+        [PP_FIELD_STRING] = DBP_FIELD_STRING,
+    };
+    dbp_field_t *fields = calloc(layout->count + 1, sizeof *fields);
+    if (!(entry->type.fields = fields))
+        return -ENOMEM;
+    for (uint32_t i = 0; i < layout->count; i++) {
+        const pp_field_t *field = &layout->fields[i];
+        if (field->offset + field->size > entry->type.payload_size)
+            break;
+        fields[i] = (dbp_field_t){pp_names_keep(&run->texts, field->name), kinds[field->kind],
+                                  field->offset, field->size};
+        if (!fields[i].name)
+            return -ENOMEM;
+        entry->has_strings |= field->kind == PP_FIELD_STRING;
+        entry->type.nb_fields++;
+    }
+    return 0;
+}
+
+static int lay_out(dbp_run_t *run, const rank_t *rank, run_type_t *entry, bool parsec_rules)
+{
+    const dbp_type_t *type = &entry->type;
+    pp_layout_t *layout = malloc(sizeof *layout);
+    if (!layout)
+        return -ENOMEM;
+    if (!pp_fields_parse(type->field_string, type->payload_size, parsec_rules, layout))
+        dbp_say(run->options, DBP_NOTE, "%s: only the first %u fields of type \"%s\" are read: %s",
+                rank->input->path, layout->count, type->name, layout->error);
+    int status = copy_fields(run, entry, layout);
+    free(layout);
+    return status;
+}
+
+/* A PINS_PAPI span covers one task only at the rate F1t, which its name states. */
+static duty_t duty_of(const dbp_type_t *type)
+{
+    if (type->role == PARSEC_PROF_ROLE_COUNTERS)
+        return !strstr(type->name, "_F") || strstr(type->name, "_F1t") ? DUTY_PAPI : DUTY_NONE;
+    if (!dbp_type_field(type, "src") || !dbp_type_field(type, "dst"))
+        return DUTY_NONE;
+    return strcmp(type->name, "MPI_DATA_PLD_SND") == 0   ? DUTY_SEND
+           : strcmp(type->name, "MPI_DATA_PLD_RCV") == 0 ? DUTY_RECEIVE
+                                                         : DUTY_NONE;
+}
+
+static int add_counters(dbp_run_t *run, run_type_t *entry)
+{
+    if (!(entry->counters = calloc(entry->type.nb_fields + 1, sizeof *entry->counters)))
+        return -ENOMEM;
+    for (uint32_t i = 0; i < entry->type.nb_fields; i++) {
+        const dbp_field_t *field = &entry->type.fields[i];
+        bool is_count = field->kind <= DBP_FIELD_UINT && field->size <= sizeof(int64_t);
+        int64_t counter = -1;
+        if (is_count &&
+            (counter = pp_names_add(&run->counters, field->name, strlen(field->name))) < 0)
+            return -ENOMEM;
+        entry->counters[i] = (int32_t)counter;
+    }
+    if (run->counters.list.count <= DBP_MAX_COUNTERS)
+        return 0;
+    return dbp_fail(run->options, -E2BIG, "type \"%s\" takes the run past the limit of %d counters",
+                    entry->type.name, DBP_MAX_COUNTERS);
+}
+
+static int add_class(dbp_run_t *run, run_type_t *entry)
+{
+    const char *name = entry->type.name;
+    for (const char *at; (at = strstr(name, "::"));)
+        name = at + 2;
+    bool is_new;
+    name = pp_names_keep(&run->texts, name);
+    int32_t *class = name ? pp_map_put(&run->classes, &name, &is_new) : NULL;
+    if (!class)
+        return -ENOMEM;
+    entry->class = *class = is_new ? entry->type.index : *class;
+    return 0;
+}
+
+int32_t dbp_types_class(const dbp_run_t *run, const char *name)
+{
+    int64_t text = pp_names_find(&run->texts, name, strlen(name));
+    const int32_t *class =
+        text < 0 ? NULL : pp_map_find(&run->classes, &run->texts.list.items[text].text);
+    return class ? *class : -1;
+}
+
+static int add_new(dbp_run_t *run, const rank_t *rank, const dbp_type_t *type, bool parsec_rules)
+{
+    if (!pp_array_add(&run->types, (run_type_t){.type = *type, .class = type->index}))
+        return -ENOMEM;
+    run_type_t *entry = &run->types.items[type->index];
+    int status = lay_out(run, rank, entry, parsec_rules);
+    if (status < 0)
+        return status;
+    entry->duty = parsec_rules ? duty_of(&entry->type) : DUTY_NONE;
+    if (parsec_rules ? entry->duty == DUTY_PAPI : type->role == PARSEC_PROF_ROLE_COUNTERS)
+        return add_counters(run, entry);
+    return parsec_rules && type->role == PARSEC_PROF_ROLE_TASK ? add_class(run, entry) : 0;
+}
+
+int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *definition)
+{
+    dbp_type_t type = {
+        .name = pp_names_keep(&run->texts, definition->name),
+        .color = keep_color(run, definition->color ? definition->color : ""),
+        .role = definition->role <= PARSEC_PROF_ROLE_COUNTERS ? definition->role
+                                                              : PARSEC_PROF_ROLE_NONE,
+        .field_string = pp_names_keep(&run->texts, definition->fields ? definition->fields : ""),
+        .payload_size = definition->payload_size};
+    if (!type.name || !type.color || !type.field_string)
+        return -ENOMEM;
+    if (definition->parsec_rules && type.role == PARSEC_PROF_ROLE_NONE)
+        type.role = dbp_parsec_type_role(type.name, type.field_string);
+    /* The colour is left out: PaRSEC's ranks may each pick their own. */
+    uintptr_t key[] = {(uintptr_t)type.name, (uintptr_t)type.field_string, type.payload_size,
+                       type.role, definition->parsec_rules};
+    int64_t index = pp_names_add(&run->definitions, key, sizeof key);
+    if (index < (int64_t)run->types.count)
+        return index < 0 ? -ENOMEM : (int)index;
+    type.index = (int32_t)index;
+    int status = add_new(run, rank, &type, definition->parsec_rules);
+    return status < 0 ? status : type.index;
+}
+
+static bool select_matching(dbp_run_t *run, const char *pattern)
+{
+    bool found = false;
+    for (size_t i = 0; i < run->types.count; i++) {
+        dbp_type_t *type = &run->types.items[i].type;
+        bool matches = strcmp(pattern, type->name) == 0 || fnmatch(pattern, type->name, 0) == 0;
+        type->selected |= matches;
+        found |= matches;
+    }
+    return found;
+}
+
+void dbp_types_select(dbp_run_t *run)
+{
+    const char *list = run->options->types ? run->options->types : "*";
+    /* A name may itself have commas. */
+    if (select_matching(run, list) || !run->options->types)
+        return;
+    while (*(list += strspn(list, ", "))) {
+        char pattern[PARSEC_PROF_MAX_NAME + 1];
+        size_t length = strcspn(list, ","), trimmed = length;
+        while (list[trimmed - 1] == ' ')
+            trimmed--;
+        snprintf(pattern, sizeof pattern, "%.*s", (int)trimmed, list);
+        if (!select_matching(run, pattern))
+            dbp_say(run->options, DBP_NOTE, "no type matches \"%s\"; `dbpreader info` lists them",
+                    pattern);
+        list += length;
+    }
+}
+
+const dbp_field_t *dbp_type_field(const dbp_type_t *type, const char *name)
+{
+    for (uint32_t i = 0; i < type->nb_fields; i++)
+        if (strcmp(type->fields[i].name, name) == 0)
+            return &type->fields[i];
+    return NULL;
+}
+
+int64_t dbp_field_integer(const dbp_field_t *field, const void *payload)
+{
+    uint64_t bits = 0;
+    if (!field || field->kind > DBP_FIELD_UINT || field->size > sizeof bits)
+        return 0;
+    unsigned spare = 64 - 8 * field->size;
+    memcpy(&bits, (const char *)payload + field->offset, field->size);
+    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+        bits <<= spare;
+    return field->kind == DBP_FIELD_INT ? (int64_t)bits >> spare : (int64_t)(bits >> spare);
+}
+
+void dbp_types_free(dbp_run_t *run)
+{
+    for (size_t i = 0; i < run->types.count; i++) {
+        free((void *)run->types.items[i].type.fields);
+        free(run->types.items[i].counters);
+    }
+    pp_array_free(&run->types);
+    pp_names_free(&run->definitions);
+    pp_names_free(&run->counters);
+    pp_map_free(&run->classes);
+}
