@@ -1,7 +1,7 @@
 /* A module that is built outside the project: it names the longest task of a run whose tasks
  * neither nest nor suspend.
  *
- *     cc -shared -fPIC -I PREFIX/include -o pins_longest.so longest.c
+ *     cc -shared -fPIC $(pkg-config --cflags parsec_prof) -o pins_longest.so longest.c
  *     ./app --mca pins_path . --mca pins longest
  */
 #include <parsec_prof/module.h>
