@@ -1,0 +1,43 @@
+/* The blocks of a trace: those in its file, then those made from its .live file. */
+#ifndef DBP_NATIVE_BLOCKS_H
+#define DBP_NATIVE_BLOCKS_H
+
+#include "parsec_prof/format/block.h"
+#include "tools/common/array.h"
+#include "tools/dbpreader/source.h"
+
+typedef PP_ARRAY(uint8_t) native_bytes_t;
+
+typedef struct {
+    int fd;
+    int64_t size;        /* of the part of the file that is read */
+    native_bytes_t tail; /* the bytes from offset `size` on */
+    source_sink_t *sink;
+    bool is_quiet; /* the damage has been reported before */
+    bool is_damaged;
+} native_view_t;
+
+void native_damage(native_view_t *view, int32_t stream, int64_t offset, const char *format, ...)
+    PARSEC_PROF_PRINTF(4, 5);
+/* Returns -`code`. */
+int native_fail(const native_view_t *view, int code, const char *format, ...)
+    PARSEC_PROF_PRINTF(3, 4);
+int native_no_memory(const native_view_t *view);
+
+typedef struct {
+    int64_t next;      /* where the last whole block ends */
+    int64_t last;      /* where it starts */
+    uint64_t sequence; /* that the next should have */
+} native_walk_t;
+
+#define NATIVE_WALK_START ((native_walk_t){PP_PREAMBLE_SIZE, PP_PREAMBLE_SIZE - 1, 0})
+
+/* Finds the next whole block, past any damage, and leaves its offset in walk->last. Returns 1, or 0
+ * if there is none. */
+int native_next_block(native_view_t *view, native_walk_t *walk, pp_block_t *block);
+
+/* Reads the block at an offset that a walk gave, and its inflated body, which the caller frees.
+ * -EBADMSG, with no message, if the body is damaged. */
+int native_read_block(native_view_t *view, int64_t offset, pp_block_t *block, uint8_t **body);
+
+#endif

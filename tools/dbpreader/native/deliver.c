@@ -1,0 +1,214 @@
+/* Hands a loaded trace's definitions to the sink, and says what the trace lacks. */
+#include "parsec_prof/format/record.h"
+#include "tools/dbpreader/native/trace.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+/* For a trace that has lost both copies of its identity. */
+static int32_t rank_in_name(const char *path)
+{
+    const char *dash = NULL;
+    for (const char *at = path; (at = strchr(at, '-')); at++)
+        if (isdigit((unsigned char)at[1]) &&
+            !strncmp(at + 1 + strspn(at + 1, "0123456789"), ".prof", 5))
+            dash = at;
+    long rank = dash ? strtol(dash + 1, NULL, 10) : 0;
+    return rank <= INT32_MAX ? (int32_t)rank : 0;
+}
+
+static int32_t count_in(int64_t number)
+{
+    return number >= 0 && number <= INT32_MAX ? (int32_t)number : 0;
+}
+
+static int64_t start_time(const native_trace_t *trace)
+{
+    if (trace->identity.kind)
+        return native_clamp_time(trace->identity.numbers[PP_IDENTITY_START]);
+    return trace->scale.count ? trace->scale.items[0].to : 0;
+}
+
+int native_deliver_identity(const native_trace_t *trace, source_sink_t *sink)
+{
+    static const pp_meta_t unknown = {.texts = {"", "", "", "", "", ""}};
+    const pp_meta_t *meta = trace->identity.kind ? &trace->identity : &unknown;
+    source_identity_t identity = {
+        .rank = meta->kind ? count_in(meta->numbers[PP_IDENTITY_RANK]) : rank_in_name(trace->path),
+        .nb_ranks = count_in(meta->numbers[PP_IDENTITY_NB_RANKS]),
+        .traced_ranks = meta->texts[PP_IDENTITY_TRACED],
+        .run_id = meta->texts[PP_IDENTITY_RUN],
+        .label = meta->texts[PP_IDENTITY_LABEL],
+        .hostname = meta->texts[PP_IDENTITY_HOST],
+        .live_path = trace->live_path,
+        .format_version = PP_FORMAT_VERSION,
+        .finished = trace->end.kind != 0,
+        .has_links = trace->has_links,
+        .boot_id = meta->texts[PP_IDENTITY_BOOT],
+        .start = start_time(trace),
+        .start_wall = meta->numbers[PP_IDENTITY_WALL] < 0 ? 0 : meta->numbers[PP_IDENTITY_WALL]};
+    return sink->identity(sink, &identity);
+}
+
+static int deliver_stream(const native_stream_t *stream, source_sink_t *sink)
+{
+    char name[32];
+    snprintf(name, sizeof name, "stream %" PRIu32, stream->number);
+    pp_meta_t meta = stream->record ? native_meta(stream->record) : (pp_meta_t){.texts = {name}};
+    uint64_t role = meta.numbers[PP_STREAM_ROLE];
+    source_stream_t description = {
+        meta.texts[PP_NAME], role <= PARSEC_PROF_STREAM_DEVICE ? role : PARSEC_PROF_STREAM_WORKER,
+        stream->cpu, stream->node};
+    return sink->stream(sink, &description);
+}
+
+static int deliver_type(native_trace_t *trace, const pp_meta_t *meta, source_sink_t *sink)
+{
+    uint64_t number = meta->numbers[PP_SUBJECT], size = meta->numbers[PP_TYPE_PAYLOAD];
+    uint64_t role = meta->numbers[PP_TYPE_ROLE];
+    if (number == 0 || number > PARSEC_PROF_MAX_TYPES || size > PARSEC_PROF_MAX_PAYLOAD) {
+        native_damage(&trace->view, -1, -1, "the definition of a type is out of range");
+        return 0;
+    }
+    source_type_t type = {number,
+                          meta->texts[PP_NAME],
+                          meta->texts[PP_TYPE_COLOR],
+                          meta->texts[PP_TYPE_FIELDS],
+                          size,
+                          role <= PARSEC_PROF_ROLE_COUNTERS ? role : PARSEC_PROF_ROLE_NONE,
+                          meta->numbers[PP_TYPE_FLAGS] & PARSEC_PROF_TYPE_PARSEC};
+    return sink->type(sink, &type);
+}
+
+static int deliver_meta(native_trace_t *trace, const pp_meta_t *meta, source_sink_t *sink)
+{
+    int64_t subject = meta->numbers[PP_SUBJECT];
+    if (meta->kind == PP_META_TYPE)
+        return deliver_type(trace, meta, sink);
+    if (meta->kind == PP_META_STRING && subject > 0 && subject <= PARSEC_PROF_MAX_STRINGS)
+        return sink->string(sink, subject, meta->texts[PP_NAME]);
+    if (meta->kind == PP_META_SYNC && subject == -1)
+        return sink->sync(sink, native_clamp_time(meta->numbers[PP_SYNC_OWN]),
+                          native_clamp_time(meta->numbers[PP_SYNC_REFERENCE]));
+    const native_stream_t *stream = native_find_stream(trace, subject);
+    const char *value = meta->texts[PP_INFORMATION_VALUE];
+    if (meta->kind == PP_META_INFORMATION && (stream || subject == -1))
+        return sink->information(sink, stream ? (int32_t)(stream - trace->streams.items) : -1,
+                                 meta->texts[PP_INFORMATION_KEY], value, strlen(value));
+    return 0;
+}
+
+static int deliver_gap(const native_trace_t *trace, const pp_meta_t *gap, source_sink_t *sink)
+{
+    const int64_t *numbers = gap->numbers;
+    if (!gap->kind || (uint64_t)numbers[PP_RANK_GAP_CAUSE] >= NATIVE_CAUSES)
+        return 0;
+    int64_t begin = native_clamp_time(numbers[PP_RANK_GAP_BEGIN]);
+    int64_t end = numbers[PP_RANK_GAP_END] ? native_clamp_time(numbers[PP_RANK_GAP_END])
+                                           : native_last_time(trace);
+    return sink->gap(sink, numbers[PP_RANK_GAP_CAUSE], begin, end > begin ? end : begin,
+                     numbers[PP_RANK_GAP_COUNT]);
+}
+
+static int deliver_metas(native_trace_t *trace, source_sink_t *sink)
+{
+    pp_meta_t gap = {0}; /* held back, as the next may replace it */
+    int status = 0;
+    for (size_t i = 0; i < trace->metas.count && status >= 0; i++) {
+        pp_meta_t meta = native_meta(trace->metas.items[i].bytes);
+        if (meta.kind != PP_META_GAP) {
+            status = deliver_meta(trace, &meta, sink);
+            continue;
+        }
+        if (meta.numbers[PP_RANK_GAP_BEGIN] != gap.numbers[PP_RANK_GAP_BEGIN])
+            status = deliver_gap(trace, &gap, sink);
+        gap = meta;
+    }
+    return status < 0 ? status : deliver_gap(trace, &gap, sink);
+}
+
+static uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* What the run says that it lost or wrote, and that no stream accounts for. */
+static uint64_t count_unaccounted(const native_trace_t *trace, uint64_t *not_written)
+{
+    uint64_t present = 0, lost = trace->unplaced;
+    *not_written = 0;
+    for (size_t i = 0; i < trace->streams.count; i++) {
+        const native_stream_t *stream = &trace->streams.items[i];
+        uint64_t in_ring = 0;
+        for (int cause = 0; cause < PP_RING_CAUSES; cause++)
+            in_ring += stream->lost[cause];
+        present += stream->nb_events - stream->missing;
+        lost += larger(in_ring, stream->in_gaps);
+        *not_written += larger(stream->missing, stream->lost[PP_CAUSE_WRITE_FAILED]);
+    }
+    const int64_t *end = trace->end.numbers;
+    uint64_t total = trace->end.kind ? (uint64_t)end[PP_END_WRITTEN] + end[PP_END_DROPPED]
+                                     : present + trace->preamble.dropped;
+    uint64_t known = present + lost + *not_written;
+    return total > known ? total - known : 0;
+}
+
+static void explain_ending(native_trace_t *trace)
+{
+    native_view_t *view = &trace->view;
+    const char *live = trace->identity.kind ? trace->identity.texts[PP_IDENTITY_LIVE] : "";
+    if (trace->is_being_written)
+        native_damage(view, -1, -1, "the run has not finished yet: this is its trace so far");
+    else if (trace->preamble.closed)
+        native_damage(view, -1, -1, "the run ended, but could not finish its trace: %s",
+                      strerror(trace->preamble.error));
+    else if (trace->is_recovered)
+        native_damage(view, -1, -1,
+                      "the run did not finish; its last events were recovered from %s",
+                      trace->live_path[0] ? trace->live_path : "its .live file");
+    else
+        native_damage(view, -1, view->size,
+                      "the run did not finish, or the file is cut short, and its last events are "
+                      "missing%s%s",
+                      live[0] ? "; after a kill they are in " : "", live);
+}
+
+static int deliver_losses(native_trace_t *trace, source_sink_t *sink)
+{
+    native_view_t *view = &trace->view;
+    uint64_t not_written, rest = count_unaccounted(trace, &not_written);
+    if (!trace->identity.kind || trace->scale.count == 0)
+        native_damage(view, -1, -1,
+                      "its identity or its clock is lost: its rank or times may be wrong");
+    if (!trace->end.kind)
+        explain_ending(trace);
+    else if (trace->torn > 0)
+        native_damage(view, -1, view->size, "%" PRId64 " bytes follow the trace's end",
+                      trace->torn);
+    if (trace->preamble.error && not_written + rest > 0)
+        native_damage(view, -1, -1, "the run could not write %" PRIu64 " events: %s",
+                      not_written + rest, strerror(trace->preamble.error));
+    else if (not_written + rest > 0)
+        native_damage(view, -1, -1, "%" PRIu64 " events are missing", not_written + rest);
+
+    int64_t begin = start_time(trace), end = native_last_time(trace);
+    end = end > begin ? end : begin;
+    int status = 0;
+    if (trace->unplaced > 0)
+        status = sink->gap(sink, PP_CAUSE_NO_MEMORY, begin, end, trace->unplaced);
+    if (rest > 0 && status >= 0)
+        status = sink->gap(sink, trace->preamble.error ? PP_CAUSE_WRITE_FAILED : PP_CAUSE_DAMAGED,
+                           begin, end, rest);
+    return status;
+}
+
+int native_deliver_rest(native_trace_t *trace, source_sink_t *sink)
+{
+    int status = 0;
+    for (size_t i = 0; i < trace->streams.count && status >= 0; i++)
+        status = deliver_stream(&trace->streams.items[i], sink);
+    if (status >= 0)
+        status = deliver_metas(trace, sink);
+    return status < 0 ? status : deliver_losses(trace, sink);
+}

@@ -1,0 +1,61 @@
+/* Piecewise linear conversion between clocks. */
+#include "tools/dbpreader/native/scale.h"
+
+static int compare_readings(const void *left, const void *right)
+{
+    const native_reading_t *a = left, *b = right;
+    return a->from != b->from ? PP_COMPARE(a->from, b->from) : PP_COMPARE(a->to, b->to);
+}
+
+static double excess_between(const native_reading_t *a, const native_reading_t *b)
+{
+    return a == b ? 0 : (double)(b->to - a->to) / (double)(b->from - a->from) - 1;
+}
+
+void native_scale_finish(native_scale_t *scale)
+{
+    pp_array_sort(scale, compare_readings);
+    native_reading_t *readings = scale->items;
+    size_t kept = 0;
+    for (size_t i = 0; i < scale->count; i++) {
+        readings[i].to = native_clamp_time(readings[i].to);
+        if (kept == 0 ||
+            (readings[i].from > readings[kept - 1].from && readings[i].to > readings[kept - 1].to))
+            readings[kept++] = readings[i];
+    }
+    scale->count = kept;
+    for (size_t i = 0; i < kept; i++)
+        readings[i].excess = i + 1 < kept ? excess_between(&readings[i], &readings[i + 1])
+                                          : excess_between(&readings[0], &readings[i]);
+}
+
+static int64_t stretch(uint64_t distance, double excess)
+{
+    int64_t plain = distance < NATIVE_MAX_TIME ? (int64_t)distance : NATIVE_MAX_TIME;
+    double extra = (double)plain * excess;
+    return extra < (double)NATIVE_MAX_TIME ? plain + (int64_t)extra : NATIVE_MAX_TIME;
+}
+
+static size_t find_reading(const native_scale_t *scale, uint64_t time)
+{
+    size_t low = 0;
+    for (size_t high = scale->count; high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+        *(scale->items[middle].from <= time ? &low : &high) = middle;
+    }
+    return low;
+}
+
+int64_t native_scale_time(const native_scale_t *scale, uint64_t time, size_t *hint)
+{
+    if (scale->count == 0)
+        return stretch(time, 0);
+    const native_reading_t *first = scale->items, *last = first + scale->count - 1;
+    const native_reading_t *reading = first + *hint;
+    if (time < reading->from || (reading < last && time >= reading[1].from)) {
+        if (time < first->from)
+            return native_clamp_time(first->to - stretch(first->from - time, last->excess));
+        reading = first + (*hint = find_reading(scale, time));
+    }
+    return native_clamp_time(reading->to + stretch(time - reading->from, reading->excess));
+}

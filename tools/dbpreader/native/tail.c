@@ -1,0 +1,98 @@
+/* Turns what only the .live file has into the blocks that the run would have written. */
+#include "parsec_prof/format/live.h"
+#include "parsec_prof/format/pack.h"
+#include "tools/dbpreader/native/live.h"
+
+/* Records that recovery adds come after any that the run can have logged. */
+#define FIRST_ADDED_RECORD (UINT64_C(1) << 62)
+
+typedef struct {
+    native_trace_t *trace;
+    uint64_t sequence;
+    pp_packer_t *packer;
+    uint8_t *body;
+    uint64_t stream, nb_events; /* of the last chunk: a stream's chunks follow one another */
+} builder_t;
+
+static bool append_block(builder_t *builder, pp_block_t *block, const void *body)
+{
+    native_bytes_t *tail = &builder->trace->view.tail;
+    size_t at = tail->count;
+    if (!pp_array_extend(tail, at + PP_BLOCK_HEADER_SIZE + block->size))
+        return false;
+    block->sequence = builder->sequence++;
+    block->stored_size = block->size;
+    pp_block_encode(block, body, tail->items + at);
+    memcpy(tail->items + at + PP_BLOCK_HEADER_SIZE, body, block->size);
+    return true;
+}
+
+/* Leaves out the records that the file has already. */
+static bool append_metas(builder_t *builder, uint64_t first, const void *records, size_t size)
+{
+    pp_input_t in = pp_input(records, size);
+    pp_block_t block = {.kind = PP_BLOCK_META, .first = first};
+    const uint8_t *start = in.at;
+    for (pp_meta_t meta; pp_meta_decode(&in, &meta); block.size = in.at - start)
+        if (block.first < builder->trace->nb_contiguous) {
+            block.first++;
+            start = in.at;
+        } else {
+            block.records++;
+        }
+    return block.records == 0 || append_block(builder, &block, start);
+}
+
+static bool append_chunk(builder_t *builder, const native_copy_t *chunk)
+{
+    if (chunk->size <= 8 * PP_CHUNK_WORDS)
+        return true;
+    uint32_t number = (uint32_t)chunk->words[PP_CHUNK_STREAM];
+    const native_stream_t *stream = native_find_stream(builder->trace, number);
+    if (number != builder->stream)
+        builder->nb_events = stream ? stream->nb_events : 0;
+    builder->stream = number;
+    uint64_t size = chunk->size / 8, written = stream ? stream->ring_end : 0;
+    written = written < chunk->start ? 0 : written - chunk->start;
+    if (written >= size)
+        return true;
+
+    pp_cursor_t cursor = {.at = chunk->words + PP_CHUNK_WORDS};
+    while (cursor.at < chunk->words + size) {
+        bool is_new = cursor.at >= chunk->words + written;
+        pp_block_t block;
+        if (!pp_pack(builder->packer, &cursor, chunk->words + (is_new ? size : written), &block,
+                     builder->body)) {
+            native_damage(&builder->trace->view, -1, -1, "a buffer in its .live file is damaged");
+            break;
+        }
+        if (!is_new)
+            continue;
+        block.stream = number;
+        block.first = builder->nb_events;
+        block.ring_end = chunk->start + (cursor.at - chunk->words);
+        builder->nb_events += block.events;
+        if (!append_block(builder, &block, builder->body))
+            return false;
+    }
+    return true;
+}
+
+int native_live_append(native_trace_t *trace, const native_live_t *live)
+{
+    builder_t builder = {trace, trace->walk.sequence, pp_packer_new(), malloc(PP_PACK_BOUND),
+                         .stream = UINT64_MAX};
+    bool has_memory = builder.packer && builder.body;
+    for (size_t i = 0; i < live->pieces.count && has_memory; i++) {
+        const native_copy_t *piece = &live->pieces.items[i];
+        has_memory = append_metas(&builder, piece->start, piece->words, piece->size);
+    }
+    for (size_t i = 0; i < live->chunks.count && has_memory; i++)
+        has_memory = append_chunk(&builder, &live->chunks.items[i]);
+    if (has_memory && live->added.count > 0)
+        has_memory =
+            append_metas(&builder, FIRST_ADDED_RECORD, live->added.items, live->added.count);
+    free(builder.packer);
+    free(builder.body);
+    return has_memory ? 0 : native_no_memory(&trace->view);
+}

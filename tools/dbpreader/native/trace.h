@@ -1,0 +1,79 @@
+/* One trace of our format, loaded: its meta records, and where each stream's blocks are. */
+#ifndef DBP_NATIVE_TRACE_H
+#define DBP_NATIVE_TRACE_H
+
+#include "parsec_prof/format/meta.h"
+#include "tools/common/map.h"
+#include "tools/dbpreader/native/blocks.h"
+#include "tools/dbpreader/native/scale.h"
+
+#include <limits.h>
+
+enum { NATIVE_CAUSES = PP_CAUSE_DAMAGED + 1 };
+
+typedef struct {
+    int64_t offset;
+    uint64_t min_time;
+} native_place_t;
+
+typedef struct {
+    uint32_t number;       /* what the file calls it */
+    const uint8_t *record; /* its definition, or NULL */
+    bool is_supplied;
+    int32_t cpu, node;
+    native_scale_t scale; /* of supplied times */
+    PP_ARRAY(native_place_t) blocks;
+    uint64_t ring_end;
+    uint64_t nb_events;           /* up to the end of its last block, missing ones included */
+    uint64_t missing;             /* between its blocks */
+    uint64_t in_gaps;             /* what the gap records in its blocks count */
+    uint64_t lost[NATIVE_CAUSES]; /* what its loss records count */
+} native_stream_t;
+
+typedef struct {
+    uint64_t serial;
+    const uint8_t *bytes; /* known to be sound */
+} native_meta_t;
+
+typedef struct {
+    const char *path;
+    native_view_t view;
+    native_walk_t walk;
+    pp_preamble_t preamble;
+    bool has_preamble, has_links;
+    bool is_being_written;
+    int64_t torn;             /* bytes after the file's last whole block */
+    char live_path[PATH_MAX]; /* of the .live file that was read, or empty */
+
+    PP_ARRAY(uint8_t *) bodies;
+    PP_ARRAY(native_meta_t) metas; /* once loaded: in the order of the log, and each once */
+    uint64_t nb_contiguous;        /* records of the log that have been found without a break */
+    pp_meta_t identity, end;       /* their kinds are 0 if there are none */
+    bool is_recovered;
+    uint64_t unplaced;
+
+    PP_ARRAY(native_stream_t) streams; /* once loaded: by number */
+    pp_map_t positions;                /* of the streams, by number */
+    native_scale_t scale;              /* of ticks */
+} native_trace_t;
+
+/* ---- load.c ---- */
+
+/* Prepares a trace, and reads just its preamble and first block. Free it also after a failure. */
+int native_start(native_trace_t *trace, const source_file_t *file, source_sink_t *sink);
+/* Reads the rest, with the .live file if `with_live`. Else view.size and view.tail stand. */
+int native_load(native_trace_t *trace, bool with_live);
+void native_free(native_trace_t *trace);
+
+pp_meta_t native_meta(const uint8_t *bytes);
+/* NULL if there is none. */
+native_stream_t *native_find_stream(const native_trace_t *trace, int64_t number);
+/* The last moment of the run that the trace knows of, apart from its events. */
+int64_t native_last_time(const native_trace_t *trace);
+
+/* ---- deliver.c ---- */
+
+int native_deliver_identity(const native_trace_t *trace, source_sink_t *sink);
+int native_deliver_rest(native_trace_t *trace, source_sink_t *sink);
+
+#endif
