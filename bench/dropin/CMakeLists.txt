@@ -1,0 +1,2 @@
+add_executable(bench_dropin events.c)
+target_link_libraries(bench_dropin PRIVATE parsec_prof_dropin parsec_prof)
