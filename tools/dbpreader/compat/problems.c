@@ -1,0 +1,65 @@
+/* Says what is wrong with a file. PaRSEC's interface has no handler, so it goes to standard error.
+ */
+#include "tools/common/file.h"
+#include "tools/dbpreader/compat/compat.h"
+#include "tools/dbpreader/messages.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { FAULTS_SHOWN = 3 };
+
+static const dbp_options_t to_standard_error = {.size = sizeof to_standard_error};
+
+void compat_damage(compat_reading_t *reading, const char *reason)
+{
+    if (!reading->file->was_read && ++reading->nb_faults <= FAULTS_SHOWN)
+        dbp_say(&to_standard_error, DBP_PROBLEM, "%s: %s", reading->file->path, reason);
+}
+
+static void take_damage(source_sink_t *sink, int32_t stream, int64_t offset, const char *reason)
+{
+    (void)stream;
+    (void)offset;
+    compat_damage((compat_reading_t *)sink, reason);
+}
+
+static void take_failure(source_sink_t *sink, const char *reason)
+{
+    trace_file_t *trace = &((compat_reading_t *)sink)->trace;
+    snprintf(trace->reason, sizeof trace->reason, "%s", reason);
+}
+
+compat_reading_t compat_reading(dbp_file_t *file)
+{
+    return (compat_reading_t){.sink = {.damage = take_damage, .failure = take_failure},
+                              .file = file};
+}
+
+static void report_failure(const compat_reading_t *reading, int status)
+{
+    const char *path = reading->file->path;
+    if (*reading->trace.reason)
+        dbp_say(&to_standard_error, DBP_FAILURE, "%s: %s", path, reading->trace.reason);
+    else if (status == -ENOMEM)
+        dbp_say(&to_standard_error, DBP_FAILURE, "%s: out of memory", path);
+    else
+        dbp_say(&to_standard_error, DBP_FAILURE,
+                "%s: its events need a temporary file in %s: %s; choose another folder with TMPDIR",
+                path, pp_temp_folder(NULL), strerror(-status));
+}
+
+void compat_finish(compat_reading_t *reading, int status)
+{
+    dbp_file_t *file = reading->file;
+    if (reading->nb_faults > FAULTS_SHOWN)
+        dbp_say(&to_standard_error, DBP_PROBLEM,
+                "%s has %" PRIu64 " more problems; `dbpreader check` lists them", file->path,
+                reading->nb_faults - FAULTS_SHOWN);
+    if (status < 0) {
+        report_failure(reading, status);
+        file->error = file->reader->error = status;
+    }
+    dbp_trace_file_close(&reading->trace);
+}
