@@ -1,0 +1,119 @@
+"""Builds C and C++ hosts outside the tree: on a moved installation, and as a parent project."""
+
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import BUILD, ROOT, run
+
+HOST = Path(__file__).parent / "host"
+
+pytestmark = pytest.mark.skipif(
+    "-fsanitize" in (BUILD / "compile_commands.json").read_text(),
+    reason="a sanitized library needs a sanitized host",
+)
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("install")
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", folder / "first"], check=True)
+    return (folder / "first").rename(folder / "moved here")
+
+
+@pytest.fixture(scope="module")
+def libdir(prefix):
+    return next(prefix.rglob("libparsec_prof.a")).parent
+
+
+def configure(*options, status=0):
+    return run("cmake", "-S", HOST, "-B", "build", *options, status=status)
+
+
+def check_host(path, shared, env=None):
+    assert run(Path(path).resolve(), env=env).stdout == "7 spans\n"
+    needed = re.findall(r"\[lib(parsec_prof|dbpreader)\.so", run("readelf", "-d", path).stdout)
+    assert len(needed) == (2 if shared else 0)
+
+
+def build_and_check_hosts():
+    run("cmake", "--build", "build", "--parallel", os.cpu_count())
+    check_host("build/host_shared", shared=True)
+    check_host("build/host_static", shared=False)
+    run(Path("build/parsec_host").resolve())
+    assert Path("parsec-0.prof").is_file()
+
+
+@pytest.mark.parametrize("language", ["C", "CXX"])
+def test_find_package(prefix, language):
+    configure(f"-DLANGUAGE={language}", f"-DCMAKE_PREFIX_PATH={prefix}")
+    build_and_check_hosts()
+
+
+def test_find_package_says_what_a_static_library_lacks(prefix):
+    result = configure("-DLANGUAGE=C", f"-DCMAKE_PREFIX_PATH={prefix}",
+                       "-DCOMPONENTS=parsec_prof_static", "-Dparsec_prof_z_LIBRARY=", status=1)
+    assert "parsec_prof::parsec_prof_static, which needs libz" in " ".join(result.stderr.split())
+
+
+def test_add_subdirectory():
+    configure("-DLANGUAGE=C", f"-DSOURCE_TREE={ROOT}")
+    assert not Path("build/parsec_prof/tests").exists()
+    assert "CMAKE_BUILD_TYPE:STRING=\n" in Path("build/CMakeCache.txt").read_text()
+    build_and_check_hosts()
+
+
+@pytest.mark.parametrize("suffix", ["", "_static"])
+@pytest.mark.parametrize("compiler", ["cc", "c++"])
+def test_pkg_config(libdir, compiler, suffix):
+    flags = run("pkg-config", "--cflags", "--libs", "parsec_prof" + suffix, "dbpreader" + suffix,
+                env={"PKG_CONFIG_PATH": libdir / "pkgconfig"}).stdout
+    run(compiler, HOST / "host.c", "-o", "host", *shlex.split(flags))
+    check_host("host", shared=not suffix, env={"LD_LIBRARY_PATH": libdir})
+
+
+def test_pkg_config_finds_the_dropin(libdir):
+    flags = run("pkg-config", "--cflags", "--libs", "parsec_prof_dropin",
+                env={"PKG_CONFIG_PATH": libdir / "pkgconfig"}).stdout
+    run("cc", HOST / "parsec_host.c", "-o", "host", *shlex.split(flags))
+    run(Path("host").resolve(), env={"LD_LIBRARY_PATH": libdir})
+    assert Path("parsec-0.prof").is_file()
+
+
+def test_installed_programs_use_the_libraries_beside_them(prefix):
+    programs = list((prefix / "bin").iterdir())
+    assert prefix / "bin/parsec-prof" in programs
+    for path in programs:
+        assert re.search(r"\d+\.\d+\.\d+", run(path, "--version").stdout)
+        loaded = run("ldd", path).stdout
+        for found in re.findall(r"lib(?:parsec_prof|dbpreader)\S* => (.*)", loaded):
+            assert found.startswith(str(prefix))
+
+
+def test_a_moved_installation_finds_its_modules(prefix, libdir):
+    env = {"PKG_CONFIG_PATH": libdir / "pkgconfig"}
+    folder = run("pkg-config", "--variable=moduledir", "parsec_prof", env=env).stdout
+    assert Path(*shlex.split(folder), "pins_print_steals.so").is_file()
+    assert "print_steals" in run(prefix / "bin/parsec-prof", "params").stdout
+
+
+def test_package_files_name_no_folder_of_the_build(libdir):
+    files = [*libdir.glob("pkgconfig/*"), *libdir.glob("cmake/parsec_prof/*")]
+    assert len(files) >= 6
+    for path in files:
+        assert str(ROOT) not in path.read_text() and str(BUILD) not in path.read_text()
+
+
+@pytest.mark.parametrize("language, standard", [("c", "c99"), ("c++", "c++11")])
+def test_each_installed_header_stands_alone(prefix, language, standard):
+    include = prefix / "include"
+    headers = list(include.rglob("*.h"))
+    assert include / "parsec_prof/module.h" in headers
+    sources = [Path(f"{index}.c") for index in range(len(headers))]
+    for source, header in zip(sources, headers):
+        source.write_text(f"#include <{header.relative_to(include)}>\n")
+    run("cc", "-x", language, f"-std={standard}", "-fsyntax-only", "-Wall", "-Wextra", "-Werror",
+        "-I", include, "-I", include / "parsec_prof/dropin", *sources)
