@@ -1,0 +1,29 @@
+if(NOT HDF5_FOUND)
+  return()
+endif()
+
+# All of the converter but its main().
+add_library(pp_prof2h5 STATIC
+  conversion.c open_spans.c options.c
+  base/fail.c base/text.c
+  hdf5/store.c
+  layout/definitions.c layout/layout.c layout/payloads.c
+  ptt/events.c ptt/frames.c ptt/metadata.c ptt/pickle.c ptt/ptt.c ptt/values.c
+  table/chunk.c table/pool.c table/schema.c table/spool.c table/table.c)
+target_link_libraries(pp_prof2h5 PUBLIC pp_tools PkgConfig::HDF5 ZLIB::ZLIB Threads::Threads)
+
+add_executable(prof2h5 main.c)
+target_link_libraries(prof2h5 PRIVATE pp_prof2h5)
+install(TARGETS prof2h5)
+
+option(PARSEC_PROF_WITH_MPI "Use MPI if it is installed" ON)
+if(PARSEC_PROF_WITH_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(NOT PARSEC_PROF_WITH_MPI OR NOT MPI_C_FOUND)
+  message(STATUS "parsec_prof: without MPI, prof2h5-mpi is left out")
+  return()
+endif()
+add_executable(prof2h5-mpi mpi/channel.c mpi/gather.c mpi/main.c)
+target_link_libraries(prof2h5-mpi PRIVATE pp_prof2h5 MPI::MPI_C)
+install(TARGETS prof2h5-mpi)

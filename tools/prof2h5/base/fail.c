@@ -1,0 +1,37 @@
+/* Giving up, and allocations that do so when they fail. */
+#include "tools/prof2h5/base/fail.h"
+
+#include "tools/common/console.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void fail(const char *format, ...)
+{
+    char text[8192];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    pp_complain("%s", text);
+    exit(PP_EXIT_FAILED);
+}
+
+void *allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size ? size : 1);
+    need_memory(memory);
+    return memory;
+}
+
+char *format_text(const char *format, ...)
+{
+    char *text;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    need_memory(length >= 0);
+    return text;
+}

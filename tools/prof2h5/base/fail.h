@@ -1,0 +1,24 @@
+/* Giving up. A conversion that cannot write or allocate has nothing to salvage, so it exits, and
+ * the exit removes the unfinished output. Only the main thread may call these. */
+#ifndef PROF2H5_BASE_FAIL_H
+#define PROF2H5_BASE_FAIL_H
+
+#include <parsec_prof/base.h>
+#include <stdbool.h>
+
+PARSEC_PROF_PRINTF(1, 2) _Noreturn void fail(const char *format, ...);
+
+/* For the result of anything that allocates. */
+static inline void need_memory(bool granted)
+{
+    if (!granted)
+        fail("out of memory");
+}
+
+/* Zeroed, and never NULL. */
+void *allocate(size_t count, size_t size);
+
+/* A new string, for free(). */
+PARSEC_PROF_PRINTF(1, 2) char *format_text(const char *format, ...);
+
+#endif

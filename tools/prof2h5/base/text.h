@@ -1,0 +1,22 @@
+/* Text and names in the forms that HDF5 and pandas take. */
+#ifndef PROF2H5_BASE_TEXT_H
+#define PROF2H5_BASE_TEXT_H
+
+#include <stddef.h>
+
+/* The most that text_put() makes of one byte. */
+enum { TEXT_EXPANSION = 4 };
+
+/* Fills `size` bytes with the text, then zeros. A byte that is zero or not UTF-8 becomes \xNN,
+ * because pandas refuses a whole table over one. Returns the size that all the text needs, which
+ * is `length` if nothing was escaped. What does not fit is cut between characters. */
+size_t text_put(void *out, size_t size, const char *text, size_t length);
+
+/* Replaces names, which come from malloc(), by distinct ones that datasets and columns can have.
+ * This is the renaming rule of docs/hdf5.md. Among equal names, the first stays. */
+void names_make_usable(char **names, size_t count);
+
+/* The second half of that rule alone: equal names are numbered. NULL entries are passed over. */
+void names_make_distinct(char **names, size_t count);
+
+#endif

@@ -1,0 +1,115 @@
+/* The steps that prof2h5 and prof2h5-mpi share. */
+#include "tools/prof2h5/conversion.h"
+
+#include "tools/common/console.h"
+#include "tools/common/output.h"
+#include "tools/prof2h5/base/fail.h"
+
+#include <libgen.h>
+
+enum { ITEMS_PER_PROGRESS = 1 << 14 };
+
+/* The output's folder must have room for these bytes anyway, where /tmp is often small. */
+static spool_t *open_spool(const options_t *options, const char *output)
+{
+    const char *folder = options->selection.options.spill_folder;
+    char *copy = output && !folder ? format_text("%s", output) : NULL;
+    spool_t *spool =
+        spool_new(copy ? dirname(copy) : folder, options->level, (unsigned)options->nb_threads);
+    free(copy);
+    return spool;
+}
+
+void conversion_init(conversion_t *conversion, const options_t *options, dbp_run_t *run,
+                     const char *output)
+{
+    *conversion = (conversion_t){.options = options, .run = run, .output = output};
+    spool_t *spool = open_spool(options, output);
+    if (options->ptt_version)
+        conversion->ptt = ptt_new(&conversion->layout, run, spool, options->ptt_version);
+    else
+        layout_init(&conversion->layout, run, spool, layout_describe, &conversion->layout);
+}
+
+void conversion_free(conversion_t *conversion)
+{
+    spool_t *spool = conversion->layout.tables.spool;
+    layout_free(&conversion->layout);
+    ptt_free(conversion->ptt);
+    spool_free(spool);
+    dbp_run_close(conversion->run);
+}
+
+bool conversion_read(conversion_t *conversion)
+{
+    const dbp_item_t *item;
+    int result;
+    for (size_t count = 0; (result = dbp_run_next(conversion->run, &item)) > 0; count++) {
+        if (conversion->ptt)
+            ptt_add(conversion->ptt, item);
+        else
+            layout_add(&conversion->layout, item);
+        if (item->kind == DBP_ERROR && item->error.is_open_span)
+            open_spans_add(&conversion->open_spans, item);
+        if (count % ITEMS_PER_PROGRESS == 0 && conversion->output)
+            pp_progress(conversion->output, dbp_run_progress(conversion->run));
+    }
+    return result == 0;
+}
+
+static bool open_output(pp_output_t *file, const options_t *options, const char *output)
+{
+    if (pp_output_open(file, output, options->selection.inputs) < 0)
+        return false;
+    if (!file->direct)
+        return true;
+    pp_complain("cannot write %s: HDF5 needs a regular file, not a pipe or a device", output);
+    pp_output_discard(file);
+    return false;
+}
+
+bool output_is_possible(const options_t *options, const char *output)
+{
+    pp_output_t file;
+    bool possible = open_output(&file, options, output);
+    pp_output_discard(&file);
+    return possible;
+}
+
+int conversion_write(conversion_t *conversion)
+{
+    pp_output_t file;
+    if (!open_output(&file, conversion->options, conversion->output))
+        return PP_EXIT_FAILED;
+    hid_t root = store_create(file.temporary, conversion->output);
+    if (conversion->ptt)
+        ptt_write(conversion->ptt, root);
+    else
+        layout_write(&conversion->layout, root, "", true);
+    store_finish(root);
+    pp_progress(conversion->output, 1);
+    pp_progress_end();
+    if (pp_output_commit(&file) < 0)
+        return PP_EXIT_FAILED;
+    if (!conversion->options->output)
+        puts(conversion->output);
+    if (!dbp_run_is_whole(conversion->run))
+        open_spans_list(&conversion->open_spans, conversion->run, conversion->output);
+    return pp_exit_code(conversion->run);
+}
+
+int convert_each_run(const options_t *options, convert_fn *convert)
+{
+    if (options->output)
+        return convert(options, DBP_ONLY_RUN, options->output);
+    const dbp_inputs_t *inputs = options->selection.inputs;
+    int gravest = PP_EXIT_DONE;
+    for (size_t index = 0; index < dbp_inputs_nb_runs(inputs); index++) {
+        char *output = format_text("%s.h5", dbp_inputs_path(inputs, index));
+        int status = convert(options, index, output);
+        free(output);
+        if (gravest != PP_EXIT_FAILED && status != PP_EXIT_DONE)
+            gravest = status;
+    }
+    return gravest;
+}

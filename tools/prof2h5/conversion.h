@@ -1,0 +1,41 @@
+/* One run on its way to one file: read into tables, which are then written. */
+#ifndef PROF2H5_CONVERSION_H
+#define PROF2H5_CONVERSION_H
+
+#include "tools/prof2h5/layout/layout.h"
+#include "tools/prof2h5/open_spans.h"
+#include "tools/prof2h5/options.h"
+#include "tools/prof2h5/ptt/ptt.h"
+
+typedef struct {
+    const options_t *options;
+    dbp_run_t *run;
+    const char *output; /* NULL in a process that does not write */
+    layout_t layout;
+    ptt_t *ptt; /* NULL for our own layout */
+    open_spans_t open_spans;
+} conversion_t;
+
+/* Takes over the run. The conversion must not move. */
+void conversion_init(conversion_t *conversion, const options_t *options, dbp_run_t *run,
+                     const char *output);
+void conversion_free(conversion_t *conversion);
+
+/* Takes the items that the run gives. False if the reader failed, and has said why. */
+bool conversion_read(conversion_t *conversion);
+
+/* Writes the output, and returns the exit code. */
+int conversion_write(conversion_t *conversion);
+
+/* Converts one run, and returns the exit code. `index` is for dbp_run_open(). */
+typedef int convert_fn(const options_t *options, size_t index, const char *output);
+
+/* Calls `convert` for each run among the inputs, or for the only one if an output is named.
+ * Returns the gravest exit code. */
+int convert_each_run(const options_t *options, convert_fn *convert);
+
+/* Whether the output can be made, so that a long read does not end in a refusal. If not, says why.
+ */
+bool output_is_possible(const options_t *options, const char *output);
+
+#endif

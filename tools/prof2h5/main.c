@@ -1,0 +1,56 @@
+/* prof2h5: converts traces to HDF5 in one process. */
+#include "tools/common/console.h"
+#include "tools/prof2h5/conversion.h"
+
+#include <sched.h>
+
+/* One thread reads, and more than this would only wait for it. */
+enum { MOST_USEFUL_THREADS = 8 };
+
+static const char usage[] =
+    "Usage: prof2h5 [OPTION]... FILE-OR-FOLDER...\n"
+    "Converts traces of parsec_prof or PaRSEC to HDF5 tables.\n"
+    "\n"
+    "Examples:\n"
+    "  prof2h5 -o run.h5 run-*.prof                     all ranks of one run\n"
+    "  prof2h5 traces/                                  each run in a folder, to a file of its "
+    "own\n"
+    "  prof2h5 -o part.h5 --from 2s --to 3s --ranks 0-3 run-*.prof\n"
+    "  prof2h5 --ptt-version 2 run-*.prof               for scripts written for profile2h5\n";
+
+static int default_threads(void)
+{
+    cpu_set_t cores;
+    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+    return count < MOST_USEFUL_THREADS ? count : MOST_USEFUL_THREADS;
+}
+
+static int convert(const options_t *options, size_t index, const char *output)
+{
+    dbp_run_t *run;
+    if (!output_is_possible(options, output) ||
+        dbp_run_open(options->selection.inputs, index, &run) < 0)
+        return PP_EXIT_FAILED;
+    conversion_t conversion;
+    conversion_init(&conversion, options, run, output);
+    int status = conversion_read(&conversion) ? conversion_write(&conversion) : PP_EXIT_FAILED;
+    conversion_free(&conversion);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    options_t options;
+    int status = options_parse(&options, argc, argv, "prof2h5", usage);
+    if (status == OPTIONS_GO_ON) {
+        if (!options.nb_threads)
+            options.nb_threads = default_threads();
+        options_announce(&options);
+        pp_selection_t *selection = &options.selection;
+        int found = dbp_inputs_find(options.nb_paths, options.paths, &selection->options,
+                                    &selection->inputs);
+        status = found < 0 ? PP_EXIT_FAILED : convert_each_run(&options, convert);
+    }
+    pp_selection_free(&options.selection);
+    return status;
+}

@@ -1,0 +1,126 @@
+/* Our own flags, and those of PaRSEC's profile2h5. */
+#include "tools/prof2h5/options.h"
+
+#include "parsec_prof/util/text.h"
+#include "tools/common/console.h"
+#include "tools/prof2h5/table/chunk.h"
+
+#include <stdio.h>
+
+enum { MAX_THREADS = 64 };
+
+enum {
+    FLAG_SINGLE_PROCESS = 256,
+    FLAG_REPORT_PROGRESS,
+    FLAG_PTT_VERSION,
+    FLAG_COMPLIB,
+    FLAG_COMPLEVEL,
+    FLAG_VERSION
+};
+
+static const struct option flags[] = {{"output", required_argument, NULL, 'o'},
+                                      {"threads", required_argument, NULL, 'j'},
+                                      {"single-process", no_argument, NULL, FLAG_SINGLE_PROCESS},
+                                      {"report-progress", no_argument, NULL, FLAG_REPORT_PROGRESS},
+                                      {"ptt-version", required_argument, NULL, FLAG_PTT_VERSION},
+                                      {"complib", required_argument, NULL, FLAG_COMPLIB},
+                                      {"complevel", required_argument, NULL, FLAG_COMPLEVEL},
+                                      {"help", no_argument, NULL, 'h'},
+                                      {"version", no_argument, NULL, FLAG_VERSION},
+                                      PP_SELECTION_FLAGS,
+                                      {0}};
+
+static const char output_help[] =
+    "  -o, --output FILE     write the one run to FILE (default: NAME-0.prof.h5 for each run)\n"
+    "      --ptt-version 1|2 write the tables of PaRSEC's profile2h5, for pandas.HDFStore\n"
+    "      --complevel 0-9   0: no compression; 1: fast (default); up to 9: smaller and slower\n"
+    "      --complib NAME    zlib; any other library of PyTables falls back to zlib\n";
+
+static const char work_help[] =
+    "  -j, --threads N       use N threads; the output is the same for any N\n"
+    "      --single-process  the same as --threads 1\n"
+    "      --report-progress show progress even where standard error is no terminal\n"
+    "  -h, --help            show this help\n"
+    "      --version         show the version\n";
+
+static int take_number(const char *program, const char *flag, int least, int most, int *value)
+{
+    uint64_t number;
+    if (!pp_parse_count(optarg, (uint64_t)most, &number) || number < (uint64_t)least)
+        return pp_usage_error(program, "%s needs a number from %d to %d, not '%s'", flag, least,
+                              most, optarg);
+    *value = (int)number;
+    return OPTIONS_GO_ON;
+}
+
+static int take_library(options_t *options, const char *program, const char *name)
+{
+    static const char *const lacking[] = {"lzo", "bzip2", "blosc", "blosc2"};
+    if (strcmp(name, "zlib") == 0)
+        return OPTIONS_GO_ON;
+    size_t length = strcspn(name, ":");
+    for (size_t i = 0; i < sizeof lacking / sizeof *lacking; i++) {
+        if (length == strlen(lacking[i]) && strncmp(name, lacking[i], length) == 0) {
+            options->lacking_library = name;
+            return OPTIONS_GO_ON;
+        }
+    }
+    return pp_usage_error(program, "--complib needs zlib, lzo, bzip2, blosc or blosc2, not '%s'",
+                          name);
+}
+
+static int take_flag(options_t *options, int code, const char *program, const char *usage)
+{
+    switch (code) {
+    case 'o':
+        options->output = optarg;
+        return *optarg ? OPTIONS_GO_ON : pp_usage_error(program, "--output needs a file name");
+    case 'j':
+        return take_number(program, "--threads", 1, MAX_THREADS, &options->nb_threads);
+    case FLAG_SINGLE_PROCESS:
+        options->nb_threads = 1;
+        return OPTIONS_GO_ON;
+    case FLAG_REPORT_PROGRESS:
+        options->report_progress = true;
+        return OPTIONS_GO_ON;
+    case FLAG_PTT_VERSION:
+        return take_number(program, "--ptt-version", 1, 2, &options->ptt_version);
+    case FLAG_COMPLIB:
+        return take_library(options, program, optarg);
+    case FLAG_COMPLEVEL:
+        return take_number(program, "--complevel", LEVEL_NONE, LEVEL_MAX, &options->level);
+    case 'h':
+        printf("%s\n%s%s%s\n%s", usage, output_help, pp_selection_help, work_help, pp_exit_help);
+        return PP_EXIT_DONE;
+    case FLAG_VERSION:
+        return pp_print_version(program);
+    default:
+        return pp_selection_take(&options->selection, code, optarg) ? OPTIONS_GO_ON
+                                                                    : pp_usage_error(program, NULL);
+    }
+}
+
+int options_parse(options_t *options, int argc, char **argv, const char *program, const char *usage)
+{
+    *options = (options_t){.level = LEVEL_FAST};
+    pp_selection_init(&options->selection);
+    for (int code; (code = getopt_long(argc, argv, "o:j:h", flags, NULL)) != -1;) {
+        int status = take_flag(options, code, program, usage);
+        if (status != OPTIONS_GO_ON)
+            return status;
+    }
+    if (optind == argc)
+        return pp_usage_error(program, "no trace was given: name its files or their folder");
+    options->nb_paths = (size_t)(argc - optind);
+    options->paths = (const char *const *)argv + optind;
+    return OPTIONS_GO_ON;
+}
+
+void options_announce(const options_t *options)
+{
+    if (options->lacking_library)
+        pp_complain("note: using zlib instead of %s, which this converter lacks",
+                    options->lacking_library);
+    if (options->report_progress)
+        pp_progress_force();
+}

@@ -1,0 +1,173 @@
+/* The groups, datasets and attributes that pandas looks for. */
+#include "tools/prof2h5/ptt/frames.h"
+
+#include "tools/prof2h5/base/fail.h"
+#include "tools/prof2h5/ptt/values.h"
+
+#include <math.h>
+
+static hid_t pandas_group(hid_t root, const char *name, const char *type)
+{
+    hid_t group = store_group(root, name);
+    store_text_attribute(group, "pandas_type", type);
+    store_text_attribute(group, "pandas_version", "0.15.2"); /* of the format, in every release */
+    store_text_attribute(group, "encoding", "UTF-8");
+    return group;
+}
+
+/* Integers make a column of integers; reals, with or without gaps, one of reals. */
+static bool are_all(const value_t *values, size_t count, bool integers)
+{
+    for (size_t i = 0; i < count; i++)
+        if (integers ? values[i].kind != VALUE_INT
+                     : values[i].kind != VALUE_FLOAT && values[i].kind != VALUE_NONE)
+            return false;
+    return true;
+}
+
+static hid_t write_numbers(hid_t group, const char *name, const value_t *values, size_t count,
+                           column_kind_t kind, bool as_matrix)
+{
+    union {
+        int64_t integer;
+        double real;
+    } *numbers = allocate(count, sizeof *numbers);
+    for (size_t i = 0; i < count; i++) {
+        if (kind == COLUMN_INT)
+            numbers[i].integer = values[i].integer;
+        else
+            numbers[i].real = values[i].kind == VALUE_FLOAT ? values[i].real : NAN;
+    }
+    hid_t dataset = store_numbers(group, name, kind, numbers, count, as_matrix);
+    free(numbers);
+    return dataset;
+}
+
+static hid_t write_values(hid_t group, const char *name, const value_t *values, size_t count,
+                          bool as_matrix)
+{
+    if (are_all(values, count, true))
+        return write_numbers(group, name, values, count, COLUMN_INT, as_matrix);
+    if (are_all(values, count, false))
+        return write_numbers(group, name, values, count, COLUMN_FLOAT, as_matrix);
+    pickle_t pickle;
+    pickle_begin(&pickle);
+    pickle_array(&pickle, values, count, as_matrix);
+    pickle_end(&pickle);
+    hid_t dataset = store_object(group, name, pickle.bytes, pickle.size);
+    free(pickle.bytes);
+    return dataset;
+}
+
+static void write_index(hid_t group, const char *name, const value_t *values, size_t count)
+{
+    char *variety = format_text("%s_variety", name);
+    store_text_attribute(group, variety, "regular");
+    free(variety);
+    hid_t dataset = write_values(group, name, values, count, false);
+    store_text_attribute(dataset, "kind", are_all(values, count, true) ? "integer" : "object");
+    store_close(dataset);
+}
+
+void series_write(hid_t root, const char *name, const value_t *index, const value_t *values,
+                  size_t count)
+{
+    hid_t group = pandas_group(root, name, "series");
+    write_index(group, "index", index, count);
+    store_close(write_values(group, "values", values, count, false));
+    store_close(group);
+}
+
+/* Each column is a block of its own. */
+static void write_block(hid_t group, size_t block, const value_t *column, const value_t *values,
+                        size_t count)
+{
+    char name[64];
+    snprintf(name, sizeof name, "block%zu_items", block);
+    write_index(group, name, column, 1);
+    snprintf(name, sizeof name, "block%zu_values", block);
+    hid_t dataset = write_values(group, name, values, count, true);
+    store_int_attribute(dataset, "transposed", 1);
+    store_close(dataset);
+}
+
+void frame_write(hid_t root, const char *name, const value_t *columns, size_t nb_columns,
+                 size_t nb_rows, column_fn *fill, const void *context)
+{
+    hid_t group = pandas_group(root, name, "frame");
+    store_int_attribute(group, "ndim", 2);
+    store_int_attribute(group, "nblocks", (int64_t)nb_columns);
+    write_index(group, "axis0", columns, nb_columns);
+    value_t *values = allocate(nb_rows, sizeof *values);
+    for (size_t row = 0; row < nb_rows; row++)
+        values[row] = int_value((int64_t)row);
+    write_index(group, "axis1", values, nb_rows);
+    for (size_t column = 0; column < nb_columns; column++) {
+        memset(values, 0, nb_rows * sizeof *values);
+        fill(context, column, values);
+        write_block(group, column, &columns[column], values, nb_rows);
+    }
+    free(values);
+    store_close(group);
+}
+
+/* An attribute that holds a list of the columns' names, between two runs of opcodes. */
+static void write_names(hid_t object, const char *attribute, const char *before,
+                        const column_t *columns, size_t count, const char *after)
+{
+    pickle_t pickle;
+    pickle_begin(&pickle);
+    pickle_opcodes(&pickle, before);
+    pickle_opcodes(&pickle, "(");
+    for (size_t i = 0; i < count; i++) {
+        value_t name = text_value(columns[i].name);
+        pickle_value(&pickle, &name);
+    }
+    pickle_opcodes(&pickle, "l");
+    pickle_opcodes(&pickle, after);
+    pickle_end(&pickle);
+    store_bytes_attribute(object, attribute, pickle.bytes, pickle.size);
+    free(pickle.bytes);
+}
+
+static void describe_column(hid_t dataset, const column_t *column)
+{
+    static const char *const kinds[] = {[COLUMN_INT] = "int",
+                                        [COLUMN_UINT] = "uint",
+                                        [COLUMN_FLOAT] = "float",
+                                        [COLUMN_TEXT] = "bytes"};
+    char *kind = format_text("%s_kind", column->name);
+    char *dtype = format_text("%s_dtype", column->name);
+    char *type = format_text("%s%u", kinds[column->kind], 8 * column->size);
+    write_names(dataset, kind, "", column, 1, "");
+    store_text_attribute(dataset, dtype, type);
+    free(kind);
+    free(dtype);
+    free(type);
+}
+
+void frame_write_table(hid_t root, const char *name, table_t *table)
+{
+    schema_t schema = {0};
+    table_describe(table, &schema);
+    const column_t *index = schema.columns.items, *columns = index + 1;
+    size_t count = schema.columns.count - 1;
+
+    hid_t group = pandas_group(root, name, "frame_table");
+    store_text_attribute(group, "table_type", "appendable_frame");
+    store_text_attribute(group, "nan_rep", NULL_TEXT);
+    store_int_attribute(group, "levels", 1);
+    static const char index_columns[] = "((I0\nVindex\ntl."; /* [(0, "index")] */
+    store_bytes_attribute(group, "index_cols", index_columns, strlen(index_columns));
+    write_names(group, "non_index_axes", "((I1\n", columns, count, "tl"); /* [(1, names)] */
+    write_names(group, "values_cols", "", columns, count, "");
+    write_names(group, "data_columns", "", columns, count, "");
+
+    hid_t dataset = store_table(group, "table", table);
+    store_text_attribute(dataset, "index_kind", "integer");
+    for (size_t i = 0; i < count; i++)
+        describe_column(dataset, &columns[i]);
+    store_close(dataset);
+    store_close(group);
+    schema_free(&schema);
+}

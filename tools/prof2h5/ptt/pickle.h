@@ -1,0 +1,48 @@
+/* Writes Python pickles, in which pandas keeps its attributes and its columns of mixed values. They
+ * use protocol 0, which is text, and name nothing that has moved between releases of NumPy. */
+#ifndef PROF2H5_PTT_PICKLE_H
+#define PROF2H5_PTT_PICKLE_H
+
+#include "tools/common/map.h"
+
+#include <stdio.h>
+
+typedef struct value {
+    enum { VALUE_NONE, VALUE_INT, VALUE_UINT, VALUE_FLOAT, VALUE_TEXT, VALUE_LIST } kind;
+    size_t length; /* of a text or a list */
+    union {
+        int64_t integer;
+        uint64_t large; /* above INT64_MAX */
+        double real;
+        const char *text;
+        const struct value *items;
+    };
+} value_t;
+
+value_t int_value(int64_t integer);
+value_t text_value(const char *text);
+bool values_equal(const value_t *a, const value_t *b);
+
+typedef struct {
+    char *bytes; /* these two are set by pickle_end() */
+    size_t size;
+    FILE *stream;
+    pp_map_t memo;
+} pickle_t;
+
+/* The pickle must not move. */
+void pickle_begin(pickle_t *pickle);
+
+/* Appends opcodes as they are. */
+void pickle_opcodes(pickle_t *pickle, const char *opcodes);
+
+/* Long texts at one address are stored once. */
+void pickle_value(pickle_t *pickle, const value_t *value);
+
+/* A NumPy array of objects: a vector, or a matrix of one column. */
+void pickle_array(pickle_t *pickle, const value_t *values, size_t count, bool as_matrix);
+
+/* `bytes` is then for free(). */
+void pickle_end(pickle_t *pickle);
+
+#endif

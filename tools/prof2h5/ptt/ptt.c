@@ -1,0 +1,148 @@
+/* Routes items to the PTT's tables or to ours, and writes the PTT's dictionary. */
+#include "tools/prof2h5/ptt/ptt.h"
+
+#include "tools/prof2h5/base/fail.h"
+#include "tools/prof2h5/base/text.h"
+#include "tools/prof2h5/layout/parts.h"
+#include "tools/prof2h5/ptt/events.h"
+#include "tools/prof2h5/ptt/frames.h"
+#include "tools/prof2h5/ptt/metadata.h"
+
+struct ptt {
+    events_t events;
+};
+
+ptt_t *ptt_new(layout_t *layout, const dbp_run_t *run, spool_t *spool, int version)
+{
+    ptt_t *ptt = allocate(1, sizeof *ptt);
+    layout_init(layout, run, spool, events_describe, &ptt->events);
+    events_init(&ptt->events, layout, version);
+    return ptt;
+}
+
+void ptt_free(ptt_t *ptt)
+{
+    if (ptt)
+        events_free(&ptt->events);
+    free(ptt);
+}
+
+void ptt_add(ptt_t *ptt, const dbp_item_t *item)
+{
+    if (item->kind == DBP_SPAN)
+        events_add_span(&ptt->events, item);
+    else
+        layout_add(ptt->events.layout, item);
+    if (item->kind == DBP_ERROR && item->error.is_open_span)
+        events_add_open_span(&ptt->events, item);
+}
+
+static void write_dictionary(const layout_t *layout, hid_t root)
+{
+    size_t count = layout->types.count;
+    value_t *numbers = allocate(2 * count, sizeof *numbers), *texts = numbers + count;
+    char **names = allocate(count, sizeof *names);
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = int_value((int64_t)i);
+        texts[i] = text_value(layout->types.items[i]->color + strlen("#"));
+        names[i] = format_text("%s", layout->types.items[i]->name);
+    }
+    series_write(root, "event_attributes", numbers, texts, count);
+    names_make_distinct(names, count);
+    for (size_t i = 0; i < count; i++)
+        texts[i] = text_value(names[i]);
+    series_write(root, "event_names", numbers, texts, count);
+    series_write(root, "event_types", texts, numbers, count);
+    for (size_t i = 0; i < count; i++)
+        free(names[i]);
+    free(names);
+    free(numbers);
+}
+
+/* The payload in the notation of Python's struct module, with its padding spelled out. */
+static char *struct_format(const dbp_type_t *type)
+{
+    static const char *const codes[] = {[DBP_FIELD_INT] = "bhiq",
+                                        [DBP_FIELD_UINT] = "BHIQ",
+                                        [DBP_FIELD_FLOAT] = "  fd",
+                                        [DBP_FIELD_STRING] = "  i"};
+    enum { MOST_PER_FIELD = 32 };
+    char *format = allocate(type->nb_fields + 1, MOST_PER_FIELD), *at = stpcpy(format, "=");
+    uint32_t offset = 0;
+    for (part_t part = {0}; part_next(type, &part); offset = part.field.offset + part.field.size) {
+        if (part.field.offset > offset)
+            at += sprintf(at, "%ux", part.field.offset - offset);
+        if (part.field.kind == DBP_FIELD_CHARS)
+            at += sprintf(at, "%us", part.field.size);
+        else
+            *at++ = codes[part.field.kind][__builtin_ctz(part.field.size)];
+    }
+    if (type->payload_size > offset)
+        sprintf(at, "%ux", type->payload_size - offset);
+    return format;
+}
+
+enum { NB_CONVERTOR_COLUMNS = 3 };
+
+typedef struct {
+    value_t values[NB_CONVERTOR_COLUMNS];
+} convertor_t;
+
+typedef PP_ARRAY(convertor_t) convertors_t;
+
+static void fill_convertors(const void *context, size_t column, value_t *values)
+{
+    const convertors_t *rows = context;
+    for (size_t i = 0; i < rows->count; i++)
+        values[i] = rows->items[i].values[column];
+}
+
+static void write_convertors(const layout_t *layout, hid_t root)
+{
+    convertors_t rows = {0};
+    for (size_t i = 0; i < layout->types.count; i++) {
+        const dbp_type_t *type = layout->types.items[i];
+        if (!type->nb_fields)
+            continue;
+        convertor_t row = {{text_value(struct_format(type)), int_value(type->payload_size),
+                            text_value(type->name)}};
+        need_memory(pp_array_add(&rows, row));
+    }
+    value_t columns[] = {text_value("fmt"), text_value("event_len"), text_value("event_name")};
+    frame_write(root, "event_convertors", columns, NB_CONVERTOR_COLUMNS, rows.count,
+                fill_convertors, &rows);
+    for (size_t i = 0; i < rows.count; i++)
+        free((char *)rows.items[i].values[0].text);
+    pp_array_free(&rows);
+}
+
+static void write_infos(layout_t *layout, hid_t root)
+{
+    for (size_t type = 0; type < layout->types.count; type++) {
+        if (!layout->types.items[type]->nb_fields)
+            continue;
+        char *name = format_text("event_infos_%zu", type);
+        frame_write_table(root, name,
+                          table_get(&layout->tables, payload_table_id(layout, FAMILY_SPAN, type)));
+        free(name);
+    }
+}
+
+void ptt_write(ptt_t *ptt, hid_t root)
+{
+    layout_t *layout = ptt->events.layout;
+    store_text_attribute(root, "PYTABLES_FORMAT_VERSION", "2.1");
+    store_text_attribute(root, "layout", "ptt");
+    store_int_attribute(root, "layout_version", ptt->events.version);
+    store_text_attribute(root, "time_unit", "ns");
+    frame_write_table(root, "events", table_get(&layout->tables, TABLE_EVENTS));
+    frame_write_table(root, "errors", table_get(&layout->tables, TABLE_PTT_ERRORS));
+    if (ptt->events.version == 2)
+        write_infos(layout, root);
+    write_dictionary(layout, root);
+    write_convertors(layout, root);
+    metadata_write(layout->run, root);
+    hid_t group = store_group(root, "parsec_prof");
+    layout_write(layout, group, "/parsec_prof", false);
+    store_close(group);
+}

@@ -1,0 +1,147 @@
+/* A piece's position is the offset of its data, just after its header, so it is never 0. */
+#include "tools/prof2h5/table/spool.h"
+
+#include "tools/common/file.h"
+#include "tools/prof2h5/base/fail.h"
+#include "tools/prof2h5/table/chunk.h"
+#include "tools/prof2h5/table/pool.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+struct spool {
+    char *folder;
+    int fd, level;
+    int64_t size;
+    pool_t *pool;
+    PP_ARRAY(uint8_t) data, rows;
+};
+
+static void check(const spool_t *spool, int64_t result)
+{
+    if (result < 0)
+        fail("cannot use a temporary file in %s: %s; make room there, or give --spill-dir",
+             spool->folder, strerror((int)-result));
+}
+
+static void read_at(const spool_t *spool, void *data, size_t size, int64_t offset)
+{
+    int64_t result = pp_read_at(spool->fd, data, size, offset);
+    check(spool, result >= 0 && result != (int64_t)size ? -EIO : result);
+}
+
+static int64_t header_of(int64_t position)
+{
+    return position - (int64_t)sizeof(piece_t);
+}
+
+spool_t *spool_new(const char *folder, int level, unsigned nb_threads)
+{
+    spool_t *spool = allocate(1, sizeof *spool);
+    spool->folder = format_text("%s", pp_temp_folder(folder));
+    spool->fd = pp_temp_file(folder);
+    check(spool, spool->fd);
+    spool->level = level;
+    spool->pool = pool_new(level, nb_threads);
+    return spool;
+}
+
+void spool_free(spool_t *spool)
+{
+    pool_free(spool->pool);
+    close(spool->fd);
+    pp_array_free(&spool->data);
+    pp_array_free(&spool->rows);
+    free(spool->folder);
+    free(spool);
+}
+
+int spool_level(const spool_t *spool)
+{
+    return spool->level;
+}
+
+static void link_piece(spool_t *spool, chain_t *chain, int64_t position)
+{
+    _Static_assert(offsetof(piece_t, next) == 0, "the link starts the header");
+    if (chain->first)
+        check(spool, pp_write_at(spool->fd, &position, sizeof position, header_of(chain->last)));
+    else
+        chain->first = position;
+    chain->last = position;
+}
+
+static void store(spool_t *spool, chain_t *chain, const piece_t *piece, const uint8_t *data)
+{
+    int64_t position = spool->size + (int64_t)sizeof *piece;
+    check(spool, pp_write_at(spool->fd, piece, sizeof *piece, spool->size));
+    check(spool, pp_write_at(spool->fd, data, piece->size, position));
+    spool->size = position + piece->size;
+    link_piece(spool, chain, position);
+}
+
+static bool store_oldest(spool_t *spool)
+{
+    job_t *job = pool_take(spool->pool);
+    if (!job)
+        return false;
+    need_memory(job->piece.size > 0);
+    store(spool, job->chain, &job->piece, job->piece.packed ? job->packed.items : job->rows);
+    free(job->rows);
+    return true;
+}
+
+void spool_submit(spool_t *spool, chain_t *chain, piece_t piece, uint8_t *rows)
+{
+    if (pool_is_full(spool->pool))
+        store_oldest(spool);
+    piece.size = piece.nb_rows * piece.row_size;
+    piece.packed = spool->level != LEVEL_NONE && piece.size >= SMALL_PIECE;
+    pool_add(spool->pool, chain, piece, rows);
+}
+
+void spool_drain(spool_t *spool)
+{
+    while (store_oldest(spool))
+        continue;
+}
+
+void spool_append(spool_t *spool, chain_t *chain, piece_t piece, const uint8_t *data)
+{
+    spool_drain(spool);
+    store(spool, chain, &piece, data);
+}
+
+int64_t spool_take(spool_t *spool, chain_t *chain, piece_t *piece)
+{
+    int64_t position = chain->first;
+    if (position) {
+        read_at(spool, piece, sizeof *piece, header_of(position));
+        chain->first = position == chain->last ? 0 : piece->next;
+    }
+    return position;
+}
+
+void spool_link(spool_t *spool, chain_t *chain, int64_t position)
+{
+    spool_drain(spool);
+    link_piece(spool, chain, position);
+}
+
+const uint8_t *spool_data(spool_t *spool, int64_t position, const piece_t *piece)
+{
+    need_memory(pp_array_reserve(&spool->data, piece->size));
+    read_at(spool, spool->data.items, piece->size, position);
+    return spool->data.items;
+}
+
+const uint8_t *spool_rows(spool_t *spool, int64_t position, const piece_t *piece)
+{
+    const uint8_t *data = spool_data(spool, position, piece);
+    if (!piece->packed)
+        return data;
+    need_memory(pp_array_reserve(&spool->rows, (size_t)piece->nb_rows * piece->row_size));
+    if (!chunk_unpack(data, piece->size, piece->nb_rows, piece->row_size, spool->rows.items))
+        check(spool, errno == ENOMEM ? -ENOMEM : -EIO);
+    return spool->rows.items;
+}
