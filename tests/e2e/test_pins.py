@@ -163,7 +163,8 @@ def test_a_task_moves_between_threads_with_its_links(graph, nb_links):
     host(script, pins="task_profiler", pins_task_profiler_graph=graph)
     trace = Trace()
     streams = trace.table("streams").set_index("stream_id").description
-    spans = [(span.id, streams[span.stream_id], span.taskpool_id) for span in trace.events.itertuples()]
+    events = trace.events
+    spans = list(zip(events.id, events.stream_id.map(streams), events.taskpool_id))
     assert spans == [(1, "0", 7), (1, "1", 7), (2, "0", 7)]
     assert list(trace.table("infos/T").half) == [0.5, 0.5, 1]
     links = trace.table("links")
@@ -197,4 +198,5 @@ def test_the_module_in_the_manual_works():
     source = (ROOT / "docs/modules.md").read_text().split("```c\n")[1].split("```")[0]
     Path("count.c").write_text(source)
     compile_module("count.c", "count")
-    assert messages(host(f"{TASK}; {TASK}", pins="count", pins_path="modules")) == ["count: 2 tasks"]
+    result = host(f"{TASK}; {TASK}", pins="count", pins_path="modules")
+    assert messages(result) == ["count: 2 tasks"]

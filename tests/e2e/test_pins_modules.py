@@ -61,7 +61,8 @@ EARLY = "T[2] began before the end of its predecessor T[1]"
     ],
 )
 def test_the_checker_finds_each_fault_and_no_other(script, faults):
-    *found, summary = messages(host(script, pins="iterators_checker"), "iterators_checker: rank 0: ")
+    result = host(script, pins="iterators_checker")
+    *found, summary = messages(result, "iterators_checker: rank 0: ")
     assert [text.replace(" of taskpool 7", "") for text in found] == faults
     assert summary.endswith("0 broken, 0 ran twice, 0 never ran, 0 never ended") == (not faults)
 

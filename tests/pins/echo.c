@@ -77,12 +77,6 @@ static void hook(void *state, const parsec_prof_event_t *event)
 static const parsec_prof_param_t params[] = {{"pins_echo_mode", "loud", "loud, quiet or fail"},
                                              {0}};
 
-const parsec_prof_module_t parsec_prof_module = {PP_MODULE("echo"),
-                                                 .help = "Says what it is told.",
-                                                 .params = params,
-                                                 .hooks = UINT64_MAX,
-                                                 .init = init,
-                                                 .fini = fini,
-                                                 .worker_begin = worker_begin,
-                                                 .worker_end = worker_end,
-                                                 .hook = hook};
+const parsec_prof_module_t parsec_prof_module = {PP_MODULE("echo"), .help = "Says what it is told.",
+                                                 .params = params, .hooks = UINT64_MAX,
+                                                 PP_MODULE_CALLBACKS};

@@ -160,9 +160,4 @@ static void hook(void *state, const parsec_prof_event_t *event)
 const parsec_prof_module_t parsec_prof_module = {
     PP_MODULE("alperf"),
     .help = "Publishes running totals per task class in shared memory, for parsec-prof top.",
-    .hooks = PP_SPAN_HOOKS,
-    .init = init,
-    .fini = fini,
-    .worker_begin = worker_begin,
-    .worker_end = worker_end,
-    .hook = hook};
+    .hooks = PP_SPAN_HOOKS, PP_MODULE_CALLBACKS};

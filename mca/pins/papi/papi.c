@@ -162,8 +162,4 @@ const parsec_prof_module_t parsec_prof_module = {
     .help = "Gives each task's span the increase of hardware or software counters during it.",
     .params = params,
     .hooks = PP_SPAN_HOOKS,
-    .init = init,
-    .fini = fini,
-    .worker_begin = worker_begin,
-    .worker_end = worker_end,
-    .hook = hook};
+    PP_MODULE_CALLBACKS};

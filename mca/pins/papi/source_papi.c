@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MAX_SETS = 8 };
+enum { MAX_SETS = 8, RESERVED_SETS = 1024 };
 
 typedef struct {
     int handle, component;
@@ -58,6 +58,20 @@ static const char *reason(int status)
     return text ? text : "PAPI failed";
 }
 
+/* PAPI moves its table of event sets to grow it, though other threads read it without a lock. So it
+ * is grown once, before any worker counts. */
+static void reserve_sets(void)
+{
+    int handles[RESERVED_SETS], count = 0;
+    for (; count < RESERVED_SETS; count++) {
+        handles[count] = PAPI_NULL;
+        if (PAPI_create_eventset(&handles[count]) != PAPI_OK)
+            break;
+    }
+    while (count > 0)
+        PAPI_destroy_eventset(&handles[--count]);
+}
+
 static const char *start_library(void)
 {
     static pid_t used_by; /* a forked child must start PAPI again */
@@ -66,8 +80,11 @@ static const char *start_library(void)
         if (version != PAPI_VER_CURRENT)
             return version < 0 ? reason(version) : "the module is built for another PAPI";
     }
+    const char *problem = reason(PAPI_thread_init(thread_id));
+    if (!problem && used_by != getpid())
+        reserve_sets();
     used_by = getpid();
-    return reason(PAPI_thread_init(thread_id));
+    return problem;
 }
 
 static int open_set(set_t *set, int component)

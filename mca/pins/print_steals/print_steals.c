@@ -182,10 +182,4 @@ static const parsec_prof_param_t params[] = {
 const parsec_prof_module_t parsec_prof_module = {
     PP_MODULE("print_steals"),
     .help = "Counts how many tasks each worker stole from each other, and prints that at the end.",
-    .params = params,
-    .hooks = PP_HOOK(EXEC_BEGIN) | PP_HOOK(RESUME),
-    .init = init,
-    .fini = fini,
-    .worker_begin = worker_begin,
-    .worker_end = worker_end,
-    .hook = hook};
+    .params = params, .hooks = PP_HOOK(EXEC_BEGIN) | PP_HOOK(RESUME), PP_MODULE_CALLBACKS};

@@ -13,6 +13,10 @@
     .size = sizeof(parsec_prof_module_t), .version = PARSEC_PROF_MODULE_VERSION,                   \
     .name = (module_name)
 
+/* Its end, for a module that has every callback and names each after its member. */
+#define PP_MODULE_CALLBACKS                                                                        \
+    .init = init, .fini = fini, .worker_begin = worker_begin, .worker_end = worker_end, .hook = hook
+
 static inline bool pp_hook_opens_span(unsigned hook)
 {
     return hook == PARSEC_PROF_HOOK_EXEC_BEGIN || hook == PARSEC_PROF_HOOK_RESUME;
