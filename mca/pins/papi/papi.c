@@ -22,6 +22,7 @@ typedef struct {
     pp_nesting_t nesting;                 /* a frame's tag is the mask of its counters */
     int64_t reading[PP_MAX_COUNTERS + 1]; /* the time comes after the last counter */
     uint64_t read_cost;
+    bool has_begun;
     pp_class_times_t times;
 } worker_t;
 
@@ -110,12 +111,22 @@ static bool is_measured(const worker_t *worker, uint32_t level)
     return frame && frame->tag;
 }
 
-static void begin_span(worker_t *worker, parsec_prof_span_t task)
+/* A stream's first event makes its ring, which takes long enough to spoil a task's counters. */
+static void mark_start(const parsec_prof_api_t *api, const parsec_prof_event_t *event)
 {
+    api->emit(event->stream, api->type("PAPI_START", PARSEC_PROF_ROLE_NONE, NULL),
+              PARSEC_PROF_NO_TASKPOOL, event->worker, NULL, PARSEC_PROF_MARK);
+}
+
+static void begin_span(worker_t *worker, const parsec_prof_event_t *event)
+{
+    if (!worker->has_begun)
+        mark_start(worker->meter.counters->api, event);
+    worker->has_begun = true;
     uint64_t due = pp_meter_due(&worker->meter);
     if (due || is_measured(worker, 0))
         take_reading(worker);
-    pp_nesting_open(&worker->nesting, task, due);
+    pp_nesting_open(&worker->nesting, event->task->identity, due);
 }
 
 static void end_span(worker_t *worker, const parsec_prof_event_t *event)
@@ -143,7 +154,7 @@ static void hook(void *state, const parsec_prof_event_t *event)
     if (!worker || !worker->meter.working)
         return;
     if (pp_hook_opens_span(event->hook))
-        begin_span(worker, event->task->identity);
+        begin_span(worker, event);
     else
         end_span(worker, event);
 }
