@@ -1,0 +1,239 @@
+/* Turns links into edges between nodes. The journal is read twice: to count each node's words, and
+ * to fill them in. */
+#include "tools/parsec-prof/analysis/graph.h"
+
+typedef struct {
+    uint64_t id;
+    int32_t rank, taskpool, type, zero;
+} identity_t;
+
+typedef struct {
+    graph_t *graph;
+    pp_map_t unrecorded;
+    PP_ARRAY(receipt_t) receipts;
+    uint64_t nb_words;
+} builder_t;
+
+static inline void add_edge(builder_t *builder, uint32_t from, edge_t edge)
+{
+    graph_t *graph = builder->graph;
+    bool has_second = edge.early || edge.arrival != NO_ARRIVAL;
+    uint32_t *word = &graph->first_word.items[from + 1];
+    if (!graph->words) {
+        *word += 1 + has_second;
+        builder->nb_words += 1 + has_second;
+        return;
+    }
+    graph->words[(*word)++] = edge.to | edge.kind << NODE_BITS | (has_second ? WORD_FLAG : 0);
+    if (edge.arrival != NO_ARRIVAL || (uint64_t)edge.early >= WORD_FLAG) {
+        graph->words[(*word)++] = WORD_FLAG | (uint32_t)graph->unusual.count;
+        allocated(graph->analysis, pp_array_add(&graph->unusual, edge));
+    } else if (has_second) {
+        graph->words[(*word)++] = (uint32_t)edge.early;
+    }
+}
+
+static void add_plain_edge(builder_t *builder, uint32_t from, uint32_t to, edge_kind_t kind)
+{
+    add_edge(builder, from, (edge_t){to, kind, 0, NO_ARRIVAL});
+}
+
+static uint32_t unrecorded_task(builder_t *builder, const dbp_task_t *end)
+{
+    graph_t *graph = builder->graph;
+    identity_t identity = {end->id, end->rank, end->taskpool, end->type, 0};
+    const uint32_t *known = pp_map_find(&builder->unrecorded, &identity);
+    if (known)
+        return *known;
+    node_t node = {INT64_MIN, INT64_MIN, NONE, 0, NODE_UNRECORDED};
+    uint32_t *number = NULL;
+    if (!allocated(graph->analysis,
+                   pp_array_extend(&graph->first_word, graph->nodes.count + 2) &&
+                       pp_array_add(&graph->nodes, node) &&
+                       (number = pp_map_put(&builder->unrecorded, &identity, NULL))))
+        return NONE;
+    return *number = (uint32_t)graph->nodes.count - 1;
+}
+
+static inline uint32_t task_of(builder_t *builder, const dbp_task_t *end)
+{
+    return end->row < 0 ? unrecorded_task(builder, end) : pieces_task(builder->graph, end->row);
+}
+
+static int compare_receipts(const void *first, const void *second)
+{
+    const receipt_t *a = first, *b = second;
+    int64_t keys[][2] = {{a->rank, b->rank},
+                         {a->source, b->source},
+                         {a->taskpool, b->taskpool},
+                         {a->id, b->id},
+                         {a->time, b->time}};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (keys[i][0] != keys[i][1])
+            return PP_COMPARE(keys[i][0], keys[i][1]);
+    return 0;
+}
+
+/* The last time before the target began at which data of the source arrived. */
+static int64_t find_arrival(const builder_t *builder, const stored_link_t *link)
+{
+    receipt_t key = {link->to.rank, link->from.rank, link->from.taskpool, (int64_t)link->from.id,
+                     link->to.time};
+    size_t low = 0, high = builder->receipts.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (compare_receipts(&builder->receipts.items[middle], &key) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    key.time = link->from.time;
+    if (!low || compare_receipts(&builder->receipts.items[low - 1], &key) < 0)
+        return NO_ARRIVAL;
+    return builder->receipts.items[low - 1].time;
+}
+
+/* A message that was under way when the receiving piece began is an input of that piece. */
+static uint32_t message_target(const graph_t *graph, uint32_t task, const stored_link_t *link)
+{
+    uint32_t running = pieces_leaving(graph, task, link->to.time);
+    const node_t *node = &graph->nodes.items[running];
+    if (link->to.time < node->end && link->from.time <= node->begin)
+        return running;
+    return pieces_entering(graph, task, link->to.time);
+}
+
+/* A task that waits is taken to wait for the tasks that it spawned and that end by then. */
+static void add_join(builder_t *builder, uint32_t parent, uint32_t child, int64_t spawned)
+{
+    const graph_t *graph = builder->graph;
+    uint32_t last = pieces_leaving(graph, child, INT64_MAX);
+    uint32_t join = pieces_after_wait(graph, parent, most(graph->nodes.items[last].end, spawned));
+    if (join != NONE && !(graph->nodes.items[child].flags & NODE_UNRECORDED))
+        add_plain_edge(builder, last, join, EDGE_LOCAL);
+}
+
+static void add_link(builder_t *builder, const stored_link_t *link)
+{
+    graph_t *graph = builder->graph;
+    uint32_t source = task_of(builder, &link->from), target = task_of(builder, &link->to);
+    if (source == NONE || target == NONE || source == target)
+        return;
+    edge_t edge = {0, link->is_remote ? EDGE_REMOTE : EDGE_LOCAL, 0, NO_ARRIVAL};
+    uint32_t from = pieces_leaving(graph, source, link->from.time);
+    if (link->kind != PARSEC_PROF_LINK_DEPENDENCY) {
+        const node_t *node = &graph->nodes.items[from];
+        edge.early = node->end - clamp(link->from.time, node->begin, node->end);
+    } else if (link->is_remote) {
+        edge.arrival = find_arrival(builder, link);
+    }
+    edge.to = link->kind == PARSEC_PROF_LINK_MESSAGE
+                  ? message_target(graph, target, link)
+                  : pieces_entering(graph, target, link->to.time);
+    add_edge(builder, from, edge);
+    graph->nb_link_edges++;
+    if (link->kind == PARSEC_PROF_LINK_SPAWN && !link->is_remote && graph->after_waits.count)
+        add_join(builder, source, target, link->from.time);
+}
+
+static void add_continuations(builder_t *builder)
+{
+    graph_t *graph = builder->graph;
+    const continuation_t *pieces = graph->continuations.items, *wait = graph->after_waits.items;
+    for (size_t i = 0, waits = 0; i < graph->continuations.count; i++) {
+        uint32_t node = pieces[i].node, other = pieces[i].other;
+        uint32_t previous =
+            i && pieces[i - 1].task == pieces[i].task ? pieces[i - 1].node : pieces[i].task;
+        add_plain_edge(builder, previous, node, EDGE_SEQUENCE);
+        if (waits == graph->after_waits.count || wait[waits].node != node)
+            continue;
+        waits++;
+        if (other != NONE && graph_rank(graph, other) == graph_rank(graph, node) &&
+            graph->nodes.items[other].end > graph->nodes.items[previous].end) {
+            add_plain_edge(builder, other, node, EDGE_RELEASE);
+            graph->nb_releases++;
+        }
+    }
+}
+
+static void add_all(builder_t *builder)
+{
+    workspace_t *workspace = builder->graph->analysis->workspace;
+    builder->graph->nb_link_edges = builder->graph->nb_releases = 0;
+    add_continuations(builder);
+    journal_reader_t reader = {.journal = &workspace->links.journal};
+    for (stored_link_t link = {0}; links_next(&reader, &link);)
+        if (!workspace->error)
+            add_link(builder, &link);
+}
+
+/* Ready times wait in a journal of their own, so that the index of rows can go. */
+static void resolve_ready_times(graph_t *graph)
+{
+    analysis_t *analysis = graph->analysis;
+    graph->ready_nodes = calloc(1, sizeof(journal_t));
+    if (!allocated(analysis, graph->ready_nodes))
+        return;
+    journal_init(graph->ready_nodes, analysis->options.spill_folder, &analysis->workspace->error);
+    journal_reader_t reader = {.journal = &analysis->workspace->links.ready_journal};
+    int64_t last_node = 0, last_time = 0;
+    for (dbp_ready_t ready = {0}; links_next_ready(&reader, &ready);) {
+        uint32_t task = pieces_task(graph, ready.task.row);
+        if (task == NONE)
+            continue;
+        uint8_t *at = journal_room(graph->ready_nodes);
+        at = journal_put_change(at, &last_node, pieces_entering(graph, task, ready.task.time));
+        journal_commit(graph->ready_nodes, journal_put_change(at, &last_time, ready.time));
+        analysis->has_ready = true;
+    }
+}
+
+static void count_and_fill(builder_t *builder)
+{
+    graph_t *graph = builder->graph;
+    workspace_t *workspace = graph->analysis->workspace;
+    add_all(builder);
+    if (!workspace->error && (graph->nodes.count >= MAX_NODES || builder->nb_words >= NONE))
+        workspace->error = -EOVERFLOW;
+    if (workspace->error ||
+        !(graph->words = allocate(graph->analysis, builder->nb_words, sizeof *graph->words)))
+        return;
+    /* Entry n + 1 is where node n's next word goes, and so ends as the first of node n + 1. */
+    uint32_t *first = graph->first_word.items, sum = 0;
+    for (size_t node = 0; node < graph->nodes.count; node++) {
+        uint32_t count = first[node + 1];
+        first[node + 1] = sum;
+        sum += count;
+    }
+    add_all(builder);
+}
+
+void edges_build(graph_t *graph)
+{
+    analysis_t *analysis = graph->analysis;
+    builder_t builder = {.graph = graph, .unrecorded = PP_MAP(identity_t, uint32_t)};
+    journal_reader_t reader = {.journal = &analysis->workspace->links.receipt_journal};
+    for (receipt_t receipt; links_next_receipt(&reader, &receipt);)
+        allocated(analysis, pp_array_add(&builder.receipts, receipt));
+    pp_array_sort(&builder.receipts, compare_receipts);
+    if (allocated(analysis, pp_array_extend(&graph->first_word, graph->nodes.count + 1)))
+        count_and_fill(&builder);
+    analysis->losses.unrecorded_tasks = builder.unrecorded.count;
+    analysis->has_ready = analysis->has_graph = graph->nb_link_edges > 0;
+    resolve_ready_times(graph);
+    pp_map_free(&builder.unrecorded);
+    pp_array_free(&builder.receipts);
+}
+
+uint32_t edges_source(const graph_t *graph, uint32_t word)
+{
+    uint32_t low = 0, high = (uint32_t)graph->nodes.count - 1;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (graph->first_word.items[middle + 1] <= word)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

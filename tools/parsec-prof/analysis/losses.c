@@ -1,0 +1,99 @@
+/* What the trace lacks, and what recording it cost. */
+#include "tools/parsec-prof/analysis/workspace.h"
+
+/* An estimate: the true cost depends on the payload and on the caches. */
+#define CLOCK_READS_PER_EVENT 1.3
+
+void losses_add_gap(analysis_t *analysis, const dbp_gap_t *gap)
+{
+    losses_t *losses = &analysis->losses;
+    size_t i = 0;
+    while (i < losses->gaps.count && strcmp(losses->gaps.items[i].cause, gap->cause) != 0)
+        i++;
+    if (i == losses->gaps.count) {
+        char *cause = strdup(gap->cause);
+        if (!allocated(analysis,
+                       cause && pp_array_add(&losses->gaps, (gap_sum_t){.cause = cause}))) {
+            free(cause);
+            return;
+        }
+    }
+    gap_sum_t *sum = &losses->gaps.items[i];
+    sum->gaps++;
+    sum->events += gap->count;
+    sum->time += gap->end - gap->begin;
+    losses->any |= gap->count || !strcmp(gap->cause, "paused");
+}
+
+void losses_add_error(analysis_t *analysis, int32_t rank, const dbp_error_t *error)
+{
+    losses_t *losses = &analysis->losses;
+    losses->any = true;
+    if (!error->is_open_span || error->type < 0) {
+        losses->errors++;
+        return;
+    }
+    if (losses->nb_open_spans++ >= MAX_OPEN_SPANS)
+        return;
+    instance_t *span = pp_array_push(&losses->open_spans);
+    if (!allocated(analysis, span))
+        return;
+    *span = (instance_t){.begin = error->time,
+                         .id = error->id,
+                         .rank = rank,
+                         .stream = error->stream,
+                         .taskpool = error->taskpool,
+                         .type = error->type};
+    instance_keep_payload(analysis, span, error->payload);
+}
+
+/* The newest value of a key as a number, or -1. */
+static double information(const dbp_node_t *node, const char *key)
+{
+    for (size_t i = node->nb_information; i--;)
+        if (!strcmp(node->information[i].key, key)) {
+            double value = strtod(node->information[i].value, NULL);
+            return value >= 0 && value < 1e18 ? value : -1;
+        }
+    return -1;
+}
+
+static void add_cost(recorder_cost_t *cost, const dbp_node_t *node)
+{
+    uint64_t events = 0;
+    for (size_t i = 0; i < node->nb_streams; i++)
+        events += node->streams[i].nb_events;
+    cost->events += events;
+    double clock = information(node, "recorder_clock_ns");
+    double io = information(node, "recorder_io_cpu_ns");
+    cost->known |= clock >= 0;
+    if (clock >= 0)
+        cost->in_threads += (int64_t)((double)events * CLOCK_READS_PER_EVENT * clock);
+    if (io >= 0)
+        cost->io_cpu += (int64_t)io;
+}
+
+void losses_finish(analysis_t *analysis)
+{
+    losses_t *losses = &analysis->losses;
+    int64_t last = analysis->workspace->tally.spans.end;
+    for (size_t i = 0; i < analysis->ranks.count; i++) {
+        const dbp_node_t *node = analysis->ranks.items[i].node;
+        losses->dropped += node->nb_dropped;
+        losses->incomplete_ranks += !node->complete;
+        add_cost(&analysis->cost, node);
+    }
+    for (size_t i = 0; i < losses->open_spans.count; i++) {
+        instance_t *span = &losses->open_spans.items[i];
+        span->duration = most(last, span->begin) - span->begin;
+    }
+    losses->any |= losses->dropped || !dbp_run_is_whole(analysis->run);
+}
+
+void losses_free(losses_t *losses)
+{
+    for (size_t i = 0; i < losses->gaps.count; i++)
+        free(losses->gaps.items[i].cause);
+    pp_array_free(&losses->gaps);
+    instances_free(&losses->open_spans);
+}

@@ -1,0 +1,113 @@
+/* parsec-prof diff: finds the two runs that its arguments mean, and compares them. */
+#include "tools/common/console.h"
+#include "tools/parsec-prof/commands.h"
+#include "tools/parsec-prof/report/comparison.h"
+#include "tools/parsec-prof/report/request.h"
+
+#include <glob.h>
+#include <unistd.h>
+
+typedef struct {
+    dbp_inputs_t *inputs;
+    dbp_run_t *run;
+    analysis_t *analysis;
+} side_t;
+
+static const command_t command = {
+    .name = "parsec-prof diff",
+    .help = "Usage: parsec-prof diff [OPTION...] A B\n"
+            "       parsec-prof diff [OPTION...] TRACE... vs TRACE...\n\n"
+            "Compares two runs by task class. A and B are each a trace, a folder, a quoted glob,\n"
+            "or the NAME of the traces NAME-RANK.prof.\n\n",
+    .examples = "  parsec-prof diff before after\n"
+                "  parsec-prof diff app-0.prof.old-1 app-0.prof\n"
+                "  parsec-prof diff --csv old/app-*.prof vs new/app-*.prof\n",
+    .tables = (const char *const[]){"summary", "types", NULL},
+    .print = comparison_print,
+    .describe = comparison_describe,
+};
+
+static int find_named(const char *name, const dbp_options_t *options, dbp_inputs_t **inputs)
+{
+    glob_t found = {0};
+    char *pattern;
+    if (access(name, F_OK) && asprintf(&pattern, "%s-[0-9]*.prof", name) >= 0) {
+        if (glob(pattern, 0, NULL, &found) || strpbrk(name, "*?[")) {
+            globfree(&found);
+            glob(name, 0, NULL, &found);
+        }
+        free(pattern);
+    }
+    int status =
+        found.gl_pathc
+            ? dbp_inputs_find(found.gl_pathc, (const char *const *)found.gl_pathv, options, inputs)
+            : dbp_inputs_find(1, &name, options, inputs);
+    globfree(&found);
+    return status;
+}
+
+static bool open_side(side_t *side, int count, char **paths, const dbp_options_t *options)
+{
+    int status = count == 1 ? find_named(*paths, options, &side->inputs)
+                            : dbp_inputs_find((size_t)count, (const char *const *)paths, options,
+                                              &side->inputs);
+    return status >= 0 && dbp_run_open(side->inputs, DBP_ONLY_RUN, &side->run) >= 0;
+}
+
+static int compare(const request_t *request, side_t *sides)
+{
+    analysis_options_t options = {.spill_folder = request->selection.options.spill_folder};
+    comparison_t comparison = {0};
+    for (int i = 0; i < 2; i++) {
+        comparison.runs[i] = sides[i].analysis = analysis_read(sides[i].run, &options);
+        if (!sides[i].analysis)
+            return PP_EXIT_FAILED;
+    }
+    bool done = comparison_pair_types(&comparison);
+    if (!done)
+        pp_complain("out of memory");
+    done = done && request_answer(request, &comparison, sides[0].inputs, sides[1].inputs);
+    pp_array_free(&comparison.pairs);
+    if (!done)
+        return PP_EXIT_FAILED;
+    return pp_exit_code(sides[!!dbp_run_is_whole(sides[0].run)].run);
+}
+
+static int answer(const request_t *request, int count, char **paths)
+{
+    int split = 0;
+    while (split < count && strcmp(paths[split], "vs") != 0)
+        split++;
+    int first_count = count == 2 ? 1 : split, second = count == 2 ? 1 : split + 1;
+    if (!first_count || second >= count)
+        return pp_usage_error(command.name, "give two runs: A B, or TRACE... vs TRACE...");
+    if (request->selection.dot.count)
+        return pp_usage_error(command.name, "--dot names the graphs of one run, and diff has two");
+    side_t sides[2] = {{0}};
+    const dbp_options_t *options = &request->selection.options;
+    int status = PP_EXIT_FAILED;
+    if (open_side(&sides[0], first_count, paths, options) &&
+        open_side(&sides[1], count - second, paths + second, options))
+        status = compare(request, sides);
+    for (int i = 0; i < 2; i++) {
+        analysis_free(sides[i].analysis);
+        dbp_run_close(sides[i].run);
+        dbp_inputs_free(sides[i].inputs);
+    }
+    return status;
+}
+
+int command_diff(int argc, char **argv)
+{
+    static const struct option flags[] = {REQUEST_FLAGS, {0}};
+    request_t request;
+    request_init(&request, &command);
+    int status = REQUEST_GOES_ON, code;
+    while (status == REQUEST_GOES_ON &&
+           (code = getopt_long(argc, argv, REQUEST_SHORT_FLAGS, flags, NULL)) != -1)
+        status = request_take(&request, code, optarg);
+    if (status == REQUEST_GOES_ON)
+        status = answer(&request, argc - optind, argv + optind);
+    pp_selection_free(&request.selection);
+    return status;
+}

@@ -1,0 +1,189 @@
+/* parsec-prof report: its flags, and the checks that they fit the trace. */
+#include "parsec_prof/util/text.h"
+#include "tools/common/console.h"
+#include "tools/parsec-prof/commands.h"
+#include "tools/parsec-prof/report/report.h"
+#include "tools/parsec-prof/report/request.h"
+
+#include <math.h>
+
+enum { FLAG_GROUP_BY = FLAG_OWN, FLAG_FLOPS, FLAG_WORKERS, FLAG_SPEEDUP, MAX_WORKERS = 1 << 24 };
+
+typedef PP_ARRAY(analysis_factor_t) factors_t;
+
+typedef struct {
+    request_t request;
+    const char *group_by;
+    factors_t flops, speedups;
+    PP_ARRAY(uint32_t) workers;
+} job_t;
+
+static void print_report(const void *analysis, bool all, FILE *out)
+{
+    report_text(analysis, all, out);
+}
+
+static const command_t command = {
+    .name = "parsec-prof report",
+    .help = "Usage: parsec-prof report [OPTION...] TRACE...\n\n"
+            "Says where a run's time went, and what limits it. A TRACE is a file or a folder.\n\n"
+            "      --group-by FIELD  split the types that have this parameter by its value\n"
+            "      --flops CLASS=N   give rates, for N operations in each task of CLASS\n"
+            "      --workers N,...   predict the run time with N workers on each rank\n"
+            "      --speedup CLASS=F predict the run time if CLASS were F times as fast\n",
+    .examples = "  parsec-prof report app-*.prof\n"
+                "  parsec-prof report --workers 8,16 --speedup potrf=2 app-*.prof\n"
+                "  parsec-prof report --group-by k --flops gemm=2.7e8 app-*.prof\n"
+                "  parsec-prof report --dot 'app-*.dot' --json app-*.prof\n",
+    .tables = report_tables,
+    .print = print_report,
+    .describe = report_describe,
+};
+
+static int out_of_memory(void)
+{
+    pp_complain("out of memory");
+    return PP_EXIT_FAILED;
+}
+
+/* Cuts `text` at its last equals sign. */
+static int take_factor(factors_t *factors, const char *flag, char *text)
+{
+    char *sign = strrchr(text, '='), *end = NULL;
+    double value = sign ? strtod(sign + 1, &end) : 0;
+    if (!sign || sign == text || *end || !isfinite(value) || value <= 0)
+        return pp_usage_error(command.name, "%s needs CLASS=NUMBER with a number above 0, not '%s'",
+                              flag, text);
+    *sign = '\0';
+    return pp_array_add(factors, (analysis_factor_t){text, value}) ? REQUEST_GOES_ON
+                                                                   : out_of_memory();
+}
+
+static int take_workers(job_t *job, char *list)
+{
+    for (const char *text; (text = strsep(&list, ","));) {
+        uint64_t count;
+        if (!pp_parse_count(text, MAX_WORKERS, &count) || !count)
+            return pp_usage_error(command.name, "--workers needs numbers from 1 to %d, not '%s'",
+                                  MAX_WORKERS, text);
+        if (!pp_array_add(&job->workers, (uint32_t)count))
+            return out_of_memory();
+    }
+    return REQUEST_GOES_ON;
+}
+
+static int take_flag(job_t *job, int code, char *value)
+{
+    switch (code) {
+    case FLAG_GROUP_BY:
+        job->group_by = value;
+        return REQUEST_GOES_ON;
+    case FLAG_FLOPS:
+        return take_factor(&job->flops, "--flops", value);
+    case FLAG_SPEEDUP:
+        return take_factor(&job->speedups, "--speedup", value);
+    case FLAG_WORKERS:
+        return take_workers(job, value);
+    default:
+        return request_take(&job->request, code, value);
+    }
+}
+
+static bool runs_tasks(const dbp_type_t *type)
+{
+    return type->role == PARSEC_PROF_ROLE_TASK || type->role == PARSEC_PROF_ROLE_NONE;
+}
+
+static bool check_factors(const dbp_run_t *run, const factors_t *factors, bool tasks_only)
+{
+    for (size_t k = 0; k < factors->count; k++) {
+        const char *pattern = factors->items[k].pattern;
+        prose_t classes = {0};
+        const dbp_type_t *type;
+        for (size_t i = 0; (type = dbp_run_type(run, i)); i++) {
+            if (type_matches(type, pattern) && (runs_tasks(type) || !tasks_only))
+                break;
+            if (runs_tasks(type) && classes.length < 400)
+                prose_add(&classes, "%s%s", classes.length ? ", " : "", NAME(type->name));
+        }
+        if (!type) {
+            pp_complain("no task class matches '%s'; the trace has %s", pattern,
+                        classes.length ? classes.text : "none");
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_field(const dbp_run_t *run, const char *name)
+{
+    const dbp_type_t *type;
+    prose_t fields = {0};
+    for (size_t i = 0; (type = dbp_run_type(run, i)); i++) {
+        if (type_field(type, name))
+            return true;
+        for (uint32_t k = 0; runs_tasks(type) && k < type->nb_fields && fields.length < 400; k++) {
+            word_t entry = word(" %s,", NAME(type->fields[k].name));
+            if (!strstr(fields.text, entry.text))
+                prose_add(&fields, "%s", entry.text);
+        }
+    }
+    pp_complain("no type has a parameter '%s'; the task classes have%.*s", name,
+                fields.length ? (int)fields.length - 1 : 5, fields.length ? fields.text : " none");
+    return false;
+}
+
+static int answer(job_t *job)
+{
+    const pp_selection_t *selection = &job->request.selection;
+    if (!check_factors(selection->run, &job->flops, false) ||
+        !check_factors(selection->run, &job->speedups, true) ||
+        (job->group_by && !check_field(selection->run, job->group_by)))
+        return PP_EXIT_USAGE;
+    analysis_options_t options = {
+        .spill_folder = selection->options.spill_folder,
+        .group_by = job->group_by,
+        .flops = job->flops.items,
+        .nb_flops = job->flops.count,
+        .speedups = job->speedups.items,
+        .nb_speedups = job->speedups.count,
+        .workers = job->workers.items,
+        .nb_workers = job->workers.count,
+    };
+    analysis_t *analysis = analysis_read(selection->run, &options);
+    bool done = analysis;
+    if (done && (options.nb_workers || options.nb_speedups) && !analysis->has_graph) {
+        pp_complain("a prediction needs the links between tasks, and this trace has none: record "
+                    "them, or give PaRSEC's graphs with --dot");
+        done = false;
+    }
+    done = done && request_answer(&job->request, analysis, selection->inputs, NULL);
+    analysis_free(analysis);
+    return done ? pp_exit_code(selection->run) : PP_EXIT_FAILED;
+}
+
+int command_report(int argc, char **argv)
+{
+    static const struct option flags[] = {{"group-by", required_argument, NULL, FLAG_GROUP_BY},
+                                          {"flops", required_argument, NULL, FLAG_FLOPS},
+                                          {"workers", required_argument, NULL, FLAG_WORKERS},
+                                          {"speedup", required_argument, NULL, FLAG_SPEEDUP},
+                                          REQUEST_FLAGS,
+                                          {0}};
+    job_t job = {0};
+    request_init(&job.request, &command);
+    int status = REQUEST_GOES_ON, code;
+    while (status == REQUEST_GOES_ON &&
+           (code = getopt_long(argc, argv, REQUEST_SHORT_FLAGS, flags, NULL)) != -1)
+        status = take_flag(&job, code, optarg);
+    if (status == REQUEST_GOES_ON) {
+        status = pp_selection_open(&job.request.selection, argc - optind, argv + optind);
+        if (status == PP_EXIT_DONE)
+            status = answer(&job);
+    }
+    pp_selection_free(&job.request.selection);
+    pp_array_free(&job.flops);
+    pp_array_free(&job.speedups);
+    pp_array_free(&job.workers);
+    return status;
+}

@@ -1,0 +1,52 @@
+/* What the report and diff commands share: the choice of output, and the selection flags. */
+#ifndef PARSEC_PROF_REQUEST_H
+#define PARSEC_PROF_REQUEST_H
+
+#include "tools/common/selection.h"
+#include "tools/parsec-prof/report/document.h"
+
+enum { FLAG_JSON = 0x100, FLAG_CSV, FLAG_NO_ALIGN, FLAG_VERSION, FLAG_OWN };
+
+/* clang-format off */
+#define REQUEST_FLAGS                                                                              \
+    {"all", no_argument, NULL, 'a'},                                                               \
+    {"json", no_argument, NULL, FLAG_JSON},                                                        \
+    {"csv", optional_argument, NULL, FLAG_CSV},                                                    \
+    {"output", required_argument, NULL, 'o'},                                                      \
+    {"no-align", no_argument, NULL, FLAG_NO_ALIGN},                                                \
+    {"help", no_argument, NULL, 'h'},                                                              \
+    {"version", no_argument, NULL, FLAG_VERSION},                                                  \
+    PP_SELECTION_FLAGS
+/* clang-format on */
+
+#define REQUEST_SHORT_FLAGS "aho:"
+
+/* What request_take() returns when the command is to go on. */
+enum { REQUEST_GOES_ON = -1 };
+
+typedef struct command {
+    const char *name;            /* as the user types it */
+    const char *help, *examples; /* go around the lines of the shared flags */
+    const char *const *tables;   /* for --csv, which takes the second by default; ended by NULL */
+    void (*print)(const void *subject, bool all, FILE *out);
+    document_fn *describe;
+} command_t;
+
+typedef struct request {
+    const command_t *command;
+    pp_selection_t selection;
+    const char *output, *csv_table;
+    bool all, json;
+} request_t;
+
+void request_init(request_t *request, const command_t *command);
+
+/* Takes one result of getopt_long(). Returns REQUEST_GOES_ON, or the exit code. */
+int request_take(request_t *request, int code, const char *value);
+
+/* Writes the output that was asked for, which may not replace a file of `inputs` or `others`; the
+ * second may be NULL. False after a message. */
+bool request_answer(const request_t *request, const void *subject, const dbp_inputs_t *inputs,
+                    const dbp_inputs_t *others);
+
+#endif

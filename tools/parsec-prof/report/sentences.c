@@ -1,0 +1,248 @@
+/* The report's sentences: the verdict, the overview, the model, the recorder's cost and losses. */
+#include "tools/parsec-prof/report/words.h"
+
+/* Without tasks, a share of the threads' time in communication from which it is the verdict. */
+#define MUCH_COMMUNICATION 0.25
+
+const char *const bound_keys[] = {
+    [BOUND_CRITICAL_PATH] = "critical_path", [BOUND_IMBALANCE] = "imbalance",
+    [BOUND_RUNTIME] = "runtime_overhead",    [BOUND_COMMUNICATION] = "communication",
+    [BOUND_UNEXPLAINED] = "unexplained",     [BOUND_WORK] = "work",
+    [BOUND_NO_TASKS] = "no_tasks",
+};
+
+static double capacity(const analysis_t *analysis)
+{
+    return (double)analysis->elapsed * analysis->workers;
+}
+
+static bound_t bound_of(const analysis_t *analysis)
+{
+    double share = ratio((double)analysis->time[STATE_COMMUNICATION], capacity(analysis));
+    return analysis->bound == BOUND_NO_TASKS && share >= MUCH_COMMUNICATION ? BOUND_COMMUNICATION
+                                                                            : analysis->bound;
+}
+
+const char *verdict_key(const analysis_t *analysis)
+{
+    return bound_keys[bound_of(analysis)];
+}
+
+/* The class with the most time on the critical path, or else with the most work. */
+static const type_figures_t *main_class(const analysis_t *analysis, bool on_path)
+{
+    const type_figures_t *best = &analysis->types.items[analysis->type_order.items[0]];
+    for (size_t i = 0; i < analysis->types.count; i++) {
+        const type_figures_t *figures = &analysis->types.items[i];
+        if (on_path ? figures->paths[ANALYSIS_CRITICAL_PATH].time >
+                          best->paths[ANALYSIS_CRITICAL_PATH].time
+                    : figures->running > best->running)
+            best = figures;
+    }
+    return best;
+}
+
+static word_t parallelism(const analysis_t *analysis)
+{
+    int64_t chain = analysis->paths[ANALYSIS_CRITICAL_PATH].total.time;
+    return word_number(ratio((double)analysis->work, (double)chain));
+}
+
+static void say_critical_path(prose_t *prose, const analysis_t *analysis)
+{
+    const path_share_t *path = &analysis->paths[ANALYSIS_CRITICAL_PATH].total;
+    const type_figures_t *worst = main_class(analysis, true);
+    prose_add(prose,
+              "The run is bound by its critical path: a chain of %s takes %s of the %s, for an "
+              "average parallelism of %s on %s. More workers will hardly help: speed up or split "
+              "%s, which is %s of that chain.",
+              COUNTED(path->tasks, "task"), TIME(path->time), TIME(analysis->elapsed),
+              parallelism(analysis).text, COUNTED(analysis->workers, "worker"),
+              NAME(worst->type->name),
+              SHARE(worst->paths[ANALYSIS_CRITICAL_PATH].time, path->time));
+}
+
+static void say_imbalance(prose_t *prose, const analysis_t *analysis)
+{
+    const lane_t *lane = &analysis->lanes.items[analysis->busiest_lane];
+    bool between_ranks = analysis->rank_imbalance > analysis->worker_imbalance / 2;
+    prose_add(prose,
+              "The run is bound by load imbalance, which costs %s of the %s: the busiest worker "
+              "(%s on rank %d) works for %s, and the average one for %s. ",
+              TIME(analysis->lost[BOUND_IMBALANCE]), TIME(analysis->elapsed),
+              NAME(lane->stream->description), analysis->ranks.items[lane->rank].node->rank,
+              TIME(busy_time(lane->time)), TIME(busy_time(analysis->time) / analysis->workers));
+    if (!analysis->has_graph)
+        prose_add(prose, "Spread the tasks more evenly, if their dependencies allow it: the trace "
+                         "has no links to tell.");
+    else if (between_ranks)
+        prose_add(prose, "Spread the tasks more evenly over the ranks.");
+    else
+        prose_add(prose, "Tasks stood in line for one worker while others were idle: spread them "
+                         "more evenly, or let idle workers take them.");
+}
+
+static void say_runtime(prose_t *prose, const analysis_t *analysis)
+{
+    prose_add(prose,
+              "The run is bound by runtime overhead: %s of the %s goes by in the runtime or in "
+              "handing out tasks, and the average task runs for only %s. Use fewer and larger "
+              "tasks, or make the runtime do less for each.",
+              TIME(analysis->lost[BOUND_RUNTIME]), TIME(analysis->elapsed),
+              TIME(ratio((double)analysis->work, (double)analysis->tasks)));
+}
+
+static void say_communication(prose_t *prose, const analysis_t *analysis)
+{
+    prose_add(prose, "The run is bound by communication: ");
+    if (analysis->has_graph)
+        prose_add(prose, "on the path that it took, messages are %s of the %s, and tasks %s. ",
+                  TIME(analysis->delays[DELAY_MESSAGE]), TIME(analysis->elapsed),
+                  TIME(analysis->paths[ANALYSIS_REAL_PATH].total.time));
+    else if (analysis->bound == BOUND_NO_TASKS)
+        prose_add(prose, "its threads spend %s of the %s in it. ",
+                  SHARE(analysis->time[STATE_COMMUNICATION], capacity(analysis)),
+                  TIME(analysis->elapsed));
+    else
+        prose_add(prose,
+                  "even the busiest worker spends %s of the %s in it, or idle while messages are "
+                  "under way. ",
+                  TIME(analysis->lost[BOUND_COMMUNICATION]), TIME(analysis->elapsed));
+    prose_add(prose, "Send fewer messages, keep dependent work on one rank, or give the workers "
+                     "other work to do meanwhile.");
+}
+
+static void say_unexplained(prose_t *prose, const analysis_t *analysis)
+{
+    prose_add(prose,
+              "The trace does not show what limits the run: workers are in tasks for %s of the "
+              "time, and %s of the %s has no recorded cause. ",
+              SHARE(analysis->time[STATE_TASK], capacity(analysis)),
+              TIME(analysis->lost[BOUND_UNEXPLAINED]), TIME(analysis->elapsed));
+    prose_add(prose, analysis->has_graph
+                         ? "Look for serial code between the tasks, or dependencies without links."
+                         : "Record the links between tasks, or give PaRSEC's graphs with --dot.");
+}
+
+static void say_work(prose_t *prose, const analysis_t *analysis)
+{
+    const type_figures_t *worst = main_class(analysis, false);
+    prose_add(prose,
+              "The run has no bottleneck but its own work: workers are busy for %s of the %s. "
+              "Speed up %s, which is %s of the work, or add workers",
+              SHARE(busy_time(analysis->time), capacity(analysis)), TIME(analysis->elapsed),
+              NAME(worst->type->name), SHARE(worst->running, analysis->work));
+    if (analysis->has_graph)
+        prose_add(prose, ": the average parallelism is %s", parallelism(analysis).text);
+    prose_add(prose, ".");
+}
+
+static void say_no_tasks(prose_t *prose, const analysis_t *analysis)
+{
+    if (!analysis->type_order.count) {
+        prose_add(prose, "The trace has no finished spans, or none that the selection keeps.");
+        return;
+    }
+    const type_figures_t *longest = &analysis->types.items[analysis->type_order.items[0]];
+    prose_add(prose,
+              "No worker ran a task in this trace, so it cannot show what limits the run. The type "
+              "with the most time is %s, with %s.",
+              NAME(longest->type->name), TIME(longest->durations.total));
+}
+
+void prose_add_verdict(prose_t *prose, const analysis_t *analysis)
+{
+    static void (*const say[])(prose_t *, const analysis_t *) = {
+        [BOUND_CRITICAL_PATH] = say_critical_path,
+        [BOUND_IMBALANCE] = say_imbalance,
+        [BOUND_RUNTIME] = say_runtime,
+        [BOUND_COMMUNICATION] = say_communication,
+        [BOUND_UNEXPLAINED] = say_unexplained,
+        [BOUND_WORK] = say_work,
+        [BOUND_NO_TASKS] = say_no_tasks,
+    };
+    say[bound_of(analysis)](prose, analysis);
+    if (analysis->losses.any)
+        prose_add(prose, " Events are missing from the trace, so take this with care.");
+}
+
+void prose_add_overview(prose_t *prose, const analysis_t *analysis)
+{
+    prose_add(prose, "Elapsed %s", TIME(analysis->elapsed));
+    if (analysis->startup || analysis->shutdown)
+        prose_add(prose, " (apart from %s of start-up and %s after the last task)",
+                  TIME(analysis->startup), TIME(analysis->shutdown));
+    prose_add(prose, " on %s with %s.", COUNTED(analysis->ranks.count, "rank"),
+              COUNTED(analysis->workers, "worker"));
+    if (analysis->tasks)
+        prose_add(prose, " Work: %s in %s.", TIME(analysis->work),
+                  COUNTED(analysis->tasks, "task"));
+}
+
+void prose_add_assumptions(prose_t *prose, const analysis_t *analysis)
+{
+    prose_add(prose,
+              "The model: tasks take as long as they did, with no more contention for memory or "
+              "cores; each stays on its rank, and goes to the first free worker in the order of "
+              "becoming ready; starting or resuming one costs %s",
+              TIME(analysis->task_overhead));
+    if (analysis->paths[ANALYSIS_REAL_PATH].rank_changes || analysis->message_delay)
+        prose_add(prose, "; a message takes %s", TIME(analysis->message_delay));
+    prose_add(prose, "; only recorded links hold tasks back.");
+}
+
+void prose_add_cost(prose_t *prose, const analysis_t *analysis)
+{
+    const recorder_cost_t *cost = &analysis->cost;
+    prose_add(prose, "Recorder: %s", COUNTED(cost->events, "event"));
+    if (!cost->known) {
+        prose_add(prose, ", at a cost that the trace does not state.");
+        return;
+    }
+    double whole = (double)(analysis->startup + analysis->elapsed + analysis->shutdown);
+    prose_add(prose, " cost an estimated %s", TIME(cost->in_threads));
+    if (whole * analysis->workers > (double)cost->in_threads)
+        prose_add(prose, " (%s of the workers' time)",
+                  SHARE(cost->in_threads, whole * analysis->workers));
+    if (cost->io_cpu)
+        prose_add(prose, ", and %s in the I/O thread", TIME(cost->io_cpu));
+    prose_add(prose, ".");
+}
+
+void prose_add_losses(prose_t *prose, const analysis_t *analysis)
+{
+    const losses_t *losses = &analysis->losses;
+    const struct {
+        uint64_t count;
+        const char *noun, *fate;
+    } kinds[] = {
+        {losses->incomplete_ranks, "rank", "with an incomplete trace"},
+        {losses->dropped, "event", "dropped"},
+        {losses->nb_open_spans, "span", "left open"},
+        {losses->errors, "error", "that `dbpreader check` lists"},
+        {losses->unrecorded_tasks, "linked task", "not recorded or not selected"},
+        {losses->broken_cycles, "link", "ignored for closing a cycle"},
+    };
+    const char *before = "Lost: ";
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        if (kinds[i].count) {
+            prose_add(prose, "%s%s %s", before, COUNTED(kinds[i].count, kinds[i].noun),
+                      kinds[i].fate);
+            before = "; ";
+        }
+    if (*before == ';')
+        prose_add(prose, ".");
+    else if (!dbp_run_is_whole(analysis->run))
+        prose_add(prose, "Part of the run is missing: `dbpreader check` says which.");
+    else
+        prose_add(prose, losses->any ? "Nothing was lost by accident." : "Nothing was lost.");
+    for (size_t i = 0; i < losses->gaps.count; i++) {
+        const gap_sum_t *gap = &losses->gaps.items[i];
+        prose_add(prose, "%s%s (%s) for %s", i ? "; " : " Gaps: ", word_count(gap->gaps).text,
+                  NAME(gap->cause), TIME(gap->time));
+        if (gap->events)
+            prose_add(prose, ", of %s", COUNTED(gap->events, "event"));
+    }
+    if (losses->gaps.count)
+        prose_add(prose, ".");
+}

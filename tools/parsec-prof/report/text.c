@@ -1,0 +1,70 @@
+/* Puts the text report and the short summary together. */
+#include "tools/parsec-prof/report/text.h"
+
+#include "tools/common/console.h"
+#include "tools/common/selection.h"
+#include "tools/parsec-prof/report/report.h"
+
+static void print_head(const analysis_t *analysis, FILE *out)
+{
+    prose_t prose = {0};
+    prose_add_verdict(&prose, analysis);
+    prose_print(&prose, out);
+    putc('\n', out);
+    prose_add_overview(&prose, analysis);
+    prose_print(&prose, out);
+}
+
+static void print_foot(const analysis_t *analysis, FILE *out)
+{
+    prose_t prose = {0};
+    prose_add_cost(&prose, analysis);
+    prose_add(&prose, " ");
+    prose_add_losses(&prose, analysis);
+    putc('\n', out);
+    prose_print(&prose, out);
+}
+
+void report_text(const analysis_t *analysis, bool all, FILE *out)
+{
+    static const struct {
+        void (*print)(const analysis_t *, size_t, FILE *);
+        size_t rows;
+    } sections[] = {
+        {print_paths, 3},    {print_predictions, SIZE_MAX},
+        {print_tasks, 8},    {print_groups, 24},
+        {print_rates, 8},    {print_counters, 4},
+        {print_slowest, 3},  {print_other_types, 5},
+        {print_regions, 10}, {print_workers, 8},
+        {print_traffic, 2},  {print_open_spans, 8},
+    };
+    print_head(analysis, out);
+    for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)
+        sections[i].print(analysis, all ? SIZE_MAX : sections[i].rows, out);
+    print_foot(analysis, out);
+}
+
+void report_summary(const analysis_t *analysis, FILE *out)
+{
+    print_head(analysis, out);
+    (analysis->tasks ? print_tasks : print_other_types)(analysis, 5, out);
+    print_open_spans(analysis, 8, out);
+    print_foot(analysis, out);
+}
+
+int report_summarise_files(size_t count, const char *const *paths, FILE *out)
+{
+    pp_selection_t selection;
+    pp_selection_init(&selection);
+    selection.options.align = 1;
+    int status = pp_selection_open(&selection, (int)count, (char *const *)paths);
+    if (status == PP_EXIT_DONE) {
+        analysis_t *analysis = analysis_read(selection.run, NULL);
+        if (analysis)
+            report_summary(analysis, out);
+        status = analysis ? pp_exit_code(selection.run) : PP_EXIT_FAILED;
+        analysis_free(analysis);
+    }
+    pp_selection_free(&selection);
+    return status;
+}

@@ -1,0 +1,254 @@
+/* The text report's sections on workers, messages, paths and predictions. */
+#include "tools/parsec-prof/report/text.h"
+
+static void add_times(table_t *table, const analysis_t *analysis, const int64_t *time,
+                      const int64_t *idle, uint32_t workers)
+{
+    static const state_t order[] = {STATE_TASK, STATE_REGION, STATE_RUNTIME, STATE_COMMUNICATION,
+                                    STATE_IDLE};
+    double whole = (double)analysis->elapsed * workers;
+    for (size_t i = 0; i < NB_STATES; i++) {
+        bool is_shown = order[i] != STATE_REGION || analysis->time[STATE_REGION];
+        table_add(table, is_shown ? SHARE(time[order[i]], whole) : "");
+    }
+    for (int cause = 0; cause < NB_IDLE_CAUSES; cause++) {
+        bool is_shown = idle && analysis->has_ready &&
+                        (cause != IDLE_REMOTE || analysis->ranks.count > 1 || idle[cause]);
+        table_add(table, is_shown ? SHARE(idle[cause], whole) : "");
+    }
+}
+
+static void add_rank(table_t *table, const analysis_t *analysis, const rank_figures_t *rank)
+{
+    table_add(table, word("rank %d", rank->node->rank).text);
+    add_times(table, analysis, rank->time, rank->idle, rank->workers);
+}
+
+static void add_lane(table_t *table, const analysis_t *analysis, const lane_t *lane)
+{
+    int32_t rank = analysis->ranks.items[lane->rank].node->rank;
+    word_t name = word("  %d/%d %s", rank, lane->stream->id, NAME(lane->stream->description));
+    table_add(table, name.text);
+    add_times(table, analysis, lane->time, NULL, 1);
+}
+
+static double rank_load(const rank_figures_t *rank)
+{
+    return ratio((double)busy_time(rank->time), rank->workers);
+}
+
+/* Which rows a table has that has no room for them all: the busiest and the least busy. */
+typedef struct {
+    const rank_figures_t *ranks[2];
+    const lane_t *lanes[2];
+} extremes_t;
+
+static extremes_t find_extremes(const analysis_t *analysis)
+{
+    const lane_t *busiest = &analysis->lanes.items[analysis->busiest_lane];
+    const rank_figures_t *its_rank = &analysis->ranks.items[busiest->rank];
+    extremes_t found = {{its_rank, its_rank}, {busiest, busiest}};
+    for (size_t i = 0; i < analysis->lanes.count; i++) {
+        const lane_t *lane = &analysis->lanes.items[i];
+        const rank_figures_t *rank = &analysis->ranks.items[lane->rank];
+        if (!lane->is_worker)
+            continue;
+        if (busy_time(lane->time) < busy_time(found.lanes[1]->time))
+            found.lanes[1] = lane;
+        if (rank_load(rank) > rank_load(found.ranks[0]))
+            found.ranks[0] = rank;
+        if (rank_load(rank) < rank_load(found.ranks[1]))
+            found.ranks[1] = rank;
+    }
+    return found;
+}
+
+/* Returns how many workers it left out. */
+static size_t add_workers(table_t *table, const analysis_t *analysis, size_t rows)
+{
+    extremes_t extremes = find_extremes(analysis);
+    bool all_ranks = analysis->ranks.count <= rows / 2;
+    bool all_lanes = analysis->workers + analysis->ranks.count <= rows;
+    size_t omitted = analysis->workers;
+    for (size_t i = 0; i < analysis->ranks.count; i++) {
+        const rank_figures_t *rank = &analysis->ranks.items[i];
+        if (analysis->ranks.count > 1 && rank->workers &&
+            (all_ranks || rank == extremes.ranks[0] || rank == extremes.ranks[1]))
+            add_rank(table, analysis, rank);
+        for (size_t k = 0; k < rank->node->nb_streams; k++) {
+            const lane_t *lane = &analysis->lanes.items[rank->first_lane + k];
+            if (lane->is_worker &&
+                (all_lanes || lane == extremes.lanes[0] || lane == extremes.lanes[1])) {
+                add_lane(table, analysis, lane);
+                omitted--;
+            }
+        }
+    }
+    return omitted;
+}
+
+void print_workers(const analysis_t *analysis, size_t rows, FILE *out)
+{
+    if (!analysis->workers || !analysis->elapsed)
+        return;
+    word_t header = word("Workers' time|tasks|regions|runtime|comm.|%s|= task ready|+ local wait|"
+                         "+ remote wait",
+                         analysis->tasks ? "idle" : "outside spans");
+    table_t table = {.header = header.text};
+    table_add(&table, "all");
+    add_times(&table, analysis, analysis->time, analysis->idle, analysis->workers);
+    size_t omitted = analysis->workers > 1 ? add_workers(&table, analysis, rows) : 0;
+    table_print(&table, 0, out);
+    if (analysis->workers == 1 || !busy_time(analysis->time))
+        return;
+    prose_t prose = {0};
+    prose_add(&prose, "Load: the busiest worker is %s above the mean",
+              word_percent(analysis->worker_imbalance).text);
+    if (analysis->ranks.count > 1)
+        prose_add(&prose, ", and the busiest rank %s", word_percent(analysis->rank_imbalance).text);
+    prose_add(&prose, omitted ? " (%s not shown)." : ".", COUNTED(omitted, "worker"));
+    prose_print(&prose, out);
+}
+
+void print_traffic(const analysis_t *analysis, size_t rows, FILE *out)
+{
+    traffic_t sum = {0};
+    for (size_t i = 0; i < analysis->traffic.count; i++) {
+        sum.messages += analysis->traffic.items[i].messages;
+        sum.bytes += analysis->traffic.items[i].bytes;
+    }
+    if (!sum.messages)
+        return;
+    prose_t prose = {0};
+    prose_add(&prose, "Traffic: %s, %s.", COUNTED(sum.messages, "message"),
+              word_bytes((double)sum.bytes).text);
+    for (size_t i = 0; i < analysis->traffic.count && i < rows; i++) {
+        const traffic_t *pair = &analysis->traffic.items[i];
+        if (analysis->traffic.count > 2 && rows == SIZE_MAX)
+            prose_print(&prose, out);
+        prose_add(&prose, " Rank %d to %d: %s, %s.", pair->from, pair->to,
+                  word_count(pair->messages).text, word_bytes((double)pair->bytes).text);
+    }
+    if (analysis->traffic.count > rows)
+        prose_add(&prose, " (%s)", COUNTED(analysis->traffic.count - rows, "more pair"));
+    prose_print(&prose, out);
+}
+
+typedef struct {
+    int64_t time;
+    size_t index;
+} part_t;
+
+static int compare_parts(const void *first, const void *second)
+{
+    const part_t *a = first, *b = second;
+    return a->time != b->time ? PP_COMPARE(b->time, a->time) : PP_COMPARE(a->index, b->index);
+}
+
+/* The largest shares of the critical path, by class or by rank. */
+static void add_parts(prose_t *prose, const analysis_t *analysis, bool by_rank, size_t rows)
+{
+    const analysis_path_t path = ANALYSIS_CRITICAL_PATH;
+    PP_ARRAY(part_t) parts = {0};
+    for (size_t i = 0; i < (by_rank ? analysis->ranks.count : analysis->types.count); i++) {
+        part_t part = {by_rank ? analysis->ranks.items[i].paths[path].time
+                               : analysis->types.items[i].paths[path].time,
+                       i};
+        if (part.time && !pp_array_add(&parts, part))
+            break;
+    }
+    pp_array_sort(&parts, compare_parts);
+    for (size_t i = 0; i < parts.count && i < rows; i++) {
+        size_t index = parts.items[i].index;
+        word_t name = by_rank ? word("rank %d", analysis->ranks.items[index].node->rank)
+                              : word_name(analysis->types.items[index].type->name, 48);
+        const char *first = by_rank ? "; " : " It is ";
+        prose_add(prose, "%s%s %s%s", i ? ", " : first,
+                  SHARE(parts.items[i].time, analysis->paths[path].total.time),
+                  by_rank ? "on " : "", name.text);
+    }
+    pp_array_free(&parts);
+}
+
+static void add_path_head(prose_t *prose, const char *title, const path_t *path)
+{
+    prose_add(prose, "%s%s: %s", title, path->incomplete ? " (incomplete)" : "",
+              COUNTED(path->total.tasks, "task"));
+    if (path->rank_changes)
+        prose_add(prose, ", %s of rank", COUNTED(path->rank_changes, "change"));
+}
+
+static void print_losses_line(const analysis_t *analysis, FILE *out)
+{
+    static const char *const causes[] = {"critical path", "imbalance", "runtime", "communication",
+                                         "unexplained"};
+    prose_t prose = {0};
+    prose_add(&prose, "Elapsed = %s evenly spread work", SHARE(analysis->ideal, analysis->elapsed));
+    for (int cause = 0; cause < NB_LOSSES; cause++)
+        if (ratio((double)analysis->lost[cause], (double)analysis->elapsed) >= 0.0005)
+            prose_add(&prose, " + %s %s", SHARE(analysis->lost[cause], analysis->elapsed),
+                      causes[cause]);
+    prose_add(&prose, ".");
+    prose_print(&prose, out);
+}
+
+void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
+{
+    const path_t *critical = &analysis->paths[ANALYSIS_CRITICAL_PATH];
+    const path_t *real = &analysis->paths[ANALYSIS_REAL_PATH];
+    if (analysis->bound == BOUND_NO_TASKS || !analysis->elapsed)
+        return;
+    putc('\n', out);
+    print_losses_line(analysis, out);
+    if (!analysis->has_graph) {
+        bool is_parsec = !analysis->ranks.items[0].node->format_version;
+        fprintf(out, "No links between tasks, so no critical path%s.\n",
+                is_parsec ? ": give PaRSEC's graphs with --dot" : "");
+        return;
+    }
+    prose_t prose = {0};
+    add_path_head(&prose, "Critical path", critical);
+    prose_add(&prose, ", %s; average parallelism %s.", TIME(critical->total.time),
+              word_number(ratio((double)analysis->work, (double)critical->total.time)).text);
+    add_parts(&prose, analysis, false, rows);
+    if (analysis->ranks.count > 1)
+        add_parts(&prose, analysis, true, rows);
+    prose_add(&prose, critical->total.time ? "." : "");
+    prose_print(&prose, out);
+    add_path_head(&prose, "Real path", real);
+    prose_add(&prose, "; %s in tasks, %s runtime, %s queued, %s messages.",
+              SHARE(real->total.time, analysis->elapsed),
+              SHARE(analysis->delays[DELAY_RUNTIME], analysis->elapsed),
+              SHARE(queued_time(analysis), analysis->elapsed),
+              SHARE(analysis->delays[DELAY_MESSAGE], analysis->elapsed));
+    prose_print(&prose, out);
+}
+
+static word_t describe_prediction(const analysis_t *analysis, const prediction_t *prediction)
+{
+    prose_t prose = {0};
+    if (prediction->workers)
+        prose_add(&prose, "%s%s", COUNTED(prediction->workers, "worker"),
+                  analysis->ranks.count > 1 ? " a rank" : "");
+    for (size_t i = 0; prediction->sped_up && i < analysis->options.nb_speedups; i++)
+        prose_add(&prose, "%s%s %g times as fast", prose.length ? ", " : "",
+                  NAME(analysis->options.speedups[i].pattern), analysis->options.speedups[i].value);
+    return text_fit(prose.length ? prose.text : "nothing changed (a check of the model)", 64);
+}
+
+void print_predictions(const analysis_t *analysis, size_t rows, FILE *out)
+{
+    table_t table = {.header = "What if|predicted|speed-up on the run"};
+    for (size_t i = 0; i < analysis->predictions.count && i < rows; i++) {
+        const prediction_t *prediction = &analysis->predictions.items[i];
+        table_add(&table, describe_prediction(analysis, prediction).text);
+        table_add(&table, TIME(prediction->elapsed));
+        table_add(&table,
+                  word_number(ratio((double)analysis->elapsed, (double)prediction->elapsed)).text);
+    }
+    table_print(&table, 0, out);
+    prose_t prose = {0};
+    if (analysis->predictions.count)
+        prose_add_assumptions(&prose, analysis);
+    prose_print(&prose, out);
+}

@@ -1,0 +1,190 @@
+/* Formats figures and names, and breaks sentences into lines. */
+#include "tools/parsec-prof/report/words.h"
+
+#include "tools/parsec-prof/report/utf8.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+
+typedef struct {
+    double size; /* in the unit before it */
+    const char *name;
+} unit_t;
+
+word_t word(const char *format, ...)
+{
+    word_t result;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+static word_t with_unit(double value, const unit_t *unit, bool is_whole)
+{
+    for (; unit[1].name && fabs(value) >= 999.5; is_whole = false)
+        value /= (++unit)->size;
+    double size = fabs(value);
+    if (size && size < 1 && !is_whole)
+        return word("%.3g%s", value, unit->name);
+    int decimals = is_whole || !size || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
+    return word("%.*f%s", decimals, value, unit->name);
+}
+
+word_t word_time(double nanoseconds)
+{
+    static const unit_t units[] = {{1, " ns"},   {1000, " us"}, {1000, " ms"}, {1000, " s"},
+                                   {60, " min"}, {60, " h"},    {24, " d"},    {0, NULL}};
+    return nanoseconds ? with_unit(nanoseconds, units, true) : word("0");
+}
+
+word_t word_bytes(double bytes)
+{
+    static const unit_t units[] = {{1, " B"},     {1000, " kB"}, {1000, " MB"}, {1000, " GB"},
+                                   {1000, " TB"}, {1000, " PB"}, {0, NULL}};
+    return with_unit(bytes, units, true);
+}
+
+word_t word_number(double number)
+{
+    static const unit_t units[] = {{1, ""},      {1000, " k"}, {1000, " M"}, {1000, " G"},
+                                   {1000, " T"}, {1000, " P"}, {0, NULL}};
+    return with_unit(number, units, false);
+}
+
+word_t word_count(uint64_t count)
+{
+    if (count < 1000)
+        return word("%" PRIu64, count);
+    return word("%s,%03" PRIu64, word_count(count / 1000).text, count % 1000);
+}
+
+word_t word_counted(uint64_t count, const char *noun)
+{
+    return word("%s %s%s", word_count(count).text, noun, count == 1 ? "" : "s");
+}
+
+word_t word_percent(double share)
+{
+    if (share > 0 && share < 0.0005)
+        return word("<0.1%%");
+    return word("%.*f%%", share && fabs(share) < 0.0995 ? 1 : 0, 100 * share);
+}
+
+/* Without asking the locale, which a batch job seldom sets: East Asian scripts and emoji are wide,
+ * and combining accents take no room. */
+static size_t character_width(uint32_t code)
+{
+    static const uint32_t wide[][2] = {{0x1100, 0x115F},  {0x2E80, 0xA4CF}, {0xAC00, 0xD7A3},
+                                       {0xF900, 0xFAFF},  {0xFF00, 0xFF60}, {0x1F300, 0x1FAFF},
+                                       {0x20000, 0x3FFFD}};
+    for (size_t i = 0; i < sizeof wide / sizeof *wide; i++)
+        if (code >= wide[i][0] && code <= wide[i][1])
+            return 2;
+    return code < 0x300 || code > 0x36F;
+}
+
+/* The end of the longest start of the text that takes at most `width` columns. */
+static const char *skip_columns(const char *text, size_t width)
+{
+    for (const char *end = text + strlen(text), *next = text; text < end; text = next) {
+        size_t columns = character_width(utf8_next(&next, end));
+        if (columns > width)
+            break;
+        width -= columns;
+    }
+    return text;
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+    for (const char *end = text + strlen(text); text < end;)
+        width += character_width(utf8_next(&text, end));
+    return width;
+}
+
+word_t text_fit(const char *text, size_t width)
+{
+    word_t result;
+    char cut[1024];
+    size_t whole = text_width(text);
+    if (whole > width) {
+        size_t kept = width > 2 ? width - 2 : 0, head = kept / 2;
+        const char *tail = skip_columns(text, whole - (kept - head));
+        if (text_width(tail) > kept - head)
+            tail = skip_columns(tail, 2);
+        snprintf(cut, sizeof cut, "%.*s..%s", (int)(skip_columns(text, head) - text), text, tail);
+        text = cut;
+    }
+    pp_safe_text(result.text, sizeof result.text, text);
+    return result;
+}
+
+word_t word_name(const char *name, size_t width)
+{
+    char safe[4 * PARSEC_PROF_MAX_NAME + 1];
+    return text_fit(pp_safe_text(safe, sizeof safe, name), width);
+}
+
+word_t word_value(const value_t *value)
+{
+    switch (value->kind) {
+    case VALUE_INT:
+        return word("%" PRId64, value->integer);
+    case VALUE_UINT:
+        return word("%" PRIu64, value->natural);
+    case VALUE_FLOAT:
+        return word("%g", value->real);
+    case VALUE_TEXT:
+        return word_name(word("%.*s", (int)value->length, value->text).text, 48);
+    default:
+        return word(value->kind == VALUE_ABSENT ? "(none)" : "(others)");
+    }
+}
+
+void prose_add(prose_t *prose, const char *format, ...)
+{
+    size_t room = sizeof prose->text - prose->length;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(prose->text + prose->length, room, format, arguments);
+    va_end(arguments);
+    if (length >= 0 && (size_t)length < room)
+        prose->length += (size_t)length;
+    prose->text[prose->length] = '\0';
+}
+
+void prose_print(prose_t *prose, FILE *out)
+{
+    for (const char *line = prose->text; *line; line += strspn(line, " ")) {
+        const char *end = skip_columns(line, SCREEN_WIDTH), *space = end;
+        /* A figure stays with the word after it, which is often its unit. */
+        while (*end && space > line && (*space != ' ' || (space[-1] >= '0' && space[-1] <= '9')))
+            space--;
+        end = space > line ? space : end;
+        fprintf(out, "%.*s\n", (int)(end - line), line);
+        line = end;
+    }
+    prose->text[prose->length = 0] = '\0';
+}
+
+void prose_add_parameters(prose_t *prose, const analysis_t *analysis, const instance_t *instance)
+{
+    /* What PaRSEC puts in front of every task's own parameters. */
+    static const char *const bookkeeping[] = {"dc_key", "priority", "dc_dataid", "tcid", "trc"};
+    const dbp_type_t *type = analysis->types.items[instance->type].type;
+    bool is_parsec = type_field(type, "tcid");
+    for (uint32_t i = 0; instance->payload && i < type->nb_fields; i++) {
+        const dbp_field_t *field = &type->fields[i];
+        bool is_hidden = false;
+        for (size_t k = 0; is_parsec && k < sizeof bookkeeping / sizeof *bookkeeping; k++)
+            is_hidden |= !strcmp(field->name, bookkeeping[k]);
+        value_t value = value_of(analysis->run, field, instance->payload);
+        if (!is_hidden)
+            prose_add(prose, "%s%s=%s", prose->length ? " " : "", NAME(field->name),
+                      word_value(&value).text);
+    }
+}
