@@ -1,0 +1,108 @@
+"""prof2h5: its speed beside gzip -1, and how its time and memory grow with the input.
+
+Usage: run.py BUILD [PART...], where the parts are the keys of PARTS.
+"""
+
+import lzma
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Callable, Dict, Tuple
+
+import h5py
+
+from common import SHARED, Run, Word, in_turn, run, scratch, show
+
+MEMORY_MB = 128
+
+
+def convert(folder: Path, *flags: Word, status: int = 0) -> Run:
+    return run("prof2h5", "-o", folder / "out.h5", *flags, folder, status=status)
+
+
+def check_rows(folder: Path, table: str, expected: int) -> None:
+    with h5py.File(folder / "out.h5", "r") as file:
+        if len(file[table]) != expected:
+            sys.exit(f"/{table} has {len(file[table])} rows instead of {expected}")
+
+
+def generate(parent: Path, workload: str, count: int, ranks: int = 1) -> Path:
+    folder = parent / f"{workload}-{count}"
+    folder.mkdir()
+    run("convert_input", folder / "run", workload, count, ranks)
+    return folder
+
+
+def allreduce(folder: Path) -> None:
+    for packed in (SHARED / "traces" / "allreduce").glob("*.xz"):
+        (folder / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
+    traces = sorted(folder.glob("*.prof"))
+    if not traces:
+        print("allreduce: skipped, as the reference traces are absent")
+        return
+    runs = in_turn({
+        "gzip": partial(run, "sh", "-c", 'gzip -1 -c "$@" > "$0"', folder / "out.gzip", *traces),
+        "--ptt-version=1": partial(convert, folder, "--ptt-version=1"),
+        "--ptt-version=2": partial(convert, folder, "--ptt-version=2"),
+        "--threads=1": partial(convert, folder, "--threads=1"),
+        "default": partial(convert, folder),
+    })
+    check_rows(folder, "events", 1_656_139)
+    gzips = runs.pop("gzip")
+    for name, ours in reversed(runs.items()):
+        ratios = [one.seconds / gzip.seconds for one, gzip in zip(ours, gzips)]
+        show(f"allreduce, {name}: time / gzip -1", ratios, 0.25 if name == "default" else None)
+        show(f"allreduce, {name}: peak MB", [one.peak_mb for one in ours], MEMORY_MB)
+    show("allreduce: output MB", [(folder / "out.h5").stat().st_size / 1e6], 7)
+
+
+def tenfold(label: str, workload: str, count: int, flat: bool, parent: Path) -> Tuple[Path, Path]:
+    """Compares `count` spans with a tenth as many."""
+    folders = generate(parent, workload, count // 10), generate(parent, workload, count)
+    runs = in_turn({"small": partial(convert, folders[0]), "large": partial(convert, folders[1])}, 3)
+    pairs = list(zip(runs["small"], runs["large"]))
+    show(f"{label}: time / a tenth's", [b.seconds / a.seconds for a, b in pairs], 12)
+    if flat:
+        show(f"{label}: memory / a tenth's", [b.peak_mb / a.peak_mb for a, b in pairs], 1.1)
+    show(f"{label}: peak MB", [b.peak_mb for _, b in pairs], MEMORY_MB if flat else None)
+    return folders
+
+
+def plain(parent: Path) -> None:
+    _, folder = tenfold("20 million events", "plain", 10**7, True, parent)
+    check_rows(folder, "events", 10**7)
+
+
+def hard(parent: Path) -> None:
+    _, folder = tenfold("long spans, 10 million links", "hard", 10**7, True, parent)
+    check_rows(folder, "events", 10**7 + 1)
+    check_rows(folder, "links", 10**7)
+    check_rows(folder, "errors", 1)
+
+
+def crossing(parent: Path) -> None:
+    _, folder = tenfold("a million spans across streams", "crossing", 10**6, False, parent)
+    check_rows(folder, "events", 10**6)
+
+
+def ranks(parent: Path) -> None:
+    folder = generate(parent, "hard", 500, 4096)
+    show("4,096 ranks, --ptt-version=1: peak MB", [convert(folder, "--ptt-version=1").peak_mb], 256)
+    show("4,096 ranks: peak MB", [convert(folder).peak_mb], 256)
+    check_rows(folder, "events", 501 * 4096)
+
+
+def types(parent: Path) -> None:
+    folder = generate(parent, "types", 262_143)
+    show("262,143 types with payloads: peak MB", [convert(folder).peak_mb])
+    check_rows(folder, "infos", 262_143)
+
+
+PARTS: Dict[str, Callable[[Path], None]] = {
+    part.__name__: part for part in (allreduce, plain, hard, crossing, ranks, types)
+}
+
+if __name__ == "__main__":
+    for chosen in sys.argv[2:] or PARTS:
+        with scratch() as place:
+            PARTS[chosen](Path(place))
