@@ -2,6 +2,7 @@
 #include "mca/pins/modules.h"
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/util/message.h"
+#include "parsec_prof/writer/topology.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -63,6 +64,10 @@ static int start(unsigned flags)
     note(start_recorder(pins.selection.needs_trace));
     if (pins.selection.task_profiler && parsec_prof_is_on())
         note(pp_profiler_start(pins.selection.needs_spans));
+    /* hwloc loads plug-ins, and PAPI_library_init() overruns a buffer if the process maps a library
+     * while it runs. */
+    if (pins.selection.count > 0)
+        pp_topology_wait();
     note(pp_modules_start(&pins.selection));
     publish_hooks();
     if (pp_module_hooks && !pins.ends_at_exit)

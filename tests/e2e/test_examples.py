@@ -118,11 +118,11 @@ def test_each_fiber_gets_its_own_time_on_whichever_thread(threads):
     marks = trace.table("marks")
     assert len(marks) == fibers * turns and (marks.stream_id.map(thread_of) == marks.id).all()
     for fiber in range(fibers):
-        spans = trace.named("fiber").query("id == @fiber")
+        spans = trace.named("fiber").groupby("id").get_group(fiber)
         assert list(spans.stream_id.map(thread_of)) == [(fiber + i) % threads for i in range(turns)]
         assert (spans.end_stream_id == spans.stream_id).all()
         assert (spans.end - spans.begin >= 0.99e5 * (fiber + 1)).all()
-        [region] = trace.named("solve").query("id == @fiber").itertuples()
+        [region] = trace.named("solve").groupby("id").get_group(fiber).itertuples()
         first, last = spans.iloc[0], spans.iloc[-1]
         assert first.begin <= region.begin <= first.end and last.begin <= region.end <= last.end
     for _, spans in trace.named("fiber").groupby("stream_id"):

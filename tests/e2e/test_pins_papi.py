@@ -27,9 +27,18 @@ def real_papi():
     for env in ({}, {"LD_PRELOAD": BUILD / "tests/any_processor.so"}):
         with tempfile.TemporaryDirectory() as folder:
             params = {"pins_papi_event": PAPI_ONLY_CLOCK, "profile_filename": f"{folder}/probe"}
-            if not host("", env=env, pins="papi", **params).stderr:
+            if "is left out" not in host("", env=env, pins="papi", **params).stderr:
                 return env
     pytest.skip("PAPI cannot use perf_event on this machine")
+
+
+@pytest.fixture
+def attachable(real_papi):
+    """The same, where PAPI can also attach an event set to a thread."""
+    env = {**real_papi, "CAN_ATTACH": 1}
+    if "own event sets" in papi_host("before", PAPI_ONLY_CLOCK, env).stderr:
+        pytest.skip("PAPI cannot attach on this machine")
+    return env
 
 
 def tasks(count, body="touch 100"):
@@ -63,6 +72,15 @@ def test_papi_is_the_source_where_it_works(real_papi):
     trace = Trace()
     assert trace.counter(CLOCK)[1] > 4.5e6
     assert trace.information("papi_counters") == f"{FAULTS} (PAPI), {CLOCK} (PAPI)"
+
+
+@pytest.mark.parametrize("attach", [{}, {"CAN_ATTACH": 1}])
+def test_papi_counts_on_many_threads_at_once(real_papi, attach):
+    flags = ["--threads", 100, "--tiles", 10, "--tile-size", 64, *mca(pins="papi")]
+    env = {**real_papi, **attach, "PARSEC_MCA_pins_papi_event": PAPI_ONLY_CLOCK}
+    assert all("too short" in text for text in messages(run("cholesky", *flags, env=env)))
+    counts = Trace().table("task_counters")[PAPI_ONLY_CLOCK]
+    assert len(counts) == 220 and counts.min() > 0
 
 
 def forbid_perf_event_open():
@@ -168,9 +186,9 @@ def papi_host(when, events, env):
     return run("pins_papi_host", when, *mca(pins="papi", pins_papi_event=events), env=env)
 
 
-def test_two_components_are_recorded_and_a_missing_counter_is_named_once(real_papi):
+def test_two_components_are_recorded_and_a_missing_counter_is_named_once(attachable):
     events = f"sde:::host::items,S0:rapl:::NO_SUCH,{PAPI_ONLY_CLOCK},S1:rapl:::NO_SUCH"
-    [message] = messages(papi_host("before", events, real_papi))
+    [message] = messages(papi_host("before", events, attachable))
     assert "rapl:::NO_SUCH is left out" in message
     trace = Trace()
     assert trace.counter("sde:::host::items") == {1: 1, 2: 2, 3: 3, 4: 4}
@@ -178,14 +196,20 @@ def test_two_components_are_recorded_and_a_missing_counter_is_named_once(real_pa
 
 
 @pytest.mark.parametrize("when", ["before", "after", "early"])
-def test_the_host_counts_with_papi_on_the_same_thread(real_papi, when):
-    assert papi_host(when, PAPI_ONLY_CLOCK, real_papi).stderr == ""
+def test_the_host_counts_with_papi_on_the_same_thread(attachable, when):
+    assert papi_host(when, PAPI_ONLY_CLOCK, attachable).stderr == ""
     assert min(Trace().counter(PAPI_ONLY_CLOCK).values()) > 1e6
 
 
-def test_the_host_shuts_papi_down_and_starts_it_again(real_papi):
-    [message] = messages(papi_host("shutdown", f"{PAPI_ONLY_CLOCK},{CLOCK}", real_papi))
+def test_the_host_shuts_papi_down_and_starts_it_again(attachable):
+    [message] = messages(papi_host("shutdown", f"{PAPI_ONLY_CLOCK},{CLOCK}", attachable))
     assert f"{PAPI_ONLY_CLOCK} is missing for some tasks" in message
     trace = Trace()
     assert [n > 0 for n in trace.counter(PAPI_ONLY_CLOCK).values()] == [True, True, False, False]
     assert min(trace.counter(CLOCK).values()) > 1e6
+
+
+@pytest.mark.parametrize("when", ["after", "early", "shutdown"])
+def test_the_host_can_count_whether_or_not_papi_can_attach(real_papi, when):
+    papi_host(when, f"{PAPI_ONLY_CLOCK},{CLOCK}", real_papi)
+    assert min(Trace().counter(CLOCK).values()) > 1e6

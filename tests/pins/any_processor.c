@@ -1,7 +1,13 @@
 /* Preloaded, this lets PAPI's perf_event component run on a processor that libpfm does not know, by
- * passing the kernel's generic counters off as the processor's. PAPI and the counts stay real. */
+ * passing the kernel's generic counters off as the processor's. PAPI and the counts stay real.
+ * With CAN_ATTACH set, PAPI_attach() also works where there are no hardware counters. */
 #include <dlfcn.h>
+#include <linux/perf_event.h>
 #include <perfmon/pfmlib.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 __attribute__((visibility("default"))) pfm_err_t pfm_get_pmu_info(pfm_pmu_t pmu,
                                                                   pfm_pmu_info_t *output)
@@ -17,4 +23,25 @@ __attribute__((visibility("default"))) pfm_err_t pfm_get_pmu_info(pfm_pmu_t pmu,
         output->num_fixed_cntrs = 0;
     }
     return status;
+}
+
+/* PAPI_attach() tries its permission by opening the instruction counter. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+__attribute__((visibility("default"))) long syscall(long number, ...)
+{
+    static long (*real)(long, ...);
+    if (!real)
+        real = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
+    long words[6];
+    va_list arguments;
+    va_start(arguments, number);
+    for (int i = 0; i < 6; i++)
+        words[i] = va_arg(arguments, long);
+    va_end(arguments);
+    if (number == SYS_perf_event_open && getenv("CAN_ATTACH")) {
+        struct perf_event_attr *event = (struct perf_event_attr *)words[0];
+        if (event->type == PERF_TYPE_HARDWARE && event->config == PERF_COUNT_HW_INSTRUCTIONS)
+            event->type = PERF_TYPE_SOFTWARE;
+    }
+    return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }

@@ -81,28 +81,39 @@ static const char *start_library(void)
             return version < 0 ? reason(version) : "the module is built for another PAPI";
     }
     const char *problem = reason(PAPI_thread_init(thread_id));
+    /* Looking a name up crashes on a thread that PAPI does not know. */
+    problem = problem ? problem : reason(PAPI_register_thread());
     if (!problem && used_by != getpid())
         reserve_sets();
     used_by = getpid();
     return problem;
 }
 
-static int open_set(set_t *set, int component)
+static const char *attach(set_t *set)
+{
+    const PAPI_component_info_t *info = PAPI_get_component_info(set->component);
+    /* Uncore sets count for a processor, which the counter's name gives, and not for a thread. */
+    if (!info || !info->attach || strstr(info->name, "uncore"))
+        return NULL;
+    unsigned long thread = syscall(SYS_gettid);
+    /* This fails without hardware counters, as PAPI tries the permission on one. */
+    if (PAPI_attach(set->handle, thread) == PAPI_OK)
+        set->attached_to = thread;
+    else if (pp_host_has_papi())
+        return "on this machine it would keep the program's own event sets from starting";
+    return NULL;
+}
+
+static const char *open_set(set_t *set, int component)
 {
     *set = (set_t){.handle = PAPI_NULL, .component = component};
-    int status = PAPI_create_eventset(&set->handle);
-    if (status != PAPI_OK)
-        return status;
-    status = PAPI_assign_eventset_component(set->handle, component);
-    const PAPI_component_info_t *info = PAPI_get_component_info(component);
-    /* Uncore sets count for a processor, which the counter's name gives, and not for a thread. */
-    if (status == PAPI_OK && info && info->attach && !strstr(info->name, "uncore")) {
-        set->attached_to = syscall(SYS_gettid);
-        status = PAPI_attach(set->handle, set->attached_to);
-    }
-    if (status != PAPI_OK)
+    const char *problem = reason(PAPI_create_eventset(&set->handle));
+    if (problem)
+        return problem;
+    problem = reason(PAPI_assign_eventset_component(set->handle, component));
+    if (problem || (problem = attach(set)))
         PAPI_destroy_eventset(&set->handle);
-    return status;
+    return problem;
 }
 
 static const char *add(void *opaque, const char *counter)
@@ -120,7 +131,7 @@ static const char *add(void *opaque, const char *counter)
     if (set == group->sets + MAX_SETS)
         return "the counters are of too many components";
     if (set == group->sets + group->nb_sets) {
-        if ((problem = reason(open_set(set, component))))
+        if ((problem = open_set(set, component)))
             return problem;
         group->nb_sets++;
     }
