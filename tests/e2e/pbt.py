@@ -13,6 +13,7 @@ import struct
 from pathlib import Path
 
 MAGIC = b"#PARSEC BINARY PROFILE \f"
+BYTE_ORDER = 0x0123456789ABCDEF
 NO_TASKPOOL = 0xFFFFFFFF
 EVENTS, DICTIONARY, STREAMS, INFORMATION = 1, 2, 3, 4
 HEAD = 25
@@ -125,14 +126,14 @@ class Trace:
         stored = [stream for stream in self.streams if stream.events]
         for stream in stored:
             stream.buffers = self._chain(buffers, EVENTS, self._fill(stream.events))
-        header = b""
+        header = self.pack("40xqi128s", BYTE_ORDER, self.buffer_size, encoded(self.label))
         if finished:
             types = self._chain(buffers, DICTIONARY,
                                 self._fill(self._type_entry(*entry) for entry in self.types))
             streams = self._chain(buffers, STREAMS, self._fill(map(self._stream_entry, stored)))
             information = self._chain(buffers, INFORMATION, self._information_pages())
             header = self.pack(
-                "q32sqi128siqi4xqiiq", 0, MAGIC, 0x0123456789ABCDEF, self.buffer_size,
+                "q32sqi128siqi4xqiiq", 0, MAGIC, BYTE_ORDER, self.buffer_size,
                 encoded(self.label), len(self.types), types[0], len(self.information),
                 information[0], self.rank, len(stored), streams[0] if streams else -1)
         return header.ljust(self.buffer_size, b"\0") + b"".join(
