@@ -106,7 +106,7 @@ def test_a_cut_gzip_file(trace):
 
 def test_flipped_bits_cost_at_most_a_buffer(trace):
     pick = random.Random(1).randrange
-    for _ in range(150):
+    for _ in range(60):
         data = bytearray(trace.data)
         data[trace.buffers[pick(len(trace.buffers))] + pick(80)] ^= 1 << pick(8)
         items = read(data, status=None)

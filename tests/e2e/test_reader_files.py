@@ -165,8 +165,9 @@ def test_an_unreadable_rank_costs_that_rank():
     busy_trace(2).write("run-2.prof", finished=False)
     assert "run-1.prof: the file is empty" in failure("run-1.prof")
     assert "run-2.prof: the run did not finish" in failure("run-2.prof")
+    write_run([3])
     items = dump(".", status=3)
-    assert len(items["span"]) == 6 and len(items["error"]) == 2
+    assert len(items["span"]) == 12 and len(items["error"]) == 2
     assert len(dump(".", "--ranks", "0")["span"]) == 6
 
 

@@ -183,6 +183,16 @@ def test_two_runs_are_refused():
     assert "different runs" in dump(".", status=1)["stderr"]
 
 
+def test_a_graph_names_our_classes_in_full():
+    script = Script()
+    for time, name in enumerate(["a::work", "b::work"]):
+        script.span(time, time, (script.type(name), 0, 1))
+    with open("run-0.dot", "w") as graph:
+        graph.write('digraph { b -> a a [tooltip="tpid=0:tcid=1:tcname=a::work:tid=1"] '
+                    'b [tooltip="tpid=0:tcid=2:tcname=b::work:tid=1"] }')
+    assert rows(read(script, "--dot", ".")) == [(1, 0)]
+
+
 def test_types_with_parsec_rules_get_roles_and_counters():
     script = Script()
     task = (script.type("app::work", 0, parsec_size=0), 0, 1)

@@ -153,22 +153,22 @@ def test_bad_graphs(graphs):
     Path("nameless.dot").write_text(text)
     for path, reason in [("absent.dot", "no such"), ("nameless.dot", "NAME-RANK.dot")]:
         assert reason in dump(".", "--dot", path, status=1)["stderr"]
-    Path("run-0.dot").write_text("words")
-    assert "not a DOT graph" in dump(".", "--dot", ".", status=1)["stderr"]
+    Path("run-0.dot").write_text("some words")
+    assert "not a DOT graph" in dump(".", "--dot", "run-0.dot", status=1)["stderr"]
 
 
 @needs_shared
 @pytest.mark.parametrize("name", "standalone async counters pingpong stencil release3".split())
 def test_reference_spans(name):
+    def summary(span, keys, decode):
+        payloads = (tuple(decode(span.get(end, {})).items()) for end in ("at_begin", "at_end"))
+        return (*(str(span[key]) for key in f"{keys} type id begin end flags".split()), *payloads)
+
     with open(TRACES / name / "spans.csv", newline="") as lines:
-        expected = Counter(
-            (*(row[key] for key in "node_id stream_id end_stream_id type taskpool_id id begin end "
-               "flags".split()), str(json.loads(row["at_begin"])), str(json.loads(row["at_end"])))
-            for row in csv.DictReader(lines))
-    assert expected == Counter(
-        (*(str(span[key]) for key in "rank stream end_stream type taskpool id begin end "
-           "flags".split()), str(span.get("at_begin", {})), str(span.get("at_end", {})))
-        for span in dump(TRACES / name)["span"])
+        expected = Counter(summary(row, "node_id stream_id end_stream_id taskpool_id", json.loads)
+                           for row in csv.DictReader(lines))
+    assert expected == Counter(summary(span, "rank stream end_stream taskpool", dict)
+                               for span in dump(TRACES / name)["span"])
 
 
 @needs_shared

@@ -78,7 +78,7 @@ bool pp_selection_take(pp_selection_t *selection, int code, const char *value)
     case PP_FLAG_DOT:
         return require(*value, "--dot needs files", value) && add_dot(selection, value);
     case PP_FLAG_ALIGN:
-        options->align = 1;
+        options->align = DBP_ALIGN_ALWAYS;
         return true;
     case PP_FLAG_SPILL_DIR:
         options->spill_folder = value;

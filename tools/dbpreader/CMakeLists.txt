@@ -24,6 +24,7 @@ parsec_prof_shared_library(dbpreader_lib ${CMAKE_CURRENT_SOURCE_DIR}/dbpreader.m
 install(DIRECTORY include/ TYPE INCLUDE)
 
 # Recovery is not part of the library's interface, so the program takes the objects themselves.
-add_executable(dbpreader cli/info.c cli/list.c cli/main.c cli/print.c cli/recover.c)
+add_executable(dbpreader cli/info.c cli/list.c cli/main.c cli/print.c cli/recover.c
+               native/recover.c)
 target_link_libraries(dbpreader PRIVATE dbp_objects pp_format pp_tools)
 install(TARGETS dbpreader)

@@ -1,13 +1,11 @@
 /* recover: folds each trace's .live file into it, whichever runs the traces are from. */
-#include "tools/common/console.h"
-#include "tools/dbpreader/cli/commands.h"
-#include "tools/dbpreader/input/inputs.h"
+#include "tools/dbpreader/native/recover.h"
 
+#include "tools/common/console.h"
 #include "tools/common/safe_text.h"
 #include "tools/common/selection.h"
-
-int dbp_native_recover(const char *path, const char *output, char *message, size_t size)
-    __attribute__((weak));
+#include "tools/dbpreader/cli/commands.h"
+#include "tools/dbpreader/input/inputs.h"
 
 static int recover_one(const input_t *trace, const char *output)
 {
@@ -18,17 +16,12 @@ static int recover_one(const input_t *trace, const char *output)
         return PP_EXIT_FAILED;
     }
     int status = dbp_native_recover(trace->path, output, message, sizeof message);
-    if (status < 0) {
-        pp_complain("%s: %s", trace->path, *message ? message : strerror(-status));
-        return PP_EXIT_FAILED;
-    }
     if (status == 0) {
         printf("%s: the trace is whole\n", PP_SAFE(trace->path));
         return PP_EXIT_DONE;
     }
-    pp_complain("%s: the run did not finish; all that it recorded is now in %s", trace->path,
-                output ? output : "this file");
-    return PP_EXIT_DAMAGED;
+    pp_complain("%s: %s", trace->path, message);
+    return status < 0 ? PP_EXIT_FAILED : PP_EXIT_DAMAGED;
 }
 
 static int recover_all(const dbp_inputs_t *inputs, const char *output)

@@ -71,7 +71,9 @@ static int identify(dbp_inputs_t *inputs, const char *path)
         return dbp_fail_resource(&inputs->options, -ENOMEM);
     if (!is_trace)
         return dbp_fail(&inputs->options, status, "%s: %s", path, reason);
-    if (!pp_array_add(&inputs->unreadable, (unreadable_t){path, reason, status}))
+    size_t stem;
+    unreadable_t file = {path, reason, status, dbp_path_rank(path, ".prof", &stem)};
+    if (!pp_array_add(&inputs->unreadable, file))
         return dbp_fail_resource(&inputs->options, -ENOMEM);
     return 0;
 }

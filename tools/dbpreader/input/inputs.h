@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     const char *path, *reason;
     int status;
+    int32_t rank; /* by its name, or -1 */
 } unreadable_t;
 
 typedef struct {

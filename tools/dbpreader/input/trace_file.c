@@ -12,8 +12,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#pragma weak source_format_native
-
 enum { HEAD_BYTES = 1 << 16, IDENTITY_BYTES = 1 << 20, UNPACK_BYTES = 1 << 14 };
 
 static int refuse(trace_file_t *trace, int status, const char *reason)
@@ -77,7 +75,7 @@ static int pick_format(trace_file_t *trace, const uint8_t *head, size_t size)
             memcmp(head, others[i].magic, strlen(others[i].magic)) == 0)
             return refuse(trace, -ENOEXEC, others[i].reason);
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
-        if (formats[i] && formats[i]->recognise(head, size)) {
+        if (formats[i]->recognise(head, size)) {
             trace->format = formats[i];
             return 0;
         }

@@ -180,9 +180,20 @@ static int solve(alignment_t *alignment)
     return 0;
 }
 
+static bool is_needed(const dbp_run_t *run)
+{
+    bool may_have_messages = run->has_task_links, has_one_clock = true;
+    for (size_t i = 0; i < run->types.count; i++)
+        may_have_messages |= run->types.items[i].duty == DUTY_SEND;
+    for (size_t i = 1; i < run->ranks.count; i++)
+        has_one_clock &= share_a_clock(run->ranks.items, &run->ranks.items[i]);
+    return may_have_messages && !has_one_clock;
+}
+
 int dbp_align(dbp_run_t *run)
 {
-    if (run->ranks.count < 2)
+    bool is_asked = run->options->align != DBP_ALIGN_IF_NEEDED;
+    if (run->ranks.count < 2 || (!is_asked && !is_needed(run)))
         return 0;
     if (!(run->links = dbp_links_new(run, false)))
         return dbp_fail_resource(run->options, -ENOMEM);
@@ -190,10 +201,10 @@ int dbp_align(dbp_run_t *run)
     if (status < 0)
         return status;
     alignment_t alignment = {.run = run};
-    if ((status = find_routes(&alignment)) == 0 && !alignment.routes.count)
-        dbp_say(run->options, DBP_NOTE, "there is no message between ranks to align the clocks by");
-    else if (status == 0)
+    if ((status = find_routes(&alignment)) == 0 && alignment.routes.count)
         status = solve(&alignment);
+    else if (status == 0 && is_asked)
+        dbp_say(run->options, DBP_NOTE, "there is no message between ranks to align the clocks by");
     pp_array_free(&alignment.routes);
     free(alignment.estimate);
     free(alignment.shift);

@@ -150,9 +150,7 @@ static int parse(graph_t *graph, const char *path)
 {
     dot_tokens_t *tokens = &graph->tokens;
     dbp_run_t *run = graph->run;
-    dbp_dot_next(tokens);
-    if (strncmp(tokens->text, "\xEF\xBB\xBF", 3) == 0) /* a byte-order mark */
-        memmove(tokens->text, tokens->text + 3, tokens->length - 2);
+    dbp_dot_start(tokens);
     if (tokens->token != DOT_END && !is_keyword(tokens, "digraph") &&
         !is_keyword(tokens, "strict") && !is_keyword(tokens, "graph"))
         return dbp_fail(run->options, -EBADMSG, "%s: it is not a DOT graph", path);
@@ -181,7 +179,7 @@ static int read_file(graph_t *graph, const char *path)
         return dbp_fail(run->options, -EINVAL, "%s: its rank is unknown; name it NAME-RANK.dot",
                         path);
     graph->rank = graph->rank < 0 ? run->files->traces->identity.rank : graph->rank;
-    graph->tokens = (dot_tokens_t){.file = gzopen(path, "rbe"), .line = 1};
+    graph->tokens.file = gzopen(path, "rbe");
     if (!graph->tokens.file)
         return dbp_fail(run->options, -EIO, "%s: %s", path, strerror(errno));
     int status = parse(graph, path);

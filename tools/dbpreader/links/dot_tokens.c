@@ -111,3 +111,11 @@ int dbp_dot_next(dot_tokens_t *tokens)
     tokens->text[tokens->length] = '\0';
     return tokens->token = c;
 }
+
+void dbp_dot_start(dot_tokens_t *tokens)
+{
+    tokens->line = 1;
+    if (takes(tokens, 0xEF) && takes(tokens, 0xBB))
+        takes(tokens, 0xBF);
+    dbp_dot_next(tokens);
+}

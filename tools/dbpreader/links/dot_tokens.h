@@ -19,6 +19,9 @@ typedef struct {
     char text[4096]; /* of a name, cut to fit */
 } dot_tokens_t;
 
+/* Moves to the first token of `file`, past a byte-order mark. */
+void dbp_dot_start(dot_tokens_t *tokens);
+
 /* Moves to the next token and returns it. A name that the end of the file cuts off is not one. */
 int dbp_dot_next(dot_tokens_t *tokens);
 

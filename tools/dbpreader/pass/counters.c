@@ -17,10 +17,9 @@ void dbp_counters_flush(pass_t *pass, lane_t *lane)
 }
 
 /* The values of `span`, which several sets may fill in turn; NULL without memory. */
-static int64_t *values_of(pass_t *pass, lane_t *lane, entry_t *span)
+static int64_t *new_values(pass_t *pass, lane_t *lane, entry_t *span)
 {
-    if (lane->counters && lane->counters->owner == span)
-        return (int64_t *)lane->counters->data;
+    span->has_counters = true;
     dbp_counters_flush(pass, lane);
     entry_t *entry = lane->counters = dbp_entry_new(&pass->window, values_size(pass));
     if (!entry)
@@ -40,9 +39,11 @@ static int give(pass_t *pass, const event_t *event, entry_t *span, const void *b
                 const void *after)
 {
     const run_type_t *set = event->type;
-    if (!set->counters || !values_size(pass))
+    lane_t *lane = &pass->lanes[event->stream];
+    bool is_filling = lane->counters && lane->counters->owner == span;
+    if (!set->counters || !values_size(pass) || (span->has_counters && !is_filling))
         return 0;
-    int64_t *values = values_of(pass, &pass->lanes[event->stream], span);
+    int64_t *values = is_filling ? (int64_t *)lane->counters->data : new_values(pass, lane, span);
     if (!values)
         return -ENOMEM;
     for (uint32_t i = 0; i < set->type.nb_fields; i++) {

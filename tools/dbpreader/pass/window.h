@@ -19,7 +19,7 @@ struct entry {
     uint64_t position; /* the weight of all before it, which is the same in every pass */
     uint32_t holders;
     uint32_t capacity; /* of `data` */
-    bool is_open, is_indexed;
+    bool is_open, is_indexed, has_counters;
     uint8_t record_kind;   /* for a part of a link */
     uint32_t tasks_before; /* for a PINS_PAPI span */
     struct {
@@ -50,7 +50,7 @@ static inline entry_t *dbp_entry_new(window_t *window, size_t size)
     entry_t *entry = window->spare;
     window->spare = entry->next;
     entry->holders = 1;
-    entry->is_open = entry->is_indexed = false;
+    entry->is_open = entry->is_indexed = entry->has_counters = false;
     return entry;
 }
 

@@ -26,8 +26,12 @@ int dbp_problem_of_run(dbp_run_t *run, const char *format, ...)
     return reason && pp_array_add(&run->errors, reason) ? 0 : -ENOMEM;
 }
 
+/* A rank whose file cannot be read has a message of its own. */
 static bool is_expected(const dbp_run_t *run, int32_t rank)
 {
+    for (size_t i = 0; i < run->inputs->unreadable.count && run->inputs->runs.count == 1; i++)
+        if (run->inputs->unreadable.items[i].rank == rank)
+            return false;
     const char *traced = run->files->traces->identity.traced_ranks;
     return (!*traced || pp_list_has(traced, rank) != 0) &&
            (!run->options->ranks || pp_list_has(run->options->ranks, rank) == 1);

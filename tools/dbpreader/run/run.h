@@ -87,7 +87,7 @@ void dbp_rank_free(rank_t *rank);
 /* types.c: the index of the run's type with this definition, which is added if it is new. */
 int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *definition);
 void dbp_types_select(dbp_run_t *run);
-/* The type that stands for one of PaRSEC's task classes, or -1. */
+/* The type that stands for a task class of a DOT graph, or -1. */
 int32_t dbp_types_class(const dbp_run_t *run, const char *name);
 const dbp_field_t *dbp_type_field(const dbp_type_t *type, const char *name);
 /* The value of an integer field of up to 8 bytes; 0 for any other, and for NULL. */

@@ -87,11 +87,16 @@ static int add_counters(dbp_run_t *run, run_type_t *entry)
                     entry->type.name, DBP_MAX_COUNTERS);
 }
 
-static int add_class(dbp_run_t *run, run_type_t *entry)
+/* PaRSEC's graphs name a class without its taskpool. */
+static const char *class_name(const char *name)
 {
-    const char *name = entry->type.name;
     for (const char *at; (at = strstr(name, "::"));)
         name = at + 2;
+    return name;
+}
+
+static int add_class(dbp_run_t *run, run_type_t *entry, const char *name)
+{
     bool is_new;
     name = pp_names_keep(&run->texts, name);
     int32_t *class = name ? pp_map_put(&run->classes, &name, &is_new) : NULL;
@@ -101,12 +106,18 @@ static int add_class(dbp_run_t *run, run_type_t *entry)
     return 0;
 }
 
-int32_t dbp_types_class(const dbp_run_t *run, const char *name)
+static int32_t find_class(const dbp_run_t *run, const char *name)
 {
     int64_t text = pp_names_find(&run->texts, name, strlen(name));
     const int32_t *class =
         text < 0 ? NULL : pp_map_find(&run->classes, &run->texts.list.items[text].text);
     return class ? *class : -1;
+}
+
+int32_t dbp_types_class(const dbp_run_t *run, const char *name)
+{
+    int32_t class = find_class(run, name);
+    return class < 0 ? find_class(run, class_name(name)) : class;
 }
 
 static int add_new(dbp_run_t *run, const rank_t *rank, const dbp_type_t *type, bool parsec_rules)
@@ -120,7 +131,9 @@ static int add_new(dbp_run_t *run, const rank_t *rank, const dbp_type_t *type, b
     entry->duty = parsec_rules ? duty_of(&entry->type) : DUTY_NONE;
     if (parsec_rules ? entry->duty == DUTY_PAPI : type->role == PARSEC_PROF_ROLE_COUNTERS)
         return add_counters(run, entry);
-    return parsec_rules && type->role == PARSEC_PROF_ROLE_TASK ? add_class(run, entry) : 0;
+    if (type->role != PARSEC_PROF_ROLE_TASK)
+        return 0;
+    return add_class(run, entry, parsec_rules ? class_name(type->name) : type->name);
 }
 
 int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *definition)

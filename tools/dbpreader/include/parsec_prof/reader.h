@@ -26,6 +26,13 @@ typedef enum dbp_level {
     DBP_FAILURE  /* the call fails */
 } dbp_level_t;
 
+/* Whether to shift the ranks' clocks so that no message arrives before it was sent. */
+enum {
+    DBP_ALIGN_NEVER = 0,
+    DBP_ALIGN_ALWAYS = 1,
+    DBP_ALIGN_IF_NEEDED = 2 /* not if all ranks share a clock, which saves a pass over them */
+};
+
 typedef struct dbp_options {
     size_t size; /* sizeof(dbp_options_t) */
     /* NULL prints to standard error. A flood of similar problems is summed up in one message. */
@@ -40,7 +47,7 @@ typedef struct dbp_options {
      * path among the traces that ends in ".dot" is one too. */
     const char *const *dot;
     size_t nb_dot;
-    int align; /* shift the ranks' clocks so that no message arrives before it was sent */
+    int align; /* DBP_ALIGN_* */
 } dbp_options_t;
 
 /* Finds the traces among files and folders, and groups them by run. `options` may be NULL; its
