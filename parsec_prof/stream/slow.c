@@ -62,10 +62,12 @@ static void report_losses(parsec_prof_stream_t *stream, const pp_writer_t *write
 
 static int lose(parsec_prof_stream_t *stream, pp_writer_t *writer, pp_cause_t cause)
 {
-    if (stream->ring_trace == writer->serial)
+    if (stream->ring_trace == writer->serial) {
         pp_ring_lose(stream->ring, cause);
-    else
+        stream->last_cause = cause;
+    } else {
         pp_writer_lose(writer);
+    }
     pp_poke(&stream->limit, 0); /* so that the next event reports it */
     return -ENOBUFS;
 }
@@ -104,10 +106,13 @@ static bool attach(parsec_prof_stream_t *stream, pp_writer_t *writer)
     return false;
 }
 
-static int record(parsec_prof_stream_t *stream, pp_writer_t *writer, const pp_event_t *event)
+static int record(parsec_prof_stream_t *stream, pp_writer_t *writer, const pp_event_t *event,
+                  bool follows_a_loss)
 {
     if (stream->ring_trace != writer->serial && !attach(stream, writer))
         return lose(stream, writer, PP_CAUSE_NO_MEMORY);
+    if (follows_a_loss)
+        return lose(stream, writer, stream->last_cause);
     size_t room = count_words(event) + PP_WORD_OVERHEAD + GAPS_ROOM;
     size_t chunk_words = stream->ring->chunk_words;
     if (PP_CHUNK_WORDS + room > chunk_words)
@@ -147,7 +152,7 @@ static int record_on(parsec_prof_stream_t *stream, const pp_event_t *event, int 
     } else if (is_nested) {
         status = lose(stream, writer, PP_CAUSE_SIGNAL);
     } else {
-        status = status ? lose(stream, writer, PP_CAUSE_OVERFLOW) : record(stream, writer, event);
+        status = record(stream, writer, event, status != 0);
     }
     if (!is_nested)
         pp_leave(stream);

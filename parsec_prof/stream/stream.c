@@ -192,6 +192,7 @@ bool pp_stream_attach(parsec_prof_stream_t *stream, pp_writer_t *writer)
         if (syscall(SYS_getcpu, &cpu, &node, NULL) == 0)
             pp_writer_log(writer, &(pp_meta_t){PP_META_PLACE, {stream->number, cpu, node}, {NULL}});
         memset(stream->reported, 0, sizeof stream->reported);
+        stream->last_cause = PP_CAUSE_OVERFLOW;
         stream->chunk = NULL;
         stream->last.time = 0;
         stream->ring = ring;

@@ -22,6 +22,7 @@ struct parsec_prof_stream {
     pp_ring_t *ring;
     uint64_t ring_trace;               /* the serial number of the trace that has `ring` */
     uint64_t reported[PP_RING_CAUSES]; /* losses that have their gap records */
+    pp_cause_t last_cause;             /* of a loss: the end of a dropped begin shares it */
     uint64_t supplied_time;
     uint64_t skipped;  /* during pauses */
     uint32_t retry_in; /* events to drop before trying again to get a ring */

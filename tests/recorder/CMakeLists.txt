@@ -1,0 +1,27 @@
+add_library(recorder_support OBJECT support.c)
+target_link_libraries(recorder_support PUBLIC dbpreader_lib PkgConfig::CMOCKA)
+
+foreach(name dictionary files kill life loss records signals threads)
+  parsec_prof_unit_test(recorder_${name} SOURCES test_${name}.c
+                        LIBRARIES recorder_support parsec_prof)
+endforeach()
+parsec_prof_unit_test(recorder_format SOURCES test_format.c LIBRARIES parsec_prof_static dbp_headers)
+
+parsec_prof_unit_test(recorder_dlopen SOURCES test_dlopen.c
+                      LIBRARIES recorder_support ${CMAKE_DL_LIBS})
+target_compile_definitions(recorder_dlopen PRIVATE LIBRARY="$<TARGET_FILE:parsec_prof>")
+add_dependencies(recorder_dlopen parsec_prof)
+
+# The static library's calls of these go to inject.c, which can make each one fail.
+foreach(name faults machine)
+  parsec_prof_unit_test(recorder_${name} SOURCES test_${name}.c inject.c
+                        LIBRARIES recorder_support parsec_prof_static)
+  foreach(call calloc clock_gettime close fcntl fstat ftruncate getcwd getrandom madvise malloc mmap
+               open posix_fallocate pthread_create pthread_key_create pwritev rename
+               sched_setaffinity statfs strdup unlink)
+    target_link_options(recorder_${name} PRIVATE LINKER:--wrap=${call})
+  endforeach()
+endforeach()
+
+parsec_prof_test_program(random_program SOURCES random_program.c LIBRARIES parsec_prof)
+parsec_prof_test_program(steady_host SOURCES steady_host.c LIBRARIES parsec_prof)

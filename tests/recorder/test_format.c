@@ -1,0 +1,146 @@
+/* The encoders against their decoders. */
+#include "parsec_prof/format/meta.h"
+#include "parsec_prof/format/pack.h"
+#include "tests/recorder/random.h"
+#include "tests/recorder/support.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum { MAX_RECORDS = 30000, MAX_WORDS = 1 << 20 };
+
+static void columns_come_back_within_their_bound(void **state)
+{
+    (void)state;
+    static uint64_t values[PP_BLOCK_RECORDS], back[PP_BLOCK_RECORDS];
+    static uint8_t plane[PP_BLOCK_RECORDS], bytes[PP_BLOCK_RECORDS * PP_COLUMN_BOUND];
+    uint64_t random = 1;
+    for (int round = 0; round < 1500; round++) {
+        size_t count = 1 + random_below(&random, round % 8 ? 40 : PP_BLOCK_RECORDS);
+        uint64_t usual = random_magnitude(&random), rarity = 1 + random_below(&random, 60);
+        for (size_t i = 0; i < count; i++)
+            values[i] = random_below(&random, rarity) ? usual : next_random(&random);
+        size_t size = pp_column_encode(values, count, plane, bytes) - bytes;
+        assert_in_range(size, 1, count * PP_COLUMN_BOUND);
+
+        pp_input_t in = pp_input(bytes, size);
+        pp_column_decode(&in, back, count, plane);
+        assert_true(!in.failed && in.at == in.end);
+        assert_memory_equal(values, back, count * 8);
+        in = pp_input(bytes, size - 1);
+        pp_column_decode(&in, back, count, plane);
+        assert_true(in.failed);
+    }
+}
+
+static size_t make_chunk(uint64_t seed, uint64_t *words, pp_record_t *records, uint64_t **end)
+{
+    uint64_t *at = words, random = seed, variety = 1 + random_below(&random, seed % 2 ? 3 : 9000);
+    pp_word_state_t state = {0};
+    size_t count = 0;
+    for (; count < MAX_RECORDS && at + 2 * PP_MAX_PAYLOAD_WORDS < words + MAX_WORDS; count++) {
+        uint32_t shape = random_below(&random, variety);
+        size_t size = random_below(&random, 3000) ? shape % 19 : PP_MAX_PAYLOAD_WORDS;
+        pp_record_t *record = &records[count];
+        *record = (pp_record_t){.time = (int64_t)(state.time + (random_magnitude(&random) >> 30)),
+                                .id = state.id + random_magnitude(&random) - 300,
+                                .size = 8 * size,
+                                .type = PP_WORD_TYPE_MASK - shape,
+                                .taskpool = shape % 3 - 1,
+                                .flags = shape % 5 ? 0 : 0xFFFF,
+                                .kind = shape % PP_GAP};
+        if (random_below(&random, 500) == 0)
+            record->time -= 100000;
+        if (record->time - state.time >= PP_WORD_TIME_STEPS)
+            at = pp_words_put_time(at, &state, record->time);
+        at = pp_words_put(at, &state, record->kind | (uint32_t)record->flags << 16, record->type,
+                          record->taskpool, record->id, record->time, size);
+        record->payload = at;
+        for (size_t i = 0; i < size; i++)
+            *at++ = random_magnitude(&random);
+    }
+    *end = at;
+    return count;
+}
+
+static void check_block(const pp_block_t *block, const uint8_t *body, const pp_record_t *expected)
+{
+    pp_unpacker_t *unpacker;
+    assert_int_equal(pp_unpack(block, body, &unpacker), 0);
+    size_t count = 0;
+    for (pp_record_t got; pp_unpack_next(unpacker, &got, 1); expected++, count++) {
+        assert_true(got.time == expected->time && got.id == expected->id &&
+                    got.size == expected->size && got.type == expected->type &&
+                    got.taskpool == expected->taskpool && got.flags == expected->flags &&
+                    got.kind == expected->kind);
+        assert_true(!got.size || memcmp(got.payload, expected->payload, got.size) == 0);
+        assert_in_range(got.time, block->min_time, block->max_time);
+    }
+    assert_int_equal(count, block->records);
+    free(unpacker);
+    pp_block_t cut = *block;
+    cut.size--;
+    assert_int_equal(pp_unpack(&cut, body, &unpacker), -EBADMSG);
+}
+
+static void words_come_back_from_blocks(void **state)
+{
+    (void)state;
+    static uint64_t words[MAX_WORDS];
+    static pp_record_t records[MAX_RECORDS];
+    static uint8_t body[PP_PACK_BOUND];
+    pp_packer_t *packer = pp_packer_new();
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        uint64_t *end;
+        size_t count = make_chunk(seed, words, records, &end), done = 0;
+        pp_block_t block;
+        for (pp_cursor_t cursor = {.at = words}; cursor.at < end; done += block.records) {
+            assert_true(pp_pack(packer, &cursor, end, &block, body));
+            check_block(&block, body, records + done);
+        }
+        assert_int_equal(done, count);
+    }
+    free(packer);
+}
+
+static void every_flipped_bit_of_a_frame_is_noticed(void **state)
+{
+    (void)state;
+    uint8_t bytes[PP_PREAMBLE_SIZE + PP_BLOCK_HEADER_SIZE];
+    pp_preamble_t preamble = {PP_FORMAT_VERSION, 5, 6, ENOSPC, true};
+    pp_block_t block = {.kind = PP_BLOCK_EVENTS, .stream = 3, .stored_size = 4, .size = 4};
+    pp_preamble_encode(&preamble, bytes);
+    pp_block_encode(&block, "body", bytes + PP_PREAMBLE_SIZE);
+    for (size_t bit = 0; bit < 8 * sizeof bytes; bit++) {
+        bytes[bit / 8] ^= 1 << bit % 8;
+        assert_int_equal(pp_preamble_decode(bytes, &preamble), bit / 8 >= PP_PREAMBLE_SIZE);
+        assert_int_equal(pp_block_decode(bytes + PP_PREAMBLE_SIZE, &block),
+                         bit / 8 < PP_PREAMBLE_SIZE);
+        bytes[bit / 8] ^= 1 << bit % 8;
+    }
+}
+
+static void a_meta_record_is_whole_or_refused(void **state)
+{
+    (void)state;
+    pp_meta_t meta = {PP_META_TYPE, {-1, 0, INT64_MAX}, {"name", "", "x{int}"}}, back;
+    uint8_t bytes[64];
+    size_t size = pp_meta_size(&meta);
+    pp_meta_encode(&meta, bytes);
+    for (size_t cut = 0; cut <= size; cut++) {
+        pp_input_t in = pp_input(bytes, cut);
+        assert_int_equal(pp_meta_decode(&in, &back), cut == size);
+    }
+    assert_memory_equal(back.numbers, meta.numbers, sizeof meta.numbers);
+    assert_string_equal(back.texts[2], "x{int}");
+    assert_string_equal(back.texts[3], "");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(columns_come_back_within_their_bound),
+                                       cmocka_unit_test(words_come_back_from_blocks),
+                                       cmocka_unit_test(every_flipped_bit_of_a_frame_is_noticed),
+                                       cmocka_unit_test(a_meta_record_is_whole_or_refused)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
