@@ -3,6 +3,7 @@
 
 #include "parsec_prof/util/text.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <parsec_prof/type.h>
 #include <stdio.h>
@@ -59,7 +60,7 @@ const char *pp_request_parse(const char *text, pp_request_t *request)
             return "F takes a number of tasks from 1 up, or a time in ns, us, ms or s";
     }
     request->counter = text;
-    if (!*text)
+    if (!isalnum((unsigned char)*text))
         return "it names no counter";
     if (strlen(text) > PARSEC_PROF_MAX_FIELD_NAME)
         return "the counter's name is too long";
