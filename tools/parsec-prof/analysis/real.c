@@ -56,7 +56,8 @@ static uint32_t last_node(const graph_t *graph)
     return last;
 }
 
-/* What the first node waited for is unknown, even if the time when it became ready is not. */
+/* The first node waits from the start: for its worker if it was mostly ready, else for no known
+ * reason. */
 static void add_first_wait(graph_t *graph, waits_t *waits, uint32_t first, int64_t time)
 {
     analysis_t *analysis = graph->analysis;
@@ -65,7 +66,8 @@ static void add_first_wait(graph_t *graph, waits_t *waits, uint32_t first, int64
         analysis->delays[DELAY_UNEXPLAINED] += time - analysis->begin;
         return;
     }
-    node->flags |= NODE_UNEXPLAINED;
+    if (graph->ready[first] - analysis->begin > time - graph->ready[first])
+        node->flags |= NODE_UNEXPLAINED;
     add_wait(graph, waits, first, analysis->begin);
 }
 

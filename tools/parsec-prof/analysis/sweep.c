@@ -125,7 +125,7 @@ static void place_region(analysis_t *analysis, frame_t *frame, const dbp_span_t 
 /* Turns a copy of the enclosing frame into the span's own. False if it occupies no stream. */
 static bool fill_frame(analysis_t *analysis, frame_t *frame, const dbp_span_t *span, uint32_t task)
 {
-    bool outlasts = span->end > frame->end && frame->state != STATE_REGION;
+    bool outlasts = span->end > frame->end;
     frame->end = span->end;
     frame->type = (uint32_t)span->type;
     frame->is_region = frame->ends_wait = false;
@@ -140,8 +140,10 @@ static bool fill_frame(analysis_t *analysis, frame_t *frame, const dbp_span_t *s
                            .state = STATE_TASK};
         return true;
     case PARSEC_PROF_ROLE_REGION:
-        if (outlasts) /* it stands for something that goes on in the background */
+        /* One that outlasts the span around it stands for something in the background. */
+        if (outlasts && frame->state != STATE_REGION)
             return false;
+        frame->outside_tree |= outlasts;
         frame->is_region = true;
         frame->state = frame->state == STATE_IDLE ? STATE_REGION : frame->state;
         place_region(analysis, frame, span);

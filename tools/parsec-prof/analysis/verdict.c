@@ -7,7 +7,7 @@
 #include "tools/parsec-prof/analysis/workspace.h"
 
 /* A cause that costs less than this part of the elapsed time is not worth a verdict. */
-#define NEGLIGIBLE 0.1
+#define NEGLIGIBLE 0.15
 
 typedef struct {
     int64_t in_tasks;

@@ -223,7 +223,7 @@ void comparison_describe(document_t *document, const void *subject)
     for (size_t i = 0; i < comparison->pairs.count; i++) {
         const type_pair_t *pair = &comparison->pairs.items[i];
         document_text(document, NULL, either(pair)->type->name);
-        document_text(document, NULL, role_name(either(pair)->role));
+        document_text(document, NULL, pp_role_name(either(pair)->role));
         document_int(document, NULL, time_of(pair->sides[1]) - time_of(pair->sides[0]));
         describe_side(document, pair->sides[0]);
         describe_side(document, pair->sides[1]);

@@ -37,7 +37,7 @@ static void describe_types(document_t *document, const analysis_t *analysis)
         bool is_task = figures->role == PARSEC_PROF_ROLE_TASK, has_rate = figures->flops > 0;
         uint64_t count = figures->durations.count;
         document_text(document, NULL, figures->type->name);
-        document_text(document, NULL, role_name(figures->role));
+        document_text(document, NULL, pp_role_name(figures->role));
         add_durations(document, &figures->durations);
         document_uint(document, NULL, figures->spans);
         document_int(document, NULL, figures->exclusive);
@@ -168,16 +168,13 @@ static void describe_ranks(document_t *document, const analysis_t *analysis)
 
 static void describe_streams(document_t *document, const analysis_t *analysis)
 {
-    static const char *const roles[] = {"worker", "communication", "device"};
     document_open_table(document, "streams", "rank,stream,name,role,is_worker,tasks," TIMES);
     for (size_t i = 0; i < analysis->lanes.count; i++) {
         const lane_t *lane = &analysis->lanes.items[i];
-        size_t role = lane->stream->role;
         document_int(document, NULL, analysis->ranks.items[lane->rank].node->rank);
         document_int(document, NULL, lane->stream->id);
         document_text(document, NULL, lane->stream->description);
-        document_text(document, NULL,
-                      role < sizeof roles / sizeof *roles ? roles[role] : "unknown");
+        document_text(document, NULL, pp_stream_role_name(lane->stream->role));
         document_bool(document, NULL, lane->is_worker);
         document_uint(document, NULL, lane->tasks);
         add_times(document, lane->time);

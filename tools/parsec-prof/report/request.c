@@ -8,7 +8,7 @@ void request_init(request_t *request, const command_t *command)
 {
     *request = (request_t){.command = command, .output = "-"};
     pp_selection_init(&request->selection);
-    request->selection.options.align = 1;
+    request->selection.options.align = DBP_ALIGN_IF_NEEDED;
 }
 
 static int print_help(const command_t *command)
@@ -19,7 +19,7 @@ static int print_help(const command_t *command)
            "      --csv[=TABLE]     print one table of the JSON as CSV (default: %s)\n"
            "  -o, --output FILE     write to FILE instead of standard output\n"
            "%s"
-           "      --no-align        keep the ranks' clocks as they are; --align is the default\n"
+           "      --no-align        do not align, as is done where ranks share no clock\n"
            "  -h, --help            show this text\n"
            "      --version         show the version\n\nExamples:\n%s\n%s",
            command->help, command->tables[1], pp_selection_help, command->examples, pp_exit_help);
@@ -56,7 +56,7 @@ static int take_flag(request_t *request, int code, const char *value)
     case FLAG_CSV:
         return choose_table(request, value);
     case FLAG_NO_ALIGN:
-        request->selection.options.align = 0;
+        request->selection.options.align = DBP_ALIGN_NEVER;
         return REQUEST_GOES_ON;
     case 'h':
         return print_help(request->command);

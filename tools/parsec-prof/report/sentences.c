@@ -169,11 +169,14 @@ void prose_add_verdict(prose_t *prose, const analysis_t *analysis)
 void prose_add_overview(prose_t *prose, const analysis_t *analysis)
 {
     prose_add(prose, "Elapsed %s", TIME(analysis->elapsed));
-    if (analysis->startup || analysis->shutdown)
-        prose_add(prose, " (apart from %s of start-up and %s after the last task)",
-                  TIME(analysis->startup), TIME(analysis->shutdown));
-    prose_add(prose, " on %s with %s.", COUNTED(analysis->ranks.count, "rank"),
-              COUNTED(analysis->workers, "worker"));
+    prose_add(prose, " on %s", COUNTED(analysis->workers, "worker"));
+    if (analysis->ranks.count > 1)
+        prose_add(prose, " in %s", COUNTED(analysis->ranks.count, "rank"));
+    if (analysis->startup > analysis->elapsed / 200)
+        prose_add(prose, ", after %s of start-up", TIME(analysis->startup));
+    if (analysis->shutdown > analysis->elapsed / 20)
+        prose_add(prose, ", then %s without tasks", TIME(analysis->shutdown));
+    prose_add(prose, ".");
     if (analysis->tasks)
         prose_add(prose, " Work: %s in %s.", TIME(analysis->work),
                   COUNTED(analysis->tasks, "task"));
@@ -238,10 +241,10 @@ void prose_add_losses(prose_t *prose, const analysis_t *analysis)
         prose_add(prose, losses->any ? "Nothing was lost by accident." : "Nothing was lost.");
     for (size_t i = 0; i < losses->gaps.count; i++) {
         const gap_sum_t *gap = &losses->gaps.items[i];
-        prose_add(prose, "%s%s (%s) for %s", i ? "; " : " Gaps: ", word_count(gap->gaps).text,
-                  NAME(gap->cause), TIME(gap->time));
+        prose_add(prose, "%s%s, %s for %s", i ? "; " : " Gaps: ", NAME(gap->cause),
+                  COUNTED(gap->gaps, "time"), TIME(gap->time));
         if (gap->events)
-            prose_add(prose, ", of %s", COUNTED(gap->events, "event"));
+            prose_add(prose, " and %s", COUNTED(gap->events, "event"));
     }
     if (losses->gaps.count)
         prose_add(prose, ".");

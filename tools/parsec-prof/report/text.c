@@ -56,7 +56,7 @@ int report_summarise_files(size_t count, const char *const *paths, FILE *out)
 {
     pp_selection_t selection;
     pp_selection_init(&selection);
-    selection.options.align = 1;
+    selection.options.align = DBP_ALIGN_IF_NEEDED;
     int status = pp_selection_open(&selection, (int)count, (char *const *)paths);
     if (status == PP_EXIT_DONE) {
         analysis_t *analysis = analysis_read(selection.run, NULL);

@@ -2,6 +2,7 @@
 #ifndef PARSEC_PROF_REPORT_TEXT_H
 #define PARSEC_PROF_REPORT_TEXT_H
 
+#include "tools/common/labels.h"
 #include "tools/parsec-prof/report/table.h"
 
 /* `rows` is the most that a table may have. */
@@ -18,8 +19,6 @@ void print_workers(const analysis_t *analysis, size_t rows, FILE *out);
 void print_traffic(const analysis_t *analysis, size_t rows, FILE *out);
 void print_paths(const analysis_t *analysis, size_t rows, FILE *out);
 void print_predictions(const analysis_t *analysis, size_t rows, FILE *out);
-
-const char *role_name(parsec_prof_role_t role);
 
 /* In GFLOP/s, for instances of a type that took `time` in all. */
 static inline double flop_rate(const type_figures_t *figures, uint64_t count, int64_t time)

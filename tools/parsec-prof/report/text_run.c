@@ -1,4 +1,5 @@
 /* The text report's sections on workers, messages, paths and predictions. */
+#include "tools/common/safe_text.h"
 #include "tools/parsec-prof/report/text.h"
 
 static void add_times(table_t *table, const analysis_t *analysis, const int64_t *time,
@@ -27,7 +28,9 @@ static void add_rank(table_t *table, const analysis_t *analysis, const rank_figu
 static void add_lane(table_t *table, const analysis_t *analysis, const lane_t *lane)
 {
     int32_t rank = analysis->ranks.items[lane->rank].node->rank;
-    word_t name = word("  %d/%d %s", rank, lane->stream->id, NAME(lane->stream->description));
+    char description[24];
+    pp_safe_text(description, sizeof description, lane->stream->description);
+    word_t name = word("  %d/%d %s", rank, lane->stream->id, description);
     table_add(table, name.text);
     add_times(table, analysis, lane->time, NULL, 1);
 }
@@ -73,8 +76,12 @@ static size_t add_workers(table_t *table, const analysis_t *analysis, size_t row
     for (size_t i = 0; i < analysis->ranks.count; i++) {
         const rank_figures_t *rank = &analysis->ranks.items[i];
         if (analysis->ranks.count > 1 && rank->workers &&
-            (all_ranks || rank == extremes.ranks[0] || rank == extremes.ranks[1]))
+            (all_ranks || rank == extremes.ranks[0] || rank == extremes.ranks[1])) {
             add_rank(table, analysis, rank);
+            omitted -= rank->workers == 1;
+            if (rank->workers == 1)
+                continue;
+        }
         for (size_t k = 0; k < rank->node->nb_streams; k++) {
             const lane_t *lane = &analysis->lanes.items[rank->first_lane + k];
             if (lane->is_worker &&
@@ -102,11 +109,11 @@ void print_workers(const analysis_t *analysis, size_t rows, FILE *out)
     if (analysis->workers == 1 || !busy_time(analysis->time))
         return;
     prose_t prose = {0};
-    prose_add(&prose, "Load: the busiest worker is %s above the mean",
+    prose_add(&prose, "Imbalance: the busiest worker works %s more than the mean",
               word_percent(analysis->worker_imbalance).text);
     if (analysis->ranks.count > 1)
-        prose_add(&prose, ", and the busiest rank %s", word_percent(analysis->rank_imbalance).text);
-    prose_add(&prose, omitted ? " (%s not shown)." : ".", COUNTED(omitted, "worker"));
+        prose_add(&prose, ", the busiest rank %s", word_percent(analysis->rank_imbalance).text);
+    prose_add(&prose, omitted ? " (%s not shown)." : ".", word_count(omitted).text);
     prose_print(&prose, out);
 }
 

@@ -4,13 +4,6 @@
 
 #include <inttypes.h>
 
-const char *role_name(parsec_prof_role_t role)
-{
-    static const char *const names[] = {"none",          "task",     "region",   "runtime", "wait",
-                                        "communication", "transfer", "resource", "counters"};
-    return (size_t)role < sizeof names / sizeof *names ? names[role] : "unknown";
-}
-
 static void add_name(table_t *table, const type_figures_t *figures)
 {
     table_add(table, word_name(figures->type->name, SCREEN_WIDTH).text);
@@ -73,7 +66,7 @@ void print_other_types(const analysis_t *analysis, size_t rows, FILE *out)
         add_name(&table, figures);
         table_add(&table, figures->role == PARSEC_PROF_ROLE_COMMUNICATION
                               ? "comm."
-                              : role_name(figures->role));
+                              : pp_role_name(figures->role));
         table_add(&table, word_count(figures->durations.count).text);
         table_add(&table, TIME(figures->durations.total));
         table_add(&table, TIME(figures->exclusive));
@@ -128,7 +121,7 @@ static void describe_counters(prose_t *prose, const analysis_t *analysis,
         prose_add(prose, "%s%s %s", before,
                   (result.is_share ? word_percent(result.value) : word_number(result.value)).text,
                   result.label);
-    before = *before == ',' ? "; in the mean " : " in the mean ";
+    before = *before == ',' ? "; on average " : " on average ";
     for (size_t i = 0; i < analysis->nb_counters; i++) {
         const counter_sum_t *counter = &figures->counters[i];
         if (!counter->spans)
@@ -175,7 +168,9 @@ static void add_instance(table_t *table, const analysis_t *analysis, const insta
     add_name(table, &analysis->types.items[instance->type]);
     table_add(table, word(instance->id >> 32 ? "%#" PRIx64 : "%" PRIu64, instance->id).text);
     table_add(table, TIME(instance->duration));
-    table_add(table, TIME(instance->begin));
+    double begin = (double)instance->begin; /* exact enough to find it on a timeline */
+    table_add(table,
+              (begin < 1e9 ? word("%.3f ms", begin / 1e6) : word("%.6f s", begin / 1e9)).text);
     table_add(table, word("%d/%d", instance->rank, instance->stream).text);
     add_parameters(table, analysis, instance);
 }

@@ -113,6 +113,9 @@ word_t text_fit(const char *text, size_t width)
     size_t whole = text_width(text);
     if (whole > width) {
         size_t kept = width > 2 ? width - 2 : 0, head = kept / 2;
+        const char *scope = strstr(text, "::");
+        if (scope && text_width(scope + 2) <= kept && text_width(scope + 2) > kept - head)
+            head = kept - text_width(scope + 2);
         const char *tail = skip_columns(text, whole - (kept - head));
         if (text_width(tail) > kept - head)
             tail = skip_columns(tail, 2);

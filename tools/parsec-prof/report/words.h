@@ -36,7 +36,8 @@ word_t word_value(const value_t *value);
 /* How many columns of a terminal safe text takes. */
 size_t text_width(const char *text);
 
-/* Safe text cut in the middle, where names differ least, to at most `width` columns. */
+/* Safe text cut to at most `width` columns in the middle, where names differ least. What follows
+ * a "::" is kept whole if it fits. */
 word_t text_fit(const char *text, size_t width);
 
 /* Sentences being put together. A zeroed one is empty, and what does not fit is left off. */
