@@ -46,13 +46,26 @@ static void hard(const job_t *job)
     parsec_prof_end(job->streams[0], whole, NULL);
 }
 
-/* All begin on one stream before any ends on another. */
+/* `batch` spans begin on one stream, then end on another. */
+static void cross(const job_t *job, uint64_t batch)
+{
+    for (uint64_t first = 0; first < job->count; first += batch) {
+        uint64_t limit = first + batch < job->count ? first + batch : job->count;
+        for (uint64_t id = first; id < limit; id++)
+            parsec_prof_begin(job->streams[0], job->task, 1, id, NULL);
+        for (uint64_t id = first; id < limit; id++)
+            parsec_prof_end(job->streams[1], (parsec_prof_span_t){id, job->task, 1}, NULL);
+    }
+}
+
 static void crossing(const job_t *job)
 {
-    for (uint64_t id = 0; id < job->count; id++)
-        parsec_prof_begin(job->streams[0], job->task, 1, id, NULL);
-    for (uint64_t id = 0; id < job->count; id++)
-        parsec_prof_end(job->streams[1], (parsec_prof_span_t){id, job->task, 1}, NULL);
+    cross(job, 1000);
+}
+
+static void all_open(const job_t *job)
+{
+    cross(job, job->count);
 }
 
 /* Each span has a type of its own, with a payload. */
@@ -69,7 +82,11 @@ static void types(const job_t *job)
 static const struct {
     const char *name;
     void (*record)(const job_t *job);
-} workloads[] = {{"plain", plain}, {"hard", hard}, {"crossing", crossing}, {"types", types}};
+} workloads[] = {{"plain", plain},
+                 {"hard", hard},
+                 {"crossing", crossing},
+                 {"all-open", all_open},
+                 {"types", types}};
 
 static int record(job_t *job, const char *name, void (*workload)(const job_t *job))
 {
@@ -106,6 +123,6 @@ int main(int argc, char **argv)
         if (strcmp(argv[2], workloads[i].name) == 0)
             return record_each_rank(&job, argv[1], workloads[i].record);
     }
-    fputs("Usage: convert_input NAME plain|hard|crossing|types COUNT [RANKS]\n", stderr);
+    fputs("Usage: convert_input NAME plain|hard|crossing|all-open|types COUNT [RANKS]\n", stderr);
     return 2;
 }

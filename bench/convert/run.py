@@ -7,17 +7,29 @@ import lzma
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Callable, Dict, Tuple
+from typing import Callable, Dict
 
 import h5py
 
-from common import SHARED, Run, Word, in_turn, run, scratch, show
+from common import BUILD, SHARED, Run, Word, in_turn, program, run, scratch, show
 
 MEMORY_MB = 128
+HAS_MPI = (BUILD / "bin" / "prof2h5-mpi").exists()
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+}
 
 
-def convert(folder: Path, *flags: Word, status: int = 0) -> Run:
-    return run("prof2h5", "-o", folder / "out.h5", *flags, folder, status=status)
+def convert(folder: Path, *flags: Word) -> Run:
+    (folder / "out.h5").unlink(missing_ok=True)
+    return run("prof2h5", "-o", folder / "out.h5", *flags, folder)
+
+
+def gzip(output: Path, *traces: Path) -> Run:
+    output.unlink(missing_ok=True)
+    return run("sh", "-c", 'gzip -1 -c "$@" > "$0"', output, *traces)
 
 
 def check_rows(folder: Path, table: str, expected: int) -> None:
@@ -41,7 +53,7 @@ def allreduce(folder: Path) -> None:
         print("allreduce: skipped, as the reference traces are absent")
         return
     runs = in_turn({
-        "gzip": partial(run, "sh", "-c", 'gzip -1 -c "$@" > "$0"', folder / "out.gzip", *traces),
+        "gzip": partial(gzip, folder / "out.gzip", *traces),
         "--ptt-version=1": partial(convert, folder, "--ptt-version=1"),
         "--ptt-version=2": partial(convert, folder, "--ptt-version=2"),
         "--threads=1": partial(convert, folder, "--threads=1"),
@@ -50,39 +62,51 @@ def allreduce(folder: Path) -> None:
     check_rows(folder, "events", 1_656_139)
     gzips = runs.pop("gzip")
     for name, ours in reversed(runs.items()):
-        ratios = [one.seconds / gzip.seconds for one, gzip in zip(ours, gzips)]
+        ratios = [one.seconds / other.seconds for one, other in zip(ours, gzips)]
         show(f"allreduce, {name}: time / gzip -1", ratios, 0.25 if name == "default" else None)
         show(f"allreduce, {name}: peak MB", [one.peak_mb for one in ours], MEMORY_MB)
     show("allreduce: output MB", [(folder / "out.h5").stat().st_size / 1e6], 7)
 
 
-def tenfold(label: str, workload: str, count: int, flat: bool, parent: Path) -> Tuple[Path, Path]:
-    """Compares `count` spans with a tenth as many."""
+def tenfold(label: str, workload: str, count: int, flat: bool, parent: Path) -> Path:
+    """Compares `count` spans with a tenth as many, and returns the larger trace's folder."""
     folders = generate(parent, workload, count // 10), generate(parent, workload, count)
-    runs = in_turn({"small": partial(convert, folders[0]), "large": partial(convert, folders[1])}, 3)
+    jobs = {"small": partial(convert, folders[0]), "large": partial(convert, folders[1])}
+    runs = in_turn(jobs, rounds=3)
     pairs = list(zip(runs["small"], runs["large"]))
     show(f"{label}: time / a tenth's", [b.seconds / a.seconds for a, b in pairs], 12)
     if flat:
         show(f"{label}: memory / a tenth's", [b.peak_mb / a.peak_mb for a, b in pairs], 1.1)
     show(f"{label}: peak MB", [b.peak_mb for _, b in pairs], MEMORY_MB if flat else None)
-    return folders
+    return folders[1]
 
 
 def plain(parent: Path) -> None:
-    _, folder = tenfold("20 million events", "plain", 10**7, True, parent)
+    folder = tenfold("20 million events", "plain", 10**7, True, parent)
     check_rows(folder, "events", 10**7)
 
 
 def hard(parent: Path) -> None:
-    _, folder = tenfold("long spans, 10 million links", "hard", 10**7, True, parent)
+    folder = tenfold("long spans and 10 million links", "hard", 10**7, True, parent)
     check_rows(folder, "events", 10**7 + 1)
     check_rows(folder, "links", 10**7)
     check_rows(folder, "errors", 1)
 
 
 def crossing(parent: Path) -> None:
-    _, folder = tenfold("a million spans across streams", "crossing", 10**6, False, parent)
-    check_rows(folder, "events", 10**6)
+    for workload, label in [("crossing", "1,000"), ("all-open", "all")]:
+        folder = tenfold(f"1,000,000 crossing spans, {label} open", workload, 10**6, False, parent)
+        check_rows(folder, "events", 10**6)
+
+
+def spread(folder: Path, count: int) -> Run:
+    """Runs prof2h5-mpi, whose output must be that of the last convert()."""
+    output = folder / "mpi.h5"
+    output.unlink(missing_ok=True)
+    result = run("mpirun", "-n", count, program("prof2h5-mpi"), "-o", output, folder, env=OPEN_MPI)
+    if output.read_bytes() != (folder / "out.h5").read_bytes():
+        sys.exit(f"prof2h5-mpi on {count} processes differs from prof2h5")
+    return result
 
 
 def ranks(parent: Path) -> None:
@@ -90,6 +114,20 @@ def ranks(parent: Path) -> None:
     show("4,096 ranks, --ptt-version=1: peak MB", [convert(folder, "--ptt-version=1").peak_mb], 256)
     show("4,096 ranks: peak MB", [convert(folder).peak_mb], 256)
     check_rows(folder, "events", 501 * 4096)
+    for count in (1, 2, 5) if HAS_MPI else ():
+        spread(folder, count)
+        print(f"4,096 ranks: prof2h5-mpi on {count} gives the same file")
+
+
+def mpi(parent: Path) -> None:
+    if not HAS_MPI:
+        print("mpi: skipped, as prof2h5-mpi was not built")
+        return
+    folder = generate(parent, "plain", 2 * 10**6, 16)
+    convert(folder)
+    runs = in_turn({str(count): partial(spread, folder, count) for count in (1, 2)}, 3)
+    ratios = [two.seconds / one.seconds for one, two in zip(runs["1"], runs["2"])]
+    show("prof2h5-mpi: time on 2 processes / on 1", ratios)
 
 
 def types(parent: Path) -> None:
@@ -99,7 +137,7 @@ def types(parent: Path) -> None:
 
 
 PARTS: Dict[str, Callable[[Path], None]] = {
-    part.__name__: part for part in (allreduce, plain, hard, crossing, ranks, types)
+    part.__name__: part for part in (allreduce, plain, hard, crossing, ranks, mpi, types)
 }
 
 if __name__ == "__main__":

@@ -98,6 +98,22 @@ def test_output_that_is_an_input_is_refused():
     assert Path("a-0.prof").read_bytes() == before
 
 
+def test_forgotten_output_name_costs_no_trace():
+    traces = [write_trace(f"a-{rank}.prof", rank) for rank in range(2)]
+    before = Path(traces[0]).read_bytes()
+    assert "a-0.prof is a trace" in run("prof2h5", "-o", *traces, status=1).stderr
+    assert Path(traces[0]).read_bytes() == before
+
+
+def test_too_many_columns_for_version_1():
+    trace = Trace()
+    for i in range(3000):
+        trace.type(f"t{i}", f"field{i}{{int64_t}}", 8)
+    flags = ["--ptt-version", 1, trace.write("a-0.prof")]
+    assert "use --ptt-version 2" in run("prof2h5", *flags, status=1).stderr
+    assert len(convert("--types", "t1???,t?,t??,t?[0-7]?", *flags)["events/table"].dtype) == 1829
+
+
 @pytest.mark.parametrize("output, cause", [
     ("missing/out.h5", "No such file"), (".", "Is a directory"), ("-", "regular file")])
 def test_impossible_output(output, cause):

@@ -68,11 +68,32 @@ static bool open_output(pp_output_t *file, const options_t *options, const char 
     return false;
 }
 
+static void keep_quiet(dbp_level_t level, const char *text, void *context)
+{
+    (void)level;
+    (void)text;
+    (void)context;
+}
+
+static bool is_trace(const char *path)
+{
+    dbp_options_t quietly = {.size = sizeof quietly, .message = keep_quiet};
+    dbp_inputs_t *inputs = NULL;
+    bool found = dbp_inputs_find(1, &path, &quietly, &inputs) >= 0;
+    dbp_inputs_free(inputs);
+    return found;
+}
+
 bool output_is_possible(const options_t *options, const char *output)
 {
     pp_output_t file;
     bool possible = open_output(&file, options, output);
     pp_output_discard(&file);
+    /* As after `-o run-*.prof`, where the output's name was forgotten. */
+    if (possible && is_trace(output)) {
+        pp_complain("the output %s is a trace, and would be lost; choose another name", output);
+        return false;
+    }
     return possible;
 }
 

@@ -5,6 +5,7 @@
 #include "tools/prof2h5/table/chunk.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 enum { METADATA_CACHE = 1 << 20, CAUSE_SIZE = 256 };
 
@@ -68,7 +69,9 @@ hid_t store_create(const char *path, const char *shown_name)
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hid_t creation = creation_list(H5P_FILE_CREATE), access = access_list();
-    store.file = checked(H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
+    /* A file that has been truncated makes ext4 start writing it to disk within close(). */
+    unlink(path);
+    store.file = checked(H5Fcreate(path, H5F_ACC_EXCL, creation, access));
     H5Pclose(creation);
     H5Pclose(access);
     store.links = checked(H5Pcreate(H5P_LINK_CREATE));
@@ -117,10 +120,24 @@ static hid_t column_type(const column_t *column)
     return checked(H5Tcopy(types[column->kind][__builtin_ctz(column->size)]));
 }
 
-static hid_t row_type(const table_t *table)
+bool store_can_hold(const schema_t *schema)
+{
+    /* A compound type is one header message. A member takes its name, its offset and its type. */
+    enum { MESSAGE_LIMIT = 65000, MOST_PER_MEMBER = 1 + 4 + 20 };
+    size_t size = 0;
+    for (size_t i = 0; i < schema->columns.count; i++)
+        size += strlen(schema->columns.items[i].name) + MOST_PER_MEMBER;
+    return size <= MESSAGE_LIMIT;
+}
+
+static hid_t row_type(const table_t *table, const char *name)
 {
     schema_t schema = {0};
     table_describe(table, &schema);
+    if (!store_can_hold(&schema))
+        fail("cannot write %s: the %zu columns of '%s' are more than HDF5 can describe; leave some "
+             "out with --types or --ranks",
+             store.shown_name, schema.columns.count, name);
     hid_t type = checked(H5Tcreate(H5T_COMPOUND, schema.row_size));
     for (size_t i = 0; i < schema.columns.count; i++) {
         const column_t *column = &schema.columns.items[i];
@@ -242,7 +259,7 @@ static hid_t create_chunked(hid_t parent, const char *name, dataset_t plan, tabl
 hid_t store_table(hid_t parent, const char *name, table_t *table)
 {
     table_regroup(table, NULL);
-    dataset_t plan = {.type = row_type(table), .rank = 1, .sizes = {table_nb_rows(table)}};
+    dataset_t plan = {.type = row_type(table, name), .rank = 1, .sizes = {table_nb_rows(table)}};
     bool small = !table->nb_spooled && table->used < SMALL_PIECE;
     plan.data = small ? table->buffer : NULL;
     hid_t dataset = small ? create(parent, name, plan) : create_chunked(parent, name, plan, table);

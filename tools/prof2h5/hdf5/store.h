@@ -24,6 +24,9 @@ void store_int_attribute(hid_t object, const char *name, int64_t value);
 /* PyTables unpickles an attribute of this form. */
 void store_bytes_attribute(hid_t object, const char *name, const char *bytes, size_t size);
 
+/* Whether a table can have so many columns, with such names. */
+bool store_can_hold(const schema_t *schema);
+
 /* A scalar dataset that holds the bytes as one string. */
 void store_long_text(hid_t parent, const char *name, const char *bytes, size_t size);
 

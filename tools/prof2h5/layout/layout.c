@@ -9,7 +9,7 @@
 
 enum { CAUSE_SIZE = 32 };
 
-static uint8_t *new_row(layout_t *layout, size_t id)
+static inline uint8_t *new_row(layout_t *layout, size_t id)
 {
     return table_add(table_get(&layout->tables, id));
 }

@@ -200,8 +200,16 @@ static void add_infos(layout_t *layout, const dbp_span_t *span)
 void events_init(events_t *events, layout_t *layout, int version)
 {
     *events = (events_t){.layout = layout, .version = version};
-    if (version == 1)
-        give_columns(events);
+    if (version != 1)
+        return;
+    give_columns(events);
+    schema_t schema = {0};
+    events_describe(events, TABLE_EVENTS, (shape_t){0}, &schema);
+    if (!store_can_hold(&schema))
+        fail("the types have %zu different fields, which is too many for the one table of "
+             "--ptt-version 1; use --ptt-version 2, or leave some out with --types",
+             events->columns.count);
+    schema_free(&schema);
 }
 
 void events_free(events_t *events)
