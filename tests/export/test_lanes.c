@@ -1,0 +1,74 @@
+/* Lanes: spans nest on lane 0, never overlap on the others, and take no more lanes than needed. */
+#include "tools/parsec-prof/export/events/lanes.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+typedef struct {
+    int64_t begin, end;
+    lane_rule_t rule;
+    uint32_t lane, depth;
+} span_t;
+
+static void places_each_kind_of_span(void **state)
+{
+    static const span_t spans[] = {
+        {0, 100, LANE_NEST, 0, 0},   {0, 50, LANE_NEST, 0, 1},    {10, 50, LANE_NEST, 0, 2},
+        {20, 60, LANE_NEST, 1, 0},   {30, 40, LANE_FLAT, 2, 0},   {50, 50, LANE_NEST, 0, 1},
+        {50, 100, LANE_NEST, 0, 1},  {55, 58, LANE_ASIDE, 2, 0},  {60, 200, LANE_NEST, 1, 0},
+        {100, 110, LANE_FLAT, 0, 0}, {120, 130, LANE_ASIDE, 2, 0}};
+    lanes_t lanes = {0};
+    (void)state;
+    for (const span_t *span = spans; span < spans + sizeof spans / sizeof *spans; span++) {
+        uint32_t lane, depth;
+        assert_true(lanes_place(&lanes, span->begin, span->end, span->rule, &lane, &depth));
+        assert_int_equal(lane, span->lane);
+        assert_int_equal(depth, span->depth);
+    }
+    assert_int_equal(lanes_reserve(&lanes), 3);
+    lanes_free(&lanes);
+}
+
+static void check_against_earlier(const span_t *spans, size_t count)
+{
+    const span_t *span = &spans[count];
+    uint32_t enclosing = 0, lower = 0;
+    for (const span_t *other = spans; other < span; other++) {
+        if (other->end <= span->begin)
+            continue;
+        lower += other->lane && other->lane < span->lane;
+        if (other->lane == span->lane) {
+            assert_true(span->lane == 0 && span->end <= other->end);
+            enclosing++;
+        }
+    }
+    assert_int_equal(span->depth, enclosing);
+    assert_int_equal(lower, span->lane ? span->lane - 1 : 0);
+}
+
+static void random_spans_keep_the_rules(void **state)
+{
+    static span_t spans[3000];
+    lanes_t lanes = {0};
+    unsigned seed = 6;
+    (void)state;
+    for (size_t i = 0; i < sizeof spans / sizeof *spans; i++) {
+        span_t *span = &spans[i];
+        span->begin = (i ? spans[i - 1].begin : -100) + rand_r(&seed) % 3;
+        span->end = span->begin + rand_r(&seed) % (i % 7 ? 6 : 200);
+        assert_true(lanes_place(&lanes, span->begin, span->end, rand_r(&seed) % 3, &span->lane,
+                                &span->depth));
+        check_against_earlier(spans, i);
+    }
+    lanes_free(&lanes);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(places_each_kind_of_span),
+                                       cmocka_unit_test(random_spans_keep_the_rules)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,27 @@
+# The export command. The timeline page's sources are compiled into it.
+set(page ${CMAKE_CURRENT_SOURCE_DIR}/page)
+set(scripts text data palette raster search view usage tracks arrows charts hover display input
+    controls report main)
+list(TRANSFORM scripts REPLACE ".+" "${page}/\\0.js")
+add_custom_command(OUTPUT page.c
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=page.c -DPAGE=${page}/page.html -DSTYLE=${page}/page.css
+          "-DSCRIPTS=${scripts}" -P ${page}/embed.cmake
+  DEPENDS ${page}/embed.cmake ${page}/page.html ${page}/page.css ${scripts}
+  VERBATIM)
+
+add_library(pp_export OBJECT
+  buffer.c command.c export.c
+  events/attributes.c events/fill.c events/lanes.c events/moments.c events/replay.c
+  formats/chrome.c formats/csv.c formats/dot.c formats/paje.c formats/perfetto.c
+  html/charts.c html/content.c html/describe.c html/grid.c html/html.c html/plan.c html/records.c
+  ${CMAKE_CURRENT_BINARY_DIR}/page.c)
+target_link_libraries(pp_export PUBLIC pp_tools ZLIB::ZLIB)
+target_link_libraries(parsec-prof PRIVATE pp_export)
+
+parsec_prof_optional(OTF2 otf2>=3.0 "parsec-prof cannot export OTF2")
+if(OTF2_FOUND)
+  target_sources(pp_export PRIVATE formats/otf2.c formats/otf2_definitions.c formats/otf2_files.c)
+  target_link_libraries(pp_export PRIVATE PkgConfig::OTF2)
+else()
+  target_sources(pp_export PRIVATE formats/otf2_missing.c)
+endif()

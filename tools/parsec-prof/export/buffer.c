@@ -1,0 +1,66 @@
+/* Appends encoded values to a buffer. */
+#include "tools/parsec-prof/export/buffer.h"
+
+#include <endian.h>
+
+enum { LONGEST_UINT = 10 };
+
+static bool make_room(buffer_t *buffer, size_t size)
+{
+    buffer->failed |= !pp_array_reserve(&buffer->bytes, buffer->bytes.count + size);
+    return !buffer->failed;
+}
+
+static size_t encode_uint(uint8_t *out, uint64_t value)
+{
+    size_t size = 0;
+    for (; value > 127; value >>= 7)
+        out[size++] = (uint8_t)(value | 128);
+    out[size] = (uint8_t)value;
+    return size + 1;
+}
+
+void buffer_bytes(buffer_t *buffer, const void *bytes, size_t size)
+{
+    if (!size || !make_room(buffer, size))
+        return;
+    memcpy(buffer->bytes.items + buffer->bytes.count, bytes, size);
+    buffer->bytes.count += size;
+}
+
+void buffer_uint(buffer_t *buffer, uint64_t value)
+{
+    if (make_room(buffer, LONGEST_UINT))
+        buffer->bytes.count += encode_uint(buffer->bytes.items + buffer->bytes.count, value);
+}
+
+void buffer_fixed(buffer_t *buffer, uint64_t value)
+{
+    value = htole64(value);
+    buffer_bytes(buffer, &value, sizeof value);
+}
+
+void buffer_double(buffer_t *buffer, double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    buffer_fixed(buffer, bits);
+}
+
+void buffer_text(buffer_t *buffer, const char *text)
+{
+    size_t length = strlen(text);
+    buffer_uint(buffer, length);
+    buffer_bytes(buffer, text, length);
+}
+
+void buffer_delimit(buffer_t *buffer, size_t start)
+{
+    uint8_t prefix[LONGEST_UINT];
+    size_t length = buffer->bytes.count - start, size = encode_uint(prefix, length);
+    if (!make_room(buffer, size))
+        return;
+    memmove(buffer->bytes.items + start + size, buffer->bytes.items + start, length);
+    memcpy(buffer->bytes.items + start, prefix, size);
+    buffer->bytes.count += size;
+}

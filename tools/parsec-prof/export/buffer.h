@@ -1,0 +1,30 @@
+/* Bytes being encoded: the variable-length integers of protobuf and of the page's records. */
+#ifndef PARSEC_PROF_EXPORT_BUFFER_H
+#define PARSEC_PROF_EXPORT_BUFFER_H
+
+#include "tools/common/array.h"
+
+#include <stdint.h>
+
+/* A zeroed one is empty. Without memory it stops growing, and `failed` stays set. */
+typedef struct {
+    PP_ARRAY(uint8_t) bytes;
+    bool failed;
+} buffer_t;
+
+void buffer_bytes(buffer_t *buffer, const void *bytes, size_t size);
+
+/* Seven bits a byte, the lowest first. */
+void buffer_uint(buffer_t *buffer, uint64_t value);
+
+/* Eight bytes, the lowest first. */
+void buffer_fixed(buffer_t *buffer, uint64_t value);
+void buffer_double(buffer_t *buffer, double value);
+
+/* Its length, then its bytes. */
+void buffer_text(buffer_t *buffer, const char *text);
+
+/* Puts the length of what has been added since `start` in front of it. */
+void buffer_delimit(buffer_t *buffer, size_t start);
+
+#endif

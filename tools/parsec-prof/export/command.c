@@ -1,0 +1,148 @@
+/* parsec-prof export: the command line, and the table of formats. */
+#include "tools/common/console.h"
+#include "tools/common/file.h"
+#include "tools/parsec-prof/commands.h"
+#include "tools/parsec-prof/export/events/store.h"
+
+#define COMMAND "parsec-prof export"
+
+static const export_format_t *const formats[] = {
+    &format_html, &format_perfetto, &format_chrome, &format_otf2,
+    &format_paje, &format_dot,      &format_csv,
+};
+
+enum { NB_FORMATS = sizeof formats / sizeof *formats, CARRY_ON = -1 };
+
+typedef struct {
+    const char *format, *path;
+} request_t;
+
+static int print_help(void)
+{
+    printf("Usage: " COMMAND " [--format FORMAT] -o FILE [OPTION...] TRACE...\n\n"
+           "Writes a run as a timeline page, or for another tool.\n\nFormats:\n");
+    for (size_t i = 0; i < NB_FORMATS; i++)
+        printf("  %-10s%-10s%s%s\n", formats[i]->name, formats[i]->suffixes[0], formats[i]->summary,
+               formats[i]->missing ? " (not in this build)" : "");
+    printf("\nOptions:\n"
+           "  -f, --format FORMAT   default: the one that the output's suffix implies\n"
+           "  -o, --output FILE     where to write; - is standard output\n"
+           "      --table NAME      for csv: events (default), marks, samples, gaps or links\n"
+           "%s"
+           "  -h, --help            show this text\n"
+           "      --version         show the version\n\nExamples:\n"
+           "  " COMMAND " --format html -o app.html app-*.prof\n"
+           "  " COMMAND " -o app.pftrace --from 2s --to 2.5s --ranks 0-3 app-*.prof\n"
+           "  " COMMAND " --format dot -o - app-*.prof | dot -Tsvg > graph.svg\n\n%s",
+           pp_selection_help, pp_exit_help);
+    return PP_EXIT_DONE;
+}
+
+/* Returns CARRY_ON or an exit code. */
+static int parse(int argc, char **argv, export_t *export, request_t *request)
+{
+    static const struct option flags[] = {{"format", required_argument, NULL, 'f'},
+                                          {"output", required_argument, NULL, 'o'},
+                                          {"table", required_argument, NULL, 't'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {"version", no_argument, NULL, 'V'},
+                                          PP_SELECTION_FLAGS,
+                                          {0}};
+    for (int code; (code = getopt_long(argc, argv, "f:o:h", flags, NULL)) != -1;) {
+        if (code == 'h')
+            return print_help();
+        if (code == 'V')
+            return pp_print_version("parsec-prof");
+        if (code == 'f')
+            request->format = optarg;
+        else if (code == 'o')
+            request->path = optarg;
+        else if (code == 't')
+            export->table = optarg;
+        else if (!pp_selection_take(&export->selection, code, optarg))
+            return pp_usage_error(COMMAND, NULL);
+    }
+    return CARRY_ON;
+}
+
+static bool is_requested(const export_format_t *format, const request_t *request)
+{
+    if (request->format)
+        return strcmp(request->format, format->name) == 0;
+    for (const char *const *suffix = format->suffixes; *suffix; suffix++)
+        if (pp_ends_with(request->path, *suffix))
+            return true;
+    return false;
+}
+
+/* NULL after a usage error. */
+static const export_format_t *choose_format(const request_t *request)
+{
+    char names[256];
+    int length = 0;
+    for (size_t i = 0; i < NB_FORMATS; i++) {
+        if (is_requested(formats[i], request))
+            return formats[i];
+        length += snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : "",
+                           formats[i]->name);
+    }
+    if (request->format)
+        pp_usage_error(COMMAND, "there is no format '%s'; choose among %s", request->format, names);
+    else
+        pp_usage_error(COMMAND, "the name %s implies no format; give --format with one of %s",
+                       request->path, names);
+    return NULL;
+}
+
+static bool write_output(export_t *export, const export_format_t *format, const char *path)
+{
+    if (format->open ? !format->open(export, path)
+                     : pp_output_open(&export->output, path, export->selection.inputs) < 0)
+        return false;
+    if (format->needs_analysis) {
+        analysis_options_t options = {.spill_folder = export->selection.options.spill_folder};
+        if (!(export->analysis = analysis_begin(export->selection.run, &options)))
+            return false;
+    }
+    FILE *out = pp_output_stream(&export->output);
+    if (!out || !export_define(export) || !store_fill(export))
+        return false;
+    format->write(export, out);
+    pp_progress_end();
+    return !export->failed && pp_output_commit(&export->output) == 0;
+}
+
+static int run(int argc, char **argv, export_t *export)
+{
+    request_t request = {0};
+    int status = parse(argc, argv, export, &request);
+    if (status != CARRY_ON)
+        return status;
+    if (!request.path)
+        return pp_usage_error(COMMAND, "name the output with -o FILE");
+    const export_format_t *format = choose_format(&request);
+    if (!format)
+        return PP_EXIT_USAGE;
+    if (export->table && format != &format_csv)
+        return pp_usage_error(COMMAND, "--table goes with the csv format");
+    if (export->table && !csv_has_table(export->table))
+        return pp_usage_error(COMMAND, "there is no table '%s'", export->table);
+    if (format->missing) {
+        pp_complain("cannot write %s: %s", request.path, format->missing);
+        return PP_EXIT_FAILED;
+    }
+    status = pp_selection_open(&export->selection, argc - optind, argv + optind);
+    if (status != PP_EXIT_DONE)
+        return status;
+    return write_output(export, format, request.path) ? pp_exit_code(export->selection.run)
+                                                      : PP_EXIT_FAILED;
+}
+
+int command_export(int argc, char **argv)
+{
+    export_t export = {0};
+    pp_selection_init(&export.selection);
+    int status = run(argc, argv, &export);
+    export_free(&export);
+    return status;
+}

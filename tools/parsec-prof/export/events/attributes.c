@@ -1,0 +1,231 @@
+/* Names attributes, and reads them from events and their payloads. */
+#include "tools/parsec-prof/export/events/attributes.h"
+
+#include "tools/common/safe_text.h"
+
+#include <sys/param.h>
+
+/* After the fixed keys, the other columns of the CSV tables, which no field may be named like. */
+static const char *const reserved[] = {
+    "id",         "taskpool_id", "end_stream_id", "state",   "gap_cause", "gap_duration",
+    "gap_events", "link_bytes",  "event",         "node_id", "stream_id", "type",
+    "begin",      "end",         "duration",      "flags",   "time"};
+
+enum { NB_RESERVED = sizeof reserved / sizeof *reserved };
+
+/* For each key, the last type that took it, or EVERY_TYPE. */
+typedef PP_ARRAY(size_t) owners_t;
+#define EVERY_TYPE SIZE_MAX
+
+/* A name that is taken gets a suffix: _2, _3 and so on. `owner` is positive. */
+static bool claim(export_t *export, owners_t *owners, size_t owner, const char *name,
+                  const char *suffix, uint32_t *key)
+{
+    char text[EXPORT_NAME_SIZE];
+    int stem = snprintf(text, sizeof text, "%s%s", PP_SAFE(name), suffix);
+    for (unsigned attempt = 2;; attempt++) {
+        int64_t number = pp_names_add(&export->keys, text, strlen(text));
+        if (number < 0 || !pp_array_extend(owners, (size_t)number + 1))
+            return false;
+        if (owners->items[number] != owner && owners->items[number] != EVERY_TYPE) {
+            owners->items[number] = owner;
+            *key = number;
+            return true;
+        }
+        snprintf(text + stem, sizeof text - stem, "_%u", attempt);
+    }
+}
+
+static bool name_fields(export_t *export, owners_t *owners, size_t index)
+{
+    export_type_t *type = &export->types.items[index];
+    const dbp_type_t *definition = type->definition;
+    if (!type->count || !definition->nb_fields)
+        return true;
+    bool worked = (type->keys = calloc(definition->nb_fields, 2 * sizeof *type->keys));
+    for (int start = 0; start <= type->carries_both; start++)
+        for (uint32_t i = 0; worked && i < definition->nb_fields; i++)
+            worked = claim(export, owners, index + 1, definition->fields[i].name,
+                           start ? "_start" : "", &type->keys[2 * i + start]);
+    return worked;
+}
+
+bool attributes_name(export_t *export)
+{
+    owners_t owners = {0};
+    uint32_t key;
+    bool worked = (export->counter_keys = calloc(export->nb_counters + 1, sizeof key));
+    for (size_t i = 0; worked && i < NB_RESERVED; i++)
+        worked = claim(export, &owners, EVERY_TYPE, reserved[i], "", &key);
+    for (size_t i = 0; worked && i < export->nb_counters; i++)
+        worked = claim(export, &owners, EVERY_TYPE, dbp_run_counter(export->selection.run, i), "",
+                       &export->counter_keys[i]);
+    for (size_t i = 0; worked && i < export->types.count; i++)
+        worked = name_fields(export, &owners, i);
+    pp_array_free(&owners);
+    return worked;
+}
+
+const char *attribute_name(const export_t *export, uint32_t key)
+{
+    return export->keys.list.items[key].text;
+}
+
+/* Where the texts of attributes are made. One export runs at a time, on one thread. */
+static char scratch[PARSEC_PROF_MAX_PAYLOAD + 1];
+
+static bool give_int(attribute_t *attribute, int64_t value)
+{
+    attribute->kind = VALUE_INT;
+    attribute->integer = value;
+    return true;
+}
+
+static bool give_uint(attribute_t *attribute, uint64_t value)
+{
+    attribute->kind = VALUE_UINT;
+    attribute->natural = value;
+    return true;
+}
+
+static bool give_text(attribute_t *attribute, const char *text)
+{
+    attribute->kind = VALUE_TEXT;
+    attribute->text = text ? text : "";
+    return true;
+}
+
+static const char *describe_state(const event_t *event)
+{
+    static const char *const words[] = {"resumed", "suspended", "crosses_gap", "stalled"};
+    unsigned state = event->item.kind == DBP_SPAN ? event->item.span.state : 0;
+    char *end = stpcpy(scratch, event->place.unfinished ? "unfinished" : "");
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (state & 1u << i)
+            end = stpcpy(stpcpy(end, end > scratch ? " " : ""), words[i]);
+    return scratch;
+}
+
+static bool read_fixed(const event_t *event, uint32_t key, attribute_t *attribute)
+{
+    const dbp_item_t *item = &event->item;
+    if (item->kind == DBP_GAP)
+        return (key == KEY_CAUSE && give_text(attribute, item->gap.cause)) ||
+               (key == KEY_DURATION && give_int(attribute, item->gap.end - item->gap.begin)) ||
+               (key == KEY_COUNT && give_uint(attribute, item->gap.count));
+    bool is_span = item->kind == DBP_SPAN;
+    int32_t taskpool = is_span ? item->span.taskpool : item->mark.taskpool;
+    switch (key) {
+    case KEY_ID:
+        return give_uint(attribute, is_span ? item->span.id : item->mark.id);
+    case KEY_TASKPOOL:
+        return taskpool != -1 && give_int(attribute, taskpool);
+    case KEY_END_STREAM:
+        return is_span && item->span.end_stream != item->span.stream &&
+               give_int(attribute, item->span.end_stream);
+    case KEY_STATE:
+        return *describe_state(event) && give_text(attribute, scratch);
+    default:
+        return false;
+    }
+}
+
+/* No format has numbers of 128 bits, so they become their digits. */
+static const char *write_wide(const char *bytes, bool is_signed)
+{
+    unsigned __int128 value;
+    memcpy(&value, bytes, sizeof value);
+    bool negative = is_signed && value >> 127;
+    char *digit = scratch + 48;
+    *digit = '\0';
+    value = negative ? -value : value;
+    do
+        *--digit = (char)('0' + value % 10);
+    while (value /= 10);
+    if (negative)
+        *--digit = '-';
+    return digit;
+}
+
+static bool read_field(const dbp_run_t *run, const dbp_field_t *field, const char *payload,
+                       attribute_t *attribute)
+{
+    value_t value = value_of(run, field, payload);
+    if (value.kind == VALUE_TEXT) {
+        *(char *)mempcpy(scratch, value.text, MIN(value.length, sizeof scratch - 1)) = '\0';
+        return give_text(attribute, scratch);
+    }
+    if (value.kind == VALUE_FLOAT && field->kind != DBP_FIELD_FLOAT)
+        return give_text(attribute,
+                         write_wide(payload + field->offset, field->kind == DBP_FIELD_INT));
+    attribute->kind = value.kind;
+    attribute->natural = value.natural;
+    return value.kind != VALUE_ABSENT;
+}
+
+/* `slot` is a position in the type's keys. */
+static bool read_payload(const attribute_cursor_t *cursor, uint32_t slot, attribute_t *attribute)
+{
+    const dbp_item_t *item = &cursor->event->item;
+    const export_type_t *type = &cursor->export->types.items[cursor->event->type];
+    const dbp_field_t *field = &type->definition->fields[slot / 2];
+    const char *first = item->kind == DBP_SPAN ? item->span.begin_payload : item->mark.payload;
+    const char *last = item->kind == DBP_SPAN ? item->span.end_payload : NULL;
+    const char *payload = slot % 2 || !last ? first : last;
+    if (!payload || (slot % 2 && !last))
+        return false;
+    if (slot % 2 && !cursor->every_start &&
+        memcmp(first + field->offset, last + field->offset, field->size) == 0)
+        return false;
+    attribute->key = type->keys[slot];
+    return read_field(cursor->export->selection.run, field, payload, attribute);
+}
+
+bool attribute_next(attribute_cursor_t *cursor, attribute_t *attribute)
+{
+    const export_t *export = cursor->export;
+    const event_t *event = cursor->event;
+    uint32_t counters = NB_FIXED_KEYS + 2 * export->types.items[event->type].definition->nb_fields;
+    while (cursor->position < counters + (event->counters ? export->nb_counters : 0)) {
+        uint32_t at = attribute->key = cursor->position++;
+        if (at < counters) {
+            if (at < NB_FIXED_KEYS ? read_fixed(event, at, attribute)
+                                   : read_payload(cursor, at - NB_FIXED_KEYS, attribute))
+                return true;
+        } else if (event->counters[at - counters] != PARSEC_PROF_NOT_READ) {
+            attribute->key = export->counter_keys[at - counters];
+            return give_int(attribute, event->counters[at - counters]);
+        }
+    }
+    return false;
+}
+
+const char *attribute_text(const attribute_t *attribute)
+{
+    static char text[4 * sizeof scratch];
+    if (attribute->kind == VALUE_TEXT)
+        return pp_safe_text(text, sizeof text, attribute->text);
+    if (attribute->kind == VALUE_FLOAT) {
+        snprintf(text, sizeof text, "%.15g", attribute->real);
+        if (strtod(text, NULL) != attribute->real)
+            snprintf(text, sizeof text, "%.17g", attribute->real);
+        return text;
+    }
+    /* By hand, as this is most of what an export prints. */
+    bool negative = attribute->kind == VALUE_INT && attribute->integer < 0;
+    uint64_t rest = negative ? -attribute->natural : attribute->natural;
+    char *digit = text + 24;
+    *digit = '\0';
+    do
+        *--digit = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (negative)
+        *--digit = '-';
+    return digit;
+}
+
+attribute_t sample_value(const dbp_sample_t *sample)
+{
+    return sample->is_integer ? (attribute_t){.kind = VALUE_INT, .integer = sample->integer}
+                              : (attribute_t){.kind = VALUE_FLOAT, .real = sample->value};
+}

@@ -1,0 +1,271 @@
+/* Reads the run into the store, placing spans on lanes and taking stock as it goes. */
+#include "tools/common/console.h"
+#include "tools/common/file.h"
+#include "tools/parsec-prof/export/events/attributes.h"
+#include "tools/parsec-prof/export/events/lanes.h"
+#include "tools/parsec-prof/export/events/spill.h"
+
+#include <errno.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* Further unfinished spans of a stream become marks, since each would need a lane. */
+enum { MOST_UNFINISHED = 16 };
+
+typedef struct {
+    lanes_t lanes;
+    int64_t busy_until;
+    uint32_t nb_unfinished;
+    bool has_been_busy;
+} stream_state_t;
+
+typedef struct {
+    export_t *export;
+    stream_state_t *streams;
+    int64_t *counter_record;
+} filler_t;
+
+static lane_rule_t rule_for(const export_stream_t *stream, const dbp_span_t *span,
+                            parsec_prof_role_t role)
+{
+    /* These say nothing of what the thread is doing, and must not push its work off lane 0. */
+    if (span->end_stream != span->stream || role == PARSEC_PROF_ROLE_RESOURCE ||
+        role == PARSEC_PROF_ROLE_COUNTERS)
+        return LANE_ASIDE;
+    /* One message that lies within another does so by chance. */
+    return stream->role == PARSEC_PROF_STREAM_COMMUNICATION &&
+                   role == PARSEC_PROF_ROLE_COMMUNICATION
+               ? LANE_FLAT
+               : LANE_NEST;
+}
+
+static bool place_span(filler_t *filler, event_t *event)
+{
+    const export_t *export = filler->export;
+    const export_stream_t *stream = &export->streams.items[event->stream];
+    stream_state_t *state = &filler->streams[event->stream];
+    parsec_prof_role_t role = export->types.items[event->type].definition->role;
+    lane_rule_t rule = rule_for(stream, &event->item.span, role);
+    bool is_work =
+        export->has_tasks ? role == PARSEC_PROF_ROLE_TASK : role != PARSEC_PROF_ROLE_WAIT;
+    if (is_work && rule == LANE_NEST && stream->role != PARSEC_PROF_STREAM_COMMUNICATION &&
+        (!state->has_been_busy || event->begin >= state->busy_until)) {
+        event->place.busy = state->has_been_busy = true;
+        state->busy_until = event->end;
+    }
+    return lanes_place(&state->lanes, event->begin, event->end, rule, &event->place.lane,
+                       &event->place.depth);
+}
+
+/* Turns a begin without an end into a span or a mark. */
+static void adopt_open_span(filler_t *filler, event_t *event)
+{
+    const export_t *export = filler->export;
+    dbp_error_t open = event->item.error;
+    event->place.unfinished = true;
+    event->item.kind = DBP_MARK;
+    event->item.mark = (dbp_mark_t){open.time, open.id,    open.stream, open.taskpool,
+                                    open.type, open.flags, open.payload};
+    event_locate(export, event);
+    stream_state_t *state = &filler->streams[event->stream];
+    if (state->nb_unfinished == MOST_UNFINISHED)
+        return;
+    state->nb_unfinished++;
+    event->place.lane = lanes_reserve(&state->lanes);
+    event->item.kind = DBP_SPAN;
+    event->item.span = (dbp_span_t){.row = -1,
+                                    .begin = open.time,
+                                    .end = open.time,
+                                    .id = open.id,
+                                    .stream = open.stream,
+                                    .end_stream = open.stream,
+                                    .taskpool = open.taskpool,
+                                    .type = open.type,
+                                    .flags = open.flags,
+                                    .begin_payload = open.payload};
+}
+
+static void take_stock(export_t *export, const event_t *event)
+{
+    export_stream_t *stream = &export->streams.items[event->stream];
+    export_type_t *type = &export->types.items[event->type];
+    const dbp_item_t *item = &event->item;
+    int64_t *rank_end = &export->store->rank_ends[stream->rank];
+    if (item->kind == DBP_GAP) {
+        export->nb_gaps++;
+        type->in_marks = true;
+        return;
+    }
+    export->begin = MIN(export->begin, event->begin);
+    export->end = MAX(export->end, event->end);
+    *rank_end = MAX(*rank_end, event->end);
+    if (item->kind == DBP_SPAN) {
+        export->nb_spans += !event->place.unfinished;
+        type->in_spans = true;
+        type->carries_both |= item->span.begin_payload && item->span.end_payload;
+        type->count++;
+        type->total += (double)event->end - (double)event->begin;
+        if (event->place.lane >= stream->nb_lanes)
+            stream->nb_lanes = event->place.lane + 1;
+        if (!event->place.lane && event->place.depth >= stream->nb_depths)
+            stream->nb_depths = event->place.depth + 1;
+    } else if (item->kind == DBP_MARK) {
+        export->nb_marks++;
+        type->count++;
+        type->in_marks = stream->has_marks = true;
+    } else {
+        export->nb_samples++;
+        type->in_samples = true;
+    }
+}
+
+static bool write_event(export_t *export, event_t *event)
+{
+    FILE *file = export->store->events;
+    const void **payloads[2];
+    fwrite_unlocked(&event->place, sizeof event->place, 1, file);
+    fwrite_unlocked(&event->item, ITEM_HEAD_SIZE + item_body_size(event->item.kind), 1, file);
+    for (size_t i = 0, count = item_payloads(&event->item, payloads); i < count; i++)
+        if (*payloads[i])
+            fwrite_unlocked(*payloads[i], 1,
+                            export->types.items[event->type].definition->payload_size, file);
+    export->store->nb_events++;
+    return export_spilled(export, ferror_unlocked(file) ? -errno : 0);
+}
+
+static bool add_link_ends(export_t *export, const dbp_link_t *link)
+{
+    export->nb_links++;
+    if (link->from.row < 0 || link->to.row < 0) {
+        export->nb_loose_links++;
+        return true;
+    }
+    bool is_early = link->kind == PARSEC_PROF_LINK_MESSAGE && link->to.time < link->from.time;
+    export->nb_early_messages += is_early;
+    for (int arrives = 0; arrives < 2; arrives++) {
+        const dbp_task_t *here = arrives ? &link->to : &link->from;
+        link_end_t end = {here->row,
+                          here->time,
+                          export->nb_links,
+                          link->bytes,
+                          arrives ? link->from.rank : link->to.rank,
+                          link->kind,
+                          arrives,
+                          is_early};
+        if (!export_spilled(export, pp_sorter_add(export->store->link_ends.sorter, &end)))
+            return false;
+    }
+    return true;
+}
+
+static bool add_counters(filler_t *filler, const dbp_counters_t *counters)
+{
+    export_t *export = filler->export;
+    filler->counter_record[0] = counters->row;
+    memcpy(filler->counter_record + 1, counters->values, export->nb_counters * sizeof(int64_t));
+    return export_spilled(export,
+                          pp_sorter_add(export->store->counters.sorter, filler->counter_record));
+}
+
+static bool add_item(filler_t *filler, const dbp_item_t *item)
+{
+    export_t *export = filler->export;
+    event_t event = {.item = *item};
+    if (item->kind == DBP_COUNTERS)
+        return add_counters(filler, &item->counters);
+    if (item->kind == DBP_LINK)
+        return add_link_ends(export, &item->link) && write_event(export, &event);
+    if (item->kind == DBP_ERROR && item->error.is_open_span && item->error.type >= 0)
+        adopt_open_span(filler, &event);
+    else if (!item_body_size(item->kind))
+        return true;
+    event_locate(export, &event);
+    if (item->kind == DBP_SPAN && !export_allocated(export, place_span(filler, &event)))
+        return false;
+    if (item->kind == DBP_GAP) {
+        event.item.gap.cause = pp_names_keep(&export->store->causes, item->gap.cause);
+        if (!export_allocated(export, event.item.gap.cause))
+            return false;
+    }
+    take_stock(export, &event);
+    return write_event(export, &event);
+}
+
+static bool read_items(filler_t *filler)
+{
+    export_t *export = filler->export;
+    const dbp_item_t *item;
+    int status;
+    for (uint64_t count = 1; (status = dbp_run_next(export->selection.run, &item)) > 0; count++) {
+        if ((export->analysis && analysis_add(export->analysis, item) < 0) ||
+            !add_item(filler, item))
+            return false;
+        if (count % 16384 == 0)
+            pp_progress("reading", dbp_run_progress(export->selection.run));
+    }
+    return status == 0 && export_spilled(export, fflush(export->store->events) ? -errno : 0) &&
+           (!export->analysis || analysis_finish(export->analysis) == 0);
+}
+
+static bool open_store(export_t *export)
+{
+    const char *folder = export->selection.options.spill_folder;
+    struct store *store = export->store = calloc(1, sizeof *store);
+    if (!export_allocated(export, store))
+        return false;
+    int fd = pp_temp_file(folder);
+    if (!export_spilled(export, fd))
+        return false;
+    if (!(store->events = fdopen(fd, "w+")))
+        close(fd);
+    store->counters.sorter =
+        pp_sorter_new((1 + export->nb_counters) * sizeof(int64_t), 1, EXPORT_SORT_MEMORY, folder);
+    store->link_ends.sorter = pp_sorter_new(sizeof(link_end_t), 1, EXPORT_SORT_MEMORY, folder);
+    store->rank_ends = calloc(export->ranks.count + 1, sizeof *store->rank_ends);
+    for (size_t i = 0; store->rank_ends && i < export->ranks.count; i++)
+        store->rank_ends[i] = INT64_MIN;
+    return export_allocated(export, store->events && store->counters.sorter &&
+                                        store->link_ends.sorter && store->rank_ends);
+}
+
+static void complete_definitions(export_t *export)
+{
+    if (export->begin > export->end)
+        export->begin = export->end = 0;
+    for (size_t i = 0; i < export->streams.count; i++) {
+        export->streams.items[i].first_lane = export->nb_lanes;
+        export->nb_lanes += export->streams.items[i].nb_lanes;
+    }
+}
+
+bool store_fill(export_t *export)
+{
+    filler_t filler = {export, calloc(export->streams.count + 1, sizeof *filler.streams),
+                       calloc(1 + export->nb_counters, sizeof(int64_t))};
+    export->begin = INT64_MAX;
+    export->end = INT64_MIN;
+    bool worked = export_allocated(export, filler.streams && filler.counter_record) &&
+                  open_store(export) && read_items(&filler);
+    for (size_t i = 0; filler.streams && i < export->streams.count; i++)
+        lanes_free(&filler.streams[i].lanes);
+    free(filler.streams);
+    free(filler.counter_record);
+    if (!worked)
+        return false;
+    complete_definitions(export);
+    store_rewind(export);
+    return export_allocated(export, attributes_name(export)) && !export->failed;
+}
+
+void store_free(struct store *store)
+{
+    if (!store)
+        return;
+    if (store->events)
+        fclose(store->events);
+    pp_sorter_free(store->counters.sorter);
+    pp_sorter_free(store->link_ends.sorter);
+    pp_names_free(&store->causes);
+    free(store->rank_ends);
+    free(store);
+}

@@ -1,0 +1,121 @@
+/* Puts an archive in place without harming anything that is not an earlier archive. */
+#include "tools/parsec-prof/export/formats/otf2_files.h"
+
+#include "tools/common/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <ftw.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SUFFIX ".otf2"
+
+/* Room for what is added to the output's path. */
+enum { PATH_SIZE = 2 * PATH_MAX + 32 };
+
+static const int stop_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
+
+static bool exists(const char *stem, const char *suffix)
+{
+    char path[PATH_SIZE];
+    struct stat status;
+    snprintf(path, sizeof path, "%s%s", stem, suffix);
+    return lstat(path, &status) == 0;
+}
+
+/* Whether a folder has nothing but files such as 12.evt and 12.def. */
+static bool holds_only_locations(const char *path)
+{
+    DIR *folder = opendir(path);
+    bool clean = folder;
+    for (const struct dirent *entry; clean && (entry = readdir(folder));) {
+        const char *rest = entry->d_name + strspn(entry->d_name, "0123456789");
+        clean = rest > entry->d_name ? !strcmp(rest, ".evt") || !strcmp(rest, ".def")
+                                     : !strcmp(rest, ".") || !strcmp(rest, "..");
+    }
+    if (folder)
+        closedir(folder);
+    return clean;
+}
+
+static bool find_stem(export_t *export, char stem[PATH_MAX])
+{
+    const char *path = export->output.path;
+    if (export->output.direct || !pp_ends_with(path, SUFFIX) || !strcmp(basename(path), SUFFIX))
+        return export_fail(export,
+                           "cannot write %s: an OTF2 archive is several files, and needs a "
+                           "name such as run" SUFFIX,
+                           path);
+    snprintf(stem, PATH_MAX, "%.*s", (int)(strlen(path) - strlen(SUFFIX)), path);
+    if (exists(stem, SUFFIX) ? exists(stem, "") && !holds_only_locations(stem)
+                             : exists(stem, "") || exists(stem, ".def"))
+        return export_fail(export,
+                           "cannot write %s: the archive also needs the names %s and %s.def, and "
+                           "something else has one of them; choose another name",
+                           path, stem, stem);
+    return true;
+}
+
+bool otf2_files_open(export_t *export, const char *path)
+{
+    char name[PATH_SIZE], stem[PATH_MAX];
+    bool is_complete = pp_ends_with(path, SUFFIX) || !strcmp(path, "-");
+    snprintf(name, sizeof name, "%s%s", path, is_complete ? "" : SUFFIX);
+    return pp_output_open(&export->output, name, export->selection.inputs) == 0 &&
+           find_stem(export, stem);
+}
+
+bool otf2_files_begin(export_t *export, otf2_files_t *files)
+{
+    if (!find_stem(export, files->stem))
+        return false;
+    snprintf(files->folder, sizeof files->folder, "%s.d", export->output.temporary);
+    sigemptyset(&files->held);
+    for (size_t i = 0; i < sizeof stop_signals / sizeof *stop_signals; i++) {
+        struct sigaction action;
+        if (sigaction(stop_signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&files->held, stop_signals[i]);
+    }
+    sigprocmask(SIG_BLOCK, &files->held, NULL);
+    if (mkdir(files->folder, 0777) == 0)
+        return true;
+    export_fail(export, "cannot write %s: %s", export->output.path, strerror(errno));
+    sigprocmask(SIG_UNBLOCK, &files->held, NULL);
+    return false;
+}
+
+void otf2_files_poll(export_t *export, const otf2_files_t *files)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    sigandset(&pending, &pending, &files->held);
+    export->failed |= !sigisemptyset(&pending);
+}
+
+static bool move_out(const otf2_files_t *files, const char *suffix, const char *target)
+{
+    char from[PATH_SIZE], to[PATH_SIZE];
+    snprintf(from, sizeof from, "%s/%s%s", files->folder, basename(files->stem), suffix);
+    snprintf(to, sizeof to, "%s%s", files->stem, suffix);
+    return rename(from, target ? target : to) == 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+void otf2_files_end(export_t *export, otf2_files_t *files)
+{
+    char earlier[PATH_SIZE];
+    snprintf(earlier, sizeof earlier, "%s/%s.old", files->folder, basename(files->stem));
+    otf2_files_poll(export, files);
+    if (!export->failed && find_stem(export, files->stem) &&
+        !((rename(files->stem, earlier) == 0 || errno == ENOENT) && move_out(files, "", NULL) &&
+          move_out(files, ".def", NULL) && move_out(files, SUFFIX, export->output.temporary)))
+        export_fail(export, "cannot write %s: %s", export->output.path, strerror(errno));
+    nftw(files->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    sigprocmask(SIG_UNBLOCK, &files->held, NULL);
+}
