@@ -1,0 +1,13 @@
+"""Reads the tables that prof2h5 writes as pandas DataFrames, and plots them.
+
+    run = parsec_prof.load("run.h5", start="1s", stop="1.2s")
+    run.events.groupby("name", observed=True).duration.sum()
+    parsec_prof.plot_gantt(run)
+"""
+
+from .plots import plot_durations, plot_gantt, plot_utilisation
+from .run import Run, load
+from .usage import utilisation
+
+__version__ = "0.1.0"
+__all__ = ["Run", "load", "plot_durations", "plot_gantt", "plot_utilisation", "utilisation"]
