@@ -1,0 +1,36 @@
+# The OpenMP backend. It needs the header of LLVM's runtime, and links no runtime itself.
+option(PARSEC_PROF_WITH_OMPT "Build the OpenMP backend if omp-tools.h is installed" ON)
+file(GLOB clang_headers /usr/lib/llvm*/lib/clang/*/include /usr/lib*/clang/*/include)
+find_path(PARSEC_PROF_OMPT_INCLUDE omp-tools.h PATHS ${clang_headers})
+if(PARSEC_PROF_WITH_OMPT AND PARSEC_PROF_OMPT_INCLUDE)
+  # Searched last, as Clang's own <stddef.h> is in the same folder.
+  add_library(ompt_header INTERFACE)
+  target_compile_options(ompt_header INTERFACE -idirafter${PARSEC_PROF_OMPT_INCLUDE})
+
+  add_library(parsec_prof_ompt SHARED history.c locks.c regions.c sites.c tasks.c threads.c tool.c
+              ${PROJECT_SOURCE_DIR}/tools/common/array.c ${PROJECT_SOURCE_DIR}/tools/common/map.c)
+  target_link_libraries(parsec_prof_ompt PRIVATE ompt_header parsec_prof pp_module_support
+                        ${CMAKE_DL_LIBS})
+  parsec_prof_optional(LIBDW libdw "OpenMP constructs are named by module and offset")
+  if(LIBDW_FOUND)
+    target_sources(parsec_prof_ompt PRIVATE source_libdw.c)
+    target_link_libraries(parsec_prof_ompt PRIVATE PkgConfig::LIBDW)
+  else()
+    target_sources(parsec_prof_ompt PRIVATE source_none.c)
+  endif()
+  # The runtime unloads a tool while the exit and fork handlers still point into it.
+  target_link_options(parsec_prof_ompt PRIVATE LINKER:-z,nodelete)
+  parsec_prof_shared_library(parsec_prof_ompt ${CMAKE_CURRENT_SOURCE_DIR}/ompt.map)
+else()
+  message(STATUS "parsec_prof: without omp-tools.h (libomp-dev), the ompt backend is left out")
+endif()
+
+if(PARSEC_PROF_TESTS)
+  find_package(OpenMP QUIET COMPONENTS C)
+  if(OpenMP_C_FOUND)
+    add_executable(omp_cholesky examples/omp_cholesky.c)
+    target_link_libraries(omp_cholesky PRIVATE OpenMP::OpenMP_C m)
+    set_target_properties(omp_cholesky PROPERTIES
+                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+  endif()
+endif()

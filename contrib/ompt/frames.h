@@ -1,0 +1,113 @@
+/* The tasks that a thread is inside, and their spans. Only the innermost frame has anything open:
+ * either its task, perhaps with a loop, or its wait. So no span holds the time of another task. */
+#ifndef PP_OMPT_FRAMES_H
+#define PP_OMPT_FRAMES_H
+
+#include "contrib/ompt/history.h"
+
+#include <parsec_prof/pins.h>
+
+/* A span that is no task, but is suspended and resumed with one. */
+typedef struct {
+    int type; /* 0 if there is none */
+    bool is_open;
+} aside_t;
+
+/* A parallel region, as the task that forks it describes it to the team. */
+typedef struct {
+    const void *address; /* as the runtime gave it */
+    const void *origin;  /* the same, or if that is unknown, the enclosing region's */
+    uint64_t first_id;
+    int task_class;
+    aside_t fork;
+} region_t;
+
+/* Frames are reused and never move. */
+typedef struct frame {
+    struct frame *outer, *inner;
+    uint64_t key; /* of an explicit task; else 0 */
+    parsec_prof_task_t task;
+    aside_t work, wait;
+    unsigned nb_waits; /* of waits inside one another, only the outermost is shown */
+    bool has_ended;    /* an implicit task ends at its last barrier, but its frame stays */
+    history_t *history;
+    const void *awaited_at; /* where it last waited for `awaited`, until it next creates a task */
+    accesses_t awaited;
+    const void *address, *origin; /* those of the innermost region */
+    region_t forked;
+} frame_t;
+
+static inline void aside_open(aside_t *aside, const frame_t *frame, unsigned kind,
+                              const void *payload)
+{
+    if (aside->type && parsec_prof_is_on())
+        aside->is_open = parsec_prof_emit(NULL, aside->type, PARSEC_PROF_NO_TASKPOOL,
+                                          frame->task.identity.id, payload, kind) == 0;
+}
+
+static inline void aside_close(aside_t *aside, const frame_t *frame, unsigned kind)
+{
+    if (aside->is_open)
+        parsec_prof_emit(NULL, aside->type, PARSEC_PROF_NO_TASKPOOL, frame->task.identity.id, NULL,
+                         kind);
+    aside->is_open = false;
+}
+
+static inline void aside_end(aside_t *aside, const frame_t *frame)
+{
+    aside_close(aside, frame, PARSEC_PROF_END);
+    aside->type = 0;
+}
+
+/* Around a time in which the thread runs another task. */
+static inline void frame_suspend(frame_t *frame)
+{
+    if (frame->nb_waits) {
+        aside_close(&frame->wait, frame, PARSEC_PROF_SUSPEND);
+    } else if (!frame->has_ended) {
+        aside_close(&frame->work, frame, PARSEC_PROF_SUSPEND);
+        parsec_prof_task_suspend(&frame->task);
+    }
+}
+
+static inline void frame_resume(frame_t *frame)
+{
+    if (frame->nb_waits) {
+        aside_open(&frame->wait, frame, PARSEC_PROF_RESUME, NULL);
+    } else if (!frame->has_ended) {
+        parsec_prof_task_resume(&frame->task);
+        aside_open(&frame->work, frame, PARSEC_PROF_RESUME, NULL);
+    }
+}
+
+/* Ends whatever the frame has open. */
+static inline void frame_end(frame_t *frame)
+{
+    aside_end(&frame->work, frame);
+    if (frame->nb_waits)
+        aside_end(&frame->wait, frame);
+    else if (!frame->has_ended)
+        parsec_prof_task_end(&frame->task);
+    frame->nb_waits = 0;
+    frame->has_ended = true;
+}
+
+static inline void frame_begin_wait(frame_t *frame, int type)
+{
+    if (!frame->nb_waits) {
+        frame_suspend(frame);
+        frame->wait.type = type;
+        aside_open(&frame->wait, frame, PARSEC_PROF_BEGIN, NULL);
+    }
+    frame->nb_waits++;
+}
+
+static inline void frame_end_wait(frame_t *frame)
+{
+    if (frame->nb_waits && --frame->nb_waits == 0) {
+        aside_end(&frame->wait, frame);
+        frame_resume(frame);
+    }
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* Finds where in the source an address of a loaded module is. One thread at a time. */
+#ifndef PP_OMPT_SOURCE_H
+#define PP_OMPT_SOURCE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *path;
+    uintptr_t bias; /* what the loader added to the file's addresses */
+} module_t;
+
+/* What is unknown is NULL or 0. The texts last until the next call. */
+typedef struct {
+    const char *function; /* the one that the user wrote, not what the compiler outlined from it */
+    const char *symbol;
+    const char *file;
+    int line;
+} source_t;
+
+/* `address` is the entry of a function if `is_entry`, and else a return address. */
+source_t source_find(const module_t *module, uintptr_t address, bool is_entry);
+
+#endif

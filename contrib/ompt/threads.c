@@ -1,0 +1,143 @@
+/* The list of threads. */
+#include "contrib/ompt/threads.h"
+
+#include "parsec_prof/util/message.h"
+
+#include <stdio.h>
+
+enum { PATIENCE_MS = 1000 }; /* for a callback to return, at the end of the process */
+
+PP_THREAD_LOCAL thread_t *this_thread;
+bool threads_are_stopped;
+
+static struct {
+    pthread_mutex_t lock; /* for taking an entry; they are never removed */
+    thread_t *first;
+} threads = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void threads_give_up(const char *cause)
+{
+    if (!pp_swap(&threads_are_stopped, true))
+        parsec_prof_warn("ompt: %s; OpenMP is not recorded from here on", cause);
+}
+
+static thread_t *take_entry(void)
+{
+    thread_t **link = &threads.first;
+    int number = 0;
+    for (; *link && pp_acquire(&(*link)->is_taken); link = &(*link)->next)
+        number++;
+    thread_t *thread = *link;
+    if (!thread && number < WORD_MAX_THREADS &&
+        (thread = aligned_alloc(_Alignof(thread_t), sizeof *thread))) {
+        *thread = (thread_t){.number = number, .top = &thread->base, .base.has_ended = true};
+        pp_release(link, thread); /* to threads_stop() */
+    }
+    if (thread)
+        pp_poke(&thread->is_taken, true);
+    return thread;
+}
+
+/* A thread of the program keeps its own stream, which other backends may have used already, and a
+ * program that has bound a stream has made a worker of the thread as it sees fit. */
+static void make_worker(thread_t *thread, bool is_worker)
+{
+    parsec_prof_stream_t *bound = parsec_prof_stream_bind(NULL);
+    if (!bound && is_worker) {
+        char name[32];
+        snprintf(name, sizeof name, "OpenMP thread %d", thread->number);
+        thread->stream = parsec_prof_stream_open(name, PARSEC_PROF_STREAM_WORKER, 0);
+    }
+    parsec_prof_stream_bind(bound ? bound : thread->stream);
+    if (!bound)
+        parsec_prof_worker_begin(thread->number, NULL);
+}
+
+void thread_begin(bool is_worker)
+{
+    PP_KEEP_ERRNO;
+    if (this_thread || pp_peek(&threads_are_stopped))
+        return;
+    pthread_mutex_lock(&threads.lock);
+    this_thread = take_entry();
+    pthread_mutex_unlock(&threads.lock);
+    if (!this_thread)
+        threads_give_up("too many threads, or no memory for one");
+    ENTER_THREAD;
+    make_worker(thread, is_worker);
+}
+
+static void release_thread(void)
+{
+    ENTER_THREAD;
+    for (; thread->top != &thread->base; thread_pop(thread))
+        frame_end(thread->top);
+    if (thread->stream) {
+        parsec_prof_worker_end();
+        parsec_prof_stream_bind(NULL);
+        parsec_prof_stream_close(thread->stream);
+        thread->stream = NULL;
+    }
+}
+
+void thread_end(void)
+{
+    release_thread();
+    if (this_thread)
+        pp_release(&this_thread->is_taken, false); /* to the next thread that takes it */
+    this_thread = NULL;
+}
+
+frame_t *thread_grow(thread_t *thread)
+{
+    PP_KEEP_ERRNO;
+    frame_t *frame = thread->top->inner = calloc(1, sizeof *frame);
+    if (frame)
+        frame->outer = thread->top;
+    else
+        threads_give_up("no memory for a nested task");
+    return frame;
+}
+
+bool thread_unwind(thread_t *thread, uint64_t key)
+{
+    const frame_t *frame = thread->top;
+    while (frame->key != key && frame->key & WORD_UNTIED && !frame->nb_waits)
+        frame = frame->outer;
+    if (frame->key != key)
+        return false;
+    while (thread->top != frame) {
+        frame_end(thread->top);
+        thread_pop(thread);
+        frame_resume(thread->top);
+    }
+    return true;
+}
+
+/* A worker that is between regions records nothing, so its last wait can end on its own stream.
+ * Any other thread may be writing to its stream, and its spans end on ours. */
+static void end_spans(thread_t *thread)
+{
+    frame_t *frame = thread->top;
+    bool is_idle = thread->stream && frame->has_ended && thread != this_thread;
+    parsec_prof_stream_t *before = is_idle ? parsec_prof_stream_bind(thread->stream) : NULL;
+    frame_end(frame);
+    aside_end(&frame->forked.fork, frame);
+    if (is_idle)
+        parsec_prof_stream_bind(before);
+}
+
+void threads_stop(void)
+{
+    PP_KEEP_ERRNO;
+    if (pp_swap(&threads_are_stopped, true))
+        return;
+    pp_fence_others();
+    int patience = PATIENCE_MS;
+    for (thread_t *at = pp_acquire(&threads.first); at; at = pp_acquire(&at->next)) {
+        while (at != this_thread && pp_acquire(&at->is_busy) && patience-- > 0)
+            pp_sleep(PP_MILLISECOND);
+        if (!pp_acquire(&at->is_busy))
+            end_spans(at);
+    }
+}

@@ -1,0 +1,177 @@
+/* Starts the backend when an OpenMP runtime asks for a tool, and ends it with the process. */
+#include "contrib/ompt/tool.h"
+
+#include "contrib/ompt/sites.h"
+#include "contrib/ompt/threads.h"
+#include "parsec_prof/util/message.h"
+#include "parsec_prof/util/text.h"
+
+enum { DEFAULT_WINDOW = 1 << 18, LEAST_WINDOW = 16 };
+
+tool_t tool;
+
+static const char *runtime_name;
+static bool is_started;
+
+static const struct {
+    const char *name;
+    parsec_prof_role_t role;
+} types[NB_TYPES] = {[TYPE_SERIAL] = {"omp serial", PARSEC_PROF_ROLE_TASK},
+                     [TYPE_FORK] = {"omp fork", PARSEC_PROF_ROLE_RUNTIME},
+                     [TYPE_JOIN] = {"omp join", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_BARRIER] = {"omp barrier", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_TASKWAIT] = {"omp taskwait", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_TASKGROUP] = {"omp taskgroup", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_DEPEND] = {"omp depend", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_LOCK] = {"omp lock", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_CRITICAL] = {"omp critical", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_ORDERED] = {"omp ordered", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_FULFILL] = {"omp fulfill", PARSEC_PROF_ROLE_NONE}};
+
+static void on_thread_begin(ompt_thread_t kind, ompt_data_t *data)
+{
+    (void)data;
+    thread_begin(kind == ompt_thread_worker);
+}
+
+static void on_thread_end(ompt_data_t *data)
+{
+    (void)data;
+    thread_end();
+}
+
+/* omp_control_tool(), whose commands and results omp.h numbers. */
+static int on_control_tool(uint64_t command, uint64_t modifier, void *argument, const void *address)
+{
+    enum { START = 1, PAUSE, FLUSH, END };
+    enum { SUCCESS, IGNORED };
+    (void)modifier, (void)argument, (void)address;
+    if (command < START || command > END || pp_peek(&threads_are_stopped))
+        return IGNORED;
+    if (command == END)
+        threads_stop();
+    int status = command == START   ? parsec_prof_resume()
+                 : command == PAUSE ? parsec_prof_pause()
+                                    : parsec_prof_flush();
+    return status < 0 ? IGNORED : SUCCESS;
+}
+
+#define CALLBACK(name) ompt_callback_##name, (ompt_callback_t)on_##name, #name
+
+static const struct {
+    ompt_callbacks_t event;
+    ompt_callback_t function;
+    const char *name;
+} callbacks[] = {
+    {CALLBACK(thread_begin)},     {CALLBACK(thread_end)},    {CALLBACK(parallel_begin)},
+    {CALLBACK(parallel_end)},     {CALLBACK(implicit_task)}, {CALLBACK(work)},
+    {CALLBACK(task_create)},      {CALLBACK(dependences)},   {CALLBACK(task_schedule)},
+    {CALLBACK(sync_region_wait)}, {CALLBACK(mutex_acquire)}, {CALLBACK(mutex_acquired)},
+    {CALLBACK(mutex_released)},   {CALLBACK(nest_lock)},     {CALLBACK(control_tool)}};
+
+static void register_callbacks(ompt_set_callback_t set)
+{
+    for (size_t i = 0; i < sizeof callbacks / sizeof *callbacks; i++) {
+        if (callbacks[i].event == ompt_callback_dependences &&
+            !parsec_prof_pins_wants(PARSEC_PROF_HOOK_DEPENDENCY))
+            continue;
+        if (set(callbacks[i].event, callbacks[i].function) < ompt_set_sometimes)
+            parsec_prof_warn("ompt: the runtime (%s) has no %s callback, so the trace lacks what "
+                             "that tells; LLVM's libomp has it",
+                             runtime_name, callbacks[i].name);
+    }
+}
+
+static bool define_types(void)
+{
+    for (size_t i = 0; i < NB_TYPES; i++) {
+        tool.types[i] = types[i].role == PARSEC_PROF_ROLE_TASK
+                            ? parsec_prof_task_class(types[i].name, NULL)
+                            : parsec_prof_type(types[i].name, types[i].role, NULL);
+        if (tool.types[i] < 0)
+            return false;
+    }
+    return true;
+}
+
+static size_t read_window(void)
+{
+    char text[32];
+    uint64_t window;
+    if (parsec_prof_param_get("pins_ompt_window", text, sizeof text) < 0)
+        return DEFAULT_WINDOW;
+    if (pp_parse_count(text, UINT32_MAX, &window) && window >= LEAST_WINDOW)
+        return window;
+    parsec_prof_warn("pins_ompt_window: \"%s\" is ignored; give a number from %d up", text,
+                     LEAST_WINDOW);
+    return DEFAULT_WINDOW;
+}
+
+/* Modules end in an exit handler, and the task goes on through the others. Cutting it here gives
+ * them its span. */
+static void cut_span_at_exit(void)
+{
+    if (this_thread && this_thread->is_busy) /* a signal handler has called exit() */
+        return;
+    ENTER_THREAD;
+    frame_suspend(thread->top);
+    frame_resume(thread->top);
+}
+
+static void stop_in_child(void)
+{
+    pp_poke(&threads_are_stopped, true);
+}
+
+static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *data)
+{
+    PP_KEEP_ERRNO;
+    (void)device, (void)data;
+    if (is_started)
+        return 0;
+    parsec_prof_pins_init(0); /* it warns of its own failures, and runs what it can */
+    bool has_modules = parsec_prof_pins_has_observers();
+    ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
+    bool is_wanted = set && (parsec_prof_is_on() || has_modules);
+    is_started = is_wanted && define_types() && sites_start((const void *)set);
+    if (!is_started) {
+        if (is_wanted)
+            parsec_prof_warn("ompt: OpenMP is not recorded: %s", parsec_prof_last_error());
+        parsec_prof_pins_fini();
+        return 0;
+    }
+    tool.window = read_window();
+    tool.reads_bodies = strncmp(runtime_name, "LLVM OMP", 8) == 0;
+    parsec_prof_information("openmp_runtime", runtime_name);
+    locks_start((const void *)set);
+    pp_prepare_fence();
+    pthread_atfork(NULL, NULL, stop_in_child);
+    if (has_modules)
+        atexit(cut_span_at_exit);
+    register_callbacks(set);
+    return 1;
+}
+
+/* The runtime may shut down after the recorder has, or never. This library's destructor comes
+ * before the recorder's, which completes the trace. */
+__attribute__((destructor)) static void stop(void)
+{
+    if (is_started)
+        threads_stop();
+}
+
+static void finalize(ompt_data_t *data)
+{
+    (void)data;
+    stop();
+}
+
+PARSEC_PROF_API ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime);
+
+ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
+{
+    static ompt_start_tool_result_t result = {initialize, finalize, {0}};
+    (void)version;
+    runtime_name = runtime ? runtime : "unnamed";
+    return &result;
+}
