@@ -58,10 +58,13 @@ static uint64_t *probe(const pp_map_t *map, const void *key, uint64_t hash)
     }
 }
 
-static bool grow(pp_map_t *map)
+bool pp_map_reserve(pp_map_t *map, size_t total)
 {
+    if (4 * total <= 3 * map->capacity)
+        return true;
     pp_map_t larger = *map;
-    larger.capacity = map->capacity ? 2 * map->capacity : 16;
+    for (larger.capacity = 16; 4 * total > 3 * larger.capacity;)
+        larger.capacity *= 2;
     larger.slots = calloc(larger.capacity, slot_size(map));
     if (!larger.slots)
         return false;
@@ -85,7 +88,7 @@ void *pp_map_find(const pp_map_t *map, const void *key)
 
 void *pp_map_put(pp_map_t *map, const void *key, bool *is_new)
 {
-    if (4 * map->count >= 3 * map->capacity && !grow(map))
+    if (!pp_map_reserve(map, map->count + 1))
         return NULL;
     uint64_t hash = hash_key(map, key);
     uint64_t *slot = probe(map, key, hash);

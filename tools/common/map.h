@@ -23,6 +23,9 @@ void *pp_map_find(const pp_map_t *map, const void *key);
 /* The key's value, zeroed if it is new; NULL without memory. `is_new` may be NULL. */
 void *pp_map_put(pp_map_t *map, const void *key, bool *is_new);
 
+/* Makes room for `total` entries. False without memory. */
+bool pp_map_reserve(pp_map_t *map, size_t total);
+
 /* Removes the entry of a value that the map returned. */
 void pp_map_remove(pp_map_t *map, void *value);
 

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     int64_t offset, end; /* what is left in the file */
-    int64_t *buffer, *at, *stop;
+    const int64_t *stop; /* of its share of the buffer */
 } cursor_t;
 
 struct pp_sorter {
@@ -26,13 +26,14 @@ struct pp_sorter {
     const char *folder;
     uint64_t count;
     PP_ARRAY(int64_t) buffer;
-    entry_t *entries; /* the buffer's records in order */
+    entry_t *entries; /* the buffer's records in order, or a heap of each run's next */
     int fd;
     int64_t written;
     bool reading;
-    size_t position;         /* records handed out */
-    PP_ARRAY(cursor_t) heap; /* the runs, least record first */
-    size_t share;            /* words of the buffer for each run */
+    size_t position; /* records handed out */
+    PP_ARRAY(cursor_t) runs;
+    size_t nb_live; /* runs in the heap */
+    size_t share;   /* words of the buffer for each run */
 };
 
 pp_sorter_t *pp_sorter_new(size_t record_size, size_t key_words, size_t memory, const char *folder)
@@ -56,7 +57,7 @@ void pp_sorter_free(pp_sorter_t *sorter)
     if (sorter->fd >= 0)
         close(sorter->fd);
     pp_array_free(&sorter->buffer);
-    pp_array_free(&sorter->heap);
+    pp_array_free(&sorter->runs);
     free(sorter->entries);
     free(sorter);
 }
@@ -74,6 +75,11 @@ static inline bool precedes(const int64_t *a, const int64_t *b, size_t key_words
 static inline bool entry_precedes(const entry_t *a, const entry_t *b, size_t key_words)
 {
     return a->first != b->first ? a->first < b->first : precedes(a->record, b->record, key_words);
+}
+
+static inline entry_t entry_of(const pp_sorter_t *sorter, const int64_t *record)
+{
+    return (entry_t){sorter->key_words ? record[0] : 0, record};
 }
 
 static void merge_sort(entry_t *entries, entry_t *spare, size_t count, size_t key_words)
@@ -102,10 +108,8 @@ static int sort_buffer(pp_sorter_t *sorter)
     sorter->entries = malloc((count + count / 2 + 1) * sizeof(entry_t));
     if (!sorter->entries)
         return -ENOMEM;
-    for (size_t i = 0; i < count; i++) {
-        const int64_t *record = sorter->buffer.items + i * sorter->words;
-        sorter->entries[i] = (entry_t){sorter->key_words ? record[0] : 0, record};
-    }
+    for (size_t i = 0; i < count; i++)
+        sorter->entries[i] = entry_of(sorter, sorter->buffer.items + i * sorter->words);
     merge_sort(sorter->entries, sorter->entries + count, count, sorter->key_words);
     return 0;
 }
@@ -155,26 +159,28 @@ uint64_t pp_sorter_count(const pp_sorter_t *sorter)
     return sorter->count;
 }
 
-static int refill(const pp_sorter_t *sorter, cursor_t *cursor)
+static int refill(const pp_sorter_t *sorter, size_t run, entry_t *entry)
 {
+    cursor_t *cursor = &sorter->runs.items[run];
+    int64_t *buffer = sorter->buffer.items + run * sorter->share;
     int64_t size = cursor->end - cursor->offset, most = (int64_t)(8 * sorter->share);
     size = size < most ? size : most;
-    int64_t count = pp_read_at(sorter->fd, cursor->buffer, (size_t)size, cursor->offset);
+    int64_t count = pp_read_at(sorter->fd, buffer, (size_t)size, cursor->offset);
     if (count != size)
         return count < 0 ? (int)count : -EIO;
     cursor->offset += size;
-    cursor->at = cursor->buffer;
-    cursor->stop = cursor->buffer + size / 8;
+    cursor->stop = buffer + size / 8;
+    *entry = entry_of(sorter, buffer);
     return 0;
 }
 
-static void sift_down(pp_sorter_t *sorter, size_t at)
+static void sift_down(pp_sorter_t *sorter, size_t at, entry_t moved)
 {
-    cursor_t *heap = sorter->heap.items, moved = heap[at];
-    for (size_t child; (child = 2 * at + 1) < sorter->heap.count; at = child) {
-        child += child + 1 < sorter->heap.count &&
-                 precedes(heap[child + 1].at, heap[child].at, sorter->key_words);
-        if (precedes(moved.at, heap[child].at, sorter->key_words))
+    entry_t *heap = sorter->entries;
+    for (size_t child; (child = 2 * at + 1) < sorter->nb_live; at = child) {
+        if (child + 1 < sorter->nb_live)
+            child += entry_precedes(&heap[child + 1], &heap[child], sorter->key_words);
+        if (entry_precedes(&moved, &heap[child], sorter->key_words))
             break;
         heap[at] = heap[child];
     }
@@ -187,43 +193,46 @@ static int start_merge(pp_sorter_t *sorter)
     int status = sorter->buffer.count ? write_run(sorter) : 0;
     if (status < 0)
         return status;
-    free(sorter->entries);
-    sorter->entries = NULL;
     size_t runs = (sorter->count + sorter->limit - 1) / sorter->limit;
     size_t records = sorter->limit / runs, most = MAX_READ_BYTES / (8 * sorter->words);
     records = records < most ? records : most;
     sorter->share = (records ? records : 1) * sorter->words;
-    if (!pp_array_reserve(&sorter->buffer, runs * sorter->share) ||
-        !pp_array_reserve(&sorter->heap, runs))
+    free(sorter->entries);
+    sorter->entries = calloc(runs, sizeof *sorter->entries);
+    if (!sorter->entries || !pp_array_reserve(&sorter->buffer, runs * sorter->share) ||
+        !pp_array_reserve(&sorter->runs, runs))
         return -ENOMEM;
     int64_t run_bytes = (int64_t)(8 * sorter->words * sorter->limit);
-    for (size_t i = 0; i < runs; i++) {
-        cursor_t *cursor = &sorter->heap.items[i];
+    sorter->nb_live = runs;
+    for (size_t i = runs; i-- > 0 && status == 0;) {
+        cursor_t *cursor = &sorter->runs.items[i];
         cursor->offset = (int64_t)i * run_bytes;
         cursor->end = i + 1 < runs ? cursor->offset + run_bytes : sorter->written;
-        cursor->buffer = sorter->buffer.items + i * sorter->share;
-        if ((status = refill(sorter, cursor)) < 0)
-            return status;
+        if ((status = refill(sorter, i, &sorter->entries[i])) == 0)
+            sift_down(sorter, i, sorter->entries[i]);
     }
-    sorter->heap.count = runs;
-    for (size_t i = runs / 2; i-- > 0;)
-        sift_down(sorter, i);
-    return 0;
+    return status;
 }
 
 static int advance_merge(pp_sorter_t *sorter)
 {
-    cursor_t *least = sorter->heap.items;
-    least->at += sorter->words;
-    if (least->at == least->stop) {
-        int status = 0;
-        if (least->offset == least->end)
-            *least = sorter->heap.items[--sorter->heap.count];
-        else if ((status = refill(sorter, least)) < 0)
-            return status;
+    entry_t least = sorter->entries[0];
+    size_t run = (size_t)(least.record - sorter->buffer.items) / sorter->share;
+    const cursor_t *cursor = &sorter->runs.items[run];
+    const int64_t *next = least.record + sorter->words;
+    int status = 0;
+    if (next < cursor->stop) {
+        /* Too many runs are read at once for the processor to see the pattern. */
+        __builtin_prefetch(next + sorter->words - 1);
+        __builtin_prefetch(next + sorter->words);
+        least = entry_of(sorter, next);
+    } else if (cursor->offset < cursor->end) {
+        status = refill(sorter, run, &least);
+    } else {
+        least = sorter->entries[--sorter->nb_live];
     }
-    sift_down(sorter, 0);
-    return 0;
+    sift_down(sorter, 0, least);
+    return status;
 }
 
 int pp_sorter_next(pp_sorter_t *sorter, const void **record)
@@ -238,7 +247,7 @@ int pp_sorter_next(pp_sorter_t *sorter, const void **record)
         status = sorter->position ? advance_merge(sorter) : start_merge(sorter);
     if (status < 0)
         return status;
-    *record = sorter->fd < 0 ? sorter->entries[sorter->position].record : sorter->heap.items->at;
+    *record = sorter->entries[sorter->fd < 0 ? sorter->position : 0].record;
     sorter->position++;
     return 1;
 }

@@ -33,6 +33,7 @@ static const rule_t type_rules[] = {
     {"Sched *", PARSEC_PROF_ROLE_RUNTIME},
     {"Queue *", PARSEC_PROF_ROLE_RUNTIME},
     {"Device delegate", PARSEC_PROF_ROLE_RUNTIME},
+    {"cuda", PARSEC_PROF_ROLE_RUNTIME}, /* a worker is driving the device */
     {"Insert_task", PARSEC_PROF_ROLE_RUNTIME},
     {"Hash_table_duration", PARSEC_PROF_ROLE_RUNTIME},
     {"*::internal init", PARSEC_PROF_ROLE_RUNTIME},

@@ -49,7 +49,7 @@ task_key_t dbp_task_key(const links_t *links, const dbp_task_t *task, int64_t ti
 {
     int32_t class = task->type < 0 ? -1 : links->run->types.items[task->type].class;
     uint64_t place = (uint64_t)(uint32_t)task->rank << 32 | (uint32_t) class;
-    return (task_key_t){(int64_t)place, task->taskpool, (int64_t)task->id, time};
+    return (task_key_t){(int64_t)task->id, (int64_t)place, task->taskpool, time};
 }
 
 static int add_for_task(links_t *links, size_t sorter, const void *record)

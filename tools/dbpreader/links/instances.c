@@ -9,11 +9,11 @@ static bool same_task(const task_key_t *a, const task_key_t *b)
 
 static bool is_later(const task_key_t *a, const task_key_t *b)
 {
+    if (a->id != b->id)
+        return a->id > b->id;
     if (a->place != b->place)
         return a->place > b->place;
-    if (a->taskpool != b->taskpool)
-        return a->taskpool > b->taskpool;
-    return a->id != b->id ? a->id > b->id : a->time > b->time;
+    return a->taskpool != b->taskpool ? a->taskpool > b->taskpool : a->time > b->time;
 }
 
 static int next_fact(instances_t *instances)

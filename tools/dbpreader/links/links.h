@@ -7,10 +7,12 @@
 #include "tools/common/sorter.h"
 #include "tools/dbpreader/run/run.h"
 
-/* What facts and questions are sorted by: a task's identity, then a time. */
+/* What facts and questions are sorted by: a task's identity, then a time. The id comes first, as it
+ * settles most comparisons, and often grows with time. */
 typedef struct {
+    int64_t id;
     int64_t place; /* rank and class */
-    int64_t taskpool, id, time;
+    int64_t taskpool, time;
 } task_key_t;
 
 /* A span, or with a type of -1 the creation of a task. */

@@ -1,4 +1,5 @@
-/* The maps of open spans. Each value is a list, oldest first; a span enters them at most once. */
+/* The maps of open spans. Each value is a list, oldest first; a span enters them at most once. Only
+ * spans that share their identity need the map by stream. */
 #include "tools/dbpreader/pass/pairing.h"
 
 #include <errno.h>
@@ -50,6 +51,21 @@ static bool enlist(pp_map_t *map, int which, entry_t *entry)
     return true;
 }
 
+static bool enlist_twin(pairing_t *pairing, entry_t *entry)
+{
+    entry->has_twin = entry->has_twin || enlist(&pairing->by_both, BY_BOTH, entry);
+    return entry->has_twin;
+}
+
+static bool index_one(pairing_t *pairing, entry_t *entry)
+{
+    entry->has_twin = false;
+    if (!(entry->is_indexed = enlist(&pairing->by_identity, BY_IDENTITY, entry)))
+        return false;
+    entry_t *twin = entry->lists[BY_IDENTITY].older;
+    return !twin || (enlist_twin(pairing, twin) && enlist_twin(pairing, entry));
+}
+
 static void delist(pp_map_t *map, int which, const entry_t *entry)
 {
     map_key_t key = key_of(entry);
@@ -64,18 +80,21 @@ static void delist(pp_map_t *map, int which, const entry_t *entry)
 void dbp_pairing_unindex(pairing_t *pairing, entry_t *entry)
 {
     delist(&pairing->by_identity, BY_IDENTITY, entry);
-    delist(&pairing->by_both, BY_BOTH, entry);
+    if (entry->has_twin)
+        delist(&pairing->by_both, BY_BOTH, entry);
 }
 
+/* Newest first, as a stream's stack gives them. */
 static int by_position(const void *left, const void *right)
 {
-    return PP_COMPARE((*(entry_t *const *)left)->position, (*(entry_t *const *)right)->position);
+    return PP_COMPARE((*(entry_t *const *)right)->position, (*(entry_t *const *)left)->position);
 }
 
 /* The spans that are not in the maps are the newest of their streams, and newer than all that are.
  */
 static int index_all(pairing_t *pairing)
 {
+    bool needs_sorting = pairing->nb_unindexed > 1;
     pairing->batch.count = 0;
     while (pairing->nb_unindexed) {
         open_stack_t *stack = &pairing->stacks[pairing->unindexed[--pairing->nb_unindexed]];
@@ -84,14 +103,13 @@ static int index_all(pairing_t *pairing)
             if (!pp_array_add(&pairing->batch, at))
                 return -ENOMEM;
     }
-    pp_array_sort(&pairing->batch, by_position);
-    for (size_t i = 0; i < pairing->batch.count; i++) {
-        entry_t *entry = pairing->batch.items[i];
-        if (!enlist(&pairing->by_identity, BY_IDENTITY, entry) ||
-            !enlist(&pairing->by_both, BY_BOTH, entry))
+    if (needs_sorting)
+        pp_array_sort(&pairing->batch, by_position);
+    if (!pp_map_reserve(&pairing->by_identity, pairing->nb_open))
+        return -ENOMEM;
+    for (size_t i = pairing->batch.count; i-- > 0;)
+        if (!index_one(pairing, pairing->batch.items[i]))
             return -ENOMEM;
-        entry->is_indexed = true;
-    }
     return 0;
 }
 
@@ -99,8 +117,9 @@ int dbp_pairing_search(pairing_t *pairing, uint32_t stream, identity_t identity,
 {
     int status = index_all(pairing);
     map_key_t key = {identity, stream};
-    const list_t *own = pp_map_find(&pairing->by_both, &key);
-    const list_t *any = own ? NULL : pp_map_find(&pairing->by_identity, &key);
+    const list_t *any = pp_map_find(&pairing->by_identity, &key);
+    const list_t *own =
+        any && any->oldest != any->newest ? pp_map_find(&pairing->by_both, &key) : NULL;
     *found = own ? own->newest : any ? any->oldest : NULL;
     return status;
 }

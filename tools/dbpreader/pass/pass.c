@@ -153,6 +153,14 @@ int dbp_pass_advance(pass_t *pass)
     return status < 0 ? status : pass->failure;
 }
 
+/* Open spans are held in any case, so scouting would not save their memory. */
+static uint64_t window_limit(pass_t *pass)
+{
+    size_t nb_open = pass->pairing.nb_open;
+    pass->most_open = nb_open > pass->most_open ? nb_open : pass->most_open;
+    return WINDOW_BYTES + pass->most_open * sizeof(entry_t);
+}
+
 /* 1 if the window's first entry can leave, or 0 if all have left. */
 static int await_head(pass_t *pass)
 {
@@ -163,7 +171,7 @@ static int await_head(pass_t *pass)
         int status = head && pass->fate ? dbp_fate_apply(pass, head) : 0;
         if (status != 0)
             return status;
-        bool is_full = head && pass->window.position - head->position > WINDOW_BYTES;
+        bool is_full = head && pass->window.position - head->position > window_limit(pass);
         if ((status = is_full ? dbp_fates_scout(pass) : dbp_pass_advance(pass)) < 0)
             return status;
     }

@@ -44,6 +44,7 @@ typedef struct pass {
     uint64_t nb_dropped;
     entry_t *handed; /* holds the item that the caller has */
     dbp_item_t open_span;
+    size_t most_open;
     pp_sorter_t *fates;
     const struct fate *fate; /* the next one; NULL after the last */
 } pass_t;

@@ -20,6 +20,7 @@ struct entry {
     uint32_t holders;
     uint32_t capacity; /* of `data` */
     bool is_open, is_indexed, has_counters;
+    bool has_twin;         /* once indexed: another span of its identity has been open with it */
     uint8_t record_kind;   /* for a part of a link */
     uint32_t tasks_before; /* for a PINS_PAPI span */
     struct {
