@@ -3,9 +3,9 @@ target_include_directories(pp_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/incl
 
 # What the recorder shares with the tools.
 add_library(pp_format OBJECT dictionary/fields.c format/block.c format/column.c format/meta.c
-            format/pack.c format/unpack.c util/text.c)
+            format/pack.c format/planes.c format/planes_wide.c format/unpack.c util/text.c)
 # Their loops are written for the compiler to vectorise, which GCC only does fully at this level.
-set_source_files_properties(format/column.c format/pack.c format/unpack.c PROPERTIES
+set_source_files_properties(format/column.c format/pack.c format/planes.c format/unpack.c PROPERTIES
                             COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 target_link_libraries(pp_format PUBLIC pp_headers ZLIB::ZLIB)
 if(ISAL_FOUND)
@@ -22,6 +22,11 @@ add_library(pp_recorder OBJECT trace.c
   util/arena.c util/clock.c util/handle.c util/lock.c util/message.c util/thread.c
   writer/claim.c writer/close.c writer/drain.c writer/fault.c writer/io_thread.c writer/live.c
   writer/log.c writer/open.c writer/output.c writer/ring.c writer/writer.c)
+include(CheckCCompilerFlag)
+check_c_compiler_flag("-Werror -mprfchw" HAS_PRFCHW) # x86-64 then prefetches for writing
+if(HAS_PRFCHW)
+  set_source_files_properties(stream/emit.c PROPERTIES COMPILE_OPTIONS -mprfchw)
+endif()
 if(HWLOC_FOUND)
   target_sources(pp_recorder PRIVATE writer/topology_hwloc.c)
   target_link_libraries(pp_recorder PUBLIC PkgConfig::HWLOC)

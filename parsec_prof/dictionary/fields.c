@@ -105,7 +105,7 @@ static bool is_repeated(const pp_layout_t *layout, const char *name)
 
 static uint32_t align_up(uint32_t offset, uint32_t alignment)
 {
-    return (offset + alignment - 1) / alignment * alignment;
+    return (offset + alignment - 1) & -alignment; /* a power of two */
 }
 
 static bool lay_out(const char *text, uint32_t limit, bool packed, bool may_repeat,

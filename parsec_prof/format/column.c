@@ -7,24 +7,52 @@
 /* An exception takes two or three bytes, and deflates badly. */
 enum { SPARSE_RATIO = 16 };
 
-static void extract_plane(const uint64_t *restrict values, size_t count, unsigned shift,
-                          uint8_t *restrict plane)
+/* Gives a group whose numbers after the first `count` come out as zeros, and so does the column's
+ * first number, which is stored apart. */
+static void copy_edge(const uint64_t *group, size_t count, bool is_first, pp_column_form_t form,
+                      uint64_t *edge)
 {
-    for (size_t i = 0; i < count; i++)
-        plane[i] = (uint8_t)(values[i] >> shift);
+    for (size_t i = 0; i < PP_COLUMN_GROUP; i++)
+        edge[i] = i < count ? group[i] : form == PP_COLUMN_STEPS ? group[count - 1] : 0;
+    if (is_first && form != PP_COLUMN_STEPS)
+        edge[0] = 0;
 }
 
-static size_t count_others(const uint8_t *plane, size_t count, uint8_t usual)
+static uint64_t split(const uint64_t *base, const uint32_t *groups, size_t count,
+                      pp_column_form_t form, pp_planes_t *scratch)
 {
-    size_t others = 0;
-    /* In runs short enough for a byte to hold their count, which lets the loop be vectorised. */
-    for (size_t start = 0; start < count; start += 192) {
+    static const uint32_t alone = 0;
+    uint64_t edge[PP_COLUMN_GROUP];
+    size_t whole = count / PP_COLUMN_GROUP;
+    pp_split_t state = {scratch, form, .before = base[groups[0]]};
+    copy_edge(base + groups[0], count, true, form, edge);
+    scratch->split(&state, edge, &alone, 1);
+    if (whole > 1)
+        scratch->split(&state, base, groups + 1, whole - 1);
+    if (whole > 0 && count % PP_COLUMN_GROUP) {
+        copy_edge(base + groups[whole], count % PP_COLUMN_GROUP, false, form, edge);
+        scratch->split(&state, edge, &alone, 1);
+    }
+    return state.any;
+}
+
+/* Stops early once there are more than `limit`. */
+static size_t count_others(const uint8_t *plane, size_t count, uint8_t usual, size_t limit)
+{
+    enum { RUN = 240 }; /* a byte can hold its count, which lets the loop be vectorised */
+    size_t others = 0, i = 0;
+    for (; i + RUN <= count && others <= limit; i += RUN) {
         uint8_t run = 0;
-        for (size_t i = start, end = count < start + 192 ? count : start + 192; i < end; i++)
-            run += plane[i] != usual;
+        for (size_t j = 0; j < RUN; j++)
+            run += plane[i + j] != usual;
         others += run;
     }
-    return others;
+    if (others > limit)
+        return others;
+    uint8_t rest = 0;
+    for (; i < count; i++)
+        rest += plane[i] != usual;
+    return others + rest;
 }
 
 static uint8_t *put_exceptions(const uint8_t *plane, size_t count, uint8_t usual, uint8_t *out)
@@ -45,33 +73,28 @@ static uint8_t *put_exceptions(const uint8_t *plane, size_t count, uint8_t usual
 static uint8_t *put_sparse(const uint8_t *plane, size_t count, uint8_t *out)
 {
     uint8_t usual = plane[count / 4] == plane[count / 2] ? plane[count / 2] : plane[count - 1];
-    size_t others = count_others(plane, count, usual);
+    size_t others = count_others(plane, count, usual, count / SPARSE_RATIO);
     if (count < 3 || others > count / SPARSE_RATIO)
         return NULL;
     out = pp_put_varint(pp_put(out, usual, 1), others);
     return others ? put_exceptions(plane, count, usual, out) : out;
 }
 
-uint8_t *pp_column_encode(const uint64_t *values, size_t count, uint8_t *plane, uint8_t *out)
+uint8_t *pp_column_encode(const uint64_t *base, const uint32_t *groups, size_t count,
+                          pp_column_form_t form, pp_planes_t *scratch, uint8_t *out)
 {
-    out = pp_put_varint(out, *values++);
-    if (--count == 0)
+    uint64_t first = base[groups[0]];
+    out = pp_put_varint(out, form == PP_COLUMN_AS_IS ? first : pp_zigzag(first));
+    if (count == 1)
         return out;
-    uint64_t any = 0, all = ~UINT64_C(0);
-    for (size_t i = 0; i < count; i++) {
-        any |= values[i];
-        all &= values[i];
-    }
+    uint64_t any = split(base, groups, count, form, scratch);
     uint8_t *masks = out;
     out = pp_put(out, 0, 2);
+    count--;
     for (unsigned index = 0; index < 8; index++) {
-        uint8_t bits = (uint8_t)(any >> 8 * index);
-        if (bits == 0)
+        if ((uint8_t)(any >> 8 * index) == 0)
             continue;
-        if (bits == (uint8_t)(all >> 8 * index))
-            memset(plane, bits, count);
-        else
-            extract_plane(values, count, 8 * index, plane);
+        const uint8_t *plane = scratch->planes[index] + 1;
         uint8_t *sparse = put_sparse(plane, count, out);
         out = sparse ? sparse : mempcpy(out, plane, count);
         masks[0] |= 1 << index;

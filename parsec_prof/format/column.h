@@ -3,15 +3,18 @@
 #define PP_FORMAT_COLUMN_H
 
 #include "parsec_prof/format/bytes.h"
+#include "parsec_prof/format/planes.h"
 
-/* A column takes at most this much for each of its numbers. */
+/* Bytes that a column takes at most for each of its numbers. */
 enum { PP_COLUMN_BOUND = 12 };
 
-/* `count` is at least 1. `plane` is scratch for `count` bytes. Returns the byte after the column.
- */
-uint8_t *pp_column_encode(const uint64_t *values, size_t count, uint8_t *plane, uint8_t *out);
+/* Encodes `count` numbers, 1 to PP_COLUMN_MAX, and returns the byte after them. They lie in groups
+ * at `base + groups[i]`, and all of the last group must be readable. */
+uint8_t *pp_column_encode(const uint64_t *base, const uint32_t *groups, size_t count,
+                          pp_column_form_t form, pp_planes_t *scratch, uint8_t *out);
 
-/* Sets in->failed if the bytes are no such column. */
+/* Gives the numbers in their encoded form. `plane` is scratch for `count` bytes. Sets in->failed if
+ * the bytes are no such column. */
 void pp_column_decode(pp_input_t *in, uint64_t *values, size_t count, uint8_t *plane);
 
 #endif

@@ -13,7 +13,7 @@
 #include "parsec_prof/format/words.h"
 
 enum {
-    PP_BLOCK_RECORDS = 8192,
+    PP_BLOCK_RECORDS = PP_COLUMN_MAX,
     PP_BLOCK_SHAPES = 4096,
     PP_BLOCK_PAYLOAD_WORDS = 32768,
     PP_PACK_BOUND = 32 * PP_BLOCK_SHAPES + 2 * PP_BLOCK_RECORDS +

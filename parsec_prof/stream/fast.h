@@ -9,6 +9,10 @@
 
 #define PP_INLINE static inline __attribute__((always_inline))
 
+/* Words. The I/O thread's core last had these lines, and fetching them takes as long as ten
+ * records. */
+enum { PP_WRITE_AHEAD = 96 };
+
 typedef struct {
     uint32_t kind; /* with the flags in its high half */
     int type;
@@ -23,17 +27,14 @@ typedef struct {
  * other than 0 says what is wrong with the event: -EINVAL, or -ENOBUFS to count it as dropped. */
 int pp_record_slowly(parsec_prof_stream_t *stream, const pp_event_t *event, int status);
 
-/* Copies a payload, and pads it with zeros to whole words. Payloads are mostly a few words, for
- * which calling memcpy() would cost more than the copy. */
+/* Copies a payload, and pads it with zeros to whole words. Payloads are mostly a few words that the
+ * host has just stored: a call of memcpy(), or a load wider than those stores, would cost more than
+ * the rest of the record. */
 PP_INLINE uint64_t *pp_put_payload(uint64_t *to, const char *from, size_t size)
 {
-    for (; size >= 16; size -= 16, from += 16, to += 2) {
-        memcpy(to, from, 16);
-        pp_compiler_fence(); /* keeps the compiler from turning the loop into that call */
-    }
-    if (size & 8) {
+    for (; size >= 8; size -= 8, from += 8) {
         memcpy(to++, from, 8);
-        from += 8;
+        pp_compiler_fence(); /* keeps the compiler from doing either */
     }
     if (size & 7) {
         uint64_t rest = 0;
@@ -77,6 +78,7 @@ PP_INLINE bool pp_record_quickly(parsec_prof_stream_t *stream, pp_event_t event,
     bool has_room = pp_acquire(&pp_gate.kinds) >> (event.kind & 31) & 1 &&
                     (uintptr_t)stream->cursor + 8 * (words + 3) <= pp_peek(&stream->limit);
     if (pp_likely(has_room)) {
+        __builtin_prefetch(stream->cursor + PP_WRITE_AHEAD, 1);
         uint64_t now = is_timed ? pp_cycles() : stream->last.time;
         if (pp_likely(now - stream->last.time < PP_WORD_TIME_STEPS)) {
             uint64_t *at = pp_words_put(stream->cursor, &stream->last, event.kind, event.type,

@@ -6,6 +6,7 @@
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/writer/writer.h"
 
+#include <dlfcn.h>
 #include <hwloc.h>
 #include <stdlib.h>
 
@@ -93,8 +94,11 @@ void pp_topology_request(void)
     /* exit() runs the destructors of hwloc's plug-ins, and a child would inherit hwloc's lock. */
     atexit(pp_topology_wait);
     pthread_atfork(pp_topology_wait, NULL, forget_loading);
+    /* PAPI 7.0's initialisation overruns its heap if a library is loaded meanwhile. */
+    bool may_overlap = !dlsym(RTLD_DEFAULT, "PAPI_library_init");
+    dlerror();
     pthread_t thread;
-    if (pp_spawn(&thread, load, NULL) == 0)
+    if (may_overlap && pp_spawn(&thread, load, NULL) == 0)
         pthread_detach(thread);
     else
         load(NULL);

@@ -49,8 +49,8 @@ extern pp_writer_t *pp_writer __attribute__((visibility("hidden")));
 
 /* ---- open.c and close.c ---- */
 
-/* Makes the files. *writer is NULL if that fails, or if the parameters ask for no trace. */
-int pp_writer_open(uint64_t serial, pp_writer_t **writer);
+/* Makes the files. *result is NULL if that fails, or if the parameters ask for no trace. */
+int pp_writer_open(uint64_t serial, pp_writer_t **result);
 /* Completes the trace, once no stream records any more and the I/O thread has stopped. */
 int pp_writer_close(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t *stats);
 void pp_writer_free(pp_writer_t *writer);

@@ -14,18 +14,26 @@ static void columns_come_back_within_their_bound(void **state)
     (void)state;
     static uint64_t values[PP_BLOCK_RECORDS], back[PP_BLOCK_RECORDS];
     static uint8_t plane[PP_BLOCK_RECORDS], bytes[PP_BLOCK_RECORDS * PP_COLUMN_BOUND];
+    static uint32_t groups[PP_BLOCK_RECORDS / PP_COLUMN_GROUP];
+    static pp_planes_t planes;
+    for (uint32_t i = 0; i < sizeof groups / sizeof *groups; i++)
+        groups[i] = i * PP_COLUMN_GROUP;
     uint64_t random = 1;
     for (int round = 0; round < 1500; round++) {
         size_t count = 1 + random_below(&random, round % 8 ? 40 : PP_BLOCK_RECORDS);
         uint64_t usual = random_magnitude(&random), rarity = 1 + random_below(&random, 60);
         for (size_t i = 0; i < count; i++)
             values[i] = random_below(&random, rarity) ? usual : next_random(&random);
-        size_t size = pp_column_encode(values, count, plane, bytes) - bytes;
+        pp_column_form_t form = round % 3;
+        planes.split = round % 5 < 2 ? pp_split_portable : pp_split_fastest();
+        size_t size = pp_column_encode(values, groups, count, form, &planes, bytes) - bytes;
         assert_in_range(size, 1, count * PP_COLUMN_BOUND);
 
         pp_input_t in = pp_input(bytes, size);
         pp_column_decode(&in, back, count, plane);
         assert_true(!in.failed && in.at == in.end);
+        for (size_t i = 0; i < count && form != PP_COLUMN_AS_IS; i++)
+            back[i] = pp_unzigzag(back[i]) + (form == PP_COLUMN_STEPS && i ? back[i - 1] : 0);
         assert_memory_equal(values, back, count * 8);
         in = pp_input(bytes, size - 1);
         pp_column_decode(&in, back, count, plane);
