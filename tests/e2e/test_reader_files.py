@@ -67,7 +67,7 @@ def test_the_other_byte_order():
         fields = "a{int16_t};t{char[6]};d{double};f{float};##pad{int};w{int128_t}"
         wide = (-2**100).to_bytes(16, "big" if order == ">" else "little", signed=True)
         payload = trace.pack("h6sdf12x", -2, b"abc", 0.1, 1.5) + wide
-        trace.stream().span(trace.type("all", fields, 48), 1, 2**40, 2**63, 7, payload)
+        trace.stream().span(trace.type("all", fields, 48), 2**40, 18 * 10**17, 2**63, 7, payload)
         return dump(trace.write("run-0.prof"))
 
     assert read(">") == read("<")

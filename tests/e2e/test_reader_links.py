@@ -23,10 +23,10 @@ def read(script, *args):
     return dump("run-0.prof", *args)
 
 
-def record(shape, count, name="run", status=0, **parameters):
+def record(shape, count, **parameters):
     env = {f"PARSEC_MCA_{key}": value for key, value in parameters.items()}
-    run("many_spans", shape, count, env={"PARSEC_MCA_profile_filename": name, **env}, status=status)
-    return f"{name}-0.prof"
+    run("many_spans", shape, count, env={"PARSEC_MCA_profile_filename": "run", **env})
+    return "run-0.prof"
 
 
 @pytest.mark.parametrize("time", [5, 15, 25, 35, 55, 75])
@@ -226,6 +226,22 @@ def test_spans_that_cross_a_pause_are_flagged():
     items = dump(record("paused", 3))
     assert [span.get("crosses_gap", 0) for span in items["span"]] == [1, 0] * 3
     assert [gap["cause"] for gap in items["gap"]] == ["paused"] * 3
+
+
+def test_dropped_events_make_a_run_incomplete():
+    """Deflating is slower than recording flat out, so the ring overflows."""
+    path = record("plain", 3000000, profile_overflow="drop", profile_compression="on")
+    dropped = sum(gap["count"] for gap in dump(path, command="check", status=3)["gap"])
+    result = run("dbpreader", "info", path, status=3)
+    assert f"the recorder dropped {dropped} events" in result.stderr
+    assert f" {6000000 - dropped} events from " in result.stdout
+
+
+def test_gzip():
+    path = record("plain", 1000)
+    plain = dump(path)
+    run("gzip", path)
+    assert dump(".") == plain
 
 
 def test_many_spans_cross_streams():

@@ -86,6 +86,15 @@ void *pp_map_find(const pp_map_t *map, const void *key)
     return *slot ? (char *)slot + value_offset(map) : NULL;
 }
 
+void pp_map_prefetch(const pp_map_t *map, const void *key)
+{
+    if (!map->capacity)
+        return;
+    uint64_t hash = hash_key(map, key);
+    __builtin_prefetch(slot_at(map, hash));
+    __builtin_prefetch(slot_at(map, hash + 2));
+}
+
 void *pp_map_put(pp_map_t *map, const void *key, bool *is_new)
 {
     if (!pp_map_reserve(map, map->count + 1))

@@ -23,6 +23,9 @@ void *pp_map_find(const pp_map_t *map, const void *key);
 /* The key's value, zeroed if it is new; NULL without memory. `is_new` may be NULL. */
 void *pp_map_put(pp_map_t *map, const void *key, bool *is_new);
 
+/* Starts to fetch the memory that a search for the key will need. */
+void pp_map_prefetch(const pp_map_t *map, const void *key);
+
 /* Makes room for `total` entries. False without memory. */
 bool pp_map_reserve(pp_map_t *map, size_t total);
 

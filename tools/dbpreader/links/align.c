@@ -147,12 +147,8 @@ static void apply(dbp_run_t *run, const int64_t *shift)
     int64_t least = INT64_MAX;
     for (size_t i = 0; i < run->ranks.count; i++)
         least = shift[i] < least ? shift[i] : least;
-    for (size_t i = 0; i < run->ranks.count; i++) {
-        rank_t *rank = &run->ranks.items[i];
-        int64_t offset = dbp_bounded(rank->clock.offset + shift[i] - least);
-        rank->node.clock_offset += offset - rank->clock.offset;
-        rank->clock.offset = offset;
-    }
+    for (size_t i = 0; i < run->ranks.count; i++)
+        dbp_clock_shift(run, i, dbp_bounded(shift[i] - least));
 }
 
 static int solve(alignment_t *alignment)

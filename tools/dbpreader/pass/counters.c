@@ -68,20 +68,21 @@ int dbp_counters_take(pass_t *pass, const event_t *event)
     return give(pass, event, span, NULL, event->record->payload);
 }
 
-void dbp_counters_begin(pass_t *pass, const event_t *event, entry_t *span)
+void dbp_counters_begin(pass_t *pass, const run_type_t *type, entry_t *span)
 {
-    lane_t *lane = &pass->lanes[event->stream];
-    if (event->type->duty == DUTY_PAPI) {
+    lane_t *lane = &pass->lanes[span->item.span.stream];
+    if (type->duty == DUTY_PAPI) {
         span->tasks_before = lane->nb_tasks - (lane->last_task && lane->last_task->is_open);
-    } else if (event->type->type.role == PARSEC_PROF_ROLE_TASK) {
+    } else if (type->type.role == PARSEC_PROF_ROLE_TASK) {
         dbp_entry_hold(&pass->window, &lane->last_task, span);
         lane->nb_tasks++;
     }
 }
 
-int dbp_counters_end(pass_t *pass, const event_t *event, const entry_t *span)
+int dbp_counters_end(pass_t *pass, const event_t *event)
 {
     const lane_t *lane = &pass->lanes[event->stream];
+    const entry_t *span = lane->last_ended;
     const dbp_span_t *readings = &span->item.span;
     if (readings->stream != readings->end_stream || lane->nb_tasks - span->tasks_before != 1 ||
         !readings->begin_payload || !readings->end_payload)

@@ -20,12 +20,12 @@ static const struct {
 
 enum { NB_CAUSES = sizeof causes / sizeof *causes };
 
-const void *dbp_payload_copy(const pass_t *pass, const event_t *event, const void *payload,
+const void *dbp_payload_copy(const pass_t *pass, const run_type_t *entry, const void *payload,
                              void *copy)
 {
-    const dbp_type_t *type = &event->type->type;
+    const dbp_type_t *type = &entry->type;
     memcpy(copy, payload, type->payload_size);
-    for (uint32_t i = 0; event->type->has_strings && i < type->nb_fields; i++) {
+    for (uint32_t i = 0; entry->has_strings && i < type->nb_fields; i++) {
         char *field = (char *)copy + type->fields[i].offset;
         if (type->fields[i].kind != DBP_FIELD_STRING)
             continue;
@@ -95,8 +95,9 @@ static entry_t *push_with_payload(pass_t *pass, const event_t *event, dbp_item_k
 {
     size_t size = event->record->size ? event->type->type.payload_size : 0;
     entry_t *entry = dbp_pass_push(pass, kind, size);
-    *payload =
-        entry && size ? dbp_payload_copy(pass, event, event->record->payload, entry->data) : NULL;
+    *payload = entry && size
+                   ? dbp_payload_copy(pass, event->type, event->record->payload, entry->data)
+                   : NULL;
     return entry;
 }
 

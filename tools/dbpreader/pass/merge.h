@@ -65,6 +65,21 @@ static inline merge_key_t dbp_merge_key(const pp_record_t *record, uint32_t stre
     return (merge_key_t){record->time, pp_kind_ends(record->kind), stream};
 }
 
+/* The time of the other streams' first record. */
+static inline int64_t dbp_merge_horizon(const merge_t *merge)
+{
+    int64_t left = merge->count > 1 ? merge->heap[1].time : INT64_MAX;
+    return merge->count > 2 && merge->heap[2].time < left ? merge->heap[2].time : left;
+}
+
+/* dbp_merge_advance() for when the stream's following record is at hand and before the horizon. */
+static inline void dbp_merge_stay(merge_t *merge, merge_stream_t *stream, pp_record_t *following)
+{
+    merge->taken++;
+    merge->heap->time = following->time;
+    stream->at = following;
+}
+
 /* Takes the next record, whose payload may be gone afterwards. */
 static inline int dbp_merge_advance(merge_t *merge)
 {

@@ -107,9 +107,14 @@ static int index_all(pairing_t *pairing)
         pp_array_sort(&pairing->batch, by_position);
     if (!pp_map_reserve(&pairing->by_identity, pairing->nb_open))
         return -ENOMEM;
-    for (size_t i = pairing->batch.count; i-- > 0;)
+    for (size_t i = pairing->batch.count; i-- > 0;) {
+        if (i >= PAIRING_LOOKAHEAD) {
+            map_key_t later = key_of(pairing->batch.items[i - PAIRING_LOOKAHEAD]);
+            pp_map_prefetch(&pairing->by_identity, &later);
+        }
         if (!index_one(pairing, pairing->batch.items[i]))
             return -ENOMEM;
+    }
     return 0;
 }
 

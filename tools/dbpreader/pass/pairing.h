@@ -7,6 +7,9 @@
 #include "tools/common/map.h"
 #include "tools/dbpreader/pass/window.h"
 
+/* With many open spans the maps outgrow the cache, so they are fetched this many spans ahead. */
+enum { PAIRING_LOOKAHEAD = 8 };
+
 typedef struct {
     uint64_t id;
     int32_t type, taskpool;

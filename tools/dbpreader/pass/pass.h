@@ -78,14 +78,14 @@ int dbp_instant_reject(pass_t *pass, const event_t *event);
 int dbp_instant_damage(pass_t *pass, const damage_t *damage);
 int dbp_instant_rank_gaps(pass_t *pass, int64_t until);
 dbp_error_t dbp_damage_error(int32_t stream, int64_t offset, const char *reason);
-/* Copies a payload of the event's type to `copy`, with the run's string handles; returns `copy`. */
-const void *dbp_payload_copy(const pass_t *pass, const event_t *event, const void *payload,
+/* Copies a payload of the type to `copy`, with the run's string handles; returns `copy`. */
+const void *dbp_payload_copy(const pass_t *pass, const run_type_t *entry, const void *payload,
                              void *copy);
 
 /* counters.c */
 int dbp_counters_take(pass_t *pass, const event_t *event);
-void dbp_counters_begin(pass_t *pass, const event_t *event, entry_t *span);
-int dbp_counters_end(pass_t *pass, const event_t *event, const entry_t *span);
+void dbp_counters_begin(pass_t *pass, const run_type_t *type, entry_t *span);
+int dbp_counters_end(pass_t *pass, const event_t *event); /* of the lane's last_ended */
 void dbp_counters_flush(pass_t *pass, lane_t *lane);
 
 /* relations.c: what the join of links needs from records, and from entries as they leave. */

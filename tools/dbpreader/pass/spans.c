@@ -7,8 +7,15 @@
 /* Taking records and handing out items in turns of this many keeps both loops predictable. */
 enum { BATCH = 128, HAS_PAYLOAD = 1, GAVE_WAY = 1 };
 
+/* Calls a slow path with a copy of the event, so that the fast ones can keep it in registers. */
+static inline int aside(int (*slow)(pass_t *, const event_t *), pass_t *pass, event_t event)
+{
+    return slow(pass, &event);
+}
+
 /* The span's data has room for the begin's payload, then the end's. */
-static inline entry_t *start_span(pass_t *pass, const event_t *event, const void *payload)
+__attribute__((always_inline)) static inline entry_t *start_span(pass_t *pass, const event_t *event,
+                                                                 const void *payload)
 {
     size_t size = event->type->type.payload_size;
     entry_t *entry = dbp_pass_push(pass, DBP_SPAN, 2 * size);
@@ -25,7 +32,7 @@ static inline entry_t *start_span(pass_t *pass, const event_t *event, const void
     span->state = event->record->kind == PP_RESUME ? DBP_SPAN_RESUMED : 0;
     span->begin_payload = span->end_payload = NULL;
     if (payload && size) {
-        span->begin_payload = dbp_payload_copy(pass, event, payload, entry->data);
+        span->begin_payload = dbp_payload_copy(pass, event->type, payload, entry->data);
         span->flags |= HAS_PAYLOAD;
     }
     return entry;
@@ -51,7 +58,7 @@ static inline int take_begin(pass_t *pass, const event_t *event)
     entry->holders++;
     dbp_pairing_add(&pass->pairing, event->stream, entry);
     if (pass->remembers)
-        dbp_counters_begin(pass, event, entry);
+        dbp_counters_begin(pass, event->type, entry);
     return 0;
 }
 
@@ -65,6 +72,16 @@ static inline uint16_t gap_state(const pass_t *pass, const entry_t *entry, uint3
     return (crosses ? DBP_SPAN_CROSSES_GAP : 0) | (stalled ? DBP_SPAN_STALLED : 0);
 }
 
+static void prefetch_begin(const pass_t *pass, uint32_t number)
+{
+    const merge_stream_t *stream = &pass->merge.streams[number];
+    if (stream->end - stream->at <= PAIRING_LOOKAHEAD)
+        return;
+    const pp_record_t *later = stream->at + PAIRING_LOOKAHEAD;
+    identity_t identity = {later->id, dbp_pass_type(pass, later->type), (int32_t)later->taskpool};
+    pp_map_prefetch(&pass->pairing.by_identity, &identity);
+}
+
 static inline int take_end(pass_t *pass, const event_t *event)
 {
     entry_t *entry;
@@ -72,7 +89,10 @@ static inline int take_end(pass_t *pass, const event_t *event)
     if (status < 0)
         return status;
     if (!entry)
-        return dbp_merge_defer(&pass->merge) ? GAVE_WAY : dbp_instant_stray_end(pass, event);
+        return dbp_merge_defer(&pass->merge) ? GAVE_WAY
+                                             : aside(dbp_instant_stray_end, pass, *event);
+    if (entry->is_indexed)
+        prefetch_begin(pass, event->stream);
     dbp_pairing_remove(&pass->pairing, entry);
     dbp_span_t *span = &entry->item.span;
     size_t size = event->type->type.payload_size;
@@ -82,10 +102,10 @@ static inline int take_end(pass_t *pass, const event_t *event)
                    (event->record->kind == PP_SUSPEND ? DBP_SPAN_SUSPENDED : 0);
     if (event->record->size && size)
         span->end_payload =
-            dbp_payload_copy(pass, event, event->record->payload, entry->data + size);
+            dbp_payload_copy(pass, event->type, event->record->payload, entry->data + size);
     if (pass->remembers) {
         dbp_entry_hold(&pass->window, &pass->lanes[event->stream].last_ended, entry);
-        status = event->type->duty == DUTY_PAPI ? dbp_counters_end(pass, event, entry) : 0;
+        status = event->type->duty == DUTY_PAPI ? aside(dbp_counters_end, pass, *event) : 0;
     }
     if (pass->mode == PASS_SCOUT && status == 0 &&
         pass->window.position - entry->position > WINDOW_BYTES)
@@ -116,34 +136,36 @@ static int take_whole_span(pass_t *pass, const event_t *event)
     return 0;
 }
 
-static inline int take(pass_t *pass, const event_t *event)
+static inline int take(pass_t *pass, const pp_record_t *record, uint32_t stream)
 {
-    const pp_record_t *record = event->record;
+    int32_t type = dbp_pass_type(pass, record->type);
+    event_t event = {.record = record,
+                     .type = type < 0 ? NULL : &pass->run->types.items[type],
+                     .time = dbp_clock_time(&pass->rank->clock, record->time),
+                     .stream = stream,
+                     .identity = {record->id, type, (int32_t)record->taskpool}};
+    if (event.time > pass->next_gap_begin && dbp_instant_rank_gaps(pass, event.time) < 0)
+        return -ENOMEM;
     if (record->kind > PP_SUSPEND)
-        return record->kind == PP_SPAN && event->type ? take_whole_span(pass, event)
-                                                      : dbp_instant_take(pass, event);
-    if (!event->type || (record->size && record->size < event->type->type.payload_size))
-        return dbp_instant_reject(pass, event);
-    return pp_kind_ends(record->kind) ? take_end(pass, event) : take_begin(pass, event);
+        return aside(record->kind == PP_SPAN && type >= 0 ? take_whole_span : dbp_instant_take,
+                     pass, event);
+    if (type < 0 || (record->size && record->size < event.type->type.payload_size))
+        return aside(dbp_instant_reject, pass, event);
+    return pp_kind_ends(record->kind) ? take_end(pass, &event) : take_begin(pass, &event);
 }
 
 int dbp_spans_take(pass_t *pass)
 {
     merge_t *merge = &pass->merge;
-    const run_type_t *types = pass->run->types.items;
-    for (int i = 0; i < BATCH && merge->count; i++) {
-        uint32_t stream = merge->heap->stream;
-        const pp_record_t *record = merge->streams[stream].at;
-        int32_t type = dbp_pass_type(pass, record->type);
-        event_t event = {record,
-                         type < 0 ? NULL : &types[type],
-                         dbp_clock_time(&pass->rank->clock, record->time),
-                         stream,
-                         {record->id, type, (int32_t)record->taskpool}};
-        int status =
-            event.time > pass->next_gap_begin ? dbp_instant_rank_gaps(pass, event.time) : 0;
-        if (status == 0)
-            status = take(pass, &event);
+    for (int left = BATCH; left > 0 && merge->count; left--) {
+        uint32_t number = merge->heap->stream;
+        merge_stream_t *stream = &merge->streams[number];
+        int64_t horizon = dbp_merge_horizon(merge);
+        pp_record_t *record = stream->at;
+        int status;
+        while ((status = take(pass, record, number)) == 0 && ++record != stream->end &&
+               record->time < horizon && --left > 0)
+            dbp_merge_stay(merge, stream, record);
         if (status == 0)
             status = dbp_merge_advance(merge);
         if (status < 0)

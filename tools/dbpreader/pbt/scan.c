@@ -1,6 +1,7 @@
 /* Follows each stream's chain of buffers and decodes its events. Damage costs the rest of a buffer,
  * and shows as a gap; a broken chain goes on with the buffers that it no longer reaches. */
 #include "tools/dbpreader/pbt/pbt.h"
+#include "tools/dbpreader/run/clock.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -9,7 +10,6 @@ enum { BATCH = 192, MOST_READ_AHEAD = 1 << 17, ALL_READ_AHEAD = 4 << 20, HAS_PAY
 
 /* A time this far after the one before is checked against the one that follows. */
 #define SUSPECT_STEP INT64_C(1000000)
-#define LATEST_TIME (INT64_C(1) << 60)
 
 typedef struct {
     uint8_t *cache; /* neighbouring buffers, read at once */
@@ -192,7 +192,7 @@ static void swap_payload(const pbt_t *pbt, const pbt_type_t *type, uint8_t *payl
     }
 }
 
-/* The time of the event at `at`, which may be the next buffer's first; LATEST_TIME if unknown. */
+/* The time of the event at `at`, which may be the next buffer's first; DBP_MAX_TIME if unknown. */
 static int64_t time_after(const pbt_scan_t *scan, const cursor_t *cursor, const uint8_t *at,
                           bool is_in_buffer)
 {
@@ -202,7 +202,7 @@ static int64_t time_after(const pbt_scan_t *scan, const cursor_t *cursor, const 
     else if (is_in_buffer || dbp_pbt_check_link(&scan->input, scan->marks, cursor->next) ||
              dbp_pbt_read(&scan->input, bytes, sizeof bytes,
                           cursor->next + PBT_BUFFER_HEAD + PBT_EVENT_TIME) != sizeof bytes)
-        return LATEST_TIME;
+        return DBP_MAX_TIME;
     return (int64_t)pbt_u64(bytes, scan->input.pbt->is_swapped);
 }
 
@@ -211,7 +211,7 @@ static int64_t time_after(const pbt_scan_t *scan, const cursor_t *cursor, const 
 static int64_t sound_time(pbt_scan_t *scan, cursor_t *cursor, int64_t before, int64_t time,
                           int64_t after)
 {
-    if (time >= before && time < LATEST_TIME && (after >= time || after < before || !after))
+    if (time >= before && time < DBP_MAX_TIME && (after >= time || after < before || !after))
         return time;
     if (cursor->late_offset != cursor->offset)
         dbp_pbt_damage(

@@ -42,7 +42,7 @@ static void tidy_points(rank_clock_t *clock)
     clock->points.count = kept;
 }
 
-/* Wall clock readings are past DBP_MAX_TIME, so only their differences are used. */
+/* Wall clock readings may be past DBP_MAX_TIME, so only their differences are used. */
 static int64_t bounded_difference(int64_t a, int64_t b)
 {
     int64_t difference;
@@ -103,6 +103,14 @@ static int place_all(dbp_run_t *run, pp_map_t *boots, int64_t *zero)
     return 0;
 }
 
+void dbp_clock_shift(dbp_run_t *run, size_t index, int64_t shift)
+{
+    rank_t *rank = &run->ranks.items[index];
+    int64_t start = dbp_bounded(rank->input->identity.start);
+    rank->clock.offset = dbp_bounded(rank->clock.offset + shift);
+    rank->node.clock_offset = dbp_clock_time(&rank->clock, start) - start;
+}
+
 int dbp_clocks_set(dbp_run_t *run)
 {
     if (!run->files->traces->identity.format_version)
@@ -117,11 +125,7 @@ int dbp_clocks_set(dbp_run_t *run)
     if (status == 0)
         status = place_all(run, &boots, &zero);
     pp_map_free(&boots);
-    for (size_t i = 0; i < run->ranks.count && status == 0; i++) {
-        rank_t *rank = &run->ranks.items[i];
-        int64_t start = dbp_bounded(rank->input->identity.start);
-        rank->clock.offset = dbp_bounded(rank->clock.offset - zero);
-        rank->node.clock_offset = dbp_clock_time(&rank->clock, start) - start;
-    }
+    for (size_t i = 0; i < run->ranks.count && status == 0; i++)
+        dbp_clock_shift(run, i, -zero);
     return status;
 }

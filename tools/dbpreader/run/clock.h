@@ -6,8 +6,8 @@
 
 #include <parsec_prof/reader.h>
 
-/* Times are held within 36 years of 0, so that sums of a few of them cannot overflow. */
-#define DBP_MAX_TIME (INT64_C(1) << 60)
+/* Times and offsets are each held within 73 years of 0, so that no sum of four can overflow. */
+#define DBP_MAX_TIME (INT64_MAX / 4)
 
 typedef struct {
     int64_t local, reference;
@@ -32,6 +32,9 @@ static inline int64_t dbp_clock_time(const rank_clock_t *clock, int64_t local)
     local = dbp_bounded(local);
     return (clock->points.count ? dbp_clock_reference(clock, local) : local) + clock->offset;
 }
+
+/* Moves the times of the rank at `index` later. */
+void dbp_clock_shift(dbp_run_t *run, size_t index, int64_t shift);
 
 /* Sets the offset of every rank that was opened. */
 int dbp_clocks_set(dbp_run_t *run);
