@@ -48,14 +48,15 @@ def test_every_kind_of_record():
     run("every_record", "run", 2, 3)
     file = convert(".")
     types = dict(rows(file["event_types"], "type", "name"))
-    events = [(rank, types[type], id) for rank, type, id in rows(file["events"], "node_id", "type", "id")]
+    events = [(n, types[t], id) for n, t, id in rows(file["events"], "node_id", "type", "id")]
     assert events == [(0, "task", 0), (0, "task", 1), (0, "task", 2), (0, "message", 0),
                       (1, "task", 0), (1, "task", 1), (1, "task", 2), (1, "task", 3),
                       (1, "message", 0)]
     assert ("task", "task", "/infos/task", "") in rows(
         file["event_types"], "name", "role", "infos", "mark_infos")
 
-    infos = rows(file["infos/task"], "event", "carried", "small", "large", "real", "real_start", "tag")
+    infos = rows(
+        file["infos/task"], "event", "carried", "small", "large", "real", "real_start", "tag")
     assert infos[1] == (1, 2, -1, 1, 1.25, 0, "abcd")
     assert infos[5] == (6, 3, -2, 2**64 - 3, 1.5, 0.5, "abcd")
     assert file["strings"][file["infos/task"][5]["label"]]["text"] == b"label 2"
@@ -156,7 +157,8 @@ def test_long_values_are_stored_once():
         trace.write(f"a-{rank}.prof")
     file = convert(".")
     entries = rows(file["information"], "node_id", "stream_id", "key", "value", "dataset")
-    assert entries[1:4] == [(0, -1, "k", "old", ""), (0, -1, "k", "new", ""), (0, 0, "own", "0", "")]
+    assert entries[1:4] == [
+        (0, -1, "k", "old", ""), (0, -1, "k", "new", ""), (0, 0, "own", "0", "")]
     values = [file[entry[4]][()].decode() for entry in entries if entry[2] == "XML"]
     assert values == ["<x/>" * 3000 + digit for digit in "001"]
     assert len(file["long_values"]) == 2

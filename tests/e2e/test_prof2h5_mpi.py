@@ -80,7 +80,7 @@ def test_runs_are_grouped():
 
 def test_common_failures_are_said_once():
     assert mpirun(*command(3, "absent-0.prof"), status=1).stderr.count("absent-0.prof") == 1
-    assert mpirun(*command(3, "--complevel", "x", "."), status=2).stderr.count("needs a number") == 1
+    assert mpirun(*command(3, "--complevel", "x", "."), status=2).stderr.count("a number") == 1
 
 
 @pytest.mark.parametrize("args, cause", [

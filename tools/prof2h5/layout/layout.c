@@ -74,9 +74,8 @@ static void add_mark(layout_t *layout, const dbp_item_t *item)
 {
     const dbp_mark_t *mark = &item->mark;
     put_instant(new_row(layout, TABLE_MARKS), item->rank, mark);
-    if (mark->payload)
-        payload_add(layout, FAMILY_MARK, mark->type, last_row(layout, TABLE_MARKS), mark->payload,
-                    NULL);
+    payload_add(layout, FAMILY_MARK, mark->type, last_row(layout, TABLE_MARKS), mark->payload,
+                NULL);
 }
 
 static const column_t error_columns[] = {INSTANT_COLUMNS,
@@ -98,7 +97,7 @@ static void add_error(layout_t *layout, const dbp_item_t *item)
     PUT(at, uint8_t, error->is_open_span != 0);
     PUT(at, int64_t, error->offset);
     text_put(at, DBP_MAX_REASON, error->reason, strlen(error->reason));
-    if (error->payload && error->type >= 0)
+    if (error->type >= 0)
         payload_add(layout, FAMILY_ERROR, error->type, last_row(layout, TABLE_ERRORS),
                     error->payload, NULL);
 }

@@ -86,6 +86,9 @@ static uint8_t *put_fields(uint8_t *at, const dbp_type_t *type, shape_t shape, c
 void payload_add(layout_t *layout, family_t family, int32_t type, int64_t row, const void *at_begin,
                  const void *at_end)
 {
+    const void *last = at_end ? at_end : at_begin;
+    if (!last)
+        return;
     const dbp_type_t *definition = layout->types.items[type];
     shape_t shape = {.bits = at_begin && at_end ? HAS_START : 0};
     if (has_escapes(definition, at_begin) || has_escapes(definition, at_end))
@@ -96,7 +99,7 @@ void payload_add(layout_t *layout, family_t family, int32_t type, int64_t row, c
     PUT(at, int64_t, row);
     if (family == FAMILY_SPAN)
         PUT(at, uint8_t, (at_begin ? CARRIED_BY_BEGIN : 0) | (at_end ? CARRIED_BY_END : 0));
-    at = put_fields(at, definition, table->shape, at_end ? at_end : at_begin);
+    at = put_fields(at, definition, table->shape, last);
     if (at_begin && at_end)
         put_fields(at, definition, table->shape, at_begin);
     else

@@ -4,7 +4,7 @@
 
 #include "tools/prof2h5/layout/layout.h"
 
-/* `row` is the owner's. Only a span has an end, and one of the payloads may be NULL. */
+/* `row` is the owner's. Only a span has an end. Without either payload, no row is added. */
 void payload_add(layout_t *layout, family_t family, int32_t type, int64_t row, const void *at_begin,
                  const void *at_end);
 

@@ -92,6 +92,7 @@ void table_flush(table_t *table)
 
 static void resize(table_t *table, uint32_t capacity)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): it is at least one row. */
     table->buffer = realloc(table->buffer, capacity);
     need_memory(table->buffer);
     table->set->memory = table->set->memory - table->capacity + capacity;
