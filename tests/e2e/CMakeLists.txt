@@ -16,3 +16,6 @@ foreach(file IN LISTS files)
     ENVIRONMENT PARSEC_PROF_BUILD=${PROJECT_BINARY_DIR}
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endforeach()
+
+# It runs under the sanitizers too.
+set_property(TEST e2e_property APPEND PROPERTY LABELS unit)

@@ -1,0 +1,92 @@
+"""A second reader of .prof files, which follows docs/format.md and shares no code with ours."""
+
+import struct
+import zlib
+from collections import namedtuple
+
+PREAMBLE, HEADER, MASK = 40, 88, 2**64 - 1
+META, EVENTS = 1, 2
+
+Block = namedtuple("Block", "marker kind codec flags stream sequence first ring_end min_time "
+                   "max_time lost events records stored_size size crc header_crc offset end body")
+Record = namedtuple("Record", "kind type flags taskpool time id words")
+
+
+def blocks(data):
+    assert data[:12] == b"\x89PPROF\r\n\1\0\0\0"
+    assert zlib.crc32(data[:36]) == int.from_bytes(data[36:PREAMBLE], "little")
+    offset = PREAMBLE
+    while offset < len(data):
+        fields = struct.unpack_from("<8sHBBI6Q6I", data, offset)
+        block = Block(*fields, offset, offset + HEADER + fields[13], None)
+        stored = data[offset + HEADER : block.end]
+        assert block.marker == b"\xb1PPBLK\xf0\x9d" and block.crc == zlib.crc32(stored)
+        assert block.header_crc == zlib.crc32(data[offset : offset + HEADER - 4])
+        yield block._replace(body=zlib.decompress(stored) if block.codec else stored)
+        offset = block.end
+
+
+def encode(block):
+    """The bytes of a block, with its body uncompressed and its checksums made anew."""
+    size = len(block.body)
+    block = block._replace(codec=0, stored_size=size, size=size, crc=zlib.crc32(block.body))
+    header = struct.pack("<8sHBBI6Q5I", *block[:16])
+    return header + struct.pack("<I", zlib.crc32(header)) + block.body
+
+
+def metas(block):
+    """Yields (kind, numbers, texts)."""
+    at = 0
+    while at < len(block.body):
+        size, kind, nb_numbers, nb_texts = struct.unpack_from("<IHBB", block.body, at)
+        numbers = struct.unpack_from(f"<{nb_numbers}q", block.body, at + 8)
+        texts = block.body[at + 8 + 8 * nb_numbers : at + size].split(b"\0")[:nb_texts]
+        yield kind, numbers + (0,) * (8 - nb_numbers), texts
+        at += size
+
+
+def varint(source):
+    value = shift = 0
+    for byte in source:
+        value |= (byte & 127) << shift
+        shift += 7
+        if byte < 128:
+            return value
+
+
+def column(source, count):
+    first, rest = varint(source), [0] * (count - 1)
+    present, sparse = (next(source), next(source)) if rest else (0, 0)
+    for index in (i for i in range(8) if present >> i & 1):
+        if sparse >> index & 1:
+            plane, at = [next(source)] * len(rest), -1
+            for _ in range(varint(source)):
+                at += varint(source) + 1
+                plane[at] = next(source)
+        else:
+            plane = [next(source) for _ in rest]
+        rest = [value | byte << 8 * index for value, byte in zip(rest, plane)]
+    return [first] + rest
+
+
+def step(before, zigzag):
+    return before + (zigzag >> 1 ^ -(zigzag & 1)) & MASK
+
+
+def records(block):
+    source = iter(block.body)
+    shapes = [[varint(source) for _ in range(6)] for _ in range(varint(source))]
+    order = [next(source) for _ in range(block.records)]
+    if len(shapes) > 256:
+        order = [low | next(source) << 8 for low in order]
+    rows = []
+    for number, shape in enumerate(shapes):
+        count = order.count(number)
+        rows.append(zip(*[column(source, count) for _ in range(2 + shape[4]) if count]))
+    time, ids, words = 0, [0] * len(shapes), [[0] * shape[4] for shape in shapes]
+    for number in order:
+        kind, key, flags, taskpool, _, group = shapes[number]
+        time_step, id_step, *steps = next(rows[number])
+        time, ids[group] = time + time_step & MASK, step(ids[group], id_step)
+        words[number] = list(map(step, words[number], steps))
+        yield Record(kind, key, flags, taskpool - 1, time, ids[group], words[number])
