@@ -68,8 +68,8 @@ static void warn_of_losses(const pp_writer_t *writer, uint64_t dropped)
     counts[PP_CAUSE_SIGNAL] = dropped - counts[PP_CAUSE_OVERFLOW] - counts[PP_CAUSE_TOO_LARGE];
     for (int cause = 0; cause < PP_RING_CAUSES; cause++)
         if (counts[cause] > 0)
-            parsec_prof_warn("%s lacks %" PRIu64 " events that %s", writer->output.path,
-                             counts[cause], causes[cause]);
+            parsec_prof_warn("%s: events that %s were dropped: %" PRIu64, writer->output.path,
+                             causes[cause], counts[cause]);
 }
 
 int pp_writer_close(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t *stats)

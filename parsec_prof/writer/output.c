@@ -20,6 +20,13 @@ static uint64_t make_nonce(void)
     return nonce;
 }
 
+static int write_preamble(const pp_output_t *output)
+{
+    uint8_t bytes[PP_PREAMBLE_SIZE];
+    pp_preamble_encode(&output->preamble, bytes);
+    return pp_handle_write(&output->file, &(struct iovec){bytes, sizeof bytes}, 1, 0);
+}
+
 bool pp_output_open(pp_output_t *output, const pp_config_t *config, pp_fault_t *fault)
 {
     *output = (pp_output_t){.fault = fault,
@@ -37,8 +44,13 @@ bool pp_output_open(pp_output_t *output, const pp_config_t *config, pp_fault_t *
         pp_fault(fault, error, "cannot create %s: %m; nothing is recorded (see profile_filename)",
                  output->path[0] ? output->path : config->filename);
         pp_output_close(output);
+        return false;
     }
-    return !error;
+    /* On a disk that is nearly full, this takes the trace's first page before the .live file can.
+     * If it fails, the first block brings the preamble along. */
+    if (write_preamble(output) == 0)
+        output->size = PP_PREAMBLE_SIZE;
+    return true;
 }
 
 static void fail(pp_output_t *output, int error)
@@ -96,8 +108,6 @@ void pp_output_note(pp_output_t *output, uint64_t dropped, bool closed)
         return;
     output->preamble.dropped = dropped;
     output->preamble.closed = closed;
-    uint8_t bytes[PP_PREAMBLE_SIZE];
-    pp_preamble_encode(&output->preamble, bytes);
     if (output->size > 0)
-        pp_handle_write(&output->file, &(struct iovec){bytes, sizeof bytes}, 1, 0);
+        write_preamble(output);
 }

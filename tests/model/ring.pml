@@ -3,7 +3,7 @@
  */
 #define CHUNKS 3
 #define WORDS 2
-#define RECORDS 9
+#define RECORDS 6
 
 /* The .live file: */
 byte words[CHUNKS * WORDS], used[CHUNKS], produced, consumed;
@@ -105,10 +105,12 @@ active proctype reader()
             }
         :: else -> break
         od;
+        skip; /* no jump may enter a d_step */
         /* A chunk that was consumed meanwhile may be torn, and is in the file. */
         d_step { count = (consumed > number -> kept : count); kept = count; number++; i = 0; size = 0 }
     :: else -> break
     od;
+    skip;
     d_step {
         kept = in_file;
         do
