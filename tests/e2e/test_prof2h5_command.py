@@ -124,7 +124,7 @@ def test_impossible_output(output, cause):
 def test_killed_run_lists_its_open_spans():
     run("every_record", "run", 2, 5, "kill", status=-signal.SIGKILL)
     said = run("prof2h5", "-o", "out.h5", "run-0.prof", "run-1.prof", status=3).stderr
-    assert "1 span was still open" in said and "task, id 999, taskpool 1, on rank 1" in said
+    assert "run-1.prof: still open: task, id 999" in said and said.count("still open") == 1
     file = convert(".", status=3)
     assert len(file["events"]) == 13
     assert rows(file["nodes"], "complete") == [(1,), (0,)]

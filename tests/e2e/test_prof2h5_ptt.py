@@ -51,6 +51,7 @@ def test_keys_and_dictionary(python, version):
     trace.type("unused", "u{float}", 4)
     result = script(python, version, [trace.write("a-0.prof")], """
 number = t.event_types["work"]
+assert (number, t.event_types["N/A"]) == (1, 0)
 assert t.event_names[number] == "work" and t.event_attributes[number] == "FF0010"
 assert len(payloads("unused").u) == 0
 assert len(t.select("events", where="begin > 20")) == 1
@@ -120,10 +121,11 @@ def test_information_nodes_and_streams(python):
             ("cwd", f"/home/{rank}"), ("NB", 12), ("rate", "2.5"), ("huge", 2**64 - 1),
             ("hash", "12e4"), ("too long", 10**30), ("host", f"n{rank}"), ("k", 1), ("k", "two"),
             ("k", -3), ("XML", "<é\\>\n" * 500), (b"\xff", b"\xfe")] + [("only", 2**60 + 1)] * rank
-        trace.stream("worker é", [("core", rank)]).span(trace.type("t"), 10, 25 + rank)
+        trace.stream("worker é", [("core", 5)] * rank).span(trace.type("t"), 10, 25 + rank)
         trace.write(f"a-{rank}.prof")
     information, nodes, streams = script(python, 2, ["."], """
 assert len(range(t.information["NB"])) == 12
+assert list(t.streams.core > 0) == [False, True]
 result = t.information.to_dict(), t.nodes.to_dict("list"), t.streams.to_dict("records")
 """)
     assert information == {
@@ -133,7 +135,7 @@ result = t.information.to_dict(), t.nodes.to_dict("list"), t.streams.to_dict("re
     assert (nodes["id"], nodes["host"], nodes["only"]) == ([0, 1], ["n0", "n1"], [None, 2**60 + 1])
     assert nodes["k_list"] == [["two", 1]] * 2 and nodes["filename"][1].endswith("a-1.prof")
     assert streams[1] == {"node_id": 1, "stream_id": 0, "description": "worker é", "begin": 10,
-                          "end": 26, "duration": 16, "core": 1}
+                          "end": 26, "duration": 16, "core": 5}
 
 
 @each_version

@@ -4,7 +4,7 @@ endif()
 
 # All of the converter but its main().
 add_library(pp_prof2h5 STATIC
-  conversion.c open_spans.c options.c
+  conversion.c options.c
   base/fail.c base/text.c
   hdf5/store.c
   layout/definitions.c layout/layout.c layout/payloads.c

@@ -49,8 +49,6 @@ bool conversion_read(conversion_t *conversion)
             ptt_add(conversion->ptt, item);
         else
             layout_add(&conversion->layout, item);
-        if (item->kind == DBP_ERROR && item->error.is_open_span)
-            open_spans_add(&conversion->open_spans, item);
         if (count % ITEMS_PER_PROGRESS == 0 && conversion->output)
             pp_progress(conversion->output, dbp_run_progress(conversion->run));
     }
@@ -114,8 +112,6 @@ int conversion_write(conversion_t *conversion)
         return PP_EXIT_FAILED;
     if (!conversion->options->output)
         puts(conversion->output);
-    if (!dbp_run_is_whole(conversion->run))
-        open_spans_list(&conversion->open_spans, conversion->run, conversion->output);
     return pp_exit_code(conversion->run);
 }
 

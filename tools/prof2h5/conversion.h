@@ -3,7 +3,6 @@
 #define PROF2H5_CONVERSION_H
 
 #include "tools/prof2h5/layout/layout.h"
-#include "tools/prof2h5/open_spans.h"
 #include "tools/prof2h5/options.h"
 #include "tools/prof2h5/ptt/ptt.h"
 
@@ -13,7 +12,6 @@ typedef struct {
     const char *output; /* NULL in a process that does not write */
     layout_t layout;
     ptt_t *ptt; /* NULL for our own layout */
-    open_spans_t open_spans;
 } conversion_t;
 
 /* Takes over the run. The conversion must not move. */

@@ -137,7 +137,6 @@ static void send_share(conversion_t *conversion, const int64_t *first_rows)
 {
     channel_t channel = channel_open(0);
     send_tables(&conversion->layout.tables, first_rows, &channel);
-    channel_write(&conversion->open_spans, sizeof conversion->open_spans, &channel);
     if (dbp_run_export(conversion->run, channel_write, &channel) < 0)
         fail("process %d cannot send its links", process_number());
     channel_flush(&channel);
@@ -150,9 +149,6 @@ static void receive_share(conversion_t *conversion, int process)
     int64_t first_row = table_nb_rows(table_get(set, TABLE_EVENTS));
     channel_t channel = channel_open(process);
     receive_tables(set, &channel);
-    open_spans_t spans;
-    channel_read(&spans, sizeof spans, &channel);
-    open_spans_append(&conversion->open_spans, &spans);
     if (dbp_run_import(conversion->run, first_row, channel_read, &channel) < 0)
         fail("cannot take the links of process %d", process);
     channel_close(&channel);

@@ -18,8 +18,9 @@ enum { NB_SPAN_COLUMNS = sizeof span_columns / sizeof *span_columns };
 
 static uint8_t *put_span(uint8_t *at, int64_t index, int32_t rank, const dbp_span_t *span)
 {
+    int64_t type = FIRST_TYPE_NUMBER + span->type;
     const int64_t values[NB_SPAN_COLUMNS] = {index,          rank,        span->stream,
-                                             span->taskpool, span->type,  span->begin,
+                                             span->taskpool, type,        span->begin,
                                              span->end,      span->flags, (int64_t)span->id};
     return mempcpy(at, values, sizeof values);
 }

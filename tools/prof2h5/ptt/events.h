@@ -4,6 +4,9 @@
 
 #include "tools/prof2h5/layout/layout.h"
 
+/* As in profile2h5, number 0 is PaRSEC's placeholder type, which has no spans. */
+enum { FIRST_TYPE_NUMBER = 1 };
+
 /* A payload column of version 1, which serves the fields of that name in all types. */
 typedef struct {
     char *name;

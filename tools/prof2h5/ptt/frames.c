@@ -15,12 +15,22 @@ static hid_t pandas_group(hid_t root, const char *name, const char *type)
     return group;
 }
 
-/* Integers make a column of integers; reals, with or without gaps, one of reals. */
-static bool are_all(const value_t *values, size_t count, bool integers)
+static bool is_integer(const value_t *value)
+{
+    return value->kind == VALUE_INT;
+}
+
+static bool fits_double(const value_t *value)
+{
+    if (is_integer(value))
+        return value->integer >= -EXACT_IN_DOUBLE && value->integer <= EXACT_IN_DOUBLE;
+    return value->kind == VALUE_FLOAT || value->kind == VALUE_NONE;
+}
+
+static bool all(bool (*holds)(const value_t *), const value_t *values, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (integers ? values[i].kind != VALUE_INT
-                     : values[i].kind != VALUE_FLOAT && values[i].kind != VALUE_NONE)
+        if (!holds(&values[i]))
             return false;
     return true;
 }
@@ -35,6 +45,8 @@ static hid_t write_numbers(hid_t group, const char *name, const value_t *values,
     for (size_t i = 0; i < count; i++) {
         if (kind == COLUMN_INT)
             numbers[i].integer = values[i].integer;
+        else if (is_integer(&values[i]))
+            numbers[i].real = (double)values[i].integer;
         else
             numbers[i].real = values[i].kind == VALUE_FLOAT ? values[i].real : NAN;
     }
@@ -43,12 +55,13 @@ static hid_t write_numbers(hid_t group, const char *name, const value_t *values,
     return dataset;
 }
 
+/* As integers if they all are, else as doubles with NaN for None if that is exact, else pickled. */
 static hid_t write_values(hid_t group, const char *name, const value_t *values, size_t count,
                           bool as_matrix)
 {
-    if (are_all(values, count, true))
+    if (all(is_integer, values, count))
         return write_numbers(group, name, values, count, COLUMN_INT, as_matrix);
-    if (are_all(values, count, false))
+    if (all(fits_double, values, count))
         return write_numbers(group, name, values, count, COLUMN_FLOAT, as_matrix);
     pickle_t pickle;
     pickle_begin(&pickle);
@@ -65,7 +78,7 @@ static void write_index(hid_t group, const char *name, const value_t *values, si
     store_text_attribute(group, variety, "regular");
     free(variety);
     hid_t dataset = write_values(group, name, values, count, false);
-    store_text_attribute(dataset, "kind", are_all(values, count, true) ? "integer" : "object");
+    store_text_attribute(dataset, "kind", all(is_integer, values, count) ? "integer" : "object");
     store_close(dataset);
 }
 

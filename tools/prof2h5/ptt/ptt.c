@@ -39,13 +39,16 @@ void ptt_add(ptt_t *ptt, const dbp_item_t *item)
 
 static void write_dictionary(const layout_t *layout, hid_t root)
 {
-    size_t count = layout->types.count;
+    static const dbp_type_t placeholder = {.name = "N/A", .color = "#000000"};
+    size_t count = FIRST_TYPE_NUMBER + layout->types.count;
     value_t *numbers = allocate(2 * count, sizeof *numbers), *texts = numbers + count;
     char **names = allocate(count, sizeof *names);
     for (size_t i = 0; i < count; i++) {
+        const dbp_type_t *type =
+            i < FIRST_TYPE_NUMBER ? &placeholder : layout->types.items[i - FIRST_TYPE_NUMBER];
         numbers[i] = int_value((int64_t)i);
-        texts[i] = text_value(layout->types.items[i]->color + strlen("#"));
-        names[i] = format_text("%s", layout->types.items[i]->name);
+        texts[i] = text_value(type->color + strlen("#"));
+        names[i] = format_text("%s", type->name);
     }
     series_write(root, "event_attributes", numbers, texts, count);
     names_make_distinct(names, count);
@@ -121,7 +124,7 @@ static void write_infos(layout_t *layout, hid_t root)
     for (size_t type = 0; type < layout->types.count; type++) {
         if (!layout->types.items[type]->nb_fields)
             continue;
-        char *name = format_text("event_infos_%zu", type);
+        char *name = format_text("event_infos_%zu", FIRST_TYPE_NUMBER + type);
         frame_write_table(root, name,
                           table_get(&layout->tables, payload_table_id(layout, FAMILY_SPAN, type)));
         free(name);

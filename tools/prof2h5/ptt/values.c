@@ -7,8 +7,6 @@
 
 enum { LEAST_TEXT = 15 };
 
-#define EXACT_IN_DOUBLE ((uint64_t)1 << 53)
-
 #define LOAD(type, bytes) (*(type *)memcpy(&(type){0}, (bytes), sizeof(type)))
 
 static uint64_t column_bit(size_t index)
@@ -88,7 +86,7 @@ void shape_fit(shape_t *shape, size_t index, const dbp_run_t *run, const dbp_fie
     } else if (field->size == 8 && field->kind != DBP_FIELD_FLOAT) {
         int64_t value = integer_of(field, bytes);
         bool negative = field->kind == DBP_FIELD_INT && value < 0;
-        if ((negative ? -(uint64_t)value : (uint64_t)value) > EXACT_IN_DOUBLE)
+        if ((negative ? -(uint64_t)value : (uint64_t)value) > (uint64_t)EXACT_IN_DOUBLE)
             shape->bits |= column_bit(index);
     }
 }

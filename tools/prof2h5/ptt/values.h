@@ -14,6 +14,9 @@
 /* What pandas is told to read as null in a text column. */
 #define NULL_TEXT "%null%"
 
+/* No integer up to this size is rounded by a double. */
+#define EXACT_IN_DOUBLE ((int64_t)1 << 53)
+
 static inline bool field_is_text(const dbp_field_t *field)
 {
     return field->kind == DBP_FIELD_CHARS || field->kind == DBP_FIELD_STRING;
