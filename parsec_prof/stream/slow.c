@@ -113,6 +113,8 @@ static int record(parsec_prof_stream_t *stream, pp_writer_t *writer, const pp_ev
         return lose(stream, writer, PP_CAUSE_NO_MEMORY);
     if (follows_a_loss)
         return lose(stream, writer, stream->last_cause);
+    if (event->span)
+        stream->supplied_time = event->span[0];
     size_t room = count_words(event) + PP_WORD_OVERHEAD + GAPS_ROOM;
     size_t chunk_words = stream->ring->chunk_words;
     if (PP_CHUNK_WORDS + room > chunk_words)
@@ -129,8 +131,6 @@ static int record(parsec_prof_stream_t *stream, pp_writer_t *writer, const pp_ev
         pp_poke(&stream->limit, (uintptr_t)(stream->chunk + chunk_words));
     pp_compiler_fence();
     report_losses(stream, writer, since);
-    if (event->span)
-        stream->supplied_time = event->span[0];
     put(stream, event, read_time(stream, writer));
     return 0;
 }
