@@ -32,8 +32,7 @@ typedef int convert_fn(const options_t *options, size_t index, const char *outpu
  * Returns the gravest exit code. */
 int convert_each_run(const options_t *options, convert_fn *convert);
 
-/* Whether the output can be made, so that a long read does not end in a refusal. If not, says why.
- */
+/* Whether the output can be made; if not, says why. Asked early, to spare a long read. */
 bool output_is_possible(const options_t *options, const char *output);
 
 #endif
