@@ -6,8 +6,8 @@
 /* OpenMP 5.1's kinds of dependence, which older headers lack. */
 enum { DEPEND_INOUTSET = 7, DEPEND_OUT_ALL_MEMORY = 34, DEPEND_INOUT_ALL_MEMORY = 35 };
 
-/* No task can be allocated in so few bytes of code. */
-enum { NEXT_CALL_BYTES = 40 };
+/* Enough code to pass three arguments and call, but not to set up another task. */
+enum { NEXT_CALL_BYTES = 30 };
 
 /* The histories of untied tasks that are between threads, by key. */
 static struct {
@@ -63,6 +63,14 @@ static bool follows_its_wait(const frame_t *frame, int flags, const void *addres
             (uintptr_t)address - (uintptr_t)frame->awaited_at <= NEXT_CALL_BYTES);
 }
 
+/* Only to the modules: in the trace, the spawn link says as much. */
+static void announce(parsec_prof_span_t identity)
+{
+    parsec_prof_task_t task =
+        parsec_prof_task_make(identity.type, identity.taskpool, identity.id, NULL);
+    parsec_prof_pins_observe(PARSEC_PROF_HOOK_CREATED, &task, NULL);
+}
+
 void on_task_create(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_data_t *task,
                     int flags, int has_dependences, const void *address)
 {
@@ -78,6 +86,8 @@ void on_task_create(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_
     }
     uint64_t word = word_make(class_of(task, address), thread_take_ids(thread, 1));
     thread->created = task->value = word | (flags & ompt_task_untied ? WORD_UNTIED : 0);
+    if (pp_unlikely(tool.has_modules))
+        announce(word_identity(word));
     parsec_prof_task_spawn(frame->task.identity, word_identity(word));
     if (pp_unlikely(follows_its_wait(frame, flags, address)) && !has_dependences &&
         frame->awaited.count)

@@ -107,15 +107,13 @@ static size_t read_window(void)
     return DEFAULT_WINDOW;
 }
 
-/* Modules end in an exit handler, and the task goes on through the others. Cutting it here gives
- * them its span. */
-static void cut_span_at_exit(void)
+/* Modules end in an exit handler that runs after this one, and are to see the task's end. */
+static void end_task_at_exit(void)
 {
     if (this_thread && this_thread->is_busy) /* a signal handler has called exit() */
         return;
     ENTER_THREAD;
-    frame_suspend(thread->top);
-    frame_resume(thread->top);
+    frame_end(thread->top);
 }
 
 static void stop_in_child(void)
@@ -130,9 +128,9 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
     if (is_started)
         return 0;
     parsec_prof_pins_init(0); /* it warns of its own failures, and runs what it can */
-    bool has_modules = parsec_prof_pins_has_observers();
+    tool.has_modules = parsec_prof_pins_has_observers();
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
-    bool is_wanted = set && (parsec_prof_is_on() || has_modules);
+    bool is_wanted = set && (parsec_prof_is_on() || tool.has_modules);
     is_started = is_wanted && define_types() && sites_start((const void *)set);
     if (!is_started) {
         if (is_wanted)
@@ -146,8 +144,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
     locks_start((const void *)set);
     pp_prepare_fence();
     pthread_atfork(NULL, NULL, stop_in_child);
-    if (has_modules)
-        atexit(cut_span_at_exit);
+    atexit(end_task_at_exit);
     register_callbacks(set);
     return 1;
 }

@@ -25,7 +25,8 @@ typedef enum {
 /* Set before the first callback. */
 typedef struct {
     int types[NB_TYPES];
-    size_t window;     /* of a history */
+    size_t window; /* of a history */
+    bool has_modules;
     bool reads_bodies; /* see tasks.c; cleared for good if it proves wrong */
 } tool_t;
 

@@ -1,0 +1,186 @@
+"""Explicit OpenMP tasks on libomp: exact counts of tasks and links, with both compilers."""
+
+import re
+
+import pytest
+from harness import run
+from ompt_tools import (
+    CHOLESKY, DEPENDENCY, MS, SPAWN, SUSPENDED, OmpTrace, compiler, compilers, needs_ompt,
+)
+from pins_tools import messages, needs_papi, needs_prof2h5
+
+__all__ = ["compiler", "compilers"]
+pytestmark = [needs_ompt, needs_prof2h5]
+
+
+def cholesky_tasks(tiles):
+    """The name, the tiles read and the tile written of each task, in the program's order."""
+    for k in range(tiles):
+        yield "potrf", [], (k, k)
+        for i in range(k + 1, tiles):
+            yield "trsm", [(k, k)], (i, k)
+        for i in range(k + 1, tiles):
+            yield "syrk", [(i, k)], (i, i)
+            for j in range(k + 1, i):
+                yield "gemm", [(i, k), (j, k)], (i, j)
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_cholesky_has_every_task_and_every_edge(compiler, threads):
+    trace = compiler.trace(CHOLESKY, 12, 8, threads=threads)
+    expected, writers, edges = list(cholesky_tasks(12)), {}, []
+    for number, (_, read, written) in enumerate(expected):
+        edges += [(writers[tile], number) for tile in (*read, written) if tile in writers]
+        writers[written] = number
+
+    tasks = trace.tasks[trace.tasks.name.str.match("potrf|trsm|syrk|gemm")].sort_values("id")
+    assert [name.split()[0] for name in tasks.name] == [name for name, _, _ in expected]
+    numbers = {row: number for number, row in enumerate(tasks.index)}
+    links = trace.links[trace.links.kind == DEPENDENCY]
+    assert sorted(zip(links["from"].map(numbers), links.to.map(numbers))) == sorted(edges)
+    spawned = trace.links.to[trace.links.kind == SPAWN]
+    assert sorted(spawned) == list(trace.tasks.index[trace.tasks.name != "omp serial"])
+    assert trace.result.stderr == ""
+
+
+def test_a_chain_keeps_the_edges_from_finished_tasks(compiler):
+    assert compiler.trace("tasks.c", "chain", 1000).edges() == {("link", "link"): 999}
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_fibonacci(compiler, threads):
+    trace = compiler.trace("tasks.c", "fibonacci", 16, threads=threads)
+    calls_that_wait = 1597 - 1
+    assert trace.result.stdout == "987\n"
+    assert trace.count("left") == trace.count("right") == calls_that_wait
+    waits = trace.named("omp taskwait")
+    assert (waits.state & SUSPENDED == 0).sum() == calls_that_wait
+    spawns = trace.edges(SPAWN)
+    assert spawns["left", "left"] == spawns["left", "right"] == 986
+    assert spawns["right", "left"] == spawns["right", "right"] == 609
+    assert not trace.edges()
+
+
+def test_a_task_that_ends_its_function_has_its_own_name(compiler):
+    trace = compiler.trace("tasks.c", "tree", 6)
+    assert trace.count("first") == trace.count("last") == 63
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_suspended_task_has_none_of_its_childs_time(compiler, threads):
+    trace = compiler.trace("tasks.c", "suspended", 300, threads=threads)
+    assert trace.time("sleeper") >= 299 * MS
+    assert trace.count("parent") == 1 and trace.time("parent") < 150 * MS
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_untied_tasks_keep_their_identity_and_their_childrens_edges(compiler, threads):
+    trace = compiler.trace("tasks.c", "untied", 3000, threads=threads)
+    assert trace.count("untied") == trace.count("early") == trace.count("late") == 3000
+    assert trace.edges() == {("early", "late"): 3000}
+    assert trace.edges(SPAWN)["untied", "late"] == 3000
+    spans = trace.events[trace.events.label == "untied"]
+    assert (spans.state & SUSPENDED == 0).sum() == 3000
+
+
+def test_a_detached_task_ends_with_its_body(compilers):
+    trace = compilers["clang"].trace("tasks.c", "detached", 300)
+    assert trace.edges() == {("detached", "released"): 1}
+    tasks, marks = trace.tasks.set_index("label"), trace.table("marks")
+    assert list(marks.id) == [tasks.id["detached"]]
+    assert trace.time("detached") < 150 * MS
+    assert marks.time[0] <= tasks.begin["released"]
+
+
+@pytest.mark.parametrize("count", [7, 200])
+def test_taskloop(compiler, count):
+    trace = compiler.trace("tasks.c", "taskloop", count)
+    assert (trace.count("grouped"), trace.count("loose")) == (count, 3)
+
+
+def test_taskgroup(compiler):
+    trace = compiler.trace("tasks.c", "taskgroup", 50)
+    assert trace.edges(SPAWN)["child", "grandchild"] == 1
+    assert trace.named("omp taskgroup").end.max() >= trace.tasks.end.max()
+
+
+def test_mutexinoutset(compiler):
+    edges = compiler.trace("tasks.c", "mutexes", 5).edges()
+    assert edges == {("writer", "mutex"): 5, ("mutex", "reader"): 10}
+
+
+def test_inoutset(compilers):
+    links = compilers["clang"].trace("inoutset.c").links
+    links = links[links.kind == DEPENDENCY]
+    first = links.from_id.min()
+    edges = sorted(zip(links.from_id - first, links.to_id - first))
+    assert edges == [(0, 1), (0, 2), (0, 3), (1, 4), (2, 4), (3, 4)]
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_undeferred_tasks_have_their_edges(compiler, level, threads):
+    program = compiler.build("tasks.c", ("-g", level))
+    trace = OmpTrace("tasks.c", run(program, "undeferred", 50, env=compiler.environment(threads)))
+    assert trace.edges() == {("slow", "inline"): 1, ("inline", "after"): 1}
+    assert trace.count("unrelated") == 1
+    assert (trace.named("omp depend").state & SUSPENDED == 0).sum() == 2
+
+
+def test_cancelled_tasks_have_links_and_no_spans(compiler):
+    trace = compiler.trace("tasks.c", "cancelled", 10)
+    assert trace.result.stdout == "0\n"
+    assert (trace.count("canceller"), trace.count("discarded")) == (1, 0)
+    assert trace.edges() == {("canceller", "discarded"): 10}
+
+
+def test_memory_does_not_grow_with_the_addresses(compilers):
+    clang = compilers["clang"]
+    settings = clang.environment(1, pins_ompt_window=4096)  # a team of one: libomp keeps nothing
+    preload = f"LD_PRELOAD={settings.pop('LD_PRELOAD')}"
+
+    def peak_kib(count):
+        command = ["-f", "%M", "env", preload, clang.build("tasks.c"), "stream", count]
+        return int(run("/usr/bin/time", *command, env=settings).stderr)
+
+    assert peak_kib(1_000_000) - peak_kib(200_000) < 6000
+
+
+def test_forgetting_is_announced(compilers):
+    trace = compilers["clang"].trace("tasks.c", "scattered", 1000, pins_ompt_window=100)
+    assert ["pins_ompt_window" in text for text in messages(trace.result)] == [True]
+    assert trace.information("openmp_dependences")
+    trace = compilers["clang"].trace("tasks.c", "scattered", 1000, pins_ompt_window="many")
+    assert sum(trace.edges().values()) == 1000 and '"many" is ignored' in trace.result.stderr
+
+
+def test_cpp_names(compiler):
+    types = compiler.trace("names.cpp").types.set_index("label")
+    for label in ("inside", "outside", "generic"):
+        assert re.fullmatch(rf"{label}(<int>)? \(names.cpp:\d+\)", types.name[label])
+
+
+@pytest.mark.parametrize("flags", [("-O2",), ("-O2", "-s")])
+def test_names_without_debug_information_are_the_same_in_every_run(compiler, flags):
+    program, runs = compiler.build("tasks.c", flags), []
+    for _ in range(2):
+        result = run(program, "fibonacci", 10, env=compiler.environment())
+        counts = OmpTrace("tasks.c", result).tasks.name.value_counts()
+        runs.append(sorted(counts.index[counts == 88]))
+    assert runs[0] == runs[1] and len(runs[0]) == 2
+    assert all(re.fullmatch(rf"(fib \()?{program.name}\+0x[0-9a-f]+\)?", name) for name in runs[0])
+
+
+@needs_papi
+def test_papi_counts_every_span_of_every_task(compiler):
+    counter = "perf::TASK-CLOCK"
+    trace = compiler.trace("tasks.c", "fibonacci", 10, pins="papi", pins_papi_event=counter)
+    spans = trace.events[trace.events.role == "task"]
+    assert len(spans) > 176 and (spans[counter] >= 0).all()
+
+
+def test_the_other_modules_see_the_tasks(compilers):
+    modules = "task_profiler,iterators_checker,print_steals"
+    trace = compilers["clang"].trace("tasks.c", "chain", 100, pins=modules)
+    summary = "104 tasks, 99 dependencies: 0 broken, 0 ran twice, 0 never ran, 0 never ended"
+    assert messages(trace.result, "iterators_checker: rank 0: ") == [summary]

@@ -1,0 +1,144 @@
+/* Regions, loops, locks, and ways for a process to end. A comment that ends a construct's line is
+ * the tests' name for it. */
+#include "cases.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+/* Two threads work for 1 and 3 units, between two serial stretches of 1. */
+static void uneven(int unit)
+{
+    omp_set_num_threads(2);
+    nap(unit);
+#pragma omp parallel for schedule(dynamic)
+    for (int i = 0; i < 2; i++)
+        nap(unit * (1 + 2 * i));
+    nap(unit);
+}
+
+static void nested(int n)
+{
+    omp_set_max_active_levels(2);
+#pragma omp parallel num_threads(2)
+#pragma omp parallel num_threads(n)
+#pragma omp parallel num_threads(2) /* too deep, so a team of one */
+#pragma omp task                    /* leaf */
+    touch();
+}
+
+static void barriers(int n)
+{
+#pragma omp parallel num_threads(3)
+    for (int i = 0; i < n; i++) {
+#pragma omp for schedule(dynamic)
+        for (int j = 0; j < 7; j++)
+            touch();
+#pragma omp barrier
+    }
+}
+
+static void doacross(int n)
+{
+#pragma omp parallel for ordered(1)
+    for (int i = 0; i < n; i++) {
+#pragma omp ordered depend(sink : i - 1)
+        touch();
+#pragma omp ordered depend(source)
+    }
+}
+
+/* Thread 1 fails a test of the lock, works for a unit, and waits for two. */
+static void locks(int unit)
+{
+    omp_lock_t lock;
+    omp_init_lock(&lock);
+    for (int i = 0; i < 100; i++) {
+        omp_set_lock(&lock);
+        omp_unset_lock(&lock);
+    }
+#pragma omp parallel num_threads(2)
+    {
+        if (omp_get_thread_num() == 0)
+            omp_set_lock(&lock);
+#pragma omp barrier
+        if (omp_get_thread_num() == 0) {
+            nap(3 * unit);
+        } else if (!omp_test_lock(&lock)) {
+            nap(unit);
+            omp_set_lock(&lock);
+        }
+        omp_unset_lock(&lock);
+#pragma omp barrier
+#pragma omp critical
+        nap(unit);
+    }
+}
+
+static void *pair(void *unused)
+{
+#pragma omp parallel num_threads(2)
+#pragma omp task /* paired */
+    touch();
+    return unused;
+}
+
+static void roots(int n)
+{
+    pair(NULL);
+    for (int i = 0; i < n; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, pair, NULL);
+        pthread_join(thread, NULL);
+    }
+}
+
+static void forks(int n)
+{
+    pair(NULL);
+    if (fork() == 0) {
+        pair(NULL);
+        exit(0);
+    }
+    wait(&n);
+    if (n == 0)
+        pair(NULL);
+}
+
+/* Exits with `status`, or is killed if that is 0, while another thread is at work. */
+static void ends(int status)
+{
+#pragma omp parallel num_threads(3)
+    {
+#pragma omp barrier
+        if (omp_get_thread_num() == 1)
+            pause();
+        if (omp_get_thread_num() == 0) {
+            nap(50);
+#pragma omp task if (0) /* fatal */
+            status ? exit(status) : (void)raise(SIGKILL);
+        }
+    }
+}
+
+#ifdef __clang__ /* GCC's omp.h has no such function */
+static void paused(int n)
+{
+    pair(NULL);
+    omp_control_tool(omp_control_tool_pause, 0, NULL);
+    for (int i = 0; i < n; i++)
+        pair(NULL);
+    omp_control_tool(omp_control_tool_start, 0, NULL);
+    pair(NULL);
+}
+#else
+#define paused NULL
+#endif
+
+int main(int argc, char **argv)
+{
+    const case_t cases[] = {
+        {CASE(uneven)}, {CASE(nested)}, {CASE(barriers)}, {CASE(doacross)}, {CASE(locks)},
+        {CASE(roots)},  {CASE(forks)},  {CASE(ends)},     {CASE(paused)},   {0}};
+    return run_case(cases, argc, argv, 0);
+}

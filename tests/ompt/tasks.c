@@ -1,0 +1,179 @@
+/* OpenMP's kinds of task. A comment that ends a construct's line is the tests' name for it. */
+#include "cases.h"
+
+static int fib(int n)
+{
+    int a, b;
+    if (n < 2)
+        return n;
+#pragma omp task shared(a) /* left */
+    a = fib(n - 1);
+#pragma omp task shared(b) /* right */
+    b = fib(n - 2);
+#pragma omp taskwait
+    return a + b;
+}
+
+static void fibonacci(int n)
+{
+    nb_touches = fib(n);
+}
+
+/* Clang makes a jump of the last call into the runtime, so its return address is no guide. */
+static void tree(int depth)
+{
+    if (depth == 0)
+        return;
+#pragma omp task /* first */
+    tree(depth - 1);
+#pragma omp task /* last */
+    tree(depth - 1);
+}
+
+static void chain(int n)
+{
+    for (int i = 0; i < n; i++) {
+#pragma omp task depend(inout : nb_touches) /* link */
+        touch();
+    }
+}
+
+static void suspended(int milliseconds)
+{
+#pragma omp task /* parent */
+    {
+#pragma omp task /* sleeper */
+        nap(milliseconds);
+#pragma omp taskwait
+    }
+}
+
+static void untied(int n)
+{
+    static int cells[100000];
+    for (int i = 0; i < n; i++) {
+#pragma omp task untied /* untied */
+        {
+#pragma omp task depend(out : cells[i]) /* early */
+            touch();
+#pragma omp taskyield
+#pragma omp task depend(in : cells[i]) /* late */
+            touch();
+#pragma omp taskwait
+            touch();
+        }
+    }
+}
+
+static void detached(int milliseconds)
+{
+    omp_event_handle_t event;
+#pragma omp task detach(event) depend(out : nb_touches) /* detached */
+    touch();
+#pragma omp task depend(in : nb_touches) /* released */
+    touch();
+    nap(milliseconds);
+    omp_fulfill_event(event);
+#pragma omp taskwait
+}
+
+static void taskloop(int n)
+{
+#pragma omp taskloop num_tasks(n) /* grouped */
+    for (int i = 0; i < 10 * n; i++)
+        touch();
+#pragma omp taskloop num_tasks(3) nogroup /* loose */
+    for (int i = 0; i < 30; i++)
+        touch();
+}
+
+static void taskgroup(int milliseconds)
+{
+#pragma omp taskgroup
+    {
+#pragma omp task /* child */
+        {
+#pragma omp task /* grandchild */
+            nap(milliseconds);
+        }
+    }
+}
+
+static void mutexes(int n)
+{
+#pragma omp task depend(out : nb_touches) /* writer */
+    touch();
+    for (int i = 0; i < n; i++) {
+#pragma omp task depend(mutexinoutset : nb_touches) /* mutex */
+        touch();
+    }
+    for (int i = 0; i < 2; i++) {
+#pragma omp task depend(in : nb_touches) /* reader */
+        touch();
+    }
+}
+
+static void undeferred(int milliseconds)
+{
+#pragma omp task depend(out : nb_touches) /* slow */
+    nap(milliseconds);
+#pragma omp task if (0) depend(inout : nb_touches) /* inline */
+    touch();
+#pragma omp task depend(in : nb_touches) /* after */
+    touch();
+#pragma omp taskwait depend(inout : nb_touches)
+#pragma omp task if (0) /* unrelated */
+    touch();
+}
+
+static void cancelled(int n)
+{
+#pragma omp taskgroup
+    {
+#pragma omp task depend(out : nb_touches) /* canceller */
+        {
+            nap(50);
+#pragma omp cancel taskgroup
+        }
+        for (int i = 0; i < n; i++) {
+#pragma omp task depend(in : nb_touches) /* discarded */
+            touch();
+        }
+    }
+}
+
+/* Every task has an address of its own, and reads one that is never written. */
+static void stream(int n)
+{
+    char *cells = malloc(n), constant = 0;
+    for (int i = 0; i < n; i++) {
+#pragma omp task depend(out : cells[i]) depend(in : constant)
+        touch();
+        if (i % 1000 == 999) {
+#pragma omp taskwait
+        }
+    }
+#pragma omp taskwait
+    free(cells);
+}
+
+static void scattered(int n)
+{
+    static char cells[1000];
+    for (int i = 0; i < 2 * n; i++) {
+#pragma omp task depend(inout : cells[i % n])
+        touch();
+    }
+}
+
+int main(int argc, char **argv)
+{
+    const case_t cases[] = {{CASE(fibonacci)}, {CASE(tree)},
+                            {CASE(chain)},     {CASE(suspended)},
+                            {CASE(untied)},    {CASE(detached)},
+                            {CASE(taskloop)},  {CASE(taskgroup)},
+                            {CASE(mutexes)},   {CASE(undeferred)},
+                            {CASE(cancelled)}, {CASE(stream)},
+                            {CASE(scattered)}, {0}};
+    return run_case(cases, argc, argv, 1);
+}

@@ -1,0 +1,151 @@
+/* The predecessors that a history finds, against a search through all earlier tasks. */
+#include "contrib/ompt/history.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+enum { NB_TASKS = 400, NB_ADDRESSES = 12, UNUSED = -1, LARGE = 1 << 20 };
+
+typedef struct {
+    history_t *history;
+    accesses_t accesses;
+    predecessors_t found;
+    uint64_t nb_tasks;
+} fixture_t;
+
+static void add_listed(fixture_t *f)
+{
+    assert_true(history_add(f->history, ++f->nb_tasks, &f->accesses, &f->found));
+    f->accesses.count = 0;
+}
+
+static size_t add(fixture_t *f, uint64_t address, access_kind_t kind)
+{
+    assert_true(pp_array_add(&f->accesses, (access_t){address, kind}));
+    add_listed(f);
+    return f->found.count;
+}
+
+static void finish(fixture_t *f)
+{
+    history_free(f->history);
+    pp_array_free(&f->accesses);
+    pp_array_free(&f->found);
+}
+
+/* Going back: past the tasks that it may run beside, then through the next such group. */
+static void search(const int *kinds, int task, bool *expected)
+{
+    int at = task - 1, own = kinds[task];
+    while (at > 0 && (kinds[at] == UNUSED || (kinds[at] == own && own != ACCESS_WRITE)))
+        at--;
+    for (int group = kinds[at]; at > 0 && (kinds[at] == group || kinds[at] == UNUSED); at--) {
+        expected[at] |= kinds[at] == group;
+        if (group == ACCESS_WRITE)
+            break;
+    }
+}
+
+static void random_graph(unsigned seed, int most_accesses)
+{
+    static int kinds[NB_ADDRESSES][NB_TASKS + 1];
+    memset(kinds, 0xFF, sizeof kinds);
+    fixture_t f = {.history = history_new(LARGE)};
+    for (int task = 1; task <= NB_TASKS; task++) {
+        for (int n = rand_r(&seed) % most_accesses; n >= 0; n--) {
+            int address = rand_r(&seed) % NB_ADDRESSES, *kept = &kinds[address][task];
+            int kind = rand_r(&seed) % 8 ? address % 4 : rand_r(&seed) % 4;
+            assert_true(pp_array_add(&f.accesses, (access_t){8 * address, kind}));
+            *kept = *kept == UNUSED || *kept == kind ? kind : ACCESS_WRITE;
+        }
+        add_listed(&f);
+        bool expected[NB_TASKS + 1] = {0}, found[NB_TASKS + 1] = {0};
+        for (int address = 0; address < NB_ADDRESSES; address++)
+            if (kinds[address][task] != UNUSED)
+                search(kinds[address], task, expected);
+        for (size_t i = 0; i < f.found.count; i++) {
+            assert_false(found[f.found.items[i]]);
+            found[f.found.items[i]] = true;
+        }
+        assert_memory_equal(found, expected, sizeof found);
+    }
+    assert_false(f.history->has_forgotten);
+    finish(&f);
+}
+
+static void random_graphs(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < 40; seed++)
+        random_graph(seed, 1 + (int)seed);
+}
+
+static void all_memory(void **state)
+{
+    (void)state;
+    fixture_t f = {.history = history_new(LARGE)};
+    add(&f, 1, ACCESS_WRITE);
+    add(&f, 1, ACCESS_READ);
+    add(&f, 2, ACCESS_READ);
+    assert_int_equal(add(&f, 0, ACCESS_ALL_MEMORY), 2);
+    assert_int_equal(f.found.items[0] * f.found.items[1], 2 * 3);
+    assert_int_equal(add(&f, 0, ACCESS_ALL_MEMORY), 1);
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(add(&f, 9, ACCESS_READ), 1);
+        assert_int_equal(f.found.items[0], 5);
+    }
+    finish(&f);
+}
+
+static void new_addresses_push_out_unused_ones(void **state)
+{
+    (void)state;
+    fixture_t f = {.history = history_new(64)};
+    add(&f, 0, ACCESS_WRITE);
+    for (uint64_t address = 1; address < 10000; address++) {
+        add(&f, address, ACCESS_WRITE);
+        assert_int_equal(add(&f, 0, ACCESS_WRITE), 1);
+        assert_int_equal(add(&f, address > 20 ? address - 20 : 1, ACCESS_WRITE), 1);
+        assert_in_range(f.history->recent.count + f.history->older.count, 2, 128);
+    }
+    assert_true(f.history->has_forgotten);
+    finish(&f);
+}
+
+static void what_was_waited_for_is_no_loss(void **state)
+{
+    (void)state;
+    fixture_t f = {.history = history_new(64)};
+    for (uint64_t address = 1; address < 10000; address++) {
+        add(&f, address, ACCESS_WRITE);
+        if (address % 50 == 0)
+            history_note_wait(f.history);
+    }
+    assert_false(f.history->has_forgotten);
+    finish(&f);
+}
+
+static void endless_readers_matter_only_to_a_writer(void **state)
+{
+    (void)state;
+    fixture_t f = {.history = history_new(64)};
+    add(&f, 8, ACCESS_WRITE);
+    for (int i = 0; i < 10000; i++)
+        assert_int_equal(add(&f, 8, ACCESS_READ), 1);
+    assert_false(f.history->has_forgotten);
+    assert_in_range(add(&f, 8, ACCESS_WRITE), 16, 64);
+    assert_true(f.history->has_forgotten);
+    finish(&f);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(random_graphs),
+                                       cmocka_unit_test(all_memory),
+                                       cmocka_unit_test(new_addresses_push_out_unused_ones),
+                                       cmocka_unit_test(what_was_waited_for_is_no_loss),
+                                       cmocka_unit_test(endless_readers_matter_only_to_a_writer)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
