@@ -1,0 +1,15 @@
+# The OpenCL backend. It needs OpenCL's headers, and links no loader itself.
+option(PARSEC_PROF_WITH_OPENCL "Build the OpenCL backend if its headers are installed" ON)
+find_path(PARSEC_PROF_OPENCL_INCLUDE CL/cl_layer.h)
+if(NOT PARSEC_PROF_WITH_OPENCL OR NOT PARSEC_PROF_OPENCL_INCLUDE)
+  message(STATUS "parsec_prof: without the OpenCL 3.0 headers, the opencl backend is left out")
+  return()
+endif()
+
+add_library(parsec_prof_opencl SHARED calls.c driver.c host.c layer.c objects.c queues.c
+            ${PROJECT_SOURCE_DIR}/tools/common/map.c)
+target_include_directories(parsec_prof_opencl SYSTEM PRIVATE ${PARSEC_PROF_OPENCL_INCLUDE})
+target_link_libraries(parsec_prof_opencl PRIVATE parsec_prof pp_module_support ${CMAKE_DL_LIBS})
+# The driver's callbacks and an exit handler point into it.
+target_link_options(parsec_prof_opencl PRIVATE LINKER:-z,nodelete)
+parsec_prof_shared_library(parsec_prof_opencl ${CMAKE_CURRENT_SOURCE_DIR}/opencl.map)
