@@ -1,0 +1,10 @@
+find_package(OpenMP QUIET COMPONENTS C)
+if(TARGET parsec_prof_ompt AND OpenMP_C_FOUND)
+  add_executable(bench_ompt tasks.c)
+  target_link_libraries(bench_ompt PRIVATE OpenMP::OpenMP_C)
+  add_library(bench_ompt_idle MODULE idle_tool.c)
+  target_link_libraries(bench_ompt_idle PRIVATE ompt_header)
+  set_target_properties(bench_ompt_idle PROPERTIES
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  add_dependencies(bench_ompt bench_ompt_idle parsec_prof_ompt)
+endif()
