@@ -31,7 +31,7 @@ class Page:
         assert self.read("true") is True
 
     def read(self, expression):
-        """Evaluates JavaScript once the page has drawn, with its display, view and trace at hand."""
+        """Evaluates JavaScript once the page has drawn, with `display`, `view` and `trace`."""
         return self.driver.execute_async_script(f"""
             started.then(async (display) => {{
                 await new Promise(requestAnimationFrame);

@@ -116,7 +116,8 @@ def read_chrome(path):
     threads = {(e["pid"], e["tid"]) for e in events if e["name"] == "thread_name"}
     timeline = Timeline()
     for event in (event for event in events if event["ph"] != "M"):
-        rank, time, lane = ranks[event["pid"]], int(event["ts"] * 1000), (event["pid"], event["tid"])
+        rank, lane = ranks[event["pid"]], (event["pid"], event["tid"])
+        time = int(event["ts"] * 1000)
         assert lane in threads
         if event["ph"] in "Xi":
             end = time + int(event.get("dur", 0) * 1000)
@@ -138,7 +139,8 @@ def read_paje(path):
         rest = rest.split(", ")
         begin, end = (int(Decimal(rest[i]) * 10**9) for i in (0, kind != "Event"))
         if kind == "State":
-            timeline.slices.append(Slice(number_in(lane), ", ".join(rest[4:]), begin, end, lane, {}))
+            name = ", ".join(rest[4:])
+            timeline.slices.append(Slice(number_in(lane), name, begin, end, lane, {}))
         elif kind == "Event":
             timeline.instants.append(Slice(number_in(lane), rest[1], begin, begin, lane, {}))
         elif kind == "Variable":
@@ -174,7 +176,8 @@ def read_otf2(path):
         else:
             end = {"MPI_SEND": "from", "MPI_RECV": "to"}[kind]
             assert number_in(rest) != ranks[lane]
-            timeline.flow_ends[re.search(r"Tag: \d+, Length: \d+", rest)[0]][end] = (ranks[lane], time)
+            message = re.search(r"Tag: \d+, Length: \d+", rest)[0]
+            timeline.flow_ends[message][end] = (ranks[lane], time)
     return timeline
 
 

@@ -35,7 +35,8 @@ def needs(*programs):
 
 
 def record(*args, folder=".", status=0):
-    run("export_scene", *args, env={"PARSEC_MCA_profile_filename": f"{folder}/scene"}, status=status)
+    run("export_scene", *args, status=status,
+        env={"PARSEC_MCA_profile_filename": f"{folder}/scene"})
     return sorted(Path(folder).glob("scene-*.prof"))
 
 

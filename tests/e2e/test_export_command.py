@@ -72,8 +72,9 @@ def test_csv_gives_odd_fields_columns_of_their_own():
     stream.span(wide, 1, 2, id=9, at_end=payload)
     stream.span(swapped, 3, 4, at_begin=b"\xff\x02")
     rows = table(trace.write("run-0.prof"))
-    assert [[row[column] for column in ("huge", "id", "id_2", "begin", "begin_2")] for row in rows] \
-        == [[str(-2**100), "9", "5", "1", "0.5"], ["", "0", "2", "3", "-1"]]
+    columns = ("huge", "id", "id_2", "begin", "begin_2")
+    assert [[row[column] for column in columns] for row in rows] == \
+        [[str(-2**100), "9", "5", "1", "0.5"], ["", "0", "2", "3", "-1"]]
 
 
 def test_csv_cells_are_never_formulas():
@@ -87,7 +88,8 @@ def test_csv_cells_are_never_formulas():
 def test_dot_has_the_graph_and_its_critical_path():
     export("out.dot", *scenes.story())
     nodes, edges = read_dot("out.dot")
-    assert sorted((tail["lines"][0], head["lines"][0], edge["class"]) for tail, head, edge in edges) \
+    assert sorted((tail["lines"][0], head["lines"][0], edge["class"])
+                  for tail, head, edge in edges) \
         == [("gemm 1", "gemm 3", "dependency"), ("gemm 2", "gemm 9", "dependency"),
             ("potrf 0", "gemm 1", "dependency"), ("potrf 0", "gemm 2", "dependency"),
             ("transfer 1", "transfer 3", "message")]

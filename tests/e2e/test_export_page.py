@@ -174,8 +174,11 @@ def test_many_ranks_and_long_names_fit(show):
 @needs_shared
 def test_a_real_run_of_two_ranks(show):
     folder = SHARED / "traces/stencil"
-    page = show("--align", "--dot", folder, *folder.glob("*.prof"))
+    page = show("--dot", folder, *folder.glob("*.prof"))
     assert page.text("#facts").endswith("284 spans") and page.read("view.path.length") > 1
     assert 3e6 < page.window()[1] - page.window()[0] < 4e6 < 3e8 < page.read("view.duration")
     page.find("#search").send_keys("stencil_1D")
     assert page.text("#found") == "24 spans, 990 µs"
+    backwards = "trace.links.some((link) => link.kind === 2 && link.enters < link.leaves)"
+    assert not page.read(backwards)
+    assert show("--no-align", *folder.glob("*.prof")).read(backwards)

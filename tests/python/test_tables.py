@@ -88,7 +88,8 @@ class OddInput(TestCase):
         for message, path, options in [
                 ("prof2h5", "text.h5", {}), ("ptt-version", "foreign.h5", {}),
                 ("version 2.*version 1", "newer.h5", {}), ("'gemm'", "story.h5", {"types": "gem"}),
-                ("no rank 2", "story.h5", {"ranks": [0, 2]}), ("1.5s", "story.h5", {"stop": "soon"}),
+                ("no rank 2", "story.h5", {"ranks": [0, 2]}),
+                ("1.5s", "story.h5", {"stop": "soon"}),
                 ("before", "story.h5", {"start": "2s", "stop": "1s"})]:
             self.assertRaisesRegex(ValueError, message, load, path, **options)
         self.assertRaises(FileNotFoundError, load, "absent.h5")

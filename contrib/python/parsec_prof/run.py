@@ -51,7 +51,8 @@ class Run:
         stops = [time for time in (old.stop, nanoseconds(stop)) if time is not None]
         if starts and stops and min(stops) < max(starts):
             raise ValueError(f"the window stops at {min(stops)} ns, before it starts")
-        new = dataclasses.replace(old, start=max(starts, default=None), stop=min(stops, default=None))
+        new = dataclasses.replace(old, start=max(starts, default=None),
+                                  stop=min(stops, default=None))
         if types is not None:
             found = find_types(types, list(self.types["name"]))
             new = dataclasses.replace(new, types=found if old.types is None else found & old.types)
@@ -149,8 +150,9 @@ class Run:
             return tables.frame(*tables.read_rows(file[name], selection.keeps), index=index)
 
     def _read_with_payloads(self, name: str, index: str, selection: Selection) -> pd.DataFrame:
+        table = self._named(self._read(name, selection, index))
         with tables.open_file(self.path) as file:
-            return self._join(file, self._named(self._read(name, selection, index)), f"{index}_infos")
+            return self._join(file, table, f"{index}_infos")
 
     def _of_types(self, column: str, numbers: pd.Series) -> pd.Categorical:
         """Only what occurs is a category, so that grouping by it gives no empty rows."""

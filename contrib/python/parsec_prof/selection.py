@@ -78,5 +78,5 @@ class Selection:
             return [range(len(events))]
         order = ("node_id", "begin")
         last = 2**63 if self.stop is None else self.stop + 1
-        return [range(count_before(events, order, (rank,)), count_before(events, order, (rank, last)))
-                for rank in sorted(ranks)]
+        return [range(count_before(events, order, (rank,)),
+                      count_before(events, order, (rank, last))) for rank in sorted(ranks)]

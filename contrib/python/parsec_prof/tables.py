@@ -74,7 +74,7 @@ def among(values: Array, members: Array) -> Array:
 
 def read_for(table: h5py.Dataset, column: str, members: Array, ordered: bool = False) -> Array:
     """The rows whose `column` is among the sorted `members`."""
-    ranges = None if len(members) else []
+    ranges: Optional[list[range]] = None if len(members) else []
     if ordered and len(members):
         ranges = [range(count_before(table, (column,), (int(members[0]),)),
                         count_before(table, (column,), (int(members[-1]) + 1,)))]

@@ -53,4 +53,4 @@ def utilisation(run: Run, bins: int = 200) -> pd.DataFrame:
         busy = np.diff(_time_since(begin, edges) - _time_since(end, edges))
         shares[name] = np.clip(busy * bins / length / len(workers), 0, 1)
     table = pd.DataFrame(shares, index=pd.Index(start + edges[:-1], name="time"))
-    return table[sorted(shares, key=lambda name: -shares[name].sum())]
+    return table[table.sum().sort_values(ascending=False).index]

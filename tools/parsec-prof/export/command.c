@@ -15,6 +15,7 @@ enum { NB_FORMATS = sizeof formats / sizeof *formats, CARRY_ON = -1 };
 
 typedef struct {
     const char *format, *path;
+    bool keeps_clocks;
 } request_t;
 
 static int print_help(void)
@@ -29,6 +30,7 @@ static int print_help(void)
            "  -o, --output FILE     where to write; - is standard output\n"
            "      --table NAME      for csv: events (default), marks, samples, gaps or links\n"
            "%s"
+           "      --no-align        do not align, as html and dot do where ranks share no clock\n"
            "  -h, --help            show this text\n"
            "      --version         show the version\n\nExamples:\n"
            "  " COMMAND " --format html -o app.html app-*.prof\n"
@@ -44,6 +46,7 @@ static int parse(int argc, char **argv, export_t *export, request_t *request)
     static const struct option flags[] = {{"format", required_argument, NULL, 'f'},
                                           {"output", required_argument, NULL, 'o'},
                                           {"table", required_argument, NULL, 't'},
+                                          {"no-align", no_argument, NULL, 'n'},
                                           {"help", no_argument, NULL, 'h'},
                                           {"version", no_argument, NULL, 'V'},
                                           PP_SELECTION_FLAGS,
@@ -57,6 +60,8 @@ static int parse(int argc, char **argv, export_t *export, request_t *request)
             request->format = optarg;
         else if (code == 'o')
             request->path = optarg;
+        else if (code == 'n')
+            request->keeps_clocks = true;
         else if (code == 't')
             export->table = optarg;
         else if (!pp_selection_take(&export->selection, code, optarg))
@@ -131,6 +136,11 @@ static int run(int argc, char **argv, export_t *export)
         pp_complain("cannot write %s: %s", request.path, format->missing);
         return PP_EXIT_FAILED;
     }
+    dbp_options_t *options = &export->selection.options;
+    if (request.keeps_clocks)
+        options->align = DBP_ALIGN_NEVER;
+    else if (format->needs_analysis && options->align == DBP_ALIGN_NEVER)
+        options->align = DBP_ALIGN_IF_NEEDED;
     status = pp_selection_open(&export->selection, argc - optind, argv + optind);
     if (status != PP_EXIT_DONE)
         return status;

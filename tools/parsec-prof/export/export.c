@@ -28,13 +28,6 @@ bool export_fail(export_t *export, const char *format, ...)
     return false;
 }
 
-bool export_allocated(export_t *export, bool worked)
-{
-    if (!worked)
-        export_fail(export, "out of memory");
-    return worked;
-}
-
 bool export_spilled(export_t *export, int status)
 {
     if (status < 0)

@@ -24,6 +24,7 @@ typedef struct {
     uint32_t first_lane, nb_lanes;
     uint32_t nb_depths; /* of the spans on lane 0 */
     bool has_marks;
+    bool is_worker; /* as the report has it: it runs tasks, or the runtime that hands them out */
 } export_stream_t;
 
 /* The run's types in their order, then one that names gaps. */
@@ -77,9 +78,15 @@ bool csv_has_table(const char *name);
 /* Reports an export's first failure, after which it yields no more events. Returns false. */
 PARSEC_PROF_PRINTF(2, 3) bool export_fail(export_t *export, const char *format, ...);
 
-/* Each passes on whether a step worked, and reports it if not: an allocation, and a call on a
- * temporary file that gives a negative errno value. */
-bool export_allocated(export_t *export, bool worked);
+/* Passes on whether an allocation worked, and fails the export if not. */
+static inline bool export_allocated(export_t *export, bool worked)
+{
+    if (!worked)
+        export_fail(export, "out of memory");
+    return worked;
+}
+
+/* The same for a call on a temporary file, which gives a negative errno value on failure. */
 bool export_spilled(export_t *export, int status);
 
 /* Lists the ranks, streams and types of the open run. */

@@ -41,8 +41,8 @@ static lane_rule_t rule_for(const export_stream_t *stream, const dbp_span_t *spa
 
 static bool place_span(filler_t *filler, event_t *event)
 {
-    const export_t *export = filler->export;
-    const export_stream_t *stream = &export->streams.items[event->stream];
+    export_t *export = filler->export;
+    export_stream_t *stream = &export->streams.items[event->stream];
     stream_state_t *state = &filler->streams[event->stream];
     parsec_prof_role_t role = export->types.items[event->type].definition->role;
     lane_rule_t rule = rule_for(stream, &event->item.span, role);
@@ -53,6 +53,9 @@ static bool place_span(filler_t *filler, event_t *event)
         event->place.busy = state->has_been_busy = true;
         state->busy_until = event->end;
     }
+    stream->is_worker |=
+        event->place.busy || (stream->role == PARSEC_PROF_STREAM_WORKER &&
+                              (role == PARSEC_PROF_ROLE_RUNTIME || role == PARSEC_PROF_ROLE_WAIT));
     return lanes_place(&state->lanes, event->begin, event->end, rule, &event->place.lane,
                        &event->place.depth);
 }

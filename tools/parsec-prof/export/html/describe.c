@@ -89,6 +89,7 @@ static void describe_tracks(json_t *json, const plan_t *plan)
             put_name(json, "name", stream->name);
         json_string(json, "role", role);
         json_uint(json, "streams", track->nb_streams);
+        json_uint(json, "workers", track->nb_workers);
         json_close(json, '}');
     }
     json_close(json, ']');

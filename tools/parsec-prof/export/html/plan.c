@@ -50,6 +50,7 @@ static void widen_track(const plan_t *plan, track_t *track, const export_stream_
     uint32_t lanes = is_folded ? 1 : is_binned ? 8 : LEVEL_MARKS - LEVEL_FIRST_LANE;
     track->nb_depths = MIN(MAX(track->nb_depths, stream->nb_depths), depths);
     track->nb_lanes = MIN(MAX(track->nb_lanes, stream->nb_lanes - 1), lanes);
+    track->nb_workers += stream->is_worker;
     track->has_marks |= stream->has_marks;
 }
 

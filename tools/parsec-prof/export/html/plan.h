@@ -15,7 +15,7 @@ enum { LEVEL_FIRST_LANE = 16, LEVEL_MARKS = 48 };
 
 /* One stream, or several of one role where a run has too many to show. */
 typedef struct {
-    uint32_t first_stream, nb_streams;
+    uint32_t first_stream, nb_streams, nb_workers;
     uint32_t group;
     uint32_t first_line, nb_depths, nb_lanes; /* the lanes after lane 0 */
     bool has_marks;

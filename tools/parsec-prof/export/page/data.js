@@ -4,7 +4,8 @@
 /**
  * @typedef {{name: string, color: string, role: string, count: number, total: number}} Type
  * @typedef {{name: string, host: string}} Group
- * @typedef {{group: number, name: string, role: string, streams: number}} TrackInfo
+ * @typedef {{group: number, name: string, role: string, streams: number,
+ *   workers: number}} TrackInfo
  * @typedef {{title: string, version: string, origin: number, duration: number, ranks: number,
  *   streams: number, spans: number, bin: number, bins: number, hasTasks: boolean,
  *   notes: string[], keys: string[], types: Type[], groups: Group[], tracks: TrackInfo[],
@@ -107,7 +108,6 @@ class Track {
     /** @param {TrackInfo} info */
     constructor(info) {
         this.info = info;
-        this.workers = info.role === "communication" ? 0 : info.streams;
         /** @type {Line[]} */ this.lines = [];
         this.expanded = false;
         this.y = 0;

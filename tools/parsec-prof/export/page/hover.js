@@ -80,9 +80,8 @@ function describeCell(view, line, time) {
     if (!cells || !(cells.first[i] < cells.first[i + 1])) return null;
     const rows = cells.type.slice(cells.first[i], cells.first[i + 1])
         .map((type, part) => shareRow(view, type, cells.share[cells.first[i] + part]));
-    return describe(`Summary of ${formatDuration(bin)}`,
-                    `${placeOf(view.trace, line.track)} · ${counted(cells.count[i], "span")} began`,
-                    rows);
+    const remark = `${placeOf(view.trace, line.track)} · ${counted(cells.count[i], "span")} began`;
+    return describe(`Summary of ${formatDuration(bin)}`, remark, rows);
 }
 
 /**

@@ -50,6 +50,7 @@ function formatValue(value) {
 
 /** @param {number} share */
 function formatShare(share) {
+    if (share > 0 && share < 0.001) return "<0.1%";
     return `${(100 * share).toFixed(share > 0 && share < 0.1 ? 1 : 0)}%`;
 }
 

@@ -78,7 +78,7 @@ class Bars {
                 if (line.level === Level.marks && this.marks.length <= 2000) this.marks.push(span);
                 continue;
             }
-            const stop = Math.round(right) - (width > 5 * ratio ? 1 : 0);
+            const stop = Math.round(right) - (width > 5 * ratio && line.height >= 3 ? 1 : 0);
             this.raster.fill(Math.round(left), stop, blender.top, blender.bottom,
                              palette.rgb[paint], trace.flags[span] & Flag.unfinished ? 0.6 : 1);
             if (width > 24 * ratio && line.height >= 12 && search.spans[span])

@@ -14,8 +14,8 @@ class Usage {
         /** The share in an outermost span of the runtime, of communication or of a task. */
         this.active = new Float32Array(columns);
         this.activeTypes = trace.meta.types.map(({role}) => !["wait", "region"].includes(role));
-        const tracks = trace.tracks.filter((track) => track.workers);
-        const workers = tracks.reduce((sum, track) => sum + track.workers, 0);
+        const tracks = trace.tracks.filter((track) => track.info.workers);
+        const workers = tracks.reduce((sum, track) => sum + track.info.workers, 0);
         for (const line of tracks.flatMap((track) => track.lines)) {
             for (let i = line.seek(from); i < line.spans.length; i++) {
                 const span = line.spans[i];
@@ -32,7 +32,7 @@ class Usage {
         for (let i = 0; i < cells.count.length; i++)
             for (let part = cells.first[i]; part < cells.first[i + 1]; part++)
                 this.add(line, cells.type[part], cells.busy[part], i * bin, (i + 1) * bin,
-                         cells.share[part] * line.track.workers / workers);
+                         cells.share[part] * line.track.info.streams / workers);
     }
 
     /**

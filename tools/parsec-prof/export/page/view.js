@@ -126,7 +126,7 @@ class View {
         this.left = Math.min(210, Math.round(width / 3));
         this.right = Math.max(width - SIZES.margin, this.left + 1);
         const {bands} = this;
-        bands.usage.height = this.trace.tracks.some((track) => track.workers) ? SIZES.usage : 0;
+        bands.usage.height = this.trace.tracks.some((track) => track.info.workers) ? SIZES.usage : 0;
         bands.path.height = this.path.length ? SIZES.path : 0;
         bands.charts.height = this.charts.length * (SIZES.chart + SIZES.gap);
         bands.overview.height = SIZES.overview;
@@ -135,7 +135,9 @@ class View {
             Math.min(bands.charts.height, 120) + 5 * SIZES.gap;
         const free = Math.max(room - others, 260);
         let unit = 44;
-        while (this.placeTracks(unit) > free && unit > 2) unit--;
+        while (this.placeTracks(unit) > free && unit > 1) unit--;
+        // Where scrolling cannot be avoided, the rows may as well be easy to point at.
+        if (this.contentHeight > free) this.placeTracks(6);
         bands.tracks.height = Math.min(this.contentHeight, free);
 
         this.height = SIZES.axis;
