@@ -177,15 +177,31 @@ def test_otf2_replaces_an_archive_and_nothing_else():
     assert Path("out/notes.txt").read_text() == "mine" and not list(Path().glob(".*"))
 
 
+def start_otf2_export(files):
+    """Returns once the first location's file is being written."""
+    process = subprocess.Popen([program("parsec-prof"), "export", "-o", "out.otf2", *files],
+                               env=environment(), stderr=subprocess.PIPE, text=True)
+    while process.poll() is None and not list(Path().glob(".*.d/out/0.evt")):
+        time.sleep(0.001)
+    return process
+
+
 @needs_otf2
 def test_an_interrupted_otf2_export_leaves_nothing_behind():
-    files = scenes.record("crowd", 4, 100_000)
-    process = subprocess.Popen([program("parsec-prof"), "export", "-o", "out.otf2", *files],
-                               env=environment())
-    while process.poll() is None and not list(Path().glob(".*.d")):
-        time.sleep(0.002)
+    files = scenes.record("crowd", 2, 300_000)
+    process = start_otf2_export(files)
     process.terminate()
-    assert process.wait() == -signal.SIGTERM and list(Path().iterdir()) == files
+    process.communicate()
+    assert process.returncode == -signal.SIGTERM and list(Path().iterdir()) == files
+
+
+@needs_otf2
+def test_a_write_that_fails_within_an_otf2_archive():
+    files = scenes.record("crowd", 2, 300_000)
+    process = start_otf2_export(files)
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1000, 1000))
+    assert "cannot write out.otf2" in process.communicate()[1]
+    assert process.returncode == 1 and list(Path().iterdir()) == files
 
 
 @needs("/usr/bin/time")

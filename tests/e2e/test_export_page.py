@@ -1,5 +1,6 @@
 """The timeline page, used in Chromium as a person would use it."""
 
+import base64
 import os
 import random
 import struct
@@ -151,6 +152,18 @@ def test_large_traces_are_summaries_that_say_so(show, streams, tasks, words):
     page.find("#zoom-in").click()
     assert "potrf" in page.hover(page.spot(1, f"{tasks // 3 * 2000 + 400}", 0.5))
     assert "gemm" in page.hover(page.spot(1, f"{tasks // 3 * 4000 + 400}", 0.5))
+
+
+def test_payloads_that_cannot_be_packed_fit(show):
+    generator, trace = random.Random(1), Trace(buffer_size=1 << 16)
+    kind = trace.type("fat", ";".join(f"f{i}{{char[200]}}" for i in range(100)), 20_000)
+    stream = trace.stream()
+    for i in range(2000):
+        payload = base64.b64encode(generator.randbytes(15_000))
+        stream.span(kind, 100 * i, 100 * i + 90, at_end=payload)
+    page = show(trace.write("run-0.prof"))
+    assert "This page is a summary" in page.text("#notes")
+    assert page.read("display.usage.mean()") == pytest.approx(0.9, abs=0.01)
 
 
 def test_many_ranks_and_long_names_fit(show):

@@ -79,6 +79,9 @@ static void tell_rank_0(void)
     parsec_prof_span_t overlapping = parsec_prof_begin(at(network, 320), message, POOL, 2, NULL);
     parsec_prof_end(at(network, 360), sending, NULL);
     parsec_prof_end(at(network, 400), overlapping, NULL);
+    parsec_prof_stream_close(first);
+    parsec_prof_stream_close(second);
+    parsec_prof_stream_close(network);
 }
 
 static void tell_rank_1(void)
@@ -89,6 +92,8 @@ static void tell_rank_1(void)
     parsec_prof_receive(at(network, 380), receiving, 0, 0, 0, 4096);
     parsec_prof_end(network, receiving, NULL);
     run_gemm(worker, 3, 400, 500);
+    parsec_prof_stream_close(worker);
+    parsec_prof_stream_close(network);
 }
 
 static uint64_t next_random(uint64_t *state)

@@ -1,4 +1,5 @@
 /* OTF2 through libotf2. Lanes are written one after another, so one buffer serves any number. */
+#include "tools/common/console.h"
 #include "tools/parsec-prof/export/formats/otf2_definitions.h"
 #include "tools/parsec-prof/export/formats/otf2_files.h"
 
@@ -13,15 +14,18 @@ typedef struct {
     const moment_t *next;
 } writer_t;
 
+/* After a failed write, libotf2 3.0 frees a buffer twice, so it must not get control back. */
 static OTF2_ErrorCode on_error(void *context, const char *file, uint64_t line, const char *function,
                                OTF2_ErrorCode code, const char *format, va_list arguments)
 {
-    export_t *export = context;
+    writer_t *writer = context;
     (void)file, (void)line, (void)function, (void)format, (void)arguments;
-    if (code > OTF2_SUCCESS)
-        export_fail(export, "cannot write %s: %s", export->output.path,
-                    OTF2_Error_GetDescription(code));
-    return code;
+    if (code <= OTF2_SUCCESS)
+        return code;
+    export_fail(writer->export, "cannot write %s: %s", writer->export->output.path,
+                OTF2_Error_GetDescription(code));
+    otf2_files_end(writer->export, &writer->files);
+    exit(PP_EXIT_FAILED);
 }
 
 static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_LocationRef location,
@@ -150,7 +154,7 @@ static void write_otf2(export_t *export, FILE *out)
                        .moments = {export, true, keep_text, &writer, NULL}};
     if (!otf2_files_begin(export, &writer.files))
         return;
-    OTF2_Error_RegisterCallback(on_error, export);
+    OTF2_Error_RegisterCallback(on_error, &writer);
     writer.attributes = OTF2_AttributeList_New();
     writer.archive = OTF2_Archive_Open(
         writer.files.folder, basename(writer.files.stem), OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,

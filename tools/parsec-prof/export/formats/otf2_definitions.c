@@ -1,4 +1,4 @@
-/* Writes OTF2's global definitions. Failures reach the export through libotf2's error callback. */
+/* Writes OTF2's global definitions. Failures go to the error callback in otf2.c. */
 #include "tools/parsec-prof/export/formats/otf2_definitions.h"
 
 #include "tools/common/labels.h"

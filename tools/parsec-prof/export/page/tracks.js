@@ -172,7 +172,7 @@ function drawTrackNames(pen, view) {
         if (!view.shows(track) || track.height < 11 || view.groups[track.info.group].height < 22)
             continue;
         pen.fillText(ellipsize(pen, track.info.name, view.left - column - 12), view.left - 8,
-                     view.top(track) + Math.min(track.height, 44) / 2);
+                     view.top(track) + Math.min(track.height, 52) / 2);
     }
 }
 

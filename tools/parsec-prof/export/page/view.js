@@ -134,7 +134,7 @@ class View {
         const others = SIZES.axis + bands.usage.height + bands.path.height + SIZES.overview +
             Math.min(bands.charts.height, 120) + 5 * SIZES.gap;
         const free = Math.max(room - others, 260);
-        let unit = 44;
+        let unit = 52;
         while (this.placeTracks(unit) > free && unit > 1) unit--;
         // Where scrolling cannot be avoided, the rows may as well be easy to point at.
         if (this.contentHeight > free) this.placeTracks(6);
