@@ -106,7 +106,9 @@ def plot_gantt(run: Run, ax: Optional[Axes] = None) -> Axes:
     corners: Any = np.stack([left, low, left, high, right, high, right, low], axis=1)
     faces = to_rgba_array([colors[name] for name in bars["name"]])
     faces[:, 3] = bars["alpha"]
-    ax.add_collection(PolyCollection(corners.reshape(-1, 4, 2), facecolors=faces, linewidths=0,
+    is_wide = (right - left).to_numpy() > np.ptp(ax.get_xlim()) / 150
+    ax.add_collection(PolyCollection(corners.reshape(-1, 4, 2), facecolors=faces,
+                                     edgecolors="white", linewidths=0.5 * is_wide,
                                      rasterized=len(bars) > 5000))
     labelled = streams.iloc[::len(streams) // MOST_ROW_LABELS + 1]
     ax.set_yticks(labelled.index, [_label(f"{rank}: {name}") for rank, name
@@ -135,7 +137,7 @@ def plot_utilisation(run: Run, ax: Optional[Axes] = None, *, bins: int = 200) ->
 def plot_durations(run: Run, ax: Optional[Axes] = None, *, bins: int = 60) -> Axes:
     """A histogram of span durations for each task type, or for each type if there is no task."""
     ax = _axes(ax, 4)
-    from matplotlib.ticker import EngFormatter
+    from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
     events, colors = run.events[["name", "role", "duration"]], _colors(run)
     if (events["role"] == "task").any():
         events = events[events["role"] == "task"]
@@ -147,8 +149,9 @@ def plot_durations(run: Run, ax: Optional[Axes] = None, *, bins: int = 60) -> Ax
         ax.stairs(counts, edges, fill=True, color=colors[name], alpha=0.65)
     ax.set_xscale("log")
     ax.xaxis.set_major_formatter(EngFormatter("s"))
-    if names and seconds.max() < 10 * seconds.min():
-        ax.xaxis.set_minor_formatter(EngFormatter("s"))
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    if names and seconds.max() < 1000 * seconds.min():
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.set_xlabel("duration")
     ax.set_ylabel("spans")
     _legend(ax, names, colors)

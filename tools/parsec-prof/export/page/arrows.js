@@ -4,10 +4,13 @@
 const MOST_ARROWS = 3000;
 const MOST_PATH_STEPS = 300;
 
-/** @param {View} view @param {number} span */
-function middleOf(view, span) {
+/**
+ * The height at which arrows meet a span: below its label, where there is room.
+ * @param {View} view @param {number} span
+ */
+function anchorOf(view, span) {
     const line = view.trace.line[span];
-    return view.top(line) + line.height / 2;
+    return view.top(line) + line.height * (line.height >= 24 ? 0.8 : 0.5);
 }
 
 /**
@@ -17,7 +20,7 @@ function middleOf(view, span) {
 function drawArrow(pen, view, link) {
     const limit = (/** @type {number} */ x) => Math.min(Math.max(x, -1e5), 1e5);
     const x0 = limit(view.x(link.leaves)), x1 = limit(view.x(link.enters));
-    const y0 = middleOf(view, link.from), y1 = middleOf(view, link.to);
+    const y0 = anchorOf(view, link.from), y1 = anchorOf(view, link.to);
     const bend = Math.min(Math.abs(x1 - x0) / 2, 60);
     pen.beginPath();
     pen.moveTo(x0, y0);

@@ -154,7 +154,7 @@ function drawGaps(pen, view) {
 
 /** @param {Pen} pen @param {View} view */
 function drawTrackNames(pen, view) {
-    const {palette, trace} = view, column = view.left * 0.42;
+    const {palette, trace} = view, column = Math.max(view.left * 0.42, 68);
     let bottom = -Infinity;
     view.groups.forEach((group, i) => {
         const y = Math.max(view.top(group), view.bands.tracks.y);

@@ -123,7 +123,7 @@ class View {
     arrange(width, room) {
         this.ratio = window.devicePixelRatio || 1;
         this.width = width;
-        this.left = Math.min(210, Math.round(width / 3));
+        this.left = Math.min(width > 1300 ? 240 : 210, Math.round(width * 0.4));
         this.right = Math.max(width - SIZES.margin, this.left + 1);
         const {bands} = this;
         bands.usage.height = this.trace.tracks.some((track) => track.info.workers) ? SIZES.usage : 0;
