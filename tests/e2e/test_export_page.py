@@ -177,6 +177,7 @@ def test_many_ranks_and_long_names_fit(show):
         trace.write(f"run-{rank}.prof")
     page = show(*Path().glob("run-*.prof"))
     assert page.text("#facts") == "600 ranks · 4,800 streams · 9,600 spans"
+    assert page.text("#verdict") != ""
     assert page.read("trace.meta.groups.at(-1).name").endswith("–599")
     assert page.read("display.usage.mean()") == pytest.approx(16 * 900 / (8 * 15_900), rel=0.02)
     page.mouse("mouseWheel", [50, page.spot(0, 0)[1] + 20], deltaX=0, deltaY=100_000)

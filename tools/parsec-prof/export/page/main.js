@@ -41,7 +41,7 @@ async function start() {
 }
 
 const started = start().catch((error) => {
-    byId("status").textContent = `The timeline cannot be shown (${error}). It needs Chrome 98, ` +
-        "Firefox 113, Safari 16.4 or later, and the whole file.";
+    byId("status").textContent = `The timeline cannot be shown (${error}). ` +
+        "It needs a current browser, and the whole file.";
     throw error;
 });

@@ -75,7 +75,6 @@ function showHeadline(figures) {
     }
     byId("figures").replaceChildren(...items.map(([name, value]) =>
         element("div", "", element("dt", "", name), element("dd", "", value))));
-    byId("verdict").textContent = figures.verdict;
 }
 
 /** @param {Figures[]} types @param {(name: string) => string} colorOf */
@@ -124,6 +123,7 @@ function showReport({text, figures}, view) {
     const {types} = view.trace.meta, cards = [];
     const colorOf = (/** @type {string} */ name) =>
         view.palette.css[types.findIndex((type) => type.name === name)] ?? view.palette.faint;
+    byId("verdict").textContent = figures?.verdict ?? text.split("\n\n")[0];
     if (figures) {
         showHeadline(figures);
         if (figures.types.length) cards.push(typesCard(figures.types, colorOf));
