@@ -5,6 +5,7 @@
 #include "parsec_prof/util/message.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,6 +95,15 @@ pp_worker_t *pp_worker_adopt(void)
     return worker;
 }
 
+/* The information lets a report count this worker even if it never gets a task. */
+static void bind_stream(pp_worker_t *worker)
+{
+    char number[16];
+    snprintf(number, sizeof number, "%d", worker->number);
+    worker->stream_before = parsec_prof_stream_bind(worker->stream);
+    parsec_prof_stream_information(worker->stream, "worker", number);
+}
+
 int parsec_prof_worker_begin(int number, const char *name)
 {
     PP_KEEP_ERRNO;
@@ -107,7 +117,7 @@ int parsec_prof_worker_begin(int number, const char *name)
     if (name) {
         worker->stream = parsec_prof_stream_open(name, PARSEC_PROF_STREAM_WORKER, 0);
         if (worker->stream)
-            worker->stream_before = parsec_prof_stream_bind(worker->stream);
+            bind_stream(worker);
     }
     int status = name && !worker->stream ? -EINVAL : 0;
     if (status == 0)

@@ -18,6 +18,7 @@ from report_tools import (
     END,
     MESSENGER,
     NONE,
+    READY,
     REGION,
     RESOURCE,
     RUNTIME,
@@ -25,6 +26,7 @@ from report_tools import (
     US,
     WAIT,
     Run,
+    hexed,
     ints,
     report,
     sentences,
@@ -103,6 +105,15 @@ def test_devices_and_imbalance():
     workers = played.report()["workers"]
     assert (workers["count"], workers["communication_ns"]) == (2, 100)
     assert (workers["imbalance"], workers["rank_imbalance"]) == (0.75, 0.75)
+
+
+def test_a_thread_that_only_submits_is_no_worker():
+    played = Run()
+    task, submitter, worker, _ = played.type("task"), *(played.stream() for _ in range(3))
+    submitter.link(worker.span(task, 0, 100, 1), worker.span(task, 100, 200, 2))
+    assert [row["is_worker"] for row in played.report()["streams"]] == [False, True, True]
+    submitter.add("note", 0, hexed("worker"), hexed("0"))
+    assert played.report()["workers"]["count"] == 3
 
 
 def test_types_without_a_role_are_tasks_if_there_are_no_others():
@@ -236,6 +247,20 @@ def test_names_stay_text():
     assert cells[:4] == ["'" + names[0].decode(), "</script><!--", 'a,"b"\nc', "\ufffd[2Jx\ufffd"]
 
 
+def test_long_names_keep_what_tells_them_apart():
+    played = Run()
+    names = ["gemm (a_rather_long_file_name.c:70)", "a long name of a taskpool::COMPLETE_EXEC"]
+    wait = played.type("wait", WAIT)
+    for name in names:
+        stream = played.stream()
+        stream.event(READY, played.type(name), 0)
+        stream.span(len(played.types) - 1, 1234567, 123456789)
+        stream.span(wait, 2345678, 3456789)
+    output = text(*played.record())
+    assert re.search(r"^gemm \(a_rather.*\.\.:70\) +1( +[\d.]+ms){8}$", output, re.M)
+    assert re.search(r"^a\.\.COMPLETE_EXEC +1 ", output, re.M)
+
+
 def test_csv_has_every_table_of_the_json():
     played = in_a_row([100, 300], fields="k{int32_t}", payload=ints)
     played.streams[0][0].link((0, 0, 0), (0, 1, 0))
@@ -305,7 +330,8 @@ def test_output_file_selection_and_help():
 
 
 def test_diff():
-    for name, durations in (("a", dict(same=100, slow=100, old=5)), ("b", dict(slow=400, same=100))):
+    runs = {"a": dict(same=100, slow=100, old=5), "b": dict(slow=400, same=100)}
+    for name, durations in runs.items():
         played = Run()
         classes = {played.type(kind): duration for kind, duration in durations.items()}
         for rank in range(2):
@@ -321,7 +347,8 @@ def test_diff():
         ("same", 0, 2, 100),
     ]
     output = text("a", "b", command="diff")
-    assert "changed most is slow, by +600 ns" in output and re.search(r"^slow .*\+300%", output, re.M)
+    assert "changed most is slow, by +600 ns" in output
+    assert re.search(r"^slow .*\+300%", output, re.M)
     assert output == text("a-*.prof", "b-*.prof", command="diff")
     assert output == text("a-0.prof", "a-1.prof", "vs", "b-0.prof", "b-1.prof", command="diff")
     assert table("types", "b", "a", command="diff")[0]["change_ns"] == "-600"

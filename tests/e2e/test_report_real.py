@@ -41,6 +41,14 @@ def test_the_example_cholesky():
     assert 0 < result["critical_path_ns"] <= result["elapsed_ns"]
 
 
+def test_a_pins_worker_counts_without_a_task():
+    """Worker 0 has events for the pool in any case, and often loses the one task to a thief."""
+    run("cholesky", "-n", 1, "-b", 8, "-t", 3, "--mca", "profile_filename", "run")
+    assert report("run-0.prof")["workers"]["count"] == 3
+    info = run("dbpreader", "info", "-v", "run-0.prof").stdout
+    assert sorted(re.findall(r"^ +worker\W+(\d)$", info, re.M)) == ["0", "1", "2"]
+
+
 def test_parsec_ranks_are_aligned_and_receives_date_the_inputs():
     """Rank 1's clock is 5 ms behind. Each message takes 100 us, and is taken up 20 us later."""
     for rank, skew in enumerate((5000 * US, 0)):
@@ -58,7 +66,8 @@ def test_parsec_ranks_are_aligned_and_receives_date_the_inputs():
                 messenger.span(kind, begin + 50 * US, begin + 150 * US, id, at_begin=payload)
         trace.write(f"app-{rank}.prof")
     for rank, edge in enumerate(("t1 -> t2", "t0 -> t1")):
-        nodes = [f't{id} [tooltip="tpid=1:tcid=0:tcname=task:tid={id}"];' for id in range(rank, 3, 2)]
+        node = 't{0} [tooltip="tpid=1:tcid=0:tcname=task:tid={0}"];'
+        nodes = map(node.format, range(rank, 3, 2))
         Path(f"app-{rank}.dot").write_text("\n".join(["digraph G {", *nodes, edge, "}"]))
     result = report("--dot", ".", "app-0.prof", "app-1.prof")
     assert (result["elapsed_ns"], result["bound"]) == (390 * US, "communication")
@@ -89,7 +98,8 @@ def stencil_graph(offsets):
         span["at"] = (rank, int(span["begin"]) + offsets[rank], int(span["end"]) + offsets[rank])
     by_id = {int(s["id"]): (*s["at"], int(s["id"])) for s in spans if s["type"].endswith("::task")}
     dot = "".join(path.read_text() for path in (TRACES / "stencil").glob("*.dot"))
-    tasks = {name: by_id[int(id)] for name, id in re.findall(r"^(task\w+) \[.*tid=(\d+)", dot, re.M)}
+    nodes = re.findall(r"^(task\w+) \[.*tid=(\d+)", dot, re.M)
+    tasks = {name: by_id[int(id)] for name, id in nodes}
     inputs = defaultdict(list)
     for source, target in re.findall(r"^(\w+) -> (\w+)", dot, re.M):
         inputs[tasks[target]].append(tasks[source])

@@ -42,6 +42,8 @@ static int end_rank(const line_t *line)
 {
     if (line->n[0])
         raise(SIGKILL);
+    while (nb_streams)
+        parsec_prof_stream_close(streams[--nb_streams]);
     return parsec_prof_fini();
 }
 
@@ -85,14 +87,20 @@ static int add_counters(const line_t *line)
                                 line->n + 5);
 }
 
+static int add_note(const line_t *line)
+{
+    return parsec_prof_stream_information(stream_at(line), line->texts[0], line->texts[1]);
+}
+
 static int play(const char *command, const line_t *line)
 {
     static const struct {
         const char *name;
         int (*run)(const line_t *line);
-    } commands[] = {{"rank", begin_rank},    {"end", end_rank},         {"type", define_type},
-                    {"stream", open_stream}, {"event", emit},           {"link", add_link},
-                    {"half", add_half},      {"counters", add_counters}};
+    } commands[] = {
+        {"rank", begin_rank}, {"end", end_rank},  {"type", define_type}, {"stream", open_stream},
+        {"event", emit},      {"link", add_link}, {"half", add_half},    {"counters", add_counters},
+        {"note", add_note}};
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
         if (!strcmp(command, commands[i].name))
             return commands[i].run(line);

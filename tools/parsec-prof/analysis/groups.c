@@ -22,35 +22,35 @@ static bool intern(analysis_t *analysis, value_t *value, uint64_t *number)
     return true;
 }
 
-static group_t *find_group(analysis_t *analysis, uint32_t type, value_t value)
+/* The group's index, or NONE. */
+static uint32_t find_group(analysis_t *analysis, uint32_t type, value_t value)
 {
     pp_map_t *map = &analysis->workspace->tally.groups;
     if (!map->key_size)
-        *map = PP_MAP(group_key_t, size_t);
+        *map = PP_MAP(group_key_t, uint32_t);
     group_key_t key = {value.natural, type, value.kind};
     if (value.kind == VALUE_TEXT && !intern(analysis, &value, &key.bits))
-        return NULL;
-    size_t *index = pp_map_find(map, &key);
+        return NONE;
+    uint32_t *index = pp_map_find(map, &key);
     if (index)
-        return &analysis->groups.items[*index];
+        return *index;
     if (analysis->groups.count >= MAX_GROUPS && value.kind != VALUE_OTHERS)
-        return NULL;
+        return NONE;
     if (pp_array_add(&analysis->groups, (group_t){type, value, {0}}))
         index = pp_map_put(map, &key, NULL);
     if (!allocated(analysis, index))
-        return NULL;
-    *index = analysis->groups.count - 1;
-    return &analysis->groups.items[*index];
+        return NONE;
+    return *index = (uint32_t)analysis->groups.count - 1;
 }
 
 void groups_add(analysis_t *analysis, uint32_t type, const void *payload, int64_t duration)
 {
     const dbp_field_t *field = analysis->types.items[type].group_field;
-    group_t *group = find_group(analysis, type, value_of(analysis->run, field, payload));
-    if (!group)
-        group = find_group(analysis, type, (value_t){.kind = VALUE_OTHERS});
-    if (group)
-        allocated(analysis, distribution_add(&group->durations, duration));
+    uint32_t index = find_group(analysis, type, value_of(analysis->run, field, payload));
+    if (index == NONE)
+        index = find_group(analysis, type, (value_t){.kind = VALUE_OTHERS});
+    if (index != NONE)
+        allocated(analysis, distribution_add(&analysis->groups.items[index].durations, duration));
 }
 
 static int compare_groups(const void *first, const void *second)

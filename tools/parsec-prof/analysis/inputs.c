@@ -114,7 +114,7 @@ static void measure_model(graph_t *graph, int64_t *free_since)
         *since = node->end;
     }
     distribution_close(&delays);
-    analysis->task_overhead = overhead / graph->nb_pieces;
+    analysis->task_overhead = overhead / most(graph->nb_pieces, 1);
     analysis->message_delay = delays.median;
 }
 

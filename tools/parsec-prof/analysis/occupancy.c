@@ -88,13 +88,21 @@ static void sum_workers(analysis_t *analysis)
     }
 }
 
+/* Tells a worker that was never given a task from a thread that only submits or annotates. */
+static bool stood_by(const dbp_stream_t *stream)
+{
+    for (size_t i = 0; i < stream->nb_information; i++)
+        if (!strcmp(stream->information[i].key, "worker"))
+            return true;
+    return !stream->nb_events;
+}
+
 void occupancy_measure(analysis_t *analysis)
 {
-    /* A worker stream without any event is a worker that was never given a task. */
     for (size_t i = 0; i < analysis->lanes.count; i++) {
         lane_t *lane = &analysis->lanes.items[i];
         if (lane->stream->role == PARSEC_PROF_STREAM_WORKER)
-            lane->is_worker |= !analysis->tasks || !lane->stream->nb_events;
+            lane->is_worker |= !analysis->tasks || stood_by(lane->stream);
     }
     lane_clock_t *clocks = allocate(analysis, analysis->lanes.count, sizeof *clocks);
     messaging_t *messaging = allocate(analysis, analysis->ranks.count, sizeof *messaging);

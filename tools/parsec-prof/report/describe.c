@@ -337,5 +337,10 @@ void report_describe(document_t *document, const void *subject)
 
 void report_json(const analysis_t *analysis, FILE *out)
 {
-    document_write_json(report_describe, analysis, out);
+    report_json_brief(analysis, SIZE_MAX, out);
+}
+
+void report_json_brief(const analysis_t *analysis, size_t max_rows, FILE *out)
+{
+    document_write_json(report_describe, analysis, max_rows, out);
 }

@@ -13,6 +13,7 @@ struct document {
     const char *columns, *next_column; /* NULL outside tables */
     bool is_writing;                   /* CSV: what comes now is of the wanted table */
     word_t key;
+    size_t rows, max_rows; /* JSON: of the open table */
 };
 
 static bool wants_summary(const document_t *document)
@@ -20,9 +21,14 @@ static bool wants_summary(const document_t *document)
     return document->wanted && !strcmp(document->wanted, "summary");
 }
 
-void document_write_json(document_fn *describe, const void *subject, FILE *out)
+static bool writes_json(const document_t *document)
 {
-    document_t document = {.json = {.out = out, .indent_levels = 2}};
+    return !document->wanted && (!document->columns || document->rows < document->max_rows);
+}
+
+void document_write_json(document_fn *describe, const void *subject, size_t max_rows, FILE *out)
+{
+    document_t document = {.json = {.out = out, .indent_levels = 2}, .max_rows = max_rows};
     json_open(&document.json, NULL, '{');
     describe(&document, subject);
     json_close(&document.json, '}');
@@ -55,6 +61,7 @@ void document_close_object(document_t *document)
 void document_open_table(document_t *document, const char *key, const char *columns)
 {
     document->columns = document->next_column = columns;
+    document->rows = 0;
     if (!document->wanted) {
         json_open(&document->json, key, '[');
         return;
@@ -80,7 +87,7 @@ static const char *begin_cell(document_t *document, const char *key)
             fprintf(document->json.out, "%s%s,", document->prefix.text, key);
         return key;
     }
-    if (document->next_column == document->columns && !document->wanted)
+    if (document->next_column == document->columns && writes_json(document))
         json_open(&document->json, NULL, '{');
     size_t length = strcspn(document->next_column, ",");
     document->key = word("%.*s", (int)length, document->next_column);
@@ -94,8 +101,9 @@ static void end_cell(document_t *document)
     document->next_column = row_goes_on ? document->next_column + 1 : document->columns;
     if (document->is_writing)
         putc(row_goes_on ? ',' : '\n', document->json.out);
-    else if (!document->wanted && document->columns && !row_goes_on)
+    else if (writes_json(document) && document->columns && !row_goes_on)
         json_close(&document->json, '}');
+    document->rows += !row_goes_on;
 }
 
 static void write_json(json_t *json, const char *key, const value_t *value)
@@ -125,7 +133,7 @@ static void write_csv(FILE *out, const value_t *value)
 void document_value(document_t *document, const char *key, value_t value)
 {
     key = begin_cell(document, key);
-    if (!document->wanted)
+    if (writes_json(document))
         write_json(&document->json, key, &value);
     else if (document->is_writing)
         write_csv(document->json.out, &value);
@@ -135,7 +143,7 @@ void document_value(document_t *document, const char *key, value_t value)
 void document_bool(document_t *document, const char *key, bool value)
 {
     key = begin_cell(document, key);
-    if (!document->wanted)
+    if (writes_json(document))
         json_bool(&document->json, key, value);
     else if (document->is_writing)
         fputs(value ? "true" : "false", document->json.out);
@@ -145,7 +153,7 @@ void document_bool(document_t *document, const char *key, bool value)
 void document_parameters(document_t *document, const analysis_t *analysis,
                          const instance_t *instance)
 {
-    if (document->wanted) {
+    if (!writes_json(document)) {
         prose_t prose = {0};
         prose_add_parameters(&prose, analysis, instance);
         document_text(document, NULL, prose.text);

@@ -12,7 +12,9 @@
 typedef struct document document_t;
 typedef void document_fn(document_t *document, const void *subject);
 
-void document_write_json(document_fn *describe, const void *subject, FILE *out);
+/* Each table is cut to `max_rows`. */
+void document_write_json(document_fn *describe, const void *subject, size_t max_rows, FILE *out);
+
 void document_write_csv(document_fn *describe, const void *subject, const char *table, FILE *out);
 
 void document_open_object(document_t *document, const char *key);

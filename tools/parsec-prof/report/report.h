@@ -16,6 +16,9 @@ void report_summary(const analysis_t *analysis, FILE *out);
 /* One JSON object, as docs/report.md describes it. It is safe inside an HTML script element. */
 void report_json(const analysis_t *analysis, FILE *out);
 
+/* The same with each list cut to its first `max_rows` rows. */
+void report_json_brief(const analysis_t *analysis, size_t max_rows, FILE *out);
+
 /* Opens the one run that `paths` hold and prints its summary. Returns a tool's exit code. */
 int report_summarise_files(size_t count, const char *const *paths, FILE *out);
 

@@ -91,7 +91,7 @@ bool request_answer(const request_t *request, const void *subject, const dbp_inp
         return false;
     }
     if (request->json)
-        document_write_json(request->command->describe, subject, out);
+        document_write_json(request->command->describe, subject, SIZE_MAX, out);
     else if (request->csv_table)
         document_write_csv(request->command->describe, subject, request->csv_table, out);
     else

@@ -42,10 +42,11 @@ static const type_figures_t *main_class(const analysis_t *analysis, bool on_path
     return best;
 }
 
-static word_t parallelism(const analysis_t *analysis)
+word_t word_parallelism(const analysis_t *analysis)
 {
     int64_t chain = analysis->paths[ANALYSIS_CRITICAL_PATH].total.time;
-    return word_number(ratio((double)analysis->work, (double)chain));
+    double value = ratio((double)analysis->work, (double)chain);
+    return value < 999.5 ? word_number(value) : word_count((uint64_t)(value + 0.5));
 }
 
 static void say_critical_path(prose_t *prose, const analysis_t *analysis)
@@ -57,7 +58,7 @@ static void say_critical_path(prose_t *prose, const analysis_t *analysis)
               "average parallelism of %s on %s. More workers will hardly help: speed up or split "
               "%s, which is %s of that chain.",
               COUNTED(path->tasks, "task"), TIME(path->time), TIME(analysis->elapsed),
-              parallelism(analysis).text, COUNTED(analysis->workers, "worker"),
+              word_parallelism(analysis).text, COUNTED(analysis->workers, "worker"),
               NAME(worst->type->name),
               SHARE(worst->paths[ANALYSIS_CRITICAL_PATH].time, path->time));
 }
@@ -133,7 +134,7 @@ static void say_work(prose_t *prose, const analysis_t *analysis)
               SHARE(busy_time(analysis->time), capacity(analysis)), TIME(analysis->elapsed),
               NAME(worst->type->name), SHARE(worst->running, analysis->work));
     if (analysis->has_graph)
-        prose_add(prose, ": the average parallelism is %s", parallelism(analysis).text);
+        prose_add(prose, ": the average parallelism is %s", word_parallelism(analysis).text);
     prose_add(prose, ".");
 }
 
@@ -186,12 +187,12 @@ void prose_add_assumptions(prose_t *prose, const analysis_t *analysis)
 {
     prose_add(prose,
               "The model: tasks take as long as they did, with no more contention for memory or "
-              "cores; each stays on its rank, and goes to the first free worker in the order of "
-              "becoming ready; starting or resuming one costs %s",
+              "cores, and none is split. Each stays on its rank, and goes to the first free "
+              "worker in the order of becoming ready. Starting or resuming one costs %s",
               TIME(analysis->task_overhead));
     if (analysis->paths[ANALYSIS_REAL_PATH].rank_changes || analysis->message_delay)
-        prose_add(prose, "; a message takes %s", TIME(analysis->message_delay));
-    prose_add(prose, "; only recorded links hold tasks back.");
+        prose_add(prose, ", and a message takes %s", TIME(analysis->message_delay));
+    prose_add(prose, ". Only recorded links hold tasks back.");
 }
 
 void prose_add_cost(prose_t *prose, const analysis_t *analysis)

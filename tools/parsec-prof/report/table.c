@@ -1,7 +1,7 @@
 /* Lays tables out. */
 #include "tools/parsec-prof/report/table.h"
 
-enum { MAX_COLUMNS = 16, GAP = 2, NARROWEST = 12 };
+enum { MAX_COLUMNS = 16, GAP = 2, NARROWEST = 12, COMFORTABLE = 24 };
 
 typedef struct {
     word_t title;
@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     column_t columns[MAX_COLUMNS];
     size_t count;
+    bool is_tight; /* figures lose the blank before their unit */
 } layout_t;
 
 void table_add(table_t *table, const char *text)
@@ -39,22 +40,30 @@ static void read_header(layout_t *layout, const char *header)
     }
 }
 
+static word_t cell_text(const layout_t *layout, const column_t *column, const char *text)
+{
+    const char *blank = layout->is_tight && !column->is_text ? strchr(text, ' ') : NULL;
+    return blank ? word("%.*s%s", (int)(blank - text), text, blank + 1) : word("%s", text);
+}
+
 static void measure(layout_t *layout, const table_t *table)
 {
     size_t index = 0;
     for (size_t at = 0; at < table->cells.count; at += strlen(table->cells.items + at) + 1) {
         column_t *column = &layout->columns[index];
-        size_t width = text_width(table->cells.items + at), title = text_width(column->title.text);
+        size_t width = text_width(cell_text(layout, column, table->cells.items + at).text);
+        size_t title = text_width(column->title.text);
         if (width)
             column->width = (size_t)most(most((int64_t)width, (int64_t)title), column->width);
         index = index + 1 < layout->count ? index + 1 : 0;
     }
 }
 
-/* Narrows the widest column of text, and when that is no longer enough, drops the last column. */
-static void fit_screen(layout_t *layout)
+/* Narrows the widest column of text, and when that is no longer enough, drops the last column.
+ * Returns whether the text has room enough. */
+static bool fit_screen(layout_t *layout)
 {
-    for (;;) {
+    for (bool is_comfortable = true;;) {
         size_t total = 0;
         column_t *widest = layout->columns, *last = layout->columns;
         for (column_t *column = layout->columns; column < layout->columns + layout->count; column++)
@@ -64,7 +73,8 @@ static void fit_screen(layout_t *layout)
                 last = column;
             }
         if (total <= SCREEN_WIDTH + GAP)
-            return;
+            return is_comfortable;
+        is_comfortable = widest->width > COMFORTABLE;
         if (widest->width > NARROWEST)
             widest->width--;
         else
@@ -87,12 +97,19 @@ static void print_cell(const column_t *column, const char *text, size_t *owed, F
     }
 }
 
+static bool lay_out(layout_t *layout, const table_t *table, bool is_tight)
+{
+    *layout = (layout_t){.is_tight = is_tight};
+    read_header(layout, table->header);
+    measure(layout, table);
+    return fit_screen(layout);
+}
+
 static void print_rows(const table_t *table, FILE *out)
 {
-    layout_t layout = {.count = 0};
-    read_header(&layout, table->header);
-    measure(&layout, table);
-    fit_screen(&layout);
+    layout_t layout;
+    if (!lay_out(&layout, table, false))
+        lay_out(&layout, table, true);
     size_t owed = 0;
     putc('\n', out);
     for (size_t i = 0; i < layout.count; i++)
@@ -101,7 +118,9 @@ static void print_rows(const table_t *table, FILE *out)
     for (size_t at = 0; at < table->cells.count; putc('\n', out)) {
         owed = 0;
         for (size_t i = 0; i < layout.count && at < table->cells.count; i++) {
-            print_cell(&layout.columns[i], table->cells.items + at, &owed, out);
+            const column_t *column = &layout.columns[i];
+            print_cell(column, cell_text(&layout, column, table->cells.items + at).text, &owed,
+                       out);
             at += strlen(table->cells.items + at) + 1;
         }
     }

@@ -28,7 +28,7 @@ static void add_rank(table_t *table, const analysis_t *analysis, const rank_figu
 static void add_lane(table_t *table, const analysis_t *analysis, const lane_t *lane)
 {
     int32_t rank = analysis->ranks.items[lane->rank].node->rank;
-    char description[24];
+    char description[20];
     pp_safe_text(description, sizeof description, lane->stream->description);
     word_t name = word("  %d/%d %s", rank, lane->stream->id, description);
     table_add(table, name.text);
@@ -216,7 +216,7 @@ void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
     prose_t prose = {0};
     add_path_head(&prose, "Critical path", critical);
     prose_add(&prose, ", %s; average parallelism %s.", TIME(critical->total.time),
-              word_number(ratio((double)analysis->work, (double)critical->total.time)).text);
+              word_parallelism(analysis).text);
     add_parts(&prose, analysis, false, rows);
     if (analysis->ranks.count > 1)
         add_parts(&prose, analysis, true, rows);

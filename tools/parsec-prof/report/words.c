@@ -106,20 +106,30 @@ size_t text_width(const char *text)
     return width;
 }
 
+/* Where the part starts that stays after the cut, if `kept` columns stay in all. */
+static const char *find_tail(const char *text, size_t kept)
+{
+    const char *scope = strstr(text, "::"), *line = strrchr(text, ':');
+    size_t half = kept - kept / 2;
+    if (line && strstr(text, " (") && text_width(line) < half)
+        return line;
+    if (scope && text_width(scope + 2) <= kept && text_width(scope + 2) > kept / 3)
+        return scope + 2;
+    const char *tail = skip_columns(text, text_width(text) - half);
+    return text_width(tail) > half ? skip_columns(tail, 2) : tail;
+}
+
 word_t text_fit(const char *text, size_t width)
 {
     word_t result;
     char cut[1024];
-    size_t whole = text_width(text);
-    if (whole > width) {
-        size_t kept = width > 2 ? width - 2 : 0, head = kept / 2;
-        const char *scope = strstr(text, "::");
-        if (scope && text_width(scope + 2) <= kept && text_width(scope + 2) > kept - head)
-            head = kept - text_width(scope + 2);
-        const char *tail = skip_columns(text, whole - (kept - head));
-        if (text_width(tail) > kept - head)
-            tail = skip_columns(tail, 2);
-        snprintf(cut, sizeof cut, "%.*s..%s", (int)(skip_columns(text, head) - text), text, tail);
+    if (text_width(text) > width) {
+        size_t kept = width > 2 ? width - 2 : 0;
+        const char *tail = find_tail(text, kept);
+        size_t head = (size_t)(skip_columns(text, kept - text_width(tail)) - text);
+        if (tail > text && tail[-1] == ':' && strcspn(text, " ") < head)
+            head = strcspn(text, " ");
+        snprintf(cut, sizeof cut, "%.*s..%s", (int)head, text, tail);
         text = cut;
     }
     pp_safe_text(result.text, sizeof result.text, text);

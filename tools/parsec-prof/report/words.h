@@ -36,8 +36,8 @@ word_t word_value(const value_t *value);
 /* How many columns of a terminal safe text takes. */
 size_t text_width(const char *text);
 
-/* Safe text cut to at most `width` columns in the middle, where names differ least. What follows
- * a "::" is kept whole if it fits. */
+/* Safe text cut to at most `width` columns in the middle, where names differ least: the class of
+ * "pool::class" stays, and so do the function and the line of "function (file:line)". */
 word_t text_fit(const char *text, size_t width);
 
 /* Sentences being put together. A zeroed one is empty, and what does not fit is left off. */
@@ -55,6 +55,7 @@ void prose_print(prose_t *prose, FILE *out);
 void prose_add_parameters(prose_t *prose, const analysis_t *analysis, const instance_t *instance);
 
 /* sentences.c */
+word_t word_parallelism(const analysis_t *analysis);
 const char *verdict_key(const analysis_t *analysis);
 void prose_add_verdict(prose_t *prose, const analysis_t *analysis);
 void prose_add_overview(prose_t *prose, const analysis_t *analysis);

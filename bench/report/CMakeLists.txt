@@ -1,0 +1,2 @@
+add_executable(bench_report_trace trace.c)
+target_link_libraries(bench_report_trace PRIVATE parsec_prof)
