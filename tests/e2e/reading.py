@@ -32,7 +32,8 @@ def rows(items):
 
 
 def peak_mb(*args, status=0):
-    result = run("/usr/bin/time", "-f", "%M", program("dbpreader"), *args, status=status)
+    result = run("/usr/bin/time", "-f", "%M", program("dbpreader"), *args, status=status,
+                 env={"ASAN_OPTIONS": "quarantine_size_mb=0"})  # or ASan would keep what is freed
     return int(result.stderr.split()[-1]) / 1024
 
 

@@ -102,9 +102,10 @@ def test_a_glob_may_catch_more_than_traces():
     busy_trace(0, spans=1).write("run-0.prof.old-1")
     for name in ("run-0.prof.live", "run-0.prof.old-1.live", "run-0.dot"):
         Path(name).write_text("other bytes")
+    Path("run-0.prof.h5").write_bytes(b"\x89HDF\r\n")
     items = dump(*sorted(os.listdir()))
     assert len(items["span"]) == 12
-    assert items["stderr"].count("passing over") == 3
+    assert items["stderr"].count("passing over") == 4
     assert dump(".")["span"] == items["span"]
     assert len(dump("run-0.prof.old-1")["span"]) == 2
     assert "no trace" in failure("run-0.prof.live")

@@ -89,9 +89,9 @@ def test_align_finds_the_offsets():
 @pytest.mark.parametrize("seed", range(5))
 def test_after_align_no_message_arrives_early(seed):
     pick = random.Random(seed)
-    sent = pick.sample(range(10**6, 2 * 10**6, 1000), 40)
+    sent = sorted(pick.sample(range(10**6, 2 * 10**6, 1000), 40))
     write_messages([pick.randrange(10**5) for _ in range(6)],
-                   [(*pick.sample(range(6), 2), at, at + pick.randrange(900)) for at in sorted(sent)])
+                   [(*pick.sample(range(6), 2), at, at + pick.randrange(900)) for at in sent])
     assert min(delays(dump(".")).values()) < 0 <= min(delays(dump(".", "--align")).values())
 
 

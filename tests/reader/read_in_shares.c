@@ -41,7 +41,7 @@ static int64_t print_items(dbp_run_t *run, int64_t first_row)
 
 static int64_t add_share(const pp_selection_t *first, size_t from, size_t to, int64_t first_row)
 {
-    dbp_run_t *run;
+    dbp_run_t *run = NULL;
     FILE *export = tmpfile();
     must(export && dbp_run_open(first->inputs, DBP_ONLY_RUN, &run) == 0);
     must(dbp_run_share(run, from, to - from) == 0);

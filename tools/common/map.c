@@ -73,8 +73,10 @@ bool pp_map_reserve(pp_map_t *map, size_t total)
         if (*slot)
             memcpy(probe(&larger, slot + 1, *slot), slot, slot_size(map));
     }
-    free(map->slots);
-    *map = larger;
+    unsigned char *old = map->slots;
+    map->slots = larger.slots;
+    map->capacity = larger.capacity;
+    free(old);
     return true;
 }
 

@@ -105,7 +105,7 @@ static int sort_buffer(pp_sorter_t *sorter)
 {
     size_t count = sorter->buffer.count / sorter->words;
     free(sorter->entries);
-    sorter->entries = malloc((count + count / 2 + 1) * sizeof(entry_t));
+    sorter->entries = calloc(count + count / 2 + 1, sizeof(entry_t));
     if (!sorter->entries)
         return -ENOMEM;
     for (size_t i = 0; i < count; i++)

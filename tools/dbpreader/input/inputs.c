@@ -50,6 +50,16 @@ static int take_identity(source_sink_t *sink, const source_identity_t *identity)
     return pp_array_add(&inputs->traces, input) ? 0 : -ENOMEM;
 }
 
+/* A glob may catch an earlier conversion, which is then no input, so that it can be written anew.
+ */
+static void pass_over(dbp_inputs_t *inputs, const char *path, const char *reason)
+{
+    dbp_say(&inputs->options, DBP_NOTE, "passing over %s: %s", path, reason);
+    for (size_t i = 0; i < inputs->given.count; i++)
+        if (inputs->given.items[i] == path)
+            inputs->given.items[i] = "";
+}
+
 /* A trace that is past reading costs its rank. Anything else is the caller's mistake, and fails. */
 static int identify(dbp_inputs_t *inputs, const char *path)
 {
@@ -63,7 +73,9 @@ static int identify(dbp_inputs_t *inputs, const char *path)
     if (status == 0)
         status = trace->format->identify(&trace->file, &identifier.sink);
     dbp_trace_file_close(trace);
-    if (status >= 0)
+    if (status == -EMEDIUMTYPE)
+        pass_over(inputs, path, trace->reason);
+    if (status >= 0 || status == -EMEDIUMTYPE)
         return 0;
     const char *reason =
         pp_names_keep(&inputs->texts, *trace->reason ? trace->reason : strerror(-status));

@@ -63,13 +63,14 @@ static int pick_format(trace_file_t *trace, const uint8_t *head, size_t size)
         {"\3757zXZ", "it is compressed with xz; unpack it with `xz -d`"},
         {"\050\265\057\375", "it is compressed with zstd; unpack it with `zstd -d`"},
         {"BZh", "it is compressed with bzip2; unpack it with `bzip2 -d`"},
-        {"\211HDF", "it is an HDF5 file, not a trace; give the .prof files"},
     };
     const source_format_t *formats[] = {&source_format_native, &source_format_parsec};
     if (!size)
         return refuse(trace, -ENODATA,
                       trace->is_damaged ? "its gzip compression is damaged"
                                         : "the file is empty: the run did not finish");
+    if (size >= 4 && memcmp(head, "\211HDF", 4) == 0)
+        return refuse(trace, -EMEDIUMTYPE, "it is an HDF5 file, not a trace");
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         if (size >= strlen(others[i].magic) &&
             memcmp(head, others[i].magic, strlen(others[i].magic)) == 0)

@@ -13,7 +13,7 @@ typedef struct {
 } trace_file_t;
 
 /* With `head_only`, no more is unpacked than it takes to identify the trace. Fails with -ENODATA
- * for an empty file, and with -ENOEXEC for one that is no trace. */
+ * for an empty file, -EMEDIUMTYPE for an HDF5 file, and -ENOEXEC for any other that is no trace. */
 int dbp_trace_file_open(trace_file_t *trace, const char *path, const char *spill_folder,
                         bool head_only);
 

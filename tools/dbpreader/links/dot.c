@@ -85,8 +85,9 @@ static int read_attributes(graph_t *graph, node_t *node)
 static name_t read_name(dot_tokens_t *tokens)
 {
     name_t name = name_of(tokens);
-    while (dbp_dot_next(tokens) == ':' && dbp_dot_next(tokens) == DOT_NAME)
-        continue;
+    while (dbp_dot_next(tokens) == ':')
+        if (dbp_dot_next(tokens) != DOT_NAME)
+            break;
     return name;
 }
 

@@ -95,9 +95,9 @@ int dbp_relation_of_part(pass_t *pass, const entry_t *part);
 
 /* fates.c: a scout records the fate of each long span, and the reader applies it: 1 if the span is
  * among them, and then has its end, or an end_stream of -1 if it never ends. */
-int dbp_fate_record(pass_t *scout, const entry_t *span);
+int dbp_fate_record(pass_t *scout, const entry_t *entry);
 int dbp_fates_scout(pass_t *reader);
-int dbp_fate_apply(pass_t *reader, entry_t *span);
+int dbp_fate_apply(pass_t *reader, entry_t *entry);
 
 /* The run's index for one of the rank's type numbers, or -1. */
 static inline int32_t dbp_pass_type(const pass_t *pass, uint32_t number)

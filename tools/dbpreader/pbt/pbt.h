@@ -108,10 +108,10 @@ const pbt_orphan_t *dbp_pbt_adopt(pbt_orphans_t *orphans, int64_t time, uint64_t
 
 /* scan.c: as in source_format_t. */
 int dbp_pbt_scan_open(source_t *source, const source_file_t *file, source_sink_t *sink,
-                      scan_t **scan);
+                      scan_t **result);
 int64_t dbp_pbt_scan_first_time(const scan_t *scan, uint32_t stream);
-int dbp_pbt_scan_read(scan_t *scan, uint32_t stream, pp_record_t **records);
+int dbp_pbt_scan_read(scan_t *handle, uint32_t stream, pp_record_t **records);
 int64_t dbp_pbt_scan_progress(const scan_t *scan);
-void dbp_pbt_scan_close(scan_t *scan);
+void dbp_pbt_scan_close(scan_t *handle);
 
 #endif

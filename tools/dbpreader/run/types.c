@@ -26,6 +26,7 @@ static int copy_fields(dbp_run_t *run, run_type_t *entry, const pp_layout_t *lay
         [PP_FIELD_STRING] = DBP_FIELD_STRING,
     };
     dbp_field_t *fields = calloc(layout->count + 1, sizeof *fields);
+    entry->type.nb_fields = 0;
     if (!(entry->type.fields = fields))
         return -ENOMEM;
     for (uint32_t i = 0; i < layout->count; i++) {
@@ -37,7 +38,7 @@ static int copy_fields(dbp_run_t *run, run_type_t *entry, const pp_layout_t *lay
         if (!fields[i].name)
             return -ENOMEM;
         entry->has_strings |= field->kind == PP_FIELD_STRING;
-        entry->type.nb_fields++;
+        entry->type.nb_fields = i + 1;
     }
     return 0;
 }
