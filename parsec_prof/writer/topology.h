@@ -4,11 +4,11 @@
 
 #include <sched.h>
 
-/* Starts the loading, unless that was done. The trace that is current when it ends gets it. */
+/* Loads it, unless a thread has done so or is at it. The trace that is then current gets it. */
 void pp_topology_request(void);
 /* Gives a new trace the topology if it is loaded. Needs PP_LOCK_DEFINITIONS. */
 void pp_topology_replay(void);
-/* Waits for the loading to end, though not for ever. */
+/* Waits for another thread's loading to end, though not for ever. */
 void pp_topology_wait(void);
 
 /* Adds to a set of hardware threads those that share their cores, as far as is known yet. */

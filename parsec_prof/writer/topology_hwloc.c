@@ -1,12 +1,11 @@
-/* topology.h on hwloc. Loading takes milliseconds, for which neither the host nor the rings can
- * wait, so it has a short-lived thread of its own. */
+/* topology.h on hwloc. Loading takes milliseconds, but cannot be left to a thread of ours: hwloc
+ * calls getenv(), which crashes if the host calls setenv() meanwhile, as MPI_Init() does. */
 #include "parsec_prof/writer/topology.h"
 
 #include "parsec_prof/util/atomic.h"
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/writer/writer.h"
 
-#include <dlfcn.h>
 #include <hwloc.h>
 #include <stdlib.h>
 
@@ -59,7 +58,7 @@ static char *describe(void)
     return xml;
 }
 
-static void *load(void *unused)
+static void load(void)
 {
     char *xml = describe();
     if (!xml)
@@ -72,7 +71,6 @@ static void *load(void *unused)
     pp_release(&machine.state, LOADED); /* this thread has done with hwloc */
     pp_unlock(PP_LOCK_DEFINITIONS);
     pp_wake(&machine.state);
-    return unused;
 }
 
 void pp_topology_wait(void)
@@ -81,27 +79,28 @@ void pp_topology_wait(void)
         pp_wait(&machine.state, LOADING, PP_MILLISECOND);
 }
 
+/* A child may have inherited hwloc's lock from the thread that was loading. */
 static void forget_loading(void)
 {
-    machine.state = LOADED;
+    if (machine.state == LOADING)
+        machine.state = LOADED;
+}
+
+__attribute__((constructor)) static void guard_fork(void)
+{
+    pthread_atfork(NULL, NULL, forget_loading);
 }
 
 void pp_topology_request(void)
 {
-    if (pp_peek(&machine.state) != UNSTARTED)
+    /* Relaxed: this only picks the thread that loads. */
+    if (!__atomic_compare_exchange_n(&machine.state, &(uint32_t){UNSTARTED}, LOADING, false,
+                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         return;
-    pp_poke(&machine.state, LOADING);
-    /* exit() runs the destructors of hwloc's plug-ins, and a child would inherit hwloc's lock. */
-    atexit(pp_topology_wait);
-    pthread_atfork(pp_topology_wait, NULL, forget_loading);
-    /* PAPI 7.0's initialisation overruns its heap if a library is loaded meanwhile. */
-    bool may_overlap = !dlsym(RTLD_DEFAULT, "PAPI_library_init");
-    dlerror();
-    pthread_t thread;
-    if (may_overlap && pp_spawn(&thread, load, NULL) == 0)
-        pthread_detach(thread);
-    else
-        load(NULL);
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    load();
+    pthread_setcancelstate(cancel_state, NULL);
 }
 
 void pp_topology_replay(void)

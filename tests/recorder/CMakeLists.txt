@@ -1,7 +1,7 @@
 add_library(recorder_support OBJECT support.c)
 target_link_libraries(recorder_support PUBLIC dbpreader_lib PkgConfig::CMOCKA)
 
-foreach(name dictionary files kill life loss records signals threads)
+foreach(name dictionary files host kill life loss records signals threads)
   parsec_prof_unit_test(recorder_${name} SOURCES test_${name}.c
                         LIBRARIES recorder_support parsec_prof)
 endforeach()

@@ -169,8 +169,6 @@ static void close_everything_and_open_another_file(void)
 {
     set("profile_flush_period", "1h");
     start_trace();
-    parsec_prof_fini(); /* so that the topology is loaded */
-    start_trace();
     int own = open("own", O_RDWR | O_CREAT, 0600);
     for (int fd = STDERR_FILENO + 1; fd < 64; fd++)
         dup2(own, fd);
