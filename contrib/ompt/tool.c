@@ -11,7 +11,6 @@ enum { DEFAULT_WINDOW = 1 << 18, LEAST_WINDOW = 16 };
 tool_t tool;
 
 static const char *runtime_name;
-static bool is_started;
 
 static const struct {
     const char *name;
@@ -125,14 +124,14 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
 {
     PP_KEEP_ERRNO;
     (void)device, (void)data;
-    if (is_started)
+    if (tool.is_started)
         return 0;
     parsec_prof_pins_init(0); /* it warns of its own failures, and runs what it can */
     tool.has_modules = parsec_prof_pins_has_observers();
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
     bool is_wanted = set && (parsec_prof_is_on() || tool.has_modules);
-    is_started = is_wanted && define_types() && sites_start((const void *)set);
-    if (!is_started) {
+    tool.is_started = is_wanted && define_types() && sites_start((const void *)set);
+    if (!tool.is_started) {
         if (is_wanted)
             parsec_prof_warn("ompt: OpenMP is not recorded: %s", parsec_prof_last_error());
         parsec_prof_pins_fini();
@@ -142,6 +141,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
     tool.reads_bodies = strncmp(runtime_name, "LLVM OMP", 8) == 0;
     parsec_prof_information("openmp_runtime", runtime_name);
     locks_start((const void *)set);
+    guard_start();
     pp_prepare_fence();
     pthread_atfork(NULL, NULL, stop_in_child);
     atexit(end_task_at_exit);
@@ -153,7 +153,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
  * before the recorder's, which completes the trace. */
 __attribute__((destructor)) static void stop(void)
 {
-    if (is_started)
+    if (tool.is_started)
         threads_stop();
 }
 

@@ -26,7 +26,7 @@ typedef enum {
 typedef struct {
     int types[NB_TYPES];
     size_t window; /* of a history */
-    bool has_modules;
+    bool is_started, has_modules;
     bool reads_bodies; /* see tasks.c; cleared for good if it proves wrong */
 } tool_t;
 
@@ -48,6 +48,9 @@ void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *para
              ompt_data_t *task, uint64_t count, const void *address);
 void on_sync_region_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
                          ompt_data_t *parallel, ompt_data_t *task, const void *address);
+
+/* guard.c. It looks a symbol up, which a worker cannot do while a library's constructor runs. */
+void guard_start(void);
 
 /* locks.c. `runtime` is any address in the runtime's code. */
 void locks_start(const void *runtime);

@@ -7,7 +7,7 @@ if(NOT PARSEC_PROF_WITH_OPENCL OR NOT PARSEC_PROF_OPENCL_INCLUDE)
 endif()
 
 add_library(parsec_prof_opencl SHARED calls.c driver.c host.c layer.c objects.c queues.c
-            ${PROJECT_SOURCE_DIR}/tools/common/map.c)
+            ../support/wrapped.c ${PROJECT_SOURCE_DIR}/tools/common/map.c)
 target_include_directories(parsec_prof_opencl SYSTEM PRIVATE ${PARSEC_PROF_OPENCL_INCLUDE})
 target_link_libraries(parsec_prof_opencl PRIVATE parsec_prof pp_module_support ${CMAKE_DL_LIBS})
 # The driver's callbacks and an exit handler point into it.

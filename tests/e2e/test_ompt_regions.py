@@ -94,13 +94,16 @@ def test_omp_tool_libraries(compilers):
     assert OmpTrace("regions.c", result).count("paired") == 4
 
 
-def test_a_library_that_is_loaded_later(compilers):
+@pytest.mark.parametrize("tool", ["enabled", "disabled"])
+def test_a_library_that_is_loaded_later(compilers, tool):
     clang = compilers["clang"]
-    library = clang.build("regions.c", ("-g", "-O2", "-shared", "-fPIC"))
+    library = clang.build("tasks.c", ("-g", "-O2", "-shared", "-fPIC"))
     script = f"""import ctypes
-ctypes.CDLL('{library}').main(3, (ctypes.c_char_p * 3)(b'', b'roots', b'1'))"""
-    result = run(sys.executable, "-c", script, env=clang.environment())
-    assert OmpTrace("regions.c", result).count("paired") == 4
+ctypes.CDLL('{library}').main(3, (ctypes.c_char_p * 3)(b'', b'exclusive', b'2'))"""
+    result = run(sys.executable, "-c", script, env={**clang.environment(), "OMP_TOOL": tool})
+    assert result.stdout == "4\n"
+    if tool == "enabled":
+        assert OmpTrace("tasks.c", result).edges()["before", "exclusive"] == 2
 
 
 @pytest.mark.parametrize("uses_openmp", [False, True])

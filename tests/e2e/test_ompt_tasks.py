@@ -127,6 +127,11 @@ def test_undeferred_tasks_have_their_edges(compiler, level, threads):
     assert (trace.named("omp depend").state & SUSPENDED == 0).sum() == 2
 
 
+def test_an_undeferred_task_with_mutexinoutset_does_not_crash_libomp(compiler):
+    edges = compiler.trace("tasks.c", "exclusive", 500).edges()
+    assert edges == {("before", "exclusive"): 500, ("exclusive", "before"): 499}
+
+
 def test_cancelled_tasks_have_links_and_no_spans(compiler):
     trace = compiler.trace("tasks.c", "cancelled", 10)
     assert trace.result.stdout == "0\n"

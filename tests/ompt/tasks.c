@@ -126,6 +126,16 @@ static void undeferred(int milliseconds)
     touch();
 }
 
+static void exclusive(int n)
+{
+    for (int i = 0; i < n; i++) {
+#pragma omp task depend(out : nb_touches) /* before */
+        touch();
+#pragma omp task if (0) depend(mutexinoutset : nb_touches) /* exclusive */
+        touch();
+    }
+}
+
 static void cancelled(int n)
 {
 #pragma omp taskgroup
@@ -168,12 +178,10 @@ static void scattered(int n)
 
 int main(int argc, char **argv)
 {
-    const case_t cases[] = {{CASE(fibonacci)}, {CASE(tree)},
-                            {CASE(chain)},     {CASE(suspended)},
-                            {CASE(untied)},    {CASE(detached)},
-                            {CASE(taskloop)},  {CASE(taskgroup)},
-                            {CASE(mutexes)},   {CASE(undeferred)},
-                            {CASE(cancelled)}, {CASE(stream)},
-                            {CASE(scattered)}, {0}};
+    const case_t cases[] = {{CASE(fibonacci)},  {CASE(tree)},      {CASE(chain)},
+                            {CASE(suspended)},  {CASE(untied)},    {CASE(detached)},
+                            {CASE(taskloop)},   {CASE(taskgroup)}, {CASE(mutexes)},
+                            {CASE(undeferred)}, {CASE(cancelled)}, {CASE(stream)},
+                            {CASE(scattered)},  {CASE(exclusive)}, {0}};
     return run_case(cases, argc, argv, 1);
 }
