@@ -3,6 +3,7 @@
 import ctypes.util
 import os
 from functools import partial
+from itertools import product
 from typing import Dict, List
 
 from common import BUILD, in_turn, run, scratch, show
@@ -31,7 +32,7 @@ def task_ns(tool: str, threads: int, count: int, length: int, kind: str) -> floa
 
 def measure(threads: int, count: int, length: int, kind: str) -> Dict[str, List[float]]:
     jobs = {tool: partial(task_ns, tool, threads, count, length, kind) for tool in TOOLS}
-    return in_turn(jobs, rounds=7)
+    return in_turn(jobs, rounds=9)
 
 
 def main() -> None:
@@ -39,14 +40,15 @@ def main() -> None:
         print("skipped: the ompt backend or libomp is missing")
         return
     team = min(len(os.sched_getaffinity(0)), 4)
-    for kind in ("plain", "depend"):
-        times = measure(team, 25_000 * team, 10_000, kind)
-        ratios = [ours / bare for ours, bare in zip(times["parsec_prof"], times["no tool"])]
-        show(f"10 us tasks, {kind}, {team} threads: time / time with no tool", ratios, 1.02)
-    for threads in sorted({1, team}):
-        for kind in ("plain", "depend"):
-            for tool, values in measure(threads, 500_000, 0, kind).items():
-                show(f"empty task, {kind}, team of {threads}: ns with {tool}", values)
+    cases = list(product(sorted({1, team}), ("plain", "depend")))
+    for threads, kind in cases:
+        times = measure(threads, 20_000 * threads, 10_000, kind)
+        for tool, target in ("idle tool", None), ("parsec_prof", 2.0):
+            excess = [100 * (time / bare - 1) for time, bare in zip(times[tool], times["no tool"])]
+            show(f"10 us tasks, {kind}, team of {threads}: % slower with {tool}", excess, target)
+    for threads, kind in cases:
+        for tool, values in measure(threads, 300_000, 0, kind).items():
+            show(f"empty task, {kind}, team of {threads}: ns with {tool}", values)
 
 
 if __name__ == "__main__":
