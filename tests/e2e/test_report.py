@@ -254,11 +254,11 @@ def test_long_names_keep_what_tells_them_apart():
     for name in names:
         stream = played.stream()
         stream.event(READY, played.type(name), 0)
-        stream.span(len(played.types) - 1, 1234567, 123456789)
+        stream.span(len(played.types) - 1, 1234567, 9876543)
         stream.span(wait, 2345678, 3456789)
     output = text(*played.record())
     assert re.search(r"^gemm \(a_rather.*\.\.:70\) +1( +[\d.]+ms){8}$", output, re.M)
-    assert re.search(r"^a\.\.COMPLETE_EXEC +1 ", output, re.M)
+    assert re.search(r"^a long name\.\.COMPLETE_EXEC +1 ", output, re.M)
 
 
 def test_csv_has_every_table_of_the_json():

@@ -54,6 +54,20 @@ def test_children_that_run_inside_their_creator_can_be_spread():
     assert result["predictions"][1]["elapsed_ns"] == 1540
 
 
+def test_a_wait_joins_the_tasks_that_outlive_their_spawner():
+    played = Run()
+    task, wait, stream = played.type("task"), played.type("wait", WAIT), played.stream()
+    main, region, leaf = (Name(task, id, 0) for id in range(3))
+    stream.span(task, 0, 100, kinds=(BEGIN, SUSPEND))
+    stream.link(main, region, 90, SPAWN)
+    stream.span(task, 100, 200, region.id)
+    stream.link(region, leaf, 150, SPAWN)
+    stream.span(task, 200, 900, leaf.id)
+    stream.span(wait, 900, 910)
+    stream.span(task, 910, 1000, kinds=(RESUME, END))
+    assert played.report()["critical_path_ns"] == 90 + 50 + 700 + 90
+
+
 def test_a_suspended_task_is_one_task():
     played = Run()
     fiber, other = played.type("fiber"), played.type("other")

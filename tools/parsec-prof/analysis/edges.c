@@ -12,6 +12,8 @@ typedef struct {
     pp_map_t unrecorded;
     PP_ARRAY(receipt_t) receipts;
     uint64_t nb_words;
+    /* NULL if no task waits. Else each task's spawner, and then its nearest ancestor that waits. */
+    uint32_t *waiter;
 } builder_t;
 
 static inline void add_edge(builder_t *builder, uint32_t from, edge_t edge)
@@ -103,16 +105,6 @@ static uint32_t message_target(const graph_t *graph, uint32_t task, const stored
     return pieces_entering(graph, task, link->to.time);
 }
 
-/* A task that waits is taken to wait for the tasks that it spawned and that end by then. */
-static void add_join(builder_t *builder, uint32_t parent, uint32_t child, int64_t spawned)
-{
-    const graph_t *graph = builder->graph;
-    uint32_t last = pieces_leaving(graph, child, INT64_MAX);
-    uint32_t join = pieces_after_wait(graph, parent, most(graph->nodes.items[last].end, spawned));
-    if (join != NONE && !(graph->nodes.items[child].flags & NODE_UNRECORDED))
-        add_plain_edge(builder, last, join, EDGE_LOCAL);
-}
-
 static void add_link(builder_t *builder, const stored_link_t *link)
 {
     graph_t *graph = builder->graph;
@@ -132,8 +124,9 @@ static void add_link(builder_t *builder, const stored_link_t *link)
                   : pieces_entering(graph, target, link->to.time);
     add_edge(builder, from, edge);
     graph->nb_link_edges++;
-    if (link->kind == PARSEC_PROF_LINK_SPAWN && !link->is_remote && graph->after_waits.count)
-        add_join(builder, source, target, link->from.time);
+    if (link->kind == PARSEC_PROF_LINK_SPAWN && builder->waiter && !graph->words &&
+        !link->is_remote && source < target && target < graph->nb_pieces)
+        builder->waiter[target] = source;
 }
 
 static void add_continuations(builder_t *builder)
@@ -156,6 +149,26 @@ static void add_continuations(builder_t *builder)
     }
 }
 
+/* A task that waits is taken to wait for its descendants that have ended by then. */
+static void add_joins(builder_t *builder)
+{
+    enum { MAX_ANCESTORS = 64 };
+    const graph_t *graph = builder->graph;
+    uint32_t *waiter = builder->waiter;
+    for (uint32_t task = 0; task < graph->nb_pieces; task++) {
+        if (waiter[task] == NONE)
+            continue;
+        if (pieces_after_wait(graph, waiter[task], INT64_MIN) == NONE)
+            waiter[task] = waiter[waiter[task]];
+        uint32_t last = pieces_leaving(graph, task, INT64_MAX), join = NONE;
+        for (uint32_t above = waiter[task], tries = MAX_ANCESTORS;
+             join == NONE && above != NONE && tries--; above = waiter[above])
+            join = pieces_after_wait(graph, above, graph->nodes.items[last].end);
+        if (join != NONE)
+            add_plain_edge(builder, last, join, EDGE_LOCAL);
+    }
+}
+
 static void add_all(builder_t *builder)
 {
     workspace_t *workspace = builder->graph->analysis->workspace;
@@ -165,6 +178,8 @@ static void add_all(builder_t *builder)
     for (stored_link_t link = {0}; links_next(&reader, &link);)
         if (!workspace->error)
             add_link(builder, &link);
+    if (builder->waiter)
+        add_joins(builder);
 }
 
 /* Ready times wait in a journal of their own, so that the index of rows can go. */
@@ -216,11 +231,16 @@ void edges_build(graph_t *graph)
     for (receipt_t receipt; links_next_receipt(&reader, &receipt);)
         allocated(analysis, pp_array_add(&builder.receipts, receipt));
     pp_array_sort(&builder.receipts, compare_receipts);
+    if (graph->after_waits.count)
+        builder.waiter = allocate(analysis, graph->nb_pieces, sizeof *builder.waiter);
+    if (builder.waiter)
+        memset(builder.waiter, 0xFF, graph->nb_pieces * sizeof *builder.waiter);
     if (allocated(analysis, pp_array_extend(&graph->first_word, graph->nodes.count + 1)))
         count_and_fill(&builder);
     analysis->losses.unrecorded_tasks = builder.unrecorded.count;
     analysis->has_ready = analysis->has_graph = graph->nb_link_edges > 0;
     resolve_ready_times(graph);
+    free(builder.waiter);
     pp_map_free(&builder.unrecorded);
     pp_array_free(&builder.receipts);
 }

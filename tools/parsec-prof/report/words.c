@@ -127,8 +127,9 @@ word_t text_fit(const char *text, size_t width)
         size_t kept = width > 2 ? width - 2 : 0;
         const char *tail = find_tail(text, kept);
         size_t head = (size_t)(skip_columns(text, kept - text_width(tail)) - text);
-        if (tail > text && tail[-1] == ':' && strcspn(text, " ") < head)
-            head = strcspn(text, " ");
+        const char *blank = memrchr(text, ' ', head);
+        if (blank && tail[-1] == ':')
+            head = (size_t)(blank - text);
         snprintf(cut, sizeof cut, "%.*s..%s", (int)head, text, tail);
         text = cut;
     }
