@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <linux/membarrier.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,6 +17,17 @@ int pp_spawn(pthread_t *thread, void *(*run)(void *), void *argument)
     int error = pthread_create(thread, NULL, run, argument);
     pp_unshield(&before, 0);
     return error;
+}
+
+/* It opens no file, as that would take a descriptor which the host may have just freed for dup().
+ * The folder has two links, and one for each thread. A main thread that has ended still counts, but
+ * no longer has a program. */
+bool pp_is_last_thread(void)
+{
+    struct stat tasks;
+    char first;
+    return readlink("/proc/self/exe", &first, 1) < 0 && errno == ENOENT &&
+           stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 2;
 }
 
 void pp_shield(sigset_t *before)

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The other models may allocate on first use, which a signal handler must not. */
@@ -14,6 +15,9 @@
 
 /* Starts a thread that has all signals blocked. Returns 0 or an errno value. */
 int pp_spawn(pthread_t *thread, void *(*run)(void *), void *argument);
+
+/* For a thread of ours: whether all others have ended, the main one by pthread_exit(). */
+bool pp_is_last_thread(void);
 
 /* Blocks every signal, so that a write cannot kill the host with SIGPIPE or SIGXFSZ. */
 void pp_shield(sigset_t *before);

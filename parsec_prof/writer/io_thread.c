@@ -65,6 +65,11 @@ static void sleep_until(pp_writer_t *writer, uint64_t time)
     pp_swap(&writer->bell, AWAKE);
 }
 
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
 static void *run(void *argument)
 {
     pp_writer_t *writer = argument;
@@ -72,10 +77,19 @@ static void *run(void *argument)
     bool is_roaming = take_place(writer);
     cpu_set_t cpus = writer->allowed;
     uint64_t next_flush = pp_monotonic() + writer->config.flush_period;
+    uint64_t next_look = pp_monotonic() + PP_SECOND;
     while (!pp_peek(&writer->stop)) {
         if (is_roaming)
             avoid_writers(writer, &cpus);
         uint64_t now = pp_monotonic();
+        if (now >= next_look) {
+            /* A process ends with its last thread, which then runs the exit handlers. */
+            if (pp_is_last_thread()) {
+                writer->has_thread = false;
+                break;
+            }
+            next_look = now + PP_SECOND;
+        }
         bool is_flush_due = now >= next_flush;
         if (is_flush_due)
             next_flush = now + writer->config.flush_period;
@@ -83,8 +97,8 @@ static void *run(void *argument)
         if (pp_peek(&writer->queued))
             pp_sleep(PP_MILLISECOND / 10);
         pp_drain(writer, is_flush_due ? PP_DRAIN_ALL : PP_DRAIN_SEALED);
-        uint64_t next_reading = pp_peek(&writer->next_reading);
-        sleep_until(writer, next_reading < next_flush ? next_reading : next_flush);
+        sleep_until(writer,
+                    earlier(earlier(next_flush, next_look), pp_peek(&writer->next_reading)));
     }
     writer->thread_cpu_time = pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     return NULL;

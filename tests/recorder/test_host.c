@@ -1,8 +1,10 @@
 /* Ordinary things that a host does, which the recorder's threads and locks must not upset. */
 #include "tests/recorder/support.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 static int foreign_reads;
@@ -29,10 +31,52 @@ static void no_thread_of_ours_reads_the_environment(void **state)
     assert_int_equal(foreign_reads, 0);
 }
 
+static void record_much(void)
+{
+    record_spans(plain_type("task"), 0, 10000);
+}
+
+static void *record_late(void *unused)
+{
+    usleep(1200000); /* for longer than the I/O thread takes to look */
+    record_much();
+    return unused;
+}
+
+static void end_the_main_thread_first(void)
+{
+    /* Not alarm(): with only our thread left, every signal is blocked. */
+    timer_t timer;
+    timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = SIGKILL}, &timer);
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 30}, NULL);
+    set("profile_buffer_size", "8K");
+    set("profile_flush_period", "1h");
+    start_trace();
+    atexit(record_much);
+    pthread_t thread;
+    pthread_create(&thread, NULL, record_late, NULL);
+    pthread_detach(thread);
+    pthread_exit(NULL);
+}
+
+void __tsan_init(void) __attribute__((weak));
+
+static void the_process_ends_with_the_hosts_last_thread(void **state)
+{
+    (void)state;
+    if (__tsan_init)
+        skip(); /* its own thread never ends */
+    assert_int_equal(in_child(end_the_main_thread_first), 0);
+    const trace_t *trace = read_trace(TRACE);
+    assert_true(trace->is_whole && !exists(TRACE ".live"));
+    assert_int_equal(trace->counts[DBP_SPAN], 20000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RECORDER_TEST(no_thread_of_ours_reads_the_environment),
+        RECORDER_TEST(the_process_ends_with_the_hosts_last_thread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
