@@ -98,6 +98,7 @@ void pp_writer_free(pp_writer_t *writer)
     for (pp_ring_t *ring = writer->rings; ring; ring = ring->next)
         pp_live_unmap(ring->shared, pp_ring_bytes(ring->chunk_words));
     pp_arena_free(&writer->arena);
+    pp_output_free(&writer->output);
     pp_log_free(&writer->log);
     pp_live_unmap(writer->live.header, 8 * PP_HEADER_WORDS);
     pthread_mutex_destroy(&writer->draining);

@@ -43,7 +43,6 @@ bool pp_output_open(pp_output_t *output, const pp_config_t *config, pp_fault_t *
     if (error) {
         pp_fault(fault, error, "cannot create %s: %m; nothing is recorded (see profile_filename)",
                  output->path[0] ? output->path : config->filename);
-        pp_output_close(output);
         return false;
     }
     /* On a disk that is nearly full, this takes the trace's first page before the .live file can.
@@ -65,6 +64,10 @@ void pp_output_close(pp_output_t *output)
     int error = pp_handle_close(&output->file); /* where NFS reports failed writes */
     if (error)
         pp_fault(output->fault, error, "cannot close %s: %m; its end may be missing", output->path);
+}
+
+void pp_output_free(pp_output_t *output)
+{
     if (output->deflater)
         pp_deflater_free(output->deflater);
     free(output->deflated);

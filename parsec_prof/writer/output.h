@@ -20,6 +20,8 @@ typedef struct {
 /* False after a fault, and then there is nothing to close. */
 bool pp_output_open(pp_output_t *output, const pp_config_t *config, pp_fault_t *fault);
 void pp_output_close(pp_output_t *output);
+/* Also after a failure to open. Apart from closing, which exit() can do in a signal handler. */
+void pp_output_free(pp_output_t *output);
 
 /* Writes a block whole, or not at all. It sets the header's sequence, codec and stored size. */
 bool pp_output_block(pp_output_t *output, pp_block_t *block, const uint8_t *body, bool deflate);
