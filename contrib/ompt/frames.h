@@ -31,8 +31,8 @@ typedef struct frame {
     unsigned nb_waits; /* of waits inside one another, only the outermost is shown */
     bool has_ended;    /* an implicit task ends at its last barrier, but its frame stays */
     history_t *history;
-    const void *awaited_at; /* where it last waited for `awaited`, until it next creates a task */
-    accesses_t awaited;
+    accesses_t awaited; /* what it has waited for since it last created a task */
+    const void *awaited_at;
     const void *address, *origin; /* those of the innermost region */
     region_t forked;
 } frame_t;

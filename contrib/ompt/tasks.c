@@ -55,11 +55,12 @@ static void link_predecessors(thread_t *thread, uint64_t word, accesses_t *acces
 }
 
 /* An if(0) task with dependences is reported as a wait for them, then as a task without any. The
- * two come from one call into the runtime (GCC), or from two in a row (Clang). */
+ * two come from one call into the runtime (GCC), or from two in a row (Clang). Where the addresses
+ * do not tell, a `taskwait depend` is taken for such a wait: the links are true even then. */
 static bool follows_its_wait(const frame_t *frame, int flags, const void *address)
 {
-    return frame->awaited_at && flags & ompt_task_undeferred &&
-           (site_is_unknown(address) ||
+    return frame->awaited.count && flags & ompt_task_undeferred &&
+           (site_is_unknown(address) || site_is_unknown(frame->awaited_at) ||
             (uintptr_t)address - (uintptr_t)frame->awaited_at <= NEXT_CALL_BYTES);
 }
 
@@ -89,10 +90,9 @@ void on_task_create(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_
     if (pp_unlikely(tool.has_modules))
         announce(word_identity(word));
     parsec_prof_task_spawn(frame->task.identity, word_identity(word));
-    if (pp_unlikely(follows_its_wait(frame, flags, address)) && !has_dependences &&
-        frame->awaited.count)
+    if (pp_unlikely(follows_its_wait(frame, flags, address)) && !has_dependences)
         link_predecessors(thread, word, &frame->awaited);
-    frame->awaited_at = NULL;
+    frame->awaited.count = 0;
 }
 
 static access_kind_t access_of(const ompt_dependence_t *dependence)

@@ -80,7 +80,7 @@ static inline frame_t *thread_push(thread_t *thread, uint64_t key, parsec_prof_s
     frame->key = key;
     frame->task = parsec_prof_task_make(identity.type, identity.taskpool, identity.id, NULL);
     frame->has_ended = false;
-    frame->awaited_at = NULL;
+    frame->awaited.count = 0;
     frame->origin = outer->origin;
     return thread->top = frame;
 }

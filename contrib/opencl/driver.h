@@ -37,6 +37,6 @@ static inline void *driver_refuse(cl_int *status)
 }
 
 /* From now on, calls go to this table of `count` functions. */
-void driver_use(void *const *functions, size_t count);
+void driver_use(void *const *table, size_t count);
 
 #endif

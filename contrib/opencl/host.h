@@ -30,6 +30,7 @@ void host_end(const parsec_prof_span_t *span);
 /* Opens a wrapper: `call` is a span that lasts until the wrapper returns. */
 #define HOST_CALL(role)                                                                            \
     static lazy_type_t call_type = {__func__, PARSEC_PROF_ROLE_##role, NULL, 0};                   \
-    const parsec_prof_span_t call __attribute__((cleanup(host_end))) = host_begin(&call_type)
+    const parsec_prof_span_t call __attribute__((cleanup(host_end), unused)) =                     \
+        host_begin(&call_type)
 
 #endif
