@@ -85,6 +85,14 @@ def test_a_spawn_leaves_the_span_that_is_open(script):
     assert [link["from"]["time"] - times(items)[0][0] for link in items["link"]] == [2, 23]
 
 
+def test_a_spawn_recorded_after_its_span_leaves_at_its_end(script):
+    script.span(10, 20, A)
+    script.link(40, A, B, SPAWN)
+    script.span(30, 50, B, stream=1)
+    items = read(script)
+    assert rows(items) == [(0, 1)] and items["link"][0]["from"]["time"] == times(items)[0][1]
+
+
 def test_ready_times_name_the_span_that_ran_next(script):
     script.emit(READY, 10, A)
     script.span(10, 20, A, kinds=(BEGIN, SUSPEND))

@@ -120,8 +120,12 @@ int dbp_relation_take(pass_t *pass, const event_t *event)
 int dbp_relation_of_part(pass_t *pass, const entry_t *part)
 {
     dbp_link_t link = part->item.link;
-    if (part->owner)
-        link.from = task_of_span(pass, &part->owner->item.span, link.from.time);
+    const dbp_span_t *span = part->owner ? &part->owner->item.span : NULL;
+    if (span)
+        link.from = task_of_span(pass, span, link.from.time);
+    /* A spawn may be recorded just after its span has ended. */
+    if (span && part->record_kind == PP_LINK && span->end_stream >= 0 && span->end < link.from.time)
+        link.from.time = span->end;
     if (part->record_kind == PP_LINK)
         return dbp_links_add(pass->run->links, &link, SOURCE_KNOWN);
     const int64_t *words = (const int64_t *)part->data;
