@@ -13,6 +13,8 @@ target_compile_definitions(recorder_dlopen PRIVATE LIBRARY="$<TARGET_FILE:parsec
 add_dependencies(recorder_dlopen parsec_prof)
 
 # The static library's calls of these go to inject.c, which can make each one fail.
+# So do those of Clang's ThreadSanitizer, before it is ready to run instrumented code.
+set_source_files_properties(inject.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 foreach(name faults machine)
   parsec_prof_unit_test(recorder_${name} SOURCES test_${name}.c inject.c
                         LIBRARIES recorder_support parsec_prof_static)
