@@ -1,2 +1,2 @@
-target_sources(pp_recorder PRIVATE arguments.c buffer.c config.c file.c launcher.c names.c
-                                   sources.c table.c)
+target_sources(pp_recorder PRIVATE arguments.c buffer.c config.c family.c file.c launcher.c
+                                   names.c rank.c roster.c sources.c table.c)

@@ -1,6 +1,7 @@
 /* Makes a trace's configuration from the sources, and warns of what is wrong in them. */
 #include "parsec_prof/config/config.h"
 
+#include "parsec_prof/config/family.h"
 #include "parsec_prof/config/launcher.h"
 #include "parsec_prof/config/names.h"
 #include "parsec_prof/config/sources.h"
@@ -125,4 +126,5 @@ void pp_config_read(pp_config_t *config)
 
     if (config->traced_ranks[0] && pp_list_has(config->traced_ranks, config->rank) != 1)
         config->filename[0] = '\0';
+    pp_family_admit(config);
 }

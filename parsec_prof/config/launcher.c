@@ -2,8 +2,6 @@
  * Readers refuse to merge ranks whose run ids differ, so no id is better than a doubtful one. */
 #include "parsec_prof/config/launcher.h"
 
-#include "parsec_prof/util/lock.h"
-#include "parsec_prof/util/message.h"
 #include "parsec_prof/util/text.h"
 
 #include <inttypes.h>
@@ -38,12 +36,6 @@ static const launcher_t launchers[] = {
      .salt = "SLURM_RESTART_COUNT"},
 };
 
-/* What the host said, guarded by PP_LOCK_PARAMS. */
-static struct {
-    pp_place_t place;
-    bool has_run_id;
-} host = {.place = {.rank = -1, .nb_ranks = -1}};
-
 static const char *text_of(const char *variable)
 {
     const char *text = variable ? getenv(variable) : NULL;
@@ -66,8 +58,7 @@ static uint64_t hash(const char *text)
     return state;
 }
 
-/* Texts too long to keep stay different. */
-static void set_run_id(pp_place_t *place, const char *text)
+void pp_place_set_run_id(pp_place_t *place, const char *text)
 {
     size_t size = sizeof place->run_id;
     if ((size_t)snprintf(place->run_id, size, "%s", text) >= size)
@@ -84,7 +75,7 @@ static void read_run_id(const launcher_t *launcher, pp_place_t *place)
         snprintf(salt, sizeof salt, "-%016" PRIx64, hash(text_of(launcher->salt)));
     snprintf(id, sizeof id, "%s:%.400s%s%.400s%s", launcher->name, first, second ? "." : "",
              second ? second : "", salt);
-    set_run_id(place, id);
+    pp_place_set_run_id(place, id);
 }
 
 static bool read_launcher(const launcher_t *launcher, pp_place_t *place)
@@ -107,7 +98,7 @@ static bool is_same_launch(const pp_place_t *a, const pp_place_t *b)
     return a->nb_ranks && b->nb_ranks ? a->nb_ranks == b->nb_ranks : a->rank == b->rank;
 }
 
-static pp_place_t read_launchers(void)
+pp_place_t pp_place_from_launchers(void)
 {
     pp_place_t place = {0}, next;
     bool found = false;
@@ -119,44 +110,8 @@ static pp_place_t read_launchers(void)
         if (!place.nb_ranks)
             place.nb_ranks = next.nb_ranks;
         if (!place.run_id[0])
-            set_run_id(&place, next.run_id);
+            pp_place_set_run_id(&place, next.run_id);
         found = true;
     }
     return place;
-}
-
-pp_place_t pp_place(void)
-{
-    pp_place_t place = read_launchers();
-    pp_lock(PP_LOCK_PARAMS);
-    if (host.place.rank >= 0)
-        place.rank = host.place.rank;
-    if (host.place.nb_ranks >= 0)
-        place.nb_ranks = host.place.nb_ranks;
-    if (host.has_run_id)
-        set_run_id(&place, host.place.run_id);
-    pp_unlock(PP_LOCK_PARAMS);
-    if (place.rank >= place.nb_ranks)
-        place.nb_ranks = 0;
-    return place;
-}
-
-int parsec_prof_set_rank(int rank, int nb_ranks, const char *run_id)
-{
-    PP_KEEP_ERRNO;
-    if (nb_ranks > 0 && rank >= nb_ranks)
-        return pp_fail(EINVAL, "there is no rank %d among %d: ranks count from 0", rank, nb_ranks);
-    pp_place_t place = {.rank = rank, .nb_ranks = nb_ranks};
-    set_run_id(&place, run_id ? run_id : "");
-    pp_lock(PP_LOCK_PARAMS);
-    host.place = place;
-    host.has_run_id = run_id != NULL;
-    pp_unlock(PP_LOCK_PARAMS);
-    return 0;
-}
-
-int parsec_prof_rank(void)
-{
-    PP_KEEP_ERRNO;
-    return pp_place().rank;
 }

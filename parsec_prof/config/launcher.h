@@ -10,4 +10,10 @@ typedef struct {
 
 pp_place_t pp_place(void);
 
+/* The same, without what the host says. */
+pp_place_t pp_place_from_launchers(void);
+
+/* Texts too long to keep stay different. */
+void pp_place_set_run_id(pp_place_t *place, const char *text);
+
 #endif

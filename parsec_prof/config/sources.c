@@ -4,6 +4,7 @@
 #include "parsec_prof/config/arguments.h"
 #include "parsec_prof/config/file.h"
 #include "parsec_prof/config/names.h"
+#include "parsec_prof/config/roster.h"
 #include "parsec_prof/config/table.h"
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/util/message.h"
@@ -77,9 +78,8 @@ static void visit_host(setting_t *const *list, pp_pair_fn *visit, void *context)
     pp_unlock(PP_LOCK_PARAMS);
 }
 
-static void visit_environment(pp_pair_fn *visit, void *context)
+static void visit_prefixed(const char *prefix, pp_pair_fn *visit, void *context)
 {
-    static const char prefix[] = "PARSEC_MCA_";
     for (char **entry = environ; entry && *entry; entry++) {
         if (strncmp(*entry, prefix, strlen(prefix)) != 0)
             continue;
@@ -87,6 +87,13 @@ static void visit_environment(pp_pair_fn *visit, void *context)
         if (equals)
             visit(&(pp_pair_t){{name, (size_t)(equals - name)}, pp_slice(equals + 1), 0}, context);
     }
+}
+
+/* The last value of a name wins. */
+static void visit_environment(pp_pair_fn *visit, void *context)
+{
+    visit_prefixed("PARSEC_MCA_", visit, context);
+    visit_prefixed(PP_RUN_MCA, visit, context);
 }
 
 void pp_sources_visit(const pp_sources_t *sources, pp_source_t source, pp_pair_fn *visit,

@@ -1,0 +1,62 @@
+/* What `parsec-prof run` and the processes below it tell each other. The command sets the variables
+ * below, and the processes append entries to its roster, a file of zero-terminated texts. */
+#ifndef PP_CONFIG_ROSTER_H
+#define PP_CONFIG_ROSTER_H
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PP_RUN_ROSTER "PARSEC_PROF_RUN_ROSTER"     /* the roster's path */
+#define PP_RUN_PROGRAM "PARSEC_PROF_RUN_PROGRAM"   /* the first process id that links a runtime */
+#define PP_RUN_CHILDREN "PARSEC_PROF_RUN_CHILDREN" /* set if children are traced */
+#define PP_RUN_LIBOMP "PARSEC_PROF_RUN_LIBOMP"     /* what to preload where libgomp is linked */
+#define PP_RUN_DROPIN "PARSEC_PROF_RUN_DROPIN"     /* what to preload where libparsec is linked */
+#define PP_RUN_PINS "PARSEC_PROF_RUN_PINS"         /* mca_pins for such a process */
+/* Before a parameter's name: its value, which wins over that of PARSEC_MCA_NAME. */
+#define PP_RUN_MCA "PARSEC_PROF_RUN_MCA_"
+
+/* The text of the first two is the trace's absolute name, without -RANK.prof. */
+typedef enum {
+    PP_ROSTER_TRACE = 'T',
+    PP_ROSTER_CHILD_TRACE = 'C',
+    PP_ROSTER_UNTRACED_CHILD = 'U', /* the program's name */
+    PP_ROSTER_RUNTIME = 'R',        /* the library that a process links */
+    PP_ROSTER_LIBOMP = 'O',         /* the name of a program that runs on libomp instead */
+    PP_ROSTER_LIBOMP_LACKS = 'L',   /* the symbol for which a program stays on libgomp */
+    PP_ROSTER_LIBGOMP = 'G'         /* the name of a program that ended with libgomp alone */
+} pp_roster_kind_t;
+
+typedef struct {
+    pp_roster_kind_t kind;
+    int pid, rank;
+    int64_t wall; /* when it was added, in nanoseconds */
+    const char *text;
+} pp_roster_entry_t;
+
+/* One write, so that the entries of several processes do not mix. */
+static inline bool pp_roster_add(const char *path, pp_roster_kind_t kind, int rank,
+                                 const char *text)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    char entry[PATH_MAX + 64];
+    int length = snprintf(entry, sizeof entry, "%c %d %d %" PRId64 " %.*s", kind, (int)getpid(),
+                          rank, now.tv_sec * INT64_C(1000000000) + now.tv_nsec, PATH_MAX, text);
+    int fd = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
+    if (fd < 0)
+        return false;
+    bool is_added = write(fd, entry, length + 1) == length + 1;
+    close(fd);
+    return is_added;
+}
+
+/* Takes the entry at *at, if a whole one lies before `end`. */
+bool pp_roster_next(const char **at, const char *end, pp_roster_entry_t *entry);
+
+#endif

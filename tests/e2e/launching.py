@@ -1,0 +1,40 @@
+"""What the tests of `parsec-prof run` and of the mpi backend share."""
+
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from harness import BUILD, program, run
+from reading import dump
+
+SUBJECT = program("run_subject")
+LAUNCH = [program("parsec-prof"), "run"]
+SUMMARY = "parsec-prof: for more"
+
+OPEN_MPI = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
+            "OMPI_MCA_rmaps_base_oversubscribe": 1, "OMPI_MCA_btl": "self,vader",
+            "OMPI_MCA_pml": "ob1", "OMPI_MCA_oob_tcp_if_include": "lo",
+            "OMPI_MCA_mpi_yield_when_idle": 1}
+
+needs_preloading = pytest.mark.skipif(
+    "-fsanitize=address" in (BUILD / "compile_commands.json").read_text(),
+    reason="sanitized libraries cannot be preloaded into every program")
+needs_mpirun = pytest.mark.skipif(not shutil.which("mpirun"), reason="there is no mpirun")
+
+
+def launch(*args, **options):
+    return run(*LAUNCH, *args, timeout=60, **options)
+
+
+def mpirun(*words, status=0, env=None):
+    return run("mpirun", *words, status=status, env={**OPEN_MPI, **(env or {})}, timeout=120)
+
+
+def files():
+    """The folder is also the home folder, where other libraries keep their caches."""
+    return sorted(path.name for path in Path().iterdir() if path.name != ".cache")
+
+
+def span_counts(*paths, status=0):
+    return Counter(span["type"] for span in dump(*paths, status=status)["span"])

@@ -1,0 +1,54 @@
+"""One summary for a job, under a real mpirun. These programs do not use MPI themselves."""
+
+from pathlib import Path
+
+from launching import (LAUNCH, SUBJECT, SUMMARY, files, launch, mpirun, needs_mpirun,
+                       needs_preloading, OPEN_MPI)
+
+pytestmark = [needs_preloading, needs_mpirun]
+
+
+def ranks(count, *steps, options=()):
+    return ["-n", count, *LAUNCH, "-o", "x", *options, "--", SUBJECT, "tasks", 10, *steps]
+
+
+def check_one_summary(result, nb_traces):
+    assert result.stderr.count(SUMMARY) == 1 and f"the {nb_traces} traces" in result.stderr
+    assert "no events" not in result.stderr
+
+
+def test_the_last_rank_speaks_and_traces_of_earlier_runs_are_left_out():
+    check_one_summary(mpirun(*ranks(3), ":", *ranks(1, "sleep", 300)), 4)
+    assert files() == [f"x-{rank}.prof" for rank in range(4)]
+    check_one_summary(mpirun(*ranks(2)), 2)
+
+
+def test_traced_ranks():
+    check_one_summary(mpirun(*ranks(4, options=["--traced-ranks", "1,3"])), 2)
+    assert files() == ["x-1.prof", "x-3.prof"]
+
+
+def test_ranks_that_run_without_us():
+    check_one_summary(mpirun("-n", 1, "true", ":", *ranks(2)), 2)
+    assert files() == ["x-1.prof", "x-2.prof"]
+
+
+def test_no_events_are_explained_once():
+    assert mpirun("-n", 3, *LAUNCH, "true").stderr.count("produced no events") == 1
+    assert files() == []
+
+
+def test_a_rank_that_crashes_speaks_before_the_others_are_killed():
+    result = mpirun(*ranks(2, "sleep", 60000), ":", *ranks(1, "stuck", "raise", 11), status=139)
+    check_one_summary(result, 3)
+    assert "(rank 2) was killed by signal 11" in result.stderr and "doomed" in result.stderr
+    assert "x-2.prof.live" not in files() and not list(Path().glob(".parsec-prof*"))
+
+
+def test_every_rank_fails():
+    check_one_summary(mpirun(*ranks(3, "exit", 4), status=4), 3)
+
+
+def test_mpirun_as_the_program():
+    check_one_summary(launch("-o", "x", "mpirun", "-n", 3, SUBJECT, "tasks", 1, env=OPEN_MPI), 3)
+    assert files() == [f"x-{rank}.prof" for rank in range(3)]

@@ -1,0 +1,1 @@
+parsec_prof_test_program(run_subject SOURCES subject.c LIBRARIES parsec_prof)

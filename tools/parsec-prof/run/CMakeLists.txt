@@ -1,0 +1,24 @@
+# The run command. Recovery is not part of the reader's interface, so it takes the objects.
+target_sources(parsec-prof PRIVATE
+  child.c command_run.c environment.c explain.c job.c options.c outcome.c
+  ${PROJECT_SOURCE_DIR}/parsec_prof/config/launcher.c
+  ${PROJECT_SOURCE_DIR}/parsec_prof/config/roster.c
+  ${PROJECT_SOURCE_DIR}/tools/dbpreader/native/recover.c)
+target_link_libraries(parsec-prof PRIVATE dbp_objects pp_format pp_tools
+                      ${CMAKE_DL_LIBS})
+
+# The scout runs before every other constructor, the sanitizers' included.
+add_library(parsec_prof_scout MODULE scout/imports.c scout/scout.c)
+target_compile_options(parsec_prof_scout PRIVATE -fno-sanitize=all)
+target_link_options(parsec_prof_scout PRIVATE -fno-sanitize=all LINKER:-z,initfirst)
+target_link_libraries(parsec_prof_scout PRIVATE ${CMAKE_DL_LIBS})
+install(TARGETS parsec_prof_scout DESTINATION ${CMAKE_INSTALL_LIBDIR})
+add_dependencies(parsec-prof parsec_prof_scout)
+
+# Building the program builds the backends, whose targets are defined after it.
+foreach(backend dropin mpi ompt opencl)
+  set(target parsec_prof_${backend})
+  list(APPEND backends $<$<TARGET_EXISTS:${target}>:$<TARGET_SONAME_FILE:${target}>>)
+endforeach()
+add_custom_target(run_backends DEPENDS ${backends})
+add_dependencies(parsec-prof run_backends)

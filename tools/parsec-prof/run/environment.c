@@ -1,0 +1,199 @@
+/* Sets parameters and preloads libraries, and never takes away what the user has set. The ompt, mpi
+ * and opencl backends do nothing until their runtime is used, so every process gets them. */
+#include "tools/parsec-prof/run/environment.h"
+
+#include "parsec_prof/config/roster.h"
+#include "tools/common/console.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <parsec_prof.h>
+
+#define SONAME(name, major) "libparsec_prof_" name ".so." #major
+#define BACKEND(name, major) SONAME(name, major)
+
+static const char *const backend_files[RUN_NB_BACKENDS] = {
+    [RUN_OMPT] = BACKEND("ompt", PARSEC_PROF_VERSION_MAJOR),
+    [RUN_MPI] = BACKEND("mpi", PARSEC_PROF_VERSION_MAJOR),
+    [RUN_OPENCL] = BACKEND("opencl", PARSEC_PROF_VERSION_MAJOR),
+    [RUN_PARSEC] = BACKEND("dropin", PARSEC_PROF_VERSION_MAJOR)};
+
+/* A NULL value unsets it. */
+static bool put(const char *name, const char *value)
+{
+    if ((value ? setenv(name, value, 1) : unsetenv(name)) == 0)
+        return true;
+    pp_complain("cannot set %s: %s", name, strerror(errno));
+    return false;
+}
+
+static bool extend(const char *name, const char *item)
+{
+    const char *before = getenv(name);
+    char *list;
+    if (!before || !*before)
+        return put(name, item);
+    if (asprintf(&list, "%s:%s", before, item) < 0)
+        return false;
+    bool is_put = put(name, list);
+    free(list);
+    return is_put;
+}
+
+/* The name in full, as the program may change its folder. NULL without memory. */
+static char *absolute_name(const char *name)
+{
+    bool is_home = strncmp(name, "~/", 2) == 0 && getenv("HOME");
+    char here[PATH_MAX], *result;
+    if (name[0] == '/' || (!is_home && !getcwd(here, sizeof here)))
+        return strdup(name);
+    return asprintf(&result, "%s/%s", is_home ? getenv("HOME") : here, name + 2 * is_home) < 0
+               ? NULL
+               : result;
+}
+
+bool run_choose_output(run_options_t *options, char folder[PATH_MAX])
+{
+    static const char parameter[] = "profile_filename";
+    char *chosen = run_parameter(parameter);
+    bool is_off = chosen && strcmp(chosen, "<none>") == 0;
+    char *name = absolute_name(chosen && *chosen ? chosen : "<app>");
+    bool is_set = is_off || (name && parsec_prof_param_set(parameter, name) == 0 &&
+                             pp_array_add(&options->given, parameter));
+    if (is_set && name) {
+        /* The folder may depend on the program's name: take the part that does not. */
+        char *end = strstr(name, "<app>");
+        end = memrchr(name, '/', end ? (size_t)(end - name) : strlen(name));
+        snprintf(folder, PATH_MAX, "%.*s/.", end ? (int)(end - name) : 1, end ? name : ".");
+    }
+    free(chosen);
+    free(name);
+    if (!is_set)
+        pp_complain("cannot name the traces: %s", parsec_prof_last_error());
+    else if (!is_off && access(folder, W_OK | X_OK) != 0)
+        pp_complain("cannot write traces in %.*s: %s; make the folder, or name another with -o",
+                    (int)strlen(folder) - 1, folder, strerror(errno));
+    else
+        return true;
+    return false;
+}
+
+static bool pass_parameter(const char *name)
+{
+    char *value = run_parameter(name), *variable = NULL, *stronger = NULL;
+    bool is_passed = value && asprintf(&variable, "PARSEC_MCA_%s", name) > 0 &&
+                     asprintf(&stronger, PP_RUN_MCA "%s", name) > 0;
+    if (is_passed && !getenv(variable))
+        is_passed = put(variable, value) && put(stronger, NULL);
+    else if (is_passed)
+        is_passed = put(stronger, strcmp(getenv(variable), value) != 0 ? value : NULL);
+    free(value);
+    free(variable);
+    free(stronger);
+    return is_passed;
+}
+
+/* The dynamic linker's own search finds it, so LD_LIBRARY_PATH can choose one. */
+static void find_libomp(char path[PATH_MAX])
+{
+    static const char *const names[] = {"libomp.so.5", "libomp.so", "libiomp5.so"};
+    for (size_t i = 0; i < sizeof names / sizeof *names && !path[0]; i++) {
+        void *library = dlopen(names[i], RTLD_LAZY | RTLD_LOCAL);
+        struct link_map *map;
+        if (library && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0)
+            snprintf(path, PATH_MAX, "%s", strpbrk(map->l_name, " :") ? names[i] : map->l_name);
+    }
+}
+
+/* Our libraries are beside the recorder that this program has loaded. */
+typedef struct {
+    char recorder[PATH_MAX], folder[PATH_MAX];
+    bool is_searched; /* LD_PRELOAD cannot hold a space, but LD_LIBRARY_PATH can */
+    char path[2 * PATH_MAX];
+} libraries_t;
+
+static bool find_libraries(libraries_t *libraries)
+{
+    Dl_info recorder;
+    /* A text of the library: a function's address can be a stub in this program. */
+    if (!dladdr(parsec_prof_param_describe(0)->name, &recorder) ||
+        !realpath(recorder.dli_fname, libraries->recorder)) {
+        pp_complain("cannot find the folder of libparsec_prof: %s", strerror(errno));
+        return false;
+    }
+    char *slash = strrchr(libraries->recorder, '/');
+    snprintf(libraries->folder, PATH_MAX, "%.*s", (int)(slash - libraries->recorder),
+             libraries->recorder);
+    memmove(libraries->recorder, slash + 1, strlen(slash));
+    if (strpbrk(libraries->folder, ":;")) {
+        pp_complain("cannot preload from %s: move the installation to a path without : or ;",
+                    libraries->folder);
+        return false;
+    }
+    libraries->is_searched = strchr(libraries->folder, ' ') != NULL;
+    return !libraries->is_searched || extend("LD_LIBRARY_PATH", libraries->folder);
+}
+
+/* How LD_PRELOAD is to name a library, until the next call; NULL if it is not installed. */
+static const char *locate(libraries_t *libraries, const char *file)
+{
+    snprintf(libraries->path, sizeof libraries->path, "%s/%s", libraries->folder, file);
+    return access(libraries->path, R_OK) != 0 ? NULL
+           : libraries->is_searched           ? file
+                                              : libraries->path;
+}
+
+static bool preload(libraries_t *libraries, const char *file)
+{
+    const char *path = locate(libraries, file);
+    if (!path)
+        pp_complain("%s is missing: build with what it needs installed, and install again",
+                    libraries->path);
+    return path && extend("LD_PRELOAD", path);
+}
+
+static bool add_backends(const run_options_t *options, libraries_t *libraries, bool is_traced,
+                         run_setup_t *setup)
+{
+    bool is_added = true;
+    for (int i = 0; i < RUN_NB_BACKENDS && is_added; i++) {
+        const char *path = locate(libraries, backend_files[i]);
+        setup->is_installed[i] = path != NULL;
+        /* A rank that is left out still helps with the clocks, and PaRSEC must not trace it. */
+        bool is_wanted = options->backends[i] && (is_traced || i == RUN_MPI || i == RUN_PARSEC);
+        if (i == RUN_PARSEC)
+            is_added = put(PP_RUN_DROPIN, is_wanted ? path : NULL);
+        if (is_added && is_wanted && (options->are_backends_named || (path && i != RUN_PARSEC)))
+            is_added = preload(libraries, backend_files[i]);
+    }
+    return is_added;
+}
+
+static bool add_libomp(const run_options_t *options, bool is_traced, run_setup_t *setup)
+{
+    if (is_traced && options->backends[RUN_OMPT] && setup->is_installed[RUN_OMPT] &&
+        options->libomp != RUN_LIBOMP_NEVER)
+        find_libomp(setup->libomp);
+    if (options->libomp != RUN_LIBOMP_ALWAYS || !setup->libomp[0])
+        return put(PP_RUN_LIBOMP, setup->libomp);
+    return put(PP_RUN_LIBOMP, NULL) && extend("LD_PRELOAD", setup->libomp);
+}
+
+bool run_set_environment(const run_options_t *options, const char *roster, bool is_traced,
+                         run_setup_t *setup)
+{
+    for (size_t i = 0; i < options->given.count; i++)
+        if (!pass_parameter(options->given.items[i]))
+            return false;
+    /* PaRSEC records its tasks only with this module. */
+    bool has_pins = parsec_prof_param_get("mca_pins", NULL, 0) >= 0;
+    libraries_t libraries;
+    return put(PP_RUN_ROSTER, roster) && put(PP_RUN_PROGRAM, "") &&
+           put(PP_RUN_CHILDREN, options->children ? "1" : NULL) &&
+           put(PP_RUN_PINS, has_pins ? NULL : "task_profiler") && find_libraries(&libraries) &&
+           preload(&libraries, "libparsec_prof_scout.so") &&
+           preload(&libraries, libraries.recorder) &&
+           add_backends(options, &libraries, is_traced, setup) &&
+           add_libomp(options, is_traced, setup);
+}

@@ -1,0 +1,159 @@
+/* The causes of an empty result, the most certain first. */
+#include "tools/parsec-prof/run/explain.h"
+
+#include "tools/common/console.h"
+#include "tools/common/file.h"
+
+#include <link.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+/* Opens the file that execvp() would run. */
+static int open_program(const char *name)
+{
+    if (strchr(name, '/'))
+        return open(name, O_RDONLY | O_CLOEXEC);
+    for (const char *at = getenv("PATH"), *end; at; at = *end ? end + 1 : NULL) {
+        char path[PATH_MAX];
+        end = strchrnul(at, ':');
+        snprintf(path, sizeof path, "%.*s%s%s", (int)(end - at), at, end > at ? "/" : "", name);
+        if (access(path, X_OK) == 0)
+            return open(path, O_RDONLY | O_CLOEXEC);
+    }
+    return -1;
+}
+
+static const char *obstacle_in(int fd)
+{
+    struct stat file;
+    ElfW(Ehdr) header;
+    if (fstat(fd, &file) != 0 || pp_read_at(fd, &header, sizeof header, 0) != sizeof header ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return NULL;
+    if ((file.st_mode & S_ISUID && file.st_uid != getuid()) ||
+        (file.st_mode & S_ISGID && file.st_gid != getgid()))
+        return "it is set-user-id or set-group-id, so nothing can be preloaded into it. Run a "
+               "copy without that mode";
+    if (header.e_ident[EI_CLASS] != (sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32))
+        return "it is built for another word size than parsec_prof";
+    for (size_t i = 0; i < header.e_phnum; i++) {
+        ElfW(Phdr) part;
+        if (pp_read_at(fd, &part, sizeof part, (int64_t)(header.e_phoff + i * sizeof part)) !=
+                sizeof part ||
+            part.p_type == PT_INTERP)
+            return NULL;
+    }
+    return "it is linked statically, so nothing can be preloaded into it. Link it dynamically";
+}
+
+static const char *obstacle_of(const char *program)
+{
+    int fd = open_program(program);
+    if (fd < 0)
+        return NULL;
+    const char *obstacle = obstacle_in(fd);
+    close(fd);
+    return obstacle;
+}
+
+static const char *reason_in_runtime(const char *library, const run_options_t *options,
+                                     const run_setup_t *setup)
+{
+    static const char idle_openmp[] = "it links OpenMP, but never started it";
+    static const struct {
+        const char *library;
+        run_backend_t backend;
+        const char *reason;
+    } runtimes[] = {
+        {"libgomp", RUN_OMPT, idle_openmp},
+        {"libomp", RUN_OMPT, idle_openmp},
+        {"libiomp5", RUN_OMPT, idle_openmp},
+        {"libmpi", RUN_MPI, "it links MPI, but made no call that is traced, or not with Open MPI"},
+        {"libOpenCL", RUN_OPENCL, "it links OpenCL, but gave no work to a device"},
+        {"libparsec", RUN_PARSEC, "its PaRSEC may be built without PARSEC_PROF_TRACE=ON"},
+    };
+    const char *tool = getenv("OMP_TOOL");
+    for (size_t i = 0; i < sizeof runtimes / sizeof *runtimes; i++) {
+        run_backend_t backend = runtimes[i].backend;
+        if (strcmp(library, runtimes[i].library) != 0)
+            continue;
+        if (!options->backends[backend])
+            return "--backends leaves out the runtime that it uses";
+        if (!setup->is_installed[backend])
+            return "parsec_prof was built without the backend for its runtime";
+        if (backend == RUN_OMPT && tool && strcasecmp(tool, "disabled") == 0)
+            return "OMP_TOOL=disabled turns OpenMP's tool interface off";
+        return runtimes[i].reason;
+    }
+    return "it links parsec_prof, but recorded nothing";
+}
+
+static bool is_set_to(const char *parameter, const char *word, bool is_equal)
+{
+    char *value = run_parameter(parameter);
+    bool result = value && *value && (strstr(value, word) != NULL) == is_equal;
+    free(value);
+    return result;
+}
+
+static const char *find_reason(const run_options_t *options, const run_setup_t *setup,
+                               const run_outcome_t *outcome)
+{
+    const char *runtime = run_outcome_find(outcome, PP_ROSTER_RUNTIME);
+    const char *obstacle = outcome->entries.count ? NULL : obstacle_of(options->program[0]);
+    bool has_begun = run_outcome_find(outcome, PP_ROSTER_TRACE) != NULL;
+    if (obstacle)
+        return obstacle;
+    if (is_set_to("profile_filename", "<none>", true))
+        return "profile_filename is <none>";
+    if (has_begun && !outcome->traces.count)
+        return "its trace could not be written, or was removed";
+    if (has_begun && is_set_to("pins", "task_profiler", false))
+        return "the parameter pins selects no module that records tasks. Add task_profiler";
+    if (has_begun)
+        return "it started a runtime, but ran nothing that is traced";
+    if (runtime && is_set_to("profile_ranks", "all", false))
+        return "the traced ranks may include none of this job's. Check --traced-ranks";
+    if (runtime)
+        return reason_in_runtime(runtime, options, setup);
+    return "it used no OpenMP, MPI, OpenCL, PaRSEC or parsec_prof. Or it has its runtime linked "
+           "statically, or a wrapper cleared LD_PRELOAD";
+}
+
+/* Returns whether OpenMP code ran on libgomp though it was to be traced. */
+static bool explain_libgomp(const run_options_t *options, const run_setup_t *setup,
+                            const run_outcome_t *outcome)
+{
+    const char *moved = run_outcome_find(outcome, PP_ROSTER_LIBOMP);
+    const char *lacking = run_outcome_find(outcome, PP_ROSTER_LIBOMP_LACKS);
+    const char *stayed = run_outcome_find(outcome, PP_ROSTER_LIBGOMP);
+    if (moved || (options->libomp == RUN_LIBOMP_ALWAYS && setup->libomp[0]))
+        pp_complain("%s ran with %s preloaded in place of GCC's libgomp, which cannot be traced",
+                    moved ? moved : options->program[0], setup->libomp);
+    if (lacking)
+        pp_complain("OpenMP was not traced: the program needs %s, which %s does not offer to "
+                    "GCC's code. Build it with clang, or put a newer libomp in LD_LIBRARY_PATH",
+                    lacking, setup->libomp);
+    else if (!stayed || !options->backends[RUN_OMPT] || !setup->is_installed[RUN_OMPT])
+        return false;
+    else
+        pp_complain("OpenMP was not traced: %s ran on GCC's libgomp. %s", stayed,
+                    options->libomp == RUN_LIBOMP_NEVER ? "Leave out --libomp=never"
+                    : setup->libomp[0] ? "If it loads that while it runs, use --libomp=always"
+                                       : "Install LLVM's libomp, or put it in LD_LIBRARY_PATH");
+    return true;
+}
+
+void run_explain(const run_options_t *options, const run_setup_t *setup,
+                 const run_outcome_t *outcome, bool has_events)
+{
+    bool is_explained = explain_libgomp(options, setup, outcome);
+    const char *child = run_outcome_find(outcome, PP_ROSTER_UNTRACED_CHILD);
+    if (child)
+        pp_complain("child processes, such as %s, were not traced; --children traces them", child);
+    if (!has_events)
+        pp_complain("%s produced no events: %s", options->program[0],
+                    is_explained || child         ? "see above"
+                    : outcome->child_traces.count ? "only its children did"
+                                                  : find_reason(options, setup, outcome));
+}

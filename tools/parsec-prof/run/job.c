@@ -1,0 +1,165 @@
+/* The ranks meet in a hidden folder beside the traces. Each has its roster there, and while its
+ * program runs, a file in running/. So the last to leave is the one that can remove running/, and
+ * no rank waits for another. Renaming the folder then settles who speaks, as only one can do it.
+ *
+ * A rank whose program failed cannot leave it to the others, since its exit makes the MPI launcher
+ * kill them. It gives them a moment, speaks if none has, and stays until all has been said. */
+#include "tools/parsec-prof/run/job.h"
+
+#include "tools/common/console.h"
+#include "tools/common/file.h"
+#include "tools/common/map.h"
+#include "tools/parsec-prof/run/options.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <ftw.h>
+#include <sys/stat.h>
+
+enum { STEP_US = 20000, GRACE_STEPS = 100, SUMMARY_STEPS = 15000, MAX_TRIES = 100 };
+
+#define SPEAKING ".speaking"
+
+typedef struct {
+    char text[PATH_MAX + 32];
+} path_t;
+
+/* A negative rank is left out. */
+static path_t path_in(const run_job_t *job, const char *part, int rank)
+{
+    path_t path;
+    snprintf(path.text, sizeof path.text, rank < 0 ? "%s%s" : "%s%s%d", job->folder, part, rank);
+    return path;
+}
+
+static int create(const char *path)
+{
+    return open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
+}
+
+static bool name_folder(run_job_t *job, const char *output_folder)
+{
+    char *name = run_parameter("profile_filename");
+    const char *own = name ? basename(name) : "";
+    uint64_t key = pp_hash(job->place.run_id, strlen(job->place.run_id)) + job->place.nb_ranks;
+    key = key * 31 + pp_hash(own, strlen(own));
+    free(name);
+    return snprintf(job->folder, PATH_MAX, "%sparsec-prof-%016" PRIx64, output_folder, key) <
+           PATH_MAX - 32;
+}
+
+static bool enter_folder(run_job_t *job)
+{
+    /* Ranks that have already ended can take either folder away between two steps. */
+    for (int tries = 0; tries < MAX_TRIES; tries++) {
+        mkdir(job->folder, 0700);
+        mkdir(path_in(job, "/running", -1).text, 0700);
+        int fd = create(path_in(job, "/running/", job->place.rank).text);
+        if (fd >= 0) {
+            close(fd);
+            memcpy(job->roster, path_in(job, "/", job->place.rank).text, PATH_MAX);
+            job->fd = create(job->roster);
+        }
+        if (job->fd >= 0 || errno != ENOENT)
+            break;
+    }
+    return job->fd >= 0;
+}
+
+static bool make_own_roster(run_job_t *job, const char *folder)
+{
+    char full[PATH_MAX];
+    if (realpath(folder, full) &&
+        snprintf(job->roster, PATH_MAX, "%s/.parsec-prof-XXXXXX", full) < PATH_MAX)
+        job->fd = mkostemp(job->roster, O_CLOEXEC);
+    return job->fd >= 0;
+}
+
+bool run_job_join(run_job_t *job, const char *output_folder)
+{
+    *job = (run_job_t){.place = pp_place_from_launchers(), .fd = -1};
+    const pp_place_t *place = &job->place;
+    job->has_others = place->nb_ranks ? place->nb_ranks > 1 : place->rank > 0 || place->run_id[0];
+    if (job->has_others && name_folder(job, output_folder) && enter_folder(job))
+        return true;
+    job->folder[0] = '\0';
+    if (make_own_roster(job, pp_temp_folder(NULL)) || make_own_roster(job, output_folder))
+        return true;
+    pp_complain("cannot make a file in %s: %s; set TMPDIR", pp_temp_folder(NULL), strerror(errno));
+    return false;
+}
+
+/* Counts the rosters in a folder. With `outcome`, it also reads those of the other ranks. */
+static int visit_rosters(const run_job_t *job, const char *path, run_outcome_t *outcome)
+{
+    DIR *folder = opendir(path);
+    int count = 0;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        char *end;
+        long rank = strtol(entry->d_name, &end, 10);
+        count += !*end;
+        if (*end || !outcome || rank == job->place.rank)
+            continue;
+        int fd = openat(dirfd(folder), entry->d_name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        if (fd >= 0) {
+            run_outcome_read(outcome, fd);
+            close(fd);
+        }
+    }
+    if (folder)
+        closedir(folder);
+    return count;
+}
+
+/* Ranks may be missing because they start late, or because they run without us. */
+static bool is_left_to_others(const run_job_t *job, bool has_failed)
+{
+    unlink(path_in(job, "/running/", job->place.rank).text);
+    for (int step = 0; step < GRACE_STEPS && access(job->folder, F_OK) == 0; step++) {
+        bool is_last = rmdir(path_in(job, "/running", -1).text) == 0 || errno == ENOENT;
+        if (!is_last && !has_failed)
+            return true;
+        if (is_last && job->place.nb_ranks &&
+            visit_rosters(job, job->folder, NULL) >= job->place.nb_ranks)
+            break;
+        usleep(STEP_US);
+    }
+    return false;
+}
+
+static int remove_one(const char *path, const struct stat *file, int kind, struct FTW *position)
+{
+    (void)file, (void)kind, (void)position;
+    remove(path);
+    return 0;
+}
+
+void run_job_end(run_job_t *job)
+{
+    if (job->folder[0])
+        nftw(path_in(job, SPEAKING, -1).text, remove_one, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+bool run_job_leave(run_job_t *job, bool has_failed, run_outcome_t *outcome)
+{
+    /* On NFS, a file that is open would keep its folder from being removed. */
+    close(job->fd);
+    if (!job->folder[0]) {
+        unlink(job->roster);
+        return job->place.rank == 0 || !job->has_others;
+    }
+    if (is_left_to_others(job, has_failed))
+        return false;
+    path_t speaking = path_in(job, SPEAKING, -1);
+    int status = rename(job->folder, speaking.text);
+    if (status != 0 && (errno == ENOTEMPTY || errno == EEXIST)) {
+        run_job_end(job); /* left by a job that was killed while it spoke */
+        status = rename(job->folder, speaking.text);
+    }
+    if (status == 0)
+        visit_rosters(job, speaking.text, outcome);
+    for (int step = 0; status != 0 && has_failed && step < SUMMARY_STEPS; step++)
+        if (access(speaking.text, F_OK) != 0 || usleep(STEP_US) != 0)
+            break;
+    return status == 0;
+}

@@ -1,0 +1,198 @@
+/* Reads the options. Parameters go through the recorder's own table, which checks their values. */
+#include "tools/parsec-prof/run/options.h"
+
+#include "tools/common/console.h"
+
+#include <getopt.h>
+#include <parsec_prof.h>
+#include <stdio.h>
+
+#define COMMAND "parsec-prof run"
+
+enum { GO_ON = -1 };
+
+static const char help[] =
+    "Usage: parsec-prof run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
+    "Profiles a program as it is, and prints a summary on standard error.\n\n"
+    "  -o, --output NAME     write the traces NAME-RANK.prof (default: the program's name)\n"
+    "  --profile PRESET      tasks (the default): tasks, their links and MPI calls\n"
+    "                        counters: also counters for each task\n"
+    "                        full: also every phase of the runtime\n"
+    "  --mca NAME VALUE      set a parameter; `parsec-prof params` lists them\n"
+    "  --backends LIST       some of ompt, mpi, opencl and parsec, or none\n"
+    "                        (default: those that the program uses)\n"
+    "  --traced-ranks LIST   trace only these ranks, such as 0,4-7\n"
+    "  --children            trace child processes too, as NAME-pidPID-RANK.prof\n"
+    "  --libomp WHEN         run GCC's OpenMP code on LLVM's runtime, which can be traced:\n"
+    "                        auto (where libgomp is linked), always or never\n"
+    "  --no-report           print no summary\n"
+    "  -h, --help, --version\n\n"
+    "Examples:\n"
+    "  parsec-prof run -- ./app\n"
+    "  parsec-prof run -o traces/big --profile=counters -- numactl -N0 ./app 4096\n"
+    "  mpirun -n 8 parsec-prof run --traced-ranks 0,4-7 -- ./app\n\n"
+    "It exits as the program did. If that did not start: 127 (not found), 126 (cannot be\n"
+    "executed), 2 (bad usage) or 1.\n";
+
+const char *const run_backend_names[] = {"ompt", "mpi", "opencl", "parsec", NULL};
+
+static const char *const preset_names[] = {"tasks", "counters", "full", NULL};
+static const struct {
+    const char *modules, *events;
+} presets[] = {
+    {"task_profiler", NULL}, {"task_profiler,papi", NULL}, {"task_profiler,papi", "all"}};
+
+char *run_parameter(const char *name)
+{
+    int length = parsec_prof_param_get(name, NULL, 0);
+    char *value = length < 0 ? NULL : malloc(length + 1);
+    if (value)
+        parsec_prof_param_get(name, value, length + 1);
+    return value;
+}
+
+static int index_of(const char *word, const char *const *words)
+{
+    for (int i = 0; words[i]; i++)
+        if (strcmp(word, words[i]) == 0)
+            return i;
+    return -1;
+}
+
+static bool is_given(const run_options_t *options, const char *name)
+{
+    for (size_t i = 0; i < options->given.count; i++)
+        if (strcmp(options->given.items[i], name) == 0)
+            return true;
+    return false;
+}
+
+static int set(run_options_t *options, const char *name, const char *value)
+{
+    if (!*name || strchr(name, '='))
+        return pp_usage_error(COMMAND, "\"%s\" is no parameter's name: use --mca NAME VALUE", name);
+    if (parsec_prof_param_set(name, value) < 0)
+        return pp_usage_error(COMMAND, "%s", parsec_prof_last_error());
+    return is_given(options, name) || pp_array_add(&options->given, name) ? GO_ON : PP_EXIT_FAILED;
+}
+
+static int add_to_list(run_options_t *options, const char *name, const char *value)
+{
+    char *before = run_parameter(name), *list = NULL;
+    bool is_joined = before && *before && asprintf(&list, "%s,%s", before, value) > 0;
+    int status = set(options, name, is_joined ? list : value);
+    free(before);
+    free(list);
+    return status;
+}
+
+/* As on a program's own command line, the lists of a repeated name are joined. */
+static int read_pair(run_options_t *options, const char *name, const char *value)
+{
+    static const char *const lists[] = {"pins",
+                                        "mca_pins",
+                                        "profile_ranks",
+                                        "pins_papi_event",
+                                        "pins_task_profiler_event",
+                                        "pins_task_profiler_graph",
+                                        NULL};
+    if (!value || strcmp(value, "--") == 0)
+        return pp_usage_error(COMMAND, "--mca %s needs a value: use --mca NAME VALUE", name);
+    bool joins = index_of(name, lists) >= 0 && is_given(options, name);
+    return (joins ? add_to_list : set)(options, name, value);
+}
+
+static int read_backends(run_options_t *options, char *list)
+{
+    if (!options->are_backends_named)
+        memset(options->backends, 0, sizeof options->backends);
+    options->are_backends_named = true;
+    for (char *name; (name = strsep(&list, ","));) {
+        int backend = index_of(name, run_backend_names);
+        if (backend >= 0)
+            options->backends[backend] = true;
+        else if (strcmp(name, "none") != 0)
+            return pp_usage_error(
+                COMMAND, "there is no backend \"%s\": use ompt, mpi, opencl, parsec or none", name);
+    }
+    return GO_ON;
+}
+
+/* A preset adds to what the user has chosen. */
+static int apply_preset(run_options_t *options, const char *name)
+{
+    static const char events[] = "pins_task_profiler_event";
+    int preset = index_of(name, preset_names);
+    if (preset < 0)
+        return pp_usage_error(COMMAND, "there is no preset \"%s\": use tasks, counters or full",
+                              name);
+    int status = add_to_list(options, "pins", presets[preset].modules);
+    if (status == GO_ON && presets[preset].events && parsec_prof_param_get(events, NULL, 0) < 0)
+        status = set(options, events, presets[preset].events);
+    return status;
+}
+
+static int read_flag(run_options_t *options, int flag, char **argv)
+{
+    static const char *const whens[] = {"auto", "always", "never", NULL};
+    switch (flag) {
+    case 'o':
+        return *optarg ? set(options, "profile_filename", optarg)
+                       : pp_usage_error(COMMAND, "the name of the traces is empty");
+    case 'm':
+        return read_pair(options, optarg, argv[optind] ? argv[optind++] : NULL);
+    case 'r':
+        return read_pair(options, "profile_ranks", optarg);
+    case 'b':
+        return read_backends(options, optarg);
+    case 'l':
+        if (index_of(optarg, whens) < 0)
+            return pp_usage_error(COMMAND, "--libomp takes auto, always or never");
+        options->libomp = (run_libomp_t)index_of(optarg, whens);
+        return GO_ON;
+    case 'c':
+        options->children = true;
+        return GO_ON;
+    case 'n':
+        options->no_report = true;
+        return GO_ON;
+    case 'h':
+        return fputs(help, stdout) < 0;
+    case 'v':
+        return pp_print_version("parsec-prof");
+    default:
+        return pp_usage_error(COMMAND, NULL);
+    }
+}
+
+int run_read_options(int argc, char **argv, run_options_t *options)
+{
+    static const struct option flags[] = {{"output", 1, NULL, 'o'},
+                                          {"profile", 1, NULL, 'p'},
+                                          {"mca", 1, NULL, 'm'},
+                                          {"backends", 1, NULL, 'b'},
+                                          {"traced-ranks", 1, NULL, 'r'},
+                                          {"children", 0, NULL, 'c'},
+                                          {"libomp", 1, NULL, 'l'},
+                                          {"no-report", 0, NULL, 'n'},
+                                          {"help", 0, NULL, 'h'},
+                                          {"version", 0, NULL, 'v'},
+                                          {0}};
+    *options = (run_options_t){.backends = {true, true, true, true}};
+    /* Pairs among the program's arguments are the program's. */
+    parsec_prof_param_sources(PARSEC_PROF_SOURCE_ENVIRONMENT | PARSEC_PROF_SOURCE_FILE);
+    const char *preset = NULL;
+    int status = GO_ON;
+    for (int flag; status == GO_ON && (flag = getopt_long(argc, argv, "+ho:", flags, NULL)) >= 0;) {
+        if (flag == 'p')
+            preset = optarg;
+        else
+            status = read_flag(options, flag, argv);
+    }
+    if (status == GO_ON && preset)
+        status = apply_preset(options, preset);
+    if (status == GO_ON && optind >= argc)
+        return pp_usage_error(COMMAND, "name the program to run");
+    options->program = argv + optind;
+    return status;
+}

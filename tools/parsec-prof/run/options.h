@@ -1,0 +1,28 @@
+/* The command line of `parsec-prof run`. */
+#ifndef PP_RUN_OPTIONS_H
+#define PP_RUN_OPTIONS_H
+
+#include "tools/common/array.h"
+
+typedef enum { RUN_OMPT, RUN_MPI, RUN_OPENCL, RUN_PARSEC, RUN_NB_BACKENDS } run_backend_t;
+typedef enum { RUN_LIBOMP_AUTO, RUN_LIBOMP_ALWAYS, RUN_LIBOMP_NEVER } run_libomp_t;
+
+extern const char *const run_backend_names[RUN_NB_BACKENDS + 1];
+
+typedef struct {
+    bool backends[RUN_NB_BACKENDS];
+    bool are_backends_named;
+    run_libomp_t libomp;
+    bool children, no_report;
+    /* Parameters. Their values are those of parsec_prof_param_get(), where they have been set. */
+    PP_ARRAY(const char *) given;
+    char **program;
+} run_options_t;
+
+/* Returns -1 if the program is to run, and else the exit code. */
+int run_read_options(int argc, char **argv, run_options_t *options);
+
+/* A parameter's value from any source, to be freed; NULL if none sets it. */
+char *run_parameter(const char *name);
+
+#endif
