@@ -85,8 +85,7 @@ def test_zooming_and_panning(show):
     time.sleep(0.3)
     page.open("out.html", page.read("location.hash"))
     assert page.window() == pytest.approx(window, abs=1)
-    for _ in range(40):
-        page.find("body").send_keys("w")
+    page.find("body").send_keys("w" * 24)
     assert page.window()[1] - page.window()[0] == pytest.approx(10)
 
 
@@ -125,7 +124,8 @@ def test_names_stay_text(show):
     page = show(*scenes.hostile())
     for i in (0, 1, 3, 6, 7):
         name = scenes.HOSTILE[i].decode()
-        assert page.hover(page.spot(0, 1000 * i + 450)).count(name) == (2 if " " in name else 3)
+        title, *_, field = page.hover(page.spot(0, 1000 * i + 450)).splitlines()
+        assert (title, field) == (name, f"{name.replace(' ', '_')} {name}")
     assert page.text("#title") == scenes.HOSTILE[0].decode()
     assert page.driver.title != "taken"
     assert page.read("[document.images.length, document.scripts.length]") == [0, 4]
@@ -177,7 +177,7 @@ def test_many_ranks_and_long_names_fit(show):
         trace.write(f"run-{rank}.prof")
     page = show(*Path().glob("run-*.prof"))
     assert page.text("#facts") == "600 ranks · 4,800 streams · 9,600 spans"
-    assert page.text("#verdict") != ""
+    assert "elapsed" in page.text("#figures") and "Time by type" in page.text("#report")
     assert page.read("trace.meta.groups.at(-1).name").endswith("–599")
     assert page.read("display.usage.mean()") == pytest.approx(16 * 900 / (8 * 15_900), rel=0.02)
     page.mouse("mouseWheel", [50, page.spot(0, 0)[1] + 20], deltaX=0, deltaY=100_000)

@@ -11,6 +11,7 @@ extern const unsigned char page_head[], page_tail[];
 
 /* Leaves room below 20,000,000 bytes for the tags around the data. */
 enum { MOST_PAGE = 19900000, MOST_REPORT_JSON = 2000000, MOST_REPORT_TEXT = 100000 };
+enum { MOST_REPORT_ROWS = 64 };
 
 /* By then, each of the plan's limits is at its lowest. */
 enum { LAST_ATTEMPT = 32 };
@@ -49,7 +50,7 @@ static void put_capture(const capture_t *capture, FILE *out)
 
 static void print_report_json(const void *analysis, FILE *out)
 {
-    report_json(analysis, out);
+    report_json_brief(analysis, MOST_REPORT_ROWS, out);
 }
 
 static void print_report_text(const void *analysis, FILE *out)
@@ -62,7 +63,7 @@ static void print_meta(const void *content, FILE *out)
     content_describe(content, out);
 }
 
-/* The report's text, and its JSON unless thousands of types or workers make that too long. */
+/* The report's text, and its JSON unless huge names make that too long. */
 static void print_report(const void *subject, FILE *out)
 {
     export_t *export = (export_t *)subject;

@@ -2,7 +2,7 @@
 "use strict";
 
 /**
- * `figures` is the output of `parsec-prof report --json`, where that is short enough to carry.
+ * `figures` is the output of `parsec-prof report --json`, with only the first rows of each table.
  * @typedef {Record<string, any>} Figures
  * @typedef {{text: string, figures?: Figures}} RunReport
  * @typedef {[key: string, label: string, color: string][]} Parts
@@ -50,9 +50,8 @@ function splitKey(parts, times) {
 function reportTable(header, rows) {
     const table = factTable(rows.slice(0, MOST_TABLE_ROWS));
     table.prepend(element("tr", "", ...header.map((name) => element("th", "", name))));
-    const more = rows.length - MOST_TABLE_ROWS;
-    const rest = more > 0 ? element("p", "", `and ${formatCount(more)} more`) : "";
-    return element("div", "", table, rest);
+    const rest = element("p", "", "There are more: see parsec-prof report --all.");
+    return element("div", "", table, rows.length > MOST_TABLE_ROWS ? rest : "");
 }
 
 /** @param {string} title @param {Node[]} content */
