@@ -93,7 +93,6 @@ class OmpTrace(Trace):
         for owner in ("stream_id", "id"):
             assert not (spans.groupby(owner).end.shift() > spans.begin).any()
         whole = self.links[(self.links["from"] >= 0) & (self.links.to >= 0)]
-        whole = whole[~whole.to_type.map(self.types.name).str.startswith("parallel ")]
         assert (whole.from_time <= whole.to_time).all()
 
     def count(self, label):
