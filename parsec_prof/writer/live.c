@@ -90,6 +90,14 @@ static int create_in(pp_live_t *live, const char *folder, const char *trace, uin
     return create(live, 0600);
 }
 
+/* Each cause is warned of once, so this warning must speak for the trace's own writes too. */
+static const char *outlook(int error)
+{
+    return error == ENOSPC || error == EDQUOT || error == EFBIG
+               ? ", and events that do not fit in the trace will be dropped"
+               : "";
+}
+
 static void place(pp_live_t *live, const pp_config_t *config, const char *trace, uint64_t nonce)
 {
     const char *folder = config->live == PP_LIVE_FOLDER ? config->live_folder
@@ -99,10 +107,11 @@ static void place(pp_live_t *live, const pp_config_t *config, const char *trace,
     if (!error)
         return;
     bool moved = create_in(live, NODE_LOCAL, trace, nonce) == 0;
-    pp_fault(live->fault, error, "cannot make the .live file %s %s: %m; %s",
+    pp_fault(live->fault, error, "cannot make the .live file %s %s: %m; %s%s",
              folder ? "in" : "beside", folder ? folder : trace,
              moved ? "it goes to " NODE_LOCAL " instead (see profile_live_dir)"
-                   : "the last events will be lost if this run is killed (see profile_live_dir)");
+                   : "the last events will be lost if this run is killed (see profile_live_dir)",
+             outlook(error));
 }
 
 bool pp_live_open(pp_live_t *live, const pp_config_t *config, const char *trace, uint64_t nonce,
@@ -135,8 +144,8 @@ uint64_t *pp_live_area(pp_live_t *live, size_t bytes)
                  "cannot get %zu bytes for a buffer: %m; events that need it are dropped", bytes);
     else if (error)
         pp_fault(live->fault, error,
-                 "cannot extend %s: %m; events may be lost, above all if this run is killed",
-                 live->path);
+                 "cannot extend %s: %m; the last events may be lost if this run is killed%s",
+                 live->path, outlook(error));
     return area;
 }
 

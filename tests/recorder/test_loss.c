@@ -23,6 +23,7 @@ static void record_under_a_size_limit(void)
     assert_contains(parsec_prof_last_error(), "events were dropped");
     assert_int_equal(nb_warnings(), 1);
     assert_contains(first_warning(), "File too large");
+    assert_contains(first_warning(), "dropped");
     assert_int_equal(get_stats().written + get_stats().dropped, 2 * NB_SPANS);
 }
 
