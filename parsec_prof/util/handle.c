@@ -52,6 +52,12 @@ int pp_handle_close(pp_handle_t *handle)
     return error;
 }
 
+bool pp_handle_lock(const pp_handle_t *handle)
+{
+    struct flock whole = {.l_type = F_WRLCK};
+    return fcntl(handle->fd, F_OFD_SETLK, &whole) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
 bool pp_handle_is_at(const pp_handle_t *handle, const char *path)
 {
     struct stat status;

@@ -18,6 +18,9 @@ typedef struct {
 int pp_handle_open(pp_handle_t *handle, const char *path, int flags, mode_t mode,
                    struct stat *status);
 int pp_handle_close(pp_handle_t *handle);
+/* Marks the file as being written. False if another has done so. Without locks, as on some network
+ * file systems, we must take it that nobody has. */
+bool pp_handle_lock(const pp_handle_t *handle);
 
 /* Whether `path` names this file. */
 bool pp_handle_is_at(const pp_handle_t *handle, const char *path);

@@ -86,13 +86,6 @@ static int keep_earlier(const char *path, unsigned keep)
     return error;
 }
 
-/* Without locks, as on some network file systems, we must take it that nobody else writes. */
-static bool is_taken(const pp_handle_t *file)
-{
-    struct flock whole = {.l_type = F_WRLCK};
-    return fcntl(file->fd, F_OFD_SETLK, &whole) != 0 && (errno == EAGAIN || errno == EACCES);
-}
-
 /* EBUSY if a live process has the file, and EAGAIN if the name is worth another try. */
 static int try_name(const char *path, unsigned keep, pp_handle_t *file)
 {
@@ -101,7 +94,7 @@ static int try_name(const char *path, unsigned keep, pp_handle_t *file)
     bool is_earlier = error == EACCES && access(path, F_OK) == 0; /* made read-only */
     if (!error) {
         /* The size is only certain under the lock. */
-        if (is_taken(file))
+        if (!pp_handle_lock(file))
             error = EBUSY;
         else if (fstat(file->fd, &status) != 0)
             error = errno;

@@ -59,6 +59,8 @@ static int create(pp_live_t *live, mode_t mode)
     int error = pp_handle_open(&live->file, live->path, O_CREAT | O_EXCL, mode, NULL);
     if (!error && (error = map_next(live, whole_pages(PP_HEADER_WORDS * 8), &live->header)))
         pp_live_remove(live);
+    if (!error)
+        pp_handle_lock(&live->file); /* for readers, as the trace's file system may have no locks */
     return error;
 }
 

@@ -107,6 +107,17 @@ static void on_a_network_file_system_the_live_file_is_node_local(void **state)
     parsec_prof_fini();
 }
 
+/* Else recovery would append to a trace that its run still writes. */
+static void without_locks_on_the_trace_its_live_file_shows_that_the_run_goes_on(void **state)
+{
+    (void)state;
+    injection = (injection_t){.only = "fcntl", .first = 1, .last = 1};
+    start_trace();
+    bool has_said_so = strstr(read_trace(TRACE)->messages, "not finished yet");
+    assert_true(finish_trace()->is_whole && has_said_so);
+    injection = (injection_t){0};
+}
+
 static void hours_can_pass_and_the_wall_clock_can_step_back(void **state)
 {
     (void)state;
@@ -131,6 +142,7 @@ int main(void)
         RECORDER_TEST(a_refusal_of_shared_mappings_costs_only_crash_safety),
         RECORDER_TEST(events_that_get_no_ring_are_counted_even_after_a_kill),
         RECORDER_TEST(on_a_network_file_system_the_live_file_is_node_local),
+        RECORDER_TEST(without_locks_on_the_trace_its_live_file_shows_that_the_run_goes_on),
         RECORDER_TEST(hours_can_pass_and_the_wall_clock_can_step_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -173,12 +173,19 @@ static int copy_all(native_live_t *live, const uint64_t *header)
     return status == 0 ? copy_areas(live, PP_AREA_LOG) : status;
 }
 
+bool native_is_locked(int fd)
+{
+    struct flock lock = {.l_type = F_RDLCK};
+    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
 int native_live_read(native_trace_t *trace, native_live_t *live)
 {
     *live = (native_live_t){.trace = trace};
     uint64_t header[PP_HEADER_WORDS];
     if (!find(live, header))
         return 0;
+    trace->is_being_written |= native_is_locked(live->fd);
     int status = copy_all(live, header);
     close(live->fd);
     return status < 0 ? native_no_memory(&trace->view) : 0;

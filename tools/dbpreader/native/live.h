@@ -29,4 +29,7 @@ void native_live_locate(native_trace_t *trace);
 /* Once the file's blocks are known, makes the view's tail of what they lack. */
 int native_live_append(native_trace_t *trace, const native_live_t *live);
 
+/* Whether a run still has this trace or .live file. */
+bool native_is_locked(int fd);
+
 #endif

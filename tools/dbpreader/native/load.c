@@ -3,7 +3,6 @@
 #include "tools/dbpreader/native/live.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 
 pp_meta_t native_meta(const uint8_t *bytes)
@@ -215,8 +214,7 @@ static int put_in_order(native_trace_t *trace)
 static int read_with_live(native_trace_t *trace)
 {
     native_view_t *view = &trace->view;
-    struct flock lock = {.l_type = F_RDLCK};
-    trace->is_being_written = fcntl(view->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    trace->is_being_written = native_is_locked(view->fd);
     native_live_t live;
     int status = native_live_read(trace, &live);
     struct stat now;
