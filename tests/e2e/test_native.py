@@ -95,6 +95,16 @@ def test_recover_folds_the_two_files_into_one():
     assert dump(TRACE, status=3)["span"] == before["span"]
 
 
+def test_recover_deletes_the_live_file_of_a_run_that_was_killed_after_its_end():
+    data = record()
+    record("kill")
+    live = LIVE.read_bytes()
+    TRACE.write_bytes(data)
+    LIVE.write_bytes(live[:24] + data[16:24] + live[32:])  # with the finished run's nonce
+    assert "whole" in run("dbpreader", "recover", TRACE).stdout
+    assert not LIVE.exists() and TRACE.read_bytes() == data
+
+
 def test_without_the_live_file_whole_blocks_are_read():
     data = record("kill", buffer_size="8K")
     LIVE.unlink()

@@ -3,7 +3,7 @@
 
 #include "tools/common/file.h"
 #include "tools/common/output.h"
-#include "tools/dbpreader/native/trace.h"
+#include "tools/dbpreader/native/live.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,6 +51,11 @@ static int copy_to(const native_trace_t *trace, const char *path)
     return status < 0 ? fail_system(trace, "make the copy", -status) : 0;
 }
 
+static int delete_live(const native_trace_t *trace)
+{
+    return unlink(trace->live_path) != 0 ? fail_system(trace, "delete its .live file", errno) : 0;
+}
+
 /* Cut off half-way, this can be run again: the .live file goes last, and nothing is taken twice. */
 static int fold_in_place(const native_trace_t *trace)
 {
@@ -67,11 +72,20 @@ static int fold_in_place(const native_trace_t *trace)
         close(fd);
     if (status < 0)
         return fail_system(trace, "append to it", -status);
-    return unlink(trace->live_path) != 0 ? fail_system(trace, "delete its .live file", errno) : 0;
+    return delete_live(trace);
+}
+
+/* A kill between the end record and the close leaves a .live file that has nothing to add. */
+static int tidy_finished(native_trace_t *trace)
+{
+    native_live_locate(trace);
+    return trace->live_path[0] && !trace->is_being_written ? delete_live(trace) : 0;
 }
 
 static int recover(native_trace_t *trace, const char *output, listener_t *listener)
 {
+    if (trace->end.kind && !output)
+        return tidy_finished(trace);
     int status = output ? copy_to(trace, output) : trace->live_path[0] ? fold_in_place(trace) : 0;
     if (status < 0 || trace->end.kind)
         return status;
