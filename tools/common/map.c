@@ -10,7 +10,7 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-uint64_t pp_hash(const void *bytes, size_t size)
+static inline uint64_t hash_bytes(const void *bytes, size_t size)
 {
     const unsigned char *at = bytes;
     uint64_t hash = mix(UINT64_C(0x243F6A8885A308D3), size), word;
@@ -21,6 +21,11 @@ uint64_t pp_hash(const void *bytes, size_t size)
     for (word = 0; size; size--)
         word = word << 8 | *at++;
     return mix(hash, word);
+}
+
+uint64_t pp_hash(const void *bytes, size_t size)
+{
+    return hash_bytes(bytes, size);
 }
 
 static size_t whole_words(size_t size)
@@ -43,17 +48,26 @@ static uint64_t *slot_at(const pp_map_t *map, size_t index)
     return (uint64_t *)(map->slots + (index & (map->capacity - 1)) * slot_size(map));
 }
 
-static uint64_t hash_key(const pp_map_t *map, const void *key)
+/* Keys of one word are the commonest, and a constant size spares them loops and calls. */
+static inline uint64_t hash_key(const pp_map_t *map, const void *key)
 {
-    return pp_hash(key, map->key_size) | UINT64_C(1) << 63;
+    uint64_t hash = map->key_size == sizeof(uint64_t) ? hash_bytes(key, sizeof(uint64_t))
+                                                      : hash_bytes(key, map->key_size);
+    return hash | UINT64_C(1) << 63;
+}
+
+static bool has_key(const pp_map_t *map, const uint64_t *slot, const void *key)
+{
+    return map->key_size == sizeof(uint64_t) ? memcmp(slot + 1, key, sizeof(uint64_t)) == 0
+                                             : memcmp(slot + 1, key, map->key_size) == 0;
 }
 
 /* The key's slot, or the unused one where it belongs. */
-static uint64_t *probe(const pp_map_t *map, const void *key, uint64_t hash)
+static inline uint64_t *probe(const pp_map_t *map, const void *key, uint64_t hash)
 {
     for (size_t index = hash;; index++) {
         uint64_t *slot = slot_at(map, index);
-        if (!*slot || (*slot == hash && memcmp(slot + 1, key, map->key_size) == 0))
+        if (!*slot || (*slot == hash && has_key(map, slot, key)))
             return slot;
     }
 }
