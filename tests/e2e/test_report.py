@@ -319,6 +319,12 @@ def test_refusals(flags, status, message):
     assert message in result.stderr and result.stdout == ""
 
 
+def test_a_missing_spill_folder_is_named():
+    traces = in_a_row([100 * US] * 40000).record()
+    result = run("parsec-prof", "report", "--spill-dir", "absent", *traces, status=1)
+    assert "temporary file in absent" in result.stderr and result.stdout == ""
+
+
 def test_output_file_selection_and_help():
     traces = in_a_row([100 * US] * 10).record()
     assert text("--json", "-o", "out.json", *traces) == ""

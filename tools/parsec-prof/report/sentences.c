@@ -72,7 +72,8 @@ static void say_imbalance(prose_t *prose, const analysis_t *analysis)
               "(%s on rank %d) works for %s, and the average one for %s. ",
               TIME(analysis->lost[BOUND_IMBALANCE]), TIME(analysis->elapsed),
               NAME(lane->stream->description), analysis->ranks.items[lane->rank].node->rank,
-              TIME(busy_time(lane->time)), TIME(busy_time(analysis->time) / analysis->workers));
+              TIME(busy_time(lane->time)),
+              TIME(ratio((double)busy_time(analysis->time), analysis->workers)));
     if (!analysis->has_graph)
         prose_add(prose, "Spread the tasks more evenly, if their dependencies allow it: the trace "
                          "has no links to tell.");

@@ -223,11 +223,12 @@ void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
     prose_add(&prose, critical->total.time ? "." : "");
     prose_print(&prose, out);
     add_path_head(&prose, "Real path", real);
-    prose_add(&prose, "; %s in tasks, %s runtime, %s queued, %s messages.",
-              SHARE(real->total.time, analysis->elapsed),
-              SHARE(analysis->delays[DELAY_RUNTIME], analysis->elapsed),
-              SHARE(queued_time(analysis), analysis->elapsed),
-              SHARE(analysis->delays[DELAY_MESSAGE], analysis->elapsed));
+    const int64_t *delays = analysis->delays, elapsed = analysis->elapsed;
+    prose_add(&prose, "; %s in tasks, %s runtime, %s queued", SHARE(real->total.time, elapsed),
+              SHARE(delays[DELAY_RUNTIME], elapsed), SHARE(queued_time(analysis), elapsed));
+    if (delays[DELAY_DISPATCH] > elapsed / 10)
+        prose_add(&prose, " (%s with its worker free)", SHARE(delays[DELAY_DISPATCH], elapsed));
+    prose_add(&prose, ", %s messages.", SHARE(delays[DELAY_MESSAGE], elapsed));
     prose_print(&prose, out);
 }
 
