@@ -1,5 +1,9 @@
 /* The life of a trace: initialisation, finalisation, exit() and fork(). */
+#include "parsec_prof/trace.h"
+
+#include "parsec_prof/budget/budget.h"
 #include "parsec_prof/dictionary/dictionary.h"
+#include "parsec_prof/filter/filter.h"
 #include "parsec_prof/stream/gate.h"
 #include "parsec_prof/stream/stream.h"
 #include "parsec_prof/util/lock.h"
@@ -38,6 +42,8 @@ static int stop(void)
     pp_topology_wait();
     pp_writer_stop(writer);
     pp_lock(PP_LOCK_DEFINITIONS);
+    pp_budget_stop(writer);
+    pp_filter_release();
     pp_poke(&pp_writer, NULL);
     pp_unlock(PP_LOCK_DEFINITIONS);
 
@@ -64,6 +70,9 @@ static int start(void)
     pp_poke(&pp_writer, writer);
     bool is_whole = pp_types_replay() == 0 && pp_strings_replay() == 0;
     pp_information_replay();
+    pp_filter_hold();
+    pp_filter_describe();
+    pp_budget_start(writer);
     pp_topology_replay();
     pp_streams_replay();
     pp_writer_log_clocks(writer); /* two readings give a rate, however soon a kill comes */
@@ -91,6 +100,14 @@ int parsec_prof_init(void)
         pp_fail(-status, "%s", recorder.start_error);
     pp_unlock(PP_LOCK_TRACE);
     return status;
+}
+
+bool pp_trace_has_users(void)
+{
+    pp_lock(PP_LOCK_TRACE);
+    bool has_users = recorder.users > 0;
+    pp_unlock(PP_LOCK_TRACE);
+    return has_users;
 }
 
 int parsec_prof_fini(void)
@@ -152,6 +169,8 @@ static void after_fork(void)
     PP_KEEP_ERRNO;
     pp_gate_forget();
     pp_streams_forget();
+    pp_budget_stop(NULL);
+    pp_filter_forget();
     if (pp_writer) {
         pp_writer_disown(pp_writer);
         recorder.abandoned = pp_writer;

@@ -97,8 +97,10 @@ __attribute__((noinline)) static int emit_checked(parsec_profiling_stream_t *str
     if (!ends)
         parsec_prof_pins_observe(PARSEC_PROF_HOOK_EXEC_BEGIN, &task, native_of(stream));
     status = emit(stream, key, id, taskpool, payload, flags);
-    if (ends && status == 0)
-        parsec_prof_pins_observe(PARSEC_PROF_HOOK_EXEC_END, &task, native_of(stream));
+    if (ends)
+        parsec_prof_pins_observe(PARSEC_PROF_HOOK_EXEC_END |
+                                     (status == 0 ? 0 : PARSEC_PROF_HOOK_UNRECORDED),
+                                 &task, native_of(stream));
     return result_of(status);
 }
 

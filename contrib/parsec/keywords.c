@@ -41,11 +41,15 @@ static int define(const char *name, const char *attributes, size_t size, const c
     if (index == PARSEC_PROF_MAX_TYPES)
         return dropin_fail(ENOSPC, "the dictionary is full: define fewer keywords");
     /* To the recorder, a size of 0 would mean the size of the fields. */
+    fields = size && fields ? fields : "";
+    parsec_prof_role_t role = dbp_parsec_type_role(name, fields);
+    bool is_filtered = role == PARSEC_PROF_ROLE_TASK || role == PARSEC_PROF_ROLE_REGION;
     parsec_prof_type_spec_t spec = {.size = sizeof spec,
                                     .name = name,
                                     .color = attributes,
-                                    .fields = size ? fields : NULL,
+                                    .fields = fields,
                                     .payload_size = size,
+                                    .role = is_filtered ? role : PARSEC_PROF_ROLE_NONE,
                                     .flags = PARSEC_PROF_TYPE_PARSEC};
     int type = parsec_prof_type_define(&spec);
     if (type < 0) {
@@ -56,7 +60,6 @@ static int define(const char *name, const char *attributes, size_t size, const c
     if (!remember(name, index))
         return dropin_fail(ENOMEM, "there is no memory for a keyword");
 
-    parsec_prof_role_t role = dbp_parsec_type_role(name, spec.fields ? spec.fields : "");
     dropin_keyword_t *keyword = &dropin.keywords[index];
     keyword->type = type;
     keyword->room = keyword->size = (uint32_t)size;

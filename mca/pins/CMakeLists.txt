@@ -4,11 +4,17 @@ target_include_directories(pp_headers INTERFACE
 install(DIRECTORY include/ TYPE INCLUDE)
 
 set(sources classes.c hooks.c life.c loader.c modules.c selection.c workers.c
+            regions/mismatch.c regions/names.c regions/parked.c regions/stack.c
             task_profiler/phases.c task_profiler/task_profiler.c)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 target_sources(pp_recorder PRIVATE ${sources})
 set_source_files_properties(loader.c TARGET_DIRECTORY pp_recorder PROPERTIES
   COMPILE_DEFINITIONS PP_MODULE_FOLDER="${CMAKE_INSTALL_FULL_LIBDIR}/parsec_prof")
+
+if(HAS_PRFCHW)
+  set_source_files_properties(regions/stack.c TARGET_DIRECTORY pp_recorder PROPERTIES
+                              COMPILE_OPTIONS -mprfchw)
+endif()
 
 add_library(pp_module_support STATIC support/nesting.c support/output.c support/support.c
             ${PROJECT_SOURCE_DIR}/parsec_prof/util/text.c

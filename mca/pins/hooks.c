@@ -1,44 +1,127 @@
 /* The hooks. Each records through task_profiler and calls the loadable modules, which come before
  * a span's begin and after its end, so that their time is not the span's. */
-#include "mca/pins/modules.h"
+#include "mca/pins/regions/regions.h"
+#include "parsec_prof/filter/scope.h"
 
-/* In a host that is linked statically with -flto, an inlined hook would let the compiler keep the
- * address of a thread-local variable while a fiber moves to another thread. */
-#define OPAQUE __attribute__((noinline))
+/* While a task runs, its state has the token of its span, how many regions were open at its begin,
+ * and the filter's verdict. */
+enum { DEPTH_SHIFT = 32, DEPTH_MASK = (1 << 21) - 1, VERDICT_SHIFT = 33 };
+_Static_assert(PARSEC_PROF_MAX_REGION_DEPTH < DEPTH_MASK &&
+                   (uint64_t)DEPTH_MASK << DEPTH_SHIFT < (uint64_t)PP_TYPE_UNLISTED
+                                                             << VERDICT_SHIFT,
+               "the parts of a task's state do not overlap");
 
 static bool ends_span(unsigned hook)
 {
     return hook == PARSEC_PROF_HOOK_EXEC_END || hook == PARSEC_PROF_HOOK_SUSPEND;
 }
 
-__attribute__((noinline)) static void task_with_modules(unsigned hook, parsec_prof_task_t *task)
+static void tell_modules(parsec_prof_event_t *event, uint32_t verdict)
 {
-    parsec_prof_event_t event = {.hook = hook, .task = task};
-    if (ends_span(hook)) {
-        event.recorded = pp_profile_task(hook, task);
-        pp_modules_call(&event);
-    } else {
-        pp_modules_call(&event);
-        pp_profile_task(hook, task);
+    if (verdict & PP_TYPE_EXCLUDED && event->hook <= PARSEC_PROF_HOOK_SUSPEND)
+        event->hook = PARSEC_PROF_HOOK_EXCLUDED_BEGIN + ends_span(event->hook);
+    else if (verdict & PP_TYPE_LEFT_OUT)
+        return;
+    if (pp_modules_want(event->hook)) {
+        event->name = pp_type_name(event->task->identity.type);
+        pp_modules_call(event);
     }
 }
 
-OPAQUE void parsec_prof_pins_task(unsigned hook, parsec_prof_task_t *task)
+static inline void tell_of_task(unsigned hook, const parsec_prof_task_t *task, uint32_t verdict,
+                                bool is_recorded)
 {
-    if (pp_unlikely(!task || hook > PARSEC_PROF_HOOK_READY))
-        return;
-    if (pp_unlikely(pp_modules_want(hook)))
-        task_with_modules(hook, task);
-    else
-        pp_profile_task(hook, task);
+    /* Relaxed: tell_modules() looks again. */
+    if (pp_unlikely(atomic_load_explicit(&pp_module_hooks, memory_order_relaxed)))
+        tell_modules(&(parsec_prof_event_t){.hook = hook, .task = task, .recorded = is_recorded},
+                     verdict);
 }
 
-OPAQUE void parsec_prof_pins_observe(unsigned hook, const parsec_prof_task_t *task,
-                                     parsec_prof_stream_t *stream)
+__attribute__((noinline)) static void begin_fully(unsigned hook, parsec_prof_task_t *task)
 {
-    if (task && hook <= PARSEC_PROF_HOOK_READY && pp_modules_want(hook))
-        pp_modules_call(&(parsec_prof_event_t){
-            .hook = hook, .task = task, .stream = stream, .recorded = ends_span(hook)});
+    uint32_t state = pp_type_state(task->identity.type), verdict = pp_verdict(state);
+    tell_of_task(hook, task, verdict, false);
+    uint32_t token = verdict & PP_TYPE_LEFT_OUT ? 0 : pp_profile_begin(hook, task, state);
+    task->state =
+        token | (uint64_t)pp_regions_depth() << DEPTH_SHIFT | (uint64_t)verdict << VERDICT_SHIFT;
+    pp_scopes_step(verdict, 1);
+    if (hook == PARSEC_PROF_HOOK_RESUME)
+        pp_regions_unpark(&task->identity);
+}
+
+__attribute__((noinline)) static void end_fully(unsigned hook, parsec_prof_task_t *task)
+{
+    uint64_t state = task->state;
+    uint32_t depth = state >> DEPTH_SHIFT & DEPTH_MASK;
+    uint32_t verdict = state >> VERDICT_SHIFT & PP_TYPE_VERDICT;
+    task->state = 0;
+    if (hook == PARSEC_PROF_HOOK_SUSPEND && pp_regions_depth() > depth)
+        pp_regions_park(&task->identity, depth);
+    bool is_recorded = pp_profile_end(hook, task, (int)state);
+    pp_scopes_step(verdict, -1);
+    tell_of_task(hook, task, verdict, is_recorded);
+}
+
+__attribute__((noinline)) static void note_task(unsigned hook, const parsec_prof_task_t *task)
+{
+    uint32_t state = pp_type_state(task->identity.type), verdict = pp_verdict(state);
+    tell_of_task(hook, task, verdict, false);
+    if (!(verdict & PP_TYPE_LEFT_OUT))
+        pp_profile_note(hook, task, state);
+}
+
+__attribute__((noinline)) static void begin_plainly(parsec_prof_task_t *task, uint32_t state)
+{
+    uint64_t depth = (uint64_t)pp_regions_depth() << DEPTH_SHIFT;
+    task->state = depth | pp_profile_begin(PARSEC_PROF_HOOK_EXEC_BEGIN, task, state);
+}
+
+/* With no module and no scope, a begin or an end has only task_profiler to think of. */
+static inline void begin_alone(parsec_prof_task_t *task)
+{
+    uint32_t state = pp_type_state(task->identity.type);
+    if (pp_unlikely(state & PP_TYPE_SCOPED))
+        begin_fully(PARSEC_PROF_HOOK_EXEC_BEGIN, task);
+    else if (state & PP_TYPE_LEFT_OUT)
+        task->state = (uint64_t)pp_regions_depth() << DEPTH_SHIFT |
+                      (uint64_t)(state & PP_TYPE_LEFT_OUT) << VERDICT_SHIFT;
+    else
+        begin_plainly(task, state);
+}
+
+PP_OPAQUE void parsec_prof_pins_task(unsigned hook, parsec_prof_task_t *task)
+{
+    if (pp_unlikely(!task))
+        return;
+    /* Relaxed: modules that start just now need not see this task. */
+    bool is_alone = !atomic_load_explicit(&pp_module_hooks, memory_order_relaxed);
+    uint64_t state = task->state;
+    if (hook == PARSEC_PROF_HOOK_EXEC_BEGIN && is_alone) {
+        begin_alone(task);
+    } else if (hook == PARSEC_PROF_HOOK_EXEC_END && is_alone &&
+               !(state >> VERDICT_SHIFT & PP_TYPE_OPENS)) {
+        task->state = 0;
+        pp_profile_end(hook, task, (int)state);
+    } else if (ends_span(hook)) {
+        end_fully(hook, task);
+    } else if (hook <= PARSEC_PROF_HOOK_SUSPEND) {
+        begin_fully(hook, task);
+    } else if (hook <= PARSEC_PROF_HOOK_READY) {
+        note_task(hook, task);
+    }
+}
+
+PP_OPAQUE void parsec_prof_pins_observe(unsigned hook, const parsec_prof_task_t *task,
+                                        parsec_prof_stream_t *stream)
+{
+    parsec_prof_event_t event = {.hook = hook & ~PARSEC_PROF_HOOK_UNRECORDED,
+                                 .task = task,
+                                 .stream = stream,
+                                 .recorded = ends_span(hook)};
+    if (!task || event.hook > PARSEC_PROF_HOOK_READY)
+        return;
+    /* A scope may have opened or closed since the begin; what was recorded was kept. */
+    tell_modules(&event, event.recorded ? 0 : pp_verdict(pp_type_state(task->identity.type)));
 }
 
 int parsec_prof_pins_has_observers(void)
@@ -46,8 +129,8 @@ int parsec_prof_pins_has_observers(void)
     return pp_module_hooks != 0;
 }
 
-OPAQUE void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from, int from_rank,
-                                  parsec_prof_span_t to, int to_rank, uint64_t bytes)
+PP_OPAQUE void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from, int from_rank,
+                                     parsec_prof_span_t to, int to_rank, uint64_t bytes)
 {
     if (hook != PARSEC_PROF_HOOK_DEPENDENCY && hook != PARSEC_PROF_HOOK_SPAWN)
         return;
@@ -65,7 +148,7 @@ OPAQUE void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from, int fr
                          from, from_rank, to, to_rank, bytes);
 }
 
-OPAQUE void parsec_prof_pins_phase(unsigned hook, const parsec_prof_task_t *task)
+PP_OPAQUE void parsec_prof_pins_phase(unsigned hook, const parsec_prof_task_t *task)
 {
     unsigned phase = (hook - PARSEC_PROF_HOOK_PHASES) / 2;
     if (phase >= PP_NB_PHASES)
@@ -88,12 +171,12 @@ static void taskpool_hook(unsigned hook, uint32_t taskpool, const char *name)
         pp_modules_call(&(parsec_prof_event_t){.hook = hook, .taskpool = taskpool, .name = name});
 }
 
-OPAQUE void parsec_prof_taskpool_begin(uint32_t taskpool, const char *name)
+PP_OPAQUE void parsec_prof_taskpool_begin(uint32_t taskpool, const char *name)
 {
     taskpool_hook(PARSEC_PROF_HOOK_TASKPOOL_BEGIN, taskpool, name);
 }
 
-OPAQUE void parsec_prof_taskpool_end(uint32_t taskpool)
+PP_OPAQUE void parsec_prof_taskpool_end(uint32_t taskpool)
 {
     taskpool_hook(PARSEC_PROF_HOOK_TASKPOOL_END, taskpool, NULL);
 }

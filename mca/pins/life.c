@@ -1,5 +1,8 @@
 /* Starting and ending PINS, and what exit() and fork() do to it. */
-#include "mca/pins/modules.h"
+#include "mca/pins/regions/regions.h"
+#include "parsec_prof/config/names.h"
+#include "parsec_prof/filter/filter.h"
+#include "parsec_prof/trace.h"
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/util/message.h"
 #include "parsec_prof/writer/topology.h"
@@ -14,16 +17,56 @@ static struct {
     pthread_mutex_t lock; /* taken before the workers' lock, and both before the recorder's */
     unsigned users;
     bool ends_at_exit;
+    bool holds_filter;
+    atomic_bool has_regions;
     pp_pins_selection_t selection;
     int status; /* the first failure of a start */
     char error[PP_MESSAGE_SIZE];
 } pins = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+/* Set while this thread holds `pins.lock`. */
+static PP_THREAD_LOCAL bool is_inside;
+
+static void lock(void)
+{
+    is_inside = true;
+    pthread_mutex_lock(&pins.lock);
+}
+
+static void unlock(void)
+{
+    pthread_mutex_unlock(&pins.lock);
+    is_inside = false;
+}
+
+/* Regions follow their tasks, and modules are told of excluded ones, through the hooks of spans. */
 static void publish_hooks(void)
 {
+    const uint64_t spans = PARSEC_PROF_HOOK_BIT(PARSEC_PROF_HOOK_SUSPEND + 1) - 1;
+    uint64_t hooks = pp_profiler_hooks | pp_module_hooks;
+    if ((pins.has_regions && pp_gate_had_listeners()) || hooks & spans ||
+        pp_modules_want(PARSEC_PROF_HOOK_EXCLUDED_BEGIN))
+        hooks |= spans;
     /* Relaxed: only a hint to the inline tests. */
-    __atomic_store_n(&parsec_prof_pins_hooks, pp_profiler_hooks | pp_module_hooks,
-                     __ATOMIC_RELAXED);
+    __atomic_store_n(&parsec_prof_pins_hooks, hooks, __ATOMIC_RELAXED);
+}
+
+/* Modules need the filter even where there is no trace. */
+static void hold_filter(bool is_needed)
+{
+    if (pins.holds_filter == is_needed)
+        return;
+    pins.holds_filter = is_needed;
+    pp_lock(PP_LOCK_DEFINITIONS);
+    (is_needed ? pp_filter_hold : pp_filter_release)();
+    pp_unlock(PP_LOCK_DEFINITIONS);
+}
+
+static void stop_modules(void)
+{
+    pp_modules_stop();
+    hold_filter(false);
+    publish_hooks();
 }
 
 /* It runs before the recorder's destructor closes the trace. task_profiler holds nothing, and goes
@@ -33,8 +76,7 @@ static void end_at_exit(void)
     PP_KEEP_ERRNO;
     if (pp_lock_held() || pthread_mutex_trylock(&pins.lock) != 0)
         return;
-    pp_modules_stop();
-    publish_hooks();
+    stop_modules();
     pthread_mutex_unlock(&pins.lock);
 }
 
@@ -68,7 +110,10 @@ static int start(unsigned flags)
      * while it runs. */
     if (pins.selection.count > 0)
         pp_topology_wait();
+    hold_filter(pins.selection.count > 0);
     note(pp_modules_start(&pins.selection));
+    if (pp_module_hooks)
+        pp_gate_want_regions();
     publish_hooks();
     if (pp_module_hooks && !pins.ends_at_exit)
         pins.ends_at_exit = atexit(end_at_exit) == 0;
@@ -78,27 +123,55 @@ static int start(unsigned flags)
 int parsec_prof_pins_init(unsigned flags)
 {
     PP_KEEP_ERRNO;
-    pthread_mutex_lock(&pins.lock);
+    lock();
     int status = pins.users++ == 0 ? start(flags) : parsec_prof_init();
-    pthread_mutex_unlock(&pins.lock);
+    unlock();
     return status;
+}
+
+static int stop(void)
+{
+    if (--pins.users == 0) {
+        pp_profiler_hooks = 0;
+        stop_modules();
+    }
+    return parsec_prof_fini();
 }
 
 int parsec_prof_pins_fini(void)
 {
     PP_KEEP_ERRNO;
-    pthread_mutex_lock(&pins.lock);
-    int status = 0;
-    if (pins.users > 0) {
-        if (--pins.users == 0) {
-            pp_profiler_hooks = 0;
-            pp_modules_stop();
-            publish_hooks();
-        }
-        status = parsec_prof_fini();
-    }
-    pthread_mutex_unlock(&pins.lock);
+    lock();
+    int status = pins.users > 0 ? stop() : 0;
+    unlock();
     return status;
+}
+
+/* If that starts nothing it is undone, so that a later call of the host's is still the first. */
+static void start_unasked(void)
+{
+    pins.users++;
+    start(pp_parsec_is_linked() ? PARSEC_PROF_PINS_BESIDE_PARSEC : 0);
+    if (!pp_gate_had_listeners())
+        stop();
+}
+
+bool pp_pins_start_for_regions(void)
+{
+    if (pins.has_regions)
+        return true;
+    if (is_inside)
+        return false;
+    lock();
+    if (!pins.has_regions) {
+        if (!pp_gate_had_listeners() && !pp_trace_has_users())
+            start_unasked();
+        pp_gate_doubt_regions();
+        pins.has_regions = true;
+        publish_hooks();
+    }
+    unlock();
+    return true;
 }
 
 static void before_fork(void)
@@ -112,7 +185,9 @@ static void in_child(void)
     pins.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     pins.users = 0;
     pp_profiler_hooks = 0;
+    pins.holds_filter = false;
     pp_modules_forget();
+    pp_regions_forget_parked();
     publish_hooks();
     pp_workers_keep_only_caller();
     pp_workers_unlock();

@@ -139,6 +139,7 @@ void pp_modules_end_worker(pp_worker_t *worker)
 static bool closes(unsigned hook)
 {
     return hook == PARSEC_PROF_HOOK_EXEC_END || hook == PARSEC_PROF_HOOK_SUSPEND ||
+           hook == PARSEC_PROF_HOOK_REGION_END || hook == PARSEC_PROF_HOOK_EXCLUDED_END ||
            hook == PARSEC_PROF_HOOK_TASKPOOL_END || (hook >= PARSEC_PROF_HOOK_PHASES && hook % 2);
 }
 

@@ -4,8 +4,12 @@
 
 #include "mca/pins/workers.h"
 
+/* In a host that is linked statically with -flto, an inlined hook would let the compiler keep the
+ * address of a thread-local variable while a fiber moves to another thread. */
+#define PP_OPAQUE __attribute__((noinline))
+
 /* The hooks that the running modules want; 0 if and only if none runs. */
-extern _Atomic uint64_t pp_module_hooks;
+extern _Atomic uint64_t pp_module_hooks __attribute__((visibility("hidden")));
 
 static inline bool pp_modules_want(unsigned hook)
 {

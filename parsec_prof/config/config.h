@@ -27,6 +27,7 @@ typedef struct {
     int64_t flush_period; /* nanoseconds */
     int io_core;          /* the system's number of a CPU, or PP_IO_CORE_* */
     bool cycle_counter;   /* profile_clock: whether it may be used */
+    double budget;        /* a fraction of each thread's time; 0 if there is none */
 } pp_config_t;
 
 /* Never fails: a bad value gets a warning and its default. */

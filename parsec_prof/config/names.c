@@ -22,6 +22,11 @@ static bool is_among(pp_slice_t name, const char *const *names)
     return *names != NULL;
 }
 
+bool pp_parsec_is_linked(void)
+{
+    return parsec_init != NULL;
+}
+
 bool pp_name_is_ours(pp_slice_t name)
 {
     return pp_param_named(name) || pp_slice_starts(name, "pins_") || is_among(name, of_modules);

@@ -140,6 +140,15 @@ static bool read_clock(const char *value, pp_config_t *config)
     return config->cycle_counter || is_word(value, "monotonic");
 }
 
+static bool read_budget(const char *value, pp_config_t *config)
+{
+    uint64_t millionths = 0;
+    bool valid = is_word(value, "none") || (pp_parse_percent(value, &millionths) &&
+                                            millionths >= 100 && millionths <= 1000000);
+    config->budget = (double)millionths / 1e6;
+    return valid;
+}
+
 static const pp_param_t params[] = {
     {{"profile_filename", "<none>",
       "Traces are NAME-RANK.prof. <app> stands for the program's name; <none> records nothing."},
@@ -152,6 +161,20 @@ static const pp_param_t params[] = {
      .choices = "all, or a list such as 0,4-7 of under 1024 bytes",
      .read = read_ranks,
      .is_list = true},
+    {{"profile_include", "",
+      "The only task classes and regions to record: names, globs or regex(...), separated by "
+      "commas. tree(...) adds what runs inside them, and during(...) what any thread runs "
+      "meanwhile."},
+     .is_list = true},
+    {{"profile_exclude", "",
+      "Task classes and regions not to record, written as in profile_include."},
+     .is_list = true},
+    {{"profile_filter_file", "", "A filter file in Score-P's format."}, .is_list = false},
+    {{"profile_budget", "none",
+      "The share of a thread's time that recording may take, such as 1%. Types that are too "
+      "frequent and too short for it are only counted."},
+     .choices = "none, or a percentage from 0.01% to 100% with its sign",
+     .read = read_budget},
     {{"profile_keep", "2", "How many earlier traces of the same name are kept, as .old-N."},
      .choices = "a number from 0 to 1000",
      .read = read_keep},

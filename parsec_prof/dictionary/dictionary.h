@@ -10,8 +10,32 @@
 enum {
     PP_TYPE_SIZE_MASK = (1 << 17) - 1, /* of the payload */
     PP_TYPE_IS_COUNTERS = 1 << 17,
-    PP_TYPE_IS_DEFINED = 1 << 18
+    PP_TYPE_IS_DEFINED = 1 << 18,
+    PP_TYPE_HAS_NO_TOKENS = 1 << 19, /* its host ends spans whether or not they began */
+
+    /* What the filter says: */
+    PP_TYPE_UNLISTED = 1 << 20, /* it is not among what is included */
+    PP_TYPE_EXCLUDED = 1 << 21,
+    PP_TYPE_OPENS_TREE_IN = 1 << 22, /* its spans include, or exclude, what runs inside them */
+    PP_TYPE_OPENS_TREE_OUT = 1 << 23,
+    PP_TYPE_OPENS_TIME_IN = 1 << 24, /* the same, for what runs on any thread meanwhile */
+    PP_TYPE_OPENS_TIME_OUT = 1 << 25,
+    PP_TYPE_LEFT_OUT = PP_TYPE_UNLISTED | PP_TYPE_EXCLUDED,
+    PP_TYPE_OPENS = 15 * PP_TYPE_OPENS_TREE_IN,
+    PP_TYPE_VERDICT = PP_TYPE_LEFT_OUT | PP_TYPE_OPENS,
+    PP_TYPE_SCOPED = 1 << 26, /* the scopes that are open have a say: see filter/scope.h */
+
+    PP_TYPE_THROTTLED = 1 << 27
 };
+
+/* Set with any bit of the filter or the budget. As the sign, it costs the fast path no test. */
+#define PP_TYPE_SPECIAL (UINT32_C(1) << 31)
+
+static inline bool pp_type_is_never_kept(uint32_t state)
+{
+    return state & PP_TYPE_EXCLUDED ||
+           (state & (PP_TYPE_UNLISTED | PP_TYPE_SCOPED)) == PP_TYPE_UNLISTED;
+}
 
 /* By key. Only the pages of keys in use take memory. */
 extern uint32_t pp_type_states[PARSEC_PROF_MAX_TYPES + 1] __attribute__((visibility("hidden")));
@@ -22,6 +46,16 @@ static inline uint32_t pp_type_state(int type)
     /* Acquire: the definition is in the log before any event that uses it. */
     return (unsigned)type <= PARSEC_PROF_MAX_TYPES ? pp_acquire(&pp_type_states[type]) : 0;
 }
+
+/* The name of a type that is defined. It takes no lock, and the result lasts. */
+const char *pp_type_name(int type);
+
+/* parsec_prof_type() for a region by name. `mangled` and `file` may be NULL. */
+int pp_type_define_region(const char *name, const char *mangled, const char *file);
+
+/* These need PP_LOCK_DEFINITIONS. The first clears and sets bits of the filter or the budget. */
+void pp_type_change(int type, uint32_t cleared, uint32_t set);
+void pp_types_visit(void (*visit)(const pp_meta_t *type));
 
 /* These write what was defined before a trace into it. They need PP_LOCK_DEFINITIONS. */
 int pp_types_replay(void);

@@ -2,6 +2,7 @@
 #include "parsec_prof/dictionary/dictionary.h"
 #include "parsec_prof/dictionary/fields.h"
 #include "parsec_prof/dictionary/notes.h"
+#include "parsec_prof/filter/filter.h"
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/util/message.h"
 
@@ -10,7 +11,35 @@
 enum { MAX_FIELD_STRING = 65535, COLOR_DIGITS = 6 };
 
 uint32_t pp_type_states[PARSEC_PROF_MAX_TYPES + 1];
+static const char *names[PARSEC_PROF_MAX_TYPES + 1]; /* each is set before its state */
 static pp_index_t types;
+
+const char *pp_type_name(int type)
+{
+    return pp_type_state(type) ? names[type] : "";
+}
+
+static void publish(int type, uint32_t state)
+{
+    state &= ~PP_TYPE_SPECIAL;
+    if (state & (PP_TYPE_VERDICT | PP_TYPE_SCOPED | PP_TYPE_THROTTLED))
+        state |= PP_TYPE_SPECIAL;
+    pp_release(&pp_type_states[type], state); /* see pp_type_state() */
+}
+
+void pp_type_change(int type, uint32_t cleared, uint32_t set)
+{
+    if (pp_type_states[type])
+        publish(type, (pp_type_states[type] & ~cleared) | set);
+}
+
+void pp_types_visit(void (*visit)(const pp_meta_t *type))
+{
+    for (const pp_note_t *note = types.notes.first; note; note = note->next) {
+        pp_meta_t type = pp_note_meta(note);
+        visit(&type);
+    }
+}
 
 int pp_types_replay(void)
 {
@@ -121,10 +150,35 @@ static int find_or_add(pp_meta_t *type)
     if (key < 0)
         return pp_fail(ENOMEM, "no memory to define the type '%.200s'", name);
     bool is_counters = type->numbers[PP_TYPE_ROLE] == PARSEC_PROF_ROLE_COUNTERS;
-    pp_release(&pp_type_states[key], /* see pp_type_state() */
-               type->numbers[PP_TYPE_PAYLOAD] | PP_TYPE_IS_DEFINED |
-                   (is_counters ? PP_TYPE_IS_COUNTERS : 0));
+    names[key] = pp_note_meta(types.notes.last).texts[PP_NAME];
+    publish(key, type->numbers[PP_TYPE_PAYLOAD] | PP_TYPE_IS_DEFINED | pp_filter_judge(type) |
+                     (is_counters ? PP_TYPE_IS_COUNTERS : 0) |
+                     (flags & PARSEC_PROF_TYPE_PARSEC ? PP_TYPE_HAS_NO_TOKENS : 0));
     return key;
+}
+
+static int define(pp_meta_t *type)
+{
+    pp_lock(PP_LOCK_DEFINITIONS);
+    int key = find_or_add(type);
+    pp_unlock(PP_LOCK_DEFINITIONS);
+    return key;
+}
+
+int pp_type_define_region(const char *name, const char *mangled, const char *file)
+{
+    mangled = mangled ? mangled : "";
+    file = file ? file : "";
+    int status;
+    if ((status = pp_check_text("a region's name", name, PARSEC_PROF_MAX_NAME)) < 0 ||
+        (status = pp_check_text("a region's symbol", mangled, MAX_FIELD_STRING)) < 0 ||
+        (status = pp_check_text("a region's file", file, MAX_FIELD_STRING)) < 0)
+        return status;
+    if (!name[0])
+        return pp_fail(EINVAL, "a region's name is empty");
+    return define(&(pp_meta_t){PP_META_TYPE,
+                               {0, PARSEC_PROF_ROLE_REGION, 0, PP_TYPE_FLAG_REGION},
+                               {name, pick_color(name), "", mangled, file}});
 }
 
 int parsec_prof_type_define(const parsec_prof_type_spec_t *given)
@@ -140,10 +194,7 @@ int parsec_prof_type_define(const parsec_prof_type_spec_t *given)
     pp_meta_t type = {PP_META_TYPE,
                       {0, spec.role, size, spec.flags},
                       {spec.name, spec.color ? spec.color : pick_color(spec.name), spec.fields}};
-    pp_lock(PP_LOCK_DEFINITIONS);
-    int key = find_or_add(&type);
-    pp_unlock(PP_LOCK_DEFINITIONS);
-    return key;
+    return define(&type);
 }
 
 int parsec_prof_type(const char *name, parsec_prof_role_t role, const char *fields)

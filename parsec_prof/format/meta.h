@@ -40,13 +40,16 @@ enum {
 };
 enum { PP_CLOCK_TICKS, PP_CLOCK_MONOTONIC, PP_CLOCK_WALL };
 enum { PP_TYPE_ROLE = 1, PP_TYPE_PAYLOAD, PP_TYPE_FLAGS };
-enum { PP_NAME, PP_TYPE_COLOR, PP_TYPE_FIELDS };
+enum { PP_NAME, PP_TYPE_COLOR, PP_TYPE_FIELDS, PP_TYPE_MANGLED, PP_TYPE_FILE };
+/* Beside PARSEC_PROF_TYPE_PARSEC: a region by name, which may share that name with another type. */
+enum { PP_TYPE_FLAG_REGION = 2 };
 enum { PP_STREAM_ROLE = 1, PP_STREAM_FLAGS };
 enum { PP_PLACE_CPU = 1, PP_PLACE_NODE };
 enum { PP_INFORMATION_KEY, PP_INFORMATION_VALUE };
 enum { PP_SYNC_OWN = 1, PP_SYNC_REFERENCE };
-/* A gap of the whole rank. Its end is 0 while it lasts; a later one with its begin replaces it. */
-enum { PP_RANK_GAP_CAUSE, PP_RANK_GAP_BEGIN, PP_RANK_GAP_END, PP_RANK_GAP_COUNT };
+/* A gap of the whole rank. Its end is 0 while it lasts; a later one with its begin replaces it.
+ * That of a throttled type has the type's key, and is replaced by a later one with that key. */
+enum { PP_RANK_GAP_CAUSE, PP_RANK_GAP_BEGIN, PP_RANK_GAP_END, PP_RANK_GAP_COUNT, PP_RANK_GAP_TYPE };
 /* All that a stream has lost for one cause. */
 enum { PP_LOSS_CAUSE = 1, PP_LOSS_COUNT };
 enum { PP_END_WRITTEN, PP_END_DROPPED };

@@ -17,6 +17,7 @@
 #include <parsec_prof/base.h>
 #include <parsec_prof/param.h>
 #include <parsec_prof/record.h>
+#include <parsec_prof/region.h>
 #include <parsec_prof/stream.h>
 #include <parsec_prof/type.h>
 

@@ -1,5 +1,6 @@
 /* The calls of parsec_prof/record.h: each checks its arguments, and lays its record out. */
-#include "parsec_prof/dictionary/dictionary.h"
+#include "parsec_prof/filter/scope.h"
+#include "parsec_prof/stream/choice.h"
 #include "parsec_prof/stream/fast.h"
 
 #include <errno.h>
@@ -42,16 +43,31 @@ __attribute__((noinline)) static int emit_payload(parsec_prof_stream_t *stream, 
     return emit_slowly(stream, type, taskpool, id, payload, kind);
 }
 
-int parsec_prof_emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, uint64_t id,
-                     const void *payload, uint32_t kind)
+PP_INLINE int emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, uint64_t id,
+                   const void *payload, uint32_t kind, uint32_t state)
 {
     stream = resolve(stream);
     if (payload)
         return emit_payload(stream, type, taskpool, id, payload, kind);
     pp_event_t event = {kind, type, taskpool, 0, id, NULL, NULL};
-    if (pp_likely(pp_type_state(type) && is_public(kind) && pp_record_quickly(stream, event, true)))
+    if (pp_likely(state && is_public(kind) && pp_record_quickly(stream, event, true)))
         return 0;
     return emit_slowly(stream, type, taskpool, id, NULL, kind);
+}
+
+int pp_emit_anyway(parsec_prof_stream_t *stream, int type, uint32_t taskpool, uint64_t id,
+                   const void *payload, uint32_t kind)
+{
+    return emit(stream, type, taskpool, id, payload, kind, pp_type_state(type));
+}
+
+int parsec_prof_emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, uint64_t id,
+                     const void *payload, uint32_t kind)
+{
+    uint32_t state = pp_type_state(type);
+    if (pp_unlikely(state & PP_TYPE_SPECIAL))
+        return pp_emit_chosen(stream, type, taskpool, id, payload, kind);
+    return emit(stream, type, taskpool, id, payload, kind, state);
 }
 
 PP_INLINE int record(parsec_prof_stream_t *stream, uint32_t kind, parsec_prof_span_t span,
@@ -71,7 +87,11 @@ int parsec_prof_span_at(parsec_prof_stream_t *stream, parsec_prof_span_t span, u
     stream = resolve(stream);
     bool is_valid =
         stream && stream->flags & PARSEC_PROF_STREAM_SUPPLIED_TIME && duration <= INT64_MAX;
-    uint32_t size = payload ? pp_type_state(span.type) & PP_TYPE_SIZE_MASK : 0;
+    uint32_t state = pp_type_state(span.type), size = payload ? state & PP_TYPE_SIZE_MASK : 0;
+    if (is_valid && pp_verdict(state) & PP_TYPE_LEFT_OUT)
+        return PARSEC_PROF_SKIPPED;
+    if (is_valid && state & PP_TYPE_THROTTLED)
+        return pp_count_throttled(stream, span.type);
     const uint64_t times[] = {begin, duration};
     pp_event_t event = {PP_SPAN, span.type, span.taskpool, size, span.id, payload, times};
     return pp_record_slowly(stream, &event, is_valid ? check_type(span.type) : -EINVAL);

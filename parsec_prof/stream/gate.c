@@ -16,6 +16,27 @@ enum {
 pp_gate_t pp_gate;
 int parsec_prof_on;
 
+enum { REGIONS_OFF, REGIONS_UNDECIDED, REGIONS_ON };
+int parsec_prof_regions_on = REGIONS_UNDECIDED;
+bool pp_regions_were_off;
+
+void pp_gate_want_regions(void)
+{
+    pp_poke(&parsec_prof_regions_on, REGIONS_ON);
+}
+
+void pp_gate_doubt_regions(void)
+{
+    if (__atomic_compare_exchange_n(&parsec_prof_regions_on, &(int){REGIONS_UNDECIDED}, REGIONS_OFF,
+                                    false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        pp_poke(&pp_regions_were_off, true);
+}
+
+bool pp_gate_had_listeners(void)
+{
+    return pp_peek(&parsec_prof_regions_on) == REGIONS_ON;
+}
+
 static struct {
     bool is_wanted;
     uint64_t begin, skipped_before;
@@ -66,6 +87,7 @@ static void end_pause(uint32_t kinds)
 void pp_gate_open(void)
 {
     madvise(&pp_gate, sizeof pp_gate, MADV_WIPEONFORK);
+    pp_gate_want_regions();
     if (paused.is_wanted)
         begin_pause();
     else

@@ -2,6 +2,7 @@
 #ifndef PP_STREAM_GATE_H
 #define PP_STREAM_GATE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The largest page that the processor can have. */
@@ -22,6 +23,13 @@ void pp_gate_open(void);
 void pp_gate_close(void);
 /* In a forked child. */
 void pp_gate_forget(void);
+
+/* Regions are on until the first of them finds nobody listening, and for good once a trace or a
+ * module has started. These need no lock. */
+void pp_gate_want_regions(void);
+void pp_gate_doubt_regions(void);
+bool pp_gate_had_listeners(void);
+extern bool pp_regions_were_off __attribute__((visibility("hidden")));
 
 /* Counts an event that a pause kept out, from a thread that has no stream. It needs no lock. */
 void pp_gate_skip(void);

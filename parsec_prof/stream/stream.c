@@ -195,6 +195,7 @@ bool pp_stream_attach(parsec_prof_stream_t *stream, pp_writer_t *writer)
         stream->last_cause = PP_CAUSE_OVERFLOW;
         stream->chunk = NULL;
         stream->last.time = 0;
+        pp_poke(&ring->is_supplied, (stream->flags & PARSEC_PROF_STREAM_SUPPLIED_TIME) != 0);
         stream->ring = ring;
         pp_compiler_fence();
         stream->ring_trace = writer->serial;
@@ -229,6 +230,16 @@ uint64_t pp_streams_skipped(void)
     for (const parsec_prof_stream_t *stream = streams.all; stream; stream = stream->next)
         skipped += pp_peek(&stream->skipped);
     return skipped;
+}
+
+uint64_t pp_streams_throttled(int type)
+{
+    uint64_t count = 0;
+    for (const parsec_prof_stream_t *stream = streams.all; stream; stream = stream->next) {
+        const pp_tally_t *tallies = pp_acquire(&stream->tallies);
+        count += tallies ? pp_peek(&tallies[type].throttled) : 0;
+    }
+    return count;
 }
 
 static bool wait_for_zero(const uint32_t *busy, uint64_t deadline)

@@ -9,6 +9,12 @@
 
 #include <parsec_prof/stream.h>
 
+/* What a stream has not recorded of one type. */
+typedef struct {
+    uint64_t throttled;    /* spans and marks, in all traces */
+    uint64_t skipped_open; /* begins whose ends are still to come, from a host without tokens */
+} pp_tally_t;
+
 /* Never freed, so that a stale pointer does no harm. */
 struct parsec_prof_stream {
     /* All that the fast path touches, on one cache line: */
@@ -17,6 +23,8 @@ struct parsec_prof_stream {
     uint64_t *chunk;
     pp_word_state_t last;
     uint32_t busy; /* while a record is being made */
+
+    pp_tally_t *tallies; /* by key; NULL until one is needed */
 
     /* The slow path's: */
     pp_ring_t *ring;
@@ -49,9 +57,10 @@ int pp_streams_lose(void);
 /* Gives a busy stream a ring of the current trace. */
 bool pp_stream_attach(parsec_prof_stream_t *stream, pp_writer_t *writer);
 
-/* These two need PP_LOCK_DEFINITIONS. The first prepares the streams for a new trace. */
+/* These three need PP_LOCK_DEFINITIONS. The first prepares the streams for a new trace. */
 void pp_streams_replay(void);
 uint64_t pp_streams_skipped(void);
+uint64_t pp_streams_throttled(int type);
 
 /* Once the gate is closed: waits until no stream is busy. False if one stays so, as when exit() is
  * called by a signal handler that interrupted it. */

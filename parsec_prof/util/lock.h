@@ -23,4 +23,11 @@ bool pp_lock_within(pp_lock_t lock, unsigned milliseconds);
 /* Whether this thread holds or awaits a lock: a signal handler that finds so must not take one. */
 bool pp_lock_held(void);
 
+/* For the drain, which never waits for a lock: the holder may be stopped in a signal handler that
+ * waits for room in a ring. */
+static inline bool pp_try_lock(pp_lock_t lock)
+{
+    return !pp_lock_held() && pp_lock_within(lock, 0);
+}
+
 #endif

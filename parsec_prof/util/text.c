@@ -76,6 +76,12 @@ bool pp_parse_bytes(const char *text, uint64_t *bytes)
     return read_quantity(text, units, bytes);
 }
 
+bool pp_parse_percent(const char *text, uint64_t *millionths)
+{
+    static const unit_t units[] = {{"%", 10000}, {NULL, 0}};
+    return read_quantity(text, units, millionths);
+}
+
 bool pp_parse_time(const char *text, int64_t *nanoseconds)
 {
     static const unit_t units[] = {

@@ -30,13 +30,6 @@ bool pp_drain_log(pp_writer_t *writer, pp_log_cursor_t *cursor, bool deflate)
     return true;
 }
 
-/* The drain never waits for this lock: its holder may be stopped in a signal handler that waits
- * for room in a ring. What it logs can be done without. */
-static bool try_lock_log(void)
-{
-    return !pp_lock_held() && pp_lock_within(PP_LOCK_DEFINITIONS, 0);
-}
-
 /* Readers extrapolate from the last readings after a kill. Gaps that grow with the run's age keep
  * that error near the error of one reading. */
 static void read_clocks_when_due(pp_writer_t *writer)
@@ -45,7 +38,7 @@ static void read_clocks_when_due(pp_writer_t *writer)
     if (now < pp_peek(&writer->next_reading))
         return;
     uint64_t gap = 0;
-    if (try_lock_log()) {
+    if (pp_try_lock(PP_LOCK_DEFINITIONS)) {
         pp_writer_log_clocks(writer);
         pp_unlock(PP_LOCK_DEFINITIONS);
         gap = 3 * (now - writer->start);
@@ -73,7 +66,7 @@ static void enter_chunk(pp_writer_t *writer, pp_ring_t *ring, const uint64_t *ch
     ring->cursor = (pp_cursor_t){.at = chunk + PP_CHUNK_WORDS};
     if (chunk[PP_CHUNK_STREAM] == ring->stream)
         return;
-    if (ring->failed > 0 && try_lock_log()) {
+    if (ring->failed > 0 && pp_try_lock(PP_LOCK_DEFINITIONS)) {
         pp_writer_log_loss(writer, (int64_t)ring->stream, PP_CAUSE_WRITE_FAILED, ring->failed);
         pp_unlock(PP_LOCK_DEFINITIONS);
     }
@@ -116,9 +109,17 @@ static bool drain_chunk(pp_writer_t *writer, pp_ring_t *ring, uint64_t number, b
             return false;
         }
         ring->events += block.events;
+        ring->all_events += block.events;
         ring->cursor = next;
     }
     return all_written;
+}
+
+static void show_chunk(pp_writer_t *writer, const pp_ring_t *ring, uint64_t number)
+{
+    if (writer->watcher)
+        writer->watcher->chunk(writer, ring, pp_ring_chunk(ring, number) + PP_CHUNK_WORDS,
+                               ring->cursor.at);
 }
 
 static bool drain_ring(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
@@ -128,6 +129,7 @@ static bool drain_ring(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
     bool all_written = true;
     for (; number + 1 < produced; number++) {
         all_written &= drain_chunk(writer, ring, number, true);
+        show_chunk(writer, ring, number);
         ring->cursor.at = NULL;
         pp_release(&ring->shared[PP_RING_CONSUMED], number + 1); /* step 8 after step 7 */
         if (pp_swap(&ring->waiting, 0))
@@ -141,6 +143,8 @@ static bool drain_ring(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
 static bool drain_locked(pp_writer_t *writer, pp_drain_t extent)
 {
     read_clocks_when_due(writer);
+    if (extent == PP_DRAIN_ALL && writer->watcher)
+        writer->watcher->flush(writer);
     bool all_written = true;
     for (pp_ring_t *ring = pp_acquire(&writer->rings); ring; ring = ring->next)
         all_written &= drain_ring(writer, ring, extent);

@@ -30,12 +30,14 @@ typedef struct pp_ring {
     struct pp_ring *next, *next_free;
     int cpu;          /* where its writer last ran, or -1 */
     uint32_t waiting; /* 1 while the writer waits for room */
+    bool is_supplied; /* its stream's times are not those of the recorder's clock */
     uint64_t lost;    /* by all the streams that it has served */
 
     /* The drain's: */
     _Alignas(64) pp_cursor_t cursor; /* in chunk number CONSUMED; NULL before its start */
     uint64_t stream;                 /* of the last chunk */
     uint64_t events, failed;         /* of that stream: all so far, and those not written */
+    uint64_t all_events;             /* of all the streams that it has served */
 } pp_ring_t;
 
 static inline uint64_t *pp_ring_chunk(const pp_ring_t *ring, uint64_t number)

@@ -9,12 +9,20 @@
 
 #include <sched.h>
 
+/* Called by the drain: with the records of each full chunk, and before each flush. */
+typedef struct {
+    void (*chunk)(pp_writer_t *writer, const pp_ring_t *ring, const uint64_t *at,
+                  const uint64_t *end);
+    void (*flush)(pp_writer_t *writer);
+} pp_watcher_t;
+
 struct pp_writer {
     pp_config_t config;
     uint64_t serial; /* among this process's traces, from 1 */
     bool cycles;     /* whether ticks are those of the cycle counter */
     pp_fault_t fault;
-    pp_ring_t *rings; /* the list only grows, at its head */
+    const pp_watcher_t *watcher; /* or NULL */
+    pp_ring_t *rings;            /* the list only grows, at its head */
 
     /* Under PP_LOCK_DEFINITIONS: */
     pp_live_t live;

@@ -42,6 +42,13 @@ typedef struct {
 /* Where a source delivers what it finds. Arguments last only for the call. A negative result ends
  * the source's work, and is passed on. Streams are numbered from 0 in the order delivered, and come
  * before their information. */
+typedef struct {
+    pp_cause_t cause;
+    int64_t begin, end;
+    uint64_t count;
+    uint32_t type; /* the rank's number for it; 0 for every type */
+} source_gap_t;
+
 typedef struct source_sink source_sink_t;
 struct source_sink {
     int (*identity)(source_sink_t *sink, const source_identity_t *identity);
@@ -54,7 +61,7 @@ struct source_sink {
     /* The run's reference clock read `reference` at the rank's time `local`. */
     int (*sync)(source_sink_t *sink, int64_t local, int64_t reference);
     /* A gap of the whole rank. Those of one stream are among its records. */
-    int (*gap)(source_sink_t *sink, pp_cause_t cause, int64_t begin, int64_t end, uint64_t count);
+    int (*gap)(source_sink_t *sink, const source_gap_t *gap);
     /* Part of the trace is missing, and reading goes on. `stream` and `offset` may be -1. The
      * reason does not name the file. */
     void (*damage)(source_sink_t *sink, int32_t stream, int64_t offset, const char *reason);

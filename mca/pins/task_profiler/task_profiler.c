@@ -101,12 +101,12 @@ int pp_profiler_start(bool needs_spans)
     return status;
 }
 
-void pp_profile_unrecorded(parsec_prof_task_t *task, int status)
+uint32_t pp_profile_failed(const parsec_prof_task_t *task, int status)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
-    task->state = status < 0 ? (unsigned)status : 0;
     if (status == -EINVAL && !atomic_flag_test_and_set(&warned))
         parsec_prof_warn("tasks of class %d are not recorded: that is no key from "
                          "parsec_prof_task_class()",
                          task->identity.type);
+    return (uint32_t)status;
 }

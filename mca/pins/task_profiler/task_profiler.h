@@ -3,7 +3,7 @@
 #ifndef PP_PINS_TASK_PROFILER_H
 #define PP_PINS_TASK_PROFILER_H
 
-#include "parsec_prof/util/atomic.h"
+#include "parsec_prof/stream/choice.h"
 
 #include <parsec_prof/module.h>
 #include <stdatomic.h>
@@ -39,31 +39,37 @@ _Static_assert((int)PARSEC_PROF_HOOK_EXEC_BEGIN == PARSEC_PROF_BEGIN &&
                    (int)PARSEC_PROF_HOOK_SUSPEND == PARSEC_PROF_SUSPEND,
                "the hooks of a span are numbered like the kinds that they record");
 
-void pp_profile_unrecorded(parsec_prof_task_t *task, int status) __attribute__((cold));
+/* Returns the token of a begin that failed with `status`. */
+uint32_t pp_profile_failed(const parsec_prof_task_t *task, int status) __attribute__((cold));
 
-/* Records a task hook, and returns whether it did. `state` is the type of the open span's token. */
-static inline bool pp_profile_task(unsigned hook, parsec_prof_task_t *task)
+/* These are for a task that the filter keeps, and whose type has this state. The first records a
+ * begin or a resumption, and returns the type of its span's token. */
+static inline uint32_t pp_profile_begin(unsigned hook, const parsec_prof_task_t *task,
+                                        uint32_t state)
 {
     const parsec_prof_span_t *who = &task->identity;
-    if (hook == PARSEC_PROF_HOOK_EXEC_END || hook == PARSEC_PROF_HOOK_SUSPEND) {
-        int token = (int)task->state;
-        task->state = 0;
-        return token && parsec_prof_emit(NULL, token, who->taskpool, who->id, NULL, hook) == 0;
-    }
     if (!pp_profiler_wants(hook))
-        return false;
-    if (hook == PARSEC_PROF_HOOK_EXEC_BEGIN || hook == PARSEC_PROF_HOOK_RESUME) {
-        int status =
-            parsec_prof_emit(NULL, who->type, who->taskpool, who->id, task->parameters, hook);
-        if (pp_likely(status == 0)) {
-            task->state = (unsigned)who->type;
-            return true;
-        }
-        pp_profile_unrecorded(task, status);
-        return false;
-    }
-    unsigned kind = hook == PARSEC_PROF_HOOK_READY ? PARSEC_PROF_READY : PARSEC_PROF_CREATED;
-    return parsec_prof_emit(NULL, who->type, who->taskpool, who->id, NULL, kind) == 0;
+        return 0;
+    int status = pp_emit_kept(state, who->type, who->taskpool, who->id, task->parameters, hook);
+    if (pp_likely(status == 0))
+        return (uint32_t)who->type;
+    return status > 0 ? 0 : pp_profile_failed(task, status);
+}
+
+/* Records that it was created or is ready. */
+static inline void pp_profile_note(unsigned hook, const parsec_prof_task_t *task, uint32_t state)
+{
+    const parsec_prof_span_t *who = &task->identity;
+    if (pp_profiler_wants(hook))
+        pp_emit_kept(state, who->type, who->taskpool, who->id, NULL,
+                     hook == PARSEC_PROF_HOOK_READY ? PARSEC_PROF_READY : PARSEC_PROF_CREATED);
+}
+
+/* Records an end or a suspension, and returns whether it did. */
+static inline bool pp_profile_end(unsigned hook, const parsec_prof_task_t *task, int token)
+{
+    const parsec_prof_span_t *who = &task->identity;
+    return token && pp_emit_anyway(NULL, token, who->taskpool, who->id, NULL, hook) == 0;
 }
 
 void pp_profile_phase_begin(pp_phase_stack_t *stack, unsigned phase,

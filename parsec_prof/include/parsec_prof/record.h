@@ -1,6 +1,7 @@
 /* Recording events. These calls return 0 when the event is recorded, PARSEC_PROF_SKIPPED when
- * recording is off or paused, -ENOBUFS when it was dropped and counted, and -EINVAL for a bad
- * argument such as an undefined type. A payload is NULL, or points to the type's struct. */
+ * recording is off or paused or its type is filtered out or throttled, -ENOBUFS when it was dropped
+ * and counted, and -EINVAL for a bad argument such as an undefined type. A payload is NULL, or
+ * points to the type's struct. */
 #ifndef PARSEC_PROF_RECORD_H
 #define PARSEC_PROF_RECORD_H
 
@@ -35,7 +36,8 @@ enum {
  * event that has a payload. */
 #define PARSEC_PROF_FLAGS(flags) ((uint32_t)(flags) << 16)
 
-/* Records one event. The inline functions below skip this call when recording is off. */
+/* Records one event. End no span whose begin was skipped. The inline functions below skip this call
+ * when recording is off. */
 PARSEC_PROF_HOT_API int parsec_prof_emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool,
                                          uint64_t id, const void *payload, uint32_t kind);
 

@@ -130,12 +130,9 @@ static int take_information(source_sink_t *sink, int32_t stream, const char *key
     return info.key && pp_array_add(infos, info) ? 0 : -ENOMEM;
 }
 
-static int take_gap(source_sink_t *sink, pp_cause_t cause, int64_t begin, int64_t end,
-                    uint64_t count)
+static int take_gap(source_sink_t *sink, const source_gap_t *gap)
 {
-    (void)begin;
-    (void)end;
-    if (count && cause != PP_CAUSE_PAUSED)
+    if (gap->count && gap->cause != PP_CAUSE_PAUSED && gap->cause != PP_CAUSE_THROTTLED)
         compat_damage((compat_reading_t *)sink, "the recorder dropped events");
     return 0;
 }

@@ -102,13 +102,36 @@ static int deliver_meta(native_trace_t *trace, const pp_meta_t *meta, source_sin
 static int deliver_gap(const native_trace_t *trace, const pp_meta_t *gap, source_sink_t *sink)
 {
     const int64_t *numbers = gap->numbers;
-    if (!gap->kind || (uint64_t)numbers[PP_RANK_GAP_CAUSE] >= NATIVE_CAUSES)
+    if (!gap->kind || (uint64_t)numbers[PP_RANK_GAP_CAUSE] > PP_CAUSE_THROTTLED)
         return 0;
     int64_t begin = native_clamp_time(numbers[PP_RANK_GAP_BEGIN]);
     int64_t end = numbers[PP_RANK_GAP_END] ? native_clamp_time(numbers[PP_RANK_GAP_END])
                                            : native_last_time(trace);
-    return sink->gap(sink, numbers[PP_RANK_GAP_CAUSE], begin, end > begin ? end : begin,
-                     numbers[PP_RANK_GAP_COUNT]);
+    return sink->gap(sink, &(source_gap_t){numbers[PP_RANK_GAP_CAUSE], begin, end,
+                                           numbers[PP_RANK_GAP_COUNT],
+                                           (uint32_t)numbers[PP_RANK_GAP_TYPE]});
+}
+
+static bool is_throttling(const pp_meta_t *meta)
+{
+    return meta->kind == PP_META_GAP && meta->numbers[PP_RANK_GAP_CAUSE] == PP_CAUSE_THROTTLED;
+}
+
+/* Of each type's records, the last has its count. */
+static int deliver_throttled(native_trace_t *trace, source_sink_t *sink)
+{
+    pp_map_t seen = PP_MAP(int64_t, char);
+    int status = 0;
+    for (size_t i = trace->metas.count; i-- > 0 && status >= 0;) {
+        pp_meta_t meta = native_meta(trace->metas.items[i].bytes);
+        bool is_last = false;
+        if (is_throttling(&meta) && !pp_map_put(&seen, &meta.numbers[PP_RANK_GAP_TYPE], &is_last))
+            status = native_no_memory(&trace->view);
+        else if (is_last)
+            status = deliver_gap(trace, &meta, sink);
+    }
+    pp_map_free(&seen);
+    return status;
 }
 
 static int deliver_metas(native_trace_t *trace, source_sink_t *sink)
@@ -117,7 +140,7 @@ static int deliver_metas(native_trace_t *trace, source_sink_t *sink)
     int status = 0;
     for (size_t i = 0; i < trace->metas.count && status >= 0; i++) {
         pp_meta_t meta = native_meta(trace->metas.items[i].bytes);
-        if (meta.kind != PP_META_GAP) {
+        if (meta.kind != PP_META_GAP || is_throttling(&meta)) {
             status = deliver_meta(trace, &meta, sink);
             continue;
         }
@@ -196,10 +219,11 @@ static int deliver_losses(native_trace_t *trace, source_sink_t *sink)
     end = end > begin ? end : begin;
     int status = 0;
     if (trace->unplaced > 0)
-        status = sink->gap(sink, PP_CAUSE_NO_MEMORY, begin, end, trace->unplaced);
+        status =
+            sink->gap(sink, &(source_gap_t){PP_CAUSE_NO_MEMORY, begin, end, trace->unplaced, 0});
+    pp_cause_t cause = trace->preamble.error ? PP_CAUSE_WRITE_FAILED : PP_CAUSE_DAMAGED;
     if (rest > 0 && status >= 0)
-        status = sink->gap(sink, trace->preamble.error ? PP_CAUSE_WRITE_FAILED : PP_CAUSE_DAMAGED,
-                           begin, end, rest);
+        status = sink->gap(sink, &(source_gap_t){cause, begin, end, rest, 0});
     return status;
 }
 
@@ -210,5 +234,7 @@ int native_deliver_rest(native_trace_t *trace, source_sink_t *sink)
         status = deliver_stream(&trace->streams.items[i], sink);
     if (status >= 0)
         status = deliver_metas(trace, sink);
+    if (status >= 0)
+        status = deliver_throttled(trace, sink);
     return status < 0 ? status : deliver_losses(trace, sink);
 }

@@ -16,6 +16,7 @@ static const struct {
     [PP_CAUSE_NO_MEMORY] = {"no memory", true},
     [PP_CAUSE_WRITE_FAILED] = {"write failed", true},
     [PP_CAUSE_DAMAGED] = {"damaged", false},
+    [PP_CAUSE_THROTTLED] = {"throttled", false},
 };
 
 enum { NB_CAUSES = sizeof causes / sizeof *causes };
@@ -189,16 +190,19 @@ int dbp_instant_rank_gaps(pass_t *pass, int64_t until)
 {
     const rank_t *rank = pass->rank;
     for (; pass->next_gap < rank->gaps.count; pass->next_gap++) {
-        const rank_gap_t *next = &rank->gaps.items[pass->next_gap];
+        const source_gap_t *next = &rank->gaps.items[pass->next_gap];
         dbp_gap_t gap = {.begin = dbp_clock_time(&rank->clock, next->begin),
                          .end = dbp_clock_time(&rank->clock, next->end),
                          .stream = -1,
-                         .type = -1,
+                         .type = next->type < rank->types.count ? rank->types.items[next->type] - 1
+                                                                : -1,
                          .count = next->count};
         pass->next_gap_begin = gap.begin;
         if (gap.begin >= until)
             return 0;
-        if (next->cause != PP_CAUSE_BLOCKED && gap.end > pass->gaps_end)
+        /* A stall loses nothing, and throttling takes whole spans. */
+        if (next->cause != PP_CAUSE_BLOCKED && next->cause != PP_CAUSE_THROTTLED &&
+            gap.end > pass->gaps_end)
             pass->gaps_end = gap.end;
         if (push_gap(pass, gap, next->cause, &pass->nb_dropped) < 0)
             return -ENOMEM;

@@ -120,17 +120,17 @@ static int take_sync(source_sink_t *sink, int64_t local, int64_t reference)
     return checked(sink, pp_array_add(&clock->points, point));
 }
 
-static int take_gap(source_sink_t *sink, pp_cause_t cause, int64_t begin, int64_t end,
-                    uint64_t count)
+static int take_gap(source_sink_t *sink, const source_gap_t *given)
 {
     rank_t *rank = ((receiver_t *)sink)->rank;
-    rank_gap_t gap = {cause, begin, end > begin ? end : begin, count};
+    source_gap_t gap = *given;
+    gap.end = gap.end > gap.begin ? gap.end : gap.begin;
     return checked(sink, pp_array_add(&rank->gaps, gap));
 }
 
 static int by_begin(const void *left, const void *right)
 {
-    return PP_COMPARE(((const rank_gap_t *)left)->begin, ((const rank_gap_t *)right)->begin);
+    return PP_COMPARE(((const source_gap_t *)left)->begin, ((const source_gap_t *)right)->begin);
 }
 
 static void publish(rank_t *rank)

@@ -23,12 +23,6 @@ typedef struct {
     const char *reason;
 } damage_t;
 
-typedef struct {
-    pp_cause_t cause;
-    int64_t begin, end;
-    uint64_t count;
-} rank_gap_t;
-
 typedef PP_ARRAY(dbp_information_t) information_list_t;
 
 typedef struct {
@@ -45,8 +39,8 @@ typedef struct {
     PP_ARRAY(dbp_stream_t) streams;
     information_list_t information;
     PP_ARRAY(information_list_t) stream_information;
-    PP_ARRAY(damage_t) damage; /* found while opening */
-    PP_ARRAY(rank_gap_t) gaps; /* ordered by begin */
+    PP_ARRAY(damage_t) damage;   /* found while opening */
+    PP_ARRAY(source_gap_t) gaps; /* ordered by begin */
 } rank_t;
 
 typedef enum { PHASE_START, PHASE_RANKS, PHASE_SHARED, PHASE_LINKS, PHASE_DONE } phase_t;

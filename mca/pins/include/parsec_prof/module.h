@@ -61,15 +61,15 @@ typedef struct parsec_prof_event {
     int worker;    /* the number of the calling thread */
     void *local;   /* what the module's `worker_begin` returned for it */
     parsec_prof_stream_t *stream;
-    /* Task hooks; phases, where it may be NULL: */
+    /* Task hooks; regions, which have only an identity; phases, where it may be NULL: */
     const parsec_prof_task_t *task;
     int recorded; /* for an end or a suspension: whether it is in the trace */
     /* Links: */
     int from_rank, to_rank;
     parsec_prof_span_t from, to;
     uint64_t bytes;
-    /* Taskpools; the name is NULL if there is none, and at the end: */
-    uint32_t taskpool;
+    uint32_t taskpool; /* for the hooks of taskpools */
+    /* That of the region or the task's class, which lasts; or of a taskpool that begins, if any: */
     const char *name;
 } parsec_prof_event_t;
 

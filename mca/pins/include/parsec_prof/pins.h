@@ -89,6 +89,12 @@ typedef enum parsec_prof_hook {
     PARSEC_PROF_HOOK_SPAWN = 7,
     PARSEC_PROF_HOOK_TASKPOOL_BEGIN = 8,
     PARSEC_PROF_HOOK_TASKPOOL_END = 9,
+    /* For modules only. A suspension is an end to them, and a resumption a begin. */
+    PARSEC_PROF_HOOK_REGION_BEGIN = 10,
+    PARSEC_PROF_HOOK_REGION_END = 11,
+    /* In place of the usual hooks, around a region or a task that a filter excludes by name. */
+    PARSEC_PROF_HOOK_EXCLUDED_BEGIN = 12,
+    PARSEC_PROF_HOOK_EXCLUDED_END = 13,
     PARSEC_PROF_HOOK_PHASES = 32 /* the first of those that the two macros below give */
 } parsec_prof_hook_t;
 
@@ -156,6 +162,9 @@ static inline void parsec_prof_task_resume(parsec_prof_task_t *task)
 {
     parsec_prof_task_hook(PARSEC_PROF_HOOK_RESUME, task);
 }
+
+/* Or-ed into the hook of an end that is observed, but was not recorded. */
+#define PARSEC_PROF_HOOK_UNRECORDED 0x10000u
 
 /* Runs the modules for a task whose spans the host records itself, on `stream`. Call it just before
  * recording a begin or a resumption, and just after recording an end or a suspension, with that

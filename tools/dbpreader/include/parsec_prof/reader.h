@@ -184,7 +184,7 @@ typedef struct dbp_gap {
     int64_t begin, end;
     int32_t stream; /* -1: the whole rank */
     int32_t type;   /* -1: every type */
-    uint64_t count; /* events that are not in the trace */
+    uint64_t count; /* events that are not in the trace; for "throttled", spans and marks */
     const char *cause;
 } dbp_gap_t;
 

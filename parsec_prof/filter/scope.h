@@ -1,0 +1,25 @@
+/* The filter's last word on one span, which can depend on the tree() and during() scopes that are
+ * open. A verdict is the PP_TYPE_VERDICT bits of a state; whoever opens a span keeps it. */
+#ifndef PP_FILTER_SCOPE_H
+#define PP_FILTER_SCOPE_H
+
+#include "parsec_prof/dictionary/dictionary.h"
+
+/* Whether a span is kept here and now: PP_TYPE_UNLISTED if scopes rule it out. */
+uint32_t pp_scope_verdict(uint32_t state);
+
+static inline uint32_t pp_verdict(uint32_t state)
+{
+    return state & PP_TYPE_SCOPED ? pp_scope_verdict(state) : state & PP_TYPE_VERDICT;
+}
+
+/* `step` is 1 to open the scopes that a verdict has, and -1 to close them. */
+void pp_scopes_move(uint32_t verdict, int step);
+
+static inline void pp_scopes_step(uint32_t verdict, int step)
+{
+    if (pp_unlikely(verdict & PP_TYPE_OPENS))
+        pp_scopes_move(verdict, step);
+}
+
+#endif
