@@ -32,7 +32,9 @@ unsigned parsec_prof_version(void)
     return PARSEC_PROF_VERSION;
 }
 
-static int stop(void)
+/* exit() may come from a signal handler that interrupted malloc(), and then nothing can be freed.
+ */
+static int stop(bool may_free)
 {
     pp_writer_t *writer = pp_writer;
     pp_lock(PP_LOCK_DEFINITIONS);
@@ -48,7 +50,7 @@ static int stop(void)
     pp_unlock(PP_LOCK_DEFINITIONS);
 
     int status = pp_writer_close(writer, !is_settled, &recorder.stats);
-    if (is_settled)
+    if (is_settled && may_free)
         pp_writer_free(writer);
     else
         recorder.abandoned = writer;
@@ -81,10 +83,7 @@ static int start(void)
         pp_gate_open();
     }
     pp_unlock(PP_LOCK_DEFINITIONS);
-    if (!is_whole)
-        return stop();
-    pp_topology_request();
-    return 0;
+    return is_whole ? 0 : stop(true);
 }
 
 int parsec_prof_init(void)
@@ -98,7 +97,11 @@ int parsec_prof_init(void)
     int status = recorder.start_status;
     if (status < 0)
         pp_fail(-status, "%s", recorder.start_error);
+    bool has_trace = pp_writer != NULL;
     pp_unlock(PP_LOCK_TRACE);
+    /* Without the lock: hwloc calls dlopen(), and so waits for a constructor that may call us. */
+    if (has_trace)
+        pp_topology_request();
     return status;
 }
 
@@ -117,7 +120,7 @@ int parsec_prof_fini(void)
     pp_lock(PP_LOCK_TRACE);
     if (recorder.users > 0 && --recorder.users == 0) {
         if (pp_writer)
-            status = stop();
+            status = stop(true);
         else if (recorder.start_status < 0)
             status = pp_fail(-recorder.start_status, "%s", recorder.start_error);
         recorder.start_status = 0;
@@ -194,6 +197,6 @@ __attribute__((destructor(101))) static void at_exit(void)
     if (pp_lock_held() || pp_is_draining() || !pp_lock_within(PP_LOCK_TRACE, EXIT_WAIT_MS))
         return;
     if (pp_writer && recorder.owner == getpid())
-        stop();
+        stop(false);
     pp_unlock(PP_LOCK_TRACE);
 }

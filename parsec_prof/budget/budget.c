@@ -91,6 +91,10 @@ static void watch_flush(pp_writer_t *writer)
 void pp_budget_start(pp_writer_t *writer)
 {
     static const pp_watcher_t watcher = {watch_chunk, watch_flush};
+    /* Not at the end of the last trace, which exit() may bring in the middle of a malloc(). */
+    free(budget.list);
+    free(budget.window);
+    memset(&budget, 0, sizeof budget);
     if (!writer->config.budget)
         return;
     pp_reading_t before = pp_read_clocks(writer->cycles);
@@ -122,7 +126,5 @@ void pp_budget_stop(pp_writer_t *writer)
     }
     for (size_t i = 0; i < budget.count; i++)
         pp_type_change(budget.list[i].type, PP_TYPE_THROTTLED, 0);
-    free(budget.list);
-    free(budget.window);
-    memset(&budget, 0, sizeof budget);
+    budget.count = 0;
 }

@@ -59,7 +59,8 @@ static void clear(void)
         pp_rules_clear(&filter.rules, list);
     for (int i = 0; i < NB_TEXTS; i++)
         free(filter.texts[i]);
-    memset(&filter, 0, sizeof filter);
+    filter.rules.has_scopes = false;
+    memset(filter.texts, 0, sizeof filter.texts);
 }
 
 static void judge_again(const pp_meta_t *type)
@@ -72,6 +73,7 @@ void pp_filter_hold(void)
 {
     if (filter.holders++ > 0)
         return;
+    clear(); /* not on release, which exit() may do in the middle of a malloc() */
     for (int list = 0; list <= TEXT_FILE; list++) {
         const char *text = filter.texts[list] = read_parameter(pp_rules_parameter(list));
         if (text && list == TEXT_FILE)
@@ -114,10 +116,9 @@ void pp_filter_release(void)
         return;
     for (int list = 0; list < PP_NB_RULE_LISTS; list++)
         warn_of_idle_rules(list);
-    clear();
 }
 
 void pp_filter_forget(void)
 {
-    clear();
+    filter.holders = 0;
 }

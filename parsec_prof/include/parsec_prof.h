@@ -77,7 +77,8 @@ PARSEC_PROF_API int parsec_prof_path(char *buffer, size_t size);
 PARSEC_PROF_API const char *parsec_prof_last_error(void);
 
 /* Warnings go to standard error until a handler is set; NULL restores that. The handler can run on
- * any thread, the recorder's included, and must not call the recorder. */
+ * any thread, the recorder's included, and must not call the recorder or fork(), nor wait for a
+ * thread that may be recording. */
 typedef void parsec_prof_warning_fn(const char *message, void *context);
 PARSEC_PROF_API void parsec_prof_set_warning_handler(parsec_prof_warning_fn *handler,
                                                      void *context);

@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -59,6 +61,7 @@ static void end_the_main_thread_first(void)
     pthread_exit(NULL);
 }
 
+void __asan_init(void) __attribute__((weak));
 void __tsan_init(void) __attribute__((weak));
 
 static void the_process_ends_with_the_hosts_last_thread(void **state)
@@ -72,11 +75,34 @@ static void the_process_ends_with_the_hosts_last_thread(void **state)
     assert_int_equal(trace->counts[DBP_SPAN], 20000);
 }
 
+static void allocate_until_told_to_exit(void)
+{
+    start_trace();
+    record_much();
+    signal(SIGPROF, exit);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_usec = 1000}, NULL);
+    alarm(20);
+    for (void *volatile block;; free(block))
+        block = malloc(5000);
+}
+
+static void exit_in_a_handler_that_interrupted_malloc_does_not_hang(void **state)
+{
+    (void)state;
+    if (__tsan_init || __asan_init)
+        skip(); /* their own exit handlers allocate */
+    for (int run = 0; run < 10; run++) {
+        assert_int_equal(in_child(allocate_until_told_to_exit), W_EXITCODE(SIGPROF, 0));
+        assert_true(read_trace(TRACE)->is_whole);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RECORDER_TEST(no_thread_of_ours_reads_the_environment),
         RECORDER_TEST(the_process_ends_with_the_hosts_last_thread),
+        RECORDER_TEST(exit_in_a_handler_that_interrupted_malloc_does_not_hang),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
