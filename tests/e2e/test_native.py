@@ -105,6 +105,11 @@ def test_recover_deletes_the_live_file_of_a_run_that_was_killed_after_its_end():
     assert not LIVE.exists() and TRACE.read_bytes() == data
 
 
+def test_a_run_that_was_killed_as_it_started_is_not_called_damaged():
+    TRACE.write_bytes(record()[:40])
+    assert "did not finish" in run("dbpreader", "check", TRACE, status=1).stderr
+
+
 def test_without_the_live_file_whole_blocks_are_read():
     data = record("kill", buffer_size="8K")
     LIVE.unlink()

@@ -241,7 +241,8 @@ int native_load(native_trace_t *trace, bool with_live)
         status = put_in_order(trace);
     if (status == 0 && !trace->identity.kind && trace->streams.count == 0)
         status = native_fail(&trace->view, EBADMSG,
-                             "it is cut short or damaged, and holds no block that can be used");
+                             "it holds no block that can be used: the run did not finish starting, "
+                             "or the file is cut short or damaged");
     return status;
 }
 
