@@ -45,8 +45,12 @@ static void *record_late(void *unused)
     return unused;
 }
 
+void __lsan_do_leak_check(void) __attribute__((weak));
+
 static void end_the_main_thread_first(void)
 {
+    if (__lsan_do_leak_check)
+        __lsan_do_leak_check(); /* instead of at exit, when cmocka's stack is gone */
     /* Not alarm(): with only our thread left, every signal is blocked. */
     timer_t timer;
     timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = SIGKILL}, &timer);
