@@ -98,6 +98,7 @@ def test_devices_and_imbalance():
     played = Run()
     kernel, copy = played.type("kernel"), played.type("copy", TRANSFER)
     played.stream(0).span(kernel, 0, 100)
+    played.stream(1).span(played.type("enqueue", RUNTIME), 0, 10)
     device = played.stream(1, DEVICE)
     device.span(kernel, 0, 300)
     device.span(copy, 300, 400)
@@ -114,6 +115,25 @@ def test_a_thread_that_only_submits_is_no_worker():
     assert [row["is_worker"] for row in played.report()["streams"]] == [False, True, True]
     submitter.add("note", 0, hexed("worker"), hexed("0"))
     assert played.report()["workers"]["count"] == 3
+
+
+@pytest.mark.parametrize(
+    "computing, bound",
+    [((800, 200), "imbalance"), ((300, 300), "communication"), ((950, 950), "work")],
+)
+def test_a_program_of_calls_works_between_them(computing, bound):
+    played = Run()
+    start, call = played.type("init", RUNTIME), played.type("barrier", COMMUNICATION)
+    for rank, length in enumerate(computing):
+        stream = played.stream(rank)
+        stream.span(start, 0, 5000)
+        stream.span(call, 5000, 5010)
+        stream.span(call, 5010 + length, 6000)
+    traces = played.record()
+    result = report(*traces)
+    assert (result["bound"], result["startup_ns"], result["elapsed_ns"]) == (bound, 5000, 1000)
+    assert [rank["region_ns"] for rank in result["ranks"]] == list(computing)
+    assert "own code" in text(*traces)
 
 
 def test_types_without_a_role_are_tasks_if_there_are_no_others():

@@ -97,18 +97,44 @@ static bool stood_by(const dbp_stream_t *stream)
     return !stream->nb_events;
 }
 
+/* On a rank whose tasks all ran on devices, the threads only feed those. */
+static void choose_workers(analysis_t *analysis, const rank_figures_t *rank)
+{
+    uint64_t on_devices = 0, on_threads = 0;
+    for (size_t i = 0; i < rank->node->nb_streams; i++) {
+        const lane_t *lane = &analysis->lanes.items[rank->first_lane + i];
+        *(lane->stream->role == PARSEC_PROF_STREAM_DEVICE ? &on_devices : &on_threads) +=
+            lane->tasks;
+    }
+    for (size_t i = 0; i < rank->node->nb_streams; i++) {
+        lane_t *lane = &analysis->lanes.items[rank->first_lane + i];
+        if (lane->stream->role == PARSEC_PROF_STREAM_WORKER)
+            lane->is_worker = (on_threads || !on_devices) &&
+                              (lane->is_worker || !analysis->tasks || stood_by(lane->stream));
+    }
+}
+
+/* Where only calls are recorded, a thread that makes them runs the program's code between them. */
+static void credit_own_code(lane_t *lane)
+{
+    lane->is_worker &= lane->time[STATE_COMMUNICATION] || lane->time[STATE_REGION];
+    if (!lane->is_worker)
+        return;
+    lane->time[STATE_REGION] += lane->time[STATE_IDLE];
+    lane->time[STATE_IDLE] = lane->brief_idle = lane->message_idle = 0;
+}
+
 void occupancy_measure(analysis_t *analysis)
 {
-    for (size_t i = 0; i < analysis->lanes.count; i++) {
-        lane_t *lane = &analysis->lanes.items[i];
-        if (lane->stream->role == PARSEC_PROF_STREAM_WORKER)
-            lane->is_worker |= !analysis->tasks || stood_by(lane->stream);
-    }
+    for (size_t i = 0; i < analysis->ranks.count; i++)
+        choose_workers(analysis, &analysis->ranks.items[i]);
     lane_clock_t *clocks = allocate(analysis, analysis->lanes.count, sizeof *clocks);
     messaging_t *messaging = allocate(analysis, analysis->ranks.count, sizeof *messaging);
     if (clocks && messaging)
         read_timeline(analysis, clocks, messaging);
     free(clocks);
     free(messaging);
+    for (size_t i = 0; analysis->has_only_calls && i < analysis->lanes.count; i++)
+        credit_own_code(&analysis->lanes.items[i]);
     sum_workers(analysis);
 }

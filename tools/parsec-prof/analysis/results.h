@@ -164,6 +164,7 @@ struct analysis {
     int64_t startup, shutdown;
     int64_t work;
     uint64_t tasks;
+    bool has_only_calls; /* as in a plain MPI program, which works between its calls */
     uint32_t workers;
     int64_t time[NB_STATES], idle[NB_IDLE_CAUSES]; /* summed over the workers */
     double worker_imbalance, rank_imbalance;       /* the busiest over the mean, less 1 */

@@ -43,7 +43,7 @@ void tally_begin(analysis_t *analysis)
     const analysis_options_t *options = &analysis->options;
     tally_t *tally = &analysis->workspace->tally;
     tally->suspended = PP_MAP(identity_t, suspended_t);
-    tally->spans = tally->tasks = (extent_t){INT64_MAX, INT64_MIN};
+    tally->spans = tally->tasks = tally->calls = (extent_t){INT64_MAX, INT64_MIN};
     while (dbp_run_counter(analysis->run, analysis->nb_counters))
         analysis->nb_counters++;
 
@@ -161,6 +161,9 @@ uint32_t tally_span(analysis_t *analysis, const dbp_span_t *span)
     if (figures->role == PARSEC_PROF_ROLE_TASK) {
         extend(&workspace->tally.tasks, span);
         rank->last_task_end = most(rank->last_task_end, span->end);
+    } else if (figures->role == PARSEC_PROF_ROLE_COMMUNICATION &&
+               rank->node->streams[span->stream].role == PARSEC_PROF_STREAM_WORKER) {
+        extend(&workspace->tally.calls, span);
     }
     instance_t instance = {
         .begin = span->begin,
@@ -213,7 +216,10 @@ static int compare_types(const void *first, const void *second, void *types)
 static void set_elapsed(analysis_t *analysis)
 {
     const tally_t *tally = &analysis->workspace->tally;
-    extent_t window = analysis->tasks ? tally->tasks : tally->spans;
+    analysis->has_only_calls = !analysis->tasks && tally->calls.begin <= tally->calls.end;
+    extent_t window = analysis->has_only_calls ? tally->calls : tally->spans;
+    if (analysis->tasks)
+        window = tally->tasks;
     if (window.begin > window.end)
         return;
     analysis->begin = window.begin;

@@ -70,7 +70,7 @@ static bound_t worst_cause(const analysis_t *analysis)
 
 void verdict_reach(analysis_t *analysis)
 {
-    if (!analysis->tasks || !analysis->workers) {
+    if (!(analysis->tasks || analysis->has_only_calls) || !analysis->workers) {
         analysis->bound = BOUND_NO_TASKS;
         analysis->lost[BOUND_UNEXPLAINED] = analysis->elapsed;
         return;

@@ -1,9 +1,6 @@
 /* The report's sentences: the verdict, the overview, the model, the recorder's cost and losses. */
 #include "tools/parsec-prof/report/words.h"
 
-/* Without tasks, a share of the threads' time in communication from which it is the verdict. */
-#define MUCH_COMMUNICATION 0.25
-
 const char *const bound_keys[] = {
     [BOUND_CRITICAL_PATH] = "critical_path", [BOUND_IMBALANCE] = "imbalance",
     [BOUND_RUNTIME] = "runtime_overhead",    [BOUND_COMMUNICATION] = "communication",
@@ -16,16 +13,9 @@ static double capacity(const analysis_t *analysis)
     return (double)analysis->elapsed * analysis->workers;
 }
 
-static bound_t bound_of(const analysis_t *analysis)
-{
-    double share = ratio((double)analysis->time[STATE_COMMUNICATION], capacity(analysis));
-    return analysis->bound == BOUND_NO_TASKS && share >= MUCH_COMMUNICATION ? BOUND_COMMUNICATION
-                                                                            : analysis->bound;
-}
-
 const char *verdict_key(const analysis_t *analysis)
 {
-    return bound_keys[bound_of(analysis)];
+    return bound_keys[analysis->bound];
 }
 
 /* The class with the most time on the critical path, or else with the most work. */
@@ -74,7 +64,9 @@ static void say_imbalance(prose_t *prose, const analysis_t *analysis)
               NAME(lane->stream->description), analysis->ranks.items[lane->rank].node->rank,
               TIME(busy_time(lane->time)),
               TIME(ratio((double)busy_time(analysis->time), analysis->workers)));
-    if (!analysis->has_graph)
+    if (analysis->has_only_calls)
+        prose_add(prose, "The others wait for it in their calls: spread the work more evenly.");
+    else if (!analysis->has_graph)
         prose_add(prose, "Spread the tasks more evenly, if their dependencies allow it: the trace "
                          "has no links to tell.");
     else if (between_ranks)
@@ -86,6 +78,11 @@ static void say_imbalance(prose_t *prose, const analysis_t *analysis)
 
 static void say_runtime(prose_t *prose, const analysis_t *analysis)
 {
+    if (analysis->has_only_calls) {
+        prose_add(prose, "The run is bound by runtime overhead, which is %s of the %s.",
+                  TIME(analysis->lost[BOUND_RUNTIME]), TIME(analysis->elapsed));
+        return;
+    }
     prose_add(prose,
               "The run is bound by runtime overhead: %s of the %s goes by in the runtime or in "
               "handing out tasks, and the average task runs for only %s. Use fewer and larger "
@@ -101,10 +98,6 @@ static void say_communication(prose_t *prose, const analysis_t *analysis)
         prose_add(prose, "on the path that it took, messages are %s of the %s, and tasks %s. ",
                   TIME(analysis->delays[DELAY_MESSAGE]), TIME(analysis->elapsed),
                   TIME(analysis->paths[ANALYSIS_REAL_PATH].total.time));
-    else if (analysis->bound == BOUND_NO_TASKS)
-        prose_add(prose, "its threads spend %s of the %s in it. ",
-                  SHARE(analysis->time[STATE_COMMUNICATION], capacity(analysis)),
-                  TIME(analysis->elapsed));
     else
         prose_add(prose,
                   "even the busiest worker spends %s of the %s in it, or idle while messages are "
@@ -128,11 +121,15 @@ static void say_unexplained(prose_t *prose, const analysis_t *analysis)
 
 static void say_work(prose_t *prose, const analysis_t *analysis)
 {
-    const type_figures_t *worst = main_class(analysis, false);
     prose_add(prose,
-              "The run has no bottleneck but its own work: workers are busy for %s of the %s. "
-              "Speed up %s, which is %s of the work, or add workers",
-              SHARE(busy_time(analysis->time), capacity(analysis)), TIME(analysis->elapsed),
+              "The run has no bottleneck but its own work: workers are busy for %s of the %s. ",
+              SHARE(busy_time(analysis->time), capacity(analysis)), TIME(analysis->elapsed));
+    if (analysis->has_only_calls) {
+        prose_add(prose, "Speed up the code between the calls, which this trace does not show.");
+        return;
+    }
+    const type_figures_t *worst = main_class(analysis, false);
+    prose_add(prose, "Speed up %s, which is %s of the work, or add workers",
               NAME(worst->type->name), SHARE(worst->running, analysis->work));
     if (analysis->has_graph)
         prose_add(prose, ": the average parallelism is %s", word_parallelism(analysis).text);
@@ -163,7 +160,7 @@ void prose_add_verdict(prose_t *prose, const analysis_t *analysis)
         [BOUND_WORK] = say_work,
         [BOUND_NO_TASKS] = say_no_tasks,
     };
-    say[bound_of(analysis)](prose, analysis);
+    say[analysis->bound](prose, analysis);
     if (analysis->losses.any)
         prose_add(prose, " Events are missing from the trace, so take this with care.");
 }
@@ -177,7 +174,7 @@ void prose_add_overview(prose_t *prose, const analysis_t *analysis)
     if (analysis->startup > analysis->elapsed / 200)
         prose_add(prose, ", after %s of start-up", TIME(analysis->startup));
     if (analysis->shutdown > analysis->elapsed / 20)
-        prose_add(prose, ", then %s without tasks", TIME(analysis->shutdown));
+        prose_add(prose, ", then %s of shutdown", TIME(analysis->shutdown));
     prose_add(prose, ".");
     if (analysis->tasks)
         prose_add(prose, " Work: %s in %s.", TIME(analysis->work),

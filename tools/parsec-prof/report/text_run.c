@@ -98,9 +98,10 @@ void print_workers(const analysis_t *analysis, size_t rows, FILE *out)
 {
     if (!analysis->workers || !analysis->elapsed)
         return;
-    word_t header = word("Workers' time|tasks|regions|runtime|comm.|%s|= task ready|+ local wait|"
+    word_t header = word("Workers' time|tasks|%s|runtime|comm.|%s|= task ready|+ local wait|"
                          "+ remote wait",
-                         analysis->tasks ? "idle" : "outside spans");
+                         analysis->has_only_calls ? "own code" : "regions",
+                         analysis->bound == BOUND_NO_TASKS ? "outside spans" : "idle");
     table_t table = {.header = header.text};
     table_add(&table, "all");
     add_times(&table, analysis, analysis->time, analysis->idle, analysis->workers);
@@ -207,6 +208,8 @@ void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
         return;
     putc('\n', out);
     print_losses_line(analysis, out);
+    if (analysis->has_only_calls)
+        return;
     if (!analysis->has_graph) {
         bool is_parsec = !analysis->ranks.items[0].node->format_version;
         fprintf(out, "No links between tasks, so no critical path%s.\n",
