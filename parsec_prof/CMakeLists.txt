@@ -2,8 +2,9 @@ add_library(pp_headers INTERFACE)
 target_include_directories(pp_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
 
 # What the recorder shares with the tools.
-add_library(pp_format OBJECT dictionary/fields.c format/block.c format/column.c format/meta.c
-            format/pack.c format/planes.c format/planes_wide.c format/unpack.c util/text.c)
+add_library(pp_format OBJECT dictionary/fields.c dictionary/parsec_names.c format/block.c
+            format/column.c format/meta.c format/pack.c format/planes.c format/planes_wide.c
+            format/unpack.c util/text.c)
 # Their loops are written for the compiler to vectorise, which GCC only does fully at this level.
 set_source_files_properties(format/column.c format/pack.c format/planes.c format/unpack.c PROPERTIES
                             COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

@@ -2,8 +2,8 @@ add_library(dropin_headers INTERFACE)
 target_include_directories(dropin_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
 
 add_library(parsec_prof_dropin SHARED defaults.c events.c information.c keywords.c lifecycle.c
-            state.c streams.c ${PROJECT_SOURCE_DIR}/tools/dbpreader/roles.c)
+            state.c streams.c ${PROJECT_SOURCE_DIR}/parsec_prof/dictionary/parsec_names.c)
 target_link_libraries(parsec_prof_dropin PUBLIC dropin_headers
-                      PRIVATE parsec_prof dbp_headers Threads::Threads ${CMAKE_DL_LIBS})
+                      PRIVATE parsec_prof Threads::Threads ${CMAKE_DL_LIBS})
 parsec_prof_shared_library(parsec_prof_dropin ${CMAKE_CURRENT_SOURCE_DIR}/dropin.map)
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/parsec_prof/dropin)

@@ -1,6 +1,6 @@
 /* PaRSEC's dictionary: names, and the keys that stand for the recorder's types. */
 #include "contrib/parsec/dropin.h"
-#include "tools/dbpreader/roles.h"
+#include "parsec_prof/dictionary/parsec_names.h"
 
 #include <errno.h>
 #include <search.h>
@@ -42,7 +42,7 @@ static int define(const char *name, const char *attributes, size_t size, const c
         return dropin_fail(ENOSPC, "the dictionary is full: define fewer keywords");
     /* To the recorder, a size of 0 would mean the size of the fields. */
     fields = size && fields ? fields : "";
-    parsec_prof_role_t role = dbp_parsec_type_role(name, fields);
+    parsec_prof_role_t role = pp_parsec_type_role(name, fields);
     bool is_filtered = role == PARSEC_PROF_ROLE_TASK || role == PARSEC_PROF_ROLE_REGION;
     parsec_prof_type_spec_t spec = {.size = sizeof spec,
                                     .name = name,

@@ -1,6 +1,6 @@
 /* PaRSEC's streams, each a handle on one of the recorder's. */
 #include "contrib/parsec/dropin.h"
-#include "tools/dbpreader/roles.h"
+#include "parsec_prof/dictionary/parsec_names.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -20,7 +20,7 @@ static parsec_profiling_stream_t *open_stream(const char *name)
         dropin_fail(ENOMEM, "there is no memory for a stream");
         return NULL;
     }
-    parsec_prof_stream_role_t role = dbp_parsec_stream_role(name);
+    parsec_prof_stream_role_t role = pp_parsec_stream_role(name);
     stream->native = parsec_prof_stream_open(name, role, 0);
     if (!stream->native) {
         dropin_fail_as_recorder(ENOMEM);

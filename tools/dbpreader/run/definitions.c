@@ -1,6 +1,6 @@
 /* Receives one rank's definitions from its source. */
+#include "parsec_prof/dictionary/parsec_names.h"
 #include "tools/dbpreader/input/trace_file.h"
-#include "tools/dbpreader/roles.h"
 #include "tools/dbpreader/run/run.h"
 
 #include <errno.h>
@@ -140,7 +140,7 @@ static void publish(rank_t *rank)
         stream->information = rank->stream_information.items[i].items;
         stream->nb_information = rank->stream_information.items[i].count;
         if (rank->parsec_rules && stream->role == PARSEC_PROF_STREAM_WORKER)
-            stream->role = dbp_parsec_stream_role(stream->description);
+            stream->role = pp_parsec_stream_role(stream->description);
     }
     pp_array_sort(&rank->gaps, by_begin);
     rank->node.streams = rank->streams.items;

@@ -1,6 +1,6 @@
 /* The run's table of types: equal definitions from different ranks are one entry. */
 #include "parsec_prof/dictionary/fields.h"
-#include "tools/dbpreader/roles.h"
+#include "parsec_prof/dictionary/parsec_names.h"
 #include "tools/dbpreader/run/run.h"
 
 #include <ctype.h>
@@ -149,7 +149,7 @@ int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *defin
     if (!type.name || !type.color || !type.field_string)
         return -ENOMEM;
     if (definition->parsec_rules && type.role == PARSEC_PROF_ROLE_NONE)
-        type.role = dbp_parsec_type_role(type.name, type.field_string);
+        type.role = pp_parsec_type_role(type.name, type.field_string);
     /* The colour is left out: PaRSEC's ranks may each pick their own. */
     uintptr_t key[] = {(uintptr_t)type.name, (uintptr_t)type.field_string, type.payload_size,
                        type.role, definition->parsec_rules};

@@ -1,5 +1,5 @@
 /* Tables of the names that PaRSEC 3.0 to 4.x gives its types and streams. */
-#include "tools/dbpreader/roles.h"
+#include "parsec_prof/dictionary/parsec_names.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -57,14 +57,14 @@ static int apply(const rule_t *rule, const char *name)
     return rule->role;
 }
 
-parsec_prof_role_t dbp_parsec_type_role(const char *name, const char *fields)
+parsec_prof_role_t pp_parsec_type_role(const char *name, const char *fields)
 {
     parsec_prof_role_t role = apply(type_rules, name);
     return role == PARSEC_PROF_ROLE_REGION && strstr(fields, "tcid{") ? PARSEC_PROF_ROLE_TASK
                                                                       : role;
 }
 
-parsec_prof_stream_role_t dbp_parsec_stream_role(const char *description)
+parsec_prof_stream_role_t pp_parsec_stream_role(const char *description)
 {
     return apply(stream_rules, description);
 }
