@@ -5,7 +5,8 @@ import os
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Any, Dict
+from statistics import median
+from typing import Any
 
 from common import BUILD, Word, in_turn, program, run, scratch, show
 
@@ -59,16 +60,25 @@ def wrong_verdict(folder: str, name: str) -> float:
     return float(report(*Path(folder).glob(f"{name}-*.prof"))["bound"] != VERDICTS[name])
 
 
-def prediction_error(folder: str) -> float:
-    """In percent of the time that two threads then take."""
-    results: Dict[int, Any] = {}
-    for threads in (1, 2):
-        name, env = f"{folder}/omp{threads}", {"OMP_NUM_THREADS": str(threads)}
-        command = [program("omp_cholesky"), *map(str, CHOLESKY)]
-        run("parsec-prof", "run", "--no-report", "-o", name, "--", *command, env=env)
-        results[threads] = report("--workers", 2, f"{name}-0.prof")
-    predicted = results[1]["predictions"][1]["elapsed_ns"]
-    return float(100 * abs(predicted / results[2]["elapsed_ns"] - 1))
+def cholesky(folder: str, threads: int) -> Any:
+    name, env = f"{folder}/omp{threads}", {"OMP_NUM_THREADS": str(threads)}
+    command = [program("omp_cholesky"), *map(str, CHOLESKY)]
+    run("parsec-prof", "run", "--no-report", "-o", name, "--", *command, env=env)
+    return report("--workers", 2, f"{name}-0.prof")
+
+
+def prediction(folder: str) -> None:
+    """A machine's speed varies from run to run, so the target is for the medians. The last line
+    takes that out, and leaves the error of the model's schedule."""
+    runs = in_turn({str(threads): partial(cholesky, folder, threads) for threads in (1, 2)}, 9)
+    predicted = [result["predictions"][1]["elapsed_ns"] / 1e9 for result in runs["1"]]
+    real = [result["elapsed_ns"] / 1e9 for result in runs["2"]]
+    show("OpenMP Cholesky on 2 workers, predicted from 1: seconds", predicted)
+    show("  measured", real)
+    show("  % error", [100 * abs(median(predicted) / median(real) - 1)], 10)
+    slowdowns = [two["work_ns"] / one["work_ns"] for one, two in zip(runs["1"], runs["2"])]
+    errors = [100 * abs(p * slowdown / r - 1) for p, slowdown, r in zip(predicted, slowdowns, real)]
+    show("  % error of each pair, had the tasks been equally fast", errors)
 
 
 def main() -> None:
@@ -77,8 +87,7 @@ def main() -> None:
         for name, wrong in verdicts.items():
             show(f"runs of `{name}` in 5 whose verdict is not {VERDICTS[name]}", [sum(wrong)], 0)
         if is_built("omp_cholesky"):
-            errors = [prediction_error(folder) for _ in range(5)]
-            show("OpenMP Cholesky, 2 workers predicted from 1: % error", errors, 10)
+            prediction(folder)
         if is_built("prof2h5"):
             large_trace(folder, "plain", 5)
             large_trace(folder, "linked", 3)
