@@ -35,10 +35,12 @@ def main() -> None:
     for name, runs in results.items():
         ratios = [r["event_ns"] / r["clock_ns"] for r in runs]
         show(f"{name}: an event / a clock read", ratios, WORKLOADS[name])
-        show("    the I/O thread's CPU time / a clock read", [r["io_ns"] / r["clock_ns"] for r in runs])
+        io_ratios = [r["io_ns"] / r["clock_ns"] for r in runs]
+        show("    the I/O thread's CPU time / a clock read", io_ratios)
         show("    bytes per event", [r["bytes"] for r in runs])
     off = [record("sequential", EVENTS, on=False) for _ in range(5)]
-    show("recording off: an event / a clock read", [r["event_ns"] / r["clock_ns"] for r in off], 0.1)
+    ratios = [r["event_ns"] / r["clock_ns"] for r in off]
+    show("recording off: an event / a clock read", ratios, 0.1)
     show("parsec_prof_init(), ms", [r["init_ms"] for r in results["sequential"]])
 
     one, many = record("sequential", 1_000_000), record("sequential", 1_000_000, 33)

@@ -42,7 +42,8 @@ def test_the_traces_have_what_the_program_recorded():
     for rank in (0, 1):
         tasks = [s for s in items["span"] if s["rank"] == rank and s["taskpool"] == 1]
         assert [span["id"] for span in tasks] == [n if n % 7 else 2**64 - 1 - n for n in range(28)]
-        assert tasks[25]["at_end"] == dict(a=-1, b=25, c=-(2**63), d=0.5, e=-0.25, f="text", g="odd")
+        payload = dict(a=-1, b=25, c=-(2**63), d=0.5, e=-0.25, f="text", g="odd")
+        assert tasks[25]["at_end"] == payload
     counts = {kind: len(items[kind]) for kind in ("span", "mark", "sample", "counters", "ready")}
     assert counts == dict(span=64, mark=2, sample=4, counters=56, ready=56)
     assert len(items["link"]) == 2 * (24 + 2 + 1) + 2
@@ -53,5 +54,6 @@ def test_the_traces_have_what_the_program_recorded():
 
 @each_pandas
 def test_pandas_reads_the_tables(python):
-    script = "result = [len(pd.read_hdf('golden.h5', t)) for t in ('events', 'links', 'infos/task')]"
+    tables = ("events", "links", "infos/task")
+    script = f"result = [len(pd.read_hdf('golden.h5', t)) for t in {tables}]"
     assert with_pandas(python, script) == [64, 56, 46]

@@ -48,9 +48,9 @@ typedef struct {
 const trace_t *try_trace(const char *path);
 const trace_t *read_trace(const char *path);
 /* Fails the test if there is no such item. */
-const dbp_item_t *nth(const trace_t *trace, dbp_item_kind_t kind, size_t index);
+const dbp_item_t *nth(const trace_t *from, dbp_item_kind_t kind, size_t index);
 /* The sum of the counts of the gaps with this cause. */
-uint64_t count_in_gaps(const trace_t *trace, const char *cause);
+uint64_t count_in_gaps(const trace_t *from, const char *cause);
 
 bool exists(const char *path);
 int64_t size_of(const char *path);

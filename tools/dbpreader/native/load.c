@@ -21,12 +21,11 @@ native_stream_t *native_find_stream(const native_trace_t *trace, int64_t number)
 
 static native_stream_t *need_stream(native_trace_t *trace, uint32_t number)
 {
-    native_stream_t *stream = native_find_stream(trace, number);
-    if (stream)
-        return stream;
-    size_t *position = NULL;
-    if (!(stream = pp_array_push(&trace->streams)) ||
-        !(position = pp_map_put(&trace->positions, &(int64_t){number}, NULL)))
+    size_t *position = pp_map_find(&trace->positions, &(int64_t){number});
+    if (position)
+        return &trace->streams.items[*position];
+    native_stream_t *stream = pp_array_push(&trace->streams);
+    if (!stream || !(position = pp_map_put(&trace->positions, &(int64_t){number}, NULL)))
         return NULL;
     *position = trace->streams.count - 1;
     *stream = (native_stream_t){.number = number, .cpu = -1, .node = -1};
