@@ -136,6 +136,15 @@ def test_a_program_of_calls_works_between_them(computing, bound):
     assert "own code" in text(*traces)
 
 
+def test_finalising_mpi_inside_a_task_is_shutdown():
+    played = Run()
+    stream = played.stream()
+    stream.span(played.type("main"), 0, 9000)
+    stream.span(played.type("MPI_Finalize", RUNTIME), 1000, 8000)
+    result = played.report()
+    assert [result[f"{key}_ns"] for key in ("elapsed", "work", "shutdown")] == [1000, 1000, 8000]
+
+
 def test_types_without_a_role_are_tasks_if_there_are_no_others():
     played = Run()
     played.stream().span(played.type("step", NONE), 0, 100)

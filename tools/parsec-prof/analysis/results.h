@@ -49,6 +49,7 @@ typedef struct type_figures {
     int64_t exclusive;
     int64_t running, blocked, ready; /* of tasks */
     double flops, speedup;           /* as the options give them, else 0 */
+    bool shuts_down;                 /* the tasks around it are over once it begins */
     const dbp_field_t *group_field;
     counter_sum_t *counters; /* NULL, or one per dbp_run_counter() */
     path_share_t paths[NB_PATHS];
@@ -93,8 +94,8 @@ typedef struct rank_figures {
     uint32_t first_lane, workers;
     int64_t time[NB_STATES]; /* summed over its workers, like `idle` */
     int64_t idle[NB_IDLE_CAUSES];
-    int64_t messaging; /* while any of its streams communicated */
-    int64_t last_task_end;
+    int64_t messaging;     /* while any of its streams communicated */
+    int64_t last_task_end; /* when a task last ran, or INT64_MIN */
     path_share_t paths[NB_PATHS];
 } rank_figures_t;
 

@@ -33,6 +33,12 @@ static inline uint32_t lane_of(const analysis_t *analysis, uint32_t stream)
     return analysis->ranks.items[analysis->workspace->rank].first_lane + stream;
 }
 
+static inline void note_task_end(analysis_t *analysis, int64_t time)
+{
+    rank_figures_t *rank = &analysis->ranks.items[analysis->workspace->rank];
+    rank->last_task_end = most(rank->last_task_end, time);
+}
+
 /* Gives the time up to `time` to the top frame. */
 static inline void charge(analysis_t *analysis, struct stack *stack, int64_t time)
 {
@@ -63,6 +69,8 @@ static inline void show(analysis_t *analysis, struct stack *stack, uint32_t stre
         change.flags = flags | (stack->waited ? PIECE_AFTER_WAIT : 0);
         stack->waited = false;
     }
+    if (stack->state == STATE_TASK)
+        note_task_end(analysis, stack->since);
     timeline_add(&analysis->workspace->timeline, &change);
     stack->state = top->state;
     stack->task_row = top->task_row;
@@ -179,6 +187,7 @@ static void add_detached(analysis_t *analysis, const dbp_span_t *span, uint32_t 
                        .type = (uint32_t)span->type,
                        .flags = PIECE_BEGINS_SPAN};
     figures->running += change.length;
+    note_task_end(analysis, span->end);
     timeline_add(&analysis->workspace->timeline, &change);
 }
 
@@ -192,6 +201,15 @@ static void note_work(analysis_t *analysis, lane_t *lane, const dbp_span_t *span
         lane->is_worker = lane->stream->role != PARSEC_PROF_STREAM_COMMUNICATION;
     } else if (role == PARSEC_PROF_ROLE_RUNTIME || role == PARSEC_PROF_ROLE_WAIT) {
         lane->is_worker |= lane->stream->role == PARSEC_PROF_STREAM_WORKER;
+    }
+}
+
+/* A task that stands for the main program goes on past MPI_Finalize, but that is shutdown. */
+static void retire_tasks(struct stack *stack)
+{
+    for (size_t i = 0; i < stack->frames.count; i++) {
+        frame_t *frame = &stack->frames.items[i];
+        frame->state = frame->state == STATE_TASK ? STATE_REGION : frame->state;
     }
 }
 
@@ -209,6 +227,8 @@ void sweep_span(analysis_t *analysis, const dbp_span_t *span, uint32_t task)
         return;
     }
     charge(analysis, stack, span->begin);
+    if (analysis->types.items[span->type].shuts_down)
+        retire_tasks(stack);
     if (!allocated(analysis, pp_array_add(&stack->frames, frame) &&
                                  timed_push(&sweep->ends, span->end, stream)))
         return;

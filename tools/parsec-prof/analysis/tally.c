@@ -43,7 +43,8 @@ void tally_begin(analysis_t *analysis)
     const analysis_options_t *options = &analysis->options;
     tally_t *tally = &analysis->workspace->tally;
     tally->suspended = PP_MAP(identity_t, suspended_t);
-    tally->spans = tally->tasks = tally->calls = (extent_t){INT64_MAX, INT64_MIN};
+    tally->spans = tally->calls = (extent_t){INT64_MAX, INT64_MIN};
+    tally->first_task = INT64_MAX;
     while (dbp_run_counter(analysis->run, analysis->nb_counters))
         analysis->nb_counters++;
 
@@ -58,6 +59,7 @@ void tally_begin(analysis_t *analysis)
             .role = type->role == PARSEC_PROF_ROLE_NONE ? default_role : type->role,
             .flops = factor_for(type, options->flops, options->nb_flops),
             .speedup = factor_for(type, options->speedups, options->nb_speedups),
+            .shuts_down = !strcmp(type->name, "MPI_Finalize"),
             .group_field = type_field(type, options->group_by),
         };
         if (!allocated(analysis, pp_array_add(&analysis->types, figures)))
@@ -155,12 +157,11 @@ uint32_t tally_span(analysis_t *analysis, const dbp_span_t *span)
 {
     workspace_t *workspace = analysis->workspace;
     type_figures_t *figures = &analysis->types.items[span->type];
-    rank_figures_t *rank = &analysis->ranks.items[workspace->rank];
+    const rank_figures_t *rank = &analysis->ranks.items[workspace->rank];
     figures->spans++;
     extend(&workspace->tally.spans, span);
     if (figures->role == PARSEC_PROF_ROLE_TASK) {
-        extend(&workspace->tally.tasks, span);
-        rank->last_task_end = most(rank->last_task_end, span->end);
+        workspace->tally.first_task = least(workspace->tally.first_task, span->begin);
     } else if (figures->role == PARSEC_PROF_ROLE_COMMUNICATION &&
                rank->node->streams[span->stream].role == PARSEC_PROF_STREAM_WORKER) {
         extend(&workspace->tally.calls, span);
@@ -219,7 +220,9 @@ static void set_elapsed(analysis_t *analysis)
     analysis->has_only_calls = !analysis->tasks && tally->calls.begin <= tally->calls.end;
     extent_t window = analysis->has_only_calls ? tally->calls : tally->spans;
     if (analysis->tasks)
-        window = tally->tasks;
+        window = (extent_t){tally->first_task, INT64_MIN};
+    for (size_t i = 0; i < analysis->ranks.count; i++)
+        window.end = most(window.end, analysis->ranks.items[i].last_task_end);
     if (window.begin > window.end)
         return;
     analysis->begin = window.begin;

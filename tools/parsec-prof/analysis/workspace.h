@@ -21,8 +21,9 @@ typedef struct extent {
 typedef struct tally {
     pp_map_t suspended, groups;
     pp_names_t group_texts;
-    instances_t slowest_regions;  /* stand in for tasks in a run that has none */
-    extent_t spans, tasks, calls; /* calls are communication on worker streams */
+    instances_t slowest_regions; /* stand in for tasks in a run that has none */
+    int64_t first_task;
+    extent_t spans, calls; /* calls are communication on worker streams */
 } tally_t;
 
 typedef struct sweep {
