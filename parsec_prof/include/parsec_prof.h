@@ -11,6 +11,10 @@
  * Signal handlers. The calls of parsec_prof/record.h are safe in a handler, on a stream that has
  * already recorded in this trace. If the handler interrupts a recording on the same stream, its
  * event is counted as dropped. No other function is safe there. */
+#ifdef PARSEC_PROF_DISABLE
+#include <parsec_prof/idle.h>
+#endif
+
 #ifndef PARSEC_PROF_H
 #define PARSEC_PROF_H
 

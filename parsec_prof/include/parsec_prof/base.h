@@ -22,6 +22,15 @@
 #define PARSEC_PROF_API __attribute__((visibility("default")))
 #define PARSEC_PROF_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
+/* The variables behind the inline tests. Relaxed: only a hint, as the library checks again. Define
+ * PARSEC_PROF_DISABLE to compile every call away, and link nothing. */
+#define PARSEC_PROF_DATA __attribute__((visibility("default"))) extern
+#ifdef PARSEC_PROF_DISABLE
+#define PARSEC_PROF_HINT(variable) 0
+#else
+#define PARSEC_PROF_HINT(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
+#endif
+
 /* For calls made once per event: GCC then calls through the GOT, which saves a jump. */
 #if defined(__has_attribute)
 #if __has_attribute(noplt)

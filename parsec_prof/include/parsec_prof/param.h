@@ -1,6 +1,10 @@
 /* MCA parameters. From strongest to weakest: parsec_prof_param_set(), `--mca NAME VALUE` on the
  * command line, PARSEC_MCA_NAME in the environment, ~/.parsec/mca-params.conf, and
  * parsec_prof_param_default(). The recorder reads its own when a trace starts. */
+#ifdef PARSEC_PROF_DISABLE
+#include <parsec_prof/idle.h>
+#endif
+
 #ifndef PARSEC_PROF_PARAM_H
 #define PARSEC_PROF_PARAM_H
 

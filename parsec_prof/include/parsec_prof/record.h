@@ -2,6 +2,10 @@
  * recording is off or paused or its type is filtered out or throttled, -ENOBUFS when it was dropped
  * and counted, and -EINVAL for a bad argument such as an undefined type. A payload is NULL, or
  * points to the type's struct. */
+#ifdef PARSEC_PROF_DISABLE
+#include <parsec_prof/idle.h>
+#endif
+
 #ifndef PARSEC_PROF_RECORD_H
 #define PARSEC_PROF_RECORD_H
 
@@ -42,13 +46,12 @@ PARSEC_PROF_HOT_API int parsec_prof_emit(parsec_prof_stream_t *stream, int type,
                                          uint64_t id, const void *payload, uint32_t kind);
 
 /* Private: use parsec_prof_is_on(). */
-PARSEC_PROF_API extern int parsec_prof_on;
+PARSEC_PROF_DATA int parsec_prof_on;
 
 /* Whether a trace is being recorded, paused or not. Test it before building a costly payload. */
 static inline int parsec_prof_is_on(void)
 {
-    /* Relaxed: only a hint, as the library checks again. */
-    return __atomic_load_n(&parsec_prof_on, __ATOMIC_RELAXED);
+    return PARSEC_PROF_HINT(parsec_prof_on);
 }
 
 /* Begins a span, and returns the token for its end. */

@@ -8,6 +8,10 @@
  *
  * A begin or an end returns 0 if it was recorded, PARSEC_PROF_SKIPPED if it was not to be, and
  * otherwise a negative errno value. Whatever a begin returns, call its end. */
+#ifdef PARSEC_PROF_DISABLE
+#include <parsec_prof/idle.h>
+#endif
+
 #ifndef PARSEC_PROF_REGION_H
 #define PARSEC_PROF_REGION_H
 
@@ -18,13 +22,12 @@ PARSEC_PROF_BEGIN_DECLS
 #define PARSEC_PROF_MAX_REGION_DEPTH 1048576 /* on one thread; deeper ones are skipped */
 
 /* Private: use parsec_prof_regions_are_on(). */
-PARSEC_PROF_API extern int parsec_prof_regions_on;
+PARSEC_PROF_DATA int parsec_prof_regions_on;
 
 /* False once the first region has found neither a trace nor a module, until one starts. */
 static inline int parsec_prof_regions_are_on(void)
 {
-    /* Relaxed: only a hint, as the library checks again. */
-    return __atomic_load_n(&parsec_prof_regions_on, __ATOMIC_RELAXED);
+    return PARSEC_PROF_HINT(parsec_prof_regions_on);
 }
 
 /* What the inline functions below call, and what other languages bind to. A name has `length`

@@ -1,6 +1,10 @@
 /* Streams: sequences of events with one writer at a time, usually one per thread. Wherever a stream
  * is expected, NULL means the calling thread's, which is made on first use and closed when the
  * thread ends. */
+#ifdef PARSEC_PROF_DISABLE
+#include <parsec_prof/idle.h>
+#endif
+
 #ifndef PARSEC_PROF_STREAM_H
 #define PARSEC_PROF_STREAM_H
 

@@ -1,5 +1,9 @@
 /* Event types, and the strings that payloads refer to. Both last as long as the process, and can be
  * defined whether or not a trace is being recorded. */
+#ifdef PARSEC_PROF_DISABLE
+#include <parsec_prof/idle.h>
+#endif
+
 #ifndef PARSEC_PROF_TYPE_H
 #define PARSEC_PROF_TYPE_H
 

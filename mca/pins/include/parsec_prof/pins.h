@@ -4,6 +4,10 @@
  * parsec_prof_stream_bind()). With nothing listening it is one inline test. Hooks are harmless at
  * any time, also before, after or during parsec_prof_pins_init() and parsec_prof_pins_fini(), but
  * they are not for signal handlers. The rules on errors are those of parsec_prof.h. */
+#ifdef PARSEC_PROF_DISABLE
+#include <parsec_prof/idle.h>
+#endif
+
 #ifndef PARSEC_PROF_PINS_H
 #define PARSEC_PROF_PINS_H
 
@@ -103,13 +107,12 @@ typedef enum parsec_prof_hook {
 #define PARSEC_PROF_HOOK_BIT(hook) ((uint64_t)1 << ((hook) % 64))
 
 /* Private: use parsec_prof_pins_wants(). */
-PARSEC_PROF_API extern uint64_t parsec_prof_pins_hooks;
+PARSEC_PROF_DATA uint64_t parsec_prof_pins_hooks;
 
 /* Whether any module listens to a hook. Test it before working out what only the hook needs. */
 static inline int parsec_prof_pins_wants(unsigned hook)
 {
-    /* Relaxed: only a hint, as the library checks again. */
-    uint64_t hooks = __atomic_load_n(&parsec_prof_pins_hooks, __ATOMIC_RELAXED);
+    uint64_t hooks = PARSEC_PROF_HINT(parsec_prof_pins_hooks);
     return (int)__builtin_expect((hooks & PARSEC_PROF_HOOK_BIT(hook)) != 0, 0);
 }
 
