@@ -166,6 +166,9 @@ static bool add_backends(const run_options_t *options, libraries_t *libraries, b
             is_added = put(PP_RUN_DROPIN, is_wanted ? path : NULL);
         if (is_added && is_wanted && (options->are_backends_named || (path && i != RUN_PARSEC)))
             is_added = preload(libraries, backend_files[i]);
+        /* For programs that look OpenCL's functions up themselves. */
+        if (is_added && is_wanted && path && i == RUN_OPENCL)
+            is_added = extend("OPENCL_LAYERS", libraries->path);
     }
     return is_added;
 }
