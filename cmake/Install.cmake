@@ -56,12 +56,16 @@ add_library(parsec_prof::headers ALIAS pp_headers)
 parsec_prof_publish(parsec_prof parsec_prof "The recorder and PINS")
 parsec_prof_publish(parsec_prof_static parsec_prof_static "The recorder and PINS, static"
                     NEEDS HWLOC ISAL)
+parsec_prof_publish(parsec_prof_stub parsec_prof_stub "The same interface, doing nothing")
 parsec_prof_publish(dbpreader dbpreader_lib "The reader of traces" PARSEC_HEADERS)
 parsec_prof_publish(dbpreader_static dbpreader_static "The reader of traces, static"
                     PARSEC_HEADERS NEEDS ISAL)
 if(TARGET parsec_prof_dropin)
   parsec_prof_publish(parsec_prof_dropin parsec_prof_dropin "PaRSEC's tracing interface"
                       PARSEC_HEADERS)
+endif()
+if(TARGET parsec_prof_mpi)
+  parsec_prof_publish(parsec_prof_mpi parsec_prof_mpi "MPI tracing and clock synchronisation")
 endif()
 
 parsec_prof_package_file(parsec_prof-config.cmake.in parsec_prof-config.cmake cmake/parsec_prof)

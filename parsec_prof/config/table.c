@@ -149,6 +149,19 @@ static bool read_budget(const char *value, pp_config_t *config)
     return valid;
 }
 
+/* The mpi backend reads these two itself. */
+static bool check_mpi(const char *value, pp_config_t *config)
+{
+    (void)config;
+    return is_word(value, "on") || is_word(value, "off");
+}
+
+static bool check_mpi_sync(const char *value, pp_config_t *config)
+{
+    (void)config;
+    return is_word(value, "auto") || is_word(value, "all") || is_word(value, "none");
+}
+
 static const pp_param_t params[] = {
     {{"profile_filename", "<none>",
       "Traces are NAME-RANK.prof. <app> stands for the program's name; <none> records nothing."},
@@ -204,6 +217,14 @@ static const pp_param_t params[] = {
     {{"profile_clock", "auto", "auto (the cycle counter where the kernel trusts it) or monotonic."},
      .choices = "auto or monotonic",
      .read = read_clock},
+    {{"profile_mpi", "on",
+      "Whether libparsec_prof_mpi acts on the program's MPI calls: on or off."},
+     .choices = "on or off",
+     .read = check_mpi},
+    {{"profile_mpi_sync", "auto",
+      "Which ranks compare clocks: auto (those found to have libparsec_prof_mpi), all, or none."},
+     .choices = "auto, all or none",
+     .read = check_mpi_sync},
     {{"pins", "", "The modules to load, separated by commas."}, .is_list = true},
     {{"mca_pins", "", "PaRSEC's name for pins."}, .is_list = true},
     {{"pins_path", "", "More folders to search for modules, separated by colons."},

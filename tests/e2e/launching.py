@@ -11,6 +11,7 @@ from reading import dump
 SUBJECT = program("run_subject")
 LAUNCH = [program("parsec-prof"), "run"]
 SUMMARY = "parsec-prof: for more"
+BACKEND = BUILD / "lib/libparsec_prof_mpi.so"
 
 OPEN_MPI = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
             "OMPI_MCA_rmaps_base_oversubscribe": 1, "OMPI_MCA_btl": "self,vader",
@@ -21,6 +22,8 @@ needs_preloading = pytest.mark.skipif(
     "-fsanitize=address" in (BUILD / "compile_commands.json").read_text(),
     reason="sanitized libraries cannot be preloaded into every program")
 needs_mpirun = pytest.mark.skipif(not shutil.which("mpirun"), reason="there is no mpirun")
+needs_mpi = pytest.mark.skipif(not (shutil.which("mpirun") and BACKEND.exists()),
+                               reason="the mpi backend was not built")
 
 
 def launch(*args, **options):
@@ -28,7 +31,7 @@ def launch(*args, **options):
 
 
 def mpirun(*words, status=0, env=None):
-    return run("mpirun", *words, status=status, env={**OPEN_MPI, **(env or {})}, timeout=120)
+    return run("mpirun", *words, status=status, env={**OPEN_MPI, **(env or {})}, timeout=60)
 
 
 def files():
@@ -38,3 +41,16 @@ def files():
 
 def span_counts(*paths, status=0):
     return Counter(span["type"] for span in dump(*paths, status=status)["span"])
+
+
+def traces():
+    return sorted(Path().glob("x-*.prof"))
+
+
+def messages(items):
+    """The links of messages, which must all have both ends, in the order of cause and effect."""
+    links = [link for link in items["link"] if link["kind"] == "message"]
+    for link in links:
+        assert link["from"]["row"] >= 0 and link["to"]["row"] >= 0, link
+        assert link["from"]["time"] <= link["to"]["time"], link
+    return links

@@ -1,0 +1,36 @@
+# The MPI backend. It takes Open MPI's header, and links no MPI: it uses the one that it finds loaded.
+option(PARSEC_PROF_WITH_MPI "Use MPI if it is installed" ON)
+if(PARSEC_PROF_WITH_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(PARSEC_PROF_WITH_MPI AND MPI_C_FOUND)
+  include(CheckSymbolExists)
+  set(CMAKE_REQUIRED_INCLUDES ${MPI_C_INCLUDE_DIRS})
+  check_symbol_exists(OMPI_PREDEFINED_GLOBAL mpi.h PARSEC_PROF_HAS_OPEN_MPI)
+endif()
+if(NOT PARSEC_PROF_WITH_MPI OR NOT MPI_C_FOUND OR NOT PARSEC_PROF_HAS_OPEN_MPI)
+  message(STATUS "parsec_prof: without Open MPI, the mpi backend is left out")
+  return()
+endif()
+
+add_library(parsec_prof_mpi SHARED
+  call.c clocks.c collectives.c communicators.c completion.c creation.c library.c life.c
+  messages.c receives.c sends.c team.c
+  ${PROJECT_SOURCE_DIR}/parsec_prof/util/text.c ${PROJECT_SOURCE_DIR}/tools/common/map.c)
+target_include_directories(parsec_prof_mpi PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
+target_include_directories(parsec_prof_mpi SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
+target_link_libraries(parsec_prof_mpi PUBLIC parsec_prof PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+if(NOT PARSEC_PROF_SANITIZE)
+  target_link_options(parsec_prof_mpi PRIVATE LINKER:--no-undefined)
+endif()
+parsec_prof_shared_library(parsec_prof_mpi ${CMAKE_CURRENT_SOURCE_DIR}/mpi.map)
+install(DIRECTORY include/ TYPE INCLUDE)
+
+if(PARSEC_PROF_TESTS)
+  find_package(OpenMP QUIET COMPONENTS C)
+  if(OpenMP_C_FOUND)
+    add_executable(halo examples/halo.c)
+    target_link_libraries(halo PRIVATE MPI::MPI_C OpenMP::OpenMP_C)
+    set_target_properties(halo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+  endif()
+endif()

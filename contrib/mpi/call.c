@@ -1,0 +1,62 @@
+/* Begins and ends the spans of calls. */
+#include "contrib/mpi/call.h"
+
+#include <stdatomic.h>
+
+bool mpi_is_on;
+PP_THREAD_LOCAL bool mpi_is_inside;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+int mpi_key(mpi_kind_t *kind)
+{
+    /* Acquire and release: whoever sees the key must see the type. */
+    int key = __atomic_load_n(&kind->key, __ATOMIC_ACQUIRE);
+    if (!key) {
+        key = parsec_prof_type(kind->name, kind->role, kind->fields);
+        if (key < 0)
+            parsec_prof_warn("%s is not traced: %s", kind->name, parsec_prof_last_error());
+        __atomic_store_n(&kind->key, key, __ATOMIC_RELEASE);
+    }
+    return key;
+}
+
+parsec_prof_span_t mpi_begin(mpi_kind_t *kind, const void *payload)
+{
+    static PP_THREAD_LOCAL uint64_t nb_calls;
+    mpi_is_inside = true;
+    return parsec_prof_begin(NULL, mpi_key(kind), PARSEC_PROF_NO_TASKPOOL, nb_calls++, payload);
+}
+
+int mpi_end(parsec_prof_span_t span, const void *payload, int result)
+{
+    parsec_prof_end(NULL, span, payload);
+    mpi_is_inside = false;
+    return result;
+}
+
+uint64_t mpi_bytes(int64_t count, MPI_Datatype type)
+{
+    MPI_Count size = 0;
+    /* A bad type is for the call itself to report. */
+    if (count > 0 && type && type != MPI_DATATYPE_NULL)
+        REAL(Type_size_x)(type, &size);
+    return size > 0 ? (uint64_t)count * size : 0;
+}
+
+void mpi_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void mpi_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void mpi_lacks_memory(void)
+{
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&has_warned))
+        parsec_prof_warn("out of memory: some MPI messages will not be linked");
+}

@@ -1,0 +1,62 @@
+/* The span of one MPI call. */
+#ifndef PP_MPI_CALL_H
+#define PP_MPI_CALL_H
+
+#include "contrib/mpi/library.h"
+#include "parsec_prof/util/thread.h"
+
+#include <parsec_prof.h>
+
+enum { MPI_NO_PEER = -1, MPI_ANY_PEER = -2 };
+
+/* The payload of most calls. `peer` is a rank of MPI_COMM_WORLD, or one of the two above. */
+typedef struct {
+    int32_t peer, tag;
+    uint64_t communicator, bytes;
+} mpi_envelope_t;
+
+#define MPI_ENVELOPE_FIELDS "peer{int32_t};tag{int32_t};communicator{uint64_t};bytes{uint64_t}"
+#define MPI_REQUESTS_FIELDS "requests{int32_t}"
+
+/* A type, which is defined when it is first used. */
+typedef struct {
+    const char *name;
+    parsec_prof_role_t role;
+    const char *fields;
+    int key;
+} mpi_kind_t;
+
+#define KIND_WITH(name, role, fields)                                                              \
+    __extension__({                                                                                \
+        static mpi_kind_t kind = {"MPI_" #name, PARSEC_PROF_ROLE_##role, fields, 0};               \
+        &kind;                                                                                     \
+    })
+#define KIND(name, role) KIND_WITH(name, role, MPI_ENVELOPE_FIELDS)
+
+/* Set inside MPI_Init and MPI_Finalize, when no other thread may call MPI. */
+extern bool mpi_is_on;
+/* While it is set, this thread's calls are the library's own, or ours, and are passed through. */
+extern PP_THREAD_LOCAL bool mpi_is_inside;
+
+static inline bool mpi_is_traced(void)
+{
+    return mpi_is_on && !mpi_is_inside;
+}
+
+int mpi_key(mpi_kind_t *kind);
+
+/* Between the two, mpi_is_inside is set. mpi_end() returns `result`. */
+parsec_prof_span_t mpi_begin(mpi_kind_t *kind, const void *payload);
+int mpi_end(parsec_prof_span_t span, const void *payload, int result);
+
+/* The size of `count` items. */
+uint64_t mpi_bytes(int64_t count, MPI_Datatype type);
+
+/* Guards the tables of communicators and requests. It is never held while a call can block. */
+void mpi_lock(void);
+void mpi_unlock(void);
+
+/* Warns, once, that links will be missing. */
+void mpi_lacks_memory(void);
+
+#endif

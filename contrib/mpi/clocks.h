@@ -1,0 +1,10 @@
+/* Measures the ranks' clocks against that of the first. */
+#ifndef PP_MPI_CLOCKS_H
+#define PP_MPI_CLOCKS_H
+
+#include "contrib/mpi/library.h"
+
+/* Collective. Returns whether MPI did its part. */
+bool mpi_synchronise(MPI_Comm comm);
+
+#endif

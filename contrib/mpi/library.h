@@ -1,0 +1,45 @@
+/* The MPI library that the program has loaded, which we never link or load ourselves.
+ *
+ * Each wrapper takes both MPI_X and PMPI_X. Open MPI's Fortran bindings call the second, and so do
+ * other PMPI tools, so both kinds of caller are traced with no code of their own. */
+#ifndef PP_MPI_LIBRARY_H
+#define PP_MPI_LIBRARY_H
+
+#include <mpi.h>
+#include <stdbool.h>
+
+/* Open MPI's predefined handles are addresses in the library. */
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, global) ((type)mpi_handles.global)
+
+typedef struct {
+    void *ompi_mpi_comm_world, *ompi_mpi_comm_self, *ompi_mpi_comm_null, *ompi_mpi_byte;
+    void *ompi_mpi_datatype_null, *ompi_mpi_info_null, *ompi_mpi_errors_return, *ompi_request_null;
+} mpi_handles_t;
+
+extern mpi_handles_t mpi_handles;
+
+/* Whether Open MPI is loaded. If so, its handles can be used from now on. */
+bool mpi_find_library(void);
+
+/* The library's PMPI_X; or its MPI_X, where it has no more. Never NULL: without a library, it is a
+ * function that fails. */
+void *mpi_find_function(const char *pmpi_name, void **cache);
+
+/* Relaxed: every thread finds the same address. */
+#define REAL(name)                                                                                 \
+    __extension__({                                                                                \
+        static void *cache;                                                                        \
+        void *address = __atomic_load_n(&cache, __ATOMIC_RELAXED);                                 \
+        (__typeof__(&PMPI_##name))(address ? address : mpi_find_function("PMPI_" #name, &cache));  \
+    })
+
+/* Opens the definition of a wrapper. */
+#define WRAPPER(name, ...)                                                                         \
+    __attribute__((alias("MPI_" #name))) int PMPI_##name(__VA_ARGS__);                             \
+    int MPI_##name(__VA_ARGS__)
+
+/* Takes the parentheses off a list. */
+#define LIST(...) __VA_ARGS__
+
+#endif

@@ -1,0 +1,15 @@
+/* What the receiving calls share with the sending ones. */
+#ifndef PP_MPI_SENDS_H
+#define PP_MPI_SENDS_H
+
+#include "contrib/mpi/messages.h"
+
+/* Begins the span of a call, and records the half of the message that it sends. */
+parsec_prof_span_t mpi_begin_send(mpi_kind_t *kind, uint64_t bytes, int peer, int tag,
+                                  MPI_Comm comm);
+
+/* After the call that made a persistent request. Returns `result`. */
+int mpi_keep_persistent(int result, const MPI_Request *handle, bool is_send, uint64_t bytes,
+                        int peer, int tag, MPI_Comm comm);
+
+#endif

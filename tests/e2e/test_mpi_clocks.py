@@ -1,0 +1,78 @@
+"""Ranks whose clocks differ still share one axis: no message arrives before it was sent."""
+
+import ctypes.util
+import shutil
+from collections import Counter
+
+import pytest
+from harness import BUILD, program, run
+from launching import LAUNCH, SUMMARY, messages, mpirun, needs_mpi, needs_preloading, traces
+from reading import dump
+
+pytestmark = [needs_preloading, needs_mpi]
+
+STEPS = 20
+NAMESPACE = ["unshare", "--time", "--monotonic", 5, "--fork"]
+DRIFTING = ["env", f"LD_PRELOAD={BUILD}/tests/libshifted_clock.so",
+            "PARSEC_MCA_profile_clock=monotonic"]
+
+
+def job(wrapper, *command, shifted=2, count=4, env=None):
+    words = []
+    for rank in range(count):
+        words += ["-n", 1, *(wrapper if rank == shifted else []), *command, ":"]
+    return mpirun(*words[:-1], env=env)
+
+
+@pytest.mark.skipif(
+    not ((BUILD / "examples/halo").exists() and (BUILD / "lib/libparsec_prof_ompt.so").exists()
+         and ctypes.util.find_library("omp")), reason="it needs the ompt backend and libomp")
+@pytest.mark.parametrize("wrapper, shifted", [
+    ([], 0), (NAMESPACE, 2), (DRIFTING, 1), (DRIFTING, 0)],
+    ids=["one clock", "time namespace", "drift", "drift of the reference"])
+def test_halo_exchange(wrapper, shifted):
+    if wrapper is NAMESPACE and (not shutil.which("unshare")
+                                 or run(*NAMESPACE, "true", status=None).returncode):
+        pytest.skip("this user cannot make a time namespace")
+    result = job(wrapper, *LAUNCH, "-o", "x", program("halo"), STEPS, shifted=shifted,
+                 env={"OMP_NUM_THREADS": 2, "OMP_WAIT_POLICY": "passive"})
+    assert "total heat 4.000000" in result.stdout and result.stderr.count(SUMMARY) == 1
+    items = dump(*traces())
+    pairs = Counter((link["from"]["rank"], link["to"]["rank"], link["bytes"])
+                    for link in messages(items))
+    assert pairs == {(rank, (rank + side) % 4, 4096): STEPS for rank in range(4) for side in (1, 3)}
+    counts = Counter(span["type"].split(" (")[0] for span in items["span"])
+    assert counts["MPI_Isend"] == counts["MPI_Irecv"] == 8 * STEPS
+    assert counts["MPI_Waitall"] == 4 * STEPS and counts["update"] == 4 * 8 * STEPS
+    assert not items["error"]
+
+
+def test_without_synchronisation_the_shift_shows():
+    job(DRIFTING, *LAUNCH, "-o", "x", "--mca", "profile_mpi_sync", "none", program("mpi_subject"),
+        "ring")
+    assert min(link["to"]["time"] - link["from"]["time"] for link in dump(*traces())["link"]) < -1e9
+
+
+@pytest.mark.parametrize("options", [["--mca", "profile_mpi_sync", "all"], ["--traced-ranks", "1-3"]])
+def test_other_teams(options):
+    job(DRIFTING, *LAUNCH, "-o", "x", *options, program("mpi_subject"), "ring")
+    items = dump(*traces())
+    items["link"] = [link for link in items["link"] if link["from"]["rank"] and link["to"]["rank"]]
+    assert len(messages(items)) == 20
+
+
+def test_ranks_find_each_other_among_some_that_run_without_us():
+    ring = [program("mpi_subject"), "ring"]
+    traced = [*LAUNCH, "-o", "x", *ring]
+    mpirun("-n", 1, *ring, ":", "-n", 1, *DRIFTING, *traced, ":", "-n", 1, *traced, ":",
+           "-n", 1, *ring)
+    items = dump(*traces(), status=3)
+    items["link"] = [link for link in items["link"] if link["from"]["rank"] == 1]
+    assert len(messages(items)) == 10
+
+
+def test_a_runtime_calls_the_synchronisation_itself():
+    job(DRIFTING, program("mpi_embedder"), shifted=0, count=2,
+        env={"PARSEC_MCA_profile_filename": "x"})
+    items = dump(*traces())
+    assert len(messages(items)) == 10 and {span["type"] for span in items["span"]} == {"ball"}
