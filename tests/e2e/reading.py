@@ -31,8 +31,8 @@ def rows(items):
     return sorted((link["from"]["row"], link["to"]["row"]) for link in items["link"])
 
 
-def peak_mb(*args, status=0):
-    result = run("/usr/bin/time", "-f", "%M", program("dbpreader"), *args, status=status,
+def peak_mb(*args, status=0, tool="dbpreader"):
+    result = run("/usr/bin/time", "-f", "%M", program(tool), *args, status=status,
                  env={"ASAN_OPTIONS": "quarantine_size_mb=0"})  # or ASan would keep what is freed
     return int(result.stderr.split()[-1]) / 1024
 

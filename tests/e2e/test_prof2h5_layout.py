@@ -5,12 +5,14 @@ import struct
 import sys
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
 from converted import convert, each_pandas, needs_prof2h5, reference, rows, with_pandas
 from harness import SHARED, needs_shared, run
 from pbt import Trace
+from reading import peak_mb
 
 pytestmark = needs_prof2h5
 
@@ -212,3 +214,25 @@ def test_pandas_reads_every_table(python):
 result = {{name: len(pd.read_hdf("out.h5", name)) for name in {list(lengths)}}}
 assert pd.read_hdf("out.h5", "infos/task").large.max() == 2**64 - 1
 """)
+
+
+@pytest.mark.parametrize("flags", [[], ["--ptt-version", 2]])
+def test_long_values_that_differ_in_every_rank_stay_out_of_memory(flags):
+    def xml(rank):
+        return "<object type='PU'/>\n" * 50_000 + f"<host é='{rank % 90}'/>"
+
+    for rank in range(100):
+        trace = Trace(rank, buffer_size=1 << 16)
+        trace.information = [("XML", xml(rank))]
+        trace.write(f"a-{rank}.prof")
+    assert peak_mb("-o", "out.h5", *flags, ".", tool="prof2h5") < 64
+    with h5py.File("out.h5") as file:
+        paths = [path for path, in rows(file["parsec_prof" if flags else "/"]["information"],
+                                        "dataset")]
+        assert paths[90:] == paths[:10] and len(set(paths)) == 90
+        assert all(file[path][()].decode() == xml(rank) for rank, path in enumerate(paths))
+    if flags:
+        found = with_pandas(sys.executable, 'result = list(pd.read_hdf("out.h5", "nodes").XML)')
+        assert found == list(map(xml, range(100)))
+    refusal = run("dbpreader", "check", "--spill-dir", "missing", ".", status=1).stderr
+    assert refusal.count("temporary file in missing") == 1

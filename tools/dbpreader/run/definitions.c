@@ -94,23 +94,38 @@ static int take_stream(source_sink_t *sink, const source_stream_t *source)
                              pp_array_add(&rank->streams, stream));
 }
 
+/* Points the pair at the run's own copy of its value. */
+static int keep_value(dbp_run_t *run, dbp_information_t *pair)
+{
+    if (pair->whole_length > DBP_SHORT_VALUE) {
+        pair->length = DBP_SHORT_VALUE;
+        int status = dbp_long_values_add(&run->long_values, run->options->spill_folder, pair->value,
+                                         pair->whole_length, &pair->value);
+        return status < 0 && status != -ENOMEM ? dbp_fail_resource(run->options, status) : status;
+    }
+    int64_t text = pp_names_add(&run->texts, pair->value, pair->length);
+    if (text < 0)
+        return -ENOMEM;
+    pair->value = run->texts.list.items[text].text;
+    return 0;
+}
+
 static int take_information(source_sink_t *sink, int32_t stream, const char *key, const char *value,
                             size_t length)
 {
     receiver_t *receiver = (receiver_t *)sink;
     rank_t *rank = receiver->rank;
-    pp_names_t *texts = &receiver->run->texts;
     if (stream >= (int64_t)rank->streams.count)
         return 0;
     information_list_t *list =
         stream < 0 ? &rank->information : &rank->stream_information.items[stream];
-    int64_t text = pp_names_add(texts, value, length);
-    if (text < 0 || !(key = pp_names_keep(texts, key)))
-        return checked(sink, false);
-    value = texts->list.items[text].text;
+    dbp_information_t pair = {pp_names_keep(&receiver->run->texts, key), value, length, length};
+    int status = pair.key ? keep_value(receiver->run, &pair) : -ENOMEM;
+    if (status < 0)
+        return receiver->fatal = status;
     if (stream < 0 && !*rank->input->identity.hostname && strcmp(key, "hostname") == 0)
-        rank->node.hostname = value;
-    return checked(sink, pp_array_add(list, (dbp_information_t){key, value, length}));
+        rank->node.hostname = pair.value;
+    return checked(sink, pp_array_add(list, pair));
 }
 
 static int take_sync(source_sink_t *sink, int64_t local, int64_t reference)

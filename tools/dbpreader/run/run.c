@@ -139,6 +139,7 @@ void dbp_run_close(dbp_run_t *run)
     dbp_types_free(run);
     pp_names_free(&run->strings);
     pp_names_free(&run->texts);
+    dbp_long_values_free(&run->long_values);
     free(run);
 }
 
@@ -160,6 +161,17 @@ const char *dbp_run_string(const dbp_run_t *run, size_t index)
 const char *dbp_run_counter(const dbp_run_t *run, size_t index)
 {
     return index < run->counters.list.count ? run->counters.list.items[index].text : NULL;
+}
+
+int dbp_run_value(const dbp_run_t *run, const dbp_information_t *pair, char *text)
+{
+    text[pair->whole_length] = '\0';
+    if (pair->length == pair->whole_length) {
+        memcpy(text, pair->value, pair->length);
+        return 0;
+    }
+    int status = dbp_long_values_read(&run->long_values, pair->value, text);
+    return status < 0 ? dbp_fail_resource(run->options, status) : 0;
 }
 
 static int next_of_run(dbp_run_t *run, const dbp_item_t **item)

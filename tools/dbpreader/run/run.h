@@ -5,6 +5,7 @@
 #include "tools/dbpreader/input/inputs.h"
 #include "tools/dbpreader/messages.h"
 #include "tools/dbpreader/run/clock.h"
+#include "tools/dbpreader/run/long_values.h"
 
 /* What one of PaRSEC's types tells beyond its spans. */
 typedef enum { DUTY_NONE, DUTY_PAPI, DUTY_SEND, DUTY_RECEIVE } duty_t;
@@ -53,6 +54,7 @@ struct dbp_run {
     bool is_cut; /* by time, rank or type */
 
     pp_names_t texts, definitions, strings, counters;
+    long_values_t long_values;
     pp_map_t classes; /* a kept class name to its first type */
     PP_ARRAY(run_type_t) types;
     PP_ARRAY(rank_t) ranks;

@@ -30,6 +30,14 @@ size_t text_put(void *out, size_t size, const char *text, size_t length)
     return needed;
 }
 
+char *text_of_pair(const dbp_run_t *run, const dbp_information_t *pair)
+{
+    char *text = allocate(pair->whole_length + 1, 1);
+    if (dbp_run_value(run, pair, text) < 0)
+        fail("the information \"%s\" cannot be read", pair->key);
+    return text;
+}
+
 /* HDF5 keeps "." for the current group, PyTables keeps the prefixes for itself, and pandas takes a
  * group with a member called "table" for one of its own. */
 static bool is_reserved(const char *name)

@@ -2,7 +2,7 @@
 #ifndef PROF2H5_BASE_TEXT_H
 #define PROF2H5_BASE_TEXT_H
 
-#include <stddef.h>
+#include <parsec_prof/reader.h>
 
 /* The most that text_put() makes of one byte. */
 enum { TEXT_EXPANSION = 4 };
@@ -11,6 +11,9 @@ enum { TEXT_EXPANSION = 4 };
  * because pandas refuses a whole table over one. Returns the size that all the text needs, which
  * is `length` if nothing was escaped. What does not fit is cut between characters. */
 size_t text_put(void *out, size_t size, const char *text, size_t length);
+
+/* All of a pair's value, for free(). */
+char *text_of_pair(const dbp_run_t *run, const dbp_information_t *pair);
 
 /* Replaces names, which come from malloc(), by distinct ones that datasets and columns can have.
  * This is the renaming rule of docs/hdf5.md. Among equal names, the first stays. */

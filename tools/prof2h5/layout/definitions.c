@@ -7,8 +7,6 @@
 #include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/layout/payloads.h"
 
-enum { LONG_VALUE = 1024 };
-
 static const char long_values_group[] = "long_values";
 
 typedef struct {
@@ -148,8 +146,11 @@ static char *long_value_path(listing_t *listing, const dbp_information_t *entry)
     if (is_new)
         *index = listing->long_numbers.count - 1;
     char *path = format_text("%s/%s/value_%zu", listing->prefix, long_values_group, *index);
-    if (is_new)
-        store_long_text(listing->long_values, strrchr(path, '/') + 1, entry->value, entry->length);
+    if (is_new) {
+        char *whole = text_of_pair(listing->layout->run, entry);
+        store_long_text(listing->long_values, strrchr(path, '/') + 1, whole, entry->whole_length);
+        free(whole);
+    }
     return path;
 }
 
@@ -158,7 +159,7 @@ static void list_entries(listing_t *listing, int32_t rank, int32_t stream,
 {
     for (size_t i = 0; i < count; i++) {
         const dbp_information_t *entry = &entries[i];
-        char *path = entry->length > LONG_VALUE ? long_value_path(listing, entry) : NULL;
+        char *path = entry->whole_length > entry->length ? long_value_path(listing, entry) : NULL;
         cell_t value = {.text = entry->value, .length = path ? 0 : entry->length};
         add_row(listing, (cell_t[]){number(rank), number(stream), text(entry->key), value,
                                     text(path ? path : "")});

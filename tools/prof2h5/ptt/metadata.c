@@ -31,8 +31,10 @@ typedef struct {
 } sheet_t;
 
 /* Decimal integers of 64 bits, and decimals with a point, are numbers. */
-static value_t parse_value(const dbp_information_t *entry)
+static value_t parse_value(const dbp_run_t *run, const dbp_information_t *entry)
 {
+    if (entry->whole_length > entry->length)
+        return (value_t){.kind = VALUE_LONG, .run = run, .pair = entry};
     const char *text = entry->value;
     value_t value = {.kind = VALUE_TEXT, .text = text, .length = entry->length};
     if (!entry->length || strspn(text, "0123456789+-.eE") != entry->length)
@@ -105,10 +107,11 @@ static void put(sheet_t *sheet, const char *key, value_t value)
     need_memory(pp_array_add(&sheet->columns.items[list].items, value));
 }
 
-static void end_row(sheet_t *sheet, const dbp_information_t *entries, size_t count)
+static void end_row(sheet_t *sheet, const dbp_run_t *run, const dbp_information_t *entries,
+                    size_t count)
 {
     for (size_t i = count; i-- > 0;)
-        put(sheet, entries[i].key, parse_value(&entries[i]));
+        put(sheet, entries[i].key, parse_value(run, &entries[i]));
     sheet->nb_rows++;
 }
 
@@ -177,7 +180,7 @@ static void write_streams(const dbp_run_t *run, hid_t root)
                                        int_value(stream->end),          int_value(duration)};
             for (size_t key = 0; key < NB_KEYS; key++)
                 put(&sheet, keys[key], values[key]);
-            end_row(&sheet, stream->information, stream->nb_information);
+            end_row(&sheet, run, stream->information, stream->nb_information);
         }
     }
     write_sheet(&sheet, root, "streams");
@@ -228,7 +231,7 @@ void metadata_write(const dbp_run_t *run, hid_t root)
         put(&nodes, "exe", text_value(slash ? slash + 1 : node->label));
         put(&nodes, "filename", text_value(node->filename));
         put(&nodes, "error", int_value(node->complete ? 0 : NODE_ERROR));
-        end_row(&nodes, node->information, node->nb_information);
+        end_row(&nodes, run, node->information, node->nb_information);
     }
     write_sheet(&nodes, root, "nodes");
     write_information(run, &nodes, root);

@@ -1,12 +1,16 @@
 /* The opcodes used: ( mark, l list, t tuple, N None, I and L integer, F float, V text, p and g
- * store and fetch from the memo, c a global, R call it, b set an object's state, and . stop. */
+ * store and fetch from the memo, B bytes, c a global, R call it, b set a state, and . stop. */
 #include "tools/prof2h5/ptt/pickle.h"
 
 #include "tools/common/safe_text.h"
 #include "tools/prof2h5/base/fail.h"
+#include "tools/prof2h5/base/text.h"
 
+#include <endian.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 enum { WORTH_SHARING = 64 };
 
@@ -24,6 +28,8 @@ bool values_equal(const value_t *a, const value_t *b)
 {
     if (a->kind != b->kind || a->length != b->length)
         return false;
+    if (a->kind == VALUE_LONG)
+        return a->pair->value == b->pair->value;
     if (a->kind == VALUE_TEXT)
         return a->text == b->text || memcmp(a->text, b->text, a->length) == 0;
     for (size_t i = 0; i < a->length; i++)
@@ -62,18 +68,41 @@ static void put_characters(FILE *stream, const char *text, size_t length)
     fputc('\n', stream);
 }
 
+/* str(zlib.decompress(bytes), "utf-8"). HDF5 takes a pickle only in one piece, and the values of
+ * thousands of ranks would not fit in memory as they are. */
+static void put_deflated(FILE *stream, const value_t *value)
+{
+    char *whole = text_of_pair(value->run, value->pair);
+    size_t length = value->pair->whole_length, most = TEXT_EXPANSION * length;
+    uLongf size = compressBound(most);
+    Bytef *text = allocate(most + size, 1), *packed = text + most;
+    length = text_put(text, most, whole, length);
+    need_memory(compress(packed, &size, text, length) == Z_OK);
+    fputs("cbuiltins\nstr\n(czlib\ndecompress\n(B", stream);
+    fwrite(&(uint32_t){htole32((uint32_t)size)}, sizeof(uint32_t), 1, stream);
+    fwrite(packed, 1, size, stream);
+    fputs("tRVutf-8\ntR", stream);
+    free(text);
+    free(whole);
+}
+
 static void put_text(pickle_t *pickle, const value_t *value)
 {
-    if (value->length < WORTH_SHARING) {
+    bool is_long = value->kind == VALUE_LONG;
+    if (!is_long && value->length < WORTH_SHARING) {
         put_characters(pickle->stream, value->text, value->length);
         return;
     }
     bool is_new;
-    size_t *number = pp_map_put(&pickle->memo, &value->text, &is_new);
+    size_t *number =
+        pp_map_put(&pickle->memo, is_long ? &value->pair->value : &value->text, &is_new);
     need_memory(number);
     if (is_new) {
         *number = pickle->memo.count;
-        put_characters(pickle->stream, value->text, value->length);
+        if (is_long)
+            put_deflated(pickle->stream, value);
+        else
+            put_characters(pickle->stream, value->text, value->length);
     }
     fprintf(pickle->stream, "%c%zu\n", is_new ? 'p' : 'g', *number);
 }
@@ -94,6 +123,7 @@ void pickle_value(pickle_t *pickle, const value_t *value)
         fprintf(pickle->stream, "F%.17g\n", value->real);
         break;
     case VALUE_TEXT:
+    case VALUE_LONG:
         put_text(pickle, value);
         break;
     case VALUE_LIST:

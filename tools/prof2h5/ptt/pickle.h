@@ -1,14 +1,24 @@
 /* Writes Python pickles, in which pandas keeps its attributes and its columns of mixed values. They
- * use protocol 0, which is text, and name nothing that has moved between releases of NumPy. */
+ * use protocol 0, which is text, but for long information values, which are deflated. They name
+ * nothing that has moved between releases of NumPy. */
 #ifndef PROF2H5_PTT_PICKLE_H
 #define PROF2H5_PTT_PICKLE_H
 
 #include "tools/common/map.h"
 
+#include <parsec_prof/reader.h>
 #include <stdio.h>
 
 typedef struct value {
-    enum { VALUE_NONE, VALUE_INT, VALUE_UINT, VALUE_FLOAT, VALUE_TEXT, VALUE_LIST } kind;
+    enum {
+        VALUE_NONE,
+        VALUE_INT,
+        VALUE_UINT,
+        VALUE_FLOAT,
+        VALUE_TEXT,
+        VALUE_LONG,
+        VALUE_LIST
+    } kind;
     size_t length; /* of a text or a list */
     union {
         int64_t integer;
@@ -16,6 +26,10 @@ typedef struct value {
         double real;
         const char *text;
         const struct value *items;
+        struct {
+            const dbp_run_t *run;
+            const dbp_information_t *pair; /* whose value is cut */
+        };
     };
 } value_t;
 

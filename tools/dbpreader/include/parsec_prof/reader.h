@@ -1,8 +1,9 @@
 /* libdbpreader: reads the traces of one run, ours or PaRSEC's, as one sequence of items.
  *
  * A function that returns int gives a negative errno value on failure, after it has sent the cause
- * to the message handler. Structs that the library hands out may grow at their end, and belong to
- * it. A run is used by one thread at a time. Times are nanoseconds on the run's one axis. */
+ * to the message handler. Structs that the library hands out belong to it. They may grow at their
+ * end, except those that come in arrays or inside others: fields, information, streams and tasks.
+ * A run is used by one thread at a time. Times are nanoseconds on the run's one axis. */
 #ifndef PARSEC_PROF_READER_H
 #define PARSEC_PROF_READER_H
 
@@ -97,10 +98,14 @@ typedef struct dbp_type {
     int selected;
 } dbp_type_t;
 
+#define DBP_SHORT_VALUE 1024
+
+/* `value` is terminated, and cut after DBP_SHORT_VALUE bytes: dbp_run_value() has all of it. */
 typedef struct dbp_information {
     const char *key;
-    const char *value; /* equal values are one pointer throughout the run */
-    size_t length;
+    const char *value;   /* one pointer throughout the run, if and only if whole values are equal */
+    size_t length;       /* of `value` */
+    size_t whole_length; /* before it was cut */
 } dbp_information_t;
 
 typedef struct dbp_stream {
@@ -113,6 +118,7 @@ typedef struct dbp_stream {
     /* Final once the rank has been read, and not cut by the selection: */
     int64_t begin, end;
     uint64_t nb_events, nb_dropped;
+    uint64_t reserved[4]; /* 0, until later versions give it a use */
 } dbp_stream_t;
 
 typedef struct dbp_node {
@@ -136,6 +142,8 @@ PARSEC_PROF_API const dbp_type_t *dbp_run_type(const dbp_run_t *run, size_t inde
 PARSEC_PROF_API const char *dbp_run_string(const dbp_run_t *run, size_t index);
 /* The names of the counters that spans can have. */
 PARSEC_PROF_API const char *dbp_run_counter(const dbp_run_t *run, size_t index);
+/* Copies the whole value of one of the run's pairs to `text`: `whole_length` bytes and a zero. */
+PARSEC_PROF_API int dbp_run_value(const dbp_run_t *run, const dbp_information_t *pair, char *text);
 
 /* ---- Items ---- */
 
