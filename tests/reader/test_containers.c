@@ -94,6 +94,31 @@ static void sorter_is_stable_in_any_memory(void **state)
     }
 }
 
+/* Differences of every length and sign, in records of an odd and an even number of words. */
+static void sorter_keeps_any_words(void **state)
+{
+    (void)state;
+    enum { COUNT = 3000, MOST_WORDS = 4 };
+    static uint64_t records[COUNT][MOST_WORDS];
+    unsigned seed = 1;
+    for (size_t i = 1; i < COUNT; i++)
+        for (size_t j = 0; j < MOST_WORDS; j++) {
+            uint64_t step = (uint64_t)(rand_r(&seed) % 5 - 2) << rand_r(&seed) % 64;
+            records[i][j] = records[i - 1][j] + step - (uint64_t)(rand_r(&seed) % 2);
+        }
+    for (size_t words = 1; words <= MOST_WORDS; words++) {
+        pp_sorter_t *queue = pp_sorter_new(8 * words, 0, 4000, NULL);
+        for (size_t i = 0; i < COUNT; i++)
+            assert_int_equal(pp_sorter_add(queue, records[i]), 0);
+        const void *next;
+        for (size_t i = 0; i < COUNT; i++) {
+            assert_int_equal(pp_sorter_next(queue, &next), 1);
+            assert_memory_equal(next, records[i], 8 * words);
+        }
+        pp_sorter_free(queue);
+    }
+}
+
 static void sorter_reports_a_missing_folder(void **state)
 {
     (void)state;
@@ -120,6 +145,7 @@ int main(void)
         cmocka_unit_test(map_agrees_with_an_array),
         cmocka_unit_test(names_are_numbered_once),
         cmocka_unit_test(sorter_is_stable_in_any_memory),
+        cmocka_unit_test(sorter_keeps_any_words),
         cmocka_unit_test(sorter_reports_a_missing_folder),
         cmocka_unit_test(text_is_safe_for_terminals),
     };

@@ -1,13 +1,15 @@
-/* Fills a buffer, sorts it and writes it out as a run; reading merges the runs through a heap. */
+/* Fills a buffer, sorts it and writes it out as a run of differences; reading merges the runs
+ * through a heap. The buffer then holds each run's current record, and after those their bytes. */
 #include "tools/common/sorter.h"
 
 #include "tools/common/array.h"
+#include "tools/common/deltas.h"
 #include "tools/common/file.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-enum { WRITE_BYTES = 1 << 16, MAX_READ_BYTES = 1 << 18 };
+enum { WRITE_BYTES = 1 << 16, MAX_READ_BYTES = 1 << 16, LOOKAHEAD = 8, CACHE_LINE = 64 };
 
 /* The first key word is copied here, which settles most comparisons without a visit. */
 typedef struct {
@@ -16,8 +18,8 @@ typedef struct {
 } entry_t;
 
 typedef struct {
-    int64_t offset, end; /* what is left in the file */
-    const int64_t *stop; /* of its share of the buffer */
+    int64_t start, offset, end; /* in the file: the run, and what is left of it */
+    uint8_t *at, *stop;         /* what is left in its share of the buffer */
 } cursor_t;
 
 struct pp_sorter {
@@ -33,7 +35,7 @@ struct pp_sorter {
     size_t position; /* records handed out */
     PP_ARRAY(cursor_t) runs;
     size_t nb_live; /* runs in the heap */
-    size_t share;   /* words of the buffer for each run */
+    size_t share;   /* bytes of the buffer for each run */
 };
 
 pp_sorter_t *pp_sorter_new(size_t record_size, size_t key_words, size_t memory, const char *folder)
@@ -62,8 +64,7 @@ void pp_sorter_free(pp_sorter_t *sorter)
     free(sorter);
 }
 
-/* Records lie in the buffer in the order added, and so do the runs' shares: addresses break ties.
- */
+/* Records lie in the buffer in the order added, and so do the runs' own: addresses break ties. */
 static inline bool precedes(const int64_t *a, const int64_t *b, size_t key_words)
 {
     for (size_t i = 0; i < key_words; i++)
@@ -114,25 +115,41 @@ static int sort_buffer(pp_sorter_t *sorter)
     return 0;
 }
 
+/* The first record is coded against zeros, for which the start of `block` serves. */
+static int write_sorted(pp_sorter_t *sorter, int64_t *block)
+{
+    size_t count = sorter->buffer.count / sorter->words;
+    uint8_t *bytes = (uint8_t *)(block + sorter->words), *at = bytes;
+    const int64_t *before = block;
+    int status = 0;
+    for (size_t i = 0; i < count && status == 0; before = sorter->entries[i++].record) {
+        if (i + LOOKAHEAD < count) {
+            __builtin_prefetch(sorter->entries[i + LOOKAHEAD].record);
+            __builtin_prefetch(sorter->entries[i + LOOKAHEAD].record + sorter->words - 1);
+        }
+        at = pp_deltas_put(at, sorter->entries[i].record, before, sorter->words);
+        if (at - bytes >= WRITE_BYTES || i + 1 == count) {
+            status = pp_write_at(sorter->fd, bytes, (size_t)(at - bytes), sorter->written);
+            sorter->written += at - bytes;
+            at = bytes;
+        }
+    }
+    return status;
+}
+
 static int write_run(pp_sorter_t *sorter)
 {
     if (sorter->fd < 0 && (sorter->fd = pp_temp_file(sorter->folder)) < 0)
         return sorter->fd;
-    size_t size = 8 * sorter->words, count = sorter->buffer.count / sorter->words, used = 0;
-    char *block = malloc(WRITE_BYTES + size);
+    cursor_t run = {.start = sorter->written};
+    int64_t *block = calloc(1, 8 * sorter->words + WRITE_BYTES + pp_deltas_room(sorter->words));
     int status = block ? sort_buffer(sorter) : -ENOMEM;
-    for (size_t i = 0; i < count && status == 0; i++) {
-        memcpy(block + used, sorter->entries[i].record, size);
-        used += size;
-        if (used >= WRITE_BYTES || i + 1 == count) {
-            status = pp_write_at(sorter->fd, block, used, sorter->written);
-            sorter->written += (int64_t)used;
-            used = 0;
-        }
-    }
+    if (status == 0)
+        status = write_sorted(sorter, block);
     free(block);
     sorter->buffer.count = 0;
-    return status;
+    run.end = sorter->written;
+    return status < 0 || pp_array_add(&sorter->runs, run) ? status : -ENOMEM;
 }
 
 int pp_sorter_add(pp_sorter_t *sorter, const void *record)
@@ -159,18 +176,39 @@ uint64_t pp_sorter_count(const pp_sorter_t *sorter)
     return sorter->count;
 }
 
-static int refill(const pp_sorter_t *sorter, size_t run, entry_t *entry)
+/* Decoding reads past a record's code, so the share's last bytes stay empty. */
+static int refill(const pp_sorter_t *sorter, size_t run)
 {
     cursor_t *cursor = &sorter->runs.items[run];
-    int64_t *buffer = sorter->buffer.items + run * sorter->share;
-    int64_t size = cursor->end - cursor->offset, most = (int64_t)(8 * sorter->share);
+    uint8_t *share = (uint8_t *)(sorter->buffer.items + sorter->runs.count * sorter->words) +
+                     run * sorter->share;
+    size_t kept = (size_t)(cursor->stop - cursor->at);
+    int64_t size = cursor->end - cursor->offset, most = (int64_t)(sorter->share - 8 - kept);
     size = size < most ? size : most;
-    int64_t count = pp_read_at(sorter->fd, buffer, (size_t)size, cursor->offset);
+    if (kept)
+        memmove(share, cursor->at, kept);
+    int64_t count = pp_read_at(sorter->fd, share + kept, (size_t)size, cursor->offset);
     if (count != size)
         return count < 0 ? (int)count : -EIO;
     cursor->offset += size;
-    cursor->stop = buffer + size / 8;
-    *entry = entry_of(sorter, buffer);
+    cursor->at = share;
+    cursor->stop = share + kept + size;
+    return 0;
+}
+
+/* Moves a run that has records left on to the next. */
+static int step(const pp_sorter_t *sorter, size_t run, entry_t *entry)
+{
+    cursor_t *cursor = &sorter->runs.items[run];
+    bool is_low = (size_t)(cursor->stop - cursor->at) < pp_deltas_room(sorter->words);
+    int status = is_low && cursor->offset < cursor->end ? refill(sorter, run) : 0;
+    if (status < 0)
+        return status;
+    int64_t *record = sorter->buffer.items + run * sorter->words;
+    cursor->at = pp_deltas_get(cursor->at, record, sorter->words);
+    /* Too many runs are read at once for the processor to see the pattern. */
+    __builtin_prefetch(cursor->at + CACHE_LINE);
+    *entry = entry_of(sorter, record);
     return 0;
 }
 
@@ -187,28 +225,27 @@ static void sift_down(pp_sorter_t *sorter, size_t at, entry_t moved)
     heap[at] = moved;
 }
 
-/* Every run but the last has `limit` records. They share the buffer. */
 static int start_merge(pp_sorter_t *sorter)
 {
     int status = sorter->buffer.count ? write_run(sorter) : 0;
     if (status < 0)
         return status;
-    size_t runs = (sorter->count + sorter->limit - 1) / sorter->limit;
-    size_t records = sorter->limit / runs, most = MAX_READ_BYTES / (8 * sorter->words);
-    records = records < most ? records : most;
-    sorter->share = (records ? records : 1) * sorter->words;
+    size_t runs = sorter->runs.count, least = pp_deltas_room(sorter->words) + 8;
+    size_t share = 8 * sorter->words * (sorter->limit / runs);
+    share = share > 8 * sorter->words ? share - 8 * sorter->words : 0;
+    share = share < MAX_READ_BYTES ? share : MAX_READ_BYTES;
+    sorter->share = (share > least ? share : least + 7) / 8 * 8;
     free(sorter->entries);
     sorter->entries = calloc(runs, sizeof *sorter->entries);
-    if (!sorter->entries || !pp_array_reserve(&sorter->buffer, runs * sorter->share) ||
-        !pp_array_reserve(&sorter->runs, runs))
+    if (!sorter->entries ||
+        !pp_array_reserve(&sorter->buffer, runs * (sorter->words + sorter->share / 8)))
         return -ENOMEM;
-    int64_t run_bytes = (int64_t)(8 * sorter->words * sorter->limit);
+    memset(sorter->buffer.items, 0, runs * 8 * sorter->words);
     sorter->nb_live = runs;
     for (size_t i = runs; i-- > 0 && status == 0;) {
         cursor_t *cursor = &sorter->runs.items[i];
-        cursor->offset = (int64_t)i * run_bytes;
-        cursor->end = i + 1 < runs ? cursor->offset + run_bytes : sorter->written;
-        if ((status = refill(sorter, i, &sorter->entries[i])) == 0)
+        *cursor = (cursor_t){.start = cursor->start, .offset = cursor->start, .end = cursor->end};
+        if ((status = step(sorter, i, &sorter->entries[i])) == 0)
             sift_down(sorter, i, sorter->entries[i]);
     }
     return status;
@@ -217,20 +254,13 @@ static int start_merge(pp_sorter_t *sorter)
 static int advance_merge(pp_sorter_t *sorter)
 {
     entry_t least = sorter->entries[0];
-    size_t run = (size_t)(least.record - sorter->buffer.items) / sorter->share;
+    size_t run = (size_t)(least.record - sorter->buffer.items) / sorter->words;
     const cursor_t *cursor = &sorter->runs.items[run];
-    const int64_t *next = least.record + sorter->words;
     int status = 0;
-    if (next < cursor->stop) {
-        /* Too many runs are read at once for the processor to see the pattern. */
-        __builtin_prefetch(next + sorter->words - 1);
-        __builtin_prefetch(next + sorter->words);
-        least = entry_of(sorter, next);
-    } else if (cursor->offset < cursor->end) {
-        status = refill(sorter, run, &least);
-    } else {
+    if (cursor->at != cursor->stop || cursor->offset < cursor->end)
+        status = step(sorter, run, &least);
+    else
         least = sorter->entries[--sorter->nb_live];
-    }
     sift_down(sorter, 0, least);
     return status;
 }
