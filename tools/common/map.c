@@ -1,6 +1,8 @@
 /* Open addressing with linear probing. A slot is a hash (0 if unused), the key, then the value. */
 #include "tools/common/map.h"
 
+#include "tools/common/array.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,7 +81,7 @@ bool pp_map_reserve(pp_map_t *map, size_t total)
     pp_map_t larger = *map;
     for (larger.capacity = 16; 4 * total > 3 * larger.capacity;)
         larger.capacity *= 2;
-    larger.slots = calloc(larger.capacity, slot_size(map));
+    larger.slots = pp_calloc_huge(larger.capacity, slot_size(map));
     if (!larger.slots)
         return false;
     for (size_t i = 0; i < map->capacity; i++) {

@@ -1,7 +1,13 @@
 /* The memory behind the window's entries: chunks that never move, reused through a list. */
 #include "tools/dbpreader/pass/window.h"
 
-enum { CHUNK_ENTRIES = 256 };
+/* Only very many open spans outgrow the small chunks, and those gain much from huge pages. */
+enum { SMALL_ENTRIES = 256, LARGE_ENTRIES = 1 << 17, NB_SMALL = 640 };
+
+static size_t chunk_entries(size_t chunk)
+{
+    return chunk < NB_SMALL ? SMALL_ENTRIES : LARGE_ENTRIES;
+}
 
 void dbp_window_init(window_t *window)
 {
@@ -11,7 +17,7 @@ void dbp_window_init(window_t *window)
 void dbp_window_free(window_t *window)
 {
     for (size_t i = 0; i < window->chunks.count; i++) {
-        for (size_t j = 0; j < CHUNK_ENTRIES; j++)
+        for (size_t j = 0; j < chunk_entries(i); j++)
             if (window->chunks.items[i][j].capacity)
                 free(window->chunks.items[i][j].data);
         free(window->chunks.items[i]);
@@ -21,12 +27,13 @@ void dbp_window_free(window_t *window)
 
 static bool add_chunk(window_t *window)
 {
-    entry_t *chunk = calloc(CHUNK_ENTRIES, sizeof *chunk);
+    size_t count = chunk_entries(window->chunks.count);
+    entry_t *chunk = pp_calloc_huge(count, sizeof *chunk);
     if (!chunk || !pp_array_add(&window->chunks, chunk)) {
         free(chunk);
         return false;
     }
-    for (size_t i = 1; i < CHUNK_ENTRIES; i++)
+    for (size_t i = 1; i < count; i++)
         chunk[i - 1].next = &chunk[i];
     window->spare = chunk;
     return true;
