@@ -160,8 +160,7 @@ def test_ranks_share_one_axis_and_one_table_of_strings(skew):
                   for link in items["link"] if link["kind"] == "message") == [
         (1100, 2000), (1100, 2000), (1200, 3900), (1200, 3900)]
     assert dump(".", "--align") == items
-    if not skew:
-        assert times(dump(".", "--ranks", "1")) == times(items)[3:]
+    assert times(dump(".", "--ranks", "1")) == times(items)[3:]
 
 
 @pytest.mark.parametrize("shares", [1, 2, 5])

@@ -102,22 +102,55 @@ static int prepare(dbp_run_t *run)
     return dbp_dot_read(run);
 }
 
+static dbp_run_t *new_run(const dbp_inputs_t *inputs, const input_run_t *files)
+{
+    dbp_run_t *run = malloc(sizeof *run);
+    if (run)
+        *run = (dbp_run_t){.inputs = inputs,
+                           .options = &inputs->options,
+                           .files = files,
+                           .from = INT64_MIN,
+                           .to = INT64_MAX,
+                           .classes = PP_MAP(const char *, int32_t),
+                           .is_whole = true};
+    return run;
+}
+
+static void say_nothing(dbp_level_t level, const char *text, void *context)
+{
+    (void)level, (void)text, (void)context;
+}
+
+/* The rank's other definitions go to a run of their own, and are dropped with it. */
+int dbp_run_read_clock(const dbp_run_t *run, const input_t *input, rank_clock_t *clock)
+{
+    dbp_options_t quietly = *run->options;
+    quietly.message = say_nothing;
+    dbp_run_t *aside = new_run(run->inputs, run->files);
+    if (!aside)
+        return -ENOMEM;
+    aside->options = &quietly;
+    rank_t rank = {.input = input};
+    const char *reason;
+    int status = dbp_rank_open(aside, &rank, &reason);
+    if (status >= 0) {
+        *clock = rank.clock;
+        rank.clock = (rank_clock_t){0};
+    }
+    dbp_rank_free(&rank);
+    dbp_run_close(aside);
+    return status == -ENOMEM ? status : 0;
+}
+
 int dbp_run_open(const dbp_inputs_t *inputs, size_t index, dbp_run_t **result)
 {
     *result = NULL;
     const input_run_t *files = dbp_groups_pick(inputs, index);
     if (!files)
         return -EINVAL;
-    dbp_run_t *run = malloc(sizeof *run);
+    dbp_run_t *run = new_run(inputs, files);
     if (!run)
         return dbp_fail_resource(&inputs->options, -ENOMEM);
-    *run = (dbp_run_t){.inputs = inputs,
-                       .options = &inputs->options,
-                       .files = files,
-                       .from = INT64_MIN,
-                       .to = INT64_MAX,
-                       .classes = PP_MAP(const char *, int32_t),
-                       .is_whole = true};
     int status = prepare(run);
     if (status < 0)
         dbp_run_close(run);

@@ -75,6 +75,9 @@ struct dbp_run {
     } tally;
 };
 
+/* run.c: the points of a rank that is not among the run's; none if its file cannot be read. */
+int dbp_run_read_clock(const dbp_run_t *run, const input_t *input, rank_clock_t *clock);
+
 /* definitions.c: opens a rank's source and takes in what it defines. If the file is at fault,
  * *reason says how. */
 int dbp_rank_open(dbp_run_t *run, rank_t *rank, const char **reason);
