@@ -5,6 +5,7 @@ Usage: run.py BUILD [PART...], where the parts are the keys of PARTS.
 
 import lzma
 import sys
+import zlib
 from functools import partial
 from pathlib import Path
 from typing import Callable, Dict
@@ -101,12 +102,25 @@ def crossing(parent: Path) -> None:
         check_rows(folder, "events", 10**6)
 
 
+def digest(path: Path) -> Dict[str, int]:
+    """A checksum of each dataset's values, since ISA-L does not always deflate them alike."""
+    sums: Dict[str, int] = {}
+
+    def visit(name: str, node: object) -> None:
+        if isinstance(node, h5py.Dataset):
+            sums[name] = zlib.crc32(node[...].tobytes())
+
+    with h5py.File(path, "r") as file:
+        file.visititems(visit)
+    return sums
+
+
 def spread(folder: Path, count: int) -> Run:
     """Runs prof2h5-mpi, whose output must be that of the last convert()."""
     output = folder / "mpi.h5"
     output.unlink(missing_ok=True)
     result = run("mpirun", "-n", count, program("prof2h5-mpi"), "-o", output, folder, env=OPEN_MPI)
-    if output.read_bytes() != (folder / "out.h5").read_bytes():
+    if digest(output) != digest(folder / "out.h5"):
         sys.exit(f"prof2h5-mpi on {count} processes differs from prof2h5")
     return result
 
@@ -118,7 +132,7 @@ def ranks(parent: Path) -> None:
     check_rows(folder, "events", 501 * 4096)
     for count in (1, 2, 5) if HAS_MPI else ():
         spread(folder, count)
-        print(f"4,096 ranks: prof2h5-mpi on {count} gives the same file")
+        print(f"4,096 ranks: prof2h5-mpi on {count} gives the same tables")
 
 
 def mpi(parent: Path) -> None:

@@ -32,11 +32,11 @@ def files():
 
 
 @pytest.mark.parametrize("layout", [[], ["--ptt-version", 1], ["--ptt-version", 2]])
-def test_any_number_of_threads_gives_the_same_bytes(layout):
+def test_any_number_of_threads_gives_the_same_tables(layout):
     run("every_record", "run", 2, 30000)
     for name, flags in [("a", ["--single-process"]), ("b", ["-j", 2]), ("c", ["--threads", 7])]:
         run("prof2h5", "-o", f"{name}.h5", *flags, *layout, ".")
-    assert Path("a.h5").read_bytes() == Path("b.h5").read_bytes() == Path("c.h5").read_bytes()
+    assert contents("a.h5") == contents("b.h5") == contents("c.h5")
 
 
 def test_levels_change_the_size_alone():

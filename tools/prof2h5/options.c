@@ -37,7 +37,7 @@ static const char output_help[] =
     "      --complib NAME    zlib; any other library of PyTables falls back to zlib\n";
 
 static const char work_help[] =
-    "  -j, --threads N       use N threads; the output is the same for any N\n"
+    "  -j, --threads N       use N threads; the tables are the same for any N\n"
     "      --single-process  the same as --threads 1\n"
     "      --report-progress show progress even where standard error is no terminal\n"
     "  -h, --help            show this help\n"
