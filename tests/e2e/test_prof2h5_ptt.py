@@ -53,6 +53,7 @@ def test_keys_and_dictionary(python, version):
 number = t.event_types["work"]
 assert (number, t.event_types["N/A"]) == (1, 0)
 assert t.event_names[number] == "work" and t.event_attributes[number] == "FF0010"
+assert [t.event_names[i] for i in range(len(t.event_names) - 1)] == list(t.event_types.index)
 assert len(payloads("unused").u) == 0
 assert len(t.select("events", where="begin > 20")) == 1
 result = {

@@ -41,7 +41,7 @@ static void write_dictionary(const layout_t *layout, hid_t root)
 {
     static const dbp_type_t placeholder = {.name = "N/A", .color = "#000000"};
     size_t count = FIRST_TYPE_NUMBER + layout->types.count;
-    value_t *numbers = allocate(2 * count, sizeof *numbers), *texts = numbers + count;
+    value_t *numbers = allocate(2 * (count + 1), sizeof *numbers), *texts = numbers + count + 1;
     char **names = allocate(count, sizeof *names);
     for (size_t i = 0; i < count; i++) {
         const dbp_type_t *type =
@@ -54,7 +54,10 @@ static void write_dictionary(const layout_t *layout, hid_t root)
     names_make_distinct(names, count);
     for (size_t i = 0; i < count; i++)
         texts[i] = text_value(names[i]);
-    series_write(root, "event_names", numbers, texts, count);
+    /* Scripts count on this last entry: they loop over range(len(event_names) - 1). */
+    numbers[count] = int_value(-1);
+    texts[count] = text_value("");
+    series_write(root, "event_names", numbers, texts, count + 1);
     series_write(root, "event_types", texts, numbers, count);
     for (size_t i = 0; i < count; i++)
         free(names[i]);
