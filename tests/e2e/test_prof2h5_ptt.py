@@ -131,12 +131,25 @@ result = t.information.to_dict(), t.nodes.to_dict("list"), t.streams.to_dict("re
 """)
     assert information == {
         "exe": "app", "cwd": "/home/0", "nb_nodes": 2, "worldsize": 2, "last_error": 0, "error": 0,
+        "exe_abspath": "/bin/app",
         "NB": 12, "rate": 2.5, "huge": 2**64 - 1, "hash": "12e4", "too long": str(10**30),
         "k": -3, "k_list": ["two", 1], "XML": "<é\\>\n" * 500, r"\xFF": r"\xFE"}
     assert (nodes["id"], nodes["host"], nodes["only"]) == ([0, 1], ["n0", "n1"], [None, 2**60 + 1])
     assert nodes["k_list"] == [["two", 1]] * 2 and nodes["filename"][1].endswith("a-1.prof")
     assert streams[1] == {"node_id": 1, "stream_id": 0, "description": "worker é", "begin": 10,
                           "end": 26, "duration": 16, "core": 5}
+
+
+def test_information_has_what_the_first_rank_alone_knows(python):
+    for rank, pairs in enumerate([
+            [("GFLOPS", "12.5"), ("TIME", "0.25"), ("N", 3), ("M", 0)],
+            [("GFLOPS", 0), ("N", 4), ("M", 1)], [("GFLOPS", "0.0")]]):
+        trace = Trace(rank, label="./../..bin//app")
+        trace.information = [("cwd", "/home/me/"), *pairs]
+        trace.write(f"a-{rank}.prof")
+    found = script(python, 1, ["."], "result = t.information.to_dict()")
+    assert [found.get(key) for key in ("GFLOPS", "TIME", "N", "M", "id", "exe_abspath")] == [
+        12.5, 0.25, None, None, None, "/home/..bin/app"]
 
 
 @each_version

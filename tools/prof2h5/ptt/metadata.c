@@ -187,12 +187,19 @@ static void write_streams(const dbp_run_t *run, hid_t root)
     free_sheet(&sheet);
 }
 
-static bool all_agree(const sheet_t *sheet, const sheet_column_t *column)
+static bool is_zero(const value_t *value)
 {
+    return value->kind == VALUE_INT ? !value->integer : value->kind == VALUE_FLOAT && !value->real;
+}
+
+/* Results such as GFLOPS are often known to the first rank alone, and 0 or absent in the others. */
+static bool is_uncontested(const sheet_column_t *column)
+{
+    const cell_t *cells = column->cells.items;
     for (size_t i = 1; i < column->cells.count; i++)
-        if (!values_equal(&column->cells.items[0].value, &column->cells.items[i].value))
+        if (!is_zero(&cells[i].value) && !values_equal(&cells[0].value, &cells[i].value))
             return false;
-    return column->cells.count == sheet->nb_rows;
+    return cells[0].row == 0;
 }
 
 static void write_information(const dbp_run_t *run, const sheet_t *nodes, hid_t root)
@@ -204,7 +211,7 @@ static void write_information(const dbp_run_t *run, const sheet_t *nodes, hid_t 
     for (size_t i = 0; i < nodes->columns.count; i++) {
         const sheet_column_t *column = &nodes->columns.items[i];
         bool required = strcmp(column->name, "exe") == 0 || strcmp(column->name, "cwd") == 0;
-        if (required || all_agree(nodes, column))
+        if (required || is_uncontested(column))
             put(&sheet, column->name, column->cells.items[0].value);
     }
     if (pp_names_find(&sheet.keys, "cwd", strlen("cwd")) < 0)
@@ -221,9 +228,39 @@ static void write_information(const dbp_run_t *run, const sheet_t *nodes, hid_t 
     free_sheet(&sheet);
 }
 
+/* Takes "", "." and ".." out of an absolute path, without a look at the disk. */
+static void tidy_path(char *path)
+{
+    char *end = path;
+    for (const char *part = path, *next; *part; part = next) {
+        next = strchrnul(part + 1, '/');
+        size_t length = (size_t)(next - part);
+        if (length > strlen("/..") || strncmp(part, "/..", length) != 0)
+            end = (char *)memmove(end, part, length) + length;
+        else if (length == strlen("/..") && end > path)
+            end = memrchr(path, '/', (size_t)(end - path));
+    }
+    end[end == path] = '\0';
+}
+
+/* The label as a path from the rank's newest `cwd`, for free(); NULL if it has none. */
+static char *absolute_label(const dbp_node_t *node)
+{
+    for (size_t i = node->nb_information; i-- > 0;) {
+        if (strcmp(node->information[i].key, "cwd") != 0)
+            continue;
+        char *path = format_text("/%s/%s", *node->label == '/' ? "" : node->information[i].value,
+                                 node->label);
+        tidy_path(path);
+        return path;
+    }
+    return NULL;
+}
+
 void metadata_write(const dbp_run_t *run, hid_t root)
 {
     sheet_t nodes = {0};
+    pp_names_t paths = {0};
     const dbp_node_t *node;
     for (size_t i = 0; (node = dbp_run_node(run, i)); i++) {
         const char *slash = strrchr(node->label, '/');
@@ -231,10 +268,17 @@ void metadata_write(const dbp_run_t *run, hid_t root)
         put(&nodes, "exe", text_value(slash ? slash + 1 : node->label));
         put(&nodes, "filename", text_value(node->filename));
         put(&nodes, "error", int_value(node->complete ? 0 : NODE_ERROR));
+        char *path = absolute_label(node);
+        const char *kept = path ? pp_names_keep(&paths, path) : NULL;
+        need_memory(kept || !path);
+        if (kept)
+            put(&nodes, "exe_abspath", text_value(kept));
+        free(path);
         end_row(&nodes, run, node->information, node->nb_information);
     }
     write_sheet(&nodes, root, "nodes");
     write_information(run, &nodes, root);
     free_sheet(&nodes);
+    pp_names_free(&paths);
     write_streams(run, root);
 }
