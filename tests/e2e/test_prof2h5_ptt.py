@@ -97,6 +97,8 @@ assert t.events.big.dropna().map(int).tolist() == [5, 2**64 - 1, -(2**53) - 1]
         "big": [5, None, 2**64 - 1, -(2**53) - 1], "size": [2**53, None, -1, None],
         "id_2": [0, None, 7, None], "v": ["nan", None, "", None], "v_2": [None, None, None, 0.5],
         "v_3": [None, None, None, 3]}
+    notes = run("prof2h5", "--ptt-version", 1, "a-0.prof").stderr.splitlines()
+    assert len(notes) == 1 and "column big of events is longdouble" in notes[0]
 
 
 @each_version

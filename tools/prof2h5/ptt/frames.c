@@ -1,6 +1,7 @@
 /* The groups, datasets and attributes that pandas looks for. */
 #include "tools/prof2h5/ptt/frames.h"
 
+#include "tools/common/console.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/ptt/values.h"
 
@@ -178,8 +179,13 @@ void frame_write_table(hid_t root, const char *name, table_t *table)
 
     hid_t dataset = store_table(group, "table", table);
     store_text_attribute(dataset, "index_kind", "integer");
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         describe_column(dataset, &columns[i]);
+        if (columns[i].kind == COLUMN_FLOAT && columns[i].size > sizeof(double))
+            pp_complain("note: the column %s of %s is longdouble, to hold integers past 2^53; in "
+                        "pandas, take .dropna().map(int) of it before grouping or matching",
+                        columns[i].name, name);
+    }
     store_close(dataset);
     store_close(group);
     schema_free(&schema);
