@@ -55,9 +55,8 @@ void mpi_receive_post(mpi_request_t *receive)
     comm->last = receive;
 }
 
-static void take_from_list(mpi_request_t *receive)
+static void take_from_list(mpi_comm_t *comm, mpi_request_t *receive)
 {
-    mpi_comm_t *comm = receive->comm;
     *(receive->earlier ? &receive->earlier->later : &comm->first) = receive->later;
     *(receive->later ? &receive->later->earlier : &comm->last) = receive->earlier;
 }
@@ -82,21 +81,21 @@ static bool has_matched(const mpi_request_t *receive, int source, int tag)
 
 void mpi_receive_number(mpi_request_t *receive, int source, int tag)
 {
-    if (!receive->is_active || receive->has_number)
+    if (!receive->comm || !receive->is_active || receive->has_number)
         return;
     for (mpi_request_t *next = receive->comm->first; !receive->has_number; next = next->later) {
         if (next != receive && !has_matched(next, source, tag))
             continue;
         next->number = mpi_count(next->comm, MPI_RECEIVED, pair(source, tag));
         next->has_number = true;
-        take_from_list(next);
+        take_from_list(receive->comm, next);
     }
 }
 
 static void deactivate(mpi_request_t *receive)
 {
-    if (receive->is_active && !receive->has_number)
-        take_from_list(receive);
+    if (receive->comm && receive->is_active && !receive->has_number)
+        take_from_list(receive->comm, receive);
     receive->is_active = false;
 }
 

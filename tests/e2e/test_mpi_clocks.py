@@ -53,7 +53,8 @@ def test_without_synchronisation_the_shift_shows():
     assert min(link["to"]["time"] - link["from"]["time"] for link in dump(*traces())["link"]) < -1e9
 
 
-@pytest.mark.parametrize("options", [["--mca", "profile_mpi_sync", "all"], ["--traced-ranks", "1-3"]])
+@pytest.mark.parametrize("options", [
+    ["--mca", "profile_mpi_sync", "all"], ["--traced-ranks", "1-3"]])
 def test_other_teams(options):
     job(DRIFTING, *LAUNCH, "-o", "x", *options, program("mpi_subject"), "ring")
     items = dump(*traces())

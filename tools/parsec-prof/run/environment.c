@@ -84,10 +84,11 @@ static bool pass_parameter(const char *name)
     char *value = run_parameter(name), *variable = NULL, *stronger = NULL;
     bool is_passed = value && asprintf(&variable, "PARSEC_MCA_%s", name) > 0 &&
                      asprintf(&stronger, PP_RUN_MCA "%s", name) > 0;
-    if (is_passed && !getenv(variable))
+    const char *own = is_passed ? getenv(variable) : NULL;
+    if (is_passed && !own)
         is_passed = put(variable, value) && put(stronger, NULL);
     else if (is_passed)
-        is_passed = put(stronger, strcmp(getenv(variable), value) != 0 ? value : NULL);
+        is_passed = put(stronger, strcmp(own, value) != 0 ? value : NULL);
     free(value);
     free(variable);
     free(stronger);

@@ -105,13 +105,15 @@ static bool has_events(const dbp_inputs_t *inputs, size_t index)
     return status != 0;
 }
 
+/* One trace at a time: the first usually settles it, however large the job. */
 bool run_outcome_has_events(const run_outcome_t *outcome)
 {
-    dbp_inputs_t *inputs = find_quietly(outcome->traces.count, outcome->traces.items);
     bool found = false;
-    for (size_t i = 0; inputs && i < inputs->runs.count && !found; i++)
-        found = has_events(inputs, i);
-    dbp_inputs_free(inputs);
+    for (size_t i = 0; i < outcome->traces.count && !found; i++) {
+        dbp_inputs_t *inputs = find_quietly(1, &outcome->traces.items[i]);
+        found = inputs && has_events(inputs, 0);
+        dbp_inputs_free(inputs);
+    }
     return found;
 }
 

@@ -184,15 +184,15 @@ __attribute__((destructor)) static void at_exit(void)
 
 /* With OMP_PROC_BIND or OMP_PLACES, libgomp's constructor binds the first thread to one place. The
  * libomp that stands in for it would then take that place for the whole machine. */
-EXPORTED int pthread_setaffinity_np(pthread_t thread, size_t size, const cpu_set_t *cpus)
+EXPORTED int pthread_setaffinity_np(pthread_t th, size_t cpusetsize, const cpu_set_t *cpuset)
 {
     Dl_info caller;
     if (dladdr(__builtin_return_address(0), &caller) &&
         scout_is_library(caller.dli_fname, "libgomp") && has_libomp() &&
-        pthread_equal(thread, pthread_self()))
+        pthread_equal(th, pthread_self()))
         return 0;
     __typeof__(&pthread_setaffinity_np) next = dlsym(RTLD_NEXT, "pthread_setaffinity_np");
-    return next ? next(thread, size, cpus) : ENOSYS;
+    return next ? next(th, cpusetsize, cpuset) : ENOSYS;
 }
 
 /* GCC's AddressSanitizer otherwise refuses to start behind any preloaded library. */
