@@ -2,8 +2,10 @@
  * others: their messages are the quickest, so they must agree best.
  *
  * A pupil asks its teacher for the time, again and again. Each answer was read between the question
- * and its own arrival, and the pupil takes the middle of the quickest such round. If the teacher's
- * own offset fits that round, they share a clock for all that can be told, and it takes that. */
+ * and its own arrival, which bounds the offset from both sides. A burst of rounds, too short for
+ * the clocks to drift, gives bounds as tight as its quickest message each way, and the pupil takes
+ * the middle of the best burst. If the clocks may be one and the same, it takes the teacher's
+ * offset. */
 #include "contrib/mpi/clocks.h"
 
 #include "contrib/mpi/call.h"
@@ -12,19 +14,26 @@
 #include <parsec_prof/mpi_sync.h>
 #include <unistd.h>
 
-enum { MIN_ROUNDS = 8, ROUNDS = 200, NAP_US = 100 };
-/* Nanoseconds. On a busy machine, a lesson goes on until one round was not interrupted. */
-enum { LESSON = 5000000, LONG_LESSON = 500000000, GOOD_ROUND = 20000 };
+enum { BURST = 8, BURSTS = 32, NAP_US = 100 };
+/* Nanoseconds. On a busy machine, a lesson goes on until one burst was not interrupted. */
+enum { LESSON = 5000000, LONG_LESSON = 500000000, GOOD_BURST = 200000 };
 
 /* When parsec_prof_now() read `at`, the reference clock was `offset` ahead. */
 typedef struct {
     int64_t at, offset;
 } reading_t;
 
+/* Questions have the same form, so that both ways take equally long. One with no time is the last.
+ */
 typedef struct {
     int64_t now;
     reading_t reading;
 } answer_t;
+
+/* The teacher's clock was from `low` to `high` ahead of the pupil's. */
+typedef struct {
+    int64_t start, length, low, high;
+} burst_t;
 
 typedef struct {
     reading_t reading;
@@ -43,46 +52,59 @@ static void nap_until(rank_clock_t *clock, MPI_Request *request)
         note(clock, REAL(Test)(request, &is_done, MPI_STATUS_IGNORE));
 }
 
-static void teach(rank_clock_t *clock, MPI_Comm comm, int pupil)
+static void exchange(rank_clock_t *clock, MPI_Comm comm, int other, answer_t *message)
 {
-    for (bool goes_on = true; goes_on && !clock->has_failed;) {
-        answer_t answer = {(int64_t)parsec_prof_now(), clock->reading};
-        note(clock, REAL(Send)(&answer, sizeof answer, MPI_BYTE, pupil, 0, comm));
-        note(clock, REAL(Recv)(&goes_on, 1, MPI_BYTE, pupil, 0, comm, MPI_STATUS_IGNORE));
-    }
+    note(clock, REAL(Send)(message, sizeof *message, MPI_BYTE, other, 0, comm));
+    note(clock, REAL(Recv)(message, sizeof *message, MPI_BYTE, other, 0, comm, MPI_STATUS_IGNORE));
 }
 
-static bool is_enough(int rounds, int64_t elapsed, int64_t quickest, bool is_shared)
+static void teach(rank_clock_t *clock, MPI_Comm comm, int pupil)
 {
-    return rounds >= MIN_ROUNDS && (rounds >= ROUNDS || elapsed > LESSON) &&
-           (is_shared || quickest < GOOD_ROUND || elapsed > LONG_LESSON);
+    answer_t message;
+    do {
+        message = (answer_t){(int64_t)parsec_prof_now(), clock->reading};
+        exchange(clock, comm, pupil, &message);
+    } while (message.now && !clock->has_failed);
+}
+
+static burst_t ask(rank_clock_t *clock, MPI_Comm comm, int teacher)
+{
+    int64_t now = (int64_t)parsec_prof_now();
+    burst_t burst = {now, 0, INT64_MIN, INT64_MAX};
+    for (int round = 0; round < BURST; round++) {
+        answer_t message = {.now = 1};
+        exchange(clock, comm, teacher, &message);
+        burst.high = message.now - now < burst.high ? message.now - now : burst.high;
+        now = (int64_t)parsec_prof_now();
+        burst.low = message.now - now > burst.low ? message.now - now : burst.low;
+    }
+    burst.length = now - burst.start;
+    return burst;
 }
 
 static void learn(rank_clock_t *clock, MPI_Comm comm, int teacher)
 {
-    answer_t answer = {0};
-    MPI_Request greeting;
-    note(clock, REAL(Irecv)(&answer, sizeof answer, MPI_BYTE, teacher, 0, comm, &greeting));
-    nap_until(clock, &greeting);
-    int64_t quickest = INT64_MAX, start = (int64_t)parsec_prof_now();
-    bool is_shared = false;
-    for (int round = 0; !clock->has_failed; round++) {
-        int64_t asked = (int64_t)parsec_prof_now();
-        bool goes_on = !is_enough(round, asked - start, quickest, is_shared);
-        note(clock, REAL(Send)(&goes_on, 1, MPI_BYTE, teacher, 0, comm));
-        if (!goes_on)
+    answer_t greeting = {0};
+    MPI_Request request;
+    note(clock, REAL(Irecv)(&greeting, sizeof greeting, MPI_BYTE, teacher, 0, comm, &request));
+    nap_until(clock, &request);
+    burst_t best = {.length = INT64_MAX};
+    bool is_shared = true;
+    uint64_t start = parsec_prof_now();
+    for (int count = 1; !clock->has_failed; count++) {
+        burst_t burst = ask(clock, comm, teacher);
+        best = burst.length < best.length ? burst : best;
+        is_shared = is_shared && burst.low <= 0 && burst.high >= 0;
+        uint64_t elapsed = parsec_prof_now() - start;
+        if ((count >= BURSTS || elapsed > LESSON) &&
+            (is_shared || best.length < GOOD_BURST || elapsed > LONG_LESSON))
             break;
-        note(clock,
-             REAL(Recv)(&answer, sizeof answer, MPI_BYTE, teacher, 0, comm, MPI_STATUS_IGNORE));
-        int64_t answered = (int64_t)parsec_prof_now();
-        if (answered - asked >= quickest)
-            continue;
-        quickest = answered - asked;
-        is_shared = asked <= answer.now && answer.now <= answered;
-        int64_t middle = asked + quickest / 2;
-        clock->reading = is_shared
-                             ? answer.reading
-                             : (reading_t){middle, answer.now + answer.reading.offset - middle};
+    }
+    note(clock, REAL(Send)(&(answer_t){0}, sizeof(answer_t), MPI_BYTE, teacher, 0, comm));
+    clock->reading = greeting.reading;
+    if (!is_shared) {
+        clock->reading.at = best.start + best.length / 2;
+        clock->reading.offset += best.low + (best.high - best.low) / 2;
     }
 }
 

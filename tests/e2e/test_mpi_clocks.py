@@ -3,6 +3,7 @@
 import ctypes.util
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from harness import BUILD, program, run
@@ -70,6 +71,20 @@ def test_ranks_find_each_other_among_some_that_run_without_us():
     items = dump(*traces(), status=3)
     items["link"] = [link for link in items["link"] if link["from"]["rank"] == 1]
     assert len(messages(items)) == 10
+
+
+def test_three_nodes_of_which_one_has_another_clock():
+    """Each node is a daemon on this machine, with an address of the loopback interface."""
+    Path("agent").write_text('#!/bin/sh\nexport TMPDIR=$(mktemp -dp "$HOME"); shift; eval "$*"\n')
+    Path("agent").chmod(0o755)
+    ring = [*LAUNCH, "-o", "x", program("mpi_subject"), "ring"]
+    result = mpirun("-n", 2, "--host", "127.0.0.2:2", *ring, ":",
+                    "-n", 2, "--host", "127.0.0.3:2", *ring, ":",
+                    "-n", 2, "--host", "127.0.0.4:2", *DRIFTING, *ring,
+                    env={"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
+                         "OMPI_MCA_plm_rsh_agent": Path("agent").resolve(),
+                         "OMPI_MCA_plm_rsh_no_tree_spawn": 1})
+    assert len(messages(dump(*traces()))) == 60 and result.stderr.count(SUMMARY) == 1
 
 
 def test_a_runtime_calls_the_synchronisation_itself():

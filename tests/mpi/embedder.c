@@ -3,6 +3,7 @@
 #include <mpi.h>
 #include <parsec_prof.h>
 #include <parsec_prof/mpi_sync.h>
+#include <unistd.h>
 
 int main(int argc, char **argv)
 {
@@ -18,6 +19,7 @@ int main(int argc, char **argv)
         parsec_prof_span_t span = parsec_prof_begin(NULL, type, 0, i, NULL);
         if (i % 2 == rank) {
             parsec_prof_send(NULL, span, !rank, 0, 0, 0);
+            usleep(20); /* a bare message is about as quick as the clocks can be compared */
             MPI_Send(NULL, 0, MPI_BYTE, !rank, 0, MPI_COMM_WORLD);
         } else {
             MPI_Recv(NULL, 0, MPI_BYTE, !rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
