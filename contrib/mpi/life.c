@@ -2,10 +2,12 @@
 #include "contrib/mpi/call.h"
 #include "contrib/mpi/clocks.h"
 #include "contrib/mpi/team.h"
+#include "parsec_prof/config/roster.h"
 
 #include <dlfcn.h>
 #include <parsec_prof/pins.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 static MPI_Comm team; /* NULL if there is none */
@@ -131,11 +133,30 @@ WRAPPER(Finalize, void)
     return mpi_end(span, NULL, REAL(Finalize)());
 }
 
+/* Lets `parsec-prof run` speak while the job still lives. */
+static void ask_for_summary(void)
+{
+    enum { STEP_US = 20000, MAX_STEPS = 500 };
+    const char *listener = secure_getenv(PP_RUN_LISTENER), *roster = secure_getenv(PP_RUN_ROSTER);
+    pid_t pid = listener ? (pid_t)strtol(listener, NULL, 10) : 0;
+    if (pid <= 0 || !roster || getpgid(pid) != getpgrp() ||
+        sigqueue(pid, SIGCHLD, (union sigval){0}) != 0)
+        return;
+    char speaking[PATH_MAX];
+    snprintf(speaking, sizeof speaking, "%.*s" PP_RUN_SPEAKING,
+             (int)(basename(roster) - roster - 1), roster);
+    for (int i = 0; i < MAX_STEPS && (access(roster, F_OK) == 0 || access(speaking, F_OK) == 0);
+         i++)
+        usleep(STEP_US);
+}
+
+/* The span never ends, so that the trace shows where the job did. */
 WRAPPER(Abort, MPI_Comm comm, int code)
 {
-    if (!mpi_is_traced())
-        return REAL(Abort)(comm, code);
-    parsec_prof_span_t span = mpi_begin(KIND_WITH(Abort, RUNTIME, "code{int32_t}"), &code);
-    parsec_prof_flush();
-    return mpi_end(span, NULL, REAL(Abort)(comm, code));
+    if (mpi_is_traced()) {
+        mpi_begin(KIND_WITH(Abort, RUNTIME, "code{int32_t}"), &code);
+        parsec_prof_flush();
+    }
+    ask_for_summary();
+    return REAL(Abort)(comm, code);
 }

@@ -21,6 +21,12 @@
 /* Before a parameter's name: its value, which wins over that of PARSEC_MCA_NAME. */
 #define PP_RUN_MCA "PARSEC_PROF_RUN_MCA_"
 
+/* In a job, the command's process id. A process that is about to take the job down queues SIGCHLD
+ * for it, which asks for the summary. That has been printed when the roster's folder is gone, both
+ * under its own name and with this ending. */
+#define PP_RUN_LISTENER "PARSEC_PROF_RUN_LISTENER"
+#define PP_RUN_SPEAKING ".speaking"
+
 /* The text of the first two is the trace's absolute name, without -RANK.prof. */
 typedef enum {
     PP_ROSTER_TRACE = 'T',

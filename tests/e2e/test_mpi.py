@@ -93,7 +93,9 @@ def test_ranks_that_run_without_us():
 
 
 def test_abort():
-    mpirun(*traced(2, SUBJECT, "abort_job"), status=6)
+    result = mpirun(*traced(2, SUBJECT, "abort_job"), status=6)
+    assert result.stderr.count(SUMMARY) == 1 and "code=6" in result.stderr
+    assert not list(Path().glob(".parsec-prof*"))
     items = dump(*traces(), status=3)
     assert len(messages(items)) == 20
     assert "MPI_Abort" in [error.get("type") for error in items["error"]]

@@ -140,7 +140,7 @@ static void pass_on(family_t *family, const siginfo_t *signal)
         kill(family->program, signal->si_signo);
 }
 
-run_ending_t run_child(char **argv)
+run_ending_t run_child_listening(char **argv, void (*on_request)(void *), void *context)
 {
     family_t family = {0};
     sigset_t all;
@@ -161,12 +161,19 @@ run_ending_t run_child(char **argv)
         int number = sigwaitinfo(&all, &signal);
         if (number > 0 && number != SIGCHLD)
             pass_on(&family, &signal);
+        else if (number == SIGCHLD && signal.si_code == SI_QUEUE && on_request)
+            on_request(context);
         ending.was_told_off |= number == SIGTERM || number == SIGINT || number == SIGHUP;
     }
     if (family.witness > 0 && kill(family.witness, SIGKILL) == 0)
         waitpid(family.witness, NULL, 0);
     close(family.line);
     return ending;
+}
+
+run_ending_t run_child(char **argv)
+{
+    return run_child_listening(argv, NULL, NULL);
 }
 
 static volatile sig_atomic_t program_status;

@@ -30,42 +30,82 @@ static void tell_of_death(const char *program, const run_job_t *job, run_ending_
                 strsignal(WTERMSIG(ending.status)));
 }
 
-static void conclude(const run_options_t *options, const run_setup_t *setup, run_job_t *job,
-                     run_ending_t ending)
+typedef struct {
+    run_options_t options;
+    run_setup_t setup;
+    run_job_t job;
+    run_outcome_t outcome;
+    bool has_left; /* the job, before the program ended */
+} launch_t;
+
+static void speak(launch_t *launch, bool has_started)
 {
-    run_outcome_t outcome = {0};
-    run_outcome_read(&outcome, job->fd);
-    run_outcome_recover(&outcome);
-    tell_of_death(options->program[0], job, ending);
-    if (run_job_leave(job, ending.status != 0 && !ending.was_told_off, &outcome)) {
+    if (has_started)
+        run_explain(&launch->options, &launch->setup, &launch->outcome,
+                    run_outcome_has_events(&launch->outcome));
+    if (!launch->options.no_report)
+        run_outcome_summarise(&launch->outcome);
+    fflush(stderr);
+    run_job_end(&launch->job);
+}
+
+/* After MPI_Abort, the MPI launcher would kill us before we could speak. */
+static void before_abort(void *context)
+{
+    launch_t *launch = context;
+    if (launch->has_left)
+        return;
+    launch->has_left = true;
+    run_outcome_read(&launch->outcome, launch->job.fd);
+    size_t nb_own = launch->outcome.traces.count, nb_children = launch->outcome.child_traces.count;
+    if (run_job_leave(&launch->job, true, &launch->outcome))
+        speak(launch, true);
+    /* Each rank finishes only its own traces. */
+    launch->outcome.traces.count = nb_own;
+    launch->outcome.child_traces.count = nb_children;
+}
+
+static void conclude(launch_t *launch, run_ending_t ending)
+{
+    run_job_t *job = &launch->job;
+    if (!launch->has_left)
+        run_outcome_read(&launch->outcome, job->fd);
+    run_outcome_recover(&launch->outcome);
+    tell_of_death(launch->options.program[0], job, ending);
+    if (!launch->has_left &&
+        run_job_leave(job, ending.status != 0 && !ending.was_told_off, &launch->outcome)) {
         /* An MPI launcher sends SIGTERM to all ranks when one fails: then the summary matters. */
         run_allow_interruption(ending.status, job->has_others);
-        if (ending.has_started)
-            run_explain(options, setup, &outcome, run_outcome_has_events(&outcome));
-        if (!options->no_report)
-            run_outcome_summarise(&outcome);
-        fflush(stderr);
-        run_job_end(job);
+        speak(launch, ending.has_started);
     }
-    run_outcome_free(&outcome);
+    run_outcome_free(&launch->outcome);
+}
+
+static void offer_to_listen(const run_job_t *job)
+{
+    char pid[16] = "";
+    if (job->folder[0])
+        snprintf(pid, sizeof pid, "%d", (int)getpid());
+    setenv(PP_RUN_LISTENER, pid, 1);
 }
 
 int command_run(int argc, char **argv)
 {
     /* Whole lines, so that those of other ranks do not cut through ours. */
     setvbuf(stderr, NULL, _IOLBF, 0);
-    run_options_t options;
-    run_setup_t setup = {0};
-    run_job_t job;
+    launch_t launch = {0};
+    run_options_t *options = &launch.options;
+    run_job_t *job = &launch.job;
     char folder[PATH_MAX];
-    int status = run_read_options(argc, argv, &options);
-    if (status >= 0 || !run_choose_output(&options, folder) || !run_job_join(&job, folder)) {
-        pp_array_free(&options.given);
+    int status = run_read_options(argc, argv, options);
+    if (status >= 0 || !run_choose_output(options, folder) || !run_job_join(job, folder)) {
+        pp_array_free(&options->given);
         return status >= 0 ? status : PP_EXIT_FAILED;
     }
+    offer_to_listen(job);
     run_ending_t ending = {.status = W_EXITCODE(PP_EXIT_FAILED, 0)};
-    if (run_set_environment(&options, job.roster, is_traced(&job), &setup))
-        ending = run_child(options.program);
-    conclude(&options, &setup, &job, ending);
+    if (run_set_environment(options, job->roster, is_traced(job), &launch.setup))
+        ending = run_child_listening(options->program, before_abort, &launch);
+    conclude(&launch, ending);
     run_exit_as(ending.status);
 }

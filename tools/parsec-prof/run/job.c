@@ -18,8 +18,6 @@
 
 enum { STEP_US = 20000, GRACE_STEPS = 100, SUMMARY_STEPS = 15000, MAX_TRIES = 100 };
 
-#define SPEAKING ".speaking"
-
 typedef struct {
     char text[PATH_MAX + 32];
 } path_t;
@@ -137,7 +135,7 @@ static int remove_one(const char *path, const struct stat *file, int kind, struc
 void run_job_end(run_job_t *job)
 {
     if (job->folder[0])
-        nftw(path_in(job, SPEAKING, -1).text, remove_one, 4, FTW_DEPTH | FTW_PHYS);
+        nftw(path_in(job, PP_RUN_SPEAKING, -1).text, remove_one, 4, FTW_DEPTH | FTW_PHYS);
 }
 
 bool run_job_leave(run_job_t *job, bool has_failed, run_outcome_t *outcome)
@@ -150,7 +148,7 @@ bool run_job_leave(run_job_t *job, bool has_failed, run_outcome_t *outcome)
     }
     if (is_left_to_others(job, has_failed))
         return false;
-    path_t speaking = path_in(job, SPEAKING, -1);
+    path_t speaking = path_in(job, PP_RUN_SPEAKING, -1);
     int status = rename(job->folder, speaking.text);
     if (status != 0 && (errno == ENOTEMPTY || errno == EEXIST)) {
         run_job_end(job); /* left by a job that was killed while it spoke */
