@@ -179,6 +179,19 @@ def test_bad_usage(words):
     assert "--help" in run("dbpreader", *words.split(), status=2).stderr
 
 
+def test_one_of_a_thing_is_singular():
+    for rank in range(9):
+        trace = Trace(rank)
+        for _ in range(17 if rank == 0 else 0):
+            trace.stream().begin(trace.type("work"), 1)
+        trace.write(f"run-{rank}.prof")
+    listing = run("dbpreader", "info", ".").stdout
+    assert all(text in listing for text in ("1 event from", "1 more stream (", "1 more rank ("))
+    for rank in range(9, 30):
+        Path(f"run-{rank}.prof").touch()
+    assert "1 more problem turned up" in dump(".", status=3)["stderr"]
+
+
 def test_help_and_version():
     assert "Examples:" in run("dbpreader", "dump", "--help").stdout
     assert run("dbpreader", "--version").stdout.startswith("dbpreader 0.")

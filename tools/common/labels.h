@@ -1,9 +1,15 @@
-/* The words that every tool's output uses for roles and kinds of link. */
+/* The words that every tool's output uses for roles, kinds of link and counts. */
 #ifndef PP_TOOLS_LABELS_H
 #define PP_TOOLS_LABELS_H
 
 #include <parsec_prof/record.h>
 #include <parsec_prof/type.h>
+
+/* What follows a noun that is counted. */
+static inline const char *pp_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
 
 static inline const char *pp_role_name(parsec_prof_role_t role)
 {

@@ -57,7 +57,7 @@ static void print_stream(const dbp_stream_t *stream, bool is_verbose)
            pp_stream_role_name(stream->role));
     if (stream->core >= 0)
         printf(", core %d", stream->core);
-    printf("), %" PRIu64 " events", stream->nb_events);
+    printf("), %" PRIu64 " event%s", stream->nb_events, pp_plural(stream->nb_events));
     if (stream->nb_events)
         printf(" from %.6f to %.6f s", (double)stream->begin / 1e9, (double)stream->end / 1e9);
     if (stream->nb_dropped)
@@ -79,7 +79,8 @@ static void print_node(const dbp_node_t *node, bool is_verbose)
     for (size_t i = 0; i < shown; i++)
         print_stream(&node->streams[i], is_verbose);
     if (shown < node->nb_streams)
-        printf("  and %zu more streams (--verbose lists them)\n", node->nb_streams - shown);
+        printf("  and %zu more stream%s (--verbose lists all)\n", node->nb_streams - shown,
+               pp_plural(node->nb_streams - shown));
 }
 
 static void print_nodes(const dbp_run_t *run, bool is_verbose)
@@ -95,7 +96,8 @@ static void print_nodes(const dbp_run_t *run, bool is_verbose)
         if (is_verbose || count < MOST_RANKS)
             print_node(node, is_verbose);
     if (!is_verbose && count > MOST_RANKS)
-        printf("and %zu more ranks (--verbose lists them)\n", count - MOST_RANKS);
+        printf("and %zu more rank%s (--verbose lists all)\n", count - MOST_RANKS,
+               pp_plural(count - MOST_RANKS));
 }
 
 static void print_types(const dbp_run_t *run, const totals_t *totals, bool is_verbose)

@@ -1,6 +1,7 @@
 /* Says what is wrong with a file. PaRSEC's interface has no handler, so it goes to standard error.
  */
 #include "tools/common/file.h"
+#include "tools/common/labels.h"
 #include "tools/dbpreader/compat/compat.h"
 #include "tools/dbpreader/messages.h"
 
@@ -55,8 +56,8 @@ void compat_finish(compat_reading_t *reading, int status)
     dbp_file_t *file = reading->file;
     if (reading->nb_faults > FAULTS_SHOWN)
         dbp_say(&to_standard_error, DBP_PROBLEM,
-                "%s has %" PRIu64 " more problems; `dbpreader check` lists them", file->path,
-                reading->nb_faults - FAULTS_SHOWN);
+                "%s has %" PRIu64 " more problem%s; `dbpreader check` lists all", file->path,
+                reading->nb_faults - FAULTS_SHOWN, pp_plural(reading->nb_faults - FAULTS_SHOWN));
     if (status < 0) {
         report_failure(reading, status);
         file->error = file->reader->error = status;

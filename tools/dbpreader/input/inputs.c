@@ -2,6 +2,7 @@
 #include "tools/dbpreader/input/inputs.h"
 
 #include "parsec_prof/util/text.h"
+#include "tools/common/labels.h"
 #include "tools/dbpreader/input/trace_file.h"
 #include "tools/dbpreader/messages.h"
 
@@ -99,8 +100,8 @@ static int refuse_all(const dbp_inputs_t *inputs)
     for (size_t i = 0; i < count && i < MAX_FAILURES_SHOWN; i++)
         dbp_say(&inputs->options, DBP_FAILURE, "%s: %s", files[i].path, files[i].reason);
     if (count > MAX_FAILURES_SHOWN)
-        dbp_say(&inputs->options, DBP_FAILURE, "%zu more files cannot be read either",
-                count - MAX_FAILURES_SHOWN);
+        dbp_say(&inputs->options, DBP_FAILURE, "%zu more file%s cannot be read either",
+                count - MAX_FAILURES_SHOWN, pp_plural(count - MAX_FAILURES_SHOWN));
     return files->status;
 }
 

@@ -1,5 +1,6 @@
 /* Follows each stream's chain of buffers and decodes its events. Damage costs the rest of a buffer,
  * and shows as a gap; a broken chain goes on with the buffers that it no longer reaches. */
+#include "tools/common/labels.h"
 #include "tools/dbpreader/pbt/pbt.h"
 #include "tools/dbpreader/run/clock.h"
 
@@ -318,8 +319,8 @@ int dbp_pbt_scan_read(scan_t *handle, uint32_t stream, pp_record_t **records)
     uint64_t declared = scan->input.pbt->streams.items[stream].nb_events;
     if (status == 0 && declared != cursor->nb_read && declared != PBT_UNKNOWN_COUNT)
         dbp_pbt_damage(&scan->input, (int32_t)stream, -1,
-                       "%" PRIu64 " events were read, and the stream counts %" PRIu64,
-                       cursor->nb_read, declared);
+                       "the stream counts %" PRIu64 " event%s, and %" PRIu64 " could be read",
+                       declared, pp_plural(declared), cursor->nb_read);
     end_stream(cursor);
     return status;
 }

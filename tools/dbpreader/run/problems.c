@@ -1,5 +1,6 @@
 /* Words what is missing from a run. Only the first few problems of each kind get a message. */
 #include "parsec_prof/util/text.h"
+#include "tools/common/labels.h"
 #include "tools/dbpreader/run/run.h"
 
 #include <errno.h>
@@ -123,25 +124,24 @@ void dbp_problem_dropped(dbp_run_t *run, rank_t *rank)
     run->is_whole = false;
     if (run->tally.losses++ < MAX_SHOWN)
         dbp_say(run->options, DBP_PROBLEM,
-                "%s: the recorder dropped %" PRIu64 " events; `dbpreader check` says when and why",
-                rank->input->path, rank->node.nb_dropped);
+                "%s: the recorder dropped %" PRIu64 " event%s; `dbpreader check` says when and why",
+                rank->input->path, rank->node.nb_dropped, pp_plural(rank->node.nb_dropped));
 }
 
 static void sum_up(const dbp_run_t *run, dbp_level_t level, uint64_t count, uint64_t shown,
-                   const char *what)
+                   const char *noun, const char *rest)
 {
     if (count > shown)
-        dbp_say(run->options, level, "%" PRIu64 " %s; `dbpreader check` lists them", count - shown,
-                what);
+        dbp_say(run->options, level, "%" PRIu64 " %s%s %s; `dbpreader check` lists %s",
+                count - shown, noun, pp_plural(count - shown), rest, count == 1 ? "it" : "them");
 }
 
 void dbp_problem_sum_up(dbp_run_t *run)
 {
     const struct tally *tally = &run->tally;
-    sum_up(run, DBP_PROBLEM, tally->damage, MAX_SHOWN, "more problems were found");
-    sum_up(run, DBP_PROBLEM, tally->open_spans, MAX_OPEN_SPANS_SHOWN, "more spans were still open");
-    sum_up(run, DBP_PROBLEM, tally->losses, MAX_SHOWN, "more ranks dropped events");
-    sum_up(run, DBP_NOTE, tally->unpaired, 0,
-           tally->unpaired == 1 ? "event could not be paired" : "events could not be paired");
+    sum_up(run, DBP_PROBLEM, tally->damage, MAX_SHOWN, "more problem", "turned up");
+    sum_up(run, DBP_PROBLEM, tally->open_spans, MAX_OPEN_SPANS_SHOWN, "more span", "stayed open");
+    sum_up(run, DBP_PROBLEM, tally->losses, MAX_SHOWN, "more rank", "dropped events");
+    sum_up(run, DBP_NOTE, tally->unpaired, 0, "event", "could not be paired");
     run->tally = (struct tally){0};
 }
