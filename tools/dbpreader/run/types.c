@@ -50,8 +50,9 @@ static int lay_out(dbp_run_t *run, const rank_t *rank, run_type_t *entry, bool p
     if (!layout)
         return -ENOMEM;
     if (!pp_fields_parse(type->field_string, type->payload_size, parsec_rules, layout))
-        dbp_say(run->options, DBP_NOTE, "%s: only the first %u fields of type \"%s\" are read: %s",
-                rank->input->path, layout->count, type->name, layout->error);
+        dbp_say(run->options, DBP_NOTE,
+                "%s: type \"%s\" is read without field %u and any after it: %s", rank->input->path,
+                type->name, layout->count + 1, layout->error);
     int status = copy_fields(run, entry, layout);
     free(layout);
     return status;
