@@ -1,19 +1,5 @@
-/* Allocates arrays, and grows them by doubling. */
+/* Grows arrays by doubling. */
 #include "tools/common/array.h"
-
-#include <stdint.h>
-#include <sys/mman.h>
-
-enum { HUGE_PAGE = 2 << 20 };
-
-void *pp_calloc_huge(size_t count, size_t size)
-{
-    char *memory = calloc(count, size);
-    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
-    if (memory && count * size >= skipped + HUGE_PAGE)
-        madvise(memory + skipped, (count * size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    return memory;
-}
 
 bool pp_array_grow(void *items, size_t *capacity, size_t total, size_t item_size)
 {

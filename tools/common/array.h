@@ -45,9 +45,6 @@
 /* -1, 0 or 1, for comparison functions. */
 #define PP_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* calloc() for memory that will all be used. If it is large, it asks for huge pages. */
-void *pp_calloc_huge(size_t count, size_t size);
-
 /* For the macros: `items` is the address of the array's pointer. */
 bool pp_array_grow(void *items, size_t *capacity, size_t total, size_t item_size);
 
