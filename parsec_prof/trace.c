@@ -137,6 +137,7 @@ int parsec_prof_flush(void)
     if (pp_writer) {
         pp_lock(PP_LOCK_DEFINITIONS);
         pp_writer_log_clocks(pp_writer);
+        pp_budget_flush(pp_writer);
         pp_unlock(PP_LOCK_DEFINITIONS);
         pp_drain(pp_writer, PP_DRAIN_ALL);
         status = pp_fault_status(&pp_writer->fault);

@@ -77,6 +77,11 @@ static void watch_chunk(pp_writer_t *writer, const pp_ring_t *ring, const uint64
     pp_unlock(PP_LOCK_DEFINITIONS);
 }
 
+void pp_budget_flush(pp_writer_t *writer)
+{
+    log_counts(writer, 0);
+}
+
 /* For the sake of a killed run. The log is kept whole, so this gets rarer as the run ages. */
 static void watch_flush(pp_writer_t *writer)
 {

@@ -9,5 +9,7 @@
  * forked child passes NULL. */
 void pp_budget_start(pp_writer_t *writer);
 void pp_budget_stop(pp_writer_t *writer);
+/* Logs the counts so far. */
+void pp_budget_flush(pp_writer_t *writer);
 
 #endif

@@ -18,12 +18,17 @@ int pp_region_end_plainly(int region, uint64_t id);
 int pp_region_begin_fully(int region);
 int pp_region_end_fully(int region);
 
+PP_INLINE bool pp_regions_are_watched(void)
+{
+    /* Relaxed: modules that start just now need not see this region. */
+    return atomic_load_explicit(&pp_module_hooks, memory_order_relaxed) & PP_REGION_HOOKS;
+}
+
 PP_INLINE int pp_region_push(int region)
 {
     uint32_t state = pp_type_state(region);
     pp_region_frame_t *top = pp_regions.top;
-    if (pp_unlikely(top >= pp_regions.limit ||
-                    atomic_load_explicit(&pp_module_hooks, memory_order_relaxed) & PP_REGION_HOOKS))
+    if (pp_unlikely(top >= pp_regions.limit || pp_regions_are_watched()))
         return pp_region_begin_fully(region);
     if ((int32_t)state > 0)
         return pp_region_begin_plainly(region);

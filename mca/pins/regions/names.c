@@ -29,6 +29,7 @@ typedef struct table {
 static slot_t no_slot;
 static table_t no_table = {.slots = &no_slot};
 static table_t *table = &no_table; /* changed under PP_LOCK_DEFINITIONS */
+static const slot_t *slots_by_key[PARSEC_PROF_MAX_TYPES + 1];
 
 PP_INLINE uint64_t load(const char *at, size_t size)
 {
@@ -70,6 +71,12 @@ PP_INLINE bool has_middle(const slot_t *slot, const char *name, size_t length)
     return true;
 }
 
+PP_INLINE bool has_name(const slot_t *slot, const char *name, size_t length, ends_t ends)
+{
+    return slot->ends.head == ends.head && slot->ends.tail == ends.tail && slot->length == length &&
+           has_middle(slot, name, length);
+}
+
 /* 0 if the name is not known. */
 PP_INLINE int look_up(const char *name, size_t length)
 {
@@ -78,8 +85,7 @@ PP_INLINE int look_up(const char *name, size_t length)
     for (size_t at = hash_of(name, length, ends);; at++) {
         const slot_t *slot = &known->slots[at & known->mask];
         int region = pp_acquire(&slot->region); /* for the rest of the slot */
-        if (!region || pp_likely(slot->ends.head == ends.head && slot->ends.tail == ends.tail &&
-                                 slot->length == length && has_middle(slot, name, length)))
+        if (!region || pp_likely(has_name(slot, name, length, ends)))
             return region;
     }
 }
@@ -95,6 +101,7 @@ static void insert(table_t *into, const char *name, size_t length, int region)
     slot->name = name;
     slot->length = (uint32_t)length;
     pp_release(&slot->region, region); /* to look_up() */
+    pp_release(&slots_by_key[region], slot);
     into->count++;
 }
 
@@ -174,6 +181,10 @@ PP_OPAQUE int parsec_prof_region_push_name(const char *name, size_t length)
 
 PP_OPAQUE int parsec_prof_region_pop_name(const char *name, size_t length)
 {
-    int region = pp_likely(name && length <= SHORT_NAME) ? look_up(name, length) : 0;
-    return pp_likely(region) ? pp_region_pop(region) : move_slowly(name, length, false);
+    /* It is nearly always the innermost region's, which needs no search. */
+    int region = pp_regions.top->type;
+    const slot_t *slot = pp_acquire(&slots_by_key[region]); /* for what it points to */
+    if (pp_likely(slot && name && has_name(slot, name, length, ends_of(name, length))))
+        return pp_region_pop(region);
+    return move_slowly(name, length, false);
 }

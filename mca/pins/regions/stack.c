@@ -148,6 +148,8 @@ int pp_region_end_fully(int region)
     pp_region_frame_t *top = pp_regions.top;
     if (!pp_type_state(region))
         return refuse(region);
+    if (!parsec_prof_regions_are_on())
+        return PARSEC_PROF_SKIPPED;
     if (top->flags & PP_FRAME_OVERFLOW) {
         pp_regions.top -= --top->id == 0;
         return PARSEC_PROF_SKIPPED;
@@ -192,6 +194,22 @@ int parsec_prof_region_is_ignored(int region)
 PP_OPAQUE int parsec_prof_region_push(int region)
 {
     return pp_region_push(region);
+}
+
+__attribute__((noinline)) static int push_scope(int region)
+{
+    pp_region_push(region);
+    return region;
+}
+
+PP_OPAQUE int parsec_prof_region_push_scope(int region)
+{
+    uint32_t state = pp_type_state(region);
+    if ((state & (PP_TYPE_SPECIAL | PP_TYPE_SCOPED)) != PP_TYPE_SPECIAL || pp_regions_are_watched())
+        return push_scope(region);
+    if (!(state & PP_TYPE_LEFT_OUT))
+        pp_count_throttled(pp_bound_stream, region);
+    return 0;
 }
 
 PP_OPAQUE int parsec_prof_region_pop(int region)

@@ -38,6 +38,10 @@ PARSEC_PROF_HOT_API int parsec_prof_region_push_name(const char *name, size_t le
 PARSEC_PROF_HOT_API int parsec_prof_region_pop_name(const char *name, size_t length);
 PARSEC_PROF_HOT_API int parsec_prof_region_find(const char *name, size_t length);
 
+/* A begin for a caller whose end cannot be mismatched. It returns the region to end, or 0 if there
+ * is nothing to end, which spares a region that is not recorded its second call. */
+PARSEC_PROF_HOT_API int parsec_prof_region_push_scope(int region);
+
 /* ---- By name: any text, which is looked up on each call ---- */
 
 static inline int parsec_prof_region_begin(const char *name)
@@ -118,9 +122,7 @@ static inline int parsec_prof_scope_begin(int *site, const char *name)
 {
     if (!parsec_prof_regions_are_on())
         return 0;
-    int region = parsec_prof_region_at(site, name);
-    parsec_prof_region_push(region);
-    return region;
+    return parsec_prof_region_push_scope(parsec_prof_region_at(site, name));
 }
 
 static inline void parsec_prof_scope_end(const int *scope)
@@ -161,10 +163,10 @@ class region_guard
     }
 
     region_guard(const char *name, size_t length)
-        : region(parsec_prof_regions_are_on() ? parsec_prof_region_find(name, length) : 0)
+        : region(parsec_prof_regions_are_on()
+                     ? parsec_prof_region_push_scope(parsec_prof_region_find(name, length))
+                     : 0)
     {
-        if (region)
-            parsec_prof_region_push(region);
     }
 
     region_guard(const region_guard &) = delete;

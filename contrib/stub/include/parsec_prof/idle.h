@@ -86,6 +86,7 @@ PARSEC_PROF_SKIPS(region_push_name, const char *name, size_t length)
 PARSEC_PROF_SKIPS(region_pop_name, const char *name, size_t length)
 PARSEC_PROF_DEFINES(region_find, const char *name, size_t length)
 PARSEC_PROF_DEFINES(region_define, const parsec_prof_region_spec_t *spec)
+PARSEC_PROF_GIVES(0, int, region_push_scope, int region)
 PARSEC_PROF_GIVES(1, int, region_is_ignored, int region)
 
 PARSEC_PROF_SUCCEEDS(pins_init, unsigned flags)

@@ -1,0 +1,57 @@
+"""How close profile_budget brings a finely annotated program to its untraced time."""
+
+import json
+import sys
+from collections import Counter
+from functools import partial
+from typing import Dict
+
+from common import in_turn, run, scratch, show
+
+STEPS = 4000
+CALLS = {"weight": 8191, "residual": 3 * 8191, "blend": 2 * 8191}  # in each step
+HOT_SPOTS = ("assemble", "solve", "smooth")
+
+
+def compare_trace(path: str, own: Dict[str, float]) -> Dict[str, float]:
+    """Checks the counts, and returns each hot spot's time in the trace over the program's own."""
+    counts: "Counter[str]" = Counter()
+    times: "Counter[str]" = Counter()
+    for line in run("dbpreader", "dump", "--json", path).output.splitlines():
+        item = json.loads(line)
+        if item["item"] == "span":
+            counts[item["type"]] += 1
+            times[item["type"]] += item["end"] - item["begin"]
+        elif item["item"] == "gap" and item.get("type") in CALLS:
+            counts[item["type"]] += item["count"]
+    wanted = {name: STEPS * CALLS.get(name, 1) for name in (*CALLS, *HOT_SPOTS)}
+    if counts != wanted:
+        sys.exit(f"the trace counts {dict(counts)}, not {wanted}")
+    return {f"{name} ratio": times[name] / 1e9 / own[name] for name in HOT_SPOTS}
+
+
+def measure(traced: bool, budget: str = "none") -> Dict[str, float]:
+    with scratch() as folder:
+        env = {"PARSEC_MCA_profile_filename": f"{folder}/bench" if traced else "<none>",
+               "PARSEC_MCA_profile_budget": budget}
+        result = run("bench_budget", STEPS, env=env)
+        figures = {pair.split("=")[0]: float(pair.split("=")[1]) for pair in result.output.split()}
+        if budget != "none":
+            figures.update(compare_trace(f"{folder}/bench-0.prof", figures))
+    return {**figures, "seconds": result.seconds}
+
+
+def main() -> None:
+    results = in_turn({"untraced": partial(measure, False), "budget": partial(measure, True, "1%"),
+                       "full": partial(measure, True)})
+    ratios = {name: [r["seconds"] / base["seconds"] for r, base in zip(runs, results["untraced"])]
+              for name, runs in results.items()}
+    show("untraced, seconds", [r["seconds"] for r in results["untraced"]])
+    show("full tracing / untraced (the case calls for 3 or more)", ratios["full"])
+    show("profile_budget 1% / untraced", ratios["budget"], 1.05)
+    for name in HOT_SPOTS:
+        show(f"    {name}: its time in the trace / by the program's clock",
+             [r[f"{name} ratio"] for r in results["budget"]])
+
+
+main()
