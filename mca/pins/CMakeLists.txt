@@ -16,10 +16,11 @@ if(HAS_PRFCHW)
                               COMPILE_OPTIONS -mprfchw)
 endif()
 
-add_library(pp_module_support STATIC support/nesting.c support/output.c support/support.c
+add_library(pp_module_support STATIC support/nesting.c support/open_spans.c support/output.c
+            support/ranges.c support/support.c
             ${PROJECT_SOURCE_DIR}/parsec_prof/util/text.c
             ${PROJECT_SOURCE_DIR}/parsec_prof/util/thread.c)
-target_link_libraries(pp_module_support PUBLIC pp_headers Threads::Threads)
+target_link_libraries(pp_module_support PUBLIC pp_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 # Builds all the modules.
 add_custom_target(pins_modules)

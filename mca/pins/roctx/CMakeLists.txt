@@ -1,0 +1,1 @@
+parsec_prof_module(roctx roctx.c)
