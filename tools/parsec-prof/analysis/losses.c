@@ -4,9 +4,18 @@
 /* An estimate: the true cost depends on the payload and on the caches. */
 #define CLOCK_READS_PER_EVENT 1.3
 
+static void add_throttling(type_figures_t *figures, const dbp_gap_t *gap)
+{
+    if (figures->throttled_ranks++ == 0 || gap->begin < figures->throttled_from)
+        figures->throttled_from = gap->begin;
+    figures->throttled += gap->count;
+}
+
 void losses_add_gap(analysis_t *analysis, const dbp_gap_t *gap)
 {
     losses_t *losses = &analysis->losses;
+    if ((size_t)gap->type < analysis->types.count && strcmp(gap->cause, "throttled") == 0)
+        add_throttling(&analysis->types.items[gap->type], gap);
     size_t i = 0;
     while (i < losses->gaps.count && strcmp(losses->gaps.items[i].cause, gap->cause) != 0)
         i++;

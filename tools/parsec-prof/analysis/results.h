@@ -53,6 +53,9 @@ typedef struct type_figures {
     const dbp_field_t *group_field;
     counter_sum_t *counters; /* NULL, or one per dbp_run_counter() */
     path_share_t paths[NB_PATHS];
+    uint64_t throttled_ranks,
+        throttled;          /* where the budget stopped it, and what was only counted */
+    int64_t throttled_from; /* on the first of those ranks */
 } type_figures_t;
 
 typedef struct group {

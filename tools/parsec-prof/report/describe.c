@@ -13,7 +13,7 @@
 const char *const report_tables[] = {
     "summary", "types", "groups", "counters", "ratios", "slowest", "regions", "ranks", "streams",
     "messages", "critical_path.classes", "critical_path.ranks", "real_path.classes",
-    "real_path.ranks", "predictions", "gaps", "open_spans", NULL};
+    "real_path.ranks", "predictions", "gaps", "throttled", "open_spans", NULL};
 /* clang-format on */
 
 static void add_durations(document_t *document, const distribution_t *durations)
@@ -286,6 +286,21 @@ static void describe_head(document_t *document, const analysis_t *analysis)
     document_close_object(document);
 }
 
+static void describe_throttled(document_t *document, const analysis_t *analysis)
+{
+    document_open_table(document, "throttled", "type,from_ns,counted,ranks");
+    for (size_t i = 0; i < analysis->types.count; i++) {
+        const type_figures_t *figures = &analysis->types.items[i];
+        if (!figures->throttled_ranks)
+            continue;
+        document_text(document, NULL, figures->type->name);
+        document_int(document, NULL, figures->throttled_from);
+        document_uint(document, NULL, figures->throttled);
+        document_uint(document, NULL, figures->throttled_ranks);
+    }
+    document_close_table(document);
+}
+
 static void describe_recording(document_t *document, const analysis_t *analysis)
 {
     const losses_t *losses = &analysis->losses;
@@ -313,6 +328,7 @@ static void describe_recording(document_t *document, const analysis_t *analysis)
         document_uint(document, NULL, losses->gaps.items[i].events);
     }
     document_close_table(document);
+    describe_throttled(document, analysis);
     describe_instances(document, analysis, "open_spans", &losses->open_spans);
 }
 

@@ -211,6 +211,39 @@ void prose_add_cost(prose_t *prose, const analysis_t *analysis)
     prose_add(prose, ".");
 }
 
+static void add_throttled(prose_t *prose, const analysis_t *analysis)
+{
+    enum { MOST_NAMED = 8 };
+    size_t count = 0;
+    for (size_t i = 0; i < analysis->types.count; i++) {
+        const type_figures_t *figures = &analysis->types.items[i];
+        if (figures->throttled_ranks && count++ < MOST_NAMED)
+            prose_add(prose, "%s%s from %s on, %s more",
+                      count == 1 ? " Throttled by profile_budget, and only counted: " : "; ",
+                      NAME(figures->type->name), TIME(figures->throttled_from),
+                      word_count(figures->throttled).text);
+    }
+    if (count > MOST_NAMED)
+        prose_add(prose, "; and %s", COUNTED(count - MOST_NAMED, "other type"));
+    if (count)
+        prose_add(prose, ". Their figures above cover only the time before.");
+}
+
+/* As the first rank has it. */
+static void add_filter(prose_t *prose, const analysis_t *analysis)
+{
+    static const char *const keys[] = {"profile_include", "profile_exclude", "profile_filter_file"};
+    const dbp_node_t *node = analysis->ranks.count ? analysis->ranks.items[0].node : NULL;
+    size_t count = 0;
+    for (size_t i = 0; node && i < node->nb_information; i++)
+        for (size_t key = 0; key < sizeof keys / sizeof *keys; key++)
+            if (strcmp(node->information[i].key, keys[key]) == 0)
+                prose_add(prose, "%s%s %s", count++ ? "; " : " Filtered by ", keys[key],
+                          NAME(node->information[i].value));
+    if (count)
+        prose_add(prose, ".");
+}
+
 void prose_add_losses(prose_t *prose, const analysis_t *analysis)
 {
     const losses_t *losses = &analysis->losses;
@@ -247,4 +280,6 @@ void prose_add_losses(prose_t *prose, const analysis_t *analysis)
     }
     if (losses->gaps.count)
         prose_add(prose, ".");
+    add_throttled(prose, analysis);
+    add_filter(prose, analysis);
 }
