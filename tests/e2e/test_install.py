@@ -117,3 +117,16 @@ def test_each_installed_header_stands_alone(prefix, language, standard):
         source.write_text(f"#include <{header.relative_to(include)}>\n")
     run("cc", "-x", language, f"-std={standard}", "-fsyntax-only", "-Wall", "-Wextra", "-Werror",
         "-I", include, "-I", include / "parsec_prof/dropin", *sources)
+
+
+def test_the_tutorial_does_what_it_says(prefix, libdir):
+    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
+    for source in (text for language, text in blocks if language == "c"):
+        Path(re.match(r"/\* (\S+\.c)", source)[1]).write_text(source)
+    env = {"PKG_CONFIG_PATH": libdir / "pkgconfig", "LD_LIBRARY_PATH": libdir,
+           "PATH": f"{prefix}/bin:{os.environ['PATH']}"}
+    # The prefix has a space, which pkg-config escapes for eval.
+    script = "".join(text for language, text in blocks if language == "sh")
+    result = run("sh", "-ec", re.sub(r"^cc ", "eval cc -Wall -Werror ", script, flags=re.M), env=env)
+    promised = "".join(text for language, text in blocks if language == "text")
+    assert result.stderr == promised and "pins_visits_least" in result.stdout
