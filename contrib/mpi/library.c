@@ -2,48 +2,12 @@
  * Python does it. */
 #include "contrib/mpi/library.h"
 
+#include "contrib/support/wrapped.h"
+
 #include <dlfcn.h>
-#include <link.h>
 #include <stddef.h>
-#include <stdio.h>
-#include <string.h>
 
 mpi_handles_t mpi_handles;
-
-typedef struct {
-    unsigned skipped;
-    char path[4096];
-} search_t;
-
-static int take_candidate(struct dl_phdr_info *object, size_t size, void *context)
-{
-    (void)size;
-    search_t *search = context;
-    if (strncmp(basename(object->dlpi_name), "libmpi", strlen("libmpi")) != 0 || search->skipped--)
-        return 0;
-    snprintf(search->path, sizeof search->path, "%s", object->dlpi_name);
-    return 1;
-}
-
-static bool is_ours(const void *address)
-{
-    Dl_info its, ours;
-    return dladdr(address, &its) && dladdr(&mpi_handles, &ours) && its.dli_fbase == ours.dli_fbase;
-}
-
-/* The handle is kept, so that the address stays good. */
-static void *find_in_libraries(const char *name)
-{
-    for (unsigned i = 0;; i++) {
-        search_t search = {.skipped = i};
-        if (!dl_iterate_phdr(take_candidate, &search))
-            return NULL;
-        void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
-        void *address = library ? dlsym(library, name) : NULL;
-        if (address && !is_ours(address))
-            return address;
-    }
-}
 
 static int fail(void)
 {
@@ -53,8 +17,8 @@ static int fail(void)
 void *mpi_find_function(const char *pmpi_name, void **cache)
 {
     for (const char *name = pmpi_name; name <= pmpi_name + 1; name++) {
-        void *address = dlsym(RTLD_NEXT, name);
-        if (address || (address = find_in_libraries(name))) {
+        void *address = pp_wrapped_function(name, "libmpi");
+        if (address) {
             __atomic_store_n(cache, address, __ATOMIC_RELAXED);
             return address;
         }
@@ -80,7 +44,8 @@ bool mpi_find_library(void)
             continue;
         /* The program's own copy of a variable is the one that counts. */
         void *address = dlsym(RTLD_DEFAULT, handles[i].name);
-        if (!(*handles[i].handle = address ? address : find_in_libraries(handles[i].name)))
+        *handles[i].handle = address ? address : pp_wrapped_function(handles[i].name, "libmpi");
+        if (!*handles[i].handle)
             return false;
     }
     return true;
