@@ -16,7 +16,7 @@ install(TARGETS parsec_prof_scout DESTINATION ${CMAKE_INSTALL_LIBDIR})
 add_dependencies(parsec-prof parsec_prof_scout)
 
 # Building the program builds the backends, whose targets are defined after it.
-foreach(backend dropin mpi ompt opencl)
+foreach(backend dropin functions mpi ompt opencl)
   set(target parsec_prof_${backend})
   list(APPEND backends $<$<TARGET_EXISTS:${target}>:$<TARGET_SONAME_FILE:${target}>>)
 endforeach()

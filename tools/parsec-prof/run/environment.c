@@ -1,5 +1,5 @@
-/* Sets parameters and preloads libraries, and never takes away what the user has set. The ompt, mpi
- * and opencl backends do nothing until their runtime is used, so every process gets them. */
+/* Sets parameters and preloads libraries, and never takes away what the user has set. All backends
+ * but parsec do nothing until their runtime is used, so every process gets them. */
 #include "tools/parsec-prof/run/environment.h"
 
 #include "parsec_prof/config/roster.h"
@@ -17,6 +17,7 @@ static const char *const backend_files[RUN_NB_BACKENDS] = {
     [RUN_OMPT] = BACKEND("ompt", PARSEC_PROF_VERSION_MAJOR),
     [RUN_MPI] = BACKEND("mpi", PARSEC_PROF_VERSION_MAJOR),
     [RUN_OPENCL] = BACKEND("opencl", PARSEC_PROF_VERSION_MAJOR),
+    [RUN_FUNCTIONS] = BACKEND("functions", PARSEC_PROF_VERSION_MAJOR),
     [RUN_PARSEC] = BACKEND("dropin", PARSEC_PROF_VERSION_MAJOR)};
 
 /* A NULL value unsets it. */

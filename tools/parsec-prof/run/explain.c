@@ -70,6 +70,7 @@ static const char *reason_in_runtime(const char *library, const run_options_t *o
         {"libiomp5", RUN_OMPT, idle_openmp},
         {"libmpi", RUN_MPI, "it links MPI, but made no call that is traced, or not with Open MPI"},
         {"libOpenCL", RUN_OPENCL, "it links OpenCL, but gave no work to a device"},
+        {"functions", RUN_FUNCTIONS, "it is instrumented, but no function was recorded"},
         {"libparsec", RUN_PARSEC, "its PaRSEC may be built without PARSEC_PROF_TRACE=ON"},
     };
     const char *tool = getenv("OMP_TOOL");

@@ -19,7 +19,7 @@ static const char help[] =
     "                        counters: also counters for each task\n"
     "                        full: also every phase of the runtime\n"
     "  --mca NAME VALUE      set a parameter; `parsec-prof params` lists them\n"
-    "  --backends LIST       some of ompt, mpi, opencl and parsec, or none\n"
+    "  --backends LIST       some of ompt, mpi, opencl, parsec and functions, or none\n"
     "                        (default: those that the program uses)\n"
     "  --traced-ranks LIST   trace only these ranks, such as 0,4-7\n"
     "  --children            trace child processes too, as NAME-pidPID-RANK.prof\n"
@@ -34,7 +34,7 @@ static const char help[] =
     "It exits as the program did. If that did not start: 127 (not found), 126 (cannot be\n"
     "executed), 2 (bad usage) or 1.\n";
 
-const char *const run_backend_names[] = {"ompt", "mpi", "opencl", "parsec", NULL};
+const char *const run_backend_names[] = {"ompt", "mpi", "opencl", "parsec", "functions", NULL};
 
 static const char *const preset_names[] = {"tasks", "counters", "full", NULL};
 static const struct {
@@ -113,7 +113,9 @@ static int read_backends(run_options_t *options, char *list)
             options->backends[backend] = true;
         else if (strcmp(name, "none") != 0)
             return pp_usage_error(
-                COMMAND, "there is no backend \"%s\": use ompt, mpi, opencl, parsec or none", name);
+                COMMAND,
+                "there is no backend \"%s\": use ompt, mpi, opencl, parsec, functions or none",
+                name);
     }
     return GO_ON;
 }
@@ -178,7 +180,7 @@ int run_read_options(int argc, char **argv, run_options_t *options)
                                           {"help", 0, NULL, 'h'},
                                           {"version", 0, NULL, 'v'},
                                           {0}};
-    *options = (run_options_t){.backends = {true, true, true, true}};
+    *options = (run_options_t){.backends = {true, true, true, true, true}};
     /* Pairs among the program's arguments are the program's. */
     parsec_prof_param_sources(PARSEC_PROF_SOURCE_ENVIRONMENT | PARSEC_PROF_SOURCE_FILE);
     const char *preset = NULL;

@@ -4,7 +4,14 @@
 
 #include "tools/common/array.h"
 
-typedef enum { RUN_OMPT, RUN_MPI, RUN_OPENCL, RUN_PARSEC, RUN_NB_BACKENDS } run_backend_t;
+typedef enum {
+    RUN_OMPT,
+    RUN_MPI,
+    RUN_OPENCL,
+    RUN_PARSEC,
+    RUN_FUNCTIONS,
+    RUN_NB_BACKENDS
+} run_backend_t;
 typedef enum { RUN_LIBOMP_AUTO, RUN_LIBOMP_ALWAYS, RUN_LIBOMP_NEVER } run_libomp_t;
 
 extern const char *const run_backend_names[RUN_NB_BACKENDS + 1];

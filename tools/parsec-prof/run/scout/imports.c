@@ -84,3 +84,15 @@ const char *scout_import_from_libgomp(void)
         name = find_in(object);
     return name;
 }
+
+bool scout_imports(const char *name)
+{
+    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
+        tables_t tables = read_tables(object);
+        for (size_t i = 1; tables.symbols && tables.texts && i < tables.count; i++)
+            if (tables.symbols[i].st_shndx == SHN_UNDEF &&
+                strcmp(tables.texts + tables.symbols[i].st_name, name) == 0)
+                return true;
+    }
+    return false;
+}

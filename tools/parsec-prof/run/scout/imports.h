@@ -10,4 +10,7 @@ bool scout_is_library(const char *path, const char *library);
 /* An OpenMP function that some loaded object imports and would get from libgomp, or NULL. */
 const char *scout_import_from_libgomp(void);
 
+/* Whether some loaded object imports this function. */
+bool scout_imports(const char *name);
+
 #endif

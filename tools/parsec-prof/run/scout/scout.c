@@ -133,7 +133,7 @@ static const char *linked_runtime(void)
         if (is_loaded(runtimes[i]) && !(preload && strstr(preload, file)))
             return runtimes[i];
     }
-    return NULL;
+    return scout_imports("__cyg_profile_func_enter") ? "functions" : NULL;
 }
 
 static void become_program(const char *runtime)
