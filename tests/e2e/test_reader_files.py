@@ -26,6 +26,12 @@ def test_two_runs_are_refused():
     assert "a-0.prof and b-1.prof are from different runs" in failure("a-0.prof", "b-1.prof")
 
 
+def test_one_label_under_two_names_gets_a_note():
+    assert dump(*write_run([0, 1], "a"))["stderr"] == ""
+    note = dump("a-0.prof", *write_run([1], "b"))["stderr"]
+    assert "a-0.prof and b-1.prof are named differently" in note
+
+
 def test_a_rank_twice_is_refused():
     shutil.copy(write_run([0, 1])[1], "copy-1.prof")
     assert "run-1.prof and run-1.prof are both rank 1" in failure(*write_run([0, 1, 1]))

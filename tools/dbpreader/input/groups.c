@@ -96,6 +96,25 @@ static const input_run_t *refuse_pair(const dbp_inputs_t *inputs, const input_t 
     return NULL;
 }
 
+/* Two runs of one PaRSEC program have one label, so only the files' names hint at a mix-up. */
+static void note_other_names(const dbp_inputs_t *inputs, const input_run_t *run)
+{
+    const char *first = basename(run->traces->path);
+    size_t stem, other_stem;
+    if (run->traces->identity.format_version || dbp_path_rank(first, ".prof", &stem) < 0)
+        return;
+    for (size_t i = 1; i < run->count; i++) {
+        const char *other = basename(run->traces[i].path);
+        if (dbp_path_rank(other, ".prof", &other_stem) < 0 ||
+            (stem == other_stem && memcmp(first, other, stem) == 0))
+            continue;
+        dbp_say(&inputs->options, DBP_NOTE,
+                "%s and %s are named differently, but are taken for one run, as their labels agree",
+                run->traces->path, run->traces[i].path);
+        return;
+    }
+}
+
 const input_run_t *dbp_groups_pick(const dbp_inputs_t *inputs, size_t index)
 {
     const input_run_t *runs = inputs->runs.items;
@@ -105,5 +124,8 @@ const input_run_t *dbp_groups_pick(const dbp_inputs_t *inputs, size_t index)
     if (index >= inputs->runs.count)
         return dbp_fail(&inputs->options, NULL, "there is no run number %zu", index);
     const input_t *repeated = repeated_rank(&runs[index]);
-    return repeated ? refuse_pair(inputs, repeated, repeated + 1) : &runs[index];
+    if (repeated)
+        return refuse_pair(inputs, repeated, repeated + 1);
+    note_other_names(inputs, &runs[index]);
+    return &runs[index];
 }
