@@ -8,19 +8,11 @@ if(PARSEC_PROF_WITH_OMPT AND PARSEC_PROF_OMPT_INCLUDE)
   target_compile_options(ompt_header INTERFACE -idirafter${PARSEC_PROF_OMPT_INCLUDE})
 
   add_library(parsec_prof_ompt SHARED guard.c history.c locks.c regions.c sites.c tasks.c threads.c
-              tool.c ../support/wrapped.c
-              ${PROJECT_SOURCE_DIR}/tools/common/array.c ${PROJECT_SOURCE_DIR}/tools/common/map.c)
-  target_link_libraries(parsec_prof_ompt PRIVATE ompt_header parsec_prof pp_module_support
+              tool.c ../support/wrapped.c ${PROJECT_SOURCE_DIR}/tools/common/map.c)
+  target_link_libraries(parsec_prof_ompt PRIVATE ompt_header parsec_prof pp_module_support pp_naming
                         ${CMAKE_DL_LIBS})
   # So that it ends in a jump in every kind of build.
   set_source_files_properties(guard.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
-  parsec_prof_optional(LIBDW libdw "OpenMP constructs are named by module and offset")
-  if(LIBDW_FOUND)
-    target_sources(parsec_prof_ompt PRIVATE source_libdw.c)
-    target_link_libraries(parsec_prof_ompt PRIVATE PkgConfig::LIBDW)
-  else()
-    target_sources(parsec_prof_ompt PRIVATE source_none.c)
-  endif()
   # The runtime unloads a tool while the exit and fork handlers still point into it.
   target_link_options(parsec_prof_ompt PRIVATE LINKER:-z,nodelete)
   parsec_prof_shared_library(parsec_prof_ompt ${CMAKE_CURRENT_SOURCE_DIR}/ompt.map)

@@ -1,14 +1,14 @@
 /* The table of sites, which is read without a lock, and the names of their types. */
 #include "contrib/ompt/sites.h"
 
-#include "contrib/ompt/source.h"
 #include "contrib/ompt/task_word.h"
+#include "contrib/support/source.h"
 #include "parsec_prof/util/atomic.h"
 #include "parsec_prof/util/message.h"
+#include "tools/common/demangle.h"
 
 #include <inttypes.h>
 #include <limits.h>
-#include <link.h>
 #include <parsec_prof/pins.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -34,12 +34,6 @@ typedef struct {
     int type;
 } slot_t;
 
-typedef struct {
-    uintptr_t address; /* what is looked for */
-    uintptr_t start, size;
-    module_t module;
-} segment_t;
-
 static struct {
     segment_t runtime;
     slot_t slots[NB_SLOTS];
@@ -47,34 +41,6 @@ static struct {
     size_t count;
     int naming; /* the type of the time that this takes */
 } sites = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-/* Only C++ programs have it, and only they need it. */
-extern char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status)
-    __attribute__((weak, visibility("default")));
-
-static int match_segment(struct dl_phdr_info *info, size_t size, void *wanted)
-{
-    (void)size;
-    segment_t *segment = wanted;
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *header = &info->dlpi_phdr[i];
-        uintptr_t start = info->dlpi_addr + header->p_vaddr;
-        if (header->p_type == PT_LOAD && header->p_flags & PF_X &&
-            segment->address - start < header->p_memsz) {
-            *segment = (segment_t){
-                segment->address, start, header->p_memsz, {info->dlpi_name, info->dlpi_addr}};
-            return 1;
-        }
-    }
-    return 0;
-}
-
-/* dladdr() would deadlock in a parallel region that a library's constructor runs. */
-static bool find_segment(const void *address, segment_t *segment)
-{
-    segment->address = (uintptr_t)address;
-    return dl_iterate_phdr(match_segment, segment) != 0;
-}
 
 bool site_is_unknown(const void *address)
 {
@@ -86,10 +52,7 @@ bool site_is_unknown(const void *address)
 static void name_symbol(const char *symbol, char *name, size_t size)
 {
     snprintf(name, size, "%.*s", (int)strcspn(symbol, "."), symbol);
-    int status;
-    char *plain = __cxa_demangle && strncmp(name, "_Z", 2) == 0
-                      ? __cxa_demangle(name, NULL, NULL, &status)
-                      : NULL;
+    char *plain = pp_demangle(name);
     if (plain)
         snprintf(name, size, "%.*s", (int)strcspn(plain + 1, "(") + 1, plain);
     free(plain);
@@ -134,7 +97,7 @@ static int define_site(site_kind_t kind, const void *address)
 {
     segment_t segment;
     int type = 0;
-    if (!site_is_unknown(address) && find_segment(address, &segment)) {
+    if (!site_is_unknown(address) && segment_find(address, &segment)) {
         char name[NAME_SIZE];
         name_site(kind, &segment, name, sizeof name);
         type = define(kind, name);
@@ -186,7 +149,7 @@ int site_type(site_kind_t kind, const void *address)
 bool sites_start(const void *runtime)
 {
     /* A runtime that is part of the program cannot be told from it. */
-    if (!find_segment(runtime, &sites.runtime) || !*sites.runtime.module.path)
+    if (!segment_find(runtime, &sites.runtime) || !*sites.runtime.module.path)
         sites.runtime.size = 0;
     sites.naming = parsec_prof_type("parsec_prof naming", PARSEC_PROF_ROLE_RUNTIME, NULL);
     /* Now, while its key is sure to fit in a task's word. */

@@ -1,5 +1,5 @@
 /* Reads symbols and debug information with libdw. */
-#include "contrib/ompt/source.h"
+#include "contrib/support/source.h"
 
 #include "tools/common/array.h"
 

@@ -1,14 +1,8 @@
 /* Finds where in the source an address of a loaded module is. One thread at a time. */
-#ifndef PP_OMPT_SOURCE_H
-#define PP_OMPT_SOURCE_H
+#ifndef PP_CONTRIB_SOURCE_H
+#define PP_CONTRIB_SOURCE_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-typedef struct {
-    const char *path;
-    uintptr_t bias; /* what the loader added to the file's addresses */
-} module_t;
+#include "contrib/support/segment.h"
 
 /* What is unknown is NULL or 0. The texts last until the next call. */
 typedef struct {

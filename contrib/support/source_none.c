@@ -1,5 +1,5 @@
 /* Without libdw, nothing is known of the source. */
-#include "contrib/ompt/source.h"
+#include "contrib/support/source.h"
 
 source_t source_find(const module_t *module, uintptr_t address, bool is_entry)
 {

@@ -1,0 +1,58 @@
+/* Borrows the C++ library's demangler, which C programs load only when they meet a C++ symbol. */
+#include "tools/common/demangle.h"
+
+#include "parsec_prof/util/atomic.h"
+
+#include <dlfcn.h>
+#include <parsec_prof/type.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef char *demangler_t(const char *symbol, char *buffer, size_t *size, int *status);
+
+extern demangler_t __cxa_demangle __attribute__((weak, visibility("default")));
+
+static demangler_t *find_demangler(void)
+{
+    static demangler_t *loaded;
+    demangler_t *demangler = __cxa_demangle ? __cxa_demangle : pp_acquire(&loaded);
+    if (demangler)
+        return demangler;
+    void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
+    demangler = library ? (demangler_t *)dlsym(library, "__cxa_demangle") : NULL;
+    pp_release(&loaded, demangler); /* with the library that it is in */
+    return demangler;
+}
+
+char *pp_demangle(const char *symbol)
+{
+    int status;
+    demangler_t *demangler = strncmp(symbol, "_Z", 2) == 0 ? find_demangler() : NULL;
+    return demangler ? demangler(symbol, NULL, NULL, &status) : NULL;
+}
+
+/* Instances of a template can differ only at their ends, so a cut name ends in a hash of it all. */
+static void shorten(char *name)
+{
+    enum { ENDING = sizeof "...#12345678" };
+    if (strlen(name) <= PARSEC_PROF_MAX_NAME)
+        return;
+    uint32_t hash = 0;
+    for (const char *at = name; *at; at++)
+        hash = hash * 16777619 ^ (unsigned char)*at;
+    snprintf(name + PARSEC_PROF_MAX_NAME + 1 - ENDING, ENDING, "...#%08x", (unsigned)hash);
+}
+
+char *pp_function_name(const char *symbol)
+{
+    char *stem = strndup(symbol, *symbol ? 1 + strcspn(symbol + 1, ".@") : 0);
+    char *name = stem ? pp_demangle(stem) : NULL;
+    if (name)
+        free(stem);
+    else
+        name = stem;
+    if (name)
+        shorten(name);
+    return name;
+}
