@@ -1,0 +1,112 @@
+/* The two functions that -finstrument-functions makes a program call. */
+#include "contrib/functions/names.h"
+#include "contrib/functions/stack.h"
+#include "contrib/functions/table.h"
+
+#include <parsec_prof/region.h>
+
+#define THIS_CALL(function, site)                                                                  \
+    (uintptr_t)(function), (site), __builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa()
+#define OUT_OF_LINE __attribute__((noinline)) static
+
+PARSEC_PROF_API void __cyg_profile_func_enter(void *function, void *site);
+PARSEC_PROF_API void __cyg_profile_func_exit(void *function, void *site);
+
+/* The fences are for a signal handler on this thread. */
+static inline void set_busy(uintptr_t sp)
+{
+    pp_compiler_fence();
+    stack.busy = sp;
+    pp_compiler_fence();
+}
+
+static inline void push(const call_t *call, int region)
+{
+    *++stack.top = (frame_t){*call, region};
+    parsec_prof_region_push(region);
+}
+
+static int region_of(uintptr_t function)
+{
+    int region = table_find(function);
+    if (region == FUNCTION_NEW && !table_is_full() &&
+        (region = names_define((const void *)function)) != FUNCTION_NEW)
+        table_put(function, region);
+    return region;
+}
+
+/* A signal handler, with all that it calls, is not recorded: naming a function allocates memory,
+ * and the signal may have interrupted malloc(). */
+OUT_OF_LINE void enter_slowly(uintptr_t function, const void *site, const void *from, uintptr_t sp)
+{
+    const call_t call = {function, site, from, sp};
+    if (stack.busy && !stack_has_escaped(&call))
+        return;
+    set_busy(sp);
+    stack.handler = machine_is_handler(site) ? function : 0;
+    if (stack.handler)
+        return;
+    int region = region_of(function);
+    if (region > 0 && stack_prepare(&call))
+        push(&call, region);
+    set_busy(0);
+}
+
+OUT_OF_LINE void enter(uintptr_t function, const void *site, const void *from, uintptr_t sp)
+{
+    const call_t call = {function, site, from, sp};
+    if (!parsec_prof_regions_are_on())
+        return;
+    if (pp_likely(!stack.busy)) {
+        set_busy(sp);
+        int region = table_find(function);
+        bool is_usual = region > 0 && stack.top < stack.limit && stack_top_made(&call);
+        if (pp_likely(is_usual))
+            push(&call, region);
+        set_busy(0);
+        if (pp_likely(is_usual))
+            return;
+    }
+    enter_slowly(function, site, from, sp);
+}
+
+OUT_OF_LINE void leave_slowly(uintptr_t function, const void *site, const void *from, uintptr_t sp)
+{
+    const call_t call = {function, site, from, sp};
+    if (stack.busy && function == stack.handler) {
+        stack.handler = 0;
+        set_busy(0);
+    } else if ((!stack.busy || stack_has_escaped(&call)) && table_find(function) > 0) {
+        set_busy(sp);
+        stack.handler = 0;
+        stack_leave(&call);
+        set_busy(0);
+    }
+}
+
+OUT_OF_LINE void leave(uintptr_t function, const void *site, const void *from, uintptr_t sp)
+{
+    const call_t call = {function, site, from, sp};
+    frame_t *top = stack.top;
+    if (pp_unlikely(stack.busy || top->call.function != function ||
+                    (top->call.sp < sp && !(call_is_tail(&call) && top[-1].call.sp >= sp)))) {
+        leave_slowly(function, site, from, sp);
+        return;
+    }
+    set_busy(sp);
+    stack.top = top - 1;
+    parsec_prof_region_pop(top->region);
+    set_busy(0);
+}
+
+void __cyg_profile_func_enter(void *function, void *site)
+{
+    if (pp_unlikely(!table_dismisses((uintptr_t)function)))
+        enter(THIS_CALL(function, site));
+}
+
+void __cyg_profile_func_exit(void *function, void *site)
+{
+    if (pp_unlikely(!table_dismisses((uintptr_t)function)))
+        leave(THIS_CALL(function, site));
+}

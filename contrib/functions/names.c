@@ -1,0 +1,182 @@
+/* A name comes from the module's symbol table, else from its separate debug file, else it is the
+ * module and an offset. */
+#include "contrib/functions/names.h"
+
+#include "contrib/functions/table.h"
+#include "contrib/support/source.h"
+#include "parsec_prof/util/message.h"
+#include "tools/common/demangle.h"
+#include "tools/common/symbols.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <parsec_prof/region.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+typedef struct known {
+    struct known *next;
+    uintptr_t bias;
+    char *real_path; /* or NULL */
+    pp_symbols_t symbols;
+    bool is_announced, is_blamed;
+    char path[];
+} known_t;
+
+/* What is found under the lock, and used outside it. */
+typedef struct {
+    char *symbol, *file;
+    const known_t *to_announce, *to_blame;
+} finding_t;
+
+static struct {
+    pthread_once_t once;
+    pthread_mutex_t lock; /* never held in a call to the recorder, which may wait for a thread */
+    known_t *modules;
+    unsigned nb_announced;
+    bool wants_files;
+} names = {.once = PTHREAD_ONCE_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void lock(void)
+{
+    pthread_mutex_lock(&names.lock);
+}
+
+static void unlock(void)
+{
+    pthread_mutex_unlock(&names.lock);
+}
+
+/* Debug information is slow to read, and only a filter by source files needs it. */
+static bool filter_has_files(void)
+{
+    char *path = malloc(PATH_MAX), *line = NULL;
+    FILE *filter = path && parsec_prof_param_get("profile_filter_file", path, PATH_MAX) > 0
+                       ? fopen(path, "re")
+                       : NULL;
+    bool found = false;
+    for (size_t size = 0; filter && !found && getline(&line, &size, filter) > 0;)
+        found = strstr(line, "SCOREP_FILE_NAMES_BEGIN") != NULL;
+    if (filter)
+        fclose(filter);
+    free(line);
+    free(path);
+    return found;
+}
+
+static void start(void)
+{
+    names.wants_files = filter_has_files();
+    pthread_atfork(lock, unlock, unlock);
+}
+
+static known_t *open_module(const module_t *module)
+{
+    for (known_t *known = names.modules; known; known = known->next)
+        if (known->bias == module->bias && strcmp(known->path, module->path) == 0)
+            return known;
+    size_t size = strlen(module->path) + 1;
+    known_t *known = malloc(sizeof *known + size);
+    if (!known)
+        return NULL;
+    *known = (known_t){names.modules, module->bias, .real_path = realpath(module->path, NULL)};
+    memcpy(known->path, module->path, size);
+    pp_symbols_read(&known->symbols, module->path);
+    return names.modules = known;
+}
+
+static finding_t find(const segment_t *segment)
+{
+    finding_t finding = {0};
+    known_t *known = open_module(&segment->module);
+    if (!known)
+        return finding;
+    const char *symbol = pp_symbols_find(&known->symbols, segment->address - known->bias);
+    source_t source = {0};
+    if (!symbol || names.wants_files)
+        source = source_find(&segment->module, segment->address, true);
+    symbol = symbol ? symbol : source.symbol;
+    finding.symbol = symbol ? strdup(symbol) : NULL;
+    finding.file = source.file ? strdup(source.file) : NULL;
+    finding.to_announce = known->is_announced ? NULL : known;
+    finding.to_blame = symbol || known->is_blamed ? NULL : known;
+    known->is_announced = true;
+    known->is_blamed |= !symbol;
+    return finding;
+}
+
+static char *name_by_place(const void *function, const segment_t *segment)
+{
+    const char *path = segment->module.path;
+    char *real = path ? realpath(path, NULL) : NULL, *name;
+    int length = asprintf(&name, "%s+0x%" PRIxPTR, path ? basename(real ? real : path) : "code",
+                          (uintptr_t)function - segment->module.bias);
+    free(real);
+    return length < 0 ? NULL : name;
+}
+
+static const char *path_of(const known_t *module)
+{
+    return module->real_path ? module->real_path : module->path;
+}
+
+static void tell_of_modules(const finding_t *finding)
+{
+    if (finding->to_announce && parsec_prof_is_on()) {
+        char key[sizeof PP_MODULE_KEY + 16];
+        snprintf(key, sizeof key, PP_MODULE_KEY "%u", pp_add(&names.nb_announced, 1));
+        parsec_prof_information(key, path_of(finding->to_announce));
+    }
+    if (finding->to_blame && parsec_prof_regions_are_on())
+        parsec_prof_warn("functions: %.600s lacks symbols, so functions are named by their "
+                         "offsets; do not strip it",
+                         path_of(finding->to_blame));
+}
+
+/* The inline functions of our headers are instrumented with the program. As regions, they would
+ * end inside the regions that they begin. */
+static bool is_ours(const char *name)
+{
+    return strncmp(name, "parsec_prof_", 12) == 0 || strncmp(name, "parsec_prof::", 13) == 0;
+}
+
+static int define(const char *name, const finding_t *finding)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    if (is_ours(name))
+        return FUNCTION_IGNORED;
+    int region = parsec_prof_region_define(&(parsec_prof_region_spec_t){
+        sizeof(parsec_prof_region_spec_t), name, finding->symbol, finding->file});
+    /* With nothing to record for, no filter has judged it yet. */
+    if (region == -EAGAIN || !parsec_prof_regions_are_on())
+        return FUNCTION_NEW;
+    if (region < 0 && !atomic_flag_test_and_set(&warned))
+        parsec_prof_warn("functions: a function is not recorded: %s", parsec_prof_last_error());
+    return region < 0 || parsec_prof_region_is_ignored(region) ? FUNCTION_IGNORED : region;
+}
+
+int names_define(const void *function)
+{
+    PP_KEEP_ERRNO;
+    int could_be_cancelled;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &could_be_cancelled);
+    pthread_once(&names.once, start);
+    segment_t segment = {0};
+    finding_t finding = {0};
+    if (segment_find(function, &segment)) {
+        segment.module.path = *segment.module.path ? segment.module.path : "/proc/self/exe";
+        lock();
+        finding = find(&segment);
+        unlock();
+    }
+    char *name =
+        finding.symbol ? pp_function_name(finding.symbol) : name_by_place(function, &segment);
+    int region = name ? define(name, &finding) : FUNCTION_NEW;
+    tell_of_modules(&finding);
+    free(name);
+    free(finding.symbol);
+    free(finding.file);
+    pthread_setcancelstate(could_be_cancelled, NULL);
+    return region;
+}

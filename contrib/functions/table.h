@@ -1,0 +1,61 @@
+/* Each function's region, by its address. Reading takes no lock. */
+#ifndef PP_FUNCTIONS_TABLE_H
+#define PP_FUNCTIONS_TABLE_H
+
+#include "parsec_prof/util/atomic.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { TABLE_SLOTS = 1 << 19 };
+
+/* In place of a region. */
+enum { FUNCTION_NEW = 0, FUNCTION_IGNORED = -1 };
+
+/* The key is 0 in a free slot, the address of a function that is ignored, and the complement of
+ * any other's. So one comparison dismisses a call that the filter leaves out. */
+typedef struct {
+    uintptr_t key;
+    int32_t region;
+    uint32_t earlier; /* 1 + the slot that was taken before it */
+} slot_t;
+
+extern slot_t table_slots[TABLE_SLOTS] __attribute__((visibility("hidden")));
+
+/* Neighbours in the code are neighbours here, so a small program touches few pages. */
+static inline uintptr_t table_home(uintptr_t function)
+{
+    return function / sizeof(slot_t) % TABLE_SLOTS;
+}
+
+/* True of nearly every function that is ignored, and of no other. */
+static inline bool table_dismisses(uintptr_t function)
+{
+    return pp_peek(&table_slots[table_home(function)].key) == function;
+}
+
+/* The function's slot, or a free one. */
+static inline slot_t *table_slot(uintptr_t function)
+{
+    for (uintptr_t i = table_home(function);; i = (i + 1) % TABLE_SLOTS) {
+        uintptr_t key = pp_peek(&table_slots[i].key);
+        if (pp_likely(key == ~function) || key == function || !key)
+            return &table_slots[i];
+    }
+}
+
+/* A region, FUNCTION_IGNORED or FUNCTION_NEW. Relaxed: the recorder orders what is behind a
+ * handle. The key is read again, as another function may just have taken a free slot. */
+static inline int table_find(uintptr_t function)
+{
+    const slot_t *slot = table_slot(function);
+    uintptr_t key = pp_peek(&slot->key);
+    return key == ~function ? pp_peek(&slot->region) : key == function ? FUNCTION_IGNORED : 0;
+}
+
+bool table_is_full(void);
+
+/* Any thread may call it. It does nothing once the table is full. */
+void table_put(uintptr_t function, int region);
+
+#endif
