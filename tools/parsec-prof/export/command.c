@@ -8,7 +8,7 @@
 
 static const export_format_t *const formats[] = {
     &format_html, &format_perfetto, &format_chrome, &format_otf2,
-    &format_paje, &format_dot,      &format_csv,
+    &format_paje, &format_dot,      &format_csv,    &format_extrap,
 };
 
 enum { NB_FORMATS = sizeof formats / sizeof *formats, CARRY_ON = -1 };
@@ -35,6 +35,7 @@ static int print_help(void)
            "      --version         show the version\n\nExamples:\n"
            "  " COMMAND " --format html -o app.html app-*.prof\n"
            "  " COMMAND " -o app.pftrace --from 2s --to 2.5s --ranks 0-3 app-*.prof\n"
+           "  " COMMAND " --format extrap -o app.txt n=100 small/ n=200 medium/ n=400 large/\n"
            "  " COMMAND " --format dot -o - app-*.prof | dot -Tsvg > graph.svg\n\n%s",
            pp_selection_help, pp_exit_help);
     return PP_EXIT_DONE;
@@ -141,6 +142,8 @@ static int run(int argc, char **argv, export_t *export)
         options->align = DBP_ALIGN_NEVER;
     else if (format->needs_analysis && options->align == DBP_ALIGN_NEVER)
         options->align = DBP_ALIGN_IF_NEEDED;
+    if (format->write_runs)
+        return format->write_runs(export, request.path, argc - optind, argv + optind);
     status = pp_selection_open(&export->selection, argc - optind, argv + optind);
     if (status != PP_EXIT_DONE)
         return status;

@@ -67,10 +67,12 @@ typedef struct {
     bool (*open)(export_t *export, const char *path);
     /* `out` is the stream of export->output, which the caller checks and commits. */
     void (*write)(export_t *export, FILE *out);
+    /* In place of those two, for a format that reads several runs. Returns the exit code. */
+    int (*write_runs)(export_t *export, const char *path, int count, char **words);
 } export_format_t;
 
 extern const export_format_t format_html, format_perfetto, format_chrome, format_otf2, format_paje,
-    format_dot, format_csv;
+    format_dot, format_csv, format_extrap;
 
 /* Whether the csv format has a table of this name. */
 bool csv_has_table(const char *name);

@@ -1,0 +1,254 @@
+/* Extra-P's text format: for each call path and metric, a line of repetitions at each point. */
+#include "tools/common/console.h"
+#include "tools/common/safe_text.h"
+#include "tools/parsec-prof/analysis/results.h"
+#include "tools/parsec-prof/export/export.h"
+#include "tools/parsec-prof/export/formats/extrap_points.h"
+
+#include <math.h>
+
+enum { TIME, INCLUSIVE_TIME, VISITS, NB_METRICS };
+enum { POINTS_FOR_A_MODEL = 5 };
+
+static const char *const metric_names[NB_METRICS] = {"time", "inclusive_time", "visits"};
+
+typedef struct {
+    uint32_t path, run;
+} cell_t;
+
+typedef struct {
+    double values[NB_METRICS];
+} metrics_t;
+
+typedef struct {
+    export_t *export;
+    points_t points;
+    PP_ARRAY(point_t) runs;
+    pp_names_t paths; /* each after its parent */
+    pp_map_t cells;
+    bool is_damaged;
+} study_t;
+
+/* Extra-P splits a path at each "->", as in "operator->". */
+static void print_name(const char *name, FILE *out)
+{
+    char safe[4 * (PARSEC_PROF_MAX_NAME + 1)];
+    for (const char *at = pp_safe_text(safe, sizeof safe, name); *at; at++) {
+        bool is_squeezed = *at == ' ' && (at == safe || at[1] == ' ' || !at[1]);
+        if (!is_squeezed)
+            fprintf(out, *at == '-' && at[1] == '>' ? "%c " : "%c", *at);
+    }
+}
+
+/* Returns the path's number, or -1 without memory. `parent` is -1 for a root. */
+static int64_t find_path(study_t *study, int64_t parent, const char *name)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (!out)
+        return -1;
+    if (parent >= 0)
+        fprintf(out, "%s->", study->paths.list.items[parent].text);
+    print_name(name, out);
+    int64_t path = fclose(out) == 0 ? pp_names_add(&study->paths, text, length) : -1;
+    free(text);
+    return path;
+}
+
+/* Adds to the last run. */
+static bool add(study_t *study, int64_t path, int64_t exclusive, int64_t total, uint64_t count,
+                size_t nb_ranks)
+{
+    cell_t cell = {(uint32_t)path, (uint32_t)study->runs.count - 1};
+    metrics_t *metrics = path < 0 ? NULL : pp_map_put(&study->cells, &cell, NULL);
+    if (!metrics)
+        return false;
+    metrics->values[TIME] += (double)exclusive / 1e9 / (double)nb_ranks;
+    metrics->values[INCLUSIVE_TIME] += (double)total / 1e9 / (double)nb_ranks;
+    metrics->values[VISITS] += (double)count / (double)nb_ranks;
+    return true;
+}
+
+static bool add_regions(study_t *study, const analysis_t *analysis)
+{
+    int64_t paths[MAX_REGION_DEPTH + 1] = {-1};
+    for (uint32_t i = analysis->first_region; i != NONE; i = region_after(analysis, i)) {
+        const region_t *region = &analysis->regions.items[i];
+        const type_figures_t *type = &analysis->types.items[region->type];
+        int64_t path = find_path(study, paths[region->depth], type->type->name);
+        paths[region->depth + 1] = path;
+        if (path < 0 || (type->role == PARSEC_PROF_ROLE_REGION &&
+                         !add(study, path, region->exclusive, region->total, region->count,
+                              analysis->ranks.count)))
+            return false;
+    }
+    return true;
+}
+
+/* Every type but the regions is a root, as is the run itself. */
+static bool add_analysis(study_t *study, const analysis_t *analysis)
+{
+    int64_t elapsed = analysis->startup + analysis->elapsed + analysis->shutdown;
+    bool worked = add(study, find_path(study, -1, "[elapsed]"), elapsed, elapsed, 1, 1);
+    for (size_t i = 0; worked && i < analysis->type_order.count; i++) {
+        const type_figures_t *type = &analysis->types.items[analysis->type_order.items[i]];
+        if (type->role != PARSEC_PROF_ROLE_REGION)
+            worked = add(study, find_path(study, -1, type->type->name), type->exclusive,
+                         type->durations.total, type->durations.count, analysis->ranks.count);
+    }
+    return worked && add_regions(study, analysis);
+}
+
+static bool add_run(study_t *study, dbp_run_t *run, point_t point, const char *path)
+{
+    analysis_options_t options = {.spill_folder = study->export->selection.options.spill_folder};
+    analysis_t *analysis = analysis_read(run, &options);
+    if (!analysis)
+        return false;
+    if (study->points.counts_ranks)
+        point.values[0] = (double)analysis->ranks.count;
+    if (analysis->regions_cut)
+        pp_complain("note: %s has call paths that are too deep or too many, and are left out",
+                    path);
+    if (analysis->losses.gaps.count)
+        pp_complain("note: %s has gaps, whose events no metric counts", path);
+    study->is_damaged |= !dbp_run_is_whole(run);
+    bool worked = pp_array_add(&study->runs, point) && add_analysis(study, analysis);
+    analysis_free(analysis);
+    return export_allocated(study->export, worked);
+}
+
+/* Each run among a point's traces is a repetition. */
+static bool add_group(study_t *study, const point_group_t *group, const char *output)
+{
+    dbp_inputs_t *inputs;
+    if (dbp_inputs_find(group->count, (const char *const *)group->paths,
+                        &study->export->selection.options, &inputs) < 0)
+        return false;
+    bool worked = !dbp_inputs_contain(inputs, output) ||
+                  export_fail(study->export, "%s is an input; name another output", output);
+    for (size_t i = 0; worked && i < dbp_inputs_nb_runs(inputs); i++) {
+        dbp_run_t *run = NULL;
+        worked = dbp_run_open(inputs, i, &run) == 0 &&
+                 add_run(study, run, group->point, dbp_inputs_path(inputs, i));
+        dbp_run_close(run);
+    }
+    dbp_inputs_free(inputs);
+    return worked;
+}
+
+typedef struct {
+    point_t point;
+    uint32_t run;
+} ordered_t;
+
+typedef PP_ARRAY(ordered_t) order_t;
+
+static int compare_runs(const void *left, const void *right)
+{
+    const ordered_t *a = left, *b = right;
+    int order = point_compare(&a->point, &b->point);
+    return order ? order : PP_COMPARE(a->run, b->run);
+}
+
+static bool starts_point(const order_t *order, size_t i)
+{
+    return i == 0 || point_compare(&order->items[i - 1].point, &order->items[i].point) != 0;
+}
+
+/* The format's numbers have no exponent. */
+static void print_number(double number, FILE *out)
+{
+    enum { MAX_DECIMALS = 30 };
+    char text[512];
+    for (int decimals = 0; decimals <= MAX_DECIMALS; decimals++) {
+        snprintf(text, sizeof text, "%.*f", decimals, number);
+        if (fabs(strtod(text, NULL) - number) <= 1e-14 * fabs(number))
+            break;
+    }
+    fputs(text, out);
+}
+
+static void print_points(const study_t *study, const order_t *order, FILE *out)
+{
+    const pp_names_t *parameters = &study->points.parameters;
+    for (size_t i = 0; i < parameters->list.count; i++)
+        fprintf(out, "PARAMETER %s\n", parameters->list.items[i].text);
+    fputs("POINTS", out);
+    size_t count = 0;
+    for (size_t i = 0; i < order->count; i++) {
+        if (!starts_point(order, i))
+            continue;
+        count++;
+        for (size_t j = 0; j < parameters->list.count; j++) {
+            fputs(j ? " " : " (", out);
+            print_number(order->items[i].point.values[j], out);
+        }
+        fputc(')', out);
+    }
+    fputc('\n', out);
+    if (count < POINTS_FOR_A_MODEL)
+        pp_complain("note: Extra-P wants %d values of a parameter for a model, and there are %zu",
+                    POINTS_FOR_A_MODEL, count);
+}
+
+static void print_path(const study_t *study, const order_t *order, uint32_t path, FILE *out)
+{
+    fprintf(out, "\nREGION %s\n", study->paths.list.items[path].text);
+    for (int metric = 0; metric < NB_METRICS; metric++) {
+        fprintf(out, "METRIC %s", metric_names[metric]);
+        for (size_t i = 0; i < order->count; i++) {
+            const metrics_t *cell =
+                pp_map_find(&study->cells, &(cell_t){path, order->items[i].run});
+            fputs(starts_point(order, i) ? "\nDATA " : " ", out);
+            print_number(cell ? cell->values[metric] : 0, out);
+        }
+        fputc('\n', out);
+    }
+}
+
+static bool print_study(const study_t *study, FILE *out)
+{
+    order_t order = {0};
+    bool worked = true;
+    for (uint32_t i = 0; worked && i < study->runs.count; i++)
+        worked = pp_array_add(&order, (ordered_t){study->runs.items[i], i});
+    pp_array_sort(&order, compare_runs);
+    if (worked)
+        print_points(study, &order, out);
+    for (uint32_t path = 0; worked && path < study->paths.list.count; path++)
+        print_path(study, &order, path, out);
+    pp_array_free(&order);
+    return export_allocated(study->export, worked);
+}
+
+static bool write_study(study_t *study, const char *path)
+{
+    pp_output_t *output = &study->export->output;
+    if (pp_output_open(output, path, NULL) < 0)
+        return false;
+    for (size_t i = 0; i < study->points.groups.count; i++)
+        if (!add_group(study, &study->points.groups.items[i], path))
+            return false;
+    FILE *out = pp_output_stream(output);
+    return out && print_study(study, out) && pp_output_commit(output) == 0;
+}
+
+static int write_runs(export_t *export, const char *path, int count, char **words)
+{
+    study_t study = {export, .cells = PP_MAP(cell_t, metrics_t)};
+    int status = points_read(&study.points, count, words);
+    if (status == PP_EXIT_DONE && !write_study(&study, path))
+        status = PP_EXIT_FAILED;
+    points_free(&study.points);
+    pp_array_free(&study.runs);
+    pp_names_free(&study.paths);
+    pp_map_free(&study.cells);
+    return status == PP_EXIT_DONE && study.is_damaged ? PP_EXIT_DAMAGED : status;
+}
+
+const export_format_t format_extrap = {.name = "extrap",
+                                       .summary = "runs at several parameter values, for Extra-P",
+                                       .suffixes = {".extrap"},
+                                       .write_runs = write_runs};
