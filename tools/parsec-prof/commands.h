@@ -6,6 +6,7 @@ int command_run(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_export(int argc, char **argv);
+int command_refine(int argc, char **argv);
 int command_top(int argc, char **argv);
 int command_params(int argc, char **argv);
 

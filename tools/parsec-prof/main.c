@@ -9,6 +9,7 @@
 #pragma weak command_report
 #pragma weak command_diff
 #pragma weak command_export
+#pragma weak command_refine
 #pragma weak command_top
 #pragma weak command_params
 
@@ -21,6 +22,7 @@ static const struct {
     {"report", command_report, "say where a run's time went, and what limits it"},
     {"diff", command_diff, "compare two runs by task class"},
     {"export", command_export, "write a timeline page, or a trace for another tool"},
+    {"refine", command_refine, "find a filter that keeps tracing within a budget"},
     {"top", command_top, "watch the task totals of a running program"},
     {"params", command_params, "list the parameters and modules"},
 };

@@ -1,0 +1,62 @@
+"""How close parsec-prof refine brings an instrumented program to its untraced time."""
+
+import json
+import sys
+from functools import partial
+from typing import Dict
+
+from common import ROOT, in_turn, program, run, scratch, show
+
+STEPS = 4000
+HOT_SPOTS = ("assemble", "solve", "smooth")
+
+
+def measure(name: str, traced: bool, filter_file: str = "") -> Dict[str, float]:
+    """The run's seconds, and for a refined one each hot spot's time over the program's own."""
+    if not traced:
+        return {"seconds": run(name, STEPS).seconds}
+    with scratch() as folder:
+        result = run("parsec-prof", "run", "--no-report", "-o", f"{folder}/bench", "--mca",
+                     "profile_filter_file", filter_file, "--", program(name), STEPS)
+        figures = {"seconds": result.seconds}
+        if filter_file:
+            own = dict(pair.split("=") for pair in result.output.split())
+            report = json.loads(run("parsec-prof", "report", "--json", folder).output)
+            types = {row["name"]: row for row in report["types"]}
+            for spot in HOT_SPOTS:
+                if types.get(spot, {}).get("count") != STEPS:
+                    sys.exit(f"the refined trace lacks calls of {spot}")
+                figures[spot] = types[spot]["total_ns"] / 1e9 / float(own[spot])
+        return figures
+
+
+def main() -> None:
+    with scratch() as folder:
+        print(run("parsec-prof", "refine", "--budget", "2%", "-o", folder, "--",
+                  program("bench_refine"), STEPS).output)
+        for name, flags in ("plain", []), ("rebuilt", ["-finstrument-functions",
+                                                       f"@{folder}/gcc.flags"]):
+            run("gcc", "-O2", "-DBENCH_NO_REGIONS", *flags,
+                ROOT / "bench/budget/program.c", "-o", f"{folder}/{name}")
+        found = f"{folder}/regions.filter"
+        results = in_turn({"untraced": partial(measure, "bench_refine", False),
+                           "refined": partial(measure, "bench_refine", True, found),
+                           "plain": partial(measure, f"{folder}/plain", False),
+                           "rebuilt": partial(measure, f"{folder}/rebuilt", True, found),
+                           "full": partial(measure, "bench_refine", True)})
+
+    def compare(label: str, name: str, base: str, at_most: float = 0) -> None:
+        show(label, [a["seconds"] / b["seconds"] for a, b in zip(results[name], results[base])],
+             at_most or None)
+
+    show("untraced, seconds", [r["seconds"] for r in results["untraced"]])
+    compare("full tracing / untraced (the case calls for 3 or more)", "full", "untraced")
+    compare("refine's filter / untraced", "refined", "untraced", 1.05)
+    for spot in HOT_SPOTS:
+        show(f"    {spot}: its time in the trace / by the program's clock",
+             [r[spot] for r in results["refined"]])
+    compare("rebuilt with refine's flag and traced / not instrumented", "rebuilt", "plain", 1.05)
+
+
+if __name__ == "__main__":
+    main()

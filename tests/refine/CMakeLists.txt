@@ -1,0 +1,2 @@
+parsec_prof_test_program(refine_decide SOURCES decide.c LIBRARIES pp_refine)
+parsec_prof_unit_test(test_refine_parts SOURCES test_parts.c LIBRARIES pp_refine)

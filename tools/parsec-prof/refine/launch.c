@@ -1,0 +1,121 @@
+/* A forked copy of this process is `parsec-prof run`, so a traced run is just what that gives. */
+#include "tools/parsec-prof/refine/launch.h"
+
+#include "tools/common/console.h"
+#include "tools/common/file.h"
+#include "tools/parsec-prof/commands.h"
+#include "tools/parsec-prof/run/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <parsec_prof.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef int start_t(int argc, char **argv);
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+void launch_show_log(const char *log)
+{
+    char text[2048];
+    int fd = open(log, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    int64_t start = lseek(fd, 0, SEEK_END) - (int64_t)sizeof text + 1;
+    int64_t size = pp_read_at(fd, text, sizeof text - 1, start > 0 ? start : 0);
+    close(fd);
+    text[size > 0 ? size : 0] = '\0';
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+        if (*line)
+            pp_complain("| %s", line);
+}
+
+static _Noreturn void be_child(start_t *start, int argc, char **argv, const char *log)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    int out = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    if (in < 0 || out < 0 || dup2(in, STDIN_FILENO) < 0 || dup2(out, STDOUT_FILENO) < 0 ||
+        dup2(out, STDERR_FILENO) < 0) {
+        pp_complain("cannot write %s: %s", log, strerror(errno));
+        _exit(PP_EXIT_FAILED);
+    }
+    optind = 0;
+    _exit(start(argc, argv));
+}
+
+static double time_child(const char *what, start_t *start, int argc, char **argv, const char *log)
+{
+    fflush(NULL);
+    signal(SIGCHLD, SIG_DFL);
+    double begin = now();
+    pid_t child = fork();
+    if (child == 0)
+        be_child(start, argc, argv, log);
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) < 0) {
+        pp_complain("cannot start %s: %s", what, strerror(errno));
+        return -1;
+    }
+    if (status == 0)
+        return now() - begin;
+    launch_show_log(log);
+    if (WIFSIGNALED(status))
+        pp_complain("%s was killed by signal %d (%s)", what, WTERMSIG(status),
+                    strsignal(WTERMSIG(status)));
+    else
+        pp_complain("%s exited with %d; refine needs runs that succeed", what, WEXITSTATUS(status));
+    return -1;
+}
+
+/* A program that links the recorder would follow the user's own parameters. */
+static int run_untraced(int argc, char **argv)
+{
+    (void)argc;
+    setenv("PARSEC_MCA_profile_filename", "<none>", 1);
+    run_exit_as(run_child(argv).status);
+}
+
+double launch_baseline(const refine_options_t *options, const char *log)
+{
+    char *shell[] = {"/bin/sh", "-c", options->baseline, NULL};
+    return time_child("the baseline", run_untraced, 0, options->baseline ? shell : options->program,
+                      log);
+}
+
+static bool add_words(words_t *words, char *const *added, size_t most)
+{
+    for (size_t i = 0; i < most && added[i]; i++)
+        if (!pp_array_add(words, added[i]))
+            return false;
+    return true;
+}
+
+double launch_traced(const refine_options_t *options, const char *log, char *traces, char *filter)
+{
+    char *first[] = {"parsec-prof run", "--no-report", NULL};
+    char *last[] = {"--output", traces, "--mca", "profile_filter_file", filter, "--", NULL};
+    words_t words = {0};
+    double time = -1;
+    if (add_words(&words, first, SIZE_MAX) &&
+        add_words(&words, options->for_run.items, options->for_run.count) &&
+        add_words(&words, last, SIZE_MAX) && add_words(&words, options->program, SIZE_MAX) &&
+        pp_array_push(&words))
+        time =
+            time_child("the traced program", command_run, (int)words.count - 1, words.items, log);
+    else
+        pp_complain("out of memory");
+    pp_array_free(&words);
+    return time;
+}

@@ -1,0 +1,125 @@
+/* Reads the options, and checks the parameters before anything runs. */
+#include "tools/parsec-prof/refine/options.h"
+
+#include "parsec_prof/util/text.h"
+#include "tools/common/console.h"
+
+#include <getopt.h>
+#include <parsec_prof.h>
+#include <stdio.h>
+
+#define COMMAND "parsec-prof refine"
+
+static const char help[] =
+    "Usage: " COMMAND " [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
+    "Runs a program untraced and traced, and drops the functions and regions that are short and\n"
+    "frequent until tracing stays within a budget. The paths to the hot spots are kept.\n\n"
+    "  --budget PERCENT      the overhead to allow (default: 2%)\n"
+    "  --baseline COMMAND    time this shell command, and not the untraced program\n"
+    "  --iterations N        try at most this many filters, the first one empty (default: 5)\n"
+    "  --repetitions N       runs of each kind in an iteration (default: 3)\n"
+    "  -o, --output FOLDER   where the results go (default: refine). An earlier experiment\n"
+    "                        is moved to FOLDER.old-N\n"
+    "  --mca NAME VALUE      set a parameter; profile_filter_file is the filter to start from\n"
+    "  --backends LIST, --libomp WHEN, --children\n"
+    "                        as for `parsec-prof run`\n"
+    "  -h, --help, --version\n\n"
+    "Examples:\n"
+    "  gcc -O2 -finstrument-functions -o app app.c\n"
+    "  " COMMAND " --budget 2% -- ./app\n"
+    "  " COMMAND " --baseline ./app-plain --repetitions 7 -- ./app\n"
+    "  parsec-prof run --mca profile_filter_file refine/regions.filter -- ./app\n"
+    "  gcc -O2 -finstrument-functions @refine/gcc.flags -o app app.c\n\n";
+
+static int read_count(const char *flag, unsigned *count)
+{
+    uint64_t value;
+    if (!pp_parse_count(optarg, REFINE_MAX_COUNT, &value) || !value)
+        return pp_usage_error(COMMAND, "%s needs a number from 1 to %d, not '%s'", flag,
+                              REFINE_MAX_COUNT, optarg);
+    *count = (unsigned)value;
+    return REFINE_GO_ON;
+}
+
+static int read_budget(double *budget)
+{
+    uint64_t millionths;
+    if (!pp_parse_percent(optarg, &millionths) || !millionths)
+        return pp_usage_error(COMMAND, "--budget needs a percentage such as 2%%, not '%s'", optarg);
+    *budget = (double)millionths / 1e6;
+    return REFINE_GO_ON;
+}
+
+/* `first` and `second` may be NULL. */
+static int pass_on(refine_options_t *options, char *flag, char *first, char *second)
+{
+    words_t *words = &options->for_run;
+    if (pp_array_add(words, flag) && (!first || pp_array_add(words, first)) &&
+        (!second || pp_array_add(words, second)))
+        return REFINE_GO_ON;
+    pp_complain("out of memory");
+    return PP_EXIT_FAILED;
+}
+
+static int read_pair(refine_options_t *options, char *name, char *value)
+{
+    if (!value || strcmp(value, "--") == 0)
+        return pp_usage_error(COMMAND, "--mca %s needs a value: use --mca NAME VALUE", name);
+    if (strcmp(name, "profile_filename") == 0)
+        return pp_usage_error(COMMAND, "the traces go to the output folder: name that with -o");
+    if (parsec_prof_param_set(name, value) < 0)
+        return pp_usage_error(COMMAND, "%s", parsec_prof_last_error());
+    return pass_on(options, "--mca", name, value);
+}
+
+static int read_flag(refine_options_t *options, int flag, char **argv)
+{
+    switch (flag) {
+    case 'b':
+        return read_budget(&options->budget);
+    case 'B':
+        options->baseline = optarg;
+        return *optarg ? REFINE_GO_ON : pp_usage_error(COMMAND, "--baseline needs a command");
+    case 'i':
+        return read_count("--iterations", &options->iterations);
+    case 'r':
+        return read_count("--repetitions", &options->repetitions);
+    case 'o':
+        for (size_t length = strlen(optarg); length > 1 && optarg[length - 1] == '/';)
+            optarg[--length] = '\0';
+        options->folder = optarg;
+        return *optarg ? REFINE_GO_ON : pp_usage_error(COMMAND, "the folder's name is empty");
+    case 'm':
+        return read_pair(options, optarg, argv[optind] ? argv[optind++] : NULL);
+    case 'k':
+        return pass_on(options, "--backends", optarg, NULL);
+    case 'l':
+        return pass_on(options, "--libomp", optarg, NULL);
+    case 'c':
+        return pass_on(options, "--children", NULL, NULL);
+    case 'h':
+        return printf("%s%s", help, pp_exit_help) < 0;
+    case 'v':
+        return pp_print_version("parsec-prof");
+    default:
+        return pp_usage_error(COMMAND, NULL);
+    }
+}
+
+int refine_read_options(int argc, char **argv, refine_options_t *options)
+{
+    static const struct option flags[] = {
+        {"budget", 1, NULL, 'b'},      {"baseline", 1, NULL, 'B'}, {"iterations", 1, NULL, 'i'},
+        {"repetitions", 1, NULL, 'r'}, {"output", 1, NULL, 'o'},   {"mca", 1, NULL, 'm'},
+        {"backends", 1, NULL, 'k'},    {"libomp", 1, NULL, 'l'},   {"children", 0, NULL, 'c'},
+        {"help", 0, NULL, 'h'},        {"version", 0, NULL, 'v'},  {0}};
+    *options = (refine_options_t){0.02, .iterations = 5, .repetitions = 3, .folder = "refine"};
+    parsec_prof_param_sources(PARSEC_PROF_SOURCE_ENVIRONMENT | PARSEC_PROF_SOURCE_FILE);
+    int status = REFINE_GO_ON, flag;
+    while (status == REFINE_GO_ON && (flag = getopt_long(argc, argv, "+ho:", flags, NULL)) >= 0)
+        status = read_flag(options, flag, argv);
+    options->program = argv + optind;
+    if (status == REFINE_GO_ON && optind >= argc)
+        return pp_usage_error(COMMAND, "name the program to run");
+    return status;
+}
