@@ -11,6 +11,7 @@ from typing import Any
 from common import BUILD, Word, in_turn, program, run, scratch, show
 
 TILES = 310  # 5,013,320 tasks, each with a span of the runtime
+FIBONACCI = 32  # 7,049,155 tasks, of which half wait and resume
 CHOLESKY = (20, 160)
 VERDICTS = {
     "chain": "critical_path",
@@ -54,6 +55,13 @@ def large_trace(folder: str, kind: str, rounds: int) -> None:
         show("  peak MB", [r.peak_mb for r in reports])
 
 
+def recursive_trace(folder: str) -> None:
+    env = {"PARSEC_MCA_profile_filename": f"{folder}/recursive"}
+    tasks = int(run(str(BUILD / "tests/report_fibonacci"), FIBONACCI, env=env).output)
+    peak = run("parsec-prof", "report", f"{folder}/recursive-0.prof").peak_mb
+    show(f"peak bytes per task, {tasks:,} recursive tasks", [peak * 1e6 / tasks], 64)
+
+
 def wrong_verdict(folder: str, name: str) -> float:
     host = str(BUILD / "tests/report_bottleneck")
     run(host, name, "--mca", "profile_filename", f"{folder}/{name}")
@@ -88,6 +96,7 @@ def main() -> None:
             show(f"runs of `{name}` in 5 whose verdict is not {VERDICTS[name]}", [sum(wrong)], 0)
         if is_built("omp_cholesky"):
             prediction(folder)
+        recursive_trace(folder)
         if is_built("prof2h5"):
             large_trace(folder, "plain", 5)
             large_trace(folder, "linked", 3)

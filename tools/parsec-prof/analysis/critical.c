@@ -3,7 +3,7 @@
 #include "tools/parsec-prof/analysis/graph.h"
 
 typedef struct {
-    uint32_t node, word;
+    uint32_t node, at;
 } visit_t;
 
 typedef struct {
@@ -17,21 +17,19 @@ static bool enter(search_t *search, uint32_t number)
 {
     node_t *node = &search->graph->nodes.items[number];
     node->flags |= NODE_OPEN;
-    search->tail[number] = node->end - node->begin;
-    return pp_array_add(&search->stack, (visit_t){number, search->graph->first_word.items[number]});
+    search->tail[number] = node_length(search->graph, node);
+    return pp_array_add(&search->stack, (visit_t){number, search->graph->first_edge.items[number]});
 }
 
-static int64_t lag(const node_t *node, const edge_t *edge)
+static int64_t lag(const graph_t *graph, const node_t *node, const edge_t *edge)
 {
-    return node->end - node->begin - edge->early;
+    return node_length(graph, node) - edge->early;
 }
 
 /* An edge that closes a cycle, which only a faulty host records, is demoted to a guess. */
-static void break_cycle(graph_t *graph, uint32_t word)
+static void break_cycle(graph_t *graph, uint32_t at)
 {
-    graph->words[word] |= (uint32_t)EDGE_RELEASE << NODE_BITS;
-    if (graph->words[word] & WORD_FLAG && graph->words[word + 1] & WORD_FLAG)
-        graph->unusual.items[graph->words[word + 1] & ~WORD_FLAG].kind = EDGE_RELEASE;
+    graph->code[at] = (graph->code[at] & ~EDGE_KIND_MASK) | EDGE_RELEASE;
     graph->analysis->losses.broken_cycles++;
 }
 
@@ -42,17 +40,16 @@ static bool step(search_t *search)
     visit_t *visit = &search->stack.items[search->stack.count - 1];
     uint32_t number = visit->node;
     node_t *node = &graph->nodes.items[number];
-    for (uint32_t word = visit->word; word < graph->first_word.items[number + 1];
-         visit->word = word) {
-        edge_t edge = graph_edge(graph, &word);
+    for (uint32_t at = visit->at; at < graph->first_edge.items[number + 1]; visit->at = at) {
+        edge_t edge = graph_edge(graph, number, &at);
         unsigned flags = graph->nodes.items[edge.to].flags;
         if (edge.kind == EDGE_RELEASE)
             continue;
         if (flags & NODE_DONE)
             search->tail[number] =
-                most(search->tail[number], lag(node, &edge) + search->tail[edge.to]);
+                most(search->tail[number], lag(graph, node, &edge) + search->tail[edge.to]);
         else if (flags & NODE_OPEN)
-            break_cycle(graph, visit->word);
+            break_cycle(graph, visit->at);
         else
             return enter(search, edge.to);
     }
@@ -80,27 +77,29 @@ static void follow(const search_t *search, uint32_t number)
     while (number != NONE) {
         const node_t *node = &graph->nodes.items[number];
         edge_t best = {.to = NONE};
-        for (uint32_t word = graph->first_word.items[number];
-             best.to == NONE && word < graph->first_word.items[number + 1];) {
-            edge_t edge = graph_edge(graph, &word);
+        for (uint32_t at = graph->first_edge.items[number];
+             best.to == NONE && at < graph->first_edge.items[number + 1];) {
+            edge_t edge = graph_edge(graph, number, &at);
             if (edge.kind != EDGE_RELEASE &&
-                lag(node, &edge) + search->tail[edge.to] == search->tail[number])
+                lag(graph, node, &edge) + search->tail[edge.to] == search->tail[number])
                 best = edge;
         }
-        path_visit(graph, ANALYSIS_CRITICAL_PATH, number, lag(node, &best), best.to, best.kind);
+        path_visit(graph, ANALYSIS_CRITICAL_PATH, number, lag(graph, node, &best), best.to,
+                   best.kind);
         number = best.to;
     }
 }
 
 static void date_successors(graph_t *graph, uint32_t number)
 {
-    int64_t end = graph->nodes.items[number].end;
-    for (uint32_t word = graph->first_word.items[number];
-         word < graph->first_word.items[number + 1];) {
-        edge_t edge = graph_edge(graph, &word);
+    int64_t end = node_end(graph, &graph->nodes.items[number]);
+    for (uint32_t at = graph->first_edge.items[number]; at < graph->first_edge.items[number + 1];) {
+        edge_t edge = graph_edge(graph, number, &at);
         node_t *target = &graph->nodes.items[edge.to];
-        if (target->flags & NODE_UNRECORDED)
-            target->begin = target->end = most(target->end, end - edge.early);
+        if (target->flags & NODE_UNRECORDED) {
+            target->begin = most(target->begin, end - edge.early);
+            node_set_end(graph, target, target->begin);
+        }
     }
 }
 

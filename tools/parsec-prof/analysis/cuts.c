@@ -20,9 +20,9 @@ static void find_cuts(graph_t *graph, cuts_t *cuts)
             continue;
         cut.piece = pieces_leaving(graph, cut.task, cut.time);
         const node_t *node = &graph->nodes.items[cut.piece];
-        bool is_inside =
-            cut.time < node->end || cut.piece == pieces_leaving(graph, cut.task, INT64_MAX);
-        if (node->begin < cut.time && cut.time <= node->end && is_inside &&
+        bool is_inside = cut.time < node_end(graph, node) ||
+                         cut.piece == pieces_leaving(graph, cut.task, INT64_MAX);
+        if (node->begin < cut.time && cut.time <= node_end(graph, node) && is_inside &&
             link.from.time > node->begin)
             allocated(graph->analysis, pp_array_add(cuts, cut));
     }
@@ -37,13 +37,14 @@ static int compare_cuts(const void *first, const void *second)
 
 static bool cut_piece(graph_t *graph, const cut_t *cut)
 {
-    node_t *piece = &graph->nodes.items[cut->piece], tail = *piece;
-    tail.begin = piece->end = cut->time;
-    tail.flags = NODE_CONTINUES | NODE_CUT;
+    node_t *piece = &graph->nodes.items[cut->piece];
+    wide_node_t rest = {node_end(graph, piece), node_lane(graph, piece), node_type(graph, piece)};
+    node_t tail = node_make(graph, cut->time, rest, NODE_CONTINUES | NODE_CUT);
+    node_set_end(graph, piece, cut->time);
     graph->nodes.items[cut->task].flags |= NODE_HAS_MORE;
     if (graph->lead)
         graph->lead[cut->piece] = 0;
-    continuation_t continuation = {cut->task, (uint32_t)graph->nodes.count, NONE};
+    continuation_t continuation = {cut->task, (uint32_t)graph->nodes.count, NONE, NONE};
     return pp_array_add(&graph->nodes, tail) && pp_array_add(&graph->cut_from, cut->piece) &&
            pp_array_add(&graph->continuations, continuation);
 }
@@ -59,6 +60,6 @@ void cuts_apply(graph_t *graph)
             !allocated(graph->analysis, cut_piece(graph, &cuts.items[i])))
             break;
     if (cuts.count)
-        pieces_sort(graph, &graph->continuations);
+        pieces_sort(graph);
     pp_array_free(&cuts);
 }

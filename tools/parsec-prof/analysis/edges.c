@@ -1,5 +1,5 @@
-/* Turns links into edges between nodes. The journal is read twice: to count each node's words, and
- * to fill them in. */
+/* Turns links into edges between nodes. The edges wait in a journal until the tables that found
+ * their nodes have been freed, and are then put in the order of their sources. */
 #include "tools/parsec-prof/analysis/graph.h"
 
 typedef struct {
@@ -11,28 +11,20 @@ typedef struct {
     graph_t *graph;
     pp_map_t unrecorded;
     PP_ARRAY(receipt_t) receipts;
-    uint64_t nb_words;
+    journal_t *edges; /* each as its source and its code */
+    int64_t last_source;
+    uint64_t nb_bytes;
     /* NULL if no task waits. Else each task's spawner, and then its nearest ancestor that waits. */
     uint32_t *waiter;
 } builder_t;
 
 static inline void add_edge(builder_t *builder, uint32_t from, edge_t edge)
 {
-    graph_t *graph = builder->graph;
-    bool has_second = edge.early || edge.arrival != NO_ARRIVAL;
-    uint32_t *word = &graph->first_word.items[from + 1];
-    if (!graph->words) {
-        *word += 1 + has_second;
-        builder->nb_words += 1 + has_second;
-        return;
-    }
-    graph->words[(*word)++] = edge.to | edge.kind << NODE_BITS | (has_second ? WORD_FLAG : 0);
-    if (edge.arrival != NO_ARRIVAL || (uint64_t)edge.early >= WORD_FLAG) {
-        graph->words[(*word)++] = WORD_FLAG | (uint32_t)graph->unusual.count;
-        allocated(graph->analysis, pp_array_add(&graph->unusual, edge));
-    } else if (has_second) {
-        graph->words[(*word)++] = (uint32_t)edge.early;
-    }
+    uint8_t *code = journal_put_change(journal_room(builder->edges), &builder->last_source, from);
+    uint8_t *end = edge_put(code, from, &edge);
+    journal_commit(builder->edges, end);
+    builder->graph->first_edge.items[from + 1] += (uint32_t)(end - code);
+    builder->nb_bytes += (uint64_t)(end - code);
 }
 
 static void add_plain_edge(builder_t *builder, uint32_t from, uint32_t to, edge_kind_t kind)
@@ -47,10 +39,10 @@ static uint32_t unrecorded_task(builder_t *builder, const dbp_task_t *end)
     const uint32_t *known = pp_map_find(&builder->unrecorded, &identity);
     if (known)
         return *known;
-    node_t node = {INT64_MIN, INT64_MIN, NONE, 0, NODE_UNRECORDED};
+    node_t node = node_make(graph, INT64_MIN, (wide_node_t){INT64_MIN, NONE, 0}, NODE_UNRECORDED);
     uint32_t *number = NULL;
     if (!allocated(graph->analysis,
-                   pp_array_extend(&graph->first_word, graph->nodes.count + 2) &&
+                   pp_array_extend(&graph->first_edge, graph->nodes.count + 2) &&
                        pp_array_add(&graph->nodes, node) &&
                        (number = pp_map_put(&builder->unrecorded, &identity, NULL))))
         return NONE;
@@ -100,7 +92,7 @@ static uint32_t message_target(const graph_t *graph, uint32_t task, const stored
 {
     uint32_t running = pieces_leaving(graph, task, link->to.time);
     const node_t *node = &graph->nodes.items[running];
-    if (link->to.time < node->end && link->from.time <= node->begin)
+    if (link->to.time < node_end(graph, node) && link->from.time <= node->begin)
         return running;
     return pieces_entering(graph, task, link->to.time);
 }
@@ -115,7 +107,8 @@ static void add_link(builder_t *builder, const stored_link_t *link)
     uint32_t from = pieces_leaving(graph, source, link->from.time);
     if (link->kind != PARSEC_PROF_LINK_DEPENDENCY) {
         const node_t *node = &graph->nodes.items[from];
-        edge.early = node->end - clamp(link->from.time, node->begin, node->end);
+        edge.early =
+            node_end(graph, node) - clamp(link->from.time, node->begin, node_end(graph, node));
     } else if (link->is_remote) {
         edge.arrival = find_arrival(builder, link);
     }
@@ -124,25 +117,24 @@ static void add_link(builder_t *builder, const stored_link_t *link)
                   : pieces_entering(graph, target, link->to.time);
     add_edge(builder, from, edge);
     graph->nb_link_edges++;
-    if (link->kind == PARSEC_PROF_LINK_SPAWN && builder->waiter && !graph->words &&
-        !link->is_remote && source < target && target < graph->nb_pieces)
+    if (link->kind == PARSEC_PROF_LINK_SPAWN && builder->waiter && !link->is_remote &&
+        source < target && target < graph->nb_pieces)
         builder->waiter[target] = source;
 }
 
 static void add_continuations(builder_t *builder)
 {
     graph_t *graph = builder->graph;
-    const continuation_t *pieces = graph->continuations.items, *wait = graph->after_waits.items;
-    for (size_t i = 0, waits = 0; i < graph->continuations.count; i++) {
+    const continuation_t *pieces = graph->continuations.items;
+    for (size_t i = 0; i < graph->continuations.count; i++) {
         uint32_t node = pieces[i].node, other = pieces[i].other;
         uint32_t previous =
             i && pieces[i - 1].task == pieces[i].task ? pieces[i - 1].node : pieces[i].task;
         add_plain_edge(builder, previous, node, EDGE_SEQUENCE);
-        if (waits == graph->after_waits.count || wait[waits].node != node)
-            continue;
-        waits++;
-        if (other != NONE && graph_rank(graph, other) == graph_rank(graph, node) &&
-            graph->nodes.items[other].end > graph->nodes.items[previous].end) {
+        if (pieces[i].next_after_wait == node && other != NONE &&
+            graph_rank(graph, other) == graph_rank(graph, node) &&
+            node_end(graph, &graph->nodes.items[other]) >
+                node_end(graph, &graph->nodes.items[previous])) {
             add_plain_edge(builder, other, node, EDGE_RELEASE);
             graph->nb_releases++;
         }
@@ -163,7 +155,7 @@ static void add_joins(builder_t *builder)
         uint32_t last = pieces_leaving(graph, task, INT64_MAX), join = NONE;
         for (uint32_t above = waiter[task], tries = MAX_ANCESTORS;
              join == NONE && above != NONE && tries--; above = waiter[above])
-            join = pieces_after_wait(graph, above, graph->nodes.items[last].end);
+            join = pieces_after_wait(graph, above, node_end(graph, &graph->nodes.items[last]));
         if (join != NONE)
             add_plain_edge(builder, last, join, EDGE_LOCAL);
     }
@@ -172,24 +164,29 @@ static void add_joins(builder_t *builder)
 static void add_all(builder_t *builder)
 {
     workspace_t *workspace = builder->graph->analysis->workspace;
-    builder->graph->nb_link_edges = builder->graph->nb_releases = 0;
     add_continuations(builder);
     journal_reader_t reader = {.journal = &workspace->links.journal};
     for (stored_link_t link = {0}; links_next(&reader, &link);)
         if (!workspace->error)
             add_link(builder, &link);
-    if (builder->waiter)
+    if (builder->waiter && !workspace->error)
         add_joins(builder);
+}
+
+static journal_t *open_journal(analysis_t *analysis)
+{
+    journal_t *journal = calloc(1, sizeof *journal);
+    if (allocated(analysis, journal))
+        journal_init(journal, analysis->options.spill_folder, &analysis->workspace->error);
+    return journal;
 }
 
 /* Ready times wait in a journal of their own, so that the index of rows can go. */
 static void resolve_ready_times(graph_t *graph)
 {
     analysis_t *analysis = graph->analysis;
-    graph->ready_nodes = calloc(1, sizeof(journal_t));
-    if (!allocated(analysis, graph->ready_nodes))
+    if (!(graph->ready_nodes = open_journal(analysis)))
         return;
-    journal_init(graph->ready_nodes, analysis->options.spill_folder, &analysis->workspace->error);
     journal_reader_t reader = {.journal = &analysis->workspace->links.ready_journal};
     int64_t last_node = 0, last_time = 0;
     for (dbp_ready_t ready = {0}; links_next_ready(&reader, &ready);) {
@@ -203,24 +200,29 @@ static void resolve_ready_times(graph_t *graph)
     }
 }
 
-static void count_and_fill(builder_t *builder)
+static void order_by_source(builder_t *builder)
 {
     graph_t *graph = builder->graph;
-    workspace_t *workspace = graph->analysis->workspace;
-    add_all(builder);
-    if (!workspace->error && (graph->nodes.count >= MAX_NODES || builder->nb_words >= NONE))
-        workspace->error = -EOVERFLOW;
-    if (workspace->error ||
-        !(graph->words = allocate(graph->analysis, builder->nb_words, sizeof *graph->words)))
+    if (graph->nodes.count >= MAX_NODES || builder->nb_bytes >= NONE) {
+        graph->analysis->workspace->error = -EOVERFLOW;
         return;
-    /* Entry n + 1 is where node n's next word goes, and so ends as the first of node n + 1. */
-    uint32_t *first = graph->first_word.items, sum = 0;
+    }
+    if (!(graph->code = allocate(graph->analysis, builder->nb_bytes, 1)))
+        return;
+    /* Entry n + 1 is where node n's next edge goes, and so ends as the first of node n + 1. */
+    uint32_t *first = graph->first_edge.items, sum = 0;
     for (size_t node = 0; node < graph->nodes.count; node++) {
         uint32_t count = first[node + 1];
         first[node + 1] = sum;
         sum += count;
     }
-    add_all(builder);
+    journal_reader_t reader = {.journal = builder->edges};
+    for (int64_t last = 0; journal_more(&reader);) {
+        uint32_t from = (uint32_t)journal_get_change(&reader, &last);
+        edge_t edge = edge_get(&reader, from);
+        first[from + 1] =
+            (uint32_t)(edge_put(graph->code + first[from + 1], from, &edge) - graph->code);
+    }
 }
 
 void edges_build(graph_t *graph)
@@ -231,26 +233,33 @@ void edges_build(graph_t *graph)
     for (receipt_t receipt; links_next_receipt(&reader, &receipt);)
         allocated(analysis, pp_array_add(&builder.receipts, receipt));
     pp_array_sort(&builder.receipts, compare_receipts);
-    if (graph->after_waits.count)
+    if (graph->has_waits)
         builder.waiter = allocate(analysis, graph->nb_pieces, sizeof *builder.waiter);
     if (builder.waiter)
         memset(builder.waiter, 0xFF, graph->nb_pieces * sizeof *builder.waiter);
-    if (allocated(analysis, pp_array_extend(&graph->first_word, graph->nodes.count + 1)))
-        count_and_fill(&builder);
+    if ((builder.edges = open_journal(analysis)) &&
+        allocated(analysis, pp_array_extend(&graph->first_edge, graph->nodes.count + 1)))
+        add_all(&builder);
     analysis->losses.unrecorded_tasks = builder.unrecorded.count;
     analysis->has_ready = analysis->has_graph = graph->nb_link_edges > 0;
     resolve_ready_times(graph);
     free(builder.waiter);
     pp_map_free(&builder.unrecorded);
     pp_array_free(&builder.receipts);
+    pieces_forget_rows(graph);
+    if (!analysis->workspace->error)
+        order_by_source(&builder);
+    if (builder.edges)
+        journal_free(builder.edges);
+    free(builder.edges);
 }
 
-uint32_t edges_source(const graph_t *graph, uint32_t word)
+uint32_t edges_source(const graph_t *graph, uint32_t at)
 {
     uint32_t low = 0, high = (uint32_t)graph->nodes.count - 1;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
-        if (graph->first_word.items[middle + 1] <= word)
+        if (graph->first_edge.items[middle + 1] <= at)
             low = middle + 1;
         else
             high = middle;

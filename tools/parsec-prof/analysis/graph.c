@@ -24,9 +24,9 @@ static void graph_free(graph_t *graph)
     free(graph->ready_nodes);
     pp_array_free(&graph->nodes);
     pp_array_free(&graph->cut_from);
-    pp_array_free(&graph->first_word);
-    pp_array_free(&graph->unusual);
-    free(graph->words);
+    pp_array_free(&graph->first_edge);
+    pp_array_free(&graph->wide);
+    free(graph->code);
 }
 
 void graph_analyse(analysis_t *analysis)
@@ -35,10 +35,10 @@ void graph_analyse(analysis_t *analysis)
         void (*run)(graph_t *);
         bool needs_edges;
     } steps[] = {
-        {pieces_load, false},        {cuts_apply, false},        {edges_build, false},
-        {pieces_forget_rows, false}, {critical_path_find, true}, {inputs_find, false},
-        {real_path_find, true},      {forget_inputs, false},     {idle_split, false},
-        {forget_ready, false},       {replay_predict, true},
+        {pieces_load, false},       {cuts_apply, false},  {edges_build, false},
+        {critical_path_find, true}, {inputs_find, false}, {real_path_find, true},
+        {forget_inputs, false},     {idle_split, false},  {forget_ready, false},
+        {replay_predict, true},
     };
     workspace_t *workspace = analysis->workspace;
     if (!analysis->tasks || !(workspace->links.nb_links || workspace->links.nb_ready))

@@ -5,22 +5,24 @@
  * to have been ready before it began. */
 #include "tools/parsec-prof/analysis/graph.h"
 
+/* The edge's `to` means nothing. */
 static edge_t input_of(const graph_t *graph, uint32_t node)
 {
-    uint32_t word = graph->input[node];
-    return graph_edge(graph, &word);
+    uint32_t at = graph->input[node];
+    return graph_edge(graph, 0, &at);
 }
 
-static void offer(graph_t *graph, const node_t *source, const edge_t *edge, uint32_t word)
+static void offer(graph_t *graph, const node_t *source, const edge_t *edge, uint32_t at)
 {
-    int64_t time = edge->arrival != NO_ARRIVAL ? edge->arrival : source->end - edge->early;
+    int64_t time =
+        edge->arrival != NO_ARRIVAL ? edge->arrival : node_end(graph, source) - edge->early;
     /* Before a cut, the task may have been waiting for the message all along. */
     if (edge->kind == EDGE_SEQUENCE && graph->nodes.items[edge->to].flags & NODE_CUT)
         time = source->begin;
     int64_t *latest = &graph->ready[edge->to];
     if (graph->input[edge->to] == NONE || time > *latest ||
         (time == *latest && edge->kind == EDGE_SEQUENCE)) {
-        graph->input[edge->to] = word;
+        graph->input[edge->to] = at;
         *latest = time;
     }
 }
@@ -28,10 +30,10 @@ static void offer(graph_t *graph, const node_t *source, const edge_t *edge, uint
 /* A guess at what ended a wait counts only where no link explains it. */
 static void offer_all(graph_t *graph, bool releases)
 {
-    for (uint32_t node = 0, word = 0; node < graph->nodes.count; node++)
-        while (word < graph->first_word.items[node + 1]) {
-            uint32_t start = word;
-            edge_t edge = graph_edge(graph, &word);
+    for (uint32_t node = 0, at = 0; node < graph->nodes.count; node++)
+        while (at < graph->first_edge.items[node + 1]) {
+            uint32_t start = at;
+            edge_t edge = graph_edge(graph, node, &at);
             if ((edge.kind == EDGE_RELEASE) == releases &&
                 (!releases ||
                  (graph->input[edge.to] != NONE && input_of(graph, edge.to).kind == EDGE_SEQUENCE)))
@@ -77,7 +79,7 @@ static void sum_ready_times(graph_t *graph)
         int64_t ready = graph->ready[number] = least(graph->ready[number], node->begin);
         if (node->flags & NODE_UNRECORDED)
             continue;
-        type_figures_t *figures = &graph->analysis->types.items[node->type];
+        type_figures_t *figures = &graph->analysis->types.items[node_type(graph, node)];
         figures->ready += node->begin - ready;
         if (node->flags & NODE_CONTINUES)
             figures->blocked = most(figures->blocked - (node->begin - ready), 0);
@@ -88,7 +90,7 @@ static void sum_ready_times(graph_t *graph)
 static int64_t message_delay(const graph_t *graph, uint32_t number, int64_t free_since)
 {
     const node_t *source = &graph->nodes.items[edges_source(graph, graph->input[number])];
-    int64_t sent = source->end - input_of(graph, number).early;
+    int64_t sent = node_end(graph, source) - input_of(graph, number).early;
     bool is_hidden = graph->nodes.items[number].flags & NODE_READY_GUESSED && free_since > sent;
     return is_hidden || source->flags & NODE_UNRECORDED ? -1 : most(graph->ready[number] - sent, 0);
 }
@@ -103,7 +105,7 @@ static void measure_model(graph_t *graph, int64_t *free_since)
         free_since[lane] = analysis->begin;
     for (uint32_t number = 0; number < graph->nb_pieces; number++) {
         const node_t *node = &graph->nodes.items[number];
-        int64_t *since = &free_since[node->lane], gap = most(node->begin - *since, 0);
+        int64_t *since = &free_since[node_lane(graph, node)], gap = most(node->begin - *since, 0);
         if (!(node->flags & NODE_READY_GUESSED))
             overhead += least(gap, node->begin - graph->ready[number]);
         else if (gap < BRIEF_NS && !(node->flags & NODE_REMOTE))
@@ -111,7 +113,7 @@ static void measure_model(graph_t *graph, int64_t *free_since)
         int64_t delay = node->flags & NODE_REMOTE ? message_delay(graph, number, *since) : -1;
         if (delay >= 0)
             allocated(analysis, distribution_add(&delays, delay));
-        *since = node->end;
+        *since = node_end(graph, node);
     }
     distribution_close(&delays);
     analysis->task_overhead = overhead / most(graph->nb_pieces, 1);

@@ -27,7 +27,8 @@ void path_visit(graph_t *graph, analysis_path_t path, uint32_t node, int64_t tim
     }
     path_share_t part = {next == NONE || kind != EDGE_SEQUENCE, time};
     add_share(&figures->total, part);
-    add_share(&analysis->types.items[graph->nodes.items[node].type].paths[path], part);
+    add_share(&analysis->types.items[node_type(graph, &graph->nodes.items[node])].paths[path],
+              part);
     add_share(&analysis->ranks.items[graph_rank(graph, node)].paths[path], part);
     mark(graph, &analysis->workspace->marks[path], node);
 }

@@ -25,7 +25,7 @@ static void leave_state(loader_t *loader, const change_t *change)
     lane_state_t *lane = &loader->lanes[change->lane];
     int64_t length = change->time - lane->watch.since;
     if (lane->watch.state == STATE_TASK) {
-        graph->nodes.items[lane->piece].end = change->time;
+        node_set_end(graph, &graph->nodes.items[lane->piece], change->time);
         loader->last_ended = lane->piece;
         lane->leading = true;
     } else if (lane->watch.state == STATE_RUNTIME && lane->leading) {
@@ -42,18 +42,20 @@ static void add_piece(loader_t *loader, const change_t *change)
 {
     graph_t *graph = loader->graph;
     node_t *nodes = graph->nodes.items;
-    nodes[change->piece] =
-        (node_t){change->time, change->time + change->length, change->lane, change->type, 0};
+    wide_node_t rest = {change->time + change->length, change->lane, change->type};
+    nodes[change->piece] = node_make(graph, change->time, rest, 0);
     if (change->flags & PIECE_BEGINS_SPAN)
         index_row(graph, change->row, change->task);
     if (change->task == change->piece)
         return;
     nodes[change->piece].flags |= NODE_CONTINUES;
     nodes[change->task].flags |= NODE_HAS_MORE;
-    continuation_t piece = {change->task, change->piece, loader->last_ended};
+    continuation_t piece = {change->task, change->piece, loader->last_ended, NONE};
+    if (change->flags & PIECE_AFTER_WAIT) {
+        piece.next_after_wait = piece.node;
+        graph->has_waits = true;
+    }
     allocated(graph->analysis, pp_array_add(&graph->continuations, piece));
-    if (change->flags & PIECE_AFTER_WAIT)
-        allocated(graph->analysis, pp_array_add(&graph->after_waits, piece));
 }
 
 static void read_timeline(loader_t *loader)
@@ -79,11 +81,21 @@ static int compare_continuations(const void *first, const void *second, void *co
     return order ? order : PP_COMPARE(a->node, b->node);
 }
 
-void pieces_sort(graph_t *graph, continuations_t *list)
+void pieces_sort(graph_t *graph)
 {
-    if (list->count)
-        qsort_r(list->items, list->count, sizeof *list->items, compare_continuations,
-                graph->nodes.items);
+    continuation_t *pieces = graph->continuations.items;
+    size_t count = graph->continuations.count;
+    if (!count)
+        return;
+    qsort_r(pieces, count, sizeof *pieces, compare_continuations, graph->nodes.items);
+    for (size_t i = count - 1; i--;)
+        if (pieces[i].next_after_wait != pieces[i].node && pieces[i].task == pieces[i + 1].task)
+            pieces[i].next_after_wait = pieces[i + 1].next_after_wait;
+    for (uint32_t bucket = 0, i = 0; bucket <= graph->nb_pieces / TASKS_PER_BUCKET + 1; bucket++) {
+        while (i < count && pieces[i].task / TASKS_PER_BUCKET < bucket)
+            i++;
+        graph->first_continuation[bucket] = i;
+    }
 }
 
 void pieces_load(graph_t *graph)
@@ -91,7 +103,7 @@ void pieces_load(graph_t *graph)
     analysis_t *analysis = graph->analysis;
     workspace_t *workspace = analysis->workspace;
     if (analysis->tasks >= MAX_NODES || workspace->timeline.nb_pieces >= MAX_NODES ||
-        workspace->nb_rows >= NONE || analysis->types.count >> TYPE_BITS) {
+        workspace->nb_rows >= NONE) {
         workspace->error = -EOVERFLOW;
         return;
     }
@@ -99,6 +111,8 @@ void pieces_load(graph_t *graph)
     graph->nb_pieces = workspace->timeline.nb_pieces;
     graph->rows.bits = allocate(analysis, nb_words, sizeof *graph->rows.bits);
     graph->rows.before = allocate(analysis, nb_words, sizeof *graph->rows.before);
+    graph->first_continuation =
+        allocate(analysis, graph->nb_pieces / TASKS_PER_BUCKET + 1, sizeof(uint32_t));
     loader_t loader = {graph, allocate(analysis, analysis->lanes.count, sizeof(lane_state_t)),
                        NONE};
     if (allocated(analysis, pp_array_reserve(&graph->nodes, graph->nb_pieces)) &&
@@ -108,8 +122,7 @@ void pieces_load(graph_t *graph)
         for (size_t i = 1; i < nb_words; i++)
             graph->rows.before[i] =
                 graph->rows.before[i - 1] + (uint32_t)__builtin_popcountll(graph->rows.bits[i - 1]);
-        pieces_sort(graph, &graph->continuations);
-        pieces_sort(graph, &graph->after_waits);
+        pieces_sort(graph);
     }
     free(loader.lanes);
 }
@@ -125,14 +138,14 @@ uint32_t pieces_task(const graph_t *graph, int64_t row)
     return graph->rows.tasks.items[position + (uint32_t)__builtin_popcountll(word & (bit - 1))];
 }
 
-/* How many of the list are of an earlier task, or of this one and begin before `time`. */
-static size_t count_before(const graph_t *graph, const continuations_t *list, uint32_t task,
-                           int64_t time)
+/* How many continuations are of an earlier task, or of this one and begin before `time`. */
+static size_t count_before(const graph_t *graph, uint32_t task, int64_t time)
 {
-    size_t low = 0, high = list->count;
+    const uint32_t *bucket = &graph->first_continuation[task / TASKS_PER_BUCKET];
+    size_t low = bucket[0], high = bucket[1];
     while (low < high) {
         size_t middle = (low + high) / 2;
-        const continuation_t *piece = &list->items[middle];
+        const continuation_t *piece = &graph->continuations.items[middle];
         if (piece->task < task ||
             (piece->task == task && graph->nodes.items[piece->node].begin < time))
             low = middle + 1;
@@ -142,9 +155,11 @@ static size_t count_before(const graph_t *graph, const continuations_t *list, ui
     return low;
 }
 
-static uint32_t node_at(const continuations_t *list, size_t index, uint32_t task)
+static uint32_t node_at(const graph_t *graph, size_t index, uint32_t task)
 {
-    return index < list->count && list->items[index].task == task ? list->items[index].node : NONE;
+    const continuation_t *pieces = graph->continuations.items;
+    return index < graph->continuations.count && pieces[index].task == task ? pieces[index].node
+                                                                            : NONE;
 }
 
 /* The last piece that has begun at `time`, or else the first. */
@@ -152,9 +167,8 @@ uint32_t pieces_leaving(const graph_t *graph, uint32_t task, int64_t time)
 {
     if (!(graph->nodes.items[task].flags & NODE_HAS_MORE))
         return task;
-    const continuations_t *list = &graph->continuations;
-    size_t count = count_before(graph, list, task, least(time, INT64_MAX - 1) + 1);
-    uint32_t node = node_at(list, count - 1, task);
+    size_t count = count_before(graph, task, least(time, INT64_MAX - 1) + 1);
+    uint32_t node = node_at(graph, count - 1, task);
     return node == NONE ? task : node;
 }
 
@@ -164,16 +178,16 @@ uint32_t pieces_entering(const graph_t *graph, uint32_t task, int64_t time)
     const node_t *first = &graph->nodes.items[task];
     if (!(first->flags & NODE_HAS_MORE) || first->begin >= time)
         return task;
-    const continuations_t *list = &graph->continuations;
-    size_t count = count_before(graph, list, task, time);
-    uint32_t node = node_at(list, count, task);
-    return node == NONE ? node_at(list, count - 1, task) : node;
+    size_t count = count_before(graph, task, time);
+    uint32_t node = node_at(graph, count, task);
+    return node == NONE ? node_at(graph, count - 1, task) : node;
 }
 
 uint32_t pieces_after_wait(const graph_t *graph, uint32_t task, int64_t time)
 {
-    const continuations_t *list = &graph->after_waits;
-    return node_at(list, count_before(graph, list, task, time), task);
+    size_t index = count_before(graph, task, time);
+    return node_at(graph, index, task) == NONE ? NONE
+                                               : graph->continuations.items[index].next_after_wait;
 }
 
 void pieces_forget_rows(graph_t *graph)
@@ -183,5 +197,6 @@ void pieces_forget_rows(graph_t *graph)
     pp_array_free(&graph->rows.tasks);
     graph->rows = (row_index_t){0};
     pp_array_free(&graph->continuations);
-    pp_array_free(&graph->after_waits);
+    free(graph->first_continuation);
+    graph->first_continuation = NULL;
 }

@@ -24,7 +24,8 @@ static void add_wait(graph_t *graph, waits_t *waits, uint32_t node, int64_t sinc
 static int64_t lead_of(const graph_t *graph, uint32_t source, uint32_t target, const edge_t *edge)
 {
     bool counts = graph->lead && source < graph->nb_pieces && !edge->early &&
-                  graph->nodes.items[source].lane != graph->nodes.items[target].lane;
+                  node_lane(graph, &graph->nodes.items[source]) !=
+                      node_lane(graph, &graph->nodes.items[target]);
     return counts ? graph->lead[source] : 0;
 }
 
@@ -51,7 +52,8 @@ static uint32_t last_node(const graph_t *graph)
 {
     uint32_t last = 0;
     for (uint32_t node = 1; node < graph->nb_pieces + graph->cut_from.count; node++)
-        if (graph->nodes.items[node].end >= graph->nodes.items[last].end)
+        if (node_end(graph, &graph->nodes.items[node]) >=
+            node_end(graph, &graph->nodes.items[last]))
             last = node;
     return last;
 }
@@ -77,20 +79,21 @@ static void walk_back(graph_t *graph, waits_t *waits)
     analysis_t *analysis = graph->analysis;
     uint32_t number = last_node(graph), next = NONE;
     int64_t time = analysis->begin + analysis->elapsed;
-    analysis->delays[DELAY_UNEXPLAINED] += time - graph->nodes.items[number].end;
-    time = graph->nodes.items[number].end;
+    analysis->delays[DELAY_UNEXPLAINED] += time - node_end(graph, &graph->nodes.items[number]);
+    time = node_end(graph, &graph->nodes.items[number]);
     for (edge_t edge = {0};;) {
         node_t *node = &graph->nodes.items[number];
         int64_t begin = clamp(node->begin, analysis->begin, time);
         path_visit(graph, ANALYSIS_REAL_PATH, number, time - begin, next, edge.kind);
         node->flags |= NODE_WALKED;
         time = begin;
-        uint32_t word = graph->input[number];
-        uint32_t source = word == NONE ? NONE : edges_source(graph, word);
+        uint32_t at = graph->input[number];
+        uint32_t source = at == NONE ? NONE : edges_source(graph, at);
         if (source == NONE || graph->nodes.items[source].flags & NODE_WALKED)
             break;
-        edge = graph_edge(graph, &word);
-        int64_t left = clamp(graph->nodes.items[source].end - edge.early, analysis->begin, time);
+        edge = graph_edge(graph, source, &at);
+        int64_t left =
+            clamp(node_end(graph, &graph->nodes.items[source]) - edge.early, analysis->begin, time);
         if (graph->nodes.items[source].flags & NODE_UNRECORDED && !(node->flags & NODE_UNRECORDED))
             node->flags |= NODE_UNEXPLAINED; /* the unrecorded task ran somewhere in this gap */
         split_gap(graph, waits, number, left, time, lead_of(graph, source, number, &edge));
@@ -135,8 +138,8 @@ static void count_waits_until(watcher_t *watcher, waits_t *waits, uint32_t rank,
         int64_t next = *begun ? node->begin : wait->since;
         if (next > time)
             return;
-        count_worker(watcher->graph->analysis, node, watcher->watches[node->lane], next,
-                     *begun ? 1 : -1);
+        count_worker(watcher->graph->analysis, node,
+                     watcher->watches[node_lane(watcher->graph, node)], next, *begun ? 1 : -1);
         waits->count -= *begun;
     }
 }

@@ -45,7 +45,7 @@ static int64_t scaled(const replay_t *replay, const node_t *node, int64_t time)
 {
     if (!replay->prediction->sped_up || node->flags & NODE_UNRECORDED)
         return time;
-    double speedup = replay->graph->analysis->types.items[node->type].speedup;
+    double speedup = replay->graph->analysis->types.items[node_type(replay->graph, node)].speedup;
     return speedup > 0 ? llround(fmin((double)time / speedup, 1e18)) : time;
 }
 
@@ -55,27 +55,29 @@ static int64_t take_worker(replay_t *replay, const node_t *node, int64_t ready)
     const analysis_t *analysis = replay->graph->analysis;
     if (node->flags & NODE_UNRECORDED)
         return ready;
-    pool_t *pool = pool_of(replay, &analysis->lanes.items[node->lane]);
+    pool_t *pool = pool_of(replay, &analysis->lanes.items[node_lane(replay->graph, node)]);
     timed_heap_t *used = &pool->free_at;
     int64_t begin = ready;
     if (used->count && (used->count >= pool->size || used->items[0].time <= ready))
         begin = most(ready, timed_pop(used).time);
     begin = most(begin + analysis->task_overhead, 0);
-    return timed_push(used, begin + scaled(replay, node, node->end - node->begin), 0) ? begin : -1;
+    return timed_push(used, begin + scaled(replay, node, node_length(replay->graph, node)), 0)
+               ? begin
+               : -1;
 }
 
 static bool run_node(replay_t *replay, timed_t next)
 {
     const graph_t *graph = replay->graph;
     const node_t *node = &graph->nodes.items[next.number];
-    int64_t begin = take_worker(replay, node, next.time), length = node->end - node->begin;
+    int64_t begin = take_worker(replay, node, next.time), length = node_length(graph, node);
     if (begin < 0)
         return false;
     int64_t end = begin + scaled(replay, node, length);
     replay->prediction->elapsed = most(replay->prediction->elapsed, end);
-    for (uint32_t word = graph->first_word.items[next.number];
-         word < graph->first_word.items[next.number + 1];) {
-        edge_t edge = graph_edge(graph, &word);
+    for (uint32_t at = graph->first_edge.items[next.number];
+         at < graph->first_edge.items[next.number + 1];) {
+        edge_t edge = graph_edge(graph, next.number, &at);
         if (edge.kind == EDGE_RELEASE)
             continue;
         int64_t arrival = edge.early ? begin + scaled(replay, node, length - edge.early) : end;
@@ -95,10 +97,11 @@ static bool replay_once(replay_t *replay)
     size_t count = graph->nodes.count;
     size_pools(replay);
     memset(replay->ready, 0, count * sizeof *replay->ready);
-    for (uint32_t word = 0; word < graph->first_word.items[count];) {
-        edge_t edge = graph_edge(graph, &word);
-        replay->missing[edge.to] += edge.kind != EDGE_RELEASE;
-    }
+    for (uint32_t node = 0, at = 0; node < count; node++)
+        while (at < graph->first_edge.items[node + 1]) {
+            edge_t edge = graph_edge(graph, node, &at);
+            replay->missing[edge.to] += edge.kind != EDGE_RELEASE;
+        }
     for (uint32_t node = 0; node < count; node++)
         if (!replay->missing[node] && !timed_push(&replay->queue, 0, node))
             return false;
