@@ -1,4 +1,5 @@
 /* Prints an item as one line, for people and grep (key=value) or for programs (JSON). */
+#include "tools/common/field.h"
 #include "tools/common/labels.h"
 #include "tools/common/safe_text.h"
 #include "tools/dbpreader/cli/commands.h"
@@ -58,20 +59,9 @@ static void put_text(line_t *line, const char *key, const char *text)
 
 static void put_wide(line_t *line, const char *key, unsigned __int128 bits, bool is_signed)
 {
-    char digits[48], *at = digits + sizeof digits;
-    bool is_negative = is_signed && (__int128)bits < 0;
-    bits = is_negative ? -bits : bits;
-    *--at = '\0';
-    for (; bits > UINT64_MAX; bits /= 10)
-        *--at = (char)('0' + bits % 10);
-    uint64_t rest = (uint64_t)bits;
-    do
-        *--at = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (is_negative)
-        *--at = '-';
+    char room[PP_DIGITS_SIZE];
     put_key(line, key);
-    fputs_unlocked(at, stdout);
+    fputs_unlocked(pp_digits(room, bits, is_signed), stdout);
 }
 
 static void put_int(line_t *line, const char *key, __int128 value)
@@ -103,30 +93,17 @@ static void close_group(line_t *line)
     line->is_first = false;
 }
 
-static void put_field(line_t *line, const dbp_field_t *field, const char *at)
+static void put_field(line_t *line, const dbp_field_t *field, const void *payload)
 {
-    union {
-        unsigned __int128 bits;
-        float single;
-        double real;
-        int32_t handle;
-    } value = {0};
-    if (field->kind == DBP_FIELD_CHARS) {
-        put_chars(line, field->name, at, strnlen(at, field->size));
-        return;
+    if (pp_field_is_text(field)) {
+        size_t length;
+        const char *text = pp_field_text(line->run, field, payload, &length);
+        put_chars(line, field->name, text, length);
+    } else if (field->kind == DBP_FIELD_FLOAT) {
+        put_float(line, field->name, pp_field_real(field, payload), field->size == sizeof(float));
+    } else {
+        put_wide(line, field->name, pp_field_integer(field, payload), field->kind == DBP_FIELD_INT);
     }
-    memcpy(&value, at, field->size);
-    bool is_single = field->size == sizeof(float);
-    unsigned spare = 128 - 8 * field->size;
-    unsigned __int128 high = value.bits << (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? spare : 0);
-    if (field->kind == DBP_FIELD_STRING)
-        put_text(line, field->name, dbp_run_string(line->run, (size_t)value.handle));
-    else if (field->kind == DBP_FIELD_FLOAT)
-        put_float(line, field->name, is_single ? value.single : value.real, is_single);
-    else if (field->kind == DBP_FIELD_INT)
-        put_int(line, field->name, (__int128)high >> spare);
-    else
-        put_wide(line, field->name, high >> spare, false);
 }
 
 static void put_payload(line_t *line, const char *key, int32_t index, const char *payload)
@@ -136,7 +113,7 @@ static void put_payload(line_t *line, const char *key, int32_t index, const char
     const dbp_type_t *type = dbp_run_type(line->run, (size_t)index);
     open_group(line, key);
     for (uint32_t i = 0; i < type->nb_fields; i++)
-        put_field(line, &type->fields[i], payload + type->fields[i].offset);
+        put_field(line, &type->fields[i], payload);
     close_group(line);
 }
 

@@ -1,6 +1,7 @@
 /* The run's table of types: equal definitions from different ranks are one entry. */
 #include "parsec_prof/dictionary/fields.h"
 #include "parsec_prof/dictionary/parsec_names.h"
+#include "tools/common/field.h"
 #include "tools/dbpreader/run/run.h"
 
 #include <ctype.h>
@@ -203,14 +204,8 @@ const dbp_field_t *dbp_type_field(const dbp_type_t *type, const char *name)
 
 int64_t dbp_field_integer(const dbp_field_t *field, const void *payload)
 {
-    uint64_t bits = 0;
-    if (!field || field->kind > DBP_FIELD_UINT || field->size > sizeof bits)
-        return 0;
-    unsigned spare = 64 - 8 * field->size;
-    memcpy(&bits, (const char *)payload + field->offset, field->size);
-    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
-        bits <<= spare;
-    return field->kind == DBP_FIELD_INT ? (int64_t)bits >> spare : (int64_t)(bits >> spare);
+    bool fits = field && field->kind <= DBP_FIELD_UINT && field->size <= sizeof(int64_t);
+    return fits ? (int64_t)pp_field_integer(field, payload) : 0;
 }
 
 void dbp_types_free(dbp_run_t *run)

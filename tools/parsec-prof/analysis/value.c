@@ -2,57 +2,29 @@
 #include "tools/parsec-prof/analysis/value.h"
 
 #include "tools/common/array.h"
+#include "tools/common/field.h"
 
 #include <math.h>
 
-typedef union {
-    uint8_t u8;
-    uint16_t u16;
-    uint32_t u32;
-    uint64_t u64[2];
-    float f32;
-    double f64;
-} number_t;
-
-static value_t wide_integer(const number_t *number, bool is_signed)
+static value_t integer(unsigned __int128 bits, bool is_signed)
 {
-    int low_word = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
-    uint64_t low = number->u64[low_word], high = number->u64[!low_word];
-    if (high == (is_signed && low >> 63 ? UINT64_MAX : 0))
-        return (value_t){.kind = is_signed ? VALUE_INT : VALUE_UINT, .natural = low};
-    double top = is_signed ? (double)(int64_t)high : (double)high;
-    return (value_t){.kind = VALUE_FLOAT, .real = top * 0x1p64 + (double)low};
-}
-
-static value_t integer(const number_t *number, uint32_t size, bool is_signed)
-{
-    if (size > 8)
-        return wide_integer(number, is_signed);
-    uint64_t bits = size == 1   ? number->u8
-                    : size == 2 ? number->u16
-                    : size == 4 ? number->u32
-                                : number->u64[0];
-    uint64_t sign = is_signed ? (uint64_t)1 << (8 * size - 1) : 0;
-    return (value_t){.kind = is_signed ? VALUE_INT : VALUE_UINT, .natural = (bits ^ sign) - sign};
+    if (is_signed ? (__int128)bits == (int64_t)bits : bits <= UINT64_MAX)
+        return (value_t){.kind = is_signed ? VALUE_INT : VALUE_UINT, .natural = (uint64_t)bits};
+    return (value_t){.kind = VALUE_FLOAT,
+                     .real = is_signed ? (double)(__int128)bits : (double)bits};
 }
 
 value_t value_of(const dbp_run_t *run, const dbp_field_t *field, const void *payload)
 {
     if (!payload)
         return (value_t){.kind = VALUE_ABSENT};
-    const char *bytes = (const char *)payload + field->offset;
-    if (field->kind == DBP_FIELD_CHARS)
-        return (value_t){.kind = VALUE_TEXT, .text = bytes, .length = strnlen(bytes, field->size)};
-    number_t number = {.u64 = {0}};
-    memcpy(&number, bytes, field->size);
     if (field->kind == DBP_FIELD_FLOAT)
-        return (value_t){.kind = VALUE_FLOAT, .real = field->size == 4 ? number.f32 : number.f64};
-    if (field->kind != DBP_FIELD_STRING)
-        return integer(&number, field->size, field->kind == DBP_FIELD_INT);
-    const char *text = dbp_run_string(run, number.u32);
-    if (!text)
-        return (value_t){.kind = VALUE_ABSENT};
-    return (value_t){.kind = VALUE_TEXT, .text = text, .length = strlen(text)};
+        return (value_t){.kind = VALUE_FLOAT, .real = pp_field_real(field, payload)};
+    if (!pp_field_is_text(field))
+        return integer(pp_field_integer(field, payload), field->kind == DBP_FIELD_INT);
+    size_t length;
+    const char *text = pp_field_text(run, field, payload, &length);
+    return (value_t){.kind = text ? VALUE_TEXT : VALUE_ABSENT, .text = text, .length = length};
 }
 
 int value_compare(const value_t *a, const value_t *b)

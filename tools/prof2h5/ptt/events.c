@@ -38,7 +38,7 @@ static void give_column(events_t *events, pp_names_t *keys, const dbp_type_t *ty
                         const part_t *part, const char *suffix)
 {
     char *name = format_text("%s%s%s", part->field.name, part->suffix, suffix);
-    bool is_text = field_is_text(&part->field);
+    bool is_text = pp_field_is_text(&part->field);
     size_t user = (size_t)type->index + 1, index;
     for (unsigned repeat = 0;; repeat++) {
         char *key = format_text("%d %u %s", is_text, repeat, name);
@@ -145,7 +145,7 @@ static void describe_infos(const dbp_type_t *type, shape_t shape, schema_t *sche
     }
     size_t index = 0;
     for (part_t part = {0}; has_start_columns(type) && part_next(type, &part); index++) {
-        column_t column = nullable_column(field_is_text(&part.field), index, shape);
+        column_t column = nullable_column(pp_field_is_text(&part.field), index, shape);
         char *suffix = format_text("%s_start", part.suffix);
         column.name = part.field.name;
         schema_add(schema, column, suffix);
@@ -159,7 +159,7 @@ static shape_t shape_of_infos(const dbp_run_t *run, const dbp_type_t *type, cons
     shape_t shape = {0};
     size_t index = 0;
     for (part_t part = {0}; part_next(type, &part); index++) {
-        if (field_is_text(&part.field))
+        if (pp_field_is_text(&part.field))
             shape_fit(&shape, index, run, &part.field, last);
         if (start)
             shape_fit(&shape, index, run, &part.field, start);
@@ -187,7 +187,7 @@ static void add_infos(layout_t *layout, const dbp_span_t *span)
     }
     size_t index = 0;
     for (part_t part = {0}; has_start && part_next(type, &part); index++) {
-        column_t column = nullable_column(field_is_text(&part.field), index, table->shape);
+        column_t column = nullable_column(pp_field_is_text(&part.field), index, table->shape);
         if (start)
             put_value(at, &column, layout->run, &part.field, start);
         else

@@ -6,6 +6,7 @@
 #ifndef PROF2H5_PTT_VALUES_H
 #define PROF2H5_PTT_VALUES_H
 
+#include "tools/common/field.h"
 #include "tools/prof2h5/table/schema.h"
 #include "tools/prof2h5/table/spool.h"
 
@@ -16,11 +17,6 @@
 
 /* No integer up to this size is rounded by a double. */
 #define EXACT_IN_DOUBLE ((int64_t)1 << 53)
-
-static inline bool field_is_text(const dbp_field_t *field)
-{
-    return field->kind == DBP_FIELD_CHARS || field->kind == DBP_FIELD_STRING;
-}
 
 /* A column that can hold null. It has no name yet. */
 column_t nullable_column(bool is_text, size_t index, shape_t shape);

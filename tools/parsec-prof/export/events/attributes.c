@@ -1,6 +1,7 @@
 /* Names attributes, and reads them from events and their payloads. */
 #include "tools/parsec-prof/export/events/attributes.h"
 
+#include "tools/common/field.h"
 #include "tools/common/safe_text.h"
 
 #include <sys/param.h>
@@ -130,23 +131,6 @@ static bool read_fixed(const event_t *event, uint32_t key, attribute_t *attribut
     }
 }
 
-/* No format has numbers of 128 bits, so they become their digits. */
-static const char *write_wide(const char *bytes, bool is_signed)
-{
-    unsigned __int128 value;
-    memcpy(&value, bytes, sizeof value);
-    bool negative = is_signed && value >> 127;
-    char *digit = scratch + 48;
-    *digit = '\0';
-    value = negative ? -value : value;
-    do
-        *--digit = (char)('0' + value % 10);
-    while (value /= 10);
-    if (negative)
-        *--digit = '-';
-    return digit;
-}
-
 static bool read_field(const dbp_run_t *run, const dbp_field_t *field, const char *payload,
                        attribute_t *attribute)
 {
@@ -155,9 +139,10 @@ static bool read_field(const dbp_run_t *run, const dbp_field_t *field, const cha
         *(char *)mempcpy(scratch, value.text, MIN(value.length, sizeof scratch - 1)) = '\0';
         return give_text(attribute, scratch);
     }
+    /* No format has numbers of 128 bits, so they become their digits. */
     if (value.kind == VALUE_FLOAT && field->kind != DBP_FIELD_FLOAT)
-        return give_text(attribute,
-                         write_wide(payload + field->offset, field->kind == DBP_FIELD_INT));
+        return give_text(attribute, pp_digits(scratch, pp_field_integer(field, payload),
+                                              field->kind == DBP_FIELD_INT));
     attribute->kind = value.kind;
     attribute->natural = value.natural;
     return value.kind != VALUE_ABSENT;
