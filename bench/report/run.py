@@ -63,8 +63,7 @@ def recursive_trace(folder: str) -> None:
 
 
 def wrong_verdict(folder: str, name: str) -> float:
-    host = str(BUILD / "tests/report_bottleneck")
-    run(host, name, "--mca", "profile_filename", f"{folder}/{name}")
+    run("bench_report_bottleneck", name, "--mca", "profile_filename", f"{folder}/{name}")
     return float(report(*Path(folder).glob(f"{name}-*.prof"))["bound"] != VERDICTS[name])
 
 

@@ -14,24 +14,6 @@ from report_tools import US, real_path, report, text, types
 TRACES = SHARED / "traces"
 
 
-@pytest.mark.parametrize(
-    "program, bound",
-    [
-        ("chain", "critical_path"),
-        ("uneven", "imbalance"),
-        ("tiny", "runtime_overhead"),
-        ("chatty", "communication"),
-    ],
-)
-def test_the_verdict_on_each_bottleneck(program, bound):
-    """Another job on the machine can be a run's true bottleneck, so one run in three may count."""
-    verdicts = []
-    while bound not in verdicts and len(verdicts) < 3:
-        run("report_bottleneck", program, "--mca", "profile_filename", "run")
-        verdicts.append(report(*Path().glob("run-*.prof"))["bound"])
-    assert bound in verdicts
-
-
 def test_the_example_cholesky():
     run("cholesky", "-n", 6, "-b", 32, "-t", 2, "--mca", "profile_filename", "run")
     result = report("run-0.prof")

@@ -1,5 +1,5 @@
 /* Four programs that each have one bottleneck, on real threads, processes and clocks. Each takes
- * about a tenth of a second. Usage: report_bottleneck chain|tiny|uneven|chatty [--mca ...] */
+ * about a tenth of a second. Usage: bench_report_bottleneck chain|tiny|uneven|chatty [--mca ...] */
 #include "contrib/examples/cholesky/pool.h"
 
 #include <stdbool.h>
@@ -140,6 +140,7 @@ int main(int argc, char **argv)
         return on_a_pool(*name == 'c' ? run_chain : run_tiny);
     if (!strcmp(name, "uneven") || !strcmp(name, "chatty"))
         return on_two_ranks(*name == 'u' ? run_uneven : run_chatty);
-    fputs("Usage: report_bottleneck chain|tiny|uneven|chatty [--mca NAME VALUE]...\n", stderr);
+    fputs("Usage: bench_report_bottleneck chain|tiny|uneven|chatty [--mca NAME VALUE]...\n",
+          stderr);
     return 2;
 }
