@@ -118,3 +118,19 @@ def test_stencil_against_its_spans():
     assert message < in_flight < message + runtime
     assert [(m["count"], m["bytes"]) for m in result["messages"]] == [(15, 24000)] * 2
     assert result["bound"] == "communication" and result["critical_path"]["complete"]
+
+
+def test_diff_gives_each_run_its_own_graph():
+    for name, edges in (("a", "t0 -> t1 t1 -> t2"), ("b", "t0 -> t1")):
+        Path(name).mkdir()
+        trace = Trace()
+        task, worker = trace.type("app::task", "tcid{int32_t}", 4), trace.stream()
+        for id in range(3):
+            worker.span(task, 100 * id, 100 * id + 90, id, 1, at_end=bytes(4))
+        trace.write(f"{name}/app-0.prof")
+        nodes = map('t{0} [tooltip="tpid=1:tcid=0:tcname=task:tid={0}"];'.format, range(3))
+        Path(f"{name}/app-0.dot").write_text("\n".join(["digraph G {", *nodes, edges, "}"]))
+    both = ("--dot", "a", "--dot", "b")
+    result = json.loads(run("parsec-prof", "diff", "--json", *both, "a", "b").stdout)
+    assert [result[side]["critical_path_ns"] for side in "ab"] == [270, 180]
+    assert "twice" in run("parsec-prof", "diff", "--dot", "a", "a", "b", status=2).stderr

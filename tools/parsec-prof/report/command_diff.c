@@ -18,10 +18,11 @@ static const command_t command = {
     .help = "Usage: parsec-prof diff [OPTION...] A B\n"
             "       parsec-prof diff [OPTION...] TRACE... vs TRACE...\n\n"
             "Compares two runs by task class. A and B are each a trace, a folder, a quoted glob,\n"
-            "or the NAME of the traces NAME-RANK.prof.\n\n",
+            "or the NAME of the traces NAME-RANK.prof. Give --dot twice: for A, then for B.\n\n",
     .examples = "  parsec-prof diff before after\n"
                 "  parsec-prof diff app-0.prof.old-1 app-0.prof\n"
-                "  parsec-prof diff --csv old/app-*.prof vs new/app-*.prof\n",
+                "  parsec-prof diff --csv old/app-*.prof vs new/app-*.prof\n"
+                "  parsec-prof diff --dot old --dot new old new\n",
     .tables = (const char *const[]){"summary", "types", NULL},
     .print = comparison_print,
     .describe = comparison_describe,
@@ -81,13 +82,17 @@ static int answer(const request_t *request, int count, char **paths)
     int first_count = count == 2 ? 1 : split, second = count == 2 ? 1 : split + 1;
     if (!first_count || second >= count)
         return pp_usage_error(command.name, "give two runs: A B, or TRACE... vs TRACE...");
-    if (request->selection.dot.count)
-        return pp_usage_error(command.name, "--dot names the graphs of one run, and diff has two");
+    if (request->selection.dot.count && request->selection.dot.count != 2)
+        return pp_usage_error(command.name, "give --dot twice: with A's graphs, then with B's");
     side_t sides[2] = {{0}};
-    const dbp_options_t *options = &request->selection.options;
+    dbp_options_t options[2] = {request->selection.options, request->selection.options};
+    for (int i = 0; i < 2 && request->selection.dot.count; i++) {
+        options[i].dot = &request->selection.dot.items[i];
+        options[i].nb_dot = 1;
+    }
     int status = PP_EXIT_FAILED;
-    if (open_side(&sides[0], first_count, paths, options) &&
-        open_side(&sides[1], count - second, paths + second, options))
+    if (open_side(&sides[0], first_count, paths, &options[0]) &&
+        open_side(&sides[1], count - second, paths + second, &options[1]))
         status = compare(request, sides);
     for (int i = 0; i < 2; i++) {
         analysis_free(sides[i].analysis);
