@@ -1,7 +1,7 @@
 """The verdict and its advice, on runs with supplied times that each have one bottleneck."""
 
 import pytest
-from report_tools import COMMUNICATION, RUNTIME, US, Run
+from report_tools import COMMUNICATION, RUNTIME, US, WAIT, Run
 
 
 def two_workers(played, length, gap, count=200, role=None):
@@ -54,6 +54,40 @@ def chatty(played):
         before = after
 
 
+def descheduled(played):
+    two_workers(played, 190 * US, lambda id: 4000 * US if id % 25 == 9 else 2 * US)
+
+
+def slow_to_hand_out(played):
+    """Loses as much time as descheduled(), but a little before each task."""
+    two_workers(played, 190 * US, lambda id: 162 * US)
+
+
+def locked(played):
+    """Two long tasks take turns at a lock, which is slow to pass from one to the other."""
+    task, lock = played.type("task"), played.type("lock", WAIT)
+    streams = [played.stream(), played.stream()]
+    root = streams[0].span(task, 0, 1, 2)
+    for side, stream in enumerate(streams):
+        stream.link(root, stream.span(task, 1, (20_050 + 200 * side) * US, side))
+        for turn in range(50):
+            begin = (400 * turn + 200 * side + 50) * US
+            stream.span(lock, begin, begin + 350 * US)
+
+
+def uneven_loop(played):
+    task, streams = played.type("share"), [played.stream(), played.stream()]
+    before = []
+    for step in range(10):
+        begin = 1000 * US * step
+        shares = [stream.span(task, begin, begin + length * US, 2 * step + side)
+                  for side, (stream, length) in enumerate(zip(streams, (1000, 100)))]
+        for source in before:
+            for target in shares:
+                streams[0].link(source, target)
+        before = shares
+
+
 def balanced(played):
     two_workers(played, 190 * US, lambda id: 2 * US)
 
@@ -65,6 +99,10 @@ def balanced(played):
         (uneven, "imbalance", "more evenly over the ranks"),
         (tiny, "runtime_overhead", "fewer and larger tasks"),
         (chatty, "communication", "fewer messages"),
+        (descheduled, "stalled_workers", "in 8 pauses of 4.00 ms"),
+        (slow_to_hand_out, "runtime_overhead", "fewer and larger tasks"),
+        (locked, "runtime_overhead", "Look at lock"),
+        (uneven_loop, "critical_path", "even out or split share"),
         (balanced, "work", "add workers"),
     ],
 )
@@ -73,3 +111,19 @@ def test_the_verdict(program, bound, advice):
     program(played)
     result = played.report()
     assert result["bound"] == bound and advice in result["verdict"]
+
+
+def test_waiting_for_an_input_is_no_stall():
+    played = Run()
+    task, one, two = played.type("task"), played.stream(), played.stream()
+    one.link(one.span(task, 0, 9000 * US, 1), two.span(task, 9400 * US, 9500 * US, 2))
+    breakdown = played.report()["breakdown"]
+    assert (breakdown["stalled_workers_ns"], breakdown["runtime_overhead_ns"]) == (0, 400 * US)
+
+
+def test_our_own_traces_need_no_dot_files():
+    played = Run()
+    task, stream = played.type("task"), played.stream()
+    for id in range(2):
+        stream.span(task, 1000 * US * id, 1000 * US * id + US, id)
+    assert played.report()["verdict"].endswith("Record the links between tasks.")

@@ -5,6 +5,9 @@
  * more pass over the timeline finds. */
 #include "tools/parsec-prof/analysis/graph.h"
 
+/* A runtime hands out a task in microseconds, and a kernel gives a core away for milliseconds. */
+enum { STALL_NS = 500000 };
+
 /* A node waited for its worker from `since` until it began. */
 typedef struct {
     int64_t since;
@@ -104,14 +107,18 @@ static void walk_back(graph_t *graph, waits_t *waits)
     add_first_wait(graph, waits, number, time);
 }
 
+static bool is_guess(const node_t *node)
+{
+    return node->flags & (NODE_READY_GUESSED | NODE_UNEXPLAINED);
+}
+
 /* Adds or takes away what a worker has done up to `time`, as it counts for a node that waits. */
 static void count_worker(analysis_t *analysis, const node_t *node, stopwatch_t watch, int64_t time,
                          int sign)
 {
     int64_t *delays = analysis->delays;
-    bool is_guess = node->flags & (NODE_READY_GUESSED | NODE_UNEXPLAINED);
     delay_t idle = DELAY_DISPATCH, brief = DELAY_DISPATCH;
-    if (is_guess)
+    if (is_guess(node))
         idle = node->flags & NODE_REMOTE ? (brief = DELAY_MESSAGE) : DELAY_UNEXPLAINED;
     int64_t brief_before = watch.brief_idle;
     stopwatch_switch(&watch, time, STATE_IDLE);
@@ -130,6 +137,30 @@ typedef struct {
     bool *begun; /* by rank: its next wait has been counted at its start */
 } watcher_t;
 
+/* Call it where the state of the waiting node's worker ends, at `time`. */
+static void count_stall(watcher_t *watcher, const wait_t *wait, int64_t time)
+{
+    analysis_t *analysis = watcher->graph->analysis;
+    const node_t *node = &watcher->graph->nodes.items[wait->node];
+    const stopwatch_t *watch = &watcher->watches[node_lane(watcher->graph, node)];
+    int64_t length = time - most(watch->since, wait->since);
+    if (watch->state != STATE_IDLE || length < STALL_NS || is_guess(node))
+        return;
+    analysis->delays[DELAY_DISPATCH] -= length;
+    analysis->delays[DELAY_STALL] += length;
+    analysis->nb_stalls++;
+}
+
+static void note_change(watcher_t *watcher, const waits_t *waits, uint32_t lane, int64_t time)
+{
+    const graph_t *graph = watcher->graph;
+    if (!watcher->begun[graph->analysis->lanes.items[lane].rank])
+        return;
+    const wait_t *wait = &waits->items[waits->count - 1];
+    if (node_lane(graph, &graph->nodes.items[wait->node]) == lane)
+        count_stall(watcher, wait, time);
+}
+
 static void count_waits_until(watcher_t *watcher, waits_t *waits, uint32_t rank, int64_t time)
 {
     for (bool *begun = &watcher->begun[rank]; waits->count; *begun = !*begun) {
@@ -140,6 +171,8 @@ static void count_waits_until(watcher_t *watcher, waits_t *waits, uint32_t rank,
             return;
         count_worker(watcher->graph->analysis, node,
                      watcher->watches[node_lane(watcher->graph, node)], next, *begun ? 1 : -1);
+        if (*begun)
+            count_stall(watcher, wait, next);
         waits->count -= *begun;
     }
 }
@@ -156,6 +189,7 @@ static void watch_workers(watcher_t *watcher, waits_t *waits)
         if (change->kind >= NB_STATES)
             continue;
         count_waits_until(watcher, &waits[rank], rank, time);
+        note_change(watcher, &waits[rank], change->lane, time);
         stopwatch_switch(&watcher->watches[change->lane], time, change->kind);
     }
     for (uint32_t rank = 0; rank < analysis->ranks.count; rank++)

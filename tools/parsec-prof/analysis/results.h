@@ -113,12 +113,13 @@ typedef struct path {
     bool incomplete;
 } path_t;
 
-/* Where the real path's time between tasks went. The last three are what users see as queued. */
+/* Where the real path's time between tasks went. The last four are what users see as queued. */
 typedef enum delay {
     DELAY_RUNTIME,
     DELAY_MESSAGE,
     DELAY_BEHIND_TASKS, /* the worker ran other tasks */
     DELAY_DISPATCH,     /* the worker was free, and the task ready */
+    DELAY_STALL,        /* the same, in stretches too long to be the cost of handing a task out */
     DELAY_UNEXPLAINED,  /* the trace does not say what it waited for */
     NB_DELAYS
 } delay_t;
@@ -128,6 +129,7 @@ typedef enum bound {
     BOUND_IMBALANCE,
     BOUND_RUNTIME,
     BOUND_COMMUNICATION,
+    BOUND_STALLS,
     BOUND_UNEXPLAINED,
     NB_LOSSES,
     BOUND_WORK = NB_LOSSES, /* the workers are busy with tasks */
@@ -190,6 +192,7 @@ struct analysis {
     bool has_graph; /* so are the paths */
     path_t paths[NB_PATHS];
     int64_t delays[NB_DELAYS];
+    uint64_t nb_stalls;                   /* the stretches of DELAY_STALL */
     int64_t task_overhead, message_delay; /* what the predictions assume */
     PP_ARRAY(prediction_t) predictions;   /* if any, the first is for the run as recorded */
 

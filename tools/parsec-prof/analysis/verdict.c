@@ -21,6 +21,7 @@ static trail_t real_path_trail(const analysis_t *analysis)
         analysis->paths[ANALYSIS_REAL_PATH].total.time + delays[DELAY_BEHIND_TASKS],
         {[BOUND_RUNTIME] = delays[DELAY_RUNTIME] + delays[DELAY_DISPATCH],
          [BOUND_COMMUNICATION] = delays[DELAY_MESSAGE],
+         [BOUND_STALLS] = delays[DELAY_STALL],
          [BOUND_UNEXPLAINED] = delays[DELAY_UNEXPLAINED]},
     };
 }

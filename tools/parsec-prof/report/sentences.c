@@ -1,11 +1,17 @@
 /* The report's sentences: the verdict, the overview, the model, the recorder's cost and losses. */
 #include "tools/parsec-prof/report/words.h"
 
+/* A class is uneven if its tasks on the critical path take this many times its mean. */
+#define UNEVEN 1.5
+
+/* Handing out a task that runs for this long is no cost worth saving. */
+enum { LARGE_TASK_NS = 1000000 };
+
 const char *const bound_keys[] = {
     [BOUND_CRITICAL_PATH] = "critical_path", [BOUND_IMBALANCE] = "imbalance",
     [BOUND_RUNTIME] = "runtime_overhead",    [BOUND_COMMUNICATION] = "communication",
     [BOUND_UNEXPLAINED] = "unexplained",     [BOUND_WORK] = "work",
-    [BOUND_NO_TASKS] = "no_tasks",
+    [BOUND_STALLS] = "stalled_workers",      [BOUND_NO_TASKS] = "no_tasks",
 };
 
 static double capacity(const analysis_t *analysis)
@@ -45,12 +51,21 @@ static void say_critical_path(prose_t *prose, const analysis_t *analysis)
     const type_figures_t *worst = main_class(analysis, true);
     prose_add(prose,
               "The run is bound by its critical path: a chain of %s takes %s of the %s, for an "
-              "average parallelism of %s on %s. More workers will hardly help: speed up or split "
-              "%s, which is %s of that chain.",
+              "average parallelism of %s on %s. More workers will hardly help: ",
               COUNTED(path->tasks, "task"), TIME(path->time), TIME(analysis->elapsed),
-              word_parallelism(analysis).text, COUNTED(analysis->workers, "worker"),
-              NAME(worst->type->name),
-              SHARE(worst->paths[ANALYSIS_CRITICAL_PATH].time, path->time));
+              word_parallelism(analysis).text, COUNTED(analysis->workers, "worker"));
+    const path_share_t *part = &worst->paths[ANALYSIS_CRITICAL_PATH];
+    double on_path = ratio((double)part->time, (double)part->tasks);
+    double mean = ratio((double)worst->running, (double)worst->durations.count);
+    if (on_path > UNEVEN * mean)
+        prose_add(prose,
+                  "even out or split %s, which is %s of that chain and takes %s a task there, "
+                  "against %s on average.",
+                  NAME(worst->type->name), SHARE(part->time, path->time), TIME(on_path),
+                  TIME(mean));
+    else
+        prose_add(prose, "speed up or split %s, which is %s of that chain.",
+                  NAME(worst->type->name), SHARE(part->time, path->time));
 }
 
 static void say_imbalance(prose_t *prose, const analysis_t *analysis)
@@ -76,6 +91,20 @@ static void say_imbalance(prose_t *prose, const analysis_t *analysis)
                          "more evenly, or let idle workers take them.");
 }
 
+/* The type of the runtime or of waiting with the most time of its own, or NULL. */
+static const type_figures_t *main_overhead(const analysis_t *analysis)
+{
+    const type_figures_t *best = NULL;
+    for (size_t i = 0; i < analysis->types.count; i++) {
+        const type_figures_t *figures = &analysis->types.items[i];
+        bool counts =
+            figures->role == PARSEC_PROF_ROLE_RUNTIME || figures->role == PARSEC_PROF_ROLE_WAIT;
+        if (counts && !figures->shuts_down && figures->exclusive > (best ? best->exclusive : 0))
+            best = figures;
+    }
+    return best;
+}
+
 static void say_runtime(prose_t *prose, const analysis_t *analysis)
 {
     if (analysis->has_only_calls) {
@@ -83,12 +112,23 @@ static void say_runtime(prose_t *prose, const analysis_t *analysis)
                   TIME(analysis->lost[BOUND_RUNTIME]), TIME(analysis->elapsed));
         return;
     }
+    double mean = ratio((double)analysis->work, (double)analysis->tasks);
+    const type_figures_t *worst = main_overhead(analysis);
     prose_add(prose,
               "The run is bound by runtime overhead: %s of the %s goes by in the runtime or in "
-              "handing out tasks, and the average task runs for only %s. Use fewer and larger "
-              "tasks, or make the runtime do less for each.",
-              TIME(analysis->lost[BOUND_RUNTIME]), TIME(analysis->elapsed),
-              TIME(ratio((double)analysis->work, (double)analysis->tasks)));
+              "handing out tasks, ",
+              TIME(analysis->lost[BOUND_RUNTIME]), TIME(analysis->elapsed));
+    if (mean < LARGE_TASK_NS) {
+        prose_add(prose,
+                  "and the average task runs for only %s. Use fewer and larger tasks, or make the "
+                  "runtime do less for each.",
+                  TIME(mean));
+        return;
+    }
+    prose_add(prose, "although the average task runs for %s.", TIME(mean));
+    if (worst)
+        prose_add(prose, " Look at %s, which takes %s in %s.", NAME(worst->type->name),
+                  TIME(worst->exclusive), COUNTED(worst->spans, "span"));
 }
 
 static void say_communication(prose_t *prose, const analysis_t *analysis)
@@ -107,6 +147,18 @@ static void say_communication(prose_t *prose, const analysis_t *analysis)
                      "other work to do meanwhile.");
 }
 
+static void say_stalls(prose_t *prose, const analysis_t *analysis)
+{
+    int64_t time = analysis->delays[DELAY_STALL];
+    prose_add(prose,
+              "The run is bound by stalled workers: for %s of the %s, a task was ready and its "
+              "worker did nothing, in %s of %s on average. That is too long for handing out a "
+              "task, so the threads were probably off the CPU or asleep. Give each one a core of "
+              "its own, on a machine with no other load.",
+              TIME(time), TIME(analysis->elapsed), COUNTED(analysis->nb_stalls, "pause"),
+              TIME(ratio((double)time, (double)analysis->nb_stalls)));
+}
+
 static void say_unexplained(prose_t *prose, const analysis_t *analysis)
 {
     prose_add(prose,
@@ -114,9 +166,12 @@ static void say_unexplained(prose_t *prose, const analysis_t *analysis)
               "time, and %s of the %s has no recorded cause. ",
               SHARE(analysis->time[STATE_TASK], capacity(analysis)),
               TIME(analysis->lost[BOUND_UNEXPLAINED]), TIME(analysis->elapsed));
-    prose_add(prose, analysis->has_graph
-                         ? "Look for serial code between the tasks, or dependencies without links."
-                         : "Record the links between tasks, or give PaRSEC's graphs with --dot.");
+    if (analysis->has_graph)
+        prose_add(prose, "Look for serial code between the tasks, or dependencies without links.");
+    else if (analysis->ranks.items[0].node->format_version)
+        prose_add(prose, "Record the links between tasks.");
+    else
+        prose_add(prose, "Give PaRSEC's graphs with --dot.");
 }
 
 static void say_work(prose_t *prose, const analysis_t *analysis)
@@ -156,6 +211,7 @@ void prose_add_verdict(prose_t *prose, const analysis_t *analysis)
         [BOUND_IMBALANCE] = say_imbalance,
         [BOUND_RUNTIME] = say_runtime,
         [BOUND_COMMUNICATION] = say_communication,
+        [BOUND_STALLS] = say_stalls,
         [BOUND_UNEXPLAINED] = say_unexplained,
         [BOUND_WORK] = say_work,
         [BOUND_NO_TASKS] = say_no_tasks,

@@ -188,8 +188,8 @@ static void add_path_head(prose_t *prose, const char *title, const path_t *path)
 
 static void print_losses_line(const analysis_t *analysis, FILE *out)
 {
-    static const char *const causes[] = {"critical path", "imbalance", "runtime", "communication",
-                                         "unexplained"};
+    static const char *const causes[] = {"critical path", "imbalance",       "runtime",
+                                         "communication", "stalled workers", "unexplained"};
     prose_t prose = {0};
     prose_add(&prose, "Elapsed = %s evenly spread work", SHARE(analysis->ideal, analysis->elapsed));
     for (int cause = 0; cause < NB_LOSSES; cause++)
@@ -229,8 +229,9 @@ void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
     const int64_t *delays = analysis->delays, elapsed = analysis->elapsed;
     prose_add(&prose, "; %s in tasks, %s runtime, %s queued", SHARE(real->total.time, elapsed),
               SHARE(delays[DELAY_RUNTIME], elapsed), SHARE(queued_time(analysis), elapsed));
-    if (delays[DELAY_DISPATCH] > elapsed / 10)
-        prose_add(&prose, " (%s with its worker free)", SHARE(delays[DELAY_DISPATCH], elapsed));
+    int64_t while_free = delays[DELAY_DISPATCH] + delays[DELAY_STALL];
+    if (while_free > elapsed / 10)
+        prose_add(&prose, " (%s with its worker free)", SHARE(while_free, elapsed));
     prose_add(&prose, ", %s messages.", SHARE(delays[DELAY_MESSAGE], elapsed));
     prose_print(&prose, out);
 }
