@@ -25,10 +25,16 @@ static bool is_break(char c)
     return c == '\n' || c == '\r';
 }
 
+/* As in text that was copied from a web page. */
+static bool is_no_break_space(const char *at, const char *end)
+{
+    return end - at >= 2 && memcmp(at, "\xC2\xA0", 2) == 0;
+}
+
 /* A backslash at the end of a line, as shells have it, is taken for white space. */
 static bool separates(const char *at, const char *end)
 {
-    return *at == ' ' || *at == '\t' || *at == '#' || is_break(*at) ||
+    return *at == ' ' || *at == '\t' || *at == '#' || is_break(*at) || is_no_break_space(at, end) ||
            (*at == '\\' && (at + 1 == end || is_break(at[1])));
 }
 
@@ -37,8 +43,9 @@ static pp_slice_t next_word(parser_t *parser)
 {
     const char *at = parser->rest.at, *end = at + parser->rest.length;
     for (bool in_comment = false; at < end && (in_comment || separates(at, end)); at++) {
-        in_comment = (in_comment || *at == '#') && *at != '\n';
-        parser->line += *at == '\n';
+        in_comment = (in_comment || *at == '#') && !is_break(*at);
+        parser->line += *at == '\n' || (*at == '\r' && (at + 1 == end || at[1] != '\n'));
+        at += is_no_break_space(at, end);
     }
     const char *start = at;
     while (at < end && !separates(at, end))

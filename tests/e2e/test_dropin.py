@@ -154,6 +154,15 @@ def test_parameters_of_parsec_draw_no_complaint_and_no_second_record(host):
     assert len(events(only_file("t-3.prof"))) == 2 * 11
 
 
+@pytest.mark.parametrize("included, nb_spans, nb_ranges", [("*::GEMM", 11, 4), ("other", 6, 0)])
+def test_filters_choose_tasks_for_the_trace_and_for_modules(host, included, nb_spans, nb_ranges):
+    result = host("runtime", warns=True, env={
+        "PARSEC_MCA_profile_include": included, "PARSEC_MCA_pins": "nvtx",
+        "PARSEC_MCA_pins_nvtx_library": BUILD / "tests/stand_in_tool.so"})
+    assert len(events(only_file("t-3.prof"))) == 2 * nb_spans
+    assert result.stderr.count("nvtx push 0 app::GEMM\ntool: nvtx pop 0\n") == nb_ranges
+
+
 def test_selecting_a_module_makes_parsec_trace():
     def seen(*args, **env):
         env = {f"PARSEC_MCA_{name}": value for name, value in env.items()}

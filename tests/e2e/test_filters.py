@@ -54,8 +54,8 @@ def test_types_from_before_the_trace_are_judged_anew_for_each():
     assert names() == ["T"]
 
 
-NESTED = (each("x") + "begin A;" + inside("x", "B", "y") + task("T") + "1:begin z; 1:end z; end A;" +
-          each("y") + task("T"))
+NESTED = (each("x") + "begin A;" + inside("x", "B", "y") + task("T") + "1:begin z; 1:end z;" +
+          "end A;" + each("y") + task("T"))
 
 
 @pytest.mark.parametrize("params, kept", [
@@ -128,7 +128,7 @@ FUNCTIONS = ("define ns::f() _ZN2ns1fEv a.cpp; define lib lib /x/vendor/lib.c;"
              "define keep keep /x/vendor/keep.c;" + ALL + each("ns::f()", "lib", "keep", "#1"))
 
 
-@pytest.mark.parametrize("start, line_end", [("", "\n"), ("\ufeff", "\r\n")])
+@pytest.mark.parametrize("start, line_end", [("", "\n"), ("\ufeff", "\r\n"), ("\xa0", "\r")])
 def test_a_filter_file(start, line_end):
     Path("my filter").write_bytes((start + FILTER.replace("\n", line_end)).encode())
     assert play(FUNCTIONS, profile_filter_file="my filter").stderr == ""

@@ -127,6 +127,7 @@ def test_the_tutorial_does_what_it_says(prefix, libdir):
            "PATH": f"{prefix}/bin:{os.environ['PATH']}"}
     # The prefix has a space, which pkg-config escapes for eval.
     script = "".join(text for language, text in blocks if language == "sh")
-    result = run("sh", "-ec", re.sub(r"^cc ", "eval cc -Wall -Werror ", script, flags=re.M), env=env)
+    script = re.sub(r"^cc ", "eval cc -Wall -Werror ", script, flags=re.M)
+    result = run("sh", "-ec", script, env=env)
     promised = "".join(text for language, text in blocks if language == "text")
     assert result.stderr == promised and "pins_visits_least" in result.stdout

@@ -113,7 +113,8 @@ def test_two_fibers_in_a_region_of_one_name_each_get_their_own_time(pins):
 
 @pytest.mark.parametrize("excluded", ["", "setup"])
 def test_guards_end_their_regions_however_the_scope_is_left(excluded):
-    assert run("regions_guards", env={**TRACED, "PARSEC_MCA_profile_exclude": excluded}).stderr == ""
+    env = {**TRACED, "PARSEC_MCA_profile_exclude": excluded}
+    assert run("regions_guards", env=env).stderr == ""
     every = ["all", "solve", "setup", "step 1", "solve", "setup", "step 2", "caught", "text"]
     assert names() == [name for name in every if name != excluded]
 
@@ -122,9 +123,9 @@ def test_guards_end_their_regions_however_the_scope_is_left(excluded):
 @pytest.mark.skipif("-fsanitize" in (BUILD / "compile_commands.json").read_text(),
                     reason="a sanitized library needs a sanitized host")
 def test_fortran():
-    run("gfortran", "-std=f2003", "-O2", "-Wall", "-Werror", ROOT / "contrib/fortran/parsec_prof.f90",
-        ROOT / "tests/regions/regions.f90", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib",
-        "-lparsec_prof")
+    run("gfortran", "-std=f2003", "-O2", "-Wall", "-Werror",
+        ROOT / "contrib/fortran/parsec_prof.f90", ROOT / "tests/regions/regions.f90",
+        f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lparsec_prof")
     assert run(Path("a.out").resolve()).stderr == ""
     assert run(Path("a.out").resolve(), env=TRACED).stderr == ""
     assert names() == ["all", "step 1", "by handle", "step 2", "by handle"]

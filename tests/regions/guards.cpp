@@ -14,7 +14,7 @@ static void solve(bool fails)
         throw std::runtime_error("it fails");
 }
 
-int main()
+int main() // NOLINT(bugprone-exception-escape): only the call that fails throws
 {
     PARSEC_PROF_REGION_BEGIN("all");
     solve(false);

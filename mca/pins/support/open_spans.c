@@ -14,7 +14,10 @@ pp_open_spans_t *pp_open_spans_new(pp_open_group_t *group)
     if (!open)
         return NULL;
     pthread_mutex_lock(&group->lock);
-    *open = (pp_open_spans_t){group, group->first, PTHREAD_MUTEX_INITIALIZER, NULL, 0, 0, false};
+    *open = (pp_open_spans_t){.group = group,
+                              .next = group->first,
+                              .thread = pthread_self(),
+                              .lock = PTHREAD_MUTEX_INITIALIZER};
     group->first = open;
     pthread_mutex_unlock(&group->lock);
     return open;

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct pp_open_spans {
     struct pp_open_group *group;
     struct pp_open_spans *next;
+    pthread_t thread;
     pthread_mutex_t lock;
     pp_open_span_t *spans;
     size_t depth, capacity;

@@ -10,7 +10,6 @@
 
 static pp_range_calls_t tool_calls;
 static pp_open_group_t group;
-static _Thread_local pp_open_spans_t *own;
 
 void pp_ranges_use(pp_range_calls_t calls)
 {
@@ -57,7 +56,7 @@ int pp_ranges_load(const parsec_prof_api_t *api, const pp_range_tool_t *tool)
 void *pp_ranges_worker_begin(void *state, int worker)
 {
     (void)state, (void)worker;
-    return own = pp_open_spans_new(&group);
+    return pp_open_spans_new(&group);
 }
 
 static void pop(size_t count)
@@ -70,11 +69,10 @@ static void pop(size_t count)
 void pp_ranges_worker_end(void *state, void *local)
 {
     (void)state;
-    if (local && local == own) {
-        pop(own->depth);
-        own = NULL;
-    }
-    pp_open_spans_free(local);
+    pp_open_spans_t *open = local;
+    if (open && pthread_equal(open->thread, pthread_self()))
+        pop(open->depth);
+    pp_open_spans_free(open);
 }
 
 void pp_ranges_hook(void *state, const parsec_prof_event_t *event)
