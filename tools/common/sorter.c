@@ -185,8 +185,7 @@ static int refill(const pp_sorter_t *sorter, size_t run)
     size_t kept = (size_t)(cursor->stop - cursor->at);
     int64_t size = cursor->end - cursor->offset, most = (int64_t)(sorter->share - 8 - kept);
     size = size < most ? size : most;
-    if (kept)
-        memmove(share, cursor->at, kept);
+    memmove(share, cursor->at, kept);
     int64_t count = pp_read_at(sorter->fd, share + kept, (size_t)size, cursor->offset);
     if (count != size)
         return count < 0 ? (int)count : -EIO;
@@ -244,8 +243,10 @@ static int start_merge(pp_sorter_t *sorter)
     sorter->nb_live = runs;
     for (size_t i = runs; i-- > 0 && status == 0;) {
         cursor_t *cursor = &sorter->runs.items[i];
-        *cursor = (cursor_t){.start = cursor->start, .offset = cursor->start, .end = cursor->end};
-        if ((status = step(sorter, i, &sorter->entries[i])) == 0)
+        cursor->offset = cursor->start;
+        cursor->at = cursor->stop = (uint8_t *)sorter->buffer.items;
+        if ((status = refill(sorter, i)) == 0 &&
+            (status = step(sorter, i, &sorter->entries[i])) == 0)
             sift_down(sorter, i, sorter->entries[i]);
     }
     return status;
