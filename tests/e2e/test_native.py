@@ -187,6 +187,16 @@ def test_unknown_kinds_of_block_are_skipped():
     assert steps(read(data, status=0)) == list(range(SPANS))
 
 
+def test_a_gap_of_an_unknown_cause_is_kept():
+    shape, columns = bytes([13, 0, 99, 0, 2, 0]), bytes([0, 0, 0, 2 * 5])
+    data = record()
+    last = [block for block in native.blocks(data) if block.kind == native.EVENTS][-1]
+    gap = last._replace(first=last.first + last.events, events=0, records=1,
+                        body=b"\1" + shape + b"\0" + columns)
+    items = read(rewrite(data, lambda block: [block, gap] if block == last else [block]), status=0)
+    assert ("unknown", 5) in [(gap["cause"], gap["count"]) for gap in items["gap"]]
+
+
 def test_an_event_of_an_undefined_type_is_an_error():
     definition = struct.pack("<HBBq", 3, 2, 3, 2)
     data = rewrite(record(), lambda block: [

@@ -93,8 +93,7 @@ static bool finish_words(scan_t *scan, uint32_t stream, pp_record_t *record, uin
                                      [PP_GAP] = PP_GAP_WORDS};
     if (record->kind > PP_GAP)
         return false;
-    if (record->size / 8 < needed[record->kind] ||
-        (record->kind == PP_GAP && record->flags >= NATIVE_CAUSES)) {
+    if (record->size / 8 < needed[record->kind]) {
         native_damage(&scan->trace.view, (int32_t)stream, -1, "a record is malformed");
         return false;
     }
@@ -108,7 +107,8 @@ static bool finish_words(scan_t *scan, uint32_t stream, pp_record_t *record, uin
     } else if (record->kind == PP_GAP) {
         int64_t begin = convert(scan, stream, words[PP_GAP_BEGIN]);
         words[PP_GAP_BEGIN] = (uint64_t)(begin < record->time ? begin : record->time);
-        scan->cursors[stream].reported[record->flags] += words[PP_GAP_COUNT];
+        if (record->flags < NATIVE_CAUSES) /* a later version may have more */
+            scan->cursors[stream].reported[record->flags] += words[PP_GAP_COUNT];
     }
     return true;
 }
