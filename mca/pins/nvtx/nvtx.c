@@ -11,7 +11,7 @@ static const parsec_prof_param_t params[] = {
 static int init(const parsec_prof_api_t *api, void **state)
 {
     (void)state;
-    static const char *const libraries[] = {"libnvToolsExt.so.1",
+    static const char *const libraries[] = {"libnvToolsExt.so.1", "libnvtx3interop.so.1",
                                             "/usr/local/cuda/lib64/libnvToolsExt.so", NULL};
     const char *tool = secure_getenv("NVTX_INJECTION64_PATH");
     if (!tool || !*tool || api->param_get(params[0].name, &(char){0}, 1) > 0)

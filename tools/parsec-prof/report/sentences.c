@@ -327,14 +327,17 @@ void prose_add_losses(prose_t *prose, const analysis_t *analysis)
         prose_add(prose, "Part of the run is missing: `dbpreader check` says which.");
     else
         prose_add(prose, losses->any ? "Nothing was lost by accident." : "Nothing was lost.");
+    size_t listed = 0;
     for (size_t i = 0; i < losses->gaps.count; i++) {
         const gap_sum_t *gap = &losses->gaps.items[i];
-        prose_add(prose, "%s%s, %s for %s", i ? "; " : " Gaps: ", NAME(gap->cause),
+        if (strcmp(gap->cause, "throttled") == 0)
+            continue; /* they overlap, so their sum of times would mislead */
+        prose_add(prose, "%s%s, %s for %s", listed++ ? "; " : " Gaps: ", NAME(gap->cause),
                   COUNTED(gap->gaps, "time"), TIME(gap->time));
         if (gap->events)
             prose_add(prose, " and %s", COUNTED(gap->events, "event"));
     }
-    if (losses->gaps.count)
+    if (listed)
         prose_add(prose, ".");
     add_throttled(prose, analysis);
     add_filter(prose, analysis);
