@@ -34,10 +34,10 @@ def main() -> None:
     with scratch() as folder:
         print(run("parsec-prof", "refine", "--budget", "2%", "-o", folder, "--",
                   program("bench_refine"), STEPS).output)
-        for name, flags in ("plain", []), ("rebuilt", ["-finstrument-functions",
-                                                       f"@{folder}/gcc.flags"]):
-            run("gcc", "-O2", "-DBENCH_NO_REGIONS", *flags,
-                ROOT / "bench/budget/program.c", "-o", f"{folder}/{name}")
+        compile_words = ["-O2", "-DBENCH_NO_REGIONS", str(ROOT / "bench/budget/program.c"), "-o"]
+        run("gcc", *compile_words, f"{folder}/plain")
+        run("gcc", *compile_words, f"{folder}/rebuilt", "-finstrument-functions",
+            f"@{folder}/gcc.flags")
         found = f"{folder}/regions.filter"
         results = in_turn({"untraced": partial(measure, "bench_refine", False),
                            "refined": partial(measure, "bench_refine", True, found),
