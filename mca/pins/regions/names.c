@@ -175,6 +175,8 @@ __attribute__((noinline)) static int move_slowly(const char *name, size_t length
 
 PP_OPAQUE int parsec_prof_region_push_name(const char *name, size_t length)
 {
+    if (pp_unlikely(!parsec_prof_regions_are_on())) /* Fortran has no inline test */
+        return PARSEC_PROF_SKIPPED;
     int region = pp_likely(name && length <= SHORT_NAME) ? look_up(name, length) : 0;
     return pp_likely(region) ? pp_region_push(region) : move_slowly(name, length, true);
 }
@@ -186,5 +188,5 @@ PP_OPAQUE int parsec_prof_region_pop_name(const char *name, size_t length)
     const slot_t *slot = pp_acquire(&slots_by_key[region]); /* for what it points to */
     if (pp_likely(slot && name && has_name(slot, name, length, ends_of(name, length))))
         return pp_region_pop(region);
-    return move_slowly(name, length, false);
+    return parsec_prof_regions_are_on() ? move_slowly(name, length, false) : PARSEC_PROF_SKIPPED;
 }
