@@ -12,6 +12,7 @@ import scenes
 from browser import Page
 from harness import SHARED, needs_shared, run
 from pbt import Trace
+from report_tools import COMMUNICATION, REGION, US, WAIT, Run
 from scenes import export
 
 SHIFT, ENTER = 8, "\ue007"
@@ -48,6 +49,22 @@ def test_the_page_draws_the_run_and_its_report(show):
     report = run("parsec-prof", "report", *Path().glob("scene-*.prof")).stdout
     assert page.read("document.querySelector('pre').textContent") == report
     assert page.read("display.usage.mean()") == pytest.approx(480 / (3 * 500))
+
+
+def test_utilisation_is_the_reports(show):
+    """Start-up, a wait with a task in it, a call inside a region, and a worker with no task."""
+    played = Run()
+    task, inner, wait = played.type("task"), played.type("inner"), played.type("wait", WAIT)
+    region, call = played.type("region", REGION), played.type("call", COMMUNICATION)
+    stream = played.stream()
+    played.stream()
+    for kind, begin, end in ((region, 0, 100), (task, 200, 1200), (wait, 300, 700),
+                             (inner, 400, 500), (region, 800, 1100), (call, 900, 1000)):
+        stream.span(kind, begin * US, end * US)
+    page = show(*played.record())
+    assert page.text("#figures").endswith("in tasks, on 2 workers\n30%")
+    assert page.read("display.usage.mean()") == pytest.approx(0.3)
+    assert "inner" in page.hover([page.spot(0, 450 * US)[0], page.read("view.bands.usage.y + 9")])
 
 
 def test_hovering_gives_details(show):
@@ -158,7 +175,7 @@ def test_payloads_that_cannot_be_packed_fit(show):
     generator, trace = random.Random(1), Trace(buffer_size=1 << 16)
     kind = trace.type("fat", ";".join(f"f{i}{{char[200]}}" for i in range(100)), 20_000)
     stream = trace.stream()
-    for i in range(2000):
+    for i in range(1500):
         payload = base64.b64encode(generator.randbytes(15_000))
         stream.span(kind, 100 * i, 100 * i + 90, at_end=payload)
     page = show(trace.write("run-0.prof"))

@@ -24,7 +24,7 @@ typedef struct {
     uint32_t first_lane, nb_lanes;
     uint32_t nb_depths; /* of the spans on lane 0 */
     bool has_marks;
-    bool is_worker; /* as the report has it: it runs tasks, or the runtime that hands them out */
+    bool is_worker; /* it counts for utilisation */
 } export_stream_t;
 
 /* The run's types in their order, then one that names gaps. */

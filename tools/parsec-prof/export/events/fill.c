@@ -1,6 +1,7 @@
 /* Reads the run into the store, placing spans on lanes and taking stock as it goes. */
 #include "tools/common/console.h"
 #include "tools/common/file.h"
+#include "tools/parsec-prof/analysis/results.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 #include "tools/parsec-prof/export/events/lanes.h"
 #include "tools/parsec-prof/export/events/spill.h"
@@ -53,9 +54,7 @@ static bool place_span(filler_t *filler, event_t *event)
         event->place.busy = state->has_been_busy = true;
         state->busy_until = event->end;
     }
-    stream->is_worker |=
-        event->place.busy || (stream->role == PARSEC_PROF_STREAM_WORKER &&
-                              (role == PARSEC_PROF_ROLE_RUNTIME || role == PARSEC_PROF_ROLE_WAIT));
+    stream->is_worker |= event->place.busy;
     return lanes_place(&state->lanes, event->begin, event->end, rule, &event->place.lane,
                        &event->place.depth);
 }
@@ -231,6 +230,18 @@ static bool open_store(export_t *export)
                                         store->link_ends.sorter && store->rank_ends);
 }
 
+/* A run without tasks keeps as workers the streams that were busy. */
+static void adopt_workers(export_t *export)
+{
+    const analysis_t *analysis = export->analysis;
+    for (size_t i = 0; analysis && analysis->tasks && i < analysis->lanes.count; i++) {
+        const lane_t *lane = &analysis->lanes.items[i];
+        size_t first = export->ranks.items[lane->rank].first_stream;
+        export->streams.items[first + i - analysis->ranks.items[lane->rank].first_lane].is_worker =
+            lane->is_worker;
+    }
+}
+
 static void complete_definitions(export_t *export)
 {
     if (export->begin > export->end)
@@ -256,6 +267,7 @@ bool store_fill(export_t *export)
     if (!worked)
         return false;
     complete_definitions(export);
+    adopt_workers(export);
     store_rewind(export);
     return export_allocated(export, attributes_name(export)) && !export->failed;
 }

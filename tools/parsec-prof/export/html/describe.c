@@ -1,6 +1,7 @@
 /* The JSON that names the page's tracks, types and series, and says what was left out. */
 #include "tools/common/labels.h"
 #include "tools/common/safe_text.h"
+#include "tools/parsec-prof/analysis/results.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 #include "tools/parsec-prof/export/html/content.h"
 #include "tools/parsec-prof/report/json.h"
@@ -171,6 +172,10 @@ void content_describe(const content_t *content, FILE *out)
     json_int(&json, "bin", content->grid ? plan->bin : 0);
     json_uint(&json, "bins", plan->nb_bins);
     json_bool(&json, "hasTasks", export->has_tasks);
+    json_open(&json, "elapsed", '[');
+    json_int(&json, NULL, plan_time(plan, export->analysis->begin));
+    json_int(&json, NULL, plan_time(plan, export->analysis->begin + export->analysis->elapsed));
+    json_close(&json, ']');
     json_open(&json, "keys", '[');
     for (uint32_t i = 0; i < plan->nb_keys; i++)
         json_string(&json, NULL, attribute_name(export, i));

@@ -8,8 +8,8 @@
  *   workers: number}} TrackInfo
  * @typedef {{title: string, version: string, origin: number, duration: number, ranks: number,
  *   streams: number, spans: number, bin: number, bins: number, hasTasks: boolean,
- *   notes: string[], keys: string[], types: Type[], groups: Group[], tracks: TrackInfo[],
- *   series: {chart: string, label: string}[]}} Meta
+ *   elapsed: [begin: number, end: number], notes: string[], keys: string[], types: Type[],
+ *   groups: Group[], tracks: TrackInfo[], series: {chart: string, label: string}[]}} Meta
  * @typedef {{from: number, to: number, kind: number, leaves: number, enters: number,
  *   bytes: number}} Link
  * @typedef {{group: number, track: number, begin: number, end: number, count: number,
@@ -18,9 +18,17 @@
  */
 
 const Flag = {busy: 1, critical: 2, taken: 4, unfinished: 8, mark: 16};
-const Level = {firstLane: 16, marks: 48};
+const Level = {binnedDepths: 8, firstLane: 16, marks: 48};
 const LINK_KINDS = ["dependency", "spawn", "message"];
 const UTF8 = new TextDecoder();
+
+/**
+ * Whether a span of this type stops the time of the task around it.
+ * @param {Type} type
+ */
+function takesOver({role}) {
+    return ["task", "runtime", "wait", "communication", "transfer"].includes(role);
+}
 
 class Cursor {
     /** @param {Uint8Array} bytes */
@@ -147,6 +155,27 @@ class Trace {
             track.lines.forEach((line) => this.index(line));
         }
         for (const points of this.points) points.sort((a, b) => a.time - b.time);
+        /** For each span, what around() gives. */
+        this.outer = Int32Array.from(this.line, (line, span) =>
+            this.around(line, this.begin[span], this.end[span]));
+    }
+
+    /**
+     * The innermost span around a stretch of a line that is no region, if it is a task or inside
+     * one; else -1. The last nesting depth has spans that overlap, and is left out.
+     * @param {Line} line @param {number} begin @param {number} end
+     */
+    around(line, begin, end) {
+        const depths = this.meta.bin ? Level.binnedDepths : Level.firstLane, {lines} = line.track;
+        if (!this.meta.hasTasks || line.level >= depths - 1) return -1;
+        let innermost = -1;
+        for (let i = lines.indexOf(line) - 1; i >= 0; i--) {
+            const span = lines[i].spans[lines[i].seek(end)];
+            if (span === undefined || this.begin[span] > begin) continue;
+            if (innermost < 0 && takesOver(this.meta.types[this.type[span]])) innermost = span;
+            if (this.flags[span] & Flag.busy) return innermost;
+        }
+        return -1;
     }
 
     /** @param {Cursor} cursor */

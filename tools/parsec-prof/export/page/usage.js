@@ -7,7 +7,10 @@ const MOST_LAYERS = 32;
 class Usage {
     /** @param {Trace} trace @param {number} from @param {number} to @param {number} columns */
     constructor(trace, from, to, columns) {
+        const {hasTasks, elapsed} = trace.meta;
         this.from = from;
+        this.to = to;
+        this.elapsed = hasTasks && elapsed[1] > elapsed[0] ? elapsed : [from, to];
         this.columns = columns;
         this.scale = columns / (to - from);
         /** @type {Float32Array[]} By type, for the types that occur. */ this.shares = [];
@@ -22,17 +25,29 @@ class Usage {
                 if (trace.begin[span] > to) break;
                 this.add(line, trace.type[span], Boolean(trace.flags[span] & Flag.busy),
                          trace.begin[span], trace.end[span], 1 / workers);
+                if (!(trace.flags[span] & Flag.busy))
+                    this.interrupt(trace, trace.outer[span], trace.type[span],
+                                   trace.begin[span], trace.end[span], 1 / workers);
             }
-            if (line.cells) this.addCells(line, line.cells, trace.meta.bin, workers);
+            if (line.cells) this.addCells(trace, line, line.cells, workers);
         }
+        // Taking nested time away leaves rounding errors.
+        this.shares = this.shares.map((shares) => shares.map((share) => share > 1e-6 ? share : 0));
     }
 
-    /** @param {Line} line @param {Cells} cells @param {number} bin @param {number} workers */
-    addCells(line, cells, bin, workers) {
-        for (let i = 0; i < cells.count.length; i++)
-            for (let part = cells.first[i]; part < cells.first[i + 1]; part++)
-                this.add(line, cells.type[part], cells.busy[part], i * bin, (i + 1) * bin,
-                         cells.share[part] * line.track.info.streams / workers);
+    /** @param {Trace} trace @param {Line} line @param {Cells} cells @param {number} workers */
+    addCells(trace, line, cells, workers) {
+        const {bin} = trace.meta;
+        for (let i = 0; i < cells.count.length; i++) {
+            const begin = i * bin, end = begin + bin;
+            for (let part = cells.first[i]; part < cells.first[i + 1]; part++) {
+                const weight = cells.share[part] * line.track.info.streams / workers;
+                this.add(line, cells.type[part], cells.busy[part], begin, end, weight);
+                if (!cells.busy[part])
+                    this.interrupt(trace, trace.around(line, begin + bin / 2, begin + bin / 2),
+                                   cells.type[part], begin, end, weight);
+            }
+        }
     }
 
     /**
@@ -40,11 +55,39 @@ class Usage {
      * @param {number} begin @param {number} end @param {number} weight
      */
     add(line, type, busy, begin, end, weight) {
+        if (busy) this.spread(this.sharesOf(type), begin, end, weight);
+        if (!line.level && this.activeTypes[type]) this.spread(this.active, begin, end, weight);
+    }
+
+    /**
+     * Moves a nested span's time from the span that it interrupts, if any, to its own type.
+     * @param {Trace} trace @param {number} outer @param {number} type
+     * @param {number} begin @param {number} end @param {number} weight
+     */
+    interrupt(trace, outer, type, begin, end, weight) {
+        const {types} = trace.meta, outerType = trace.type[outer];
+        if (outer < 0 || !takesOver(types[type])) return;
+        if (types[outerType].role === "task")
+            this.spread(this.sharesOf(outerType), begin, end, -weight);
+        if (types[type].role === "task") this.spread(this.sharesOf(type), begin, end, weight);
+        const change = Number(this.activeTypes[type]) - Number(this.activeTypes[outerType]);
+        if (change) this.spread(this.active, begin, end, change * weight);
+    }
+
+    /** @param {number} type */
+    sharesOf(type) {
+        return this.shares[type] ??= new Float32Array(this.columns);
+    }
+
+    /**
+     * @param {Float32Array} columns @param {number} begin @param {number} end
+     * @param {number} weight
+     */
+    spread(columns, begin, end, weight) {
         const left = Math.max(0, (begin - this.from) * this.scale);
         const right = Math.min(this.columns, (end - this.from) * this.scale);
-        if (right <= left) return;
-        if (busy) spread(this.shares[type] ??= new Float32Array(this.columns), left, right, weight);
-        if (!line.level && this.activeTypes[type]) spread(this.active, left, right, weight);
+        for (let column = Math.floor(left); left < right && column < right; column++)
+            columns[column] += weight * (Math.min(right, column + 1) - Math.max(left, column));
     }
 
     /**
@@ -61,18 +104,12 @@ class Usage {
         return layers;
     }
 
+    /** The mean over the part of the window that is within the report's elapsed time. */
     mean() {
-        return this.shares.reduce((sum, shares) => sum + shares.reduce((a, b) => a + b), 0) /
-            this.columns;
+        const length = Math.min(this.to, this.elapsed[1]) - Math.max(this.from, this.elapsed[0]);
+        const sum = this.shares.reduce((sum, shares) => sum + shares.reduce((a, b) => a + b), 0);
+        return length > 0 ? Math.max(0, sum / this.scale / length) : 0;
     }
-}
-
-/**
- * @param {Float32Array} columns @param {number} left @param {number} right @param {number} weight
- */
-function spread(columns, left, right, weight) {
-    for (let column = Math.floor(left); column < right; column++)
-        columns[column] += weight * (Math.min(right, column + 1) - Math.max(left, column));
 }
 
 /** @param {Trace} trace */
