@@ -134,11 +134,15 @@ static void tell_of_modules(const finding_t *finding)
                          path_of(finding->to_blame));
 }
 
-/* The inline functions of our headers are instrumented with the program. As regions, they would
- * end inside the regions that they begin. */
+/* The inline functions of our headers, and our Fortran module, are instrumented with the program.
+ * As regions, they would end inside the regions that they begin. */
 static bool is_ours(const char *name)
 {
-    return strncmp(name, "parsec_prof_", 12) == 0 || strncmp(name, "parsec_prof::", 13) == 0;
+    static const char *const prefixes[] = {"parsec_prof_", "parsec_prof::", "__parsec_prof_MOD_"};
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
 }
 
 static int define(const char *name, const finding_t *finding)

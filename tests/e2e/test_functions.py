@@ -1,5 +1,6 @@
 """The functions backend, on programs that GCC and Clang have instrumented."""
 
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -141,6 +142,18 @@ def test_regions_and_a_linked_library(builder):
                       f"-Wl,-rpath,{BUILD}/lib", "-lparsec_prof", "-fno-pie", "-no-pie")
     assert record(program) == ""
     assert max(paths(), key=len) == "main/scope/named/plugin/inner"
+
+
+@pytest.mark.skipif(not shutil.which("gfortran"), reason="there is no gfortran")
+def test_the_fortran_module_is_instrumented_with_the_program():
+    if "san" in run("ldd", BACKEND).stdout.replace(str(BUILD), ""):
+        pytest.skip("the recorder needs a sanitizer's runtime")
+    run("gfortran", "-finstrument-functions", ROOT / "contrib/fortran/parsec_prof.f90",
+        ROOT / "tests/regions/regions.f90", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib",
+        "-lparsec_prof")
+    assert record(Path("a.out").resolve()) == ""
+    assert "main/MAIN__/all/step 2/by handle" in paths()
+    assert not any("parsec_prof" in name for name in names())
 
 
 @needs_ompt
