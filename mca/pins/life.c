@@ -187,6 +187,7 @@ static void in_child(void)
     pp_profiler_hooks = 0;
     pins.holds_filter = false;
     pp_modules_forget();
+    pp_regions_forget_begins();
     pp_regions_forget_parked();
     publish_hooks();
     pp_workers_keep_only_caller();

@@ -3,6 +3,7 @@
 
 #include "parsec_prof/config/buffer.h"
 #include "parsec_prof/filter/rules.h"
+#include "parsec_prof/filter/scope.h"
 #include "parsec_prof/writer/writer.h"
 
 #include <stdio.h>
@@ -121,4 +122,5 @@ void pp_filter_release(void)
 void pp_filter_forget(void)
 {
     filter.holders = 0;
+    pp_scopes_keep_only_callers();
 }

@@ -8,6 +8,7 @@ typedef struct {
 } depths_t;
 
 static PP_THREAD_LOCAL depths_t trees;
+static PP_THREAD_LOCAL depths_t own_times; /* this thread's part of `times` */
 static _Alignas(64) depths_t times;
 
 uint32_t pp_scope_verdict(uint32_t state)
@@ -27,14 +28,31 @@ static void move(int32_t *depth, int step) /* NOLINT(readability-non-const-param
     }
 }
 
+static void move_own(int32_t *depth, int step)
+{
+    if (*depth + step >= 0)
+        *depth += step;
+}
+
 void pp_scopes_move(uint32_t verdict, int step)
 {
-    if (verdict & PP_TYPE_OPENS_TREE_IN && trees.in + step >= 0)
-        trees.in += step;
-    if (verdict & PP_TYPE_OPENS_TREE_OUT && trees.out + step >= 0)
-        trees.out += step;
-    if (verdict & PP_TYPE_OPENS_TIME_IN)
+    if (verdict & PP_TYPE_OPENS_TREE_IN)
+        move_own(&trees.in, step);
+    if (verdict & PP_TYPE_OPENS_TREE_OUT)
+        move_own(&trees.out, step);
+    if (verdict & PP_TYPE_OPENS_TIME_IN) {
+        move_own(&own_times.in, step);
         move(&times.in, step);
-    if (verdict & PP_TYPE_OPENS_TIME_OUT)
+    }
+    if (verdict & PP_TYPE_OPENS_TIME_OUT) {
+        move_own(&own_times.out, step);
         move(&times.out, step);
+    }
+}
+
+void pp_scopes_keep_only_callers(void)
+{
+    /* A span that this thread began may have ended on another. */
+    times.in = own_times.in < times.in ? own_times.in : times.in;
+    times.out = own_times.out < times.out ? own_times.out : times.out;
 }

@@ -22,4 +22,7 @@ static inline void pp_scopes_step(uint32_t verdict, int step)
         pp_scopes_move(verdict, step);
 }
 
+/* In a forked child, where the other threads will never close theirs. */
+void pp_scopes_keep_only_callers(void);
+
 #endif

@@ -94,6 +94,13 @@ def test_a_thread_that_ends_in_a_region_is_no_longer_in_it():
     assert names() == ["y"]
 
 
+def test_a_child_is_only_in_the_scopes_of_the_thread_that_forked():
+    play("1:begin A; begin A; child; init;" + each("x") + "end A;" + each("y"),
+         profile_exclude="during(A)")
+    next(Path().glob("run-pid*.prof")).replace("run-0.prof")
+    assert names() == ["y"]
+
+
 def test_a_pattern_that_matched_nothing_gets_a_warning():
     result = play(ALL, profile_include="solve,slove,regex(olv)", profile_exclude="nothing*")
     assert messages(result) == [

@@ -48,6 +48,12 @@ def test_a_forked_child_leaves_the_trace_alone():
     assert (names(), files()) == (["a"], ["run-0.prof"])
 
 
+def test_a_child_has_no_ends_of_regions_that_began_in_its_parent():
+    assert play("begin a; child; init;" + each("b") + "end a").stderr == ""
+    next(Path().glob("run-pid*.prof")).replace("run-0.prof")
+    assert names() == ["b"]
+
+
 def test_each_thread_has_its_own_regions():
     assert play("begin a; 1:begin b; end a; 1:end b; 1:quit").stderr == ""
     assert [(span["type"], span["stream"]) for span in trace()["span"]] == [("a", 0), ("b", 1)]

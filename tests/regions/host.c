@@ -136,6 +136,16 @@ static void fork_child(const command_t *command)
     wait(NULL);
 }
 
+/* The child goes on with the script, and the parent only waits for it. */
+static void become_child(const command_t *command)
+{
+    (void)command;
+    if (fork() == 0)
+        return;
+    wait(NULL);
+    exit(0);
+}
+
 #define COMMAND(name, call)                                                                        \
     static void name(const command_t *c)                                                           \
     {                                                                                              \
@@ -160,13 +170,13 @@ static void execute(const command_t *command)
     static const struct {
         const char *name;
         void (*run)(const command_t *);
-    } table[] = {{"begin", begin},     {"end", end},           {"task", task},
-                 {"open", open_span},  {"close", close_span},  {"loop", loop},
-                 {"race", race},       {"define", define},     {"fork", fork_child},
-                 {"init", init},       {"fini", fini},         {"set", set},
-                 {"pause", pause_all}, {"resume", resume_all}, {"flush", flush},
-                 {"kill", die},        {"spin", spin_us},      {"say", say},
-                 {"burn_a", burn_a},   {"burn_b", burn_b},     {"burn_c", burn_c}};
+    } table[] = {
+        {"begin", begin},      {"end", end},           {"task", task},     {"open", open_span},
+        {"close", close_span}, {"loop", loop},         {"race", race},     {"define", define},
+        {"fork", fork_child},  {"init", init},         {"fini", fini},     {"set", set},
+        {"pause", pause_all},  {"resume", resume_all}, {"flush", flush},   {"kill", die},
+        {"spin", spin_us},     {"say", say},           {"burn_a", burn_a}, {"burn_b", burn_b},
+        {"burn_c", burn_c},    {"child", become_child}};
     for (size_t i = 0; i < sizeof table / sizeof *table; i++)
         if (strcmp(table[i].name, command->word[0]) == 0) {
             table[i].run(command);

@@ -41,6 +41,8 @@ static inline uint32_t pp_regions_depth(void)
 int pp_region_open(int region, uint32_t verdict, uint64_t id, unsigned kind);
 /* Closes the innermost region. `kind` is PP_END or PP_SUSPEND. */
 int pp_region_close(unsigned kind);
+/* In a forked child: the open regions began in its parent's trace and modules. */
+void pp_regions_forget_begins(void);
 
 /* ---- mismatch.c ---- */
 

@@ -124,6 +124,12 @@ int pp_region_close(unsigned kind)
     return status;
 }
 
+void pp_regions_forget_begins(void)
+{
+    for (pp_region_frame_t *frame = pp_regions.top; frame > pp_regions.bottom; frame--)
+        frame->flags &= ~(uint32_t)(PP_FRAME_RECORDED | PP_FRAME_DROPPED | PP_FRAME_SHOWN);
+}
+
 /* A negative handle is the error of a definition that failed. */
 static int refuse(int region)
 {
