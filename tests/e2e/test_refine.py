@@ -72,6 +72,18 @@ def test_earlier_experiments_are_moved_aside_and_can_be_built_on(app):
     assert rows("study.old-2")[0]["calls"] == "32"
 
 
+@pytest.mark.parametrize("text", ["SCOREP_REGION_NAMES_BEGIN EXCLUDE main", "EXCLUDE main"])
+def test_a_filter_that_the_program_ignores_is_a_failure(app, text):
+    Path("first").write_text(text)
+    said = refine(*UNREACHABLE, "--mca", "profile_filter_file", "first", app, "threads", status=1)
+    assert 'found "' in said and "ran without its filter" in said
+
+
+def test_the_recorders_warnings_are_passed_on_once(app):
+    said = refine(*UNREACHABLE, "--mca", "profile_exclude", "mian", app, "threads")
+    assert said.count('profile_exclude: "mian" matched no') == 1
+
+
 def test_another_folder_is_left_alone(app):
     Path("refine").mkdir()
     Path("refine/notes").write_text("mine")

@@ -47,6 +47,18 @@ static bool add_information(calls_t *calls, const dbp_information_t *information
            pp_names_keep(&calls->modules, information->value);
 }
 
+static bool add_node(calls_t *calls, const dbp_node_t *node)
+{
+    bool has_filter = false;
+    for (size_t i = 0; i < node->nb_information; i++) {
+        has_filter |= strcmp(node->information[i].key, "profile_filter_file") == 0;
+        if (!add_information(calls, &node->information[i]))
+            return false;
+    }
+    calls->is_unfiltered |= node->nb_information && !has_filter;
+    return true;
+}
+
 static bool add_definitions(pass_t *pass, const dbp_run_t *run)
 {
     bool worked = true;
@@ -55,8 +67,7 @@ static bool add_definitions(pass_t *pass, const dbp_run_t *run)
         worked = add_type(pass, type);
     const dbp_node_t *node;
     for (size_t i = 0; worked && (node = dbp_run_node(run, i)); i++)
-        for (size_t j = 0; worked && j < node->nb_information; j++)
-            worked = add_information(pass->calls, &node->information[j]);
+        worked = add_node(pass->calls, node);
     return worked;
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     uint64_t calls, most_calls; /* of regions: on all streams, and on the one that has most */
     int64_t longest;            /* the most time that one stream spent in regions and tasks */
     double clock_ns;            /* what the recorder measured for a reading of its clock, or 0 */
+    bool is_unfiltered;         /* a rank ignored its filter file */
     bool is_damaged;
 } calls_t;
 

@@ -100,6 +100,17 @@ static bool measure(const refine_options_t *options, places_t *places, timing_t 
     return true;
 }
 
+/* The recorder only warns of a filter file that it cannot use, and then nothing is dropped. */
+static bool had_filter(const calls_t *calls, const places_t *places)
+{
+    if (calls->is_unfiltered) {
+        launch_show_warnings(places->traced_log.text);
+        pp_complain("the program ran without its filter; check that every section of "
+                    "profile_filter_file is well formed and has its end");
+    }
+    return !calls->is_unfiltered;
+}
+
 static bool iterate(experiment_t *experiment)
 {
     places_t places = places_of(&experiment->folder, experiment->iterations.count + 1);
@@ -110,8 +121,10 @@ static bool iterate(experiment_t *experiment)
     if (!folder_renew(places.folder.text) ||
         !write_file(experiment, places.filter.text, print_filter) ||
         !measure(&experiment->options, &places, &iteration.timing) ||
-        !calls_read(calls, places.traces.text))
+        !calls_read(calls, places.traces.text) || !had_filter(calls, &places))
         return false;
+    if (experiment->iterations.count == 0)
+        launch_show_warnings(places.traced_log.text);
     experiment->is_damaged |= calls->is_damaged;
     iteration.calls = calls->calls;
     for (size_t i = 0; i < calls->callees.count; i++)

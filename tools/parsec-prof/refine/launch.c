@@ -41,6 +41,22 @@ void launch_show_log(const char *log)
             pp_complain("| %s", line);
 }
 
+void launch_show_warnings(const char *log)
+{
+    enum { MAX_SHOWN = 8 };
+    static const char prefix[] = "parsec_prof: ";
+    FILE *in = fopen(log, "re");
+    if (!in)
+        return;
+    char line[2048];
+    for (int shown = 0; shown < MAX_SHOWN && fgets(line, sizeof line, in);)
+        if (strncmp(line, prefix, strlen(prefix)) == 0) {
+            pp_complain("| %.*s", (int)strcspn(line, "\n"), line);
+            shown++;
+        }
+    fclose(in);
+}
+
 static _Noreturn void be_child(start_t *start, int argc, char **argv, const char *log)
 {
     prctl(PR_SET_PDEATHSIG, SIGTERM);

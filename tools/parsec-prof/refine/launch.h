@@ -11,5 +11,7 @@ double launch_traced(const refine_options_t *options, const char *log, char *tra
 
 /* Shows the end of a log on standard error. */
 void launch_show_log(const char *log);
+/* Shows the first warnings of the recorder in it. */
+void launch_show_warnings(const char *log);
 
 #endif
