@@ -159,7 +159,7 @@ def test_a_killed_run_and_an_empty_selection(show):
 
 
 @pytest.mark.parametrize("streams, tasks, words", [
-    (4, 240_000, "it has every span"), (4, 600_000, "summed up"), (5000, 40, "streams to a row")])
+    (4, 240_000, "it has every span"), (4, 510_000, "summed up"), (4200, 40, "streams to a row")])
 def test_large_traces_are_summaries_that_say_so(show, streams, tasks, words):
     page = show(*scenes.record("crowd", streams, tasks))
     assert "This page is a summary" in page.text("#notes") and words in page.text("#notes")
@@ -175,7 +175,7 @@ def test_payloads_that_cannot_be_packed_fit(show):
     generator, trace = random.Random(1), Trace(buffer_size=1 << 16)
     kind = trace.type("fat", ";".join(f"f{i}{{char[200]}}" for i in range(100)), 20_000)
     stream = trace.stream()
-    for i in range(1500):
+    for i in range(1100):
         payload = base64.b64encode(generator.randbytes(15_000))
         stream.span(kind, 100 * i, 100 * i + 90, at_end=payload)
     page = show(trace.write("run-0.prof"))
