@@ -1,5 +1,7 @@
 """The verdict and its advice, on runs with supplied times that each have one bottleneck."""
 
+import os
+
 import pytest
 from report_tools import COMMUNICATION, RUNTIME, US, WAIT, Run
 
@@ -88,6 +90,18 @@ def uneven_loop(played):
         before = shares
 
 
+def seesaw(played):
+    """Between barriers, first one worker has all the work and then the other."""
+    task, barrier = played.type("task"), played.type("barrier", WAIT)
+    streams = [played.stream(), played.stream()]
+    root = streams[0].span(task, 0, 1, 2)
+    for side, stream in enumerate(streams):
+        stream.link(root, stream.span(task, 1, 10_010 * US + side, side))
+        for phase in range(10):
+            arrival = 1000 * phase + (999 if phase % 2 == side else 10)
+            stream.span(barrier, arrival * US, 1000 * (phase + 1) * US)
+
+
 def balanced(played):
     two_workers(played, 190 * US, lambda id: 2 * US)
 
@@ -103,6 +117,7 @@ def balanced(played):
         (slow_to_hand_out, "runtime_overhead", "fewer and larger tasks"),
         (locked, "runtime_overhead", "Look at lock"),
         (uneven_loop, "critical_path", "even out or split share"),
+        (seesaw, "imbalance", "each waits for the others in turn"),
         (balanced, "work", "add workers"),
     ],
 )
@@ -113,10 +128,23 @@ def test_the_verdict(program, bound, advice):
     assert result["bound"] == bound and advice in result["verdict"]
 
 
+def test_workers_that_take_turns_on_one_core():
+    played, allowed = Run(), os.sched_getaffinity(0)
+    two_workers(played, 70 * US, lambda id: 75 * US)
+    os.sched_setaffinity(0, {max(allowed)})
+    try:
+        result = played.report()
+    finally:
+        os.sched_setaffinity(0, allowed)
+    assert result["bound"] == "stalled_workers"
+    assert f"2 workers of rank 0 all began on core {max(allowed)}," in result["verdict"]
+
+
 def test_waiting_for_an_input_is_no_stall():
     played = Run()
     task, one, two = played.type("task"), played.stream(), played.stream()
     one.link(one.span(task, 0, 9000 * US, 1), two.span(task, 9400 * US, 9500 * US, 2))
+    two.span(task, 0, 2000 * US, 3)
     breakdown = played.report()["breakdown"]
     assert (breakdown["stalled_workers_ns"], breakdown["runtime_overhead_ns"]) == (0, 400 * US)
 

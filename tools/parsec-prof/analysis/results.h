@@ -197,6 +197,7 @@ struct analysis {
     PP_ARRAY(prediction_t) predictions;   /* if any, the first is for the run as recorded */
 
     bound_t bound;
+    bool shares_core; /* the workers of the busiest one's rank seem to take turns on one core */
     int64_t ideal, lost[NB_LOSSES]; /* these add up to `elapsed` */
     losses_t losses;
     recorder_cost_t cost;

@@ -14,14 +14,33 @@ typedef struct {
     int64_t between[NB_LOSSES];
 } trail_t;
 
+/* They began on one core, and together did about as much as one core can. Neither says much alone,
+ * and nor do both where tasks are so short that the runtime could explain the gaps. */
+static bool shares_core(const analysis_t *analysis)
+{
+    const lane_t *busiest = &analysis->lanes.items[analysis->busiest_lane];
+    const rank_figures_t *rank = &analysis->ranks.items[busiest->rank];
+    for (size_t i = 0; i < rank->node->nb_streams; i++) {
+        const lane_t *lane = &analysis->lanes.items[rank->first_lane + i];
+        if (lane->is_worker &&
+            (lane->stream->role != PARSEC_PROF_STREAM_WORKER || lane->stream->core < 0 ||
+             lane->stream->core != busiest->stream->core))
+            return false;
+    }
+    double cores = rank->workers - ratio((double)rank->time[STATE_IDLE], (double)analysis->elapsed);
+    return rank->workers > 1 && cores > 0.7 && cores < 1.02 &&
+           ratio((double)analysis->work, (double)analysis->tasks) > BRIEF_NS;
+}
+
 static trail_t real_path_trail(const analysis_t *analysis)
 {
     const int64_t *delays = analysis->delays;
+    int64_t turns = analysis->shares_core ? delays[DELAY_DISPATCH] : 0;
     return (trail_t){
         analysis->paths[ANALYSIS_REAL_PATH].total.time + delays[DELAY_BEHIND_TASKS],
-        {[BOUND_RUNTIME] = delays[DELAY_RUNTIME] + delays[DELAY_DISPATCH],
+        {[BOUND_RUNTIME] = delays[DELAY_RUNTIME] + delays[DELAY_DISPATCH] - turns,
          [BOUND_COMMUNICATION] = delays[DELAY_MESSAGE],
-         [BOUND_STALLS] = delays[DELAY_STALL],
+         [BOUND_STALLS] = delays[DELAY_STALL] + turns,
          [BOUND_UNEXPLAINED] = delays[DELAY_UNEXPLAINED]},
     };
 }
@@ -76,6 +95,7 @@ void verdict_reach(analysis_t *analysis)
         analysis->lost[BOUND_UNEXPLAINED] = analysis->elapsed;
         return;
     }
+    analysis->shares_core = shares_core(analysis);
     trail_t trail = analysis->has_graph
                         ? real_path_trail(analysis)
                         : worker_trail(&analysis->lanes.items[analysis->busiest_lane]);

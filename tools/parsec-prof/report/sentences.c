@@ -72,13 +72,22 @@ static void say_imbalance(prose_t *prose, const analysis_t *analysis)
 {
     const lane_t *lane = &analysis->lanes.items[analysis->busiest_lane];
     bool between_ranks = analysis->rank_imbalance > analysis->worker_imbalance / 2;
+    double mean = ratio((double)busy_time(analysis->time), analysis->workers);
+    if ((double)busy_time(lane->time) - mean < (double)analysis->lost[BOUND_IMBALANCE] / 4) {
+        prose_add(
+            prose,
+            "The run is bound by load imbalance, which costs %s of the %s. The workers have about "
+            "the same load in all, but not at the same time, so each waits for the others in turn. "
+            "Even out each phase, or look for barriers and locks that make them wait.",
+            TIME(analysis->lost[BOUND_IMBALANCE]), TIME(analysis->elapsed));
+        return;
+    }
     prose_add(prose,
               "The run is bound by load imbalance, which costs %s of the %s: the busiest worker "
               "(%s on rank %d) works for %s, and the average one for %s. ",
               TIME(analysis->lost[BOUND_IMBALANCE]), TIME(analysis->elapsed),
               NAME(lane->stream->description), analysis->ranks.items[lane->rank].node->rank,
-              TIME(busy_time(lane->time)),
-              TIME(ratio((double)busy_time(analysis->time), analysis->workers)));
+              TIME(busy_time(lane->time)), TIME(mean));
     if (analysis->has_only_calls)
         prose_add(prose, "The others wait for it in their calls: spread the work more evenly.");
     else if (!analysis->has_graph)
@@ -150,6 +159,17 @@ static void say_communication(prose_t *prose, const analysis_t *analysis)
 static void say_stalls(prose_t *prose, const analysis_t *analysis)
 {
     int64_t time = analysis->delays[DELAY_STALL];
+    if (analysis->shares_core) {
+        const lane_t *lane = &analysis->lanes.items[analysis->busiest_lane];
+        const rank_figures_t *rank = &analysis->ranks.items[lane->rank];
+        prose_add(prose,
+                  "The run is bound by stalled workers, which cost %s of the %s. The %s of rank %d "
+                  "all began on core %d, and together did no more than one core can. Check the "
+                  "binding, and give each a core of its own.",
+                  TIME(analysis->lost[BOUND_STALLS]), TIME(analysis->elapsed),
+                  COUNTED(rank->workers, "worker"), rank->node->rank, lane->stream->core);
+        return;
+    }
     prose_add(prose,
               "The run is bound by stalled workers: for %s of the %s, a task was ready and its "
               "worker did nothing, in %s of %s on average. That is too long for handing out a "
