@@ -143,6 +143,7 @@ def test_paths_pass_through_a_task_that_was_not_recorded():
     assert real_path(result) == (300 * US, 0, 400 * US, 0)
     assert not result["critical_path"]["complete"] and not result["real_path"]["complete"]
     assert (result["lost"]["unrecorded_tasks"], result["bound"]) == (1, "unexplained")
+    assert "Links name 1 task with no span" in result["verdict"]
     assert "Critical path (incomplete)" in text(*traces)
 
 

@@ -77,6 +77,13 @@ def locked(played):
             stream.span(lock, begin, begin + 350 * US)
 
 
+def polling(played):
+    """A few short tasks, between which the runtime turns in a loop."""
+    task, poll, stream = played.type("task"), played.type("poll", RUNTIME), played.stream()
+    for id in range(300):
+        stream.span(poll if id % 50 else task, 40 * US * id, 40 * US * id + 35 * US, id)
+
+
 def uneven_loop(played):
     task, streams = played.type("share"), [played.stream(), played.stream()]
     before = []
@@ -116,6 +123,7 @@ def balanced(played):
         (descheduled, "stalled_workers", "in 8 pauses of 4.00 ms"),
         (slow_to_hand_out, "runtime_overhead", "fewer and larger tasks"),
         (locked, "runtime_overhead", "Look at lock"),
+        (polling, "runtime_overhead", "Look at poll, which takes 10.3 ms in 294 spans"),
         (uneven_loop, "critical_path", "even out or split share"),
         (seesaw, "imbalance", "each waits for the others in turn"),
         (balanced, "work", "add workers"),
@@ -138,6 +146,15 @@ def test_workers_that_take_turns_on_one_core():
         os.sched_setaffinity(0, allowed)
     assert result["bound"] == "stalled_workers"
     assert f"2 workers of rank 0 all began on core {max(allowed)}," in result["verdict"]
+
+
+def test_rare_stalls_stay_out_of_predictions():
+    overheads = []
+    for program in (descheduled, lambda played: two_workers(played, US, lambda id: 600 * US)):
+        played = Run()
+        program(played)
+        overheads.append(played.report("--workers", 8)["model"]["task_overhead_ns"])
+    assert overheads == pytest.approx([2 * US, 600 * US], rel=0.05)
 
 
 def test_waiting_for_an_input_is_no_stall():

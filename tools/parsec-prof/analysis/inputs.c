@@ -95,27 +95,32 @@ static int64_t message_delay(const graph_t *graph, uint32_t number, int64_t free
     return is_hidden || source->flags & NODE_UNRECORDED ? -1 : most(graph->ready[number] - sent, 0);
 }
 
-/* The overhead is the time from when both a worker and its next piece were available. */
+/* The overhead is the time from when both a worker and its next piece were available. Stalls are
+ * left out while they are rare: spread over all tasks, they would lengthen every chain. */
 static void measure_model(graph_t *graph, int64_t *free_since)
 {
     analysis_t *analysis = graph->analysis;
     distribution_t delays = {0};
-    int64_t overhead = 0;
+    int64_t overhead = 0, stalled = 0, nb_stalls = 0;
     for (size_t lane = 0; lane < analysis->lanes.count; lane++)
         free_since[lane] = analysis->begin;
     for (uint32_t number = 0; number < graph->nb_pieces; number++) {
         const node_t *node = &graph->nodes.items[number];
         int64_t *since = &free_since[node_lane(graph, node)], gap = most(node->begin - *since, 0);
         if (!(node->flags & NODE_READY_GUESSED))
-            overhead += least(gap, node->begin - graph->ready[number]);
-        else if (gap < BRIEF_NS && !(node->flags & NODE_REMOTE))
-            overhead += gap;
+            gap = least(gap, node->begin - graph->ready[number]);
+        else if (gap >= BRIEF_NS || node->flags & NODE_REMOTE)
+            gap = 0;
+        *(gap < STALL_NS ? &overhead : &stalled) += gap;
+        nb_stalls += gap >= STALL_NS;
         int64_t delay = node->flags & NODE_REMOTE ? message_delay(graph, number, *since) : -1;
         if (delay >= 0)
             allocated(analysis, distribution_add(&delays, delay));
         *since = node_end(graph, node);
     }
     distribution_close(&delays);
+    if (nb_stalls > graph->nb_pieces / 10)
+        overhead += stalled;
     analysis->task_overhead = overhead / most(graph->nb_pieces, 1);
     analysis->message_delay = delays.median;
 }

@@ -5,9 +5,6 @@
  * more pass over the timeline finds. */
 #include "tools/parsec-prof/analysis/graph.h"
 
-/* A runtime hands out a task in microseconds, and a kernel gives a core away for milliseconds. */
-enum { STALL_NS = 500000 };
-
 /* A node waited for its worker from `since` until it began. */
 typedef struct {
     int64_t since;

@@ -19,6 +19,9 @@ enum { PIECE_BEGINS_SPAN = 1, PIECE_AFTER_WAIT = 2 };
 /* Shorter gaps between spans are taken for the runtime's own, unrecorded work. */
 enum { BRIEF_NS = 10000 };
 
+/* A runtime hands out a task in microseconds, and a kernel gives a core away for milliseconds. */
+enum { STALL_NS = 500000 };
+
 typedef struct change {
     int64_t time;
     uint32_t lane, kind;

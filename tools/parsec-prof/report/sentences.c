@@ -4,7 +4,8 @@
 /* A class is uneven if its tasks on the critical path take this many times its mean. */
 #define UNEVEN 1.5
 
-/* Handing out a task that runs for this long is no cost worth saving. */
+/* Handing out a task takes far less than this, so it cannot explain such an overhead for each task,
+ * nor matter to a task so long. */
 enum { LARGE_TASK_NS = 1000000 };
 
 const char *const bound_keys[] = {
@@ -127,14 +128,16 @@ static void say_runtime(prose_t *prose, const analysis_t *analysis)
               "The run is bound by runtime overhead: %s of the %s goes by in the runtime or in "
               "handing out tasks, ",
               TIME(analysis->lost[BOUND_RUNTIME]), TIME(analysis->elapsed));
-    if (mean < LARGE_TASK_NS) {
+    double each =
+        ratio((double)analysis->lost[BOUND_RUNTIME] * analysis->workers, (double)analysis->tasks);
+    if (mean < LARGE_TASK_NS && each < LARGE_TASK_NS) {
         prose_add(prose,
                   "and the average task runs for only %s. Use fewer and larger tasks, or make the "
                   "runtime do less for each.",
                   TIME(mean));
         return;
     }
-    prose_add(prose, "although the average task runs for %s.", TIME(mean));
+    prose_add(prose, "which is %s for each task of %s on average.", TIME(each), TIME(mean));
     if (worst)
         prose_add(prose, " Look at %s, which takes %s in %s.", NAME(worst->type->name),
                   TIME(worst->exclusive), COUNTED(worst->spans, "span"));
@@ -186,7 +189,13 @@ static void say_unexplained(prose_t *prose, const analysis_t *analysis)
               "time, and %s of the %s has no recorded cause. ",
               SHARE(analysis->time[STATE_TASK], capacity(analysis)),
               TIME(analysis->lost[BOUND_UNEXPLAINED]), TIME(analysis->elapsed));
-    if (analysis->has_graph)
+    if (analysis->losses.unrecorded_tasks)
+        prose_add(prose, "Links name %s with no span: check what was recorded and selected%s.",
+                  COUNTED(analysis->losses.unrecorded_tasks, "task"),
+                  analysis->ranks.items[0].node->format_version
+                      ? ""
+                      : ", and that the DOT graphs are this run's");
+    else if (analysis->has_graph)
         prose_add(prose, "Look for serial code between the tasks, or dependencies without links.");
     else if (analysis->ranks.items[0].node->format_version)
         prose_add(prose, "Record the links between tasks.");
