@@ -41,11 +41,13 @@ static uint32_t unrecorded_task(builder_t *builder, const dbp_task_t *end)
         return *known;
     node_t node = node_make(graph, INT64_MIN, (wide_node_t){INT64_MIN, NONE, 0}, NODE_UNRECORDED);
     uint32_t *number = NULL;
-    if (!allocated(graph->analysis,
-                   pp_array_extend(&graph->first_edge, graph->nodes.count + 2) &&
-                       pp_array_add(&graph->nodes, node) &&
-                       (number = pp_map_put(&builder->unrecorded, &identity, NULL))))
+    if (pp_array_extend(&graph->first_edge, graph->nodes.count + 2) &&
+        pp_array_add(&graph->nodes, node))
+        number = pp_map_put(&builder->unrecorded, &identity, NULL);
+    if (!number) {
+        allocated(graph->analysis, false);
         return NONE;
+    }
     return *number = (uint32_t)graph->nodes.count - 1;
 }
 

@@ -151,7 +151,7 @@ static void count_stall(watcher_t *watcher, const wait_t *wait, int64_t time)
 static void note_change(watcher_t *watcher, const waits_t *waits, uint32_t lane, int64_t time)
 {
     const graph_t *graph = watcher->graph;
-    if (!watcher->begun[graph->analysis->lanes.items[lane].rank])
+    if (!waits->count || !watcher->begun[graph->analysis->lanes.items[lane].rank])
         return;
     const wait_t *wait = &waits->items[waits->count - 1];
     if (node_lane(graph, &graph->nodes.items[wait->node]) == lane)
