@@ -90,6 +90,7 @@ class OddInput(TestCase):
                 ("version 2.*version 1", "newer.h5", {}), ("'gemm'", "story.h5", {"types": "gem"}),
                 ("no rank 2", "story.h5", {"ranks": [0, 2]}),
                 ("1.5s", "story.h5", {"stop": "soon"}),
+                ("write '0.5s'", "story.h5", {"stop": 0.5}),
                 ("before", "story.h5", {"start": "2s", "stop": "1s"})]:
             self.assertRaisesRegex(ValueError, message, load, path, **options)
         self.assertRaises(FileNotFoundError, load, "absent.h5")

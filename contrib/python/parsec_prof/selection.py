@@ -20,8 +20,12 @@ UNITS = {"ns": 1, "us": 10**3, "µs": 10**3, "ms": 10**6, "s": 10**9, "min": 60 
 
 
 def nanoseconds(time: Optional[Time]) -> Optional[int]:
+    if time is None:
+        return None
     if not isinstance(time, str):
-        return None if time is None else int(time)
+        if abs(time) < 1000 and time != int(time):
+            raise ValueError(f"{time} would be nanoseconds: for seconds, write '{time}s'")
+        return int(time)
     match = re.fullmatch(r"\s*(-?\d*\.?\d+)\s*(\w+)\s*", time)
     if not match or match[2] not in UNITS:
         raise ValueError(f"{time!r} is not a time: give nanoseconds, or text such as '1.5s'")
