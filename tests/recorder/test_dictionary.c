@@ -121,10 +121,12 @@ static void payloads_of_every_size_are_copied_to_the_byte(void **state)
 
 static const char *rank_information(const trace_t *trace, const char *key)
 {
+    static char value[PARSEC_PROF_MAX_INFORMATION + 1];
     const dbp_node_t *node = dbp_run_node(trace->run, 0);
     for (size_t i = 0; i < node->nb_information; i++)
-        if (strcmp(node->information[i].key, key) == 0)
-            return node->information[i].value;
+        if (strcmp(node->information[i].key, key) == 0 &&
+            dbp_run_value(trace->run, &node->information[i], value) == 0)
+            return value;
     return "absent";
 }
 
