@@ -86,10 +86,29 @@ static int copy_nothing(MPI_Comm comm, int key, void *state, void *value, void *
     return MPI_SUCCESS;
 }
 
+/* Whether the process has a PaRSEC that was built to trace, with the drop-in for its recorder. Such
+ * a PaRSEC records its messages itself. */
+static bool has_traced_parsec(void)
+{
+    static const char call[] = "parsec_profiling_init";
+    Dl_info runtime;
+    void *init = dlsym(RTLD_DEFAULT, "parsec_init");
+    void *library =
+        init && dladdr(init, &runtime) ? dlopen(runtime.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!library)
+        return false;
+    void *own = dlsym(library, call);
+    dlclose(library);
+    return own && own != dlsym(RTLD_DEFAULT, call);
+}
+
 static int start(int result)
 {
-    if (result != MPI_SUCCESS || mpi_is_inside ||
-        choice_of("profile_mpi", (const char *const[]){"on", "off", NULL}) != 0)
+    enum { AUTO, ON, CLOCKS, OFF };
+    if (result != MPI_SUCCESS || mpi_is_inside)
+        return result;
+    int mode = choice_of("profile_mpi", (const char *const[]){"auto", "on", "clocks", "off", NULL});
+    if (mode == OFF)
         return result;
     if (!mpi_find_library()) {
         parsec_prof_warn("MPI calls are not traced: the program's MPI is not Open MPI");
@@ -109,7 +128,7 @@ static int start(int result)
     if (REAL(Comm_create_keyval)(copy_nothing, at_finalize, &key, NULL) == MPI_SUCCESS)
         REAL(Comm_set_attr)(MPI_COMM_SELF, key, NULL);
     pthread_atfork(NULL, NULL, stop_in_child);
-    mpi_is_on = parsec_prof_is_on();
+    mpi_is_on = parsec_prof_is_on() && (mode == ON || (mode == AUTO && !has_traced_parsec()));
     mpi_is_inside = false;
     return result;
 }

@@ -153,7 +153,8 @@ static bool read_budget(const char *value, pp_config_t *config)
 static bool check_mpi(const char *value, pp_config_t *config)
 {
     (void)config;
-    return is_word(value, "on") || is_word(value, "off");
+    return is_word(value, "auto") || is_word(value, "on") || is_word(value, "clocks") ||
+           is_word(value, "off");
 }
 
 static bool check_mpi_sync(const char *value, pp_config_t *config)
@@ -217,9 +218,9 @@ static const pp_param_t params[] = {
     {{"profile_clock", "auto", "auto (the cycle counter where the kernel trusts it) or monotonic."},
      .choices = "auto or monotonic",
      .read = read_clock},
-    {{"profile_mpi", "on",
-      "Whether libparsec_prof_mpi acts on the program's MPI calls: on or off."},
-     .choices = "on or off",
+    {{"profile_mpi", "auto",
+      "libparsec_prof_mpi: on, clocks (no calls are recorded), off, or auto (clocks for PaRSEC)."},
+     .choices = "auto, on, clocks or off",
      .read = check_mpi},
     {{"profile_mpi_sync", "auto",
       "Which ranks compare clocks: auto (those found to have libparsec_prof_mpi), all, or none."},

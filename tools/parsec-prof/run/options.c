@@ -193,6 +193,10 @@ int run_read_options(int argc, char **argv, run_options_t *options)
     }
     if (status == GO_ON && preset)
         status = apply_preset(options, preset);
+    /* Beside PaRSEC, the mpi backend records calls only when it is asked to. */
+    if (status == GO_ON && options->are_backends_named && options->backends[RUN_MPI] &&
+        options->backends[RUN_PARSEC] && parsec_prof_param_get("profile_mpi", NULL, 0) < 0)
+        status = set(options, "profile_mpi", "on");
     if (status == GO_ON && optind >= argc)
         return pp_usage_error(COMMAND, "name the program to run");
     options->program = argv + optind;
