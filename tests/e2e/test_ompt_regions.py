@@ -18,16 +18,21 @@ def implicit_tasks(trace):
 
 
 def test_an_uneven_loop_is_work_and_its_barrier_is_not(compiler):
-    trace = compiler.trace("regions.c", "uneven", 200)
-    units = sorted(round(length / (200 * MS)) for length in trace.tasks.length)
-    assert units == [1, 1, 3]
-    assert round(trace.time("omp serial") / (200 * MS)) == 2
+    """A busy machine only makes things longer, so times have no upper bounds but each other."""
+    trace, unit = compiler.trace("regions.c", "uneven", 50), 49 * MS
+    short, long = sorted(implicit_tasks(trace).length)
+    assert short >= unit and long >= 3 * unit and trace.time("omp serial") >= 2 * unit
+    spans = trace.events[trace.events.name.str.startswith("parallel ")]
+    waits = trace.events[trace.events.role == "wait"]
+    first, last = implicit_tasks(trace).sort_values("end").itertuples()
+    assert waits.end[waits.stream_id == first.stream_id].max() >= last.end
     loops = trace.events[trace.events.role == "region"]
     assert len(loops) == 2 and loops.name.str.startswith("loop uneven (regions.c:").all()
     assert list(trace.table(f"infos/{loops.name.iloc[0]}").iterations) == [2, 2]
     report = json.loads(run("parsec-prof", "report", "--json", "trace-0.prof").stdout)
-    figures = report["work_ns"], report["workers"]["idle_ns"], report["critical_path_ns"]
-    assert [round(figure / (200 * MS)) for figure in figures] == [6, 4, 5]
+    assert 6 * unit <= report["work_ns"] <= spans.length.sum() + trace.time("omp serial")
+    assert report["workers"]["idle_ns"] >= unit
+    assert 5 * unit <= report["critical_path_ns"] <= report["work_ns"] - unit
 
 
 def test_nested_regions(compiler):
@@ -52,9 +57,12 @@ def test_dependences_between_iterations_are_not_links(compiler):
 
 
 def test_only_a_lock_that_is_taken_makes_a_wait(compiler):
-    trace = compiler.trace("regions.c", "locks", 200)
-    assert [round(n / (200 * MS)) for n in trace.named("omp lock").length] == [2]
-    assert [round(n / (200 * MS)) for n in trace.named("omp critical").length] == [1]
+    trace = compiler.trace("regions.c", "locks", 500)
+    lock, section = trace.named("omp lock"), trace.named("omp critical")
+    assert len(lock) == len(section) == 1
+    before = trace.events[(trace.events.stream_id == lock.stream_id.iloc[0])
+                          & (trace.events.end <= lock.begin.iloc[0])]
+    assert before.length[before.role == "task"].sum() >= 499 * MS
 
 
 def test_threads_of_the_program_each_have_a_serial_task(compiler):
@@ -79,7 +87,9 @@ def test_a_kill_shows_what_was_running(compiler):
     trace = Trace(status=3)
     errors = trace.table("errors")
     names = errors.type[errors.is_open_span == 1].map(trace.types.name)
-    assert sorted(name.split(" (")[0] for name in names) == ["ends", "omp join", "parallel ends"]
+    names = [name.split(" (")[0] for name in names]
+    assert "ends" in names and "parallel ends" in names  # the third thread may be anywhere
+    assert len(names) <= 3 and set(names) <= {"ends", "omp join", "parallel ends"}
 
 
 def test_omp_control_tool_pauses(compilers):

@@ -68,9 +68,12 @@ def test_a_task_that_ends_its_function_has_its_own_name(compiler):
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_a_suspended_task_has_none_of_its_childs_time(compiler, threads):
-    trace = compiler.trace("tasks.c", "suspended", 300, threads=threads)
-    assert trace.time("sleeper") >= 299 * MS
-    assert trace.count("parent") == 1 and trace.time("parent") < 150 * MS
+    trace = compiler.trace("tasks.c", "suspended", 50, threads=threads)
+    assert trace.time("sleeper") >= 49 * MS and trace.count("parent") == 1
+    parent, child = (trace.events[trace.events.label == label] for label in ("parent", "sleeper"))
+    assert len(parent) > 1 and parent.begin.max() >= child.end.max()
+    if threads == 1:
+        assert not ((parent.begin < child.end.max()) & (parent.end > child.begin.min())).any()
 
 
 @pytest.mark.parametrize("threads", [1, 4])
@@ -84,11 +87,11 @@ def test_untied_tasks_keep_their_identity_and_their_childrens_edges(compiler, th
 
 
 def test_a_detached_task_ends_with_its_body(compilers):
-    trace = compilers["clang"].trace("tasks.c", "detached", 300)
+    trace = compilers["clang"].trace("tasks.c", "detached", 0, threads=2)
     assert trace.edges() == {("detached", "released"): 1}
     tasks, marks = trace.tasks.set_index("label"), trace.table("marks")
     assert list(marks.id) == [tasks.id["detached"]]
-    assert trace.time("detached") < 150 * MS
+    assert trace.events.end[trace.events.label == "detached"].max() <= marks.time[0]
     assert marks.time[0] <= tasks.begin["released"]
 
 

@@ -27,6 +27,12 @@ static inline void nap(int milliseconds)
     usleep(1000 * milliseconds);
 }
 
+static inline void await_touches(int count)
+{
+    while (__atomic_load_n(&nb_touches, __ATOMIC_RELAXED) < count)
+        nap(1);
+}
+
 /* With `in_team`, one thread of a parallel region runs the case. Prints how often it touched. */
 static inline int run_case(const case_t *cases, int argc, char **argv, int in_team)
 {

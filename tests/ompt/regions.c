@@ -12,8 +12,11 @@ static void uneven(int unit)
     omp_set_num_threads(2);
     nap(unit);
 #pragma omp parallel for schedule(dynamic)
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
+        touch();
+        await_touches(2); /* so that no thread takes both */
         nap(unit * (1 + 2 * i));
+    }
     nap(unit);
 }
 
@@ -48,9 +51,11 @@ static void doacross(int n)
     }
 }
 
-/* Thread 1 fails a test of the lock, works for a unit, and waits for two. */
+/* Thread 1 fails a test of the lock, works for a unit, and waits for it. Then one thread waits for
+ * the other at a critical section. Each is held for a unit after the other is about to ask. */
 static void locks(int unit)
 {
+    int is_first = 1;
     omp_lock_t lock;
     omp_init_lock(&lock);
     for (int i = 0; i < 100; i++) {
@@ -63,15 +68,23 @@ static void locks(int unit)
             omp_set_lock(&lock);
 #pragma omp barrier
         if (omp_get_thread_num() == 0) {
-            nap(3 * unit);
+            await_touches(1);
+            nap(unit);
         } else if (!omp_test_lock(&lock)) {
             nap(unit);
+            touch();
             omp_set_lock(&lock);
         }
         omp_unset_lock(&lock);
 #pragma omp barrier
+        touch();
 #pragma omp critical
-        nap(unit);
+        {
+            await_touches(3);
+            if (is_first)
+                nap(unit);
+            is_first = 0;
+        }
     }
 }
 
@@ -111,10 +124,11 @@ static void ends(int status)
 #pragma omp parallel num_threads(3)
     {
 #pragma omp barrier
+        touch();
         if (omp_get_thread_num() == 1)
             pause();
         if (omp_get_thread_num() == 0) {
-            nap(50);
+            await_touches(3);
 #pragma omp task if (0) /* fatal */
             status ? exit(status) : (void)raise(SIGKILL);
         }

@@ -65,14 +65,19 @@ static void untied(int n)
     }
 }
 
-static void detached(int milliseconds)
+/* For a team of two: once the other thread is in the third task, it has left the first. */
+static void detached(int unused)
 {
+    (void)unused;
     omp_event_handle_t event;
 #pragma omp task detach(event) depend(out : nb_touches) /* detached */
     touch();
 #pragma omp task depend(in : nb_touches) /* released */
     touch();
-    nap(milliseconds);
+    await_touches(1);
+#pragma omp task
+    touch();
+    await_touches(2);
     omp_fulfill_event(event);
 #pragma omp taskwait
 }
