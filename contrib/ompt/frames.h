@@ -4,6 +4,7 @@
 #define PP_OMPT_FRAMES_H
 
 #include "contrib/ompt/history.h"
+#include "contrib/ompt/tool.h"
 
 #include <parsec_prof/pins.h>
 
@@ -45,69 +46,81 @@ static inline void aside_open(aside_t *aside, const frame_t *frame, unsigned kin
                                           frame->task.identity.id, payload, kind) == 0;
 }
 
-static inline void aside_close(aside_t *aside, const frame_t *frame, unsigned kind)
+/* When one span gives way to another, one reading of the clock does for both. So what closes a span
+ * returns the `when` for what opens the next: PARSEC_PROF_AT_ONCE if it recorded, and else 0. */
+static inline unsigned aside_close(aside_t *aside, const frame_t *frame, unsigned kind)
 {
-    if (aside->is_open)
-        parsec_prof_emit(NULL, aside->type, PARSEC_PROF_NO_TASKPOOL, frame->task.identity.id, NULL,
-                         kind);
+    bool is_recorded =
+        aside->is_open && parsec_prof_emit(NULL, aside->type, PARSEC_PROF_NO_TASKPOOL,
+                                           frame->task.identity.id, NULL, kind) == 0;
     aside->is_open = false;
+    return is_recorded ? PARSEC_PROF_AT_ONCE : 0;
 }
 
-static inline void aside_end(aside_t *aside, const frame_t *frame)
+static inline unsigned aside_end(aside_t *aside, const frame_t *frame)
 {
-    aside_close(aside, frame, PARSEC_PROF_END);
+    unsigned when = aside_close(aside, frame, PARSEC_PROF_END);
     aside->type = 0;
+    return when;
+}
+
+/* Modules run after the record. */
+static inline unsigned frame_close_task(frame_t *frame, unsigned hook)
+{
+    bool is_last = parsec_prof_task_is_recorded(&frame->task) && !tool.has_modules;
+    parsec_prof_task_hook(hook, &frame->task);
+    return is_last ? PARSEC_PROF_AT_ONCE : 0;
 }
 
 /* Around a time in which the thread runs another task. */
-static inline void frame_suspend(frame_t *frame)
+static inline unsigned frame_suspend(frame_t *frame)
 {
-    if (frame->nb_waits) {
-        aside_close(&frame->wait, frame, PARSEC_PROF_SUSPEND);
-    } else if (!frame->has_ended) {
-        aside_close(&frame->work, frame, PARSEC_PROF_SUSPEND);
-        parsec_prof_task_suspend(&frame->task);
-    }
+    if (frame->nb_waits)
+        return aside_close(&frame->wait, frame, PARSEC_PROF_SUSPEND);
+    if (frame->has_ended)
+        return 0;
+    aside_close(&frame->work, frame, PARSEC_PROF_SUSPEND);
+    return frame_close_task(frame, PARSEC_PROF_HOOK_SUSPEND);
 }
 
-static inline void frame_resume(frame_t *frame)
+static inline void frame_resume(frame_t *frame, unsigned when)
 {
     if (frame->nb_waits) {
-        aside_open(&frame->wait, frame, PARSEC_PROF_RESUME, NULL);
+        aside_open(&frame->wait, frame, PARSEC_PROF_RESUME | when, NULL);
     } else if (!frame->has_ended) {
-        parsec_prof_task_resume(&frame->task);
+        parsec_prof_task_hook(PARSEC_PROF_HOOK_RESUME | when, &frame->task);
         aside_open(&frame->work, frame, PARSEC_PROF_RESUME, NULL);
     }
 }
 
 /* Ends whatever the frame has open. */
-static inline void frame_end(frame_t *frame)
+static inline unsigned frame_end(frame_t *frame)
 {
+    unsigned when = 0;
     aside_end(&frame->work, frame);
     if (frame->nb_waits)
-        aside_end(&frame->wait, frame);
+        when = aside_end(&frame->wait, frame);
     else if (!frame->has_ended)
-        parsec_prof_task_end(&frame->task);
+        when = frame_close_task(frame, PARSEC_PROF_HOOK_EXEC_END);
     frame->nb_waits = 0;
     frame->has_ended = true;
+    return when;
 }
 
 static inline void frame_begin_wait(frame_t *frame, int type)
 {
     if (!frame->nb_waits) {
-        frame_suspend(frame);
+        unsigned when = frame_suspend(frame);
         frame->wait.type = type;
-        aside_open(&frame->wait, frame, PARSEC_PROF_BEGIN, NULL);
+        aside_open(&frame->wait, frame, PARSEC_PROF_BEGIN | when, NULL);
     }
     frame->nb_waits++;
 }
 
 static inline void frame_end_wait(frame_t *frame)
 {
-    if (frame->nb_waits && --frame->nb_waits == 0) {
-        aside_end(&frame->wait, frame);
-        frame_resume(frame);
-    }
+    if (frame->nb_waits && --frame->nb_waits == 0)
+        frame_resume(frame, aside_end(&frame->wait, frame));
 }
 
 #endif

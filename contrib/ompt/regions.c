@@ -46,7 +46,7 @@ void on_parallel_end(ompt_data_t *parallel, ompt_data_t *parent, int flags, cons
         return;
     aside_end(&frame->forked.fork, frame);
     frame->forked.task_class = 0;
-    frame_resume(frame);
+    frame_resume(frame, 0);
 }
 
 /* The size of the team is known only now. */

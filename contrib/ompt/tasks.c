@@ -41,9 +41,12 @@ static void link_predecessors(thread_t *thread, uint64_t word, accesses_t *acces
         threads_give_up("no memory for the dependences of tasks");
         return;
     }
+    /* The spawn link has just been recorded, and tells when the task was created. */
+    unsigned when = parsec_prof_pins_wants(PARSEC_PROF_HOOK_SPAWN) ? PARSEC_PROF_AT_ONCE : 0;
     for (size_t i = 0; i < thread->predecessors.count; i++)
-        parsec_prof_task_dependency(word_identity(thread->predecessors.items[i]),
-                                    word_identity(word));
+        parsec_prof_pins_link(PARSEC_PROF_HOOK_DEPENDENCY | when,
+                              word_identity(thread->predecessors.items[i]), PARSEC_PROF_THIS_RANK,
+                              word_identity(word), PARSEC_PROF_THIS_RANK, 0);
     if (pp_unlikely(frame->history->has_forgotten) && !pp_peek(&has_warned) &&
         !pp_swap(&has_warned, true)) {
         parsec_prof_warn(
@@ -159,20 +162,20 @@ static history_t *take_history(ompt_data_t *task)
 static void enter_task(thread_t *thread, ompt_data_t *task)
 {
     uint64_t word = task->value;
-    frame_suspend(thread->top);
+    unsigned when = frame_suspend(thread->top);
     frame_t *frame = thread_push(thread, word_key(word), word_identity(word));
     if (pp_unlikely(!frame))
         return;
     if (pp_unlikely(word & WORD_BEGUN)) {
         frame->history = word & WORD_PARKED ? take_history(task) : NULL;
-        parsec_prof_task_resume(&frame->task);
+        parsec_prof_task_hook(PARSEC_PROF_HOOK_RESUME | when, &frame->task);
         return;
     }
     if (word & WORD_UNTIED) /* no other task is entered twice */
         pp_poke(&task->value, word | WORD_BEGUN);
     if (word_creator(word) != thread->number)
         frame->task.stolen_from = word_creator(word);
-    parsec_prof_task_begin(&frame->task);
+    parsec_prof_task_hook(PARSEC_PROF_HOOK_EXEC_BEGIN | when, &frame->task);
     frame->task.stolen_from = PARSEC_PROF_NO_WORKER;
 }
 
@@ -188,7 +191,7 @@ static void switch_tasks(thread_t *thread, ompt_data_t *prior, ompt_data_t *next
         if (frame->history)
             park_history(frame, prior);
         thread_pop(thread);
-        frame_resume(thread->top);
+        frame_resume(thread->top, 0);
     } else if (to) {
         enter_task(thread, next);
     }
@@ -198,9 +201,10 @@ static void switch_tasks(thread_t *thread, ompt_data_t *prior, ompt_data_t *next
 static void end_task(thread_t *thread, ompt_data_t *task)
 {
     if (pp_likely(task->value && thread_runs(thread, task->value))) {
-        frame_end(thread->top);
+        bool has_history = thread->top->history; /* which takes time to free */
+        unsigned when = frame_end(thread->top);
         thread_pop(thread);
-        frame_resume(thread->top);
+        frame_resume(thread->top, has_history ? 0 : when);
     } else if (task->value & WORD_PARKED) {
         history_free(take_history(task));
     }

@@ -109,7 +109,7 @@ bool thread_unwind(thread_t *thread, uint64_t key)
     while (thread->top != frame) {
         frame_end(thread->top);
         thread_pop(thread);
-        frame_resume(thread->top);
+        frame_resume(thread->top, 0);
     }
     return true;
 }

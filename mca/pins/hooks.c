@@ -89,6 +89,21 @@ static inline void begin_alone(parsec_prof_task_t *task)
         begin_plainly(task, state);
 }
 
+/* The time of a module or a filter is not the span's, so with those it needs a time of its own. */
+__attribute__((noinline)) static void begin_at_once(unsigned hook, parsec_prof_task_t *task,
+                                                    bool is_alone)
+{
+    uint32_t state = pp_type_state(task->identity.type);
+    if (!is_alone || state & PP_TYPE_SPECIAL) {
+        begin_fully(hook, task);
+        return;
+    }
+    uint64_t depth = (uint64_t)pp_regions_depth() << DEPTH_SHIFT;
+    task->state = depth | pp_profile_begin(hook | PARSEC_PROF_AT_ONCE, task, state);
+    if (hook == PARSEC_PROF_HOOK_RESUME)
+        pp_regions_unpark(&task->identity);
+}
+
 PP_OPAQUE void parsec_prof_pins_task(unsigned hook, parsec_prof_task_t *task)
 {
     if (pp_unlikely(!task))
@@ -108,6 +123,8 @@ PP_OPAQUE void parsec_prof_pins_task(unsigned hook, parsec_prof_task_t *task)
         begin_fully(hook, task);
     } else if (hook <= PARSEC_PROF_HOOK_READY) {
         note_task(hook, task);
+    } else if ((hook & ~(unsigned)PARSEC_PROF_HOOK_RESUME) == PARSEC_PROF_AT_ONCE) {
+        begin_at_once(hook ^ PARSEC_PROF_AT_ONCE, task, is_alone);
     }
 }
 
@@ -132,6 +149,8 @@ int parsec_prof_pins_has_observers(void)
 PP_OPAQUE void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from, int from_rank,
                                      parsec_prof_span_t to, int to_rank, uint64_t bytes)
 {
+    unsigned when = hook & PARSEC_PROF_AT_ONCE;
+    hook ^= when;
     if (hook != PARSEC_PROF_HOOK_DEPENDENCY && hook != PARSEC_PROF_HOOK_SPAWN)
         return;
     if (pp_modules_want(hook))
@@ -143,8 +162,8 @@ PP_OPAQUE void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from, int
                                                .bytes = bytes});
     if (pp_profiler_wants(hook))
         parsec_prof_link(NULL,
-                         hook == PARSEC_PROF_HOOK_SPAWN ? PARSEC_PROF_LINK_SPAWN
-                                                        : PARSEC_PROF_LINK_DEPENDENCY,
+                         when | (hook == PARSEC_PROF_HOOK_SPAWN ? PARSEC_PROF_LINK_SPAWN
+                                                                : PARSEC_PROF_LINK_DEPENDENCY),
                          from, from_rank, to, to_rank, bytes);
 }
 

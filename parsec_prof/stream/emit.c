@@ -27,8 +27,18 @@ __attribute__((noinline)) static int emit_slowly(parsec_prof_stream_t *stream, i
                                                  const void *payload, uint32_t kind)
 {
     uint32_t size = payload ? pp_type_state(type) & PP_TYPE_SIZE_MASK : 0;
-    pp_event_t event = {kind, type, taskpool, size, id, payload, NULL};
-    return pp_record_slowly(stream, &event, is_public(kind) ? check_type(type) : -EINVAL);
+    pp_event_t event = {kind & ~PARSEC_PROF_AT_ONCE, type, taskpool, size, id, payload, NULL};
+    return pp_record_slowly(stream, &event, is_public(event.kind) ? check_type(type) : -EINVAL);
+}
+
+/* PARSEC_PROF_AT_ONCE fails is_public(), so other events pay nothing for it. */
+__attribute__((noinline)) static int emit_at_once(parsec_prof_stream_t *stream, int type,
+                                                  uint32_t taskpool, uint64_t id, uint32_t kind)
+{
+    pp_event_t event = {kind ^ PARSEC_PROF_AT_ONCE, type, taskpool, 0, id, NULL, NULL};
+    if (pp_type_state(type) && is_public(event.kind) && pp_record_quickly(stream, event, false))
+        return 0;
+    return emit_slowly(stream, type, taskpool, id, NULL, kind);
 }
 
 /* Apart, so that an event without payload saves fewer registers. */
@@ -52,6 +62,8 @@ PP_INLINE int emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, ui
     pp_event_t event = {kind, type, taskpool, 0, id, NULL, NULL};
     if (pp_likely(state && is_public(kind) && pp_record_quickly(stream, event, true)))
         return 0;
+    if (kind & PARSEC_PROF_AT_ONCE)
+        return emit_at_once(stream, type, taskpool, id, kind);
     return emit_slowly(stream, type, taskpool, id, NULL, kind);
 }
 
@@ -66,7 +78,7 @@ int parsec_prof_emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, 
 {
     uint32_t state = pp_type_state(type);
     if (pp_unlikely(state & PP_TYPE_SPECIAL))
-        return pp_emit_chosen(stream, type, taskpool, id, payload, kind);
+        return pp_emit_chosen(stream, type, taskpool, id, payload, kind & ~PARSEC_PROF_AT_ONCE);
     return emit(stream, type, taskpool, id, payload, kind, state);
 }
 
@@ -74,8 +86,9 @@ PP_INLINE int record(parsec_prof_stream_t *stream, uint32_t kind, parsec_prof_sp
                      const void *words, size_t count, int status)
 {
     stream = resolve(stream);
-    pp_event_t event = {kind, span.type, span.taskpool, 8 * count, span.id, words, NULL};
-    if (pp_likely(status == 0 && pp_record_quickly(stream, event, kind != PP_COUNTERS)))
+    pp_event_t event = {
+        kind & ~PARSEC_PROF_AT_ONCE, span.type, span.taskpool, 8 * count, span.id, words, NULL};
+    if (pp_likely(status == 0 && pp_record_quickly(stream, event, kind == event.kind)))
         return 0;
     pp_event_t copy = event; /* so that `event` can stay in registers */
     return pp_record_slowly(stream, &copy, status);
@@ -122,13 +135,16 @@ int parsec_prof_counters(parsec_prof_stream_t *stream, parsec_prof_span_t span, 
     uint32_t state = pp_type_state(set);
     int status = values && state & PP_TYPE_IS_COUNTERS ? check_type(span.type) : -EINVAL;
     span.type = set;
-    return record(stream, PP_COUNTERS, span, values, (state & PP_TYPE_SIZE_MASK) / 8, status);
+    return record(stream, PP_COUNTERS | PARSEC_PROF_AT_ONCE, span, values,
+                  (state & PP_TYPE_SIZE_MASK) / 8, status);
 }
 
 int parsec_prof_link(parsec_prof_stream_t *stream, parsec_prof_link_kind_t kind,
                      parsec_prof_span_t from, int from_rank, parsec_prof_span_t to, int to_rank,
                      uint64_t bytes)
 {
+    uint32_t when = kind & PARSEC_PROF_AT_ONCE;
+    kind ^= when;
     /* Type 0 is also the token of a begin that was skipped. */
     if (to.type == 0 || (from.type == 0 && kind == PARSEC_PROF_LINK_DEPENDENCY))
         return PARSEC_PROF_SKIPPED;
@@ -142,7 +158,7 @@ int parsec_prof_link(parsec_prof_stream_t *stream, parsec_prof_link_kind_t kind,
         [PP_LINK_RANKS] = (uint32_t)from_rank | (uint64_t)(uint32_t)to_rank << 32,
         [PP_LINK_BYTES] = bytes};
     bool is_short = words[PP_LINK_RANKS] == UINT64_MAX && bytes == 0;
-    return record(stream, PP_LINK | PARSEC_PROF_FLAGS(kind), from, words,
+    return record(stream, PP_LINK | when | PARSEC_PROF_FLAGS(kind), from, words,
                   is_short ? PP_LINK_RANKS : PP_LINK_WORDS, status);
 }
 

@@ -67,7 +67,7 @@ PP_INLINE void pp_leave(parsec_prof_stream_t *stream)
     pp_release(&stream->busy, 0); /* to pp_streams_settle() */
 }
 
-/* Counters belong to the end just before them, and need no time of their own. */
+/* An event that is not timed gets the time of the one before it. */
 PP_INLINE bool pp_record_quickly(parsec_prof_stream_t *stream, pp_event_t event, bool is_timed)
 {
     if (pp_unlikely(!stream || pp_peek(&stream->busy)))

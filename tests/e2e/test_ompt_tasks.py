@@ -192,3 +192,25 @@ def test_the_other_modules_see_the_tasks(compilers):
     trace = compilers["clang"].trace("tasks.c", "chain", 100, pins=modules)
     summary = "104 tasks, 99 dependencies: 0 broken, 0 ran twice, 0 never ran, 0 never ended"
     assert messages(trace.result, "iterators_checker: rank 0: ") == [summary]
+
+
+def spans_around(trace, label):
+    """The spans with this label, and the ends of those before them on their stream."""
+    spans = trace.events[trace.events.role.isin(["task", "wait"])].sort_values(["begin", "end"])
+    spans = spans.assign(last_end=spans.groupby("stream_id").end.shift())
+    return spans[spans.label == label]
+
+
+def test_a_switch_reads_the_clock_once(compilers):
+    """But for a record that starts a buffer, or follows a long silence."""
+    spans = spans_around(compilers["clang"].trace("tasks.c", "tree", 6, threads=1), "first")
+    assert (spans.begin == spans.last_end).mean() > 0.5
+
+
+def test_a_task_that_is_left_out_adds_nothing_to_its_parent(compilers):
+    clang = compilers["clang"]
+    name = clang.trace("tasks.c", "suspended", 1).types.set_index("label").name["sleeper"]
+    trace = clang.trace("tasks.c", "suspended", 20, threads=1,
+                        profile_exclude="*" + name[name.index(":"):])
+    spans = trace.events[trace.events.role.isin(["task", "wait"])].sort_values("begin")
+    assert not trace.count("sleeper") and (spans.begin - spans.end.shift()).max() >= 19 * MS

@@ -40,6 +40,10 @@ enum {
  * event that has a payload. */
 #define PARSEC_PROF_FLAGS(flags) ((uint32_t)(flags) << 16)
 
+/* Or-ed into the kind of an event or a link that directly follows a recorded event of its stream.
+ * It may then get that event's time, which spares a reading of the clock. */
+#define PARSEC_PROF_AT_ONCE 0x8000u
+
 /* Records one event. End no span whose begin was skipped. The inline functions below skip this call
  * when recording is off. */
 PARSEC_PROF_HOT_API int parsec_prof_emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool,

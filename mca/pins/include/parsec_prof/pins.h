@@ -116,7 +116,8 @@ static inline int parsec_prof_pins_wants(unsigned hook)
     return (int)__builtin_expect((hooks & PARSEC_PROF_HOOK_BIT(hook)) != 0, 0);
 }
 
-/* What the inline functions below call when a module listens. */
+/* What the inline functions below call when a module listens. The hook of a begin, a resumption or
+ * a link can have PARSEC_PROF_AT_ONCE. */
 PARSEC_PROF_HOT_API void parsec_prof_pins_task(unsigned hook, parsec_prof_task_t *task);
 PARSEC_PROF_HOT_API void parsec_prof_pins_phase(unsigned hook, const parsec_prof_task_t *task);
 PARSEC_PROF_HOT_API void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from,
@@ -164,6 +165,12 @@ static inline void parsec_prof_task_suspend(parsec_prof_task_t *task)
 static inline void parsec_prof_task_resume(parsec_prof_task_t *task)
 {
     parsec_prof_task_hook(PARSEC_PROF_HOOK_RESUME, task);
+}
+
+/* Whether the task is in a span that is being recorded. */
+static inline int parsec_prof_task_is_recorded(const parsec_prof_task_t *task)
+{
+    return (int32_t)task->state > 0;
 }
 
 /* Or-ed into the hook of an end that is observed, but was not recorded. */
