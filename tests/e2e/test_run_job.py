@@ -1,7 +1,11 @@
 """One summary for a job, under a real mpirun. These programs do not use MPI themselves."""
 
+import signal
+import subprocess
+import time
 from pathlib import Path
 
+from harness import environment, run
 from launching import (LAUNCH, SUBJECT, SUMMARY, files, launch, mpirun, needs_mpirun,
                        needs_preloading, OPEN_MPI)
 
@@ -43,6 +47,20 @@ def test_a_rank_that_crashes_speaks_before_the_others_are_killed():
     check_one_summary(result, 3)
     assert "(rank 2) was killed by signal 11" in result.stderr and "doomed" in result.stderr
     assert "x-2.prof.live" not in files() and not list(Path().glob(".parsec-prof*"))
+
+
+def test_an_interrupted_job_says_where_each_rank_was():
+    words = ["mpirun", "--mca", "odls_base_sigkill_timeout", 5, *ranks(3, "stuck", "sleep", 60000)]
+    with subprocess.Popen(list(map(str, words)), env=environment(OPEN_MPI), text=True,
+                          stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as job:
+        while job.poll() is None and not all(
+                "doomed" in run("dbpreader", "dump", f"x-{rank}.prof", status=None).stdout
+                for rank in range(3)):
+            time.sleep(0.05)
+        job.send_signal(signal.SIGINT)
+        stderr = job.communicate(timeout=60)[1]
+    assert stderr.count(SUMMARY) == 1 and stderr.count("still open: doomed") == 3
+    assert files() == [f"x-{rank}.prof" for rank in range(3)]
 
 
 def test_every_rank_fails():

@@ -58,7 +58,7 @@ static void before_abort(void *context)
     launch->has_left = true;
     run_outcome_read(&launch->outcome, launch->job.fd);
     size_t nb_own = launch->outcome.traces.count, nb_children = launch->outcome.child_traces.count;
-    if (run_job_leave(&launch->job, true, &launch->outcome))
+    if (run_job_leave(&launch->job, RUN_FAILED, &launch->outcome))
         speak(launch, true);
     /* Each rank finishes only its own traces. */
     launch->outcome.traces.count = nb_own;
@@ -72,8 +72,10 @@ static void conclude(launch_t *launch, run_ending_t ending)
         run_outcome_read(&launch->outcome, job->fd);
     run_outcome_recover(&launch->outcome);
     tell_of_death(launch->options.program[0], job, ending);
-    if (!launch->has_left &&
-        run_job_leave(job, ending.status != 0 && !ending.was_told_off, &launch->outcome)) {
+    run_exit_t how = ending.was_told_off ? RUN_TOLD_OFF
+                     : ending.status     ? RUN_FAILED
+                                         : RUN_SUCCEEDED;
+    if (!launch->has_left && run_job_leave(job, how, &launch->outcome)) {
         /* An MPI launcher sends SIGTERM to all ranks when one fails: then the summary matters. */
         run_allow_interruption(ending.status, job->has_others);
         speak(launch, ending.has_started);

@@ -3,7 +3,9 @@
  * no rank waits for another. Renaming the folder then settles who speaks, as only one can do it.
  *
  * A rank whose program failed cannot leave it to the others, since its exit makes the MPI launcher
- * kill them. It gives them a moment, speaks if none has, and stays until all has been said. */
+ * kill them. It gives them a moment, speaks if none has, and stays until all has been said.
+ * So does a rank that was told to end, as the launcher goes on to SIGKILL when the first one exits;
+ * but that one leaves the summary to ranks that take longer. */
 #include "tools/parsec-prof/run/job.h"
 
 #include "tools/common/console.h"
@@ -110,19 +112,20 @@ static int visit_rosters(const run_job_t *job, const char *path, run_outcome_t *
 }
 
 /* Ranks may be missing because they start late, or because they run without us. */
-static bool is_left_to_others(const run_job_t *job, bool has_failed)
+static bool is_left_to_others(const run_job_t *job, run_exit_t how)
 {
     unlink(path_in(job, "/running/", job->place.rank).text);
+    bool is_last = false;
     for (int step = 0; step < GRACE_STEPS && access(job->folder, F_OK) == 0; step++) {
-        bool is_last = rmdir(path_in(job, "/running", -1).text) == 0 || errno == ENOENT;
-        if (!is_last && !has_failed)
+        is_last = rmdir(path_in(job, "/running", -1).text) == 0 || errno == ENOENT;
+        if (!is_last && how == RUN_SUCCEEDED)
             return true;
         if (is_last && job->place.nb_ranks &&
             visit_rosters(job, job->folder, NULL) >= job->place.nb_ranks)
             break;
         usleep(STEP_US);
     }
-    return false;
+    return how == RUN_TOLD_OFF && !is_last && access(job->folder, F_OK) == 0;
 }
 
 static int remove_one(const char *path, const struct stat *file, int kind, struct FTW *position)
@@ -138,7 +141,7 @@ void run_job_end(run_job_t *job)
         nftw(path_in(job, PP_RUN_SPEAKING, -1).text, remove_one, 4, FTW_DEPTH | FTW_PHYS);
 }
 
-bool run_job_leave(run_job_t *job, bool has_failed, run_outcome_t *outcome)
+bool run_job_leave(run_job_t *job, run_exit_t how, run_outcome_t *outcome)
 {
     /* On NFS, a file that is open would keep its folder from being removed. */
     close(job->fd);
@@ -146,7 +149,7 @@ bool run_job_leave(run_job_t *job, bool has_failed, run_outcome_t *outcome)
         unlink(job->roster);
         return job->place.rank == 0 || !job->has_others;
     }
-    if (is_left_to_others(job, has_failed))
+    if (is_left_to_others(job, how))
         return false;
     path_t speaking = path_in(job, PP_RUN_SPEAKING, -1);
     int status = rename(job->folder, speaking.text);
@@ -156,7 +159,7 @@ bool run_job_leave(run_job_t *job, bool has_failed, run_outcome_t *outcome)
     }
     if (status == 0)
         visit_rosters(job, speaking.text, outcome);
-    for (int step = 0; status != 0 && has_failed && step < SUMMARY_STEPS; step++)
+    for (int step = 0; status != 0 && how != RUN_SUCCEEDED && step < SUMMARY_STEPS; step++)
         if (access(speaking.text, F_OK) != 0 || usleep(STEP_US) != 0)
             break;
     return status == 0;
