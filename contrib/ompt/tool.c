@@ -120,6 +120,16 @@ static void stop_in_child(void)
     pp_poke(&threads_are_stopped, true);
 }
 
+/* The runtime takes one tool, and looks at that list only if none is preloaded. */
+static void warn_of_other_tools(void)
+{
+    const char *list = getenv("OMP_TOOL_LIBRARIES");
+    if (list && *list && !strstr(list, "parsec_prof"))
+        parsec_prof_warn("ompt: OpenMP takes one tool, so that of OMP_TOOL_LIBRARIES (%s) does not "
+                         "run; leave the ompt backend out to use it",
+                         list);
+}
+
 static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *data)
 {
     PP_KEEP_ERRNO;
@@ -137,6 +147,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
         parsec_prof_pins_fini();
         return 0;
     }
+    warn_of_other_tools();
     tool.window = read_window();
     tool.reads_bodies = strncmp(runtime_name, "LLVM OMP", 8) == 0;
     parsec_prof_information("openmp_runtime", runtime_name);

@@ -126,3 +126,9 @@ def test_nothing_is_written_without_openmp_or_without_a_name(compilers, uses_ope
         result = run("cat", "/proc/self/maps", env=settings)
         assert BACKEND.name in result.stdout and "libomp." not in result.stdout
     assert (result.stderr, files()) == ("", [])
+
+
+def test_a_tool_that_is_displaced_is_named(compilers):
+    settings = {**compilers["clang"].environment(), "OMP_TOOL_LIBRARIES": "libother.so"}
+    result = run(compilers["clang"].build("regions.c"), "roots", 1, env=settings)
+    assert "(libother.so) does not run" in result.stderr

@@ -59,7 +59,8 @@ static const char *obstacle_of(const char *program)
 static const char *reason_in_runtime(const char *library, const run_options_t *options,
                                      const run_setup_t *setup)
 {
-    static const char idle_openmp[] = "it links OpenMP, but never started it";
+    static const char idle_openmp[] =
+        "it links OpenMP, but never started it, or has another OpenMP tool linked or preloaded";
     static const struct {
         const char *library;
         run_backend_t backend;
