@@ -1,5 +1,6 @@
 """One summary for a job, under a real mpirun. These programs do not use MPI themselves."""
 
+import contextlib
 import signal
 import subprocess
 import time
@@ -49,18 +50,44 @@ def test_a_rank_that_crashes_speaks_before_the_others_are_killed():
     assert "x-2.prof.live" not in files() and not list(Path().glob(".parsec-prof*"))
 
 
+def start(words, env, **options):
+    return subprocess.Popen(list(map(str, words)), env=environment(env), text=True,
+                            stdin=subprocess.DEVNULL, **options)
+
+
+def wait_until_stuck(count, process):
+    while process.poll() is None and not all(
+            "doomed" in run("dbpreader", "dump", f"x-{rank}.prof", status=None).stdout
+            for rank in range(count)):
+        time.sleep(0.05)
+
+
 def test_an_interrupted_job_says_where_each_rank_was():
     words = ["mpirun", "--mca", "odls_base_sigkill_timeout", 5, *ranks(3, "stuck", "sleep", 60000)]
-    with subprocess.Popen(list(map(str, words)), env=environment(OPEN_MPI), text=True,
-                          stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as job:
-        while job.poll() is None and not all(
-                "doomed" in run("dbpreader", "dump", f"x-{rank}.prof", status=None).stdout
-                for rank in range(3)):
-            time.sleep(0.05)
+    with start(words, OPEN_MPI, stderr=subprocess.PIPE) as job:
+        wait_until_stuck(3, job)
         job.send_signal(signal.SIGINT)
         stderr = job.communicate(timeout=60)[1]
     assert stderr.count(SUMMARY) == 1 and stderr.count("still open: doomed") == 3
     assert files() == [f"x-{rank}.prof" for rank in range(3)]
+
+
+def test_no_rank_that_is_told_to_end_exits_before_the_summary():
+    """That exit would make mpirun kill the others. The test is the launcher here."""
+    with open("log", "a") as log:
+        first, second = (
+            start(ranks(1, "stuck", "sleep", 60000)[2:],
+                  {"OMPI_COMM_WORLD_RANK": rank, "OMPI_COMM_WORLD_SIZE": 2}, stderr=log)
+            for rank in range(2))
+    wait_until_stuck(2, first)
+    first.terminate()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        first.wait(0.2)
+    second.terminate()
+    first.wait()
+    second.kill()
+    second.wait()
+    assert SUMMARY in Path("log").read_text()
 
 
 def test_every_rank_fails():
