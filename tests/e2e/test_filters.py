@@ -1,10 +1,11 @@
 """profile_include, profile_exclude and Score-P's filter files."""
 
+import json
 from pathlib import Path
 
 import pytest
 from harness import run
-from pins_tools import Trace, messages, needs_prof2h5
+from pins_tools import Trace, mca, messages, needs_prof2h5
 from region_tools import each, information, inside, names, play, trace
 
 NAMES = ["solve", "solve_2", "io", "f(int, int)", "operator[]", "a,b"]
@@ -165,6 +166,24 @@ def test_a_bad_file_is_ignored_whole(text, said):
     (message,) = messages(play(ALL, profile_filter_file="filter"))
     assert said in message
     assert names() == NAMES and "profile_filter_file" not in information()
+
+
+def check_that_the_runtime_is_not_blamed():
+    report = json.loads(run("parsec-prof", "report", "--json", "run-0.prof").stdout)
+    parts = report["breakdown"]
+    assert (parts["runtime_overhead_ns"], parts["stalled_workers_ns"]) == (0, 0)
+    assert "The filter or the budget left tasks out" in report["verdict"]
+
+
+def test_the_time_of_excluded_tasks_is_not_the_runtimes():
+    run("cholesky", *mca(profile_filename="run", profile_exclude="GEMM"))
+    check_that_the_runtime_is_not_blamed()
+
+
+def test_the_time_of_throttled_tasks_is_not_the_runtimes():
+    play("init; loop task tiny 100000 0;" + task("T"), profile_budget="0.01%",
+         profile_buffer_size="8K")
+    check_that_the_runtime_is_not_blamed()
 
 
 def test_an_excluded_task_leaves_no_event():

@@ -151,7 +151,8 @@ typedef struct gap_sum {
 typedef struct losses {
     uint64_t dropped, errors, nb_open_spans, incomplete_ranks;
     uint64_t unrecorded_tasks, broken_cycles;
-    bool any; /* events are missing, for whatever reason */
+    bool hides_tasks; /* the filter or the budget left some out */
+    bool any;         /* events are missing, for whatever reason */
     PP_ARRAY(gap_sum_t) gaps;
     instances_t open_spans; /* the first of them; a duration runs to the trace's last span */
 } losses_t;

@@ -88,6 +88,35 @@ static bound_t worst_cause(const analysis_t *analysis)
     return analysis->workers == 1 && chain > 1 - NEGLIGIBLE ? BOUND_CRITICAL_PATH : BOUND_WORK;
 }
 
+static bool is_filtered(const dbp_node_t *node)
+{
+    for (size_t i = 0; i < node->nb_information; i++) {
+        const char *key = node->information[i].key;
+        if (!strcmp(key, "profile_include") || !strcmp(key, "profile_exclude") ||
+            !strcmp(key, "profile_filter_file"))
+            return true;
+    }
+    return false;
+}
+
+static bool hides_tasks(const analysis_t *analysis)
+{
+    bool is_throttled = false, is_absent = analysis->losses.unrecorded_tasks > 0;
+    for (size_t i = 0; i < analysis->types.count; i++) {
+        const type_figures_t *figures = &analysis->types.items[i];
+        is_throttled |= figures->role == PARSEC_PROF_ROLE_TASK && figures->throttled;
+        is_absent |= figures->role == PARSEC_PROF_ROLE_TASK && !figures->spans;
+    }
+    return is_throttled || (is_absent && is_filtered(analysis->ranks.items[0].node));
+}
+
+/* A worker in a task that was left out looks free, as if it had stalled or had no task yet. */
+static void doubt_free_workers(int64_t *lost)
+{
+    lost[BOUND_UNEXPLAINED] += lost[BOUND_RUNTIME] + lost[BOUND_STALLS];
+    lost[BOUND_RUNTIME] = lost[BOUND_STALLS] = 0;
+}
+
 void verdict_reach(analysis_t *analysis)
 {
     if (!(analysis->tasks || analysis->has_only_calls) || !analysis->workers) {
@@ -100,5 +129,8 @@ void verdict_reach(analysis_t *analysis)
                         ? real_path_trail(analysis)
                         : worker_trail(&analysis->lanes.items[analysis->busiest_lane]);
     share_out(analysis, &trail, analysis->has_graph ? analysis->work : busy_time(analysis->time));
+    analysis->losses.hides_tasks = hides_tasks(analysis);
+    if (analysis->losses.hides_tasks)
+        doubt_free_workers(analysis->lost);
     analysis->bound = worst_cause(analysis);
 }

@@ -186,21 +186,23 @@ static void say_unexplained(prose_t *prose, const analysis_t *analysis)
 {
     prose_add(prose,
               "The trace does not show what limits the run: workers are in tasks for %s of the "
-              "time, and %s of the %s has no recorded cause. ",
+              "time, and %s of the %s has no recorded cause.",
               SHARE(analysis->time[STATE_TASK], capacity(analysis)),
               TIME(analysis->lost[BOUND_UNEXPLAINED]), TIME(analysis->elapsed));
+    if (analysis->losses.hides_tasks)
+        return;
     if (analysis->losses.unrecorded_tasks)
-        prose_add(prose, "Links name %s with no span: check what was recorded and selected%s.",
+        prose_add(prose, " Links name %s with no span: check what was recorded and selected%s.",
                   COUNTED(analysis->losses.unrecorded_tasks, "task"),
                   analysis->ranks.items[0].node->format_version
                       ? ""
                       : ", and that the DOT graphs are this run's");
     else if (analysis->has_graph)
-        prose_add(prose, "Look for serial code between the tasks, or dependencies without links.");
+        prose_add(prose, " Look for serial code between the tasks, or dependencies without links.");
     else if (analysis->ranks.items[0].node->format_version)
-        prose_add(prose, "Record the links between tasks.");
+        prose_add(prose, " Record the links between tasks.");
     else
-        prose_add(prose, "Give PaRSEC's graphs with --dot.");
+        prose_add(prose, " Give PaRSEC's graphs with --dot.");
 }
 
 static void say_work(prose_t *prose, const analysis_t *analysis)
@@ -246,7 +248,10 @@ void prose_add_verdict(prose_t *prose, const analysis_t *analysis)
         [BOUND_NO_TASKS] = say_no_tasks,
     };
     say[analysis->bound](prose, analysis);
-    if (analysis->losses.any)
+    if (analysis->losses.hides_tasks)
+        prose_add(prose, " The filter or the budget left tasks out, whose time cannot be told from "
+                         "the runtime's: record all tasks for a sure verdict.");
+    else if (analysis->losses.any)
         prose_add(prose, " Events are missing from the trace, so take this with care.");
 }
 
