@@ -22,13 +22,18 @@ def refine(*args, status=0):
     return " ".join((result.stdout + result.stderr).split())
 
 
+def slowly(app):
+    """So that no hiccup of the baseline brings the budget within reach."""
+    return "sh", "-c", f"{app} threads && sleep 0.5"
+
+
 def rows(folder="refine"):
     with open(f"{folder}/iterations.csv") as file:
         return list(csv.DictReader(file))
 
 
 def test_it_drops_until_nothing_is_left_and_the_results_work(app):
-    said = refine(*UNREACHABLE, "--", app, "threads")
+    said = refine(*UNREACHABLE, "--", *slowly(app))
     assert "budget of 0.01% does not hold" in said and "Dropping more would not help" in said
     assert "noise is unknown" in said and "exclude-function-list='recurse,leaf'" in said
     table = [[row[key] for key in ("iteration", "calls", "kept", "dropped", "holds", "noise")]
@@ -62,7 +67,7 @@ def test_iterations_and_repetitions_are_counted_and_noise_is_told(app):
 
 
 def test_earlier_experiments_are_moved_aside_and_can_be_built_on(app):
-    refine(*UNREACHABLE, "-o", "study/", app, "threads")
+    refine(*UNREACHABLE, "-o", "study/", *slowly(app))
     first = Path("study/iterations.csv").read_text()
     said = refine(*UNREACHABLE, "-o", "study", "--mca", "profile_filter_file",
                   "study/regions.filter", "--mca", "profile_exclude", "main", app, "threads")

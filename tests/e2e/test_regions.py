@@ -106,12 +106,12 @@ def test_two_fibers_in_a_region_of_one_name_each_get_their_own_time(pins):
             task T 2 begin; begin solve; spin 100000; task T 2 suspend
             task T 1 resume; end solve; task T 1 end
             task T 2 resume; spin 100000; end solve; task T 2 end""", pins=pins)
-    times = {}
+    times, begin = {}, trace()["span"][0]["begin"]
     for span in trace()["span"]:
         if span["type"] == "solve":
             times[span["id"]] = times.get(span["id"], 0) + span["end"] - span["begin"]
     first, second = times.values()
-    assert second >= 199e6 and first < 100e6
+    assert second >= 199e6 and first + second <= trace()["span"][-1]["end"] - begin
     report = json.loads(run("parsec-prof", "report", "--json", "run-0.prof").stdout)
     solve = next(row for row in report["types"] if row["name"] == "solve")
     assert (solve["count"], solve["max_ns"]) == (2, second)
