@@ -6,6 +6,7 @@
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/writer/writer.h"
 
+#include <limits.h>
 #include <sys/mman.h>
 
 enum {
@@ -16,13 +17,19 @@ enum {
 pp_gate_t pp_gate;
 int parsec_prof_on;
 
+/* Each value from REGIONS_ON up is an epoch. */
 enum { REGIONS_OFF, REGIONS_UNDECIDED, REGIONS_ON };
 int parsec_prof_regions_on = REGIONS_UNDECIDED;
 bool pp_regions_were_off;
 
 void pp_gate_want_regions(void)
 {
-    pp_poke(&parsec_prof_regions_on, REGIONS_ON);
+    /* Release: whoever sees the new epoch sees what has changed. */
+    int old = pp_peek(&parsec_prof_regions_on);
+    while (!__atomic_compare_exchange_n(&parsec_prof_regions_on, &old,
+                                        old < REGIONS_ON || old == INT_MAX ? REGIONS_ON : old + 1,
+                                        true, __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
+    }
 }
 
 void pp_gate_doubt_regions(void)
@@ -34,7 +41,7 @@ void pp_gate_doubt_regions(void)
 
 bool pp_gate_had_listeners(void)
 {
-    return pp_peek(&parsec_prof_regions_on) == REGIONS_ON;
+    return pp_peek(&parsec_prof_regions_on) >= REGIONS_ON;
 }
 
 static struct {
@@ -47,6 +54,8 @@ static void set_kinds(uint32_t kinds)
 {
     pp_release(&pp_gate.kinds, kinds); /* publishes pp_writer, and the streams' reset limits */
     pp_poke(&parsec_prof_on, kinds != 0);
+    if (pp_gate_had_listeners())
+        pp_gate_want_regions();
 }
 
 void pp_gate_skip(void)

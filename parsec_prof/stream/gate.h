@@ -25,7 +25,8 @@ void pp_gate_close(void);
 void pp_gate_forget(void);
 
 /* Regions are on until the first of them finds nobody listening, and for good once a trace or a
- * module has started. These need no lock. */
+ * module has started. Wanting them again starts an epoch, in which throttled scopes ask the library
+ * anew whether they are only to be counted. These need no lock. */
 void pp_gate_want_regions(void);
 void pp_gate_doubt_regions(void);
 bool pp_gate_had_listeners(void);

@@ -7,6 +7,7 @@
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/writer/writer.h"
 
+#include <parsec_prof/region.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -16,6 +17,15 @@
 
 PP_THREAD_LOCAL parsec_prof_stream_t *pp_bound_stream;
 static PP_THREAD_LOCAL parsec_prof_stream_t *own_stream;
+
+/* `used`, as callers name it in assembly, which link-time optimisation does not read. */
+__attribute__((used)) PP_THREAD_LOCAL parsec_prof_tally_t *parsec_prof_tallies;
+
+static void set_bound(parsec_prof_stream_t *stream)
+{
+    parsec_prof_tallies = NULL;
+    pp_bound_stream = stream;
+}
 
 static struct {
     parsec_prof_stream_t *all; /* the list only grows, at its head */
@@ -117,7 +127,7 @@ void parsec_prof_stream_close(parsec_prof_stream_t *stream)
     if (own_stream == stream)
         own_stream = NULL;
     if (pp_bound_stream == stream)
-        pp_bound_stream = own_stream;
+        set_bound(own_stream);
     pp_lock(PP_LOCK_DEFINITIONS);
     if (stream->is_open) {
         pp_poke(&stream->limit, 0);
@@ -155,7 +165,7 @@ parsec_prof_stream_t *pp_stream_of_thread(void)
     if (error && pp_writer)
         pp_fault(&pp_writer->fault, error, "a thread gets no stream, as %s; its events are dropped",
                  error == E2BIG ? "too many are open" : "there is no memory");
-    pp_bound_stream = own_stream;
+    set_bound(own_stream);
     pp_unlock(PP_LOCK_DEFINITIONS);
     return pp_bound_stream;
 }
@@ -175,7 +185,7 @@ int pp_streams_lose(void)
 parsec_prof_stream_t *parsec_prof_stream_bind(parsec_prof_stream_t *stream)
 {
     parsec_prof_stream_t *before = pp_bound_stream == own_stream ? NULL : pp_bound_stream;
-    pp_bound_stream = stream ? stream : own_stream;
+    set_bound(stream ? stream : own_stream);
     return before;
 }
 

@@ -12,7 +12,8 @@
 /* What a stream has not recorded of one type. */
 typedef struct {
     uint64_t throttled;    /* spans and marks, in all traces */
-    uint64_t skipped_open; /* begins whose ends are still to come, from a host without tokens */
+    int32_t epoch;         /* in which scopes may count themselves: see parsec_prof_tally_t */
+    uint32_t skipped_open; /* begins whose ends are still to come, from a host without tokens */
 } pp_tally_t;
 
 /* Never freed, so that a stale pointer does no harm. */

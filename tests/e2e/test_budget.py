@@ -24,7 +24,7 @@ def account(status=0):
     return recorded, {gap["type"]: gap for gap in gaps}
 
 
-@pytest.mark.parametrize("kind", ["region", "task", "plain", "tokenless", "mark"])
+@pytest.mark.parametrize("kind", ["region", "scope", "task", "plain", "tokenless", "mark"])
 def test_a_short_and_frequent_type_is_counted_exactly(kind):
     result = play(f"begin all; race {kind} tiny {COUNT} 0;" + each("rare") + "end all", **BUDGET)
     recorded, gaps = account()
@@ -73,8 +73,16 @@ def test_a_killed_run_has_the_count_of_its_last_flush(ending, period):
     assert recorded["tiny"] + gaps["tiny"]["count"] == COUNT
 
 
-def test_the_next_trace_starts_afresh():
-    play(f"init; loop region tiny {COUNT} 0; fini;" * 2, **BUDGET)
+def test_scopes_stop_counting_themselves_in_a_pause():
+    play(f"loop scope tiny {COUNT} 0; pause; loop scope tiny 7 0; resume; loop scope tiny 9 0",
+         **BUDGET)
+    recorded, gaps = account()
+    assert recorded["tiny"] + gaps["tiny"]["count"] == COUNT + 9
+
+
+@pytest.mark.parametrize("kind", ["region", "scope"])
+def test_the_next_trace_starts_afresh(kind):
+    play(f"init; loop {kind} tiny {COUNT} 0; fini;" * 2, **BUDGET)
     recorded, gaps = account()
     assert recorded["tiny"] + gaps["tiny"]["count"] == COUNT
 

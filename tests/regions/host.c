@@ -72,10 +72,21 @@ static void open_span(const command_t *command)
     spans[number(command, 2)] = parsec_prof_begin(NULL, type, 0, number(command, 2), NULL);
 }
 
-/* loop KIND NAME COUNT NANOSECONDS. A "typo" is a region whose end is misspelt. */
+static void pass_scope(void)
+{
+    PARSEC_PROF_REGION("tiny");
+}
+
+/* loop KIND NAME COUNT NANOSECONDS. A "typo" is a region whose end is misspelt, and a "scope" is
+ * always named "tiny". */
 static void loop(const command_t *command)
 {
     const char *kind = command->word[1], *name = command->word[2];
+    if (strcmp(kind, "scope") == 0) {
+        for (long count = number(command, 3); count > 0; count--)
+            pass_scope();
+        return;
+    }
     parsec_prof_type_spec_t spec = {.size = sizeof spec, .name = name};
     spec.flags = strcmp(kind, "tokenless") == 0 ? PARSEC_PROF_TYPE_PARSEC : 0;
     int is_region = strcmp(kind, "region") == 0 || strcmp(kind, "typo") == 0;

@@ -208,14 +208,32 @@ __attribute__((noinline)) static int push_scope(int region)
     return region;
 }
 
+_Static_assert(sizeof(pp_tally_t) == sizeof(parsec_prof_tally_t) &&
+                   offsetof(pp_tally_t, throttled) == offsetof(parsec_prof_tally_t, count) &&
+                   offsetof(pp_tally_t, epoch) == offsetof(parsec_prof_tally_t, epoch),
+               "callers count in the streams' tallies");
+
+/* Counts a throttled scope, and lets its next ones on this stream count themselves. All that allows
+ * it is read after the epoch, which moves on after any change. */
+__attribute__((noinline)) static int count_scope(int region)
+{
+    int epoch = pp_acquire(&parsec_prof_regions_on);
+    pp_count_throttled(pp_bound_stream, region);
+    pp_tally_t *tallies = pp_bound_stream ? pp_bound_stream->tallies : NULL;
+    if (tallies && pp_peek(&pp_gate.kinds) & 1 << PP_BEGIN && !pp_regions_are_watched() &&
+        pp_type_state(region) & PP_TYPE_THROTTLED) {
+        tallies[region].epoch = epoch;
+        parsec_prof_tallies = (parsec_prof_tally_t *)tallies;
+    }
+    return 0;
+}
+
 PP_OPAQUE int parsec_prof_region_push_scope(int region)
 {
     uint32_t state = pp_type_state(region);
     if ((state & (PP_TYPE_SPECIAL | PP_TYPE_SCOPED)) != PP_TYPE_SPECIAL || pp_regions_are_watched())
         return push_scope(region);
-    if (!(state & PP_TYPE_LEFT_OUT))
-        pp_count_throttled(pp_bound_stream, region);
-    return 0;
+    return state & PP_TYPE_LEFT_OUT ? 0 : count_scope(region);
 }
 
 PP_OPAQUE int parsec_prof_region_pop(int region)

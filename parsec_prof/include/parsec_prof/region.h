@@ -117,12 +117,44 @@ static inline int parsec_prof_region_at(int *site, const char *name)
 #define PARSEC_PROF_REGION_BEGIN(literal) PARSEC_PROF_AT_SITE_(parsec_prof_region_push, "" literal)
 #define PARSEC_PROF_REGION_END(literal) PARSEC_PROF_AT_SITE_(parsec_prof_region_pop, "" literal)
 
+/* Private: this thread's counts of throttled spans, by region, or NULL. While a tally's `epoch` is
+ * the value of parsec_prof_regions_on, all that a scope has to do is to count itself. */
+typedef struct parsec_prof_tally {
+    uint64_t count;
+    int32_t epoch;
+    uint32_t reserved;
+} parsec_prof_tally_t;
+
+PARSEC_PROF_DATA __thread parsec_prof_tally_t *parsec_prof_tallies
+    __attribute__((tls_model("initial-exec")));
+
+/* Private. A compiler may keep a thread's address across a call in which a fiber moves to another
+ * thread, so it is read in assembly. Elsewhere the library counts. */
+static inline int parsec_prof_scope_counts(int region, int epoch)
+{
+#if defined(__x86_64__) && defined(__LP64__) && defined(__GLIBC__) && !defined(PARSEC_PROF_DISABLE)
+    parsec_prof_tally_t *tallies;
+    __asm__ __volatile__("{movq parsec_prof_tallies@gottpoff(%%rip), %0; movq %%fs:(%0), %0"
+                         "|mov %0, parsec_prof_tallies@gottpoff[rip]; mov %0, fs:[%0]}"
+                         : "=r"(tallies));
+    if (tallies && region > 0 && tallies[region].epoch == epoch) {
+        uint64_t *count = &tallies[region].count;
+        __atomic_store_n(count, __atomic_load_n(count, __ATOMIC_RELAXED) + 1, __ATOMIC_RELAXED);
+        return 1;
+    }
+#endif
+    (void)region, (void)epoch;
+    return 0;
+}
+
 /* Private: a scope's variable is its region, or 0 if it began none. */
 static inline int parsec_prof_scope_begin(int *site, const char *name)
 {
-    if (!parsec_prof_regions_are_on())
+    int epoch = parsec_prof_regions_are_on();
+    if (!epoch)
         return 0;
-    return parsec_prof_region_push_scope(parsec_prof_region_at(site, name));
+    int region = parsec_prof_region_at(site, name);
+    return parsec_prof_scope_counts(region, epoch) ? 0 : parsec_prof_region_push_scope(region);
 }
 
 static inline void parsec_prof_scope_end(const int *scope)
