@@ -1,2 +1,5 @@
-add_executable(bench_budget program.c)
-target_link_libraries(bench_budget PRIVATE parsec_prof)
+foreach(target bench_budget bench_budget_independent)
+  add_executable(${target} program.c)
+  target_link_libraries(${target} PRIVATE parsec_prof)
+endforeach()
+target_compile_definitions(bench_budget_independent PRIVATE BENCH_INDEPENDENT)

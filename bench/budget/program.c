@@ -1,6 +1,6 @@
-/* A program that is annotated too finely: three hot spots sweep a grid, and each calls a function
- * of a few dozen cycles for every cell, whose value depends on the cell before it. Usage:
- * bench_budget STEPS. Prints name=value pairs: a checksum, and the seconds in each hot spot.
+/* A program that is annotated too finely: three hot spots sweep a grid, and each calls a tiny
+ * function for every cell. Usage: bench_budget STEPS. Prints name=value pairs: a checksum, and the
+ * seconds in each hot spot. BENCH_INDEPENDENT chooses the other set of tiny functions, and
  * BENCH_NO_REGIONS takes the annotations out. */
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,28 +16,11 @@
 
 enum { CELLS = 8192 };
 
-static double grid[CELLS];
-
-FUNCTION void weight(int i)
-{
-    PARSEC_PROF_FUNCTION();
-    double left = grid[i - 1];
-    grid[i] = (1 + grid[i] + 0.001 * (i % 64)) / (2 + left * left);
-}
-
-FUNCTION void residual(int i)
-{
-    PARSEC_PROF_FUNCTION();
-    double left = grid[i - 1];
-    grid[i] = (left + grid[i]) / (1.5 + 0.25 * left);
-}
-
-FUNCTION void blend(int i)
-{
-    PARSEC_PROF_FUNCTION();
-    double left = grid[i - 1];
-    grid[i] = (left + 3 * grid[i]) / (3 + left * grid[i]);
-}
+#ifdef BENCH_INDEPENDENT
+#include "independent.h"
+#else
+#include "chained.h"
+#endif
 
 FUNCTION void assemble(void)
 {

@@ -8,7 +8,9 @@ from typing import Dict
 
 from common import in_turn, run, scratch, show
 
-STEPS = 4000
+STEPS = 2000
+PROGRAMS = {"bench_budget": "Tiny functions that each wait for the one before",
+            "bench_budget_independent": "Tiny functions that are independent"}
 CALLS = {"weight": 8191, "residual": 3 * 8191, "blend": 2 * 8191}  # in each step
 HOT_SPOTS = ("assemble", "solve", "smooth")
 
@@ -30,28 +32,36 @@ def compare_trace(path: str, own: Dict[str, float]) -> Dict[str, float]:
     return {f"{name} ratio": times[name] / 1e9 / own[name] for name in HOT_SPOTS}
 
 
-def measure(traced: bool, budget: str = "none") -> Dict[str, float]:
+def measure(program: str, traced: bool, budget: str = "none") -> Dict[str, float]:
     with scratch() as folder:
         env = {"PARSEC_MCA_profile_filename": f"{folder}/bench" if traced else "<none>",
                "PARSEC_MCA_profile_budget": budget}
-        result = run("bench_budget", STEPS, env=env)
+        result = run(program, STEPS, env=env)
         figures = {pair.split("=")[0]: float(pair.split("=")[1]) for pair in result.output.split()}
         if budget != "none":
             figures.update(compare_trace(f"{folder}/bench-0.prof", figures))
     return {**figures, "seconds": result.seconds}
 
 
-def main() -> None:
-    results = in_turn({"untraced": partial(measure, False), "budget": partial(measure, True, "1%"),
-                       "full": partial(measure, True)})
+def compare(program: str) -> None:
+    results = in_turn({"untraced": partial(measure, program, False),
+                       "budget": partial(measure, program, True, "1%")})
+    results["full"] = [measure(program, True)]  # once: it is slow, and far from any target
     ratios = {name: [r["seconds"] / base["seconds"] for r, base in zip(runs, results["untraced"])]
               for name, runs in results.items()}
-    show("untraced, seconds", [r["seconds"] for r in results["untraced"]])
+    show("untraced, nanoseconds for each call",
+         [1e9 * r["seconds"] / STEPS / sum(CALLS.values()) for r in results["untraced"]])
     show("full tracing / untraced (the case calls for 3 or more)", ratios["full"])
     show("profile_budget 1% / untraced", ratios["budget"], 1.05)
     for name in HOT_SPOTS:
         show(f"    {name}: its time in the trace / by the program's clock",
              [r[f"{name} ratio"] for r in results["budget"]])
+
+
+def main() -> None:
+    for program, title in PROGRAMS.items():
+        print(title)
+        compare(program)
 
 
 main()

@@ -1,4 +1,7 @@
-# The budget's program, with the compiler's instrumentation in place of its annotations.
-add_executable(bench_refine ../budget/program.c)
-target_compile_definitions(bench_refine PRIVATE BENCH_NO_REGIONS)
-target_compile_options(bench_refine PRIVATE -finstrument-functions)
+# The budget's programs, with the compiler's instrumentation in place of their annotations.
+foreach(target bench_refine bench_refine_independent)
+  add_executable(${target} ../budget/program.c)
+  target_compile_definitions(${target} PRIVATE BENCH_NO_REGIONS)
+  target_compile_options(${target} PRIVATE -finstrument-functions)
+endforeach()
+target_compile_definitions(bench_refine_independent PRIVATE BENCH_INDEPENDENT)

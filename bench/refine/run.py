@@ -1,5 +1,6 @@
 """How close parsec-prof refine brings an instrumented program to its untraced time."""
 
+import csv
 import json
 import sys
 from functools import partial
@@ -7,7 +8,7 @@ from typing import Dict
 
 from common import ROOT, in_turn, program, run, scratch, show
 
-STEPS = 4000
+STEPS = 1000
 HOT_SPOTS = ("assemble", "solve", "smooth")
 
 
@@ -30,32 +31,41 @@ def measure(name: str, traced: bool, filter_file: str = "") -> Dict[str, float]:
         return figures
 
 
-def main() -> None:
+def study(name: str, *definitions: str) -> None:
     with scratch() as folder:
-        print(run("parsec-prof", "refine", "--budget", "2%", "-o", folder, "--",
-                  program("bench_refine"), STEPS).output)
-        compile_words = ["-O2", "-DBENCH_NO_REGIONS", str(ROOT / "bench/budget/program.c"), "-o"]
+        print(run("parsec-prof", "refine", "--budget", "2%", "--repetitions", 1, "-o", folder,
+                  "--iterations", 3, "--", program(name), STEPS).output)
+        compile_words = ["-O2", "-DBENCH_NO_REGIONS", *definitions,
+                         str(ROOT / "bench/budget/program.c"), "-o"]
         run("gcc", *compile_words, f"{folder}/plain")
         run("gcc", *compile_words, f"{folder}/rebuilt", "-finstrument-functions",
             f"@{folder}/gcc.flags")
         found = f"{folder}/regions.filter"
-        results = in_turn({"untraced": partial(measure, "bench_refine", False),
-                           "refined": partial(measure, "bench_refine", True, found),
+        results = in_turn({"untraced": partial(measure, name, False),
+                           "refined": partial(measure, name, True, found),
                            "plain": partial(measure, f"{folder}/plain", False),
-                           "rebuilt": partial(measure, f"{folder}/rebuilt", True, found),
-                           "full": partial(measure, "bench_refine", True)})
+                           "rebuilt": partial(measure, f"{folder}/rebuilt", True, found)})
+        with open(f"{folder}/iterations.csv") as table:
+            full = 1 + float(next(csv.DictReader(table))["overhead"])
 
-    def compare(label: str, name: str, base: str, at_most: float = 0) -> None:
-        show(label, [a["seconds"] / b["seconds"] for a, b in zip(results[name], results[base])],
+    def compare(label: str, job: str, base: str, at_most: float = 0) -> None:
+        show(label, [a["seconds"] / b["seconds"] for a, b in zip(results[job], results[base])],
              at_most or None)
 
     show("untraced, seconds", [r["seconds"] for r in results["untraced"]])
-    compare("full tracing / untraced (the case calls for 3 or more)", "full", "untraced")
+    show("full tracing / untraced (the case calls for 3 or more)", [full])
     compare("refine's filter / untraced", "refined", "untraced", 1.05)
     for spot in HOT_SPOTS:
         show(f"    {spot}: its time in the trace / by the program's clock",
              [r[spot] for r in results["refined"]])
     compare("rebuilt with refine's flag and traced / not instrumented", "rebuilt", "plain", 1.05)
+
+
+def main() -> None:
+    print("Tiny functions that each wait for the one before")
+    study("bench_refine")
+    print("\nTiny functions that are independent")
+    study("bench_refine_independent", "-DBENCH_INDEPENDENT")
 
 
 if __name__ == "__main__":
