@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harness import ROOT, run
+from harness import ROOT, program, run
 from launching import LAUNCH, messages, mpirun, needs_mpi, needs_preloading, traces
 from reading import dump
 
@@ -24,3 +24,9 @@ def test_calls_beside_parsec(can_trace, options, has_calls):
         "-o", "app", "-L.", "-Wl,--no-as-needed,-rpath,$ORIGIN", "-lparsec")
     mpirun("-n", 2, *LAUNCH, "-o", "x", *options, "./app", "ring")
     assert len(traces()) == 2 and bool(messages(dump(*traces()))) == has_calls
+
+
+def test_pairs_after_two_dashes_count_though_mpi_opens_the_trace():
+    mpirun("-n", 2, *LAUNCH, "--", "sh", "-c", f"{program('mpi_subject')} ring",
+           "--", "--mca", "profile_filename", "x")
+    assert len(traces()) == 2

@@ -102,6 +102,20 @@ static int read_pair(run_options_t *options, const char *name, const char *value
     return (joins ? add_to_list : set)(options, name, value);
 }
 
+/* PaRSEC programs take their pairs after a "--", where the recorder does not look. PaRSEC passes
+ * them on, but only after MPI_Init has opened the trace. */
+static int adopt_late_pairs(run_options_t *options, char **word)
+{
+    while (*word && strcmp(*word, "--") != 0)
+        word++;
+    int status = GO_ON;
+    for (; status == GO_ON && word[0] && word[1] && word[2]; word++)
+        if (strcmp(word[0], "--mca") == 0 &&
+            (strncmp(word[1], "profile_", 8) == 0 || strncmp(word[1], "pins", 4) == 0))
+            status = read_pair(options, word[1], word[2]);
+    return status;
+}
+
 static int read_backends(run_options_t *options, char *list)
 {
     if (!options->are_backends_named)
@@ -191,6 +205,8 @@ int run_read_options(int argc, char **argv, run_options_t *options)
         else
             status = read_flag(options, flag, argv);
     }
+    if (status == GO_ON && optind < argc)
+        status = adopt_late_pairs(options, argv + optind);
     if (status == GO_ON && preset)
         status = apply_preset(options, preset);
     /* Beside PaRSEC, the mpi backend records calls only when it is asked to. */
