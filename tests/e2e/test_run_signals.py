@@ -5,6 +5,7 @@ import pty
 import select
 import signal
 import subprocess
+import termios
 import time
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def listening():
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE,
                           preexec_fn=os.setpgrp) as launcher:
         assert next_line(launcher.stdout) == b"ready"
-        wait_until(lambda: len(children_of(launcher.pid)) == 2)
+        assert len(children_of(launcher.pid)) == 2
         yield launcher
         launcher.kill()
 
@@ -87,8 +88,11 @@ def test_ctrl_c_on_a_terminal():
         os.execve(LAUNCH[0], [*LAUNCH, "--no-report", SUBJECT, "signals"], environment())
     with open(terminal, "r+b", buffering=0) as screen:
         assert next_line(screen) == b"ready"
+        modes = termios.tcgetattr(screen)
+        modes[3] &= ~termios.ECHO  # the ^C could come after the program's answer
+        termios.tcsetattr(screen, termios.TCSANOW, modes)
         screen.write(b"\x03")
-        assert next_line(screen).endswith(b"2")
+        assert next_line(screen) == b"2"
         assert not select.select([screen], [], [], 0.1)[0]
         os.kill(pid, signal.SIGUSR2)
         assert os.waitpid(pid, 0)[1] == 0

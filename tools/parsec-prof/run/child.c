@@ -55,7 +55,6 @@ static _Noreturn void be_witness(int line)
 static void start_witness(family_t *family)
 {
     int ends[2];
-    family->line = -1;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return;
     if ((family->witness = fork()) == 0) {
@@ -65,6 +64,14 @@ static void start_witness(family_t *family)
     close(ends[1]);
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){1, 0}, sizeof(struct timeval));
     family->line = ends[0];
+}
+
+static void end_witness(const family_t *family)
+{
+    if (family->witness > 0 && kill(family->witness, SIGKILL) == 0)
+        waitpid(family->witness, NULL, 0);
+    if (family->line >= 0)
+        close(family->line);
 }
 
 static bool has_reached_program(family_t *family, const siginfo_t *signal)
@@ -82,28 +89,36 @@ static _Noreturn void be_program(const family_t *family, pid_t parent, char **ar
 {
     /* SIGKILL is the one signal that we cannot pass on. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* Until the witness is there, a signal for the group would reach the program twice. */
+    char word;
+    bool may_start = getppid() == parent && read(report, &word, 1) == 1;
     sigaction(SIGCHLD, &family->on_child, NULL);
     sigprocmask(SIG_SETMASK, &family->mask, NULL);
-    if (getppid() == parent)
+    if (may_start)
         execvp(argv[0], argv);
     int error = errno;
     _exit(write(report, &error, sizeof error) > 0 ? NOT_EXECUTABLE : PP_EXIT_FAILED);
 }
 
-/* Returns 0 or an errno value. */
+/* Starts the witness too. Returns 0 or an errno value. */
 static int start_program(family_t *family, char **argv)
 {
     int report[2], error = 0;
     pid_t self = getpid();
-    if (pipe2(report, O_CLOEXEC) != 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report) != 0)
         return errno;
     if ((family->program = fork()) == 0)
         be_program(family, self, argv, report[1]);
     if (family->program < 0)
         error = errno;
     close(report[1]);
-    if (!error && read(report[0], &error, sizeof error) > 0)
-        waitpid(family->program, NULL, 0);
+    if (!error) {
+        give_up_input_and_output();
+        start_witness(family);
+        send(report[0], "", 1, MSG_NOSIGNAL);
+        if (read(report[0], &error, sizeof error) > 0)
+            waitpid(family->program, NULL, 0);
+    }
     close(report[0]);
     return error;
 }
@@ -142,19 +157,18 @@ static void pass_on(family_t *family, const siginfo_t *signal)
 
 run_ending_t run_child_listening(char **argv, void (*on_request)(void *), void *context)
 {
-    family_t family = {0};
+    family_t family = {.line = -1};
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &family.mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &family.on_child);
     int error = start_program(&family, argv);
     if (error) {
+        end_witness(&family);
         pp_complain("cannot run %s: %s", argv[0], strerror(error));
         return (run_ending_t){.status =
                                   W_EXITCODE(error == ENOENT ? NOT_FOUND : NOT_EXECUTABLE, 0)};
     }
-    give_up_input_and_output();
-    start_witness(&family);
 
     run_ending_t ending = {.has_started = true};
     for (siginfo_t signal; !follow_program(&family, &ending.status);) {
@@ -165,9 +179,7 @@ run_ending_t run_child_listening(char **argv, void (*on_request)(void *), void *
             on_request(context);
         ending.was_told_off |= number == SIGTERM || number == SIGINT || number == SIGHUP;
     }
-    if (family.witness > 0 && kill(family.witness, SIGKILL) == 0)
-        waitpid(family.witness, NULL, 0);
-    close(family.line);
+    end_witness(&family);
     return ending;
 }
 
