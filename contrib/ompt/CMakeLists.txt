@@ -25,6 +25,8 @@ if(PARSEC_PROF_TESTS)
   if(OpenMP_C_FOUND)
     add_executable(omp_cholesky examples/omp_cholesky.c)
     target_link_libraries(omp_cholesky PRIVATE OpenMP::OpenMP_C m)
+    # Under a sanitizer, Clang cannot vectorise its `omp simd` loop, and would warn of that.
+    target_compile_options(omp_cholesky PRIVATE $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
     set_target_properties(omp_cholesky PROPERTIES
                           RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
   endif()

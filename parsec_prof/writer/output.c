@@ -107,10 +107,10 @@ bool pp_output_block(pp_output_t *output, pp_block_t *block, const uint8_t *body
 
 void pp_output_note(pp_output_t *output, uint64_t dropped, bool closed)
 {
-    if (!output->preamble.error || (dropped == output->preamble.dropped && !closed))
+    if (!output->preamble.error ||
+        (output->is_noted && dropped == output->preamble.dropped && !closed))
         return;
     output->preamble.dropped = dropped;
     output->preamble.closed = closed;
-    if (output->size > 0)
-        write_preamble(output);
+    output->is_noted = output->size > 0 && write_preamble(output) == 0;
 }

@@ -11,6 +11,7 @@ typedef struct {
     pp_fault_t *fault;
     pp_handle_t file;
     pp_preamble_t preamble;
+    bool is_noted; /* the file has the preamble as it now is; that write can fail too */
     uint64_t size, blocks;
     pp_deflater_t *deflater; /* NULL if compression is off */
     uint8_t *deflated;

@@ -63,6 +63,22 @@ static void writing_goes_on_after_a_quota_is_raised(void **state)
     assert_int_equal(nb_warnings(), 1);
 }
 
+static void a_cause_that_could_not_be_noted_at_once_is_noted_at_the_end(void **state)
+{
+    (void)state;
+    set("profile_buffer_size", "16K");
+    set("profile_flush_period", "1h");
+    injection = (injection_t){"pwritev", 1, 0, .error = EDQUOT};
+    start_trace();
+    __atomic_store_n(&injection.last, LONG_MAX, __ATOMIC_RELAXED);
+    record_spans(plain_type("task"), 0, 1000);
+    assert_int_equal(parsec_prof_flush(), -EDQUOT);
+    __atomic_store_n(&injection.last, 0, __ATOMIC_RELAXED);
+    assert_int_equal(parsec_prof_fini(), -EDQUOT);
+    injection = (injection_t){0};
+    assert_contains(read_trace(TRACE)->messages, "quota");
+}
+
 static void a_refusal_of_shared_mappings_costs_only_crash_safety(void **state)
 {
     (void)state;
@@ -139,6 +155,7 @@ int main(void)
         RECORDER_TEST(a_slow_disk_drops_events_and_counts_them_exactly),
         RECORDER_TEST(a_slow_disk_blocks_and_the_wait_is_recorded),
         RECORDER_TEST(writing_goes_on_after_a_quota_is_raised),
+        RECORDER_TEST(a_cause_that_could_not_be_noted_at_once_is_noted_at_the_end),
         RECORDER_TEST(a_refusal_of_shared_mappings_costs_only_crash_safety),
         RECORDER_TEST(events_that_get_no_ring_are_counted_even_after_a_kill),
         RECORDER_TEST(on_a_network_file_system_the_live_file_is_node_local),
