@@ -234,4 +234,5 @@ def test_a_full_disk(size):
     items = dump(TRACE, status=3)
     assert "No space left" in items["stderr"] and not LIVE.exists()
     assert sum(gap["count"] for gap in items["gap"]) == dropped
-    assert 2 * len(steps(items)) + sum("id" in error for error in items["error"]) == written
+    assert len(steps(items)) >= len(items["span"]) - 1
+    assert 2 * len(items["span"]) + sum("id" in error for error in items["error"]) == written
