@@ -45,8 +45,8 @@ def measure(program: str, traced: bool, budget: str = "none") -> Dict[str, float
 
 def compare(program: str) -> None:
     results = in_turn({"untraced": partial(measure, program, False),
-                       "budget": partial(measure, program, True, "1%")})
-    results["full"] = [measure(program, True)]  # once: it is slow, and far from any target
+                       "budget": partial(measure, program, True, "1%"),
+                       "full": partial(measure, program, True)})
     ratios = {name: [r["seconds"] / base["seconds"] for r, base in zip(runs, results["untraced"])]
               for name, runs in results.items()}
     show("untraced, nanoseconds for each call",

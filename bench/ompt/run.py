@@ -32,7 +32,7 @@ def task_ns(tool: str, threads: int, count: int, length: int, kind: str) -> floa
 
 def measure(threads: int, count: int, length: int, kind: str) -> Dict[str, List[float]]:
     jobs = {tool: partial(task_ns, tool, threads, count, length, kind) for tool in TOOLS}
-    return in_turn(jobs, rounds=9)
+    return in_turn(jobs, rounds=11)
 
 
 def main() -> None:
@@ -42,7 +42,7 @@ def main() -> None:
     team = min(len(os.sched_getaffinity(0)), 4)
     cases = list(product(sorted({1, team}), ("plain", "depend")))
     for threads, kind in cases:
-        times = measure(threads, 20_000 * threads, 10_000, kind)
+        times = measure(threads, 60_000 * threads, 10_000, kind)
         for tool, target in ("idle tool", None), ("parsec_prof", 2.0):
             excess = [100 * (time / bare - 1) for time, bare in zip(times[tool], times["no tool"])]
             show(f"10 us tasks, {kind}, team of {threads}: % slower with {tool}", excess, target)
