@@ -42,7 +42,8 @@ static void log_gap(pp_writer_t *writer, const throttled_t *entry, uint64_t end)
 
 static void log_counts(pp_writer_t *writer, uint64_t end)
 {
-    for (throttled_t *entry = budget.list; entry < budget.list + budget.count; entry++) {
+    for (size_t i = 0; i < budget.count; i++) {
+        throttled_t *entry = &budget.list[i];
         uint64_t count = pp_streams_throttled(entry->type) - entry->base;
         if (count == entry->logged && !end)
             continue;
