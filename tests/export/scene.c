@@ -131,7 +131,7 @@ static void tell_killed(void)
     parsec_prof_emit(NULL, potrf, POOL, 1, NULL, PARSEC_PROF_RESUME);
     parsec_prof_emit(NULL, potrf, POOL, 1, NULL, PARSEC_PROF_END);
     parsec_prof_begin(NULL, gemm, POOL, 2, &(gemm_t){.k = 42});
-    usleep(5000);
+    usleep(20000); /* most of the run */
     parsec_prof_mark(NULL, note, POOL, 0, NULL);
     raise(SIGKILL);
 }

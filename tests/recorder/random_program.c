@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MAX_THREADS = 64 };
 enum { NB_TYPES = 12, MAX_FIELDS = 7, MAX_DEPTH = 6, MAX_HANDED = 8, MAX_PAYLOAD = 256 };
 
 static const struct {
@@ -46,6 +47,8 @@ typedef struct {
 
 static type_t types[NB_TYPES];
 static uint64_t nb_steps;
+static int nb_threads;
+static pthread_barrier_t barrier;
 static struct {
     pthread_mutex_t lock;
     open_t spans[MAX_HANDED];
@@ -217,6 +220,16 @@ static void step(thread_t *thread)
     }
 }
 
+/* So that some spans cross threads even if those ran one after another. */
+static void pass_around(thread_t *thread)
+{
+    static open_t passed[MAX_THREADS];
+    passed[thread->number] = invent_span(thread);
+    emit(thread, "begin", &passed[thread->number], PARSEC_PROF_BEGIN);
+    pthread_barrier_wait(&barrier);
+    end(thread, &passed[(thread->number + 1) % nb_threads]);
+}
+
 static void *run(void *argument)
 {
     thread_t *thread = argument;
@@ -235,6 +248,7 @@ static void *run(void *argument)
         end(thread, &thread->stack[--thread->depth]);
     for (int i = 0; i < MAX_HANDED; i++)
         migrate(thread, false);
+    pass_around(thread);
     fclose(thread->log);
     parsec_prof_stream_close(stream);
     parsec_prof_stream_close(thread->device);
@@ -243,7 +257,6 @@ static void *run(void *argument)
 
 int main(int argc, char **argv)
 {
-    enum { MAX_THREADS = 64 };
     static thread_t threads[MAX_THREADS];
     pthread_t handles[MAX_THREADS];
     int count = argc < 4 ? 0 : (int)strtol(argv[2], NULL, 10);
@@ -251,6 +264,8 @@ int main(int argc, char **argv)
         return 2;
     uint64_t random = strtoull(argv[1], NULL, 10);
     nb_steps = strtoull(argv[3], NULL, 10);
+    nb_threads = count;
+    pthread_barrier_init(&barrier, NULL, count);
     invent_types(&random);
     check(parsec_prof_init());
     for (int i = 0; i < count; i++) {

@@ -12,11 +12,13 @@ function showHeading(meta) {
 }
 
 /**
- * Opens on the tasks where start-up and shut-down take most of the trace.
+ * Opens on the tasks where start-up and shut-down take most of the trace. Not after a kill: the
+ * elapsed time leaves out the tasks that never ended, and those are what one came to see.
  * @param {View} view @param {RunReport} report
  */
 function focusOnTasks(view, {figures}) {
     if (!figures?.elapsed_ns || figures.elapsed_ns > view.duration / 2) return;
+    if (figures.lost.open_spans) return;
     const begin = figures.begin_ns - view.trace.meta.origin;
     view.setWindow(begin - 0.02 * figures.elapsed_ns, begin + 1.02 * figures.elapsed_ns);
 }
