@@ -19,3 +19,6 @@ endforeach()
 
 # It runs under the sanitizers too.
 set_property(TEST e2e_property APPEND PROPERTY LABELS unit)
+
+# Clocks are compared to within a round trip, which other tests on the same cores would stretch.
+set_tests_properties(e2e_mpi_clocks PROPERTIES RUN_SERIAL ON)
