@@ -113,11 +113,7 @@ static int try_name(const char *path, unsigned keep, pp_handle_t *file)
 
 static int make_name(const pp_config_t *config, unsigned clashes, char *path)
 {
-    size_t used = 0;
-    if (config->filename[0] != '/' && getcwd(path, PP_TRACE_PATH_SIZE - 1)) {
-        used = strlen(path);
-        path[used++] = '/';
-    }
+    size_t used = pp_path_prefix(config->filename, path, PP_TRACE_PATH_SIZE);
     /* Processes on two hosts can share a folder and a process id. */
     char own[48] = "";
     if (clashes > 0)

@@ -75,11 +75,7 @@ static int create_beside(pp_live_t *live, const char *trace)
 static int create_in(pp_live_t *live, const char *folder, const char *trace, uint64_t nonce)
 {
     char *path = live->path;
-    size_t used = 0;
-    if (folder[0] != '/' && getcwd(path, PATH_MAX - 1)) {
-        used = strlen(path);
-        path[used++] = '/';
-    }
+    size_t used = pp_path_prefix(folder, path, PATH_MAX);
     const char *name = strrchr(trace, '/') ? strrchr(trace, '/') + 1 : trace;
     used += snprintf(path + used, PATH_MAX - used, "%s/%s", folder, name);
     if (used + 32 > PATH_MAX)

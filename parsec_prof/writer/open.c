@@ -30,9 +30,7 @@ static int log_identity(pp_writer_t *writer, pp_reading_t start)
         {config->rank, config->nb_ranks, getpid(), (int64_t)start.monotonic, (int64_t)start.wall},
         {run, config->label, config->traced_ranks, system.nodename,
          boot[0] ? boot : system.nodename, writer->live.path}};
-    pp_meta_t clock = {
-        PP_META_CLOCK, {(int64_t)start.ticks, (int64_t)start.monotonic, (int64_t)start.wall}, {0}};
-    if (pp_writer_log(writer, &identity) < 0 || pp_writer_log(writer, &clock) < 0)
+    if (pp_writer_log(writer, &identity) < 0 || pp_writer_log_reading(writer, start) < 0)
         return -ENOMEM;
     /* A small block of its own, which tools can read cheaply from thousands of files. */
     pp_drain_log(writer, &writer->log_written, false);

@@ -22,14 +22,18 @@ void pp_writer_log_loss(pp_writer_t *writer, int64_t stream, pp_cause_t cause, u
         pp_writer_log(writer, &(pp_meta_t){PP_META_LOSS, {stream, cause, (int64_t)count}, {NULL}});
 }
 
+int pp_writer_log_reading(pp_writer_t *writer, pp_reading_t reading)
+{
+    pp_meta_t meta = {.kind = PP_META_CLOCK};
+    meta.numbers[PP_CLOCK_TICKS] = (int64_t)reading.ticks;
+    meta.numbers[PP_CLOCK_MONOTONIC] = (int64_t)reading.monotonic;
+    meta.numbers[PP_CLOCK_WALL] = (int64_t)reading.wall;
+    return pp_writer_log(writer, &meta);
+}
+
 void pp_writer_log_clocks(pp_writer_t *writer)
 {
-    pp_reading_t now = pp_read_clocks(writer->cycles);
-    pp_meta_t meta = {.kind = PP_META_CLOCK};
-    meta.numbers[PP_CLOCK_TICKS] = (int64_t)now.ticks;
-    meta.numbers[PP_CLOCK_MONOTONIC] = (int64_t)now.monotonic;
-    meta.numbers[PP_CLOCK_WALL] = (int64_t)now.wall;
-    pp_writer_log(writer, &meta);
+    pp_writer_log_reading(writer, pp_read_clocks(writer->cycles));
 }
 
 void pp_writer_lose(pp_writer_t *writer)

@@ -2,6 +2,7 @@
 #ifndef PP_WRITER_WRITER_H
 #define PP_WRITER_WRITER_H
 
+#include "parsec_prof/util/clock.h"
 #include "parsec_prof/util/thread.h"
 #include "parsec_prof/writer/log.h"
 #include "parsec_prof/writer/output.h"
@@ -71,6 +72,7 @@ void pp_writer_disown(pp_writer_t *writer);
 int pp_writer_log(pp_writer_t *writer, const pp_meta_t *meta);
 int pp_writer_inform(pp_writer_t *writer, const char *key, const char *value);
 void pp_writer_log_loss(pp_writer_t *writer, int64_t stream, pp_cause_t cause, uint64_t count);
+int pp_writer_log_reading(pp_writer_t *writer, pp_reading_t reading);
 void pp_writer_log_clocks(pp_writer_t *writer);
 
 /* Counts an event that was dropped for want of a ring. */
