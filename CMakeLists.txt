@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 
 file(STRINGS parsec_prof/include/parsec_prof/base.h version_lines
      REGEX "^#define PARSEC_PROF_VERSION_")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS parsec_prof/include/parsec_prof/base.h)
 string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
 list(JOIN version_parts "." version)
 project(parsec_prof VERSION ${version} LANGUAGES C

@@ -4,6 +4,7 @@
 
 #include "parsec_prof/config/buffer.h"
 #include "parsec_prof/config/roster.h"
+#include "parsec_prof/util/path.h"
 
 #include <errno.h>
 
@@ -59,10 +60,7 @@ void pp_family_admit(pp_config_t *config)
     if (!roster || !config->filename[0])
         return;
     char name[PATH_MAX] = "";
-    bool is_relative = config->filename[0] != '/' && getcwd(name, sizeof name);
-    size_t used = strlen(name);
-    used +=
-        snprintf(name + used, sizeof name - used, "%s%s", is_relative ? "/" : "", config->filename);
+    size_t used = pp_absolute_path(config->filename, name, sizeof name);
     if (used + sizeof "-pid2147483647" > sizeof name)
         return; /* the writer refuses such a name, and says why */
 

@@ -113,15 +113,6 @@ int pp_handle_shorten(const pp_handle_t *handle, uint64_t size)
     return error;
 }
 
-size_t pp_path_prefix(const char *name, char *path, size_t size)
-{
-    if (name[0] == '/' || !getcwd(path, size - 1))
-        return 0;
-    size_t length = strlen(path);
-    path[length] = '/';
-    return length + 1;
-}
-
 void pp_read_line(const char *path, char *line, size_t size)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);

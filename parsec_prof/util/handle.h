@@ -31,10 +31,6 @@ int pp_handle_write(const pp_handle_t *handle, struct iovec *parts, int count, u
 int pp_handle_allocate(const pp_handle_t *handle, uint64_t offset, uint64_t size);
 int pp_handle_shorten(const pp_handle_t *handle, uint64_t size);
 
-/* Writes what must go before `name` to make it absolute, unterminated, and returns its length. That
- * is 0 if `name` is absolute already, or if the current folder cannot be named. */
-size_t pp_path_prefix(const char *name, char *path, size_t size);
-
 /* The first line of a small file, or an empty text. */
 void pp_read_line(const char *path, char *line, size_t size);
 

@@ -4,6 +4,7 @@
 #include "parsec_prof/format/block.h"
 #include "parsec_prof/format/live.h"
 #include "parsec_prof/format/meta.h"
+#include "parsec_prof/util/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -113,13 +114,14 @@ static int try_name(const char *path, unsigned keep, pp_handle_t *file)
 
 static int make_name(const pp_config_t *config, unsigned clashes, char *path)
 {
-    size_t used = pp_path_prefix(config->filename, path, PP_TRACE_PATH_SIZE);
+    size_t used = pp_absolute_path(config->filename, path, PP_TRACE_PATH_SIZE);
+    if (used >= PP_TRACE_PATH_SIZE)
+        return ENAMETOOLONG;
     /* Processes on two hosts can share a folder and a process id. */
     char own[48] = "";
     if (clashes > 0)
         snprintf(own, sizeof own, clashes > 1 ? "-pid%d.%u" : "-pid%d", (int)getpid(), clashes);
-    int length = snprintf(path + used, PP_TRACE_PATH_SIZE - used, "%s%s-%d.prof", config->filename,
-                          own, config->rank);
+    int length = snprintf(path + used, PP_TRACE_PATH_SIZE - used, "%s-%d.prof", own, config->rank);
     return used + length < PP_TRACE_PATH_SIZE ? 0 : ENAMETOOLONG;
 }
 

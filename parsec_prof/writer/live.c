@@ -2,6 +2,7 @@
 #include "parsec_prof/writer/live.h"
 
 #include "parsec_prof/util/atomic.h"
+#include "parsec_prof/util/path.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -75,9 +76,10 @@ static int create_beside(pp_live_t *live, const char *trace)
 static int create_in(pp_live_t *live, const char *folder, const char *trace, uint64_t nonce)
 {
     char *path = live->path;
-    size_t used = pp_path_prefix(folder, path, PATH_MAX);
+    size_t used = pp_absolute_path(folder, path, PATH_MAX);
     const char *name = strrchr(trace, '/') ? strrchr(trace, '/') + 1 : trace;
-    used += snprintf(path + used, PATH_MAX - used, "%s/%s", folder, name);
+    if (used < PATH_MAX)
+        used += snprintf(path + used, PATH_MAX - used, "/%s", name);
     if (used + 32 > PATH_MAX)
         return ENAMETOOLONG;
     snprintf(path + used, PATH_MAX - used, PP_LIVE_SUFFIX);

@@ -9,5 +9,5 @@ from .plots import plot_durations, plot_gantt, plot_utilisation
 from .run import Run, load
 from .usage import utilisation
 
-__version__ = "0.1.0"
+__version__ = "1.0.0"
 __all__ = ["Run", "load", "plot_durations", "plot_gantt", "plot_utilisation", "utilisation"]

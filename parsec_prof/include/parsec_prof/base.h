@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define PARSEC_PROF_VERSION_MAJOR 0
-#define PARSEC_PROF_VERSION_MINOR 1
+#define PARSEC_PROF_VERSION_MAJOR 1
+#define PARSEC_PROF_VERSION_MINOR 0
 #define PARSEC_PROF_VERSION_PATCH 0
 #define PARSEC_PROF_VERSION                                                                        \
     (PARSEC_PROF_VERSION_MAJOR << 16 | PARSEC_PROF_VERSION_MINOR << 8 | PARSEC_PROF_VERSION_PATCH)

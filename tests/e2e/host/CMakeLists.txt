@@ -6,7 +6,7 @@ project(host ${LANGUAGE})
 if(SOURCE_TREE)
   add_subdirectory(${SOURCE_TREE} parsec_prof EXCLUDE_FROM_ALL)
 else()
-  find_package(parsec_prof 0.1 REQUIRED COMPONENTS ${COMPONENTS})
+  find_package(parsec_prof 1.0 REQUIRED COMPONENTS ${COMPONENTS})
   find_package(parsec_prof REQUIRED) # as a second library of the host would
 endif()
 
