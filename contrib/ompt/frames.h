@@ -5,6 +5,7 @@
 
 #include "contrib/ompt/history.h"
 #include "contrib/ompt/tool.h"
+#include "mca/pins/task_state.h"
 
 #include <parsec_prof/pins.h>
 
@@ -67,7 +68,7 @@ static inline unsigned aside_end(aside_t *aside, const frame_t *frame)
 /* Modules run after the record. */
 static inline unsigned frame_close_task(frame_t *frame, unsigned hook)
 {
-    bool is_last = parsec_prof_task_is_recorded(&frame->task) && !tool.has_modules;
+    bool is_last = pp_task_is_recorded(&frame->task) && !tool.has_modules;
     parsec_prof_task_hook(hook, &frame->task);
     return is_last ? PARSEC_PROF_AT_ONCE : 0;
 }

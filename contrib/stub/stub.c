@@ -5,7 +5,7 @@
 
 int parsec_prof_on, parsec_prof_regions_on;
 uint64_t parsec_prof_pins_hooks;
-__thread parsec_prof_tally_t *parsec_prof_tallies;
+__thread parsec_prof_scope_tally_t *parsec_prof_scope_tallies;
 
 int parsec_prof_pins_list(parsec_prof_module_visitor_fn *visit, void *context)
 {

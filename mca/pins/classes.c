@@ -11,7 +11,7 @@
 #include <string.h>
 
 typedef struct {
-    parsec_prof_class_t shown;
+    parsec_prof_class_info_t shown;
     uint32_t nb_fields;
     pp_field_t fields[]; /* followed by the name and the field string */
 } class_t;
@@ -20,7 +20,7 @@ typedef struct {
 static _Atomic(const class_t *) classes[PARSEC_PROF_MAX_TYPES + 1];
 static atomic_uint nb_classes;
 
-const parsec_prof_class_t *pp_class_find(int key)
+const parsec_prof_class_info_t *pp_class_find(int key)
 {
     if (key <= 0 || key > PARSEC_PROF_MAX_TYPES)
         return NULL;
@@ -42,7 +42,7 @@ static class_t *new_class(int key, const char *name, const char *parameters)
         char *texts = (char *)(class->fields + count);
         class->nb_fields = count;
         memcpy(class->fields, layout->fields, count * sizeof(pp_field_t));
-        class->shown = (parsec_prof_class_t){
+        class->shown = (parsec_prof_class_info_t){
             .size = sizeof class->shown,
             .key = key,
             .index = atomic_fetch_add(&nb_classes, 1),

@@ -4,8 +4,8 @@
 
 #include <parsec_prof/module.h>
 
-/* These two are the members `find_class` and `describe_parameters` of parsec_prof_api_t. */
-const parsec_prof_class_t *pp_class_find(int key);
+/* These two are the members `find_class` and `describe_parameters` of parsec_prof_module_api_t. */
+const parsec_prof_class_info_t *pp_class_find(int key);
 void pp_class_describe_parameters(const parsec_prof_task_t *task, char *buffer, size_t size);
 
 #endif

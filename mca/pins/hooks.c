@@ -1,14 +1,12 @@
 /* The hooks. Each records through task_profiler and calls the loadable modules, which come before
  * a span's begin and after its end, so that their time is not the span's. */
 #include "mca/pins/regions/regions.h"
+#include "mca/pins/task_state.h"
 #include "parsec_prof/filter/scope.h"
 
-/* While a task runs, its state has the token of its span, how many regions were open at its begin,
- * and the filter's verdict. */
-enum { DEPTH_SHIFT = 32, DEPTH_MASK = (1 << 21) - 1, VERDICT_SHIFT = 33 };
-_Static_assert(PARSEC_PROF_MAX_REGION_DEPTH < DEPTH_MASK &&
-                   (uint64_t)DEPTH_MASK << DEPTH_SHIFT < (uint64_t)PP_TYPE_UNLISTED
-                                                             << VERDICT_SHIFT,
+_Static_assert(PARSEC_PROF_MAX_REGION_DEPTH < PP_TASK_DEPTH_MASK &&
+                   (uint64_t)PP_TASK_DEPTH_MASK << PP_TASK_DEPTH_SHIFT <
+                       (uint64_t)PP_TYPE_UNLISTED << PP_TASK_VERDICT_SHIFT,
                "the parts of a task's state do not overlap");
 
 static bool ends_span(unsigned hook)
@@ -16,7 +14,7 @@ static bool ends_span(unsigned hook)
     return hook == PARSEC_PROF_HOOK_EXEC_END || hook == PARSEC_PROF_HOOK_SUSPEND;
 }
 
-static void tell_modules(parsec_prof_event_t *event, uint32_t verdict)
+static void tell_modules(parsec_prof_hook_event_t *event, uint32_t verdict)
 {
     if (verdict & PP_TYPE_EXCLUDED && event->hook <= PARSEC_PROF_HOOK_SUSPEND)
         event->hook = PARSEC_PROF_HOOK_EXCLUDED_BEGIN + ends_span(event->hook);
@@ -33,8 +31,9 @@ static inline void tell_of_task(unsigned hook, const parsec_prof_task_t *task, u
 {
     /* Relaxed: tell_modules() looks again. */
     if (pp_unlikely(atomic_load_explicit(&pp_module_hooks, memory_order_relaxed)))
-        tell_modules(&(parsec_prof_event_t){.hook = hook, .task = task, .recorded = is_recorded},
-                     verdict);
+        tell_modules(
+            &(parsec_prof_hook_event_t){.hook = hook, .task = task, .recorded = is_recorded},
+            verdict);
 }
 
 __attribute__((noinline)) static void begin_fully(unsigned hook, parsec_prof_task_t *task)
@@ -42,8 +41,8 @@ __attribute__((noinline)) static void begin_fully(unsigned hook, parsec_prof_tas
     uint32_t state = pp_type_state(task->identity.type), verdict = pp_verdict(state);
     tell_of_task(hook, task, verdict, false);
     uint32_t token = verdict & PP_TYPE_LEFT_OUT ? 0 : pp_profile_begin(hook, task, state);
-    task->state =
-        token | (uint64_t)pp_regions_depth() << DEPTH_SHIFT | (uint64_t)verdict << VERDICT_SHIFT;
+    task->state = token | (uint64_t)pp_regions_depth() << PP_TASK_DEPTH_SHIFT |
+                  (uint64_t)verdict << PP_TASK_VERDICT_SHIFT;
     pp_scopes_step(verdict, 1);
     if (hook == PARSEC_PROF_HOOK_RESUME)
         pp_regions_unpark(&task->identity);
@@ -52,8 +51,8 @@ __attribute__((noinline)) static void begin_fully(unsigned hook, parsec_prof_tas
 __attribute__((noinline)) static void end_fully(unsigned hook, parsec_prof_task_t *task)
 {
     uint64_t state = task->state;
-    uint32_t depth = state >> DEPTH_SHIFT & DEPTH_MASK;
-    uint32_t verdict = state >> VERDICT_SHIFT & PP_TYPE_VERDICT;
+    uint32_t depth = state >> PP_TASK_DEPTH_SHIFT & PP_TASK_DEPTH_MASK;
+    uint32_t verdict = state >> PP_TASK_VERDICT_SHIFT & PP_TYPE_VERDICT;
     task->state = 0;
     if (hook == PARSEC_PROF_HOOK_SUSPEND && pp_regions_depth() > depth)
         pp_regions_park(&task->identity, depth);
@@ -72,7 +71,7 @@ __attribute__((noinline)) static void note_task(unsigned hook, const parsec_prof
 
 __attribute__((noinline)) static void begin_plainly(parsec_prof_task_t *task, uint32_t state)
 {
-    uint64_t depth = (uint64_t)pp_regions_depth() << DEPTH_SHIFT;
+    uint64_t depth = (uint64_t)pp_regions_depth() << PP_TASK_DEPTH_SHIFT;
     task->state = depth | pp_profile_begin(PARSEC_PROF_HOOK_EXEC_BEGIN, task, state);
 }
 
@@ -83,8 +82,8 @@ static inline void begin_alone(parsec_prof_task_t *task)
     if (pp_unlikely(state & PP_TYPE_SCOPED))
         begin_fully(PARSEC_PROF_HOOK_EXEC_BEGIN, task);
     else if (state & PP_TYPE_LEFT_OUT)
-        task->state = (uint64_t)pp_regions_depth() << DEPTH_SHIFT |
-                      (uint64_t)(state & PP_TYPE_LEFT_OUT) << VERDICT_SHIFT;
+        task->state = (uint64_t)pp_regions_depth() << PP_TASK_DEPTH_SHIFT |
+                      (uint64_t)(state & PP_TYPE_LEFT_OUT) << PP_TASK_VERDICT_SHIFT;
     else
         begin_plainly(task, state);
 }
@@ -98,7 +97,7 @@ __attribute__((noinline)) static void begin_at_once(unsigned hook, parsec_prof_t
         begin_fully(hook, task);
         return;
     }
-    uint64_t depth = (uint64_t)pp_regions_depth() << DEPTH_SHIFT;
+    uint64_t depth = (uint64_t)pp_regions_depth() << PP_TASK_DEPTH_SHIFT;
     task->state = depth | pp_profile_begin(hook | PARSEC_PROF_AT_ONCE, task, state);
     if (hook == PARSEC_PROF_HOOK_RESUME)
         pp_regions_unpark(&task->identity);
@@ -114,7 +113,7 @@ PP_OPAQUE void parsec_prof_pins_task(unsigned hook, parsec_prof_task_t *task)
     if (hook == PARSEC_PROF_HOOK_EXEC_BEGIN && is_alone) {
         begin_alone(task);
     } else if (hook == PARSEC_PROF_HOOK_EXEC_END && is_alone &&
-               !(state >> VERDICT_SHIFT & PP_TYPE_OPENS)) {
+               !(state >> PP_TASK_VERDICT_SHIFT & PP_TYPE_OPENS)) {
         task->state = 0;
         pp_profile_end(hook, task, (int)state);
     } else if (ends_span(hook)) {
@@ -131,10 +130,10 @@ PP_OPAQUE void parsec_prof_pins_task(unsigned hook, parsec_prof_task_t *task)
 PP_OPAQUE void parsec_prof_pins_observe(unsigned hook, const parsec_prof_task_t *task,
                                         parsec_prof_stream_t *stream)
 {
-    parsec_prof_event_t event = {.hook = hook & ~PARSEC_PROF_HOOK_UNRECORDED,
-                                 .task = task,
-                                 .stream = stream,
-                                 .recorded = ends_span(hook)};
+    parsec_prof_hook_event_t event = {.hook = hook & ~PARSEC_PROF_HOOK_UNRECORDED,
+                                      .task = task,
+                                      .stream = stream,
+                                      .recorded = ends_span(hook)};
     if (!task || event.hook > PARSEC_PROF_HOOK_READY)
         return;
     /* A scope may have opened or closed since the begin; what was recorded was kept. */
@@ -154,12 +153,12 @@ PP_OPAQUE void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from, int
     if (hook != PARSEC_PROF_HOOK_DEPENDENCY && hook != PARSEC_PROF_HOOK_SPAWN)
         return;
     if (pp_modules_want(hook))
-        pp_modules_call(&(parsec_prof_event_t){.hook = hook,
-                                               .from = from,
-                                               .from_rank = from_rank,
-                                               .to = to,
-                                               .to_rank = to_rank,
-                                               .bytes = bytes});
+        pp_modules_call(&(parsec_prof_hook_event_t){.hook = hook,
+                                                    .from = from,
+                                                    .from_rank = from_rank,
+                                                    .to = to,
+                                                    .to_rank = to_rank,
+                                                    .bytes = bytes});
     if (pp_profiler_wants(hook))
         parsec_prof_link(NULL,
                          when | (hook == PARSEC_PROF_HOOK_SPAWN ? PARSEC_PROF_LINK_SPAWN
@@ -177,7 +176,7 @@ PP_OPAQUE void parsec_prof_pins_phase(unsigned hook, const parsec_prof_task_t *t
     if (worker && ends)
         pp_profile_phase_end(&worker->phases, phase);
     if (pp_modules_want(hook))
-        pp_modules_call(&(parsec_prof_event_t){.hook = hook, .task = task});
+        pp_modules_call(&(parsec_prof_hook_event_t){.hook = hook, .task = task});
     if (worker && !ends)
         pp_profile_phase_begin(&worker->phases, phase, task);
 }
@@ -187,7 +186,8 @@ static void taskpool_hook(unsigned hook, uint32_t taskpool, const char *name)
     if (pp_profiler_wants(hook))
         pp_profile_taskpool(hook, taskpool, name);
     if (pp_modules_want(hook))
-        pp_modules_call(&(parsec_prof_event_t){.hook = hook, .taskpool = taskpool, .name = name});
+        pp_modules_call(
+            &(parsec_prof_hook_event_t){.hook = hook, .taskpool = taskpool, .name = name});
 }
 
 PP_OPAQUE void parsec_prof_taskpool_begin(uint32_t taskpool, const char *name)

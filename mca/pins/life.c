@@ -126,6 +126,8 @@ int parsec_prof_pins_init(unsigned flags)
     lock();
     int status = pins.users++ == 0 ? start(flags) : parsec_prof_init();
     unlock();
+    if (flags > PARSEC_PROF_PINS_BESIDE_PARSEC)
+        return pp_fail(EINVAL, "parsec_prof_pins_init() ignores unknown flags (%#x)", flags);
     return status;
 }
 

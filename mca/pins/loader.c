@@ -91,6 +91,9 @@ static int open_file(const char *file, const char *name, parsec_prof_module_t *m
                        file, found->version, PARSEC_PROF_MODULE_VERSION);
     *module = (parsec_prof_module_t){0};
     memcpy(module, found, found->size < sizeof *module ? found->size : sizeof *module);
+    if (module->flags >= 2 * PARSEC_PROF_MODULE_INNERMOST)
+        return pp_fail(ENOEXEC, "%s has flags (%#x) of a later parsec_prof; use that release", file,
+                       module->flags);
     if (!module->name || strcmp(module->name, name) != 0)
         return pp_fail(ENOEXEC,
                        "%s must have the name \"%s\", and its size, in parsec_prof_module; "

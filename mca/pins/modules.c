@@ -38,7 +38,7 @@ static int param_or_fallback(const char *name, char *buffer, size_t size)
     return length;
 }
 
-static const parsec_prof_api_t api = {
+static const parsec_prof_module_api_t api = {
     .size = sizeof api,
     .warn = parsec_prof_warn,
     .last_error = parsec_prof_last_error,
@@ -143,7 +143,7 @@ static bool closes(unsigned hook)
            hook == PARSEC_PROF_HOOK_TASKPOOL_END || (hook >= PARSEC_PROF_HOOK_PHASES && hook % 2);
 }
 
-void pp_modules_call(parsec_prof_event_t *event)
+void pp_modules_call(parsec_prof_hook_event_t *event)
 {
     PP_KEEP_ERRNO;
     pp_worker_t *worker = pp_worker();

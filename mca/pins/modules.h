@@ -26,7 +26,7 @@ void pp_modules_stop(void);
 void pp_modules_forget(void);
 
 /* Completes the event, and gives it to the modules that want it. */
-void pp_modules_call(parsec_prof_event_t *event);
+void pp_modules_call(parsec_prof_hook_event_t *event);
 
 /* For the worker's own thread. */
 void pp_modules_begin_worker(pp_worker_t *worker);

@@ -19,11 +19,11 @@ PP_THREAD_LOCAL parsec_prof_stream_t *pp_bound_stream;
 static PP_THREAD_LOCAL parsec_prof_stream_t *own_stream;
 
 /* `used`, as callers name it in assembly, which link-time optimisation does not read. */
-__attribute__((used)) PP_THREAD_LOCAL parsec_prof_tally_t *parsec_prof_tallies;
+__attribute__((used)) PP_THREAD_LOCAL parsec_prof_scope_tally_t *parsec_prof_scope_tallies;
 
 static void set_bound(parsec_prof_stream_t *stream)
 {
-    parsec_prof_tallies = NULL;
+    parsec_prof_scope_tallies = NULL;
     pp_bound_stream = stream;
 }
 

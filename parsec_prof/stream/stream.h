@@ -12,7 +12,7 @@
 /* What a stream has not recorded of one type. */
 typedef struct {
     uint64_t throttled;    /* spans and marks, in all traces */
-    int32_t epoch;         /* in which scopes may count themselves: see parsec_prof_tally_t */
+    int32_t epoch;         /* in which scopes may count themselves: see parsec_prof_scope_tally_t */
     uint32_t skipped_open; /* begins whose ends are still to come, from a host without tokens */
 } pp_tally_t;
 

@@ -78,6 +78,7 @@ def test_a_module_is_built_outside_the_tree(program):
     [
         ("int other", "does not define parsec_prof_module"),
         ('MODULE = {sizeof parsec_prof_module, 99, 0, "odd"}', "version 99 of the module"),
+        ('MODULE = {sizeof parsec_prof_module, 1, 8, "odd"}', "of a later parsec_prof"),
         ('MODULE = {sizeof parsec_prof_module, 1, 0, "even"}', 'must have the name "odd"'),
         (None, "cannot load the module odd"),
     ],

@@ -7,7 +7,7 @@
 #include <string.h>
 
 typedef struct {
-    const parsec_prof_api_t *api;
+    const parsec_prof_module_api_t *api;
     char mode[16];
     atomic_int nb_workers;
 } echo_t;
@@ -15,7 +15,7 @@ typedef struct {
 #define SAY(echo, ...)                                                                             \
     (strcmp((echo)->mode, "quiet") ? (echo)->api->warn("echo " __VA_ARGS__) : (void)0)
 
-static int init(const parsec_prof_api_t *api, void **state)
+static int init(const parsec_prof_module_api_t *api, void **state)
 {
     echo_t *echo = *state = calloc(1, sizeof *echo);
     if (!echo)
@@ -59,7 +59,7 @@ static void worker_end(void *state, void *local)
     free(local);
 }
 
-static void hook(void *state, const parsec_prof_event_t *event)
+static void hook(void *state, const parsec_prof_hook_event_t *event)
 {
     const echo_t *echo = state;
     if (*(int *)event->local != event->worker)

@@ -109,6 +109,8 @@ static void bad_arguments_are_harmless(void **state)
 {
     (void)state;
     parsec_prof_param_set("pins", "task_profiler,echo,alperf");
+    assert_int_equal(parsec_prof_pins_init(2), -EINVAL);
+    assert_int_equal(parsec_prof_pins_fini(), 0);
     assert_int_equal(parsec_prof_pins_init(0), 0);
     assert_int_equal(parsec_prof_task_class(NULL, NULL), -EINVAL);
     assert_int_equal(parsec_prof_task_class("U", "x{nonsense}"), -EINVAL);

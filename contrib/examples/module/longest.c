@@ -12,10 +12,10 @@ typedef struct {
     parsec_prof_span_t task;
 } longest_t;
 
-static const parsec_prof_api_t *prof;
+static const parsec_prof_module_api_t *prof;
 static longest_t overall;
 
-static int init(const parsec_prof_api_t *api, void **state)
+static int init(const parsec_prof_module_api_t *api, void **state)
 {
     prof = api;
     overall = (longest_t){0};
@@ -29,7 +29,7 @@ static void *worker_begin(void *state, int worker)
     return calloc(1, sizeof(longest_t));
 }
 
-static void hook(void *state, const parsec_prof_event_t *event)
+static void hook(void *state, const parsec_prof_hook_event_t *event)
 {
     (void)state;
     longest_t *mine = event->local;
@@ -51,7 +51,7 @@ static void worker_end(void *state, void *local)
 static void fini(void *state)
 {
     const longest_t *all = state;
-    const parsec_prof_class_t *task_class = prof->find_class(all->task.type);
+    const parsec_prof_class_info_t *task_class = prof->find_class(all->task.type);
     if (task_class)
         prof->warn("longest: %s %llu took %.3f ms", task_class->name,
                    (unsigned long long)all->task.id, (double)all->duration / 1e6);

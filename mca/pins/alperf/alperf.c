@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 typedef struct {
-    const parsec_prof_api_t *api;
+    const parsec_prof_module_api_t *api;
     char path[96];
     int fd;
     pp_board_t *board;
@@ -62,7 +62,7 @@ static void name_row(pp_board_row_t *row, const char *name)
     atomic_store_explicit(&row->named, 1, memory_order_release);
 }
 
-static int init(const parsec_prof_api_t *api, void **state)
+static int init(const parsec_prof_module_api_t *api, void **state)
 {
     alperf_t *alperf = *state = calloc(1, sizeof *alperf);
     if (!alperf)
@@ -136,7 +136,7 @@ static void add(_Atomic uint64_t *total, uint64_t amount)
     atomic_fetch_add_explicit(total, amount, memory_order_relaxed);
 }
 
-static void hook(void *state, const parsec_prof_event_t *event)
+static void hook(void *state, const parsec_prof_hook_event_t *event)
 {
     alperf_t *alperf = state;
     pp_nesting_t *nesting = event->local;

@@ -13,7 +13,7 @@ enum { EARLY, TWICE, NEVER_RAN, NEVER_ENDED, NB_FAULTS };
 enum { MAX_SHOWN = 10, LOCAL = -1, NAME_SIZE = 256 };
 
 typedef struct {
-    const parsec_prof_api_t *api;
+    const parsec_prof_module_api_t *api;
     int rank;
     pp_text_file_t *list;
     pthread_mutex_t lock;
@@ -72,7 +72,7 @@ static pp_node_t *meet(checker_t *checker, parsec_prof_span_t task, int rank, bo
     return node ? node : pp_graph_add(&checker->graph, task, rank);
 }
 
-static bool on_task(checker_t *checker, const parsec_prof_event_t *event)
+static bool on_task(checker_t *checker, const parsec_prof_hook_event_t *event)
 {
     pp_node_t *node =
         meet(checker, event->task->identity, LOCAL, event->hook == PARSEC_PROF_HOOK_CREATED);
@@ -90,7 +90,7 @@ static bool on_task(checker_t *checker, const parsec_prof_event_t *event)
     return true;
 }
 
-static bool on_dependency(checker_t *checker, const parsec_prof_event_t *event)
+static bool on_dependency(checker_t *checker, const parsec_prof_hook_event_t *event)
 {
     pp_node_t *from = meet(checker, event->from, event->from_rank, false);
     pp_node_t *to = meet(checker, event->to, event->to_rank, false);
@@ -110,7 +110,7 @@ static bool on_taskpool(checker_t *checker, uint32_t taskpool)
 }
 
 /* False without memory. */
-static bool on_event(checker_t *checker, const parsec_prof_event_t *event)
+static bool on_event(checker_t *checker, const parsec_prof_hook_event_t *event)
 {
     checker->moment++;
     if (event->hook == PARSEC_PROF_HOOK_DEPENDENCY)
@@ -120,7 +120,7 @@ static bool on_event(checker_t *checker, const parsec_prof_event_t *event)
     return on_task(checker, event);
 }
 
-static void hook(void *state, const parsec_prof_event_t *event)
+static void hook(void *state, const parsec_prof_hook_event_t *event)
 {
     checker_t *checker = state;
     pthread_mutex_lock(&checker->lock);
@@ -161,7 +161,7 @@ static void sum_up(checker_t *checker)
                        faults[TWICE], faults[NEVER_RAN], faults[NEVER_ENDED]);
 }
 
-static int init(const parsec_prof_api_t *api, void **state)
+static int init(const parsec_prof_module_api_t *api, void **state)
 {
     checker_t *checker = *state = calloc(1, sizeof *checker);
     if (!checker)

@@ -8,7 +8,7 @@ static const parsec_prof_param_t params[] = {
     {"pins_nvtx_library", "", "The library with nvtxRangePushA, if it is not found by itself."},
     {0}};
 
-static int init(const parsec_prof_api_t *api, void **state)
+static int init(const parsec_prof_module_api_t *api, void **state)
 {
     (void)state;
     static const char *const libraries[] = {"libnvToolsExt.so.1", "libnvtx3interop.so.1",

@@ -111,7 +111,7 @@ static int define_set(pp_counters_t *counters)
                               counter->source->name);
     }
     /* An earlier run in this process may have had other counters. */
-    const parsec_prof_api_t *api = counters->api;
+    const parsec_prof_module_api_t *api = counters->api;
     for (int n = 2;
          (counters->type = api->type(name, PARSEC_PROF_ROLE_COUNTERS, fields)) == -EEXIST; n++)
         snprintf(name, sizeof name, "TASK_COUNTERS_%d", n);
@@ -123,7 +123,7 @@ static int define_set(pp_counters_t *counters)
     return 0;
 }
 
-int pp_counters_choose(pp_counters_t *counters, const parsec_prof_api_t *api)
+int pp_counters_choose(pp_counters_t *counters, const parsec_prof_module_api_t *api)
 {
     counters->api = api;
     counters->text = pp_pins_setting(api->param_get, "pins_papi_event", "");

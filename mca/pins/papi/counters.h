@@ -18,7 +18,7 @@ typedef struct {
 } pp_counter_t;
 
 typedef struct {
-    const parsec_prof_api_t *api;
+    const parsec_prof_module_api_t *api;
     char *text; /* of the parameter, which the names point into */
     pp_counter_t list[PP_MAX_COUNTERS];
     size_t count;
@@ -29,7 +29,7 @@ typedef struct {
 
 /* Fills a zeroed struct, with a warning for each counter that is left out. It fails if all are.
  * Either way, free `text` afterwards. */
-int pp_counters_choose(pp_counters_t *counters, const parsec_prof_api_t *api);
+int pp_counters_choose(pp_counters_t *counters, const parsec_prof_module_api_t *api);
 
 /* The first request for a counter that holds on this core, or NULL. */
 const pp_request_t *pp_counters_request(const pp_counters_t *counters, size_t column, int socket,

@@ -29,7 +29,7 @@ typedef struct {
 static void fini(void *state)
 {
     papi_t *papi = state;
-    const parsec_prof_api_t *api = papi->counters.api;
+    const parsec_prof_module_api_t *api = papi->counters.api;
     for (size_t i = 0; i < papi->counters.count && papi->nb_workers > 0; i++)
         if (!papi->counters.list[i].wanted)
             api->warn("papi: %s was never counted, as no worker started on a socket and core that "
@@ -41,7 +41,7 @@ static void fini(void *state)
     free(papi);
 }
 
-static int init(const parsec_prof_api_t *api, void **state)
+static int init(const parsec_prof_module_api_t *api, void **state)
 {
     papi_t *papi = *state = calloc(1, sizeof *papi);
     if (!papi)
@@ -112,13 +112,13 @@ static bool is_measured(const worker_t *worker, uint32_t level)
 }
 
 /* A stream's first event makes its ring, which takes long enough to spoil a task's counters. */
-static void mark_start(const parsec_prof_api_t *api, const parsec_prof_event_t *event)
+static void mark_start(const parsec_prof_module_api_t *api, const parsec_prof_hook_event_t *event)
 {
     api->emit(event->stream, api->type("PAPI_START", PARSEC_PROF_ROLE_NONE, NULL),
               PARSEC_PROF_NO_TASKPOOL, event->worker, NULL, PARSEC_PROF_MARK);
 }
 
-static void begin_span(worker_t *worker, const parsec_prof_event_t *event)
+static void begin_span(worker_t *worker, const parsec_prof_hook_event_t *event)
 {
     if (!worker->has_begun)
         mark_start(worker->meter.counters->api, event);
@@ -129,7 +129,7 @@ static void begin_span(worker_t *worker, const parsec_prof_event_t *event)
     pp_nesting_open(&worker->nesting, event->task->identity, due);
 }
 
-static void end_span(worker_t *worker, const parsec_prof_event_t *event)
+static void end_span(worker_t *worker, const parsec_prof_hook_event_t *event)
 {
     const pp_counters_t *counters = worker->meter.counters;
     parsec_prof_span_t task = event->task->identity;
@@ -147,7 +147,7 @@ static void end_span(worker_t *worker, const parsec_prof_event_t *event)
                        frame->totals[counters->count], worker->read_cost);
 }
 
-static void hook(void *state, const parsec_prof_event_t *event)
+static void hook(void *state, const parsec_prof_hook_event_t *event)
 {
     (void)state;
     worker_t *worker = event->local;

@@ -8,7 +8,7 @@
 enum { MIN_READS = 10, MIN_SPANS = 10, MAX_NAMED = 8 };
 
 typedef struct pp_class_time {
-    const parsec_prof_class_t *class;
+    const parsec_prof_class_info_t *class;
     uint64_t spans, duration, read_cost;
 } class_time_t;
 
@@ -31,7 +31,7 @@ static void add(pp_class_times_t *times, const class_time_t *more)
     sum->read_cost += more->read_cost;
 }
 
-void pp_class_times_add(pp_class_times_t *times, const parsec_prof_class_t *class,
+void pp_class_times_add(pp_class_times_t *times, const parsec_prof_class_info_t *class,
                         uint64_t duration, uint64_t read_cost)
 {
     if (class)
@@ -46,7 +46,7 @@ void pp_class_times_absorb(pp_class_times_t *times, pp_class_times_t *from)
     free(from->classes);
 }
 
-void pp_class_times_judge(pp_class_times_t *times, const parsec_prof_api_t *api)
+void pp_class_times_judge(pp_class_times_t *times, const parsec_prof_module_api_t *api)
 {
     char names[MAX_NAMED * 128] = "";
     size_t used = 0, nb_short = 0;

@@ -18,7 +18,7 @@ typedef struct {
 
 /* PINS ends one worker at a time, so the rows need no lock. */
 typedef struct {
-    const parsec_prof_api_t *api;
+    const parsec_prof_module_api_t *api;
     pp_text_file_t *file;
     row_t rows[MAX_WORKERS];
     size_t nb_workers; /* one more than the highest number seen, of a thief or a victim */
@@ -49,7 +49,7 @@ static uint64_t cell(const steals_t *steals, size_t thief, size_t column)
     return column < row->length ? row->counts[column] : 0;
 }
 
-static int init(const parsec_prof_api_t *api, void **state)
+static int init(const parsec_prof_module_api_t *api, void **state)
 {
     steals_t *steals = *state = calloc(1, sizeof *steals);
     if (!steals)
@@ -70,7 +70,7 @@ static void *worker_begin(void *state, int number)
     return worker;
 }
 
-static void hook(void *state, const parsec_prof_event_t *event)
+static void hook(void *state, const parsec_prof_hook_event_t *event)
 {
     steals_t *steals = state;
     worker_t *worker = event->local;

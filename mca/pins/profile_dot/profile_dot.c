@@ -13,7 +13,7 @@
 enum { NAME_SIZE = 160, STEM_LENGTH = 64, PARAMETERS_SIZE = 256 };
 
 typedef struct {
-    const parsec_prof_api_t *api;
+    const parsec_prof_module_api_t *api;
     int rank;
     pthread_mutex_t lock;
     pp_text_file_t *file;
@@ -58,10 +58,10 @@ static void quote(char *out, size_t size, const char *text)
     *out = '\0';
 }
 
-static void write_node(dot_t *dot, const parsec_prof_event_t *event)
+static void write_node(dot_t *dot, const parsec_prof_hook_event_t *event)
 {
     parsec_prof_span_t task = event->task->identity;
-    const parsec_prof_class_t *class = dot->api->find_class(task.type);
+    const parsec_prof_class_info_t *class = dot->api->find_class(task.type);
     char name[NAME_SIZE], parameters[PARAMETERS_SIZE];
     name_node(dot, task, dot->rank, name);
     dot->api->describe_parameters(event->task, parameters, sizeof parameters);
@@ -80,7 +80,7 @@ static void write_node(dot_t *dot, const parsec_prof_event_t *event)
 }
 
 /* As in PaRSEC's graphs, an edge between ranks is red. */
-static void write_edge(dot_t *dot, const parsec_prof_event_t *event)
+static void write_edge(dot_t *dot, const parsec_prof_hook_event_t *event)
 {
     char from[NAME_SIZE], to[NAME_SIZE], label[32] = "";
     int from_rank = event->from_rank < 0 ? dot->rank : event->from_rank;
@@ -95,7 +95,7 @@ static void write_edge(dot_t *dot, const parsec_prof_event_t *event)
     pthread_mutex_unlock(&dot->lock);
 }
 
-static void hook(void *state, const parsec_prof_event_t *event)
+static void hook(void *state, const parsec_prof_hook_event_t *event)
 {
     if (event->hook == PARSEC_PROF_HOOK_EXEC_BEGIN)
         write_node(state, event);
@@ -103,7 +103,7 @@ static void hook(void *state, const parsec_prof_event_t *event)
         write_edge(state, event);
 }
 
-static int init(const parsec_prof_api_t *api, void **state)
+static int init(const parsec_prof_module_api_t *api, void **state)
 {
     dot_t *dot = *state = calloc(1, sizeof *dot);
     if (!dot)

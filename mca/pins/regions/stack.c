@@ -84,7 +84,7 @@ static void tell_modules(const pp_region_frame_t *frame, bool ends, bool is_reco
         return;
     parsec_prof_task_t region =
         parsec_prof_task_make(frame->type, PARSEC_PROF_NO_TASKPOOL, frame->id, NULL);
-    pp_modules_call(&(parsec_prof_event_t){
+    pp_modules_call(&(parsec_prof_hook_event_t){
         .hook = hook, .task = &region, .recorded = is_recorded, .name = pp_type_name(frame->type)});
 }
 
@@ -208,9 +208,9 @@ __attribute__((noinline)) static int push_scope(int region)
     return region;
 }
 
-_Static_assert(sizeof(pp_tally_t) == sizeof(parsec_prof_tally_t) &&
-                   offsetof(pp_tally_t, throttled) == offsetof(parsec_prof_tally_t, count) &&
-                   offsetof(pp_tally_t, epoch) == offsetof(parsec_prof_tally_t, epoch),
+_Static_assert(sizeof(pp_tally_t) == sizeof(parsec_prof_scope_tally_t) &&
+                   offsetof(pp_tally_t, throttled) == offsetof(parsec_prof_scope_tally_t, count) &&
+                   offsetof(pp_tally_t, epoch) == offsetof(parsec_prof_scope_tally_t, epoch),
                "callers count in the streams' tallies");
 
 /* Counts a throttled scope, and lets its next ones on this stream count themselves. All that allows
@@ -223,7 +223,7 @@ __attribute__((noinline)) static int count_scope(int region)
     if (tallies && pp_peek(&pp_gate.kinds) & 1 << PP_BEGIN && !pp_regions_are_watched() &&
         pp_type_state(region) & PP_TYPE_THROTTLED) {
         tallies[region].epoch = epoch;
-        parsec_prof_tallies = (parsec_prof_tally_t *)tallies;
+        parsec_prof_scope_tallies = (parsec_prof_scope_tally_t *)tallies;
     }
     return 0;
 }

@@ -5,7 +5,7 @@ static const parsec_prof_param_t params[] = {
     {"pins_roctx_library", "", "The library with roctxRangePushA, if it is not found by itself."},
     {0}};
 
-static int init(const parsec_prof_api_t *api, void **state)
+static int init(const parsec_prof_module_api_t *api, void **state)
 {
     (void)state;
     /* rocprofv3 listens to the first, and earlier profilers to the second. */

@@ -15,7 +15,7 @@ static const parsec_prof_param_t params[] = {
     {0}};
 
 static struct sampler {
-    const parsec_prof_api_t *api;
+    const parsec_prof_module_api_t *api;
     pp_open_group_t workers;
     pthread_mutex_t switching; /* held while `inside` leaves or reaches 0 */
     atomic_long inside;        /* threads */
@@ -61,7 +61,7 @@ static void open_perf(const char *control)
         sampler.api->warn("sampler: %s cannot be \"%.600s\": %s", params[0].name, control, problem);
 }
 
-static int init(const parsec_prof_api_t *api, void **state)
+static int init(const parsec_prof_module_api_t *api, void **state)
 {
     (void)state;
     sampler = (struct sampler){.api = api,
@@ -104,7 +104,7 @@ static void worker_end(void *state, void *local)
     pp_open_spans_free(local);
 }
 
-static void hook(void *state, const parsec_prof_event_t *event)
+static void hook(void *state, const parsec_prof_hook_event_t *event)
 {
     (void)state;
     if (!event->local)

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 struct pp_text_file {
-    const parsec_prof_api_t *api;
+    const parsec_prof_module_api_t *api;
     int fd;
     bool failed;
     size_t used;
@@ -29,7 +29,7 @@ static void fail(pp_text_file_t *file, int code)
     file->failed = true;
 }
 
-pp_text_file_t *pp_text_file_open(const parsec_prof_api_t *api, const char *name,
+pp_text_file_t *pp_text_file_open(const parsec_prof_module_api_t *api, const char *name,
                                   const char *suffix)
 {
     pp_text_file_t *file = calloc(1, sizeof *file);
@@ -49,8 +49,8 @@ pp_text_file_t *pp_text_file_open(const parsec_prof_api_t *api, const char *name
     return NULL;
 }
 
-int pp_text_file_open_param(const parsec_prof_api_t *api, const char *parameter, const char *suffix,
-                            pp_text_file_t **file)
+int pp_text_file_open_param(const parsec_prof_module_api_t *api, const char *parameter,
+                            const char *suffix, pp_text_file_t **file)
 {
     char name[PATH_MAX];
     *file = NULL;

@@ -32,7 +32,7 @@ static bool load(const char *name, const pp_range_tool_t *tool)
     return library && take_from(library, tool);
 }
 
-int pp_ranges_load(const parsec_prof_api_t *api, const pp_range_tool_t *tool)
+int pp_ranges_load(const parsec_prof_module_api_t *api, const pp_range_tool_t *tool)
 {
     char chosen[PATH_MAX];
     /* Whoever starts a set-user-ID program must not choose the code that it loads. */
@@ -75,7 +75,7 @@ void pp_ranges_worker_end(void *state, void *local)
     pp_open_spans_free(open);
 }
 
-void pp_ranges_hook(void *state, const parsec_prof_event_t *event)
+void pp_ranges_hook(void *state, const parsec_prof_hook_event_t *event)
 {
     (void)state;
     pp_open_spans_t *open = event->local;

@@ -18,13 +18,13 @@ typedef struct {
 
 /* Finds the two functions in the library that the user names; or else in the process, or in one of
  * the usual libraries. Returns 0, or a negative errno value after a warning. */
-int pp_ranges_load(const parsec_prof_api_t *api, const pp_range_tool_t *tool);
+int pp_ranges_load(const parsec_prof_module_api_t *api, const pp_range_tool_t *tool);
 /* For a module that has found them itself. */
 void pp_ranges_use(pp_range_calls_t calls);
 
 void *pp_ranges_worker_begin(void *state, int worker);
 void pp_ranges_worker_end(void *state, void *local);
-void pp_ranges_hook(void *state, const parsec_prof_event_t *event);
+void pp_ranges_hook(void *state, const parsec_prof_hook_event_t *event);
 
 /* The end of the module's description. */
 #define PP_RANGES_CALLBACKS                                                                        \

@@ -23,11 +23,11 @@ static inline bool pp_hook_opens_span(unsigned hook)
 }
 
 /* Warns that `module` cannot start, and returns -ENOMEM. */
-int pp_module_no_memory(const parsec_prof_api_t *api, const char *module);
+int pp_module_no_memory(const parsec_prof_module_api_t *api, const char *module);
 
 /* The name of a class. Without one, it is made from the key in a buffer that lasts for the block.
  */
 #define PP_CLASS_NAME(api, key) pp_class_name((api), (key), (char[32]){0})
-const char *pp_class_name(const parsec_prof_api_t *api, int key, char spare[32]);
+const char *pp_class_name(const parsec_prof_module_api_t *api, int key, char spare[32]);
 
 #endif

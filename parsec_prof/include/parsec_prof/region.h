@@ -4,10 +4,13 @@
  *
  * A region ends on the thread where it began, unless its task is suspended and resumes elsewhere:
  * it then follows the task. Filters and the budget apply, and modules see what the filters keep.
- * These calls are not for signal handlers.
+ * Any thread may make these calls, but no signal handler. Names are copied, and handles last as
+ * long as the process.
  *
  * A begin or an end returns 0 if it was recorded, PARSEC_PROF_SKIPPED if it was not to be, and
- * otherwise a negative errno value. Whatever a begin returns, call its end. */
+ * otherwise a negative errno value. Whatever a begin returns, call its end.
+ *
+ * Names that end in an underscore are private. */
 #ifdef PARSEC_PROF_DISABLE
 #include <parsec_prof/idle.h>
 #endif
@@ -27,7 +30,7 @@ PARSEC_PROF_DATA int parsec_prof_regions_on;
 /* False once the first region has found neither a trace nor a module, until one starts. */
 static inline int parsec_prof_regions_are_on(void)
 {
-    return PARSEC_PROF_HINT(parsec_prof_regions_on);
+    return PARSEC_PROF_HINT(parsec_prof_regions_on) != 0;
 }
 
 /* What the inline functions below call, and what other languages bind to. A name has `length`
@@ -95,8 +98,8 @@ PARSEC_PROF_API int parsec_prof_region_is_ignored(int region);
 
 /* ---- By literal: each call site keeps its handle ---- */
 
-/* Private. NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes through it. */
-static inline int parsec_prof_region_at(int *site, const char *name)
+/* NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes through it. */
+static inline int parsec_prof_region_at_(int *site, const char *name)
 {
     /* Relaxed: the library orders the definition behind a handle itself. */
     int region = __atomic_load_n(site, __ATOMIC_RELAXED);
@@ -111,31 +114,33 @@ static inline int parsec_prof_region_at(int *site, const char *name)
     do {                                                                                           \
         static int parsec_prof_site_;                                                              \
         if (parsec_prof_regions_are_on())                                                          \
-            call(parsec_prof_region_at(&parsec_prof_site_, name));                                 \
+            call(parsec_prof_region_at_(&parsec_prof_site_, name));                                \
     } while (0)
 
 #define PARSEC_PROF_REGION_BEGIN(literal) PARSEC_PROF_AT_SITE_(parsec_prof_region_push, "" literal)
 #define PARSEC_PROF_REGION_END(literal) PARSEC_PROF_AT_SITE_(parsec_prof_region_pop, "" literal)
 
-/* Private: this thread's counts of throttled spans, by region, or NULL. While a tally's `epoch` is
- * the value of parsec_prof_regions_on, all that a scope has to do is to count itself. */
-typedef struct parsec_prof_tally {
+/* Private: this thread's counts of throttled spans, by region. While a tally's `epoch` is the value
+ * of parsec_prof_regions_on, all that a scope has to do is to count itself, for less than a call.
+ * Programs have this layout compiled in, but it binds no library: one that leaves the pointer NULL
+ * is called for every scope. */
+typedef struct parsec_prof_scope_tally {
     uint64_t count;
     int32_t epoch;
     uint32_t reserved;
-} parsec_prof_tally_t;
+} parsec_prof_scope_tally_t;
 
-PARSEC_PROF_DATA __thread parsec_prof_tally_t *parsec_prof_tallies
+PARSEC_PROF_DATA __thread parsec_prof_scope_tally_t *parsec_prof_scope_tallies
     __attribute__((tls_model("initial-exec")));
 
-/* Private. A compiler may keep a thread's address across a call in which a fiber moves to another
+/* A compiler may keep a thread's address across a call in which a fiber moves to another
  * thread, so it is read in assembly. Elsewhere the library counts. */
-static inline int parsec_prof_scope_counts(int region, int epoch)
+static inline int parsec_prof_scope_counts_(int region, int epoch)
 {
 #if defined(__x86_64__) && defined(__LP64__) && defined(__GLIBC__) && !defined(PARSEC_PROF_DISABLE)
-    parsec_prof_tally_t *tallies;
-    __asm__ __volatile__("{movq parsec_prof_tallies@gottpoff(%%rip), %0; movq %%fs:(%0), %0"
-                         "|mov %0, parsec_prof_tallies@gottpoff[rip]; mov %0, fs:[%0]}"
+    parsec_prof_scope_tally_t *tallies;
+    __asm__ __volatile__("{movq parsec_prof_scope_tallies@gottpoff(%%rip), %0; movq %%fs:(%0), %0"
+                         "|mov %0, parsec_prof_scope_tallies@gottpoff[rip]; mov %0, fs:[%0]}"
                          : "=r"(tallies));
     if (tallies && region > 0 && tallies[region].epoch == epoch) {
         uint64_t *count = &tallies[region].count;
@@ -147,17 +152,17 @@ static inline int parsec_prof_scope_counts(int region, int epoch)
     return 0;
 }
 
-/* Private: a scope's variable is its region, or 0 if it began none. */
-static inline int parsec_prof_scope_begin(int *site, const char *name)
+/* A scope's variable is its region, or 0 if it began none. */
+static inline int parsec_prof_scope_begin_(int *site, const char *name)
 {
-    int epoch = parsec_prof_regions_are_on();
+    int epoch = PARSEC_PROF_HINT(parsec_prof_regions_on);
     if (!epoch)
         return 0;
-    int region = parsec_prof_region_at(site, name);
-    return parsec_prof_scope_counts(region, epoch) ? 0 : parsec_prof_region_push_scope(region);
+    int region = parsec_prof_region_at_(site, name);
+    return parsec_prof_scope_counts_(region, epoch) ? 0 : parsec_prof_region_push_scope(region);
 }
 
-static inline void parsec_prof_scope_end(const int *scope)
+static inline void parsec_prof_scope_end_(const int *scope)
 {
     if (*scope)
         parsec_prof_region_pop(*scope);
@@ -165,8 +170,9 @@ static inline void parsec_prof_scope_end(const int *scope)
 
 #define PARSEC_PROF_SCOPE_AS_(name, number)                                                        \
     static int parsec_prof_site_##number;                                                          \
-    const int parsec_prof_scope_##number __attribute__((cleanup(parsec_prof_scope_end), unused)) = \
-        parsec_prof_scope_begin(&parsec_prof_site_##number, name)
+    const int parsec_prof_scope_##number                                                           \
+        __attribute__((cleanup(parsec_prof_scope_end_), unused)) =                                 \
+            parsec_prof_scope_begin_(&parsec_prof_site_##number, name)
 #define PARSEC_PROF_SCOPE_(name, number) PARSEC_PROF_SCOPE_AS_(name, number)
 
 /* A region from here to the end of the block, however it is left: also by an exception. */
@@ -206,7 +212,7 @@ class region_guard
 
     ~region_guard()
     {
-        parsec_prof_scope_end(&region);
+        parsec_prof_scope_end_(&region);
     }
 
   private:

@@ -3,7 +3,8 @@
  * A hook is called on the thread where the thing happens, and concerns that thread's stream (see
  * parsec_prof_stream_bind()). With nothing listening it is one inline test. Hooks are harmless at
  * any time, also before, after or during parsec_prof_pins_init() and parsec_prof_pins_fini(), but
- * they are not for signal handlers. The rules on errors are those of parsec_prof.h. */
+ * they are not for signal handlers. The rules on errors and threads are those of parsec_prof.h.
+ * No call keeps a pointer that it is given: texts are copied. */
 #ifdef PARSEC_PROF_DISABLE
 #include <parsec_prof/idle.h>
 #endif
@@ -25,8 +26,9 @@ enum {
 
 /* Calls parsec_prof_init() and starts the modules that the parameters select; if they select none
  * and a trace is being recorded, that is task_profiler. A module that cannot start gets a warning
- * and makes the call fail, while the others run. Calls are counted, and the first one selects:
- * match every call, even one that failed, with one parsec_prof_pins_fini(). */
+ * and makes the call fail, while the others run; an unknown flag makes it fail too. Calls are
+ * counted, and the first one selects: match every call, even one that failed, with one
+ * parsec_prof_pins_fini(). */
 PARSEC_PROF_API int parsec_prof_pins_init(unsigned flags);
 
 /* The last matching call ends the modules; so does exit(). Then it calls parsec_prof_fini(). */
@@ -38,7 +40,8 @@ PARSEC_PROF_API int parsec_prof_pins_fini(void);
 
 /* Makes the calling thread worker `number`, until parsec_prof_worker_end() or the thread's end.
  * With a name, it also opens a stream of that name and binds it. A thread that passes
- * PARSEC_PROF_NO_WORKER, or calls hooks without this call, gets the lowest number that is free. */
+ * PARSEC_PROF_NO_WORKER, or calls hooks without this call, gets the lowest number that is free.
+ * A thread that is a worker already first ends as that one. */
 PARSEC_PROF_API int parsec_prof_worker_begin(int number, const char *name);
 PARSEC_PROF_API void parsec_prof_worker_end(void);
 
@@ -49,18 +52,20 @@ PARSEC_PROF_API void parsec_prof_worker_end(void);
  * gives the same key again. Classes last as long as the process. */
 PARSEC_PROF_API int parsec_prof_task_class(const char *name, const char *parameters);
 
-/* Makes a class of a type that the host has defined itself. Modules see no parameters. */
+/* Makes a class of a type that the host has defined itself. Modules see no parameters. Returns
+ * `type`. */
 PARSEC_PROF_API int parsec_prof_task_class_adopt(int type, const char *name);
 
 /* What a hook is told about a task. PINS keeps no pointer to it, so it can be moved, or built for
- * one call; but an end or a suspension needs the `state` that its begin or resumption left. */
+ * one call; but an end or a suspension needs the `state` that its begin or resumption left, so
+ * one hook at a time may have it. Get it from parsec_prof_task_make(), as it can grow. */
 typedef struct parsec_prof_task {
     size_t size;                 /* sizeof(parsec_prof_task_t) */
     parsec_prof_span_t identity; /* `type` is the key of its class */
     const void *parameters;      /* NULL, or the struct that the class describes */
     int32_t priority;
     int32_t stolen_from; /* whom it was taken from to begin or resume, or PARSEC_PROF_NO_WORKER */
-    uint64_t state;      /* private */
+    uint64_t state;      /* private; 0 at first */
 } parsec_prof_task_t;
 
 static inline parsec_prof_task_t parsec_prof_task_make(int task_class, uint32_t taskpool,
@@ -82,6 +87,7 @@ typedef enum parsec_prof_phase {
     PARSEC_PROF_PHASE_DATA_FLUSH = 6     /* sending data back to its owner */
 } parsec_prof_phase_t;
 
+/* The numbers stay below 64. */
 typedef enum parsec_prof_hook {
     PARSEC_PROF_HOOK_EXEC_BEGIN = 0,
     PARSEC_PROF_HOOK_EXEC_END = 1,
@@ -116,8 +122,9 @@ static inline int parsec_prof_pins_wants(unsigned hook)
     return (int)__builtin_expect((hooks & PARSEC_PROF_HOOK_BIT(hook)) != 0, 0);
 }
 
-/* What the inline functions below call when a module listens. The hook of a begin, a resumption or
- * a link can have PARSEC_PROF_AT_ONCE. */
+/* What the inline functions below call when a module listens, and what other languages bind to. The
+ * hook of a begin, a resumption or a link can have PARSEC_PROF_AT_ONCE. An unknown one is ignored.
+ */
 PARSEC_PROF_HOT_API void parsec_prof_pins_task(unsigned hook, parsec_prof_task_t *task);
 PARSEC_PROF_HOT_API void parsec_prof_pins_phase(unsigned hook, const parsec_prof_task_t *task);
 PARSEC_PROF_HOT_API void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from,
@@ -167,11 +174,7 @@ static inline void parsec_prof_task_resume(parsec_prof_task_t *task)
     parsec_prof_task_hook(PARSEC_PROF_HOOK_RESUME, task);
 }
 
-/* Whether the task is in a span that is being recorded. */
-static inline int parsec_prof_task_is_recorded(const parsec_prof_task_t *task)
-{
-    return (int32_t)task->state > 0;
-}
+/* ---- Tasks whose spans the host records itself ---- */
 
 /* Or-ed into the hook of an end that is observed, but was not recorded. */
 #define PARSEC_PROF_HOOK_UNRECORDED 0x10000u
