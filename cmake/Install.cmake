@@ -38,7 +38,7 @@ function(parsec_prof_publish name target description)
     list(TRANSFORM hints PREPEND -L)
     list(TRANSFORM needs PREPEND -l)
     string(JOIN " " libs "\${libdir}/${file}" ${hints} ${needs} -pthread -ldl -lm)
-    install(TARGETS ${target})
+    install(TARGETS ${target} COMPONENT parsec_prof_development)
   endif()
   set(imports "${imports}${import}\n" PARENT_SCOPE)
   parsec_prof_package_file(library.pc.in ${name}.pc pkgconfig)
@@ -49,7 +49,7 @@ function(parsec_prof_package_file template name destination)
   configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${template} ${package_folder}/${name}.in @ONLY)
   file(GENERATE OUTPUT ${package_folder}/$<CONFIG>/${name} INPUT ${package_folder}/${name}.in)
   install(FILES ${package_folder}/$<CONFIG>/${name}
-          DESTINATION ${CMAKE_INSTALL_LIBDIR}/${destination})
+          DESTINATION ${CMAKE_INSTALL_LIBDIR}/${destination} COMPONENT parsec_prof_development)
 endfunction()
 
 add_library(parsec_prof::headers ALIAS pp_headers)
@@ -72,7 +72,7 @@ parsec_prof_package_file(parsec_prof-config.cmake.in parsec_prof-config.cmake cm
 write_basic_package_version_file(${package_folder}/parsec_prof-config-version.cmake
                                  COMPATIBILITY SameMajorVersion)
 install(FILES ${package_folder}/parsec_prof-config-version.cmake
-        DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/parsec_prof)
-install(DIRECTORY parsec_prof/include/ TYPE INCLUDE)
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/parsec_prof COMPONENT parsec_prof_development)
+install(DIRECTORY parsec_prof/include/ TYPE INCLUDE COMPONENT parsec_prof_development)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/parsec_prof)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/parsec_prof)

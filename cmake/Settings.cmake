@@ -12,7 +12,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set(CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/${bin_to_lib}")
+list(PREPEND CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/${bin_to_lib}")
+# The other components are in Packages.cmake.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME parsec_prof_tools)
 
 # Private headers are included by their path from the root, which shows which way includes point.
 include_directories(${PROJECT_SOURCE_DIR})
@@ -40,7 +42,8 @@ function(parsec_prof_shared_library target version_script)
     SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${version_script})
   target_link_options(${target} PRIVATE LINKER:--version-script=${version_script}
                       LINKER:-Bsymbolic-functions)
-  install(TARGETS ${target})
+  install(TARGETS ${target} LIBRARY COMPONENT parsec_prof_runtime
+          NAMELINK_COMPONENT parsec_prof_development)
 endfunction()
 
 # Adds every folder that matches one of the globs and has a CMakeLists.txt.

@@ -1,2 +1,3 @@
 # A compiled module suits one compiler only, so programs compile this source with their own.
-install(FILES parsec_prof.f90 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/parsec_prof)
+install(FILES parsec_prof.f90 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/parsec_prof
+        COMPONENT parsec_prof_development)

@@ -1,8 +1,5 @@
 # The OpenMP backend. It needs the header of LLVM's runtime, and links no runtime itself.
-option(PARSEC_PROF_WITH_OMPT "Build the OpenMP backend if omp-tools.h is installed" ON)
-file(GLOB clang_headers /usr/lib/llvm*/lib/clang/*/include /usr/lib*/clang/*/include)
-find_path(PARSEC_PROF_OMPT_INCLUDE omp-tools.h PATHS ${clang_headers})
-if(PARSEC_PROF_WITH_OMPT AND PARSEC_PROF_OMPT_INCLUDE)
+if(OMPT_FOUND)
   # Searched last, as Clang's own <stddef.h> is in the same folder.
   add_library(ompt_header INTERFACE)
   target_compile_options(ompt_header INTERFACE -idirafter${PARSEC_PROF_OMPT_INCLUDE})
@@ -16,8 +13,6 @@ if(PARSEC_PROF_WITH_OMPT AND PARSEC_PROF_OMPT_INCLUDE)
   # The runtime unloads a tool while the exit and fork handlers still point into it.
   target_link_options(parsec_prof_ompt PRIVATE LINKER:-z,nodelete)
   parsec_prof_shared_library(parsec_prof_ompt ${CMAKE_CURRENT_SOURCE_DIR}/ompt.map)
-else()
-  message(STATUS "parsec_prof: without omp-tools.h (libomp-dev), the ompt backend is left out")
 endif()
 
 if(PARSEC_PROF_TESTS)

@@ -1,8 +1,5 @@
 # The OpenCL backend. It needs OpenCL's headers, and links no loader itself.
-option(PARSEC_PROF_WITH_OPENCL "Build the OpenCL backend if its headers are installed" ON)
-find_path(PARSEC_PROF_OPENCL_INCLUDE CL/cl_layer.h)
-if(NOT PARSEC_PROF_WITH_OPENCL OR NOT PARSEC_PROF_OPENCL_INCLUDE)
-  message(STATUS "parsec_prof: without the OpenCL 3.0 headers, the opencl backend is left out")
+if(NOT OPENCL_FOUND)
   return()
 endif()
 

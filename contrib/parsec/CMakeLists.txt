@@ -6,4 +6,5 @@ add_library(parsec_prof_dropin SHARED defaults.c events.c information.c keywords
 target_link_libraries(parsec_prof_dropin PUBLIC dropin_headers
                       PRIVATE parsec_prof Threads::Threads ${CMAKE_DL_LIBS})
 parsec_prof_shared_library(parsec_prof_dropin ${CMAKE_CURRENT_SOURCE_DIR}/dropin.map)
-install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/parsec_prof/dropin)
+install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/parsec_prof/dropin
+        COMPONENT parsec_prof_development)

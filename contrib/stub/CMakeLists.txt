@@ -1,7 +1,7 @@
 # The same symbols and symbol version as libparsec_prof, so that preloading that one takes over.
 target_include_directories(pp_headers INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE COMPONENT parsec_prof_development)
 
 add_library(parsec_prof_stub SHARED stub.c)
 target_link_libraries(parsec_prof_stub PUBLIC pp_headers)

@@ -1,7 +1,7 @@
 # PINS and task_profiler are part of libparsec_prof. Every other module is a shared object.
 target_include_directories(pp_headers INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE COMPONENT parsec_prof_development)
 
 set(sources classes.c hooks.c life.c loader.c modules.c selection.c workers.c
             regions/mismatch.c regions/names.c regions/parked.c regions/stack.c
@@ -25,6 +25,8 @@ target_link_libraries(pp_module_support PUBLIC pp_headers Threads::Threads ${CMA
 # Builds all the modules.
 add_custom_target(pins_modules)
 
+set(module_component parsec_prof_runtime)
+
 # parsec_prof_module(NAME SOURCE...) makes the target pins_NAME.
 function(parsec_prof_module name)
   add_library(pins_${name} MODULE ${ARGN})
@@ -32,7 +34,8 @@ function(parsec_prof_module name)
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/parsec_prof)
   target_link_libraries(pins_${name} PRIVATE pp_module_support)
   add_dependencies(pins_modules pins_${name})
-  install(TARGETS pins_${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/parsec_prof)
+  install(TARGETS pins_${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/parsec_prof
+          COMPONENT ${module_component})
 endfunction()
 
 parsec_prof_add_folders(*)

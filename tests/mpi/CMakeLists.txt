@@ -1,7 +1,6 @@
 if(NOT TARGET parsec_prof_mpi)
   return()
 endif()
-find_package(MPI QUIET COMPONENTS C)
 parsec_prof_test_program(mpi_subject SOURCES main.c communicators.c requests.c LIBRARIES MPI::MPI_C)
 parsec_prof_test_program(mpi_embedder SOURCES embedder.c LIBRARIES parsec_prof_mpi MPI::MPI_C)
 

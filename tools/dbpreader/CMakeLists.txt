@@ -22,7 +22,7 @@ foreach(library dbpreader_lib dbpreader_static)
   target_link_libraries(${library} PRIVATE dbp_objects pp_containers pp_format PUBLIC dbp_headers)
 endforeach()
 parsec_prof_shared_library(dbpreader_lib ${CMAKE_CURRENT_SOURCE_DIR}/dbpreader.map)
-install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE COMPONENT parsec_prof_development)
 
 # Recovery is not part of the library's interface, so the program takes the objects themselves.
 add_executable(dbpreader cli/info.c cli/list.c cli/main.c cli/print.c cli/recover.c

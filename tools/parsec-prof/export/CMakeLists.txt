@@ -19,7 +19,6 @@ add_library(pp_export OBJECT
 target_link_libraries(pp_export PUBLIC pp_tools ZLIB::ZLIB)
 target_link_libraries(parsec-prof PRIVATE pp_export)
 
-parsec_prof_optional(OTF2 otf2>=3.0 "parsec-prof cannot export OTF2")
 if(OTF2_FOUND)
   target_sources(pp_export PRIVATE formats/otf2.c formats/otf2_definitions.c formats/otf2_files.c)
   target_link_libraries(pp_export PRIVATE PkgConfig::OTF2)
