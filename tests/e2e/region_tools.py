@@ -34,5 +34,5 @@ def names(items=None):
 
 def information():
     """The rank's, where its values are short."""
-    lines = run("dbpreader", "info", "--verbose", "run-0.prof").stdout.splitlines()
+    lines = run("dbpreader", "info", "--all", "run-0.prof").stdout.splitlines()
     return dict(line.strip().split(" = ", 1) for line in lines if " = " in line)

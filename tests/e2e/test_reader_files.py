@@ -97,7 +97,7 @@ def test_one_name_with_other_fields_is_two_types():
             trace.type(f"filler {filler}")
         trace.stream().span(trace.type("work", fields, 4), 1, 2, at_end=bytes(4))
         trace.write(f"run-{rank}.prof")
-    lines = run("dbpreader", "info", "-v", ".").stdout.splitlines()
+    lines = run("dbpreader", "info", "-a", ".").stdout.splitlines()
     assert [(line.split()[0], line.split()[-1]) for line in lines if " work " in line] == [
         ("2", "a{int}"), ("1", "b{int}")]
 
@@ -126,7 +126,7 @@ def test_odd_names_stay_text():
     os.mkdir("my \u0434\u0438\u0440")
     path = trace.write("my \u0434\u0438\u0440/a [b]*-0.prof")
     assert [span["type"] for span in dump(path)["span"]] == [name, "\ufffd"]
-    for command in (["dump"], ["info", "-v"]):
+    for command in (["dump"], ["info", "-a"]):
         text = run("dbpreader", *command, "my \u0434\u0438\u0440").stdout
         assert "\u4efb\u52a1\\x1B[2J\\n" in text and "\033" not in text
 
@@ -135,7 +135,7 @@ def test_odd_names_stay_text():
 def test_information_spans_buffers_and_is_oldest_first(length):
     trace = Trace(buffer_size=512)
     trace.information = [("k", "1"), ("hostname", "here"), ("k", "2"), ("long", "x" * length)]
-    lines = run("dbpreader", "info", "-v", trace.write("run-0.prof")).stdout.splitlines()
+    lines = run("dbpreader", "info", "-a", trace.write("run-0.prof")).stdout.splitlines()
     assert lines[1:5] == ["rank 0: run-0.prof, on here", "  k = 1", "  hostname = here", "  k = 2"]
     assert lines[5].startswith("  long = " + "x" * min(length, 90))
 
@@ -180,7 +180,7 @@ def test_an_unreadable_rank_costs_that_rank():
 
 @pytest.mark.parametrize("words", [
     "", "frobnicate x", "dump", "dump --nope x", "dump --from 3 x", "dump --from 2s --to 1s x",
-    "dump --ranks 3-1 x", "dump -v x", "recover", "recover --align x", "info -o y x"])
+    "dump --ranks 3-1 x", "dump -a x", "recover", "recover --align x", "info -o y x"])
 def test_bad_usage(words):
     assert "--help" in run("dbpreader", *words.split(), status=2).stderr
 

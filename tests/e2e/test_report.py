@@ -45,7 +45,7 @@ def in_a_row(durations, name="task", fields="", payload=lambda id: None):
 
 
 def table(name, *args, command="report"):
-    output = run("parsec-prof", command, f"--csv={name}", *args).stdout
+    output = run("parsec-prof", command, "--table", name, *args).stdout
     return list(csv.DictReader(io.StringIO(output, newline=""), strict=True))
 
 
@@ -240,7 +240,7 @@ def test_a_stray_end_and_the_recorders_cost():
     traces = played.record()
     result = report(*traces)
     assert (result["lost"]["errors"], result["recorder"]["events"]) == (1, 101)
-    info = run("dbpreader", "info", "-v", *traces, status=None).stdout
+    info = run("dbpreader", "info", "-a", *traces, status=None).stdout
     clock = float(re.search(r"recorder_clock_ns\W+([\d.]+)", info)[1])
     assert result["recorder"]["estimated_ns"] == pytest.approx(101 * 1.3 * clock, abs=1)
     assert "cost an estimated" in text(*traces)
@@ -335,7 +335,7 @@ def test_many_ranks_and_classes_still_fit_one_screen():
         (["--flops", "task=-1"], 2, "above 0"),
         (["--speedup", "tsak=2"], 2, "no task class matches 'tsak'; the trace has task"),
         (["--group-by", "m"], 2, "no type has a parameter 'm'; the task classes have k"),
-        (["--csv=nothing"], 2, "only summary, types"),
+        (["--csv", "--table", "nothing"], 2, "only summary, types"),
         (["--csv", "--json"], 2, "not both"),
         (["--workers", "2"], 1, "needs the links"),
         (["-o", "run-0.prof"], 1, "run-0.prof"),

@@ -27,7 +27,7 @@ def test_a_pins_worker_counts_without_a_task():
     """Worker 0 has events for the pool in any case, and often loses the one task to a thief."""
     run("cholesky", "-n", 1, "-b", 8, "-t", 3, "--mca", "profile_filename", "run")
     assert report("run-0.prof")["workers"]["count"] == 3
-    info = run("dbpreader", "info", "-v", "run-0.prof").stdout
+    info = run("dbpreader", "info", "-a", "run-0.prof").stdout
     assert sorted(re.findall(r"^ +worker\W+(\d)$", info, re.M)) == ["0", "1", "2"]
 
 

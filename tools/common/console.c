@@ -12,9 +12,6 @@
 
 enum { FIRST_DELAY_MS = 300, INTERVAL_MS = 100, BAR_WIDTH = 30 };
 
-const char pp_exit_help[] =
-    "Exit status: 0 done; 1 failed; 2 bad usage; 3 done, but the trace is incomplete or damaged.\n";
-
 /* Guarded by the lock of stderr. */
 static struct {
     bool started, forced, terminal, shown;

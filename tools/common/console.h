@@ -11,9 +11,6 @@ enum {
     PP_EXIT_DAMAGED = 3 /* the output was written, but the trace is incomplete or damaged */
 };
 
-/* The same, for the end of --help. */
-extern const char pp_exit_help[];
-
 /* Prints "PROGRAM: text" as one line on standard error, made safe for a terminal. */
 PARSEC_PROF_PRINTF(1, 2) void pp_complain(const char *format, ...);
 

@@ -4,15 +4,6 @@
 #include "parsec_prof/util/text.h"
 #include "tools/common/console.h"
 
-const char pp_selection_help[] =
-    "      --from TIME       leave out what ends before TIME, such as 1.5s or 200us\n"
-    "      --to TIME         leave out what begins after TIME\n"
-    "      --ranks LIST      read only these ranks, such as 0,4-7\n"
-    "      --types LIST      keep only these types: names or globs, separated by commas\n"
-    "      --dot FILES       link tasks by PaRSEC's DOT graphs: files, a glob or a folder\n"
-    "      --align           estimate the ranks' clock offsets from their messages\n"
-    "      --spill-dir DIR   where temporary files go (default: $TMPDIR, else /tmp)\n";
-
 static void show_message(dbp_level_t level, const char *text, void *context)
 {
     (void)context;

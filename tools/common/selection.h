@@ -38,9 +38,6 @@ enum {
     {"spill-dir", required_argument, NULL, PP_FLAG_SPILL_DIR}
 /* clang-format on */
 
-/* Their lines for --help, with the descriptions at column 24. */
-extern const char pp_selection_help[];
-
 typedef struct {
     dbp_options_t options; /* its messages go to pp_complain() */
     PP_ARRAY(const char *) dot;

@@ -1,66 +1,40 @@
 /* parsec-prof: picks the command and runs it. */
+#include "tools/common/console.h"
+#include "tools/help/help.h"
 #include "tools/parsec-prof/commands.h"
 
-#include <parsec_prof/base.h>
-#include <stdio.h>
 #include <string.h>
 
-#pragma weak command_run
-#pragma weak command_report
-#pragma weak command_diff
-#pragma weak command_export
-#pragma weak command_refine
-#pragma weak command_top
-#pragma weak command_params
+#define PROGRAM "parsec-prof"
 
 static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
-    const char *summary;
 } commands[] = {
-    {"run", command_run, "profile a program as it is, and sum up its run"},
-    {"report", command_report, "say where a run's time went, and what limits it"},
-    {"diff", command_diff, "compare two runs by task class"},
-    {"export", command_export, "write a timeline page, or a trace for another tool"},
-    {"refine", command_refine, "find a filter that keeps tracing within a budget"},
-    {"top", command_top, "watch the task totals of a running program"},
-    {"params", command_params, "list the parameters and modules"},
+    {"run", command_run},       {"report", command_report}, {"diff", command_diff},
+    {"export", command_export}, {"refine", command_refine}, {"top", command_top},
+    {"params", command_params},
 };
 
-enum { NB_COMMANDS = sizeof commands / sizeof *commands };
-
-static void usage(FILE *out)
+static int run_command(int argc, char **argv)
 {
-    fputs("Usage: parsec-prof COMMAND [ARGUMENT...]\n\nCommands:\n", out);
-    for (size_t i = 0; i < NB_COMMANDS; i++)
-        if (commands[i].run)
-            fprintf(out, "  %-8s%s\n", commands[i].name, commands[i].summary);
-    fputs("\n`parsec-prof COMMAND --help` describes one of them.\n\nExamples:\n"
-          "  parsec-prof run -- ./app\n"
-          "  parsec-prof report app-*.prof\n"
-          "  parsec-prof export --format html -o app.html app-*.prof\n",
-          out);
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
+        if (strcmp(argv[0], commands[i].name) == 0)
+            return commands[i].run(argc, argv);
+    return pp_usage_error(PROGRAM, "there is no command '%s'", argv[0]);
 }
 
 int main(int argc, char **argv)
 {
     if (argc < 2) {
-        usage(stderr);
-        return 2;
+        pp_print_help(PROGRAM, stderr);
+        return PP_EXIT_USAGE;
     }
-    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
-        usage(stdout);
-        return 0;
-    }
-    if (!strcmp(argv[1], "--version")) {
-        printf("parsec-prof %d.%d.%d\n", PARSEC_PROF_VERSION_MAJOR, PARSEC_PROF_VERSION_MINOR,
-               PARSEC_PROF_VERSION_PATCH);
-        return 0;
-    }
-    for (size_t i = 0; i < NB_COMMANDS; i++)
-        if (commands[i].run && !strcmp(argv[1], commands[i].name))
-            return commands[i].run(argc - 1, argv + 1);
-    fprintf(stderr, "parsec-prof: there is no command '%s'\n\n", argv[1]);
-    usage(stderr);
-    return 2;
+    if (argc > 2 && !strcmp(argv[1], "help"))
+        return run_command(2, (char *[]){argv[2], "--help", NULL});
+    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+        return pp_print_help(PROGRAM, stdout);
+    if (!strcmp(argv[1], "--version"))
+        return pp_print_version(PROGRAM);
+    return run_command(argc - 1, argv + 1);
 }

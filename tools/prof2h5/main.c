@@ -7,17 +7,6 @@
 /* One thread reads, and more than this would only wait for it. */
 enum { MOST_USEFUL_THREADS = 8 };
 
-static const char usage[] =
-    "Usage: prof2h5 [OPTION]... FILE-OR-FOLDER...\n"
-    "Converts traces of parsec_prof or PaRSEC to HDF5 tables.\n"
-    "\n"
-    "Examples:\n"
-    "  prof2h5 -o run.h5 run-*.prof                     all ranks of one run\n"
-    "  prof2h5 traces/                                  each run in a folder, to a file of its "
-    "own\n"
-    "  prof2h5 -o part.h5 --from 2s --to 3s --ranks 0-3 run-*.prof\n"
-    "  prof2h5 --ptt-version 2 run-*.prof               for scripts written for profile2h5\n";
-
 static int default_threads(void)
 {
     cpu_set_t cores;
@@ -41,7 +30,7 @@ static int convert(const options_t *options, size_t index, const char *output)
 int main(int argc, char **argv)
 {
     options_t options;
-    int status = options_parse(&options, argc, argv, "prof2h5", usage);
+    int status = options_parse(&options, argc, argv, "prof2h5");
     if (status == OPTIONS_GO_ON) {
         if (!options.nb_threads)
             options.nb_threads = default_threads();

@@ -3,6 +3,7 @@
 
 #include "parsec_prof/util/text.h"
 #include "tools/common/console.h"
+#include "tools/help/help.h"
 #include "tools/prof2h5/table/chunk.h"
 
 #include <stdio.h>
@@ -30,19 +31,6 @@ static const struct option flags[] = {{"output", required_argument, NULL, 'o'},
                                       PP_SELECTION_FLAGS,
                                       {0}};
 
-static const char output_help[] =
-    "  -o, --output FILE     write the one run to FILE (default: NAME-0.prof.h5 for each run)\n"
-    "      --ptt-version 1|2 write the tables of PaRSEC's profile2h5, for pandas.HDFStore\n"
-    "      --complevel 0-9   0: no compression; 1: fast (default); up to 9: smaller and slower\n"
-    "      --complib NAME    zlib; any other library of PyTables falls back to zlib\n";
-
-static const char work_help[] =
-    "  -j, --threads N       use N threads; the tables are the same for any N\n"
-    "      --single-process  the same as --threads 1\n"
-    "      --report-progress show progress even where standard error is no terminal\n"
-    "  -h, --help            show this help\n"
-    "      --version         show the version\n";
-
 static int take_number(const char *program, const char *flag, int least, int most, int *value)
 {
     uint64_t number;
@@ -69,7 +57,7 @@ static int take_library(options_t *options, const char *program, const char *nam
                           name);
 }
 
-static int take_flag(options_t *options, int code, const char *program, const char *usage)
+static int take_flag(options_t *options, int code, const char *program)
 {
     switch (code) {
     case 'o':
@@ -90,8 +78,7 @@ static int take_flag(options_t *options, int code, const char *program, const ch
     case FLAG_COMPLEVEL:
         return take_number(program, "--complevel", LEVEL_NONE, LEVEL_MAX, &options->level);
     case 'h':
-        printf("%s\n%s%s%s\n%s", usage, output_help, pp_selection_help, work_help, pp_exit_help);
-        return PP_EXIT_DONE;
+        return pp_print_help(program, stdout);
     case FLAG_VERSION:
         return pp_print_version(program);
     default:
@@ -100,12 +87,12 @@ static int take_flag(options_t *options, int code, const char *program, const ch
     }
 }
 
-int options_parse(options_t *options, int argc, char **argv, const char *program, const char *usage)
+int options_parse(options_t *options, int argc, char **argv, const char *program)
 {
     *options = (options_t){.level = LEVEL_FAST};
     pp_selection_init(&options->selection);
     for (int code; (code = getopt_long(argc, argv, "o:j:h", flags, NULL)) != -1;) {
-        int status = take_flag(options, code, program, usage);
+        int status = take_flag(options, code, program);
         if (status != OPTIONS_GO_ON)
             return status;
     }

@@ -19,9 +19,8 @@ typedef struct {
 enum { OPTIONS_GO_ON = -1 };
 
 /* Returns OPTIONS_GO_ON, or the exit code once help or a usage error has been printed. Either way
- * the selection is to be freed. `usage` is the part of --help before the flags. */
-int options_parse(options_t *options, int argc, char **argv, const char *program,
-                  const char *usage);
+ * the selection is to be freed. */
+int options_parse(options_t *options, int argc, char **argv, const char *program);
 
 /* Acts on the flags that concern standard error. One process calls this. */
 void options_announce(const options_t *options);

@@ -5,7 +5,7 @@
 #include <parsec_prof/reader.h>
 #include <stdbool.h>
 
-int command_info(dbp_run_t *run, bool is_verbose);
+int command_info(dbp_run_t *run, bool shows_all);
 int command_dump(dbp_run_t *run, bool as_json);
 int command_check(dbp_run_t *run, bool as_json);
 

@@ -51,7 +51,7 @@ static void print_information(const char *indent, const dbp_information_t *pairs
     }
 }
 
-static void print_stream(const dbp_stream_t *stream, bool is_verbose)
+static void print_stream(const dbp_stream_t *stream, bool shows_all)
 {
     printf("  stream %d: %s (%s", stream->id, PP_SAFE(stream->description),
            pp_stream_role_name(stream->role));
@@ -63,10 +63,10 @@ static void print_stream(const dbp_stream_t *stream, bool is_verbose)
     if (stream->nb_dropped)
         printf(", %" PRIu64 " dropped", stream->nb_dropped);
     putchar('\n');
-    print_information("    ", stream->information, is_verbose ? stream->nb_information : 0);
+    print_information("    ", stream->information, shows_all ? stream->nb_information : 0);
 }
 
-static void print_node(const dbp_node_t *node, bool is_verbose)
+static void print_node(const dbp_node_t *node, bool shows_all)
 {
     printf("rank %d: %s", node->rank, PP_SAFE(node->filename));
     if (*node->hostname)
@@ -74,16 +74,16 @@ static void print_node(const dbp_node_t *node, bool is_verbose)
     if (!node->format_version && node->clock_offset)
         printf(", shifted by %.6f s", (double)node->clock_offset / 1e9);
     puts(node->complete ? "" : ", INCOMPLETE");
-    print_information("  ", node->information, is_verbose ? node->nb_information : 0);
-    size_t shown = is_verbose || node->nb_streams <= MOST_STREAMS ? node->nb_streams : MOST_STREAMS;
+    print_information("  ", node->information, shows_all ? node->nb_information : 0);
+    size_t shown = shows_all || node->nb_streams <= MOST_STREAMS ? node->nb_streams : MOST_STREAMS;
     for (size_t i = 0; i < shown; i++)
-        print_stream(&node->streams[i], is_verbose);
+        print_stream(&node->streams[i], shows_all);
     if (shown < node->nb_streams)
-        printf("  and %zu more stream%s (--verbose lists all)\n", node->nb_streams - shown,
+        printf("  and %zu more stream%s (--all lists all)\n", node->nb_streams - shown,
                pp_plural(node->nb_streams - shown));
 }
 
-static void print_nodes(const dbp_run_t *run, bool is_verbose)
+static void print_nodes(const dbp_run_t *run, bool shows_all)
 {
     const dbp_node_t *node = dbp_run_node(run, 0);
     printf("run: %s, ", PP_SAFE(node->label));
@@ -93,14 +93,14 @@ static void print_nodes(const dbp_run_t *run, bool is_verbose)
         puts("PaRSEC's format");
     size_t count = 0;
     for (; (node = dbp_run_node(run, count)); count++)
-        if (is_verbose || count < MOST_RANKS)
-            print_node(node, is_verbose);
-    if (!is_verbose && count > MOST_RANKS)
-        printf("and %zu more rank%s (--verbose lists all)\n", count - MOST_RANKS,
+        if (shows_all || count < MOST_RANKS)
+            print_node(node, shows_all);
+    if (!shows_all && count > MOST_RANKS)
+        printf("and %zu more rank%s (--all lists all)\n", count - MOST_RANKS,
                pp_plural(count - MOST_RANKS));
 }
 
-static void print_types(const dbp_run_t *run, const totals_t *totals, bool is_verbose)
+static void print_types(const dbp_run_t *run, const totals_t *totals, bool shows_all)
 {
     const dbp_type_t *type;
     printf("\n%12s %14s  %-13s  %s\n", "count", "total (s)", "role", "type");
@@ -109,7 +109,7 @@ static void print_types(const dbp_run_t *run, const totals_t *totals, bool is_ve
             continue;
         printf("%12" PRIu64 " %14.9f  %-13s  %s", totals->types[i].count,
                totals->types[i].nanoseconds / 1e9, pp_role_name(type->role), PP_SAFE(type->name));
-        if (is_verbose && *type->field_string)
+        if (shows_all && *type->field_string)
             printf("  %s", PP_SAFE(type->field_string));
         putchar('\n');
     }
@@ -129,7 +129,7 @@ static void print_items(const totals_t *totals)
     putchar('\n');
 }
 
-int command_info(dbp_run_t *run, bool is_verbose)
+int command_info(dbp_run_t *run, bool shows_all)
 {
     size_t nb_types = 0;
     while (dbp_run_type(run, nb_types))
@@ -141,8 +141,8 @@ int command_info(dbp_run_t *run, bool is_verbose)
     }
     int status = add_up(run, &totals);
     if (status == 0) {
-        print_nodes(run, is_verbose);
-        print_types(run, &totals, is_verbose);
+        print_nodes(run, shows_all);
+        print_types(run, &totals, shows_all);
         print_items(&totals);
     }
     free(totals.types);

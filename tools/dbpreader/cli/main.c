@@ -2,35 +2,10 @@
 #include "tools/common/console.h"
 #include "tools/common/selection.h"
 #include "tools/dbpreader/cli/commands.h"
+#include "tools/help/help.h"
 
 #include <errno.h>
 #include <stdio.h>
-
-static const char usage[] =
-    "Usage: dbpreader info|dump|check [OPTION...] TRACE...\n"
-    "       dbpreader recover [-o FILE] TRACE...\n"
-    "Reads the traces of one run, ours or PaRSEC's. A TRACE is a .prof file or a folder of them.\n"
-    "\n"
-    "Commands:\n"
-    "  info                  list the ranks, streams and types, with their totals\n"
-    "  dump                  print every span, mark, sample, link and error, one a line\n"
-    "  check                 list what is missing: damage, gaps and unpaired events\n"
-    "  recover               fold the .live file of a run that died into its trace\n"
-    "\n"
-    "Options:\n"
-    "  -v, --verbose         info: also list the information, and every rank and stream\n"
-    "      --json            dump, check: print one JSON object a line\n"
-    "  -o, --output FILE     recover: write FILE, and leave the one TRACE as it is\n";
-
-static const char examples[] = "  -h, --help            print this\n"
-                               "      --version         print the version\n"
-                               "\n"
-                               "Examples:\n"
-                               "  dbpreader info run-*.prof\n"
-                               "  dbpreader dump --ranks 0 --from 1.5s --to 1.6s run-*.prof\n"
-                               "  dbpreader check traces/\n"
-                               "  dbpreader recover run-*.prof\n"
-                               "\n";
 
 enum { FLAG_JSON = 'j', FLAG_VERSION = 'V', GO_ON = -1 };
 
@@ -41,14 +16,14 @@ typedef struct {
 } command_t;
 
 static const command_t commands[] = {
-    {"info", command_info, 'v'},
+    {"info", command_info, 'a'},
     {"dump", command_dump, FLAG_JSON},
     {"check", command_check, FLAG_JSON},
     {"recover", NULL, 'o'},
 };
 
 static const struct option flags[] = {
-    {"verbose", no_argument, NULL, 'v'},
+    {"all", no_argument, NULL, 'a'},
     {"json", no_argument, NULL, FLAG_JSON},
     {"output", required_argument, NULL, 'o'},
     {"help", no_argument, NULL, 'h'},
@@ -65,16 +40,14 @@ typedef struct {
 
 static int read_flags(request_t *request, int argc, char **argv)
 {
-    for (int code; (code = getopt_long(argc, argv, "vo:h", flags, NULL)) != -1;) {
-        if (code == 'h') {
-            printf("%s%s%s%s", usage, pp_selection_help, examples, pp_exit_help);
-            return PP_EXIT_DONE;
-        }
+    for (int code; (code = getopt_long(argc, argv, "ao:h", flags, NULL)) != -1;) {
+        if (code == 'h')
+            return pp_print_help("dbpreader", stdout);
         if (code == FLAG_VERSION)
             return pp_print_version("dbpreader");
         if (code == 'o')
             request->output = optarg;
-        else if (code != 'v' && code != FLAG_JSON &&
+        else if (code != 'a' && code != FLAG_JSON &&
                  !pp_selection_take(&request->selection, code, optarg))
             return pp_usage_error("dbpreader", NULL);
         for (size_t i = 0; flags[i].name; i++)

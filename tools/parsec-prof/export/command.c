@@ -1,6 +1,7 @@
 /* parsec-prof export: the command line, and the table of formats. */
 #include "tools/common/console.h"
 #include "tools/common/file.h"
+#include "tools/help/help.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/export/events/store.h"
 
@@ -20,25 +21,11 @@ typedef struct {
 
 static int print_help(void)
 {
-    printf("Usage: " COMMAND " [--format FORMAT] -o FILE [OPTION...] TRACE...\n\n"
-           "Writes a run as a timeline page, or for another tool.\n\nFormats:\n");
+    int status = pp_print_help(COMMAND, stdout);
     for (size_t i = 0; i < NB_FORMATS; i++)
-        printf("  %-10s%-10s%s%s\n", formats[i]->name, formats[i]->suffixes[0], formats[i]->summary,
-               formats[i]->missing ? " (not in this build)" : "");
-    printf("\nOptions:\n"
-           "  -f, --format FORMAT   default: the one that the output's suffix implies\n"
-           "  -o, --output FILE     where to write; - is standard output\n"
-           "      --table NAME      for csv: events (default), marks, samples, gaps or links\n"
-           "%s"
-           "      --no-align        do not align, as html and dot do where ranks share no clock\n"
-           "  -h, --help            show this text\n"
-           "      --version         show the version\n\nExamples:\n"
-           "  " COMMAND " --format html -o app.html app-*.prof\n"
-           "  " COMMAND " -o app.pftrace --from 2s --to 2.5s --ranks 0-3 app-*.prof\n"
-           "  " COMMAND " --format extrap -o app.txt n=100 small/ n=200 medium/ n=400 large/\n"
-           "  " COMMAND " --format dot -o - app-*.prof | dot -Tsvg > graph.svg\n\n%s",
-           pp_selection_help, pp_exit_help);
-    return PP_EXIT_DONE;
+        if (formats[i]->missing)
+            printf("\nThe format %s is not in this build.\n", formats[i]->name);
+    return status;
 }
 
 /* Returns CARRY_ON or an exit code. */

@@ -59,7 +59,7 @@ typedef struct {
 
 /* To add a format, define one of these and list it in command.c. */
 typedef struct {
-    const char *name, *summary;
+    const char *name;
     const char *suffixes[3]; /* of output names that imply the format */
     const char *missing;     /* why this build lacks it, or NULL */
     bool needs_analysis;

@@ -1,23 +1,13 @@
 /* parsec-prof params: lists the recorder's parameters, and every module with its own. */
 #include "tools/common/console.h"
 #include "tools/common/safe_text.h"
+#include "tools/help/help.h"
 #include "tools/parsec-prof/commands.h"
 
 #include <getopt.h>
 #include <parsec_prof/module.h>
 #include <stdbool.h>
 #include <string.h>
-
-static const char help[] =
-    "Usage: parsec-prof params [--mca NAME VALUE]... [WORD]\n"
-    "Lists every parameter and module, with its default, its help, and the value that it has\n"
-    "here if that is set. With WORD, only those with it in their name.\n\n"
-    "A parameter is set by `--mca NAME VALUE` on a program's command line, else by\n"
-    "PARSEC_MCA_NAME in its environment, else by `NAME = VALUE` in ~/.parsec/mca-params.conf.\n\n"
-    "Examples:\n"
-    "  parsec-prof params\n"
-    "  parsec-prof params papi\n"
-    "  parsec-prof params --mca pins_path ~/modules\n";
 
 enum { WIDTH = 80 };
 
@@ -86,7 +76,7 @@ int command_params(int argc, char **argv)
         return pp_usage_error("parsec-prof params", "%s", parsec_prof_last_error());
     int flag = getopt_long(argc, argv, "h", flags, NULL);
     if (flag == 'h')
-        return fputs(help, stdout) < 0;
+        return pp_print_help("parsec-prof params", stdout);
     if (flag == 'v')
         return pp_print_version("parsec-prof");
     if (flag != -1 || argc - optind > 1)

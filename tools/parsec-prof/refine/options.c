@@ -3,33 +3,13 @@
 
 #include "parsec_prof/util/text.h"
 #include "tools/common/console.h"
+#include "tools/help/help.h"
 
 #include <getopt.h>
 #include <parsec_prof.h>
 #include <stdio.h>
 
 #define COMMAND "parsec-prof refine"
-
-static const char help[] =
-    "Usage: " COMMAND " [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
-    "Runs a program untraced and traced, and drops the functions and regions that are short and\n"
-    "frequent until tracing stays within a budget. The paths to the hot spots are kept.\n\n"
-    "  --budget PERCENT      the overhead to allow (default: 2%)\n"
-    "  --baseline COMMAND    time this shell command, and not the untraced program\n"
-    "  --iterations N        try at most this many filters, the first one empty (default: 5)\n"
-    "  --repetitions N       runs of each kind in an iteration (default: 3)\n"
-    "  -o, --output FOLDER   where the results go (default: refine). An earlier experiment\n"
-    "                        is moved to FOLDER.old-N\n"
-    "  --mca NAME VALUE      set a parameter; profile_filter_file is the filter to start from\n"
-    "  --backends LIST, --libomp WHEN, --children\n"
-    "                        as for `parsec-prof run`\n"
-    "  -h, --help, --version\n\n"
-    "Examples:\n"
-    "  gcc -O2 -finstrument-functions -o app app.c\n"
-    "  " COMMAND " --budget 2% -- ./app\n"
-    "  " COMMAND " --baseline ./app-plain --repetitions 7 -- ./app\n"
-    "  parsec-prof run --mca profile_filter_file refine/regions.filter -- ./app\n"
-    "  gcc -O2 -finstrument-functions @refine/gcc.flags -o app app.c\n\n";
 
 static int read_count(const char *flag, unsigned *count)
 {
@@ -98,7 +78,7 @@ static int read_flag(refine_options_t *options, int flag, char **argv)
     case 'c':
         return pass_on(options, "--children", NULL, NULL);
     case 'h':
-        return printf("%s%s", help, pp_exit_help) < 0;
+        return pp_print_help(COMMAND, stdout);
     case 'v':
         return pp_print_version("parsec-prof");
     default:

@@ -15,14 +15,6 @@ typedef struct {
 
 static const command_t command = {
     .name = "parsec-prof diff",
-    .help = "Usage: parsec-prof diff [OPTION...] A B\n"
-            "       parsec-prof diff [OPTION...] TRACE... vs TRACE...\n\n"
-            "Compares two runs by task class. A and B are each a trace, a folder, a quoted glob,\n"
-            "or the NAME of the traces NAME-RANK.prof. Give --dot twice: for A, then for B.\n\n",
-    .examples = "  parsec-prof diff before after\n"
-                "  parsec-prof diff app-0.prof.old-1 app-0.prof\n"
-                "  parsec-prof diff --csv old/app-*.prof vs new/app-*.prof\n"
-                "  parsec-prof diff --dot old --dot new old new\n",
     .tables = (const char *const[]){"summary", "types", NULL},
     .print = comparison_print,
     .describe = comparison_describe,

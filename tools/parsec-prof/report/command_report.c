@@ -25,16 +25,6 @@ static void print_report(const void *analysis, bool all, FILE *out)
 
 static const command_t command = {
     .name = "parsec-prof report",
-    .help = "Usage: parsec-prof report [OPTION...] TRACE...\n\n"
-            "Says where a run's time went, and what limits it. A TRACE is a file or a folder.\n\n"
-            "      --group-by FIELD  split the types that have this parameter by its value\n"
-            "      --flops CLASS=N   give rates, for N operations in each task of CLASS\n"
-            "      --workers N,...   predict the run time with N workers on each rank\n"
-            "      --speedup CLASS=F predict the run time if CLASS were F times as fast\n",
-    .examples = "  parsec-prof report app-*.prof\n"
-                "  parsec-prof report --workers 8,16 --speedup potrf=2 app-*.prof\n"
-                "  parsec-prof report --group-by k --flops gemm=2.7e8 app-*.prof\n"
-                "  parsec-prof report --dot 'app-*.dot' --json app-*.prof\n",
     .tables = report_tables,
     .print = print_report,
     .describe = report_describe,

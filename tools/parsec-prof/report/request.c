@@ -3,6 +3,7 @@
 
 #include "tools/common/console.h"
 #include "tools/common/output.h"
+#include "tools/help/help.h"
 
 void request_init(request_t *request, const command_t *command)
 {
@@ -11,33 +12,18 @@ void request_init(request_t *request, const command_t *command)
     request->selection.options.align = DBP_ALIGN_IF_NEEDED;
 }
 
-static int print_help(const command_t *command)
-{
-    printf("%s"
-           "  -a, --all             show every row, not one screen\n"
-           "      --json            print every figure as JSON\n"
-           "      --csv[=TABLE]     print one table of the JSON as CSV (default: %s)\n"
-           "  -o, --output FILE     write to FILE instead of standard output\n"
-           "%s"
-           "      --no-align        do not align, as is done where ranks share no clock\n"
-           "  -h, --help            show this text\n"
-           "      --version         show the version\n\nExamples:\n%s\n%s",
-           command->help, command->tables[1], pp_selection_help, command->examples, pp_exit_help);
-    return PP_EXIT_DONE;
-}
-
 static int choose_table(request_t *request, const char *name)
 {
     const char *const *tables = request->command->tables;
     prose_t known = {0};
     for (size_t i = 0; tables[i]; i++) {
-        if (name ? !strcmp(name, tables[i]) : i == 1) {
+        if (strcmp(name, tables[i]) == 0) {
             request->csv_table = tables[i];
             return REQUEST_GOES_ON;
         }
         prose_add(&known, "%s%s", i ? ", " : "", tables[i]);
     }
-    return pp_usage_error(request->command->name, "--csv has no table '%s', only %s", name,
+    return pp_usage_error(request->command->name, "there is no table '%s', only %s", name,
                           known.text);
 }
 
@@ -54,12 +40,16 @@ static int take_flag(request_t *request, int code, const char *value)
         request->json = true;
         return REQUEST_GOES_ON;
     case FLAG_CSV:
+        if (!request->csv_table)
+            request->csv_table = request->command->tables[1];
+        return REQUEST_GOES_ON;
+    case FLAG_TABLE:
         return choose_table(request, value);
     case FLAG_NO_ALIGN:
         request->selection.options.align = DBP_ALIGN_NEVER;
         return REQUEST_GOES_ON;
     case 'h':
-        return print_help(request->command);
+        return pp_print_help(request->command->name, stdout);
     case FLAG_VERSION:
         return pp_print_version("parsec-prof");
     default:
@@ -73,7 +63,8 @@ int request_take(request_t *request, int code, const char *value)
 {
     int status = take_flag(request, code, value);
     if (request->json && request->csv_table)
-        return pp_usage_error(request->command->name, "give --json or --csv, not both");
+        return pp_usage_error(request->command->name,
+                              "give --json, or --csv and --table, not both");
     return status;
 }
 

@@ -5,13 +5,14 @@
 #include "tools/common/selection.h"
 #include "tools/parsec-prof/report/document.h"
 
-enum { FLAG_JSON = 0x100, FLAG_CSV, FLAG_NO_ALIGN, FLAG_VERSION, FLAG_OWN };
+enum { FLAG_JSON = 0x100, FLAG_CSV, FLAG_TABLE, FLAG_NO_ALIGN, FLAG_VERSION, FLAG_OWN };
 
 /* clang-format off */
 #define REQUEST_FLAGS                                                                              \
     {"all", no_argument, NULL, 'a'},                                                               \
     {"json", no_argument, NULL, FLAG_JSON},                                                        \
-    {"csv", optional_argument, NULL, FLAG_CSV},                                                    \
+    {"csv", no_argument, NULL, FLAG_CSV},                                                          \
+    {"table", required_argument, NULL, FLAG_TABLE},                                                \
     {"output", required_argument, NULL, 'o'},                                                      \
     {"no-align", no_argument, NULL, FLAG_NO_ALIGN},                                                \
     {"help", no_argument, NULL, 'h'},                                                              \
@@ -25,9 +26,8 @@ enum { FLAG_JSON = 0x100, FLAG_CSV, FLAG_NO_ALIGN, FLAG_VERSION, FLAG_OWN };
 enum { REQUEST_GOES_ON = -1 };
 
 typedef struct command {
-    const char *name;            /* as the user types it */
-    const char *help, *examples; /* go around the lines of the shared flags */
-    const char *const *tables;   /* for --csv, which takes the second by default; ended by NULL */
+    const char *name;          /* as the user types it */
+    const char *const *tables; /* for --csv, which takes the second by default; ended by NULL */
     void (*print)(const void *subject, bool all, FILE *out);
     document_fn *describe;
 } command_t;

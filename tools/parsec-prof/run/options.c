@@ -2,6 +2,7 @@
 #include "tools/parsec-prof/run/options.h"
 
 #include "tools/common/console.h"
+#include "tools/help/help.h"
 
 #include <getopt.h>
 #include <parsec_prof.h>
@@ -10,29 +11,6 @@
 #define COMMAND "parsec-prof run"
 
 enum { GO_ON = -1 };
-
-static const char help[] =
-    "Usage: parsec-prof run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
-    "Profiles a program as it is, and prints a summary on standard error.\n\n"
-    "  -o, --output NAME     write the traces NAME-RANK.prof (default: the program's name)\n"
-    "  --profile PRESET      tasks (the default): tasks, their links and MPI calls\n"
-    "                        counters: also counters for each task\n"
-    "                        full: also every phase of the runtime\n"
-    "  --mca NAME VALUE      set a parameter; `parsec-prof params` lists them\n"
-    "  --backends LIST       some of ompt, mpi, opencl, parsec and functions, or none\n"
-    "                        (default: those that the program uses)\n"
-    "  --traced-ranks LIST   trace only these ranks, such as 0,4-7\n"
-    "  --children            trace child processes too, as NAME-pidPID-RANK.prof\n"
-    "  --libomp WHEN         run GCC's OpenMP code on LLVM's runtime, which can be traced:\n"
-    "                        auto (where libgomp is linked), always or never\n"
-    "  --no-report           print no summary\n"
-    "  -h, --help, --version\n\n"
-    "Examples:\n"
-    "  parsec-prof run -- ./app\n"
-    "  parsec-prof run -o traces/big --profile=counters -- numactl -N0 ./app 4096\n"
-    "  mpirun -n 8 parsec-prof run --traced-ranks 0,4-7 -- ./app\n\n"
-    "It exits as the program did. If that did not start: 127 (not found), 126 (cannot be\n"
-    "executed), 2 (bad usage) or 1.\n";
 
 const char *const run_backend_names[] = {"ompt", "mpi", "opencl", "parsec", "functions", NULL};
 
@@ -173,7 +151,7 @@ static int read_flag(run_options_t *options, int flag, char **argv)
         options->no_report = true;
         return GO_ON;
     case 'h':
-        return fputs(help, stdout) < 0;
+        return pp_print_help(COMMAND, stdout);
     case 'v':
         return pp_print_version("parsec-prof");
     default:

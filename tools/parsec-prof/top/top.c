@@ -2,6 +2,7 @@
 #include "parsec_prof/util/text.h"
 #include "tools/common/console.h"
 #include "tools/common/safe_text.h"
+#include "tools/help/help.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/top/totals.h"
 
@@ -13,19 +14,6 @@
 #include <unistd.h>
 
 static const char command[] = "parsec-prof top";
-static const char help[] =
-    "Usage: parsec-prof top [OPTION...] [PID...]\n"
-    "Shows the tasks of your programs on this machine that run with `--mca pins alperf`, summed\n"
-    "by class, until they have all ended.\n\n"
-    "  -d, --interval TIME   between two tables, such as 500ms (default 1s)\n"
-    "  -n, --count N         stop after N tables\n"
-    "  -h, --help, --version\n\n"
-    "TIME and MEAN leave out the tasks that ran inside a task. TASKS/S and BUSY, the mean number\n"
-    "of workers in the class, are over the last interval; in the first table, since the start.\n\n"
-    "Examples:\n"
-    "  ./app --mca pins alperf &\n"
-    "  parsec-prof top\n"
-    "  parsec-prof top --count 1 $!\n";
 
 typedef struct {
     pp_totals_t totals;
@@ -166,7 +154,7 @@ static int read_flags_and_watch(top_t *top, int argc, char **argv)
         if (flag == 'n' && (!pp_parse_count(optarg, UINT64_MAX, &top->count) || top->count == 0))
             return pp_usage_error(command, "--count takes a number from 1 up, not '%s'", optarg);
         if (flag == 'h')
-            return fputs(help, stdout) < 0;
+            return pp_print_help(command, stdout);
         if (flag == 'v')
             return pp_print_version("parsec-prof");
         if (flag == '?')

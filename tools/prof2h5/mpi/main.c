@@ -10,15 +10,6 @@
 #include <limits.h>
 #include <mpi.h>
 
-static const char usage[] =
-    "Usage: mpirun -n K prof2h5-mpi [OPTION]... FILE-OR-FOLDER...\n"
-    "Converts traces to the same HDF5 tables as prof2h5, with the ranks' files spread over MPI\n"
-    "processes. Every process must see the same files.\n"
-    "\n"
-    "Examples:\n"
-    "  mpirun -n 16 prof2h5-mpi -o run.h5 traces/\n"
-    "  srun -n 16 prof2h5-mpi --ptt-version 2 --spill-dir /scratch run-*.prof\n";
-
 /* The reader's messages. While `is_held`, the other processes keep back theirs, which repeat those
  * of process 0. */
 static struct {
@@ -136,10 +127,10 @@ static int parse(options_t *options, int argc, char **argv)
 {
     bool first = process_number() == 0;
     *options = (options_t){0};
-    int status = first ? options_parse(options, argc, argv, "prof2h5-mpi", usage) : 0;
+    int status = first ? options_parse(options, argc, argv, "prof2h5-mpi") : 0;
     MPI_Bcast(&status, 1, MPI_INT, 0, MPI_COMM_WORLD);
     if (!first && status == OPTIONS_GO_ON &&
-        options_parse(options, argc, argv, "prof2h5-mpi", usage) != OPTIONS_GO_ON)
+        options_parse(options, argc, argv, "prof2h5-mpi") != OPTIONS_GO_ON)
         fail("process %d has other flags than process 0", process_number());
     return status;
 }

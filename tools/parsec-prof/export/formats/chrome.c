@@ -173,7 +173,6 @@ static void write_chrome(export_t *export, FILE *out)
 
 const export_format_t format_chrome = {
     .name = "chrome",
-    .summary = "Trace Event JSON, for chrome://tracing and its like",
     .suffixes = {".json"},
     .write = write_chrome,
 };

@@ -194,7 +194,6 @@ static void write_csv(export_t *export, FILE *out)
 
 const export_format_t format_csv = {
     .name = "csv",
-    .summary = "a table of spans with their payloads and counters, for spreadsheets",
     .suffixes = {".csv"},
     .write = write_csv,
 };

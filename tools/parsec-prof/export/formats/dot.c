@@ -147,7 +147,6 @@ static void write_dot(export_t *export, FILE *out)
 
 const export_format_t format_dot = {
     .name = "dot",
-    .summary = "the task graph with its critical path, for Graphviz",
     .suffixes = {".dot", ".gv"},
     .needs_analysis = true,
     .write = write_dot,

@@ -248,7 +248,5 @@ static int write_runs(export_t *export, const char *path, int count, char **word
     return status == PP_EXIT_DONE && study.is_damaged ? PP_EXIT_DAMAGED : status;
 }
 
-const export_format_t format_extrap = {.name = "extrap",
-                                       .summary = "runs at several parameter values, for Extra-P",
-                                       .suffixes = {".extrap"},
-                                       .write_runs = write_runs};
+const export_format_t format_extrap = {
+    .name = "extrap", .suffixes = {".extrap"}, .write_runs = write_runs};

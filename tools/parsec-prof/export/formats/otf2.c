@@ -170,7 +170,6 @@ static void write_otf2(export_t *export, FILE *out)
 
 const export_format_t format_otf2 = {
     .name = "otf2",
-    .summary = "OTF2, for Vampir",
     .suffixes = {".otf2"},
     .open = otf2_files_open,
     .write = write_otf2,

@@ -3,7 +3,6 @@
 
 const export_format_t format_otf2 = {
     .name = "otf2",
-    .summary = "OTF2, for Vampir",
     .suffixes = {".otf2"},
     .missing = "this build has no libotf2; install version 3 or later, and build again",
 };

@@ -203,7 +203,6 @@ static void write_paje(export_t *export, FILE *out)
 
 const export_format_t format_paje = {
     .name = "paje",
-    .summary = "Paje, for ViTE and PajeNG",
     .suffixes = {".paje", ".trace"},
     .write = write_paje,
 };

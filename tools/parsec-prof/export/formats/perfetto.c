@@ -305,7 +305,6 @@ static void write_perfetto(export_t *export, FILE *out)
 
 const export_format_t format_perfetto = {
     .name = "perfetto",
-    .summary = "Perfetto's protobuf, for ui.perfetto.dev and its SQL",
     .suffixes = {".pftrace", ".perfetto-trace"},
     .write = write_perfetto,
 };

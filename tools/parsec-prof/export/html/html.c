@@ -138,7 +138,6 @@ static void write_html(export_t *export, FILE *out)
 
 const export_format_t format_html = {
     .name = "html",
-    .summary = "a timeline with the report, in one file that opens offline",
     .suffixes = {".html", ".htm"},
     .needs_analysis = true,
     .write = write_html,
