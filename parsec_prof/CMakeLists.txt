@@ -37,7 +37,7 @@ else()
   target_sources(pp_recorder PRIVATE writer/topology_none.c)
 endif()
 target_link_libraries(pp_recorder PUBLIC pp_format Threads::Threads ${CMAKE_DL_LIBS})
-parsec_prof_add_folders(config)
+parsec_prof_add_folders(config containers symbols)
 
 add_library(parsec_prof SHARED)
 add_library(parsec_prof_static STATIC)

@@ -4,9 +4,9 @@
 
 #include "contrib/functions/table.h"
 #include "contrib/support/source.h"
+#include "parsec_prof/symbols/demangle.h"
+#include "parsec_prof/symbols/symbols.h"
 #include "parsec_prof/util/message.h"
-#include "tools/common/demangle.h"
-#include "tools/common/symbols.h"
 
 #include <inttypes.h>
 #include <limits.h>

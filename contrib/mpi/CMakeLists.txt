@@ -6,10 +6,11 @@ endif()
 add_library(parsec_prof_mpi SHARED
   call.c clocks.c collectives.c communicators.c completion.c creation.c library.c life.c
   messages.c receives.c sends.c team.c ../support/wrapped.c
-  ${PROJECT_SOURCE_DIR}/parsec_prof/util/text.c ${PROJECT_SOURCE_DIR}/tools/common/map.c)
+  ${PROJECT_SOURCE_DIR}/parsec_prof/util/text.c)
 target_include_directories(parsec_prof_mpi PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
 target_include_directories(parsec_prof_mpi SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
-target_link_libraries(parsec_prof_mpi PUBLIC parsec_prof PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(parsec_prof_mpi PUBLIC parsec_prof
+                      PRIVATE pp_containers Threads::Threads ${CMAKE_DL_LIBS})
 if(NOT PARSEC_PROF_SANITIZE)
   target_link_options(parsec_prof_mpi PRIVATE LINKER:--no-undefined)
 endif()

@@ -3,7 +3,7 @@
 #define PP_MPI_COMMUNICATORS_H
 
 #include "contrib/mpi/call.h"
-#include "tools/common/map.h"
+#include "parsec_prof/containers/map.h"
 
 typedef struct mpi_request mpi_request_t;
 

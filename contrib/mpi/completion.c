@@ -1,7 +1,7 @@
 /* Wraps the calls that complete, cancel and free requests. Programs poll with the MPI_Test family,
  * so those calls only leave a span, after they return, when they have completed something. */
 #include "contrib/mpi/messages.h"
-#include "tools/common/array.h"
+#include "parsec_prof/containers/array.h"
 
 enum { FEW = 16 };
 

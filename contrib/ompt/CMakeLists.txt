@@ -5,7 +5,7 @@ if(OMPT_FOUND)
   target_compile_options(ompt_header INTERFACE -idirafter${PARSEC_PROF_OMPT_INCLUDE})
 
   add_library(parsec_prof_ompt SHARED guard.c history.c locks.c regions.c sites.c tasks.c threads.c
-              tool.c ../support/wrapped.c ${PROJECT_SOURCE_DIR}/tools/common/map.c)
+              tool.c ../support/wrapped.c)
   target_link_libraries(parsec_prof_ompt PRIVATE ompt_header parsec_prof pp_module_support pp_naming
                         ${CMAKE_DL_LIBS})
   # So that it ends in a jump in every kind of build.

@@ -3,8 +3,8 @@
 #ifndef PP_OMPT_HISTORY_H
 #define PP_OMPT_HISTORY_H
 
-#include "tools/common/array.h"
-#include "tools/common/map.h"
+#include "parsec_prof/containers/array.h"
+#include "parsec_prof/containers/map.h"
 
 /* Successive tasks with the same access to an address are not ordered, unless it is a write. */
 typedef enum {

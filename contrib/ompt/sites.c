@@ -3,9 +3,9 @@
 
 #include "contrib/ompt/task_word.h"
 #include "contrib/support/source.h"
+#include "parsec_prof/symbols/demangle.h"
 #include "parsec_prof/util/atomic.h"
 #include "parsec_prof/util/message.h"
-#include "tools/common/demangle.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -3,10 +3,10 @@
 #include "contrib/opencl/queues.h"
 
 #include "contrib/opencl/device_clock.h"
+#include "parsec_prof/containers/map.h"
 #include "parsec_prof/util/atomic.h"
 #include "parsec_prof/util/message.h"
 #include "parsec_prof/util/thread.h"
-#include "tools/common/map.h"
 
 #include <parsec_prof/pins.h>
 #include <stdio.h>

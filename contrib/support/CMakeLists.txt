@@ -1,7 +1,6 @@
 # What the backends name code with.
-set(common ${PROJECT_SOURCE_DIR}/tools/common)
-add_library(pp_naming STATIC segment.c ${common}/array.c ${common}/demangle.c ${common}/symbols.c)
-target_link_libraries(pp_naming PUBLIC pp_headers ${CMAKE_DL_LIBS})
+add_library(pp_naming STATIC segment.c)
+target_link_libraries(pp_naming PUBLIC pp_symbols)
 if(LIBDW_FOUND)
   target_sources(pp_naming PRIVATE source_libdw.c)
   target_link_libraries(pp_naming PRIVATE PkgConfig::LIBDW)

@@ -1,7 +1,7 @@
 /* Reads symbols and debug information with libdw. */
 #include "contrib/support/source.h"
 
-#include "tools/common/array.h"
+#include "parsec_prof/containers/array.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>

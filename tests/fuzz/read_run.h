@@ -2,8 +2,8 @@
 #ifndef TESTS_FUZZ_READ_RUN_H
 #define TESTS_FUZZ_READ_RUN_H
 
+#include "parsec_prof/containers/map.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/common/map.h"
 
 #include <parsec_prof/reader.h>
 #include <stdio.h>

@@ -1,4 +1,3 @@
 # The OpenMP programs here are built by the end-to-end tests, with each compiler in turn.
 parsec_prof_unit_test(test_history SOURCES test_history.c
-  ${PROJECT_SOURCE_DIR}/contrib/ompt/history.c ${PROJECT_SOURCE_DIR}/tools/common/array.c
-  ${PROJECT_SOURCE_DIR}/tools/common/map.c)
+  ${PROJECT_SOURCE_DIR}/contrib/ompt/history.c LIBRARIES pp_containers)

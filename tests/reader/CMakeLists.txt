@@ -1,4 +1,4 @@
-parsec_prof_unit_test(test_containers SOURCES test_containers.c LIBRARIES pp_containers)
+parsec_prof_unit_test(test_containers SOURCES test_containers.c LIBRARIES pp_base pp_containers)
 parsec_prof_unit_test(test_output SOURCES test_output.c LIBRARIES pp_tools)
 parsec_prof_test_program(record_script SOURCES record_script.c LIBRARIES parsec_prof)
 parsec_prof_test_program(read_in_shares SOURCES read_in_shares.c

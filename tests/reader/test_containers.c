@@ -1,7 +1,7 @@
 /* The tools' map, set of names, sorter and safe text, each against a plain model. */
-#include "tools/common/names.h"
-#include "tools/common/safe_text.h"
-#include "tools/common/sorter.h"
+#include "parsec_prof/containers/names.h"
+#include "tools/base/safe_text.h"
+#include "tools/base/sorter.h"
 
 #include <errno.h>
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 /* The statistics of an iteration, and the reading of symbols. */
-#include "tools/common/demangle.h"
-#include "tools/common/symbols.h"
+#include "parsec_prof/symbols/demangle.h"
+#include "parsec_prof/symbols/symbols.h"
 #include "tools/parsec-prof/refine/timing.h"
 
 #include <parsec_prof/type.h>

@@ -1,7 +1,7 @@
 /* Messages and the progress line share standard error, so a message first clears that line. */
 #include "tools/common/console.h"
 
-#include "tools/common/safe_text.h"
+#include "tools/base/safe_text.h"
 
 #include <errno.h>
 #include <stdarg.h>

@@ -11,7 +11,7 @@
 #ifndef PP_TOOLS_SELECTION_H
 #define PP_TOOLS_SELECTION_H
 
-#include "tools/common/array.h"
+#include "parsec_prof/containers/array.h"
 
 #include <getopt.h>
 #include <parsec_prof/reader.h>

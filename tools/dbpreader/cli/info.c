@@ -1,7 +1,7 @@
 /* info: reads the run, then lists its ranks, streams and types with their totals. */
+#include "tools/base/labels.h"
+#include "tools/base/safe_text.h"
 #include "tools/common/console.h"
-#include "tools/common/labels.h"
-#include "tools/common/safe_text.h"
 #include "tools/dbpreader/cli/commands.h"
 
 #include <errno.h>

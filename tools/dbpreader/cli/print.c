@@ -1,8 +1,8 @@
 /* Prints an item as one line, for people and grep (key=value) or for programs (JSON). */
-#include "tools/common/field.h"
-#include "tools/common/labels.h"
-#include "tools/common/safe_text.h"
+#include "tools/base/labels.h"
+#include "tools/base/safe_text.h"
 #include "tools/dbpreader/cli/commands.h"
+#include "tools/dbpreader/field.h"
 
 #include <inttypes.h>
 #include <math.h>

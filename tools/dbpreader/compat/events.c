@@ -1,5 +1,5 @@
 /* Reads a file's begins and ends into a store, paired by the rule that every tool of ours uses. */
-#include "tools/common/sorter.h"
+#include "tools/base/sorter.h"
 #include "tools/dbpreader/compat/compat.h"
 #include "tools/dbpreader/pass/merge.h"
 #include "tools/dbpreader/pass/pairing.h"

@@ -1,7 +1,7 @@
 /* Says what is wrong with a file. PaRSEC's interface has no handler, so it goes to standard error.
  */
-#include "tools/common/file.h"
-#include "tools/common/labels.h"
+#include "tools/base/file.h"
+#include "tools/base/labels.h"
 #include "tools/dbpreader/compat/compat.h"
 #include "tools/dbpreader/messages.h"
 

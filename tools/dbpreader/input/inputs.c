@@ -2,7 +2,7 @@
 #include "tools/dbpreader/input/inputs.h"
 
 #include "parsec_prof/util/text.h"
-#include "tools/common/labels.h"
+#include "tools/base/labels.h"
 #include "tools/dbpreader/input/trace_file.h"
 #include "tools/dbpreader/messages.h"
 

@@ -2,7 +2,7 @@
 #ifndef DBP_INPUT_INPUTS_H
 #define DBP_INPUT_INPUTS_H
 
-#include "tools/common/names.h"
+#include "parsec_prof/containers/names.h"
 #include "tools/dbpreader/source.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Sources need to seek, so a gzip file is unpacked into a temporary one. */
 #include "tools/dbpreader/input/trace_file.h"
 
-#include "tools/common/file.h"
+#include "tools/base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

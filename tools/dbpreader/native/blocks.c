@@ -2,7 +2,7 @@
 #include "tools/dbpreader/native/blocks.h"
 
 #include "parsec_prof/format/codec.h"
-#include "tools/common/file.h"
+#include "tools/base/file.h"
 
 #include <errno.h>
 #include <inttypes.h>

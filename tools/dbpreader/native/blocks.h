@@ -2,8 +2,8 @@
 #ifndef DBP_NATIVE_BLOCKS_H
 #define DBP_NATIVE_BLOCKS_H
 
+#include "parsec_prof/containers/array.h"
 #include "parsec_prof/format/block.h"
-#include "tools/common/array.h"
 #include "tools/dbpreader/source.h"
 
 typedef PP_ARRAY(uint8_t) native_bytes_t;

@@ -2,7 +2,7 @@
 #include "tools/dbpreader/native/live.h"
 
 #include "parsec_prof/format/live.h"
-#include "tools/common/file.h"
+#include "tools/base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Recovery writes out what readers make in memory: the file's whole blocks, then its tail. */
 #include "tools/dbpreader/native/recover.h"
 
-#include "tools/common/file.h"
+#include "tools/base/file.h"
 #include "tools/common/output.h"
 #include "tools/dbpreader/native/live.h"
 

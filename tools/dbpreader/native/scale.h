@@ -2,7 +2,7 @@
 #ifndef DBP_NATIVE_SCALE_H
 #define DBP_NATIVE_SCALE_H
 
-#include "tools/common/array.h"
+#include "parsec_prof/containers/array.h"
 
 #include <stdint.h>
 

@@ -1,5 +1,5 @@
 /* Reads buffers, and checks the links between them. */
-#include "tools/common/file.h"
+#include "tools/base/file.h"
 #include "tools/dbpreader/pbt/pbt.h"
 
 #include <stdarg.h>

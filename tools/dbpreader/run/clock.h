@@ -2,7 +2,7 @@
 #ifndef DBP_RUN_CLOCK_H
 #define DBP_RUN_CLOCK_H
 
-#include "tools/common/array.h"
+#include "parsec_prof/containers/array.h"
 
 #include <parsec_prof/reader.h>
 

@@ -1,7 +1,7 @@
 /* The run's table of types: equal definitions from different ranks are one entry. */
 #include "parsec_prof/dictionary/fields.h"
 #include "parsec_prof/dictionary/parsec_names.h"
-#include "tools/common/field.h"
+#include "tools/dbpreader/field.h"
 #include "tools/dbpreader/run/run.h"
 
 #include <ctype.h>

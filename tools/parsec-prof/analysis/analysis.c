@@ -1,8 +1,8 @@
 /* Sets an analysis up, hands each item to the part that wants it, and runs the final steps. */
 #include "tools/parsec-prof/analysis/workspace.h"
 
+#include "tools/base/file.h"
 #include "tools/common/console.h"
-#include "tools/common/file.h"
 
 int workspace_check(const analysis_t *analysis)
 {

@@ -3,7 +3,7 @@
 #ifndef PARSEC_PROF_DISTRIBUTION_H
 #define PARSEC_PROF_DISTRIBUTION_H
 
-#include "tools/common/array.h"
+#include "parsec_prof/containers/array.h"
 
 #include <stdint.h>
 

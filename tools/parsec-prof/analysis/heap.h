@@ -2,7 +2,7 @@
 #ifndef PARSEC_PROF_ANALYSIS_HEAP_H
 #define PARSEC_PROF_ANALYSIS_HEAP_H
 
-#include "tools/common/array.h"
+#include "parsec_prof/containers/array.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* Moves a journal's blocks to and from its file. */
 #include "tools/parsec-prof/analysis/journal.h"
 
-#include "tools/common/file.h"
+#include "tools/base/file.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #ifndef PARSEC_PROF_ANALYSIS_LINKS_H
 #define PARSEC_PROF_ANALYSIS_LINKS_H
 
-#include "tools/common/map.h"
+#include "parsec_prof/containers/map.h"
 #include "tools/parsec-prof/analysis/journal.h"
 #include "tools/parsec-prof/analysis/results.h"
 

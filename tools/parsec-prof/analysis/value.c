@@ -1,8 +1,8 @@
 /* Takes values out of payloads, and orders them. */
 #include "tools/parsec-prof/analysis/value.h"
 
-#include "tools/common/array.h"
-#include "tools/common/field.h"
+#include "parsec_prof/containers/array.h"
+#include "tools/dbpreader/field.h"
 
 #include <math.h>
 

@@ -7,7 +7,7 @@
 #ifndef PARSEC_PROF_WORKSPACE_H
 #define PARSEC_PROF_WORKSPACE_H
 
-#include "tools/common/names.h"
+#include "parsec_prof/containers/names.h"
 #include "tools/parsec-prof/analysis/heap.h"
 #include "tools/parsec-prof/analysis/links.h"
 #include "tools/parsec-prof/analysis/timeline.h"

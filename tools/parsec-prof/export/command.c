@@ -1,6 +1,6 @@
 /* parsec-prof export: the command line, and the table of formats. */
+#include "tools/base/file.h"
 #include "tools/common/console.h"
-#include "tools/common/file.h"
 #include "tools/help/help.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/export/events/store.h"

@@ -1,9 +1,9 @@
 /* The definitions of an export, their names, and its failures. */
 #include "tools/parsec-prof/export/export.h"
 
+#include "tools/base/file.h"
+#include "tools/base/safe_text.h"
 #include "tools/common/console.h"
-#include "tools/common/file.h"
-#include "tools/common/safe_text.h"
 #include "tools/parsec-prof/export/events/store.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #ifndef PARSEC_PROF_EXPORT_H
 #define PARSEC_PROF_EXPORT_H
 
-#include "tools/common/names.h"
+#include "parsec_prof/containers/names.h"
 #include "tools/common/output.h"
 #include "tools/common/selection.h"
 #include "tools/parsec-prof/analysis/analysis.h"

@@ -1,6 +1,6 @@
 /* parsec-prof params: lists the recorder's parameters, and every module with its own. */
+#include "tools/base/safe_text.h"
 #include "tools/common/console.h"
-#include "tools/common/safe_text.h"
 #include "tools/help/help.h"
 #include "tools/parsec-prof/commands.h"
 

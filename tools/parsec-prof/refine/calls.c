@@ -2,9 +2,9 @@
  * that recursion soon reaches, and a full trace is too long to spill. */
 #include "tools/parsec-prof/refine/calls.h"
 
+#include "parsec_prof/symbols/symbols.h"
 #include "tools/common/console.h"
 #include "tools/common/selection.h"
-#include "tools/common/symbols.h"
 
 typedef struct {
     int64_t end;

@@ -2,7 +2,7 @@
 #ifndef PP_REFINE_FILTER_H
 #define PP_REFINE_FILTER_H
 
-#include "tools/common/names.h"
+#include "parsec_prof/containers/names.h"
 
 #include <stdio.h>
 

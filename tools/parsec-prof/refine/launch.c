@@ -1,8 +1,8 @@
 /* A forked copy of this process is `parsec-prof run`, so a traced run is just what that gives. */
 #include "tools/parsec-prof/refine/launch.h"
 
+#include "tools/base/file.h"
 #include "tools/common/console.h"
-#include "tools/common/file.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/run/child.h"
 

@@ -2,7 +2,7 @@
 #ifndef PP_REFINE_OPTIONS_H
 #define PP_REFINE_OPTIONS_H
 
-#include "tools/common/array.h"
+#include "parsec_prof/containers/array.h"
 
 enum { REFINE_GO_ON = -1, REFINE_MAX_COUNT = 1000 };
 

@@ -1,5 +1,5 @@
 /* The table of iterations, for the screen and as CSV, and the conclusion. */
-#include "tools/common/safe_text.h"
+#include "tools/base/safe_text.h"
 #include "tools/parsec-prof/refine/experiment.h"
 #include "tools/parsec-prof/report/words.h"
 

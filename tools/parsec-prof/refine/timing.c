@@ -1,7 +1,7 @@
 /* Medians, as one slow run is common and one fast run is not. */
 #include "tools/parsec-prof/refine/timing.h"
 
-#include "tools/common/array.h"
+#include "parsec_prof/containers/array.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Pairs the types of two runs, and shows what changed. */
 #include "tools/parsec-prof/report/comparison.h"
 
-#include "tools/common/names.h"
+#include "parsec_prof/containers/names.h"
 #include "tools/parsec-prof/report/text.h"
 
 #include <math.h>

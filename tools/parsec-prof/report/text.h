@@ -2,7 +2,7 @@
 #ifndef PARSEC_PROF_REPORT_TEXT_H
 #define PARSEC_PROF_REPORT_TEXT_H
 
-#include "tools/common/labels.h"
+#include "tools/base/labels.h"
 #include "tools/parsec-prof/report/table.h"
 
 /* `rows` is the most that a table may have. */

@@ -2,7 +2,7 @@
 #ifndef PARSEC_PROF_UTF8_H
 #define PARSEC_PROF_UTF8_H
 
-#include "tools/common/safe_text.h"
+#include "tools/base/safe_text.h"
 
 enum { UTF8_REPLACEMENT = 0xFFFD };
 

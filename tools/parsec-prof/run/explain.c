@@ -1,8 +1,8 @@
 /* The causes of an empty result, the most certain first. */
 #include "tools/parsec-prof/run/explain.h"
 
+#include "tools/base/file.h"
 #include "tools/common/console.h"
-#include "tools/common/file.h"
 
 #include <link.h>
 #include <strings.h>

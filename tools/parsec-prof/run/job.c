@@ -8,9 +8,9 @@
  * but that one leaves the summary to ranks that take longer. */
 #include "tools/parsec-prof/run/job.h"
 
+#include "parsec_prof/containers/map.h"
+#include "tools/base/file.h"
 #include "tools/common/console.h"
-#include "tools/common/file.h"
-#include "tools/common/map.h"
 #include "tools/parsec-prof/run/options.h"
 
 #include <dirent.h>

@@ -2,7 +2,7 @@
 #ifndef PP_RUN_OPTIONS_H
 #define PP_RUN_OPTIONS_H
 
-#include "tools/common/array.h"
+#include "parsec_prof/containers/array.h"
 
 typedef enum {
     RUN_OMPT,

@@ -1,8 +1,8 @@
 /* Goes from roster entries to traces. Files of earlier runs are never taken for this one's. */
 #include "tools/parsec-prof/run/outcome.h"
 
+#include "tools/base/file.h"
 #include "tools/common/console.h"
-#include "tools/common/file.h"
 #include "tools/dbpreader/input/inputs.h"
 #include "tools/dbpreader/native/recover.h"
 #include "tools/parsec-prof/report/report.h"

@@ -3,7 +3,7 @@
 #define PP_RUN_OUTCOME_H
 
 #include "parsec_prof/config/roster.h"
-#include "tools/common/names.h"
+#include "parsec_prof/containers/names.h"
 
 typedef PP_ARRAY(const char *) run_paths_t;
 

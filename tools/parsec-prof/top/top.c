@@ -1,7 +1,7 @@
 /* parsec-prof top: shows the task totals of running programs, again and again. */
 #include "parsec_prof/util/text.h"
+#include "tools/base/safe_text.h"
 #include "tools/common/console.h"
-#include "tools/common/safe_text.h"
 #include "tools/help/help.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/top/totals.h"

@@ -3,7 +3,7 @@
 #define PP_TOP_TOTALS_H
 
 #include "mca/pins/alperf/board.h"
-#include "tools/common/names.h"
+#include "parsec_prof/containers/names.h"
 
 typedef struct {
     const char *name;

@@ -1,7 +1,7 @@
 /* Rows of the PTT. Each is visited twice: to widen its table if need be, and to store it. */
 #include "tools/prof2h5/ptt/events.h"
 
-#include "tools/common/names.h"
+#include "parsec_prof/containers/names.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/layout/parts.h"

@@ -1,7 +1,7 @@
 /* Rows have different keys, so a frame is gathered as a sparse sheet of cells. */
 #include "tools/prof2h5/ptt/metadata.h"
 
-#include "tools/common/names.h"
+#include "parsec_prof/containers/names.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/ptt/frames.h"

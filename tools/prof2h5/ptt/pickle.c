@@ -2,7 +2,7 @@
  * store and fetch from the memo, B bytes, c a global, R call it, b set a state, and . stop. */
 #include "tools/prof2h5/ptt/pickle.h"
 
-#include "tools/common/safe_text.h"
+#include "tools/base/safe_text.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/base/text.h"
 

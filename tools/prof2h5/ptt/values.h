@@ -6,7 +6,7 @@
 #ifndef PROF2H5_PTT_VALUES_H
 #define PROF2H5_PTT_VALUES_H
 
-#include "tools/common/field.h"
+#include "tools/dbpreader/field.h"
 #include "tools/prof2h5/table/schema.h"
 #include "tools/prof2h5/table/spool.h"
 

@@ -1,8 +1,8 @@
 /* Shuffling transposes the rows, taken as a matrix of bytes: each byte of a row gets a plane. */
 #include "tools/prof2h5/table/chunk.h"
 
+#include "parsec_prof/containers/array.h"
 #include "parsec_prof/format/codec.h"
-#include "tools/common/array.h"
 
 #include <zlib.h>
 

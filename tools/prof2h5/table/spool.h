@@ -5,7 +5,7 @@
 #ifndef PROF2H5_TABLE_SPOOL_H
 #define PROF2H5_TABLE_SPOOL_H
 
-#include "tools/common/array.h"
+#include "parsec_prof/containers/array.h"
 
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
 /* Names attributes, and reads them from events and their payloads. */
 #include "tools/parsec-prof/export/events/attributes.h"
 
-#include "tools/common/field.h"
-#include "tools/common/safe_text.h"
+#include "tools/base/safe_text.h"
+#include "tools/dbpreader/field.h"
 
 #include <sys/param.h>
 

@@ -1,6 +1,6 @@
 /* Reads the run into the store, placing spans on lanes and taking stock as it goes. */
+#include "tools/base/file.h"
 #include "tools/common/console.h"
-#include "tools/common/file.h"
 #include "tools/parsec-prof/analysis/results.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 #include "tools/parsec-prof/export/events/lanes.h"

@@ -1,5 +1,5 @@
 /* The Trace Event format: JSON with one event per line, and times in microseconds. */
-#include "tools/common/labels.h"
+#include "tools/base/labels.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 #include "tools/parsec-prof/export/formats/viewer_ids.h"
 #include "tools/parsec-prof/report/json.h"

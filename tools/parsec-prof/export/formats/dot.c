@@ -1,8 +1,8 @@
 /* The task graph for Graphviz: a cluster per rank, a node per span of a task or end of a link, and
  * an edge per link. */
+#include "tools/base/labels.h"
+#include "tools/base/safe_text.h"
 #include "tools/common/console.h"
-#include "tools/common/labels.h"
-#include "tools/common/safe_text.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 
 #include <inttypes.h>

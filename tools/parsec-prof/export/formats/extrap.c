@@ -1,6 +1,6 @@
 /* Extra-P's text format: for each call path and metric, a line of repetitions at each point. */
+#include "tools/base/safe_text.h"
 #include "tools/common/console.h"
-#include "tools/common/safe_text.h"
 #include "tools/parsec-prof/analysis/results.h"
 #include "tools/parsec-prof/export/export.h"
 #include "tools/parsec-prof/export/formats/extrap_points.h"

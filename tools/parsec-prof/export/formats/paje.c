@@ -1,6 +1,6 @@
 /* The Paje format: a container per rank and per lane, and all events in time order, in seconds. */
-#include "tools/common/labels.h"
-#include "tools/common/safe_text.h"
+#include "tools/base/labels.h"
+#include "tools/base/safe_text.h"
 #include "tools/parsec-prof/export/events/moments.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* The JSON that names the page's tracks, types and series, and says what was left out. */
-#include "tools/common/labels.h"
-#include "tools/common/safe_text.h"
+#include "tools/base/labels.h"
+#include "tools/base/safe_text.h"
 #include "tools/parsec-prof/analysis/results.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 #include "tools/parsec-prof/export/html/content.h"

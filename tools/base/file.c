@@ -1,5 +1,5 @@
 /* Whole reads and writes, and temporary files. */
-#include "tools/common/file.h"
+#include "tools/base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Open addressing with linear probing. A slot is a hash (0 if unused), the key, then the value. */
-#include "tools/common/map.h"
+#include "parsec_prof/containers/map.h"
 
-#include "tools/common/huge.h"
+#include "parsec_prof/containers/huge.h"
 
 #include <stdlib.h>
 #include <string.h>

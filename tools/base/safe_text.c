@@ -1,5 +1,5 @@
 /* Escapes what a terminal would act on. */
-#include "tools/common/safe_text.h"
+#include "tools/base/safe_text.h"
 
 #include <stdbool.h>
 #include <string.h>

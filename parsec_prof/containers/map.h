@@ -1,7 +1,7 @@
 /* A hash map with keys and values of fixed sizes. Keys are compared as bytes, so they must have no
  * padding. Values are aligned to 8 bytes, and move when an entry is added or removed. */
-#ifndef PP_TOOLS_MAP_H
-#define PP_TOOLS_MAP_H
+#ifndef PP_CONTAINERS_MAP_H
+#define PP_CONTAINERS_MAP_H
 
 #include <stdbool.h>
 #include <stddef.h>

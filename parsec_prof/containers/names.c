@@ -1,5 +1,5 @@
 /* Maps a text's hash to its number. Texts with equal hashes take the next unused hash. */
-#include "tools/common/names.h"
+#include "parsec_prof/containers/names.h"
 
 static int64_t search(const pp_names_t *names, const void *text, size_t length, uint64_t *hash)
 {

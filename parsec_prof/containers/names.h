@@ -1,9 +1,9 @@
 /* Keeps each text once, and numbers texts from 0 in the order first seen. A zeroed set is empty. */
-#ifndef PP_TOOLS_NAMES_H
-#define PP_TOOLS_NAMES_H
+#ifndef PP_CONTAINERS_NAMES_H
+#define PP_CONTAINERS_NAMES_H
 
-#include "tools/common/array.h"
-#include "tools/common/map.h"
+#include "parsec_prof/containers/array.h"
+#include "parsec_prof/containers/map.h"
 
 typedef struct {
     char *text; /* terminated, though it may also hold zeros; it never moves */

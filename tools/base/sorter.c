@@ -1,10 +1,10 @@
 /* Fills a buffer, sorts it and writes it out as a run of differences; reading merges the runs
  * through a heap. The buffer then holds each run's current record, and after those their bytes. */
-#include "tools/common/sorter.h"
+#include "tools/base/sorter.h"
 
-#include "tools/common/array.h"
-#include "tools/common/deltas.h"
-#include "tools/common/file.h"
+#include "parsec_prof/containers/array.h"
+#include "tools/base/deltas.h"
+#include "tools/base/file.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* Huge pages, for memory so large that misses of the TLB would rule its use. */
-#ifndef PP_TOOLS_HUGE_H
-#define PP_TOOLS_HUGE_H
+#ifndef PP_CONTAINERS_HUGE_H
+#define PP_CONTAINERS_HUGE_H
 
 #include <stdint.h>
 #include <stdlib.h>

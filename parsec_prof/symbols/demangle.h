@@ -1,6 +1,6 @@
 /* The names of functions, from their symbols. */
-#ifndef PP_TOOLS_DEMANGLE_H
-#define PP_TOOLS_DEMANGLE_H
+#ifndef PP_SYMBOLS_DEMANGLE_H
+#define PP_SYMBOLS_DEMANGLE_H
 
 /* The C++ name, to be freed. NULL for any other symbol, and where no C++ library is installed. */
 char *pp_demangle(const char *symbol);

@@ -1,6 +1,6 @@
 /* A growing array of any type. A zeroed one is empty, and growing moves the items. */
-#ifndef PP_TOOLS_ARRAY_H
-#define PP_TOOLS_ARRAY_H
+#ifndef PP_CONTAINERS_ARRAY_H
+#define PP_CONTAINERS_ARRAY_H
 
 #include <stdbool.h>
 #include <stdlib.h>

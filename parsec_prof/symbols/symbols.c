@@ -1,5 +1,5 @@
 /* Sorts the table once: libdw, which is optional, goes through all of it for each address. */
-#include "tools/common/symbols.h"
+#include "parsec_prof/symbols/symbols.h"
 
 #include <fcntl.h>
 #include <link.h>

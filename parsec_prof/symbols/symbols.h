@@ -1,8 +1,8 @@
 /* The functions in the symbol table of a program or library built for this machine. */
-#ifndef PP_TOOLS_SYMBOLS_H
-#define PP_TOOLS_SYMBOLS_H
+#ifndef PP_SYMBOLS_SYMBOLS_H
+#define PP_SYMBOLS_SYMBOLS_H
 
-#include "tools/common/array.h"
+#include "parsec_prof/containers/array.h"
 
 #include <stdint.h>
 

@@ -1,5 +1,5 @@
 /* Grows arrays by doubling. */
-#include "tools/common/array.h"
+#include "parsec_prof/containers/array.h"
 
 bool pp_array_grow(void *items, size_t *capacity, size_t total, size_t item_size)
 {

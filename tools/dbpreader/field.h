@@ -1,6 +1,6 @@
 /* Takes the value of a field out of a payload, which need not be aligned. */
-#ifndef PP_TOOLS_FIELD_H
-#define PP_TOOLS_FIELD_H
+#ifndef DBP_FIELD_H
+#define DBP_FIELD_H
 
 #include <parsec_prof/reader.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 /* Borrows the C++ library's demangler, which C programs load only when they meet a C++ symbol. */
-#include "tools/common/demangle.h"
+#include "parsec_prof/symbols/demangle.h"
 
 #include "parsec_prof/util/atomic.h"
 
