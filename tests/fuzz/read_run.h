@@ -27,7 +27,7 @@ static inline memory_file_t memory_file(const void *data, size_t size)
 
 typedef struct {
     const dbp_run_t *run;
-    size_t messages[DBP_FAILURE + 1];
+    size_t messages[DBP_LEVEL_FAILURE + 1];
     int64_t rows, last_begin;
 } reading_t;
 
@@ -66,17 +66,18 @@ static inline void check_span(reading_t *reading, const dbp_span_t *span)
 
 static inline void check_item(reading_t *reading, const dbp_item_t *item)
 {
-    if (item->kind == DBP_SPAN)
+    if (item->kind == DBP_ITEM_SPAN)
         check_span(reading, &item->span);
-    if (item->kind == DBP_MARK)
+    if (item->kind == DBP_ITEM_MARK)
         check_payload(reading, item->mark.type, item->mark.payload);
-    if (item->kind == DBP_ERROR && item->error.payload)
+    if (item->kind == DBP_ITEM_ERROR && item->error.payload)
         check_payload(reading, item->error.type, item->error.payload);
-    REQUIRE(item->kind != DBP_ERROR || strlen(item->error.reason) <= DBP_MAX_REASON);
-    REQUIRE(item->kind != DBP_GAP || item->gap.begin <= item->gap.end);
-    REQUIRE(item->kind != DBP_COUNTERS || (uint64_t)item->counters.row < (uint64_t)reading->rows);
-    REQUIRE(item->kind != DBP_READY || item->ready.task.row < reading->rows);
-    REQUIRE(item->kind != DBP_LINK ||
+    REQUIRE(item->kind != DBP_ITEM_ERROR || strlen(item->error.reason) <= DBP_MAX_REASON);
+    REQUIRE(item->kind != DBP_ITEM_GAP || item->gap.begin <= item->gap.end);
+    REQUIRE(item->kind != DBP_ITEM_COUNTERS ||
+            (uint64_t)item->counters.row < (uint64_t)reading->rows);
+    REQUIRE(item->kind != DBP_ITEM_READY || item->ready.task.row < reading->rows);
+    REQUIRE(item->kind != DBP_ITEM_LINK ||
             (item->link.from.row < reading->rows && item->link.to.row < reading->rows));
 }
 
@@ -98,8 +99,8 @@ static inline void read_run(const char *trace, const char *graph)
     reading.run = run;
     while (status >= 0 && (status = dbp_run_next(run, &item)) > 0)
         check_item(&reading, item);
-    REQUIRE((status < 0) == (reading.messages[DBP_FAILURE] > 0));
-    REQUIRE(status < 0 || dbp_run_is_whole(run) == !reading.messages[DBP_PROBLEM]);
+    REQUIRE((status < 0) == (reading.messages[DBP_LEVEL_FAILURE] > 0));
+    REQUIRE(status < 0 || dbp_run_is_whole(run) == !reading.messages[DBP_LEVEL_PROBLEM]);
     dbp_run_close(run);
     dbp_inputs_free(inputs);
 }

@@ -30,9 +30,9 @@ static int64_t print_items(dbp_run_t *run, int64_t first_row)
     int status;
     while ((status = dbp_run_next(run, &next)) > 0) {
         dbp_item_t item = *next;
-        if (item.kind == DBP_SPAN || item.kind == DBP_COUNTERS)
-            *(item.kind == DBP_SPAN ? &item.span.row : &item.counters.row) += first_row;
-        count += item.kind == DBP_SPAN;
+        if (item.kind == DBP_ITEM_SPAN || item.kind == DBP_ITEM_COUNTERS)
+            *(item.kind == DBP_ITEM_SPAN ? &item.span.row : &item.counters.row) += first_row;
+        count += item.kind == DBP_ITEM_SPAN;
         print_item(run, &item, true);
     }
     must(status == 0);

@@ -52,14 +52,14 @@ static void free_trace(void)
 {
     for (size_t i = 0; i < trace.nb_items; i++) {
         const dbp_item_t *item = &trace.items[i];
-        if (item->kind == DBP_SPAN) {
+        if (item->kind == DBP_ITEM_SPAN) {
             free((void *)item->span.begin_payload);
             free((void *)item->span.end_payload);
-        } else if (item->kind == DBP_MARK) {
+        } else if (item->kind == DBP_ITEM_MARK) {
             free((void *)item->mark.payload);
-        } else if (item->kind == DBP_COUNTERS) {
+        } else if (item->kind == DBP_ITEM_COUNTERS) {
             free((void *)item->counters.values);
-        } else if (item->kind == DBP_ERROR) {
+        } else if (item->kind == DBP_ITEM_ERROR) {
             free((void *)item->error.reason);
         }
     }
@@ -121,19 +121,19 @@ static void *copy(const void *bytes, size_t size)
 
 static void keep_item(dbp_item_t item)
 {
-    if (item.kind == DBP_SPAN) {
+    if (item.kind == DBP_ITEM_SPAN) {
         size_t size = dbp_run_type(trace.run, item.span.type)->payload_size;
         item.span.begin_payload = copy(item.span.begin_payload, size);
         item.span.end_payload = copy(item.span.end_payload, size);
-    } else if (item.kind == DBP_MARK) {
+    } else if (item.kind == DBP_ITEM_MARK) {
         size_t size = dbp_run_type(trace.run, item.mark.type)->payload_size;
         item.mark.payload = copy(item.mark.payload, size);
-    } else if (item.kind == DBP_COUNTERS) {
+    } else if (item.kind == DBP_ITEM_COUNTERS) {
         size_t count = 0;
         while (dbp_run_counter(trace.run, count))
             count++;
         item.counters.values = copy(item.counters.values, count * sizeof(int64_t));
-    } else if (item.kind == DBP_ERROR) {
+    } else if (item.kind == DBP_ITEM_ERROR) {
         item.error.reason = strdup(item.error.reason);
     }
     if ((trace.nb_items & (trace.nb_items + 1)) == 0)
@@ -180,7 +180,7 @@ uint64_t count_in_gaps(const trace_t *from, const char *cause)
 {
     uint64_t count = 0;
     for (size_t i = 0; i < from->nb_items; i++)
-        if (from->items[i].kind == DBP_GAP && strcmp(from->items[i].gap.cause, cause) == 0)
+        if (from->items[i].kind == DBP_ITEM_GAP && strcmp(from->items[i].gap.cause, cause) == 0)
             count += from->items[i].gap.count;
     return count;
 }

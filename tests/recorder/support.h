@@ -38,7 +38,7 @@ typedef struct {
     dbp_inputs_t *inputs;
     dbp_run_t *run;
     dbp_item_t *items; /* with their own copies of what they point to */
-    size_t nb_items, counts[DBP_ERROR + 1];
+    size_t nb_items, counts[DBP_ITEM_ERROR + 1];
     uint64_t nb_events, nb_dropped; /* as the streams and the rank count them */
     bool is_whole;
     char messages[4096];

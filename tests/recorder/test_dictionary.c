@@ -31,7 +31,7 @@ static void threads_that_define_a_name_at_once_get_one_key(void **state)
     const trace_t *trace = finish_trace();
     for (int thread = 1; thread < NB_DEFINERS; thread++)
         assert_memory_equal(keys[thread], keys[0], sizeof keys[0]);
-    assert_int_equal(trace->counts[DBP_SPAN], NB_RECORDERS * NB_NAMES);
+    assert_int_equal(trace->counts[DBP_ITEM_SPAN], NB_RECORDERS * NB_NAMES);
     assert_null(dbp_run_type(trace->run, NB_NAMES));
     for (size_t i = 0; i < trace->nb_items; i++) {
         const dbp_span_t *span = &trace->items[i].span;
@@ -87,7 +87,7 @@ static void a_payload_is_exact_at_either_end_and_absent_is_not_zero(void **state
                         ends & 2 ? &full : NULL);
     const trace_t *trace = finish_trace();
     for (int ends = 0; ends < 4; ends++) {
-        const dbp_span_t *span = &nth(trace, DBP_SPAN, ends)->span;
+        const dbp_span_t *span = &nth(trace, DBP_ITEM_SPAN, ends)->span;
         assert_int_equal((span->begin_payload != NULL) | (span->end_payload != NULL) << 1, ends);
         if (span->begin_payload)
             assert_memory_equal(span->begin_payload, &zero, sizeof zero);
@@ -125,7 +125,7 @@ static const char *rank_information(const trace_t *trace, const char *key)
     const dbp_node_t *node = dbp_run_node(trace->run, 0);
     for (size_t i = 0; i < node->nb_information; i++)
         if (strcmp(node->information[i].key, key) == 0 &&
-            dbp_run_value(trace->run, &node->information[i], value) == 0)
+            dbp_run_whole_value(trace->run, &node->information[i], value, sizeof value) == 0)
             return value;
     return "absent";
 }
@@ -177,7 +177,8 @@ static void the_last_type_works_and_one_more_is_refused(void **state)
 {
     (void)state;
     assert_int_equal(in_child(define_too_many), 0);
-    assert_int_equal(nth(read_trace(TRACE), DBP_SPAN, 0)->span.type, PARSEC_PROF_MAX_TYPES - 1);
+    assert_int_equal(nth(read_trace(TRACE), DBP_ITEM_SPAN, 0)->span.type,
+                     PARSEC_PROF_MAX_TYPES - 1);
 }
 
 int main(void)

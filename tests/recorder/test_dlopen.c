@@ -41,9 +41,9 @@ static void unloading_is_safe_with_or_without_finalising(void **state)
     (void)state;
     assert_int_equal(in_child(load_and_unload), 0);
     const trace_t *trace = read_trace(TRACE);
-    assert_true(trace->is_whole && trace->counts[DBP_MARK] == 1);
+    assert_true(trace->is_whole && trace->counts[DBP_ITEM_MARK] == 1);
     trace = read_trace(TRACE ".old-1");
-    assert_true(trace->is_whole && trace->counts[DBP_MARK] == 1);
+    assert_true(trace->is_whole && trace->counts[DBP_ITEM_MARK] == 1);
 }
 
 int main(void)

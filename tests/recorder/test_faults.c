@@ -66,12 +66,12 @@ static void check_outcome(void)
         return;
     }
     for (size_t i = 0; i < trace->nb_items; i++)
-        if (trace->items[i].kind == DBP_MARK)
+        if (trace->items[i].kind == DBP_ITEM_MARK)
             assert_true(trace->items[i].mark.id == *(const uint64_t *)trace->items[i].mark.payload);
-    assert_in_range(trace->counts[DBP_MARK], outcome->stats.written, outcome->emitted);
+    assert_in_range(trace->counts[DBP_ITEM_MARK], outcome->stats.written, outcome->emitted);
     /* When every write fails from some point on, the file cannot learn what it lacks. */
     if (outcome->first == outcome->last)
-        assert_int_equal(trace->counts[DBP_MARK] + trace->nb_dropped, outcome->emitted);
+        assert_int_equal(trace->counts[DBP_ITEM_MARK] + trace->nb_dropped, outcome->emitted);
     assert_true(trace->is_whole || outcome->status < 0);
 }
 

@@ -27,14 +27,14 @@ static void earlier_traces_are_kept_with_their_tails(void **state)
     (void)state;
     for (int run = 1; run <= 4; run++)
         leave_a_killed_run(run);
-    assert_int_equal(read_trace(TRACE)->counts[DBP_SPAN], 4);
-    assert_int_equal(read_trace(TRACE ".old-1")->counts[DBP_SPAN], 3);
-    assert_int_equal(read_trace(TRACE ".old-2")->counts[DBP_SPAN], 2);
+    assert_int_equal(read_trace(TRACE)->counts[DBP_ITEM_SPAN], 4);
+    assert_int_equal(read_trace(TRACE ".old-1")->counts[DBP_ITEM_SPAN], 3);
+    assert_int_equal(read_trace(TRACE ".old-2")->counts[DBP_ITEM_SPAN], 2);
     assert_false(exists(TRACE ".old-3") || exists(TRACE ".old-3.live"));
     set("profile_keep", "0");
     leave_a_killed_run(5);
-    assert_int_equal(read_trace(TRACE)->counts[DBP_SPAN], 5);
-    assert_int_equal(read_trace(TRACE ".old-1")->counts[DBP_SPAN], 3);
+    assert_int_equal(read_trace(TRACE)->counts[DBP_ITEM_SPAN], 5);
+    assert_int_equal(read_trace(TRACE ".old-1")->counts[DBP_ITEM_SPAN], 3);
 }
 
 static void a_distant_live_file_is_found_and_goes_with_its_trace(void **state)
@@ -46,8 +46,8 @@ static void a_distant_live_file_is_found_and_goes_with_its_trace(void **state)
     leave_a_killed_run(1);
     leave_a_killed_run(2);
     assert_true(exists("far/" TRACE ".live") && !exists(TRACE ".live"));
-    assert_int_equal(read_trace(TRACE)->counts[DBP_SPAN], 2);
-    assert_int_equal(read_trace(TRACE ".old-1")->counts[DBP_SPAN], 1);
+    assert_int_equal(read_trace(TRACE)->counts[DBP_ITEM_SPAN], 2);
+    assert_int_equal(read_trace(TRACE ".old-1")->counts[DBP_ITEM_SPAN], 1);
     set("profile_live_dir", "none");
     leave_a_killed_run(3);
     assert_false(exists("far/" TRACE ".live") || exists(TRACE ".live"));
@@ -61,7 +61,7 @@ static void the_live_file_of_another_run_is_not_taken(void **state)
     rename(TRACE ".live", "kept");
     leave_a_killed_run(1);
     rename("kept", TRACE ".live");
-    assert_int_equal(read_trace(TRACE)->counts[DBP_SPAN], 0);
+    assert_int_equal(read_trace(TRACE)->counts[DBP_ITEM_SPAN], 0);
 }
 
 static void a_change_of_folder_changes_nothing(void **state)
@@ -87,9 +87,9 @@ static void a_flush_puts_everything_in_the_trace_itself(void **state)
     for (uint64_t round = 1; round <= 3; round++) {
         record_spans(plain_type("task"), 0, 10000);
         assert_int_equal(parsec_prof_flush(), 0);
-        assert_int_equal(read_trace(TRACE)->counts[DBP_SPAN], 10000 * round);
+        assert_int_equal(read_trace(TRACE)->counts[DBP_ITEM_SPAN], 10000 * round);
     }
-    assert_int_equal(finish_trace()->counts[DBP_SPAN], 30000);
+    assert_int_equal(finish_trace()->counts[DBP_ITEM_SPAN], 30000);
     assert_int_equal(get_stats().bytes, size_of(TRACE));
 }
 
@@ -127,13 +127,13 @@ static void a_trace_can_be_read_while_it_is_written(void **state)
         before = __atomic_load_n(&progress, __ATOMIC_ACQUIRE);
         const trace_t *trace = read_trace(TRACE);
         assert_contains(trace->messages, "not finished yet");
-        assert_true(trace->counts[DBP_SPAN] >= before && trace->counts[DBP_ERROR] <= 2);
+        assert_true(trace->counts[DBP_ITEM_SPAN] >= before && trace->counts[DBP_ITEM_ERROR] <= 2);
         for (size_t i = 0; i < trace->nb_items; i++)
-            if (trace->items[i].kind == DBP_SPAN)
+            if (trace->items[i].kind == DBP_ITEM_SPAN)
                 assert_true(trace->items[i].span.id == (uint64_t)trace->items[i].span.row);
     }
     pthread_join(thread, NULL);
-    assert_int_equal(finish_trace()->counts[DBP_SPAN], 60000);
+    assert_int_equal(finish_trace()->counts[DBP_ITEM_SPAN], 60000);
 }
 
 static void compression_follows_its_parameter(void **state)
@@ -144,7 +144,7 @@ static void compression_follows_its_parameter(void **state)
         set("profile_compression", on ? "on" : "off");
         start_trace();
         record_spans(plain_type("task"), 0, 100000);
-        assert_int_equal(finish_trace()->counts[DBP_SPAN], 100000);
+        assert_int_equal(finish_trace()->counts[DBP_ITEM_SPAN], 100000);
         sizes[on] = size_of(TRACE);
     }
     assert_true(sizes[1] < sizes[0] - 150000);

@@ -76,7 +76,7 @@ static void the_process_ends_with_the_hosts_last_thread(void **state)
     assert_int_equal(in_child(end_the_main_thread_first), 0);
     const trace_t *trace = read_trace(TRACE);
     assert_true(trace->is_whole && !exists(TRACE ".live"));
-    assert_int_equal(trace->counts[DBP_SPAN], 20000);
+    assert_int_equal(trace->counts[DBP_ITEM_SPAN], 20000);
 }
 
 static void allocate_until_told_to_exit(void)

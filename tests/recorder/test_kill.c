@@ -72,7 +72,7 @@ static void check_recovery(const trace_t *trace, bool may_drop)
     uint64_t found[NB_THREADS] = {0}, next[NB_THREADS] = {0}, dropped = 0, in_flight = 0;
     for (size_t i = 0; i < trace->nb_items; i++) {
         const dbp_mark_t *mark = &trace->items[i].mark;
-        if (trace->items[i].kind != DBP_MARK)
+        if (trace->items[i].kind != DBP_ITEM_MARK)
             continue;
         assert_in_range(mark->taskpool, 0, NB_THREADS - 1);
         uint64_t n = (int64_t)mark->id < 0 ? ~mark->id : mark->id;
@@ -92,7 +92,7 @@ static void check_recovery(const trace_t *trace, bool may_drop)
         in_flight += own->started - own->returned;
     }
     assert_in_range(trace->nb_dropped, dropped, dropped + in_flight);
-    assert_int_equal(trace->counts[DBP_ERROR], 1); /* that the run did not finish */
+    assert_int_equal(trace->counts[DBP_ITEM_ERROR], 1); /* that the run did not finish */
     assert_false(trace->is_whole);
 }
 
@@ -113,7 +113,7 @@ static void no_event_is_lost_doubled_or_invented(void **state)
         in_child(record_and_die);
         const trace_t *trace = read_trace(TRACE);
         check_recovery(trace, may_drop);
-        events += trace->counts[DBP_MARK];
+        events += trace->counts[DBP_ITEM_MARK];
     }
     print_message("%llu events in %llu kills\n", (unsigned long long)events,
                   (unsigned long long)nb_kills);

@@ -72,7 +72,7 @@ static void calls_that_race_with_both_ends_are_recorded_or_say_they_were_not(voi
         usleep(100 * round);
         const trace_t *trace = finish_trace();
         assert_true(trace->is_whole);
-        found += trace->counts[DBP_MARK];
+        found += trace->counts[DBP_ITEM_MARK];
     }
     __atomic_store_n(&is_over, true, __ATOMIC_RELAXED);
     for (int i = 0; i < 3; i++)
@@ -94,7 +94,7 @@ static void two_libraries_share_one_trace(void **state)
         record_spans(plain_type("task"), user, 1);
         assert_int_equal(parsec_prof_fini(), 0);
     }
-    assert_int_equal(read_trace(TRACE)->counts[DBP_SPAN], 3);
+    assert_int_equal(read_trace(TRACE)->counts[DBP_ITEM_SPAN], 3);
 }
 
 static void record_at_exit(void)
@@ -116,7 +116,7 @@ static void exit_completes_the_trace(void **state)
     assert_int_equal(in_child(exit_without_finalising), 0);
     const trace_t *trace = read_trace(TRACE);
     assert_true(trace->is_whole && !exists(TRACE ".live"));
-    assert_int_equal(trace->counts[DBP_SPAN], 1001);
+    assert_int_equal(trace->counts[DBP_ITEM_SPAN], 1001);
 }
 
 static void exit_among_busy_threads(void)
@@ -141,7 +141,7 @@ static void exit_while_rings_are_full_completes_the_trace(void **state)
     (void)state;
     assert_int_equal(in_child(exit_among_busy_threads), 0);
     const trace_t *trace = read_trace(TRACE);
-    assert_true(trace->is_whole && trace->counts[DBP_MARK] >= 20000);
+    assert_true(trace->is_whole && trace->counts[DBP_ITEM_MARK] >= 20000);
 }
 
 static void record_and_exit(void)

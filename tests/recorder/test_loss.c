@@ -94,7 +94,7 @@ static void without_a_thread_to_be_had_nothing_is_lost(void **state)
     (void)state;
     assert_int_equal(in_child(record_without_threads), 0);
     const trace_t *trace = read_trace(TRACE);
-    assert_true(trace->is_whole && trace->counts[DBP_SPAN] == NB_SPANS);
+    assert_true(trace->is_whole && trace->counts[DBP_ITEM_SPAN] == NB_SPANS);
 }
 
 static void a_payload_that_no_chunk_can_hold_is_counted(void **state)
@@ -108,7 +108,7 @@ static void a_payload_that_no_chunk_can_hold_is_counted(void **state)
     assert_int_equal(parsec_prof_end(NULL, span, NULL), -ENOBUFS);
     record_spans(type, 0, 1);
     const trace_t *trace = finish_trace();
-    assert_true(trace->nb_events == 2 && trace->nb_dropped == 2 && !trace->counts[DBP_ERROR]);
+    assert_true(trace->nb_events == 2 && trace->nb_dropped == 2 && !trace->counts[DBP_ITEM_ERROR]);
     assert_int_equal(count_in_gaps(trace, "too large"), 2);
     assert_int_equal(nb_warnings(), 1);
     assert_contains(first_warning(), "profile_buffer_size");

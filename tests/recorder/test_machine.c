@@ -48,7 +48,7 @@ static void a_slow_disk_blocks_and_the_wait_is_recorded(void **state)
     (void)state;
     const trace_t *trace = record_with((injection_t){.write_delay = 300}, 0);
     assert_true(trace->is_whole && nb_warnings() == 0);
-    const dbp_gap_t *gap = &nth(trace, DBP_GAP, 0)->gap;
+    const dbp_gap_t *gap = &nth(trace, DBP_ITEM_GAP, 0)->gap;
     assert_string_equal(gap->cause, "blocked");
     assert_true(gap->end > gap->begin && gap->count == 0);
 }
@@ -117,7 +117,7 @@ static void on_a_network_file_system_the_live_file_is_node_local(void **state)
     assert_int_equal(in_child(record_over_a_network), 0);
     const trace_t *trace = read_trace(TRACE);
     assert_contains(trace->messages, "/dev/shm/");
-    assert_true(trace->counts[DBP_SPAN] == NB_SPANS && !exists(TRACE ".live"));
+    assert_true(trace->counts[DBP_ITEM_SPAN] == NB_SPANS && !exists(TRACE ".live"));
     set("profile_keep", "0");
     start_trace(); /* removes the old trace, and its .live file with it */
     parsec_prof_fini();
@@ -144,7 +144,7 @@ static void hours_can_pass_and_the_wall_clock_can_step_back(void **state)
     __atomic_store_n(&injection.monotonic_shift, hours, __ATOMIC_RELAXED);
     __atomic_store_n(&injection.wall_shift, -86400, __ATOMIC_RELAXED);
     parsec_prof_end(NULL, span, NULL);
-    const dbp_span_t *found = &nth(finish_trace(), DBP_SPAN, 0)->span;
+    const dbp_span_t *found = &nth(finish_trace(), DBP_ITEM_SPAN, 0)->span;
     injection = (injection_t){0};
     assert_in_range((found->end - found->begin) / 1000000000, hours, hours + 60);
 }

@@ -35,12 +35,13 @@ static void samples_counters_links_and_messages_arrive(void **state)
     parsec_prof_end(NULL, second, NULL);
 
     const trace_t *trace = finish_trace();
-    assert_true(nth(trace, DBP_SAMPLE, 0)->sample.value == -0.5);
-    assert_int_equal(nth(trace, DBP_SAMPLE, 1)->sample.integer, INT64_MAX);
-    assert_memory_equal(nth(trace, DBP_COUNTERS, 0)->counters.values, ((int64_t[]){9, -1}), 16);
-    assert_int_equal(trace->counts[DBP_LINK], 2);
+    assert_true(nth(trace, DBP_ITEM_SAMPLE, 0)->sample.value == -0.5);
+    assert_int_equal(nth(trace, DBP_ITEM_SAMPLE, 1)->sample.integer, INT64_MAX);
+    assert_memory_equal(nth(trace, DBP_ITEM_COUNTERS, 0)->counters.values, ((int64_t[]){9, -1}),
+                        16);
+    assert_int_equal(trace->counts[DBP_ITEM_LINK], 2);
     for (int i = 0; i < 2; i++) {
-        const dbp_link_t *link = &nth(trace, DBP_LINK, i)->link;
+        const dbp_link_t *link = &nth(trace, DBP_ITEM_LINK, i)->link;
         assert_true(link->from.row == 0 && link->to.row == 1);
         assert_int_equal(link->bytes, link->kind == PARSEC_PROF_LINK_MESSAGE ? 4096 : 8);
     }
@@ -64,11 +65,11 @@ static void supplied_times_come_back_sorted_across_blocks(void **state)
     parsec_prof_stream_close(device);
 
     const trace_t *trace = finish_trace();
-    assert_int_equal(trace->counts[DBP_SPAN], COUNT);
+    assert_int_equal(trace->counts[DBP_ITEM_SPAN], COUNT);
     int64_t zero = (int64_t)start + dbp_run_node(trace->run, 0)->clock_offset;
     for (size_t i = 0; i < trace->nb_items; i++) {
         const dbp_span_t *span = &trace->items[i].span;
-        if (trace->items[i].kind == DBP_SPAN)
+        if (trace->items[i].kind == DBP_ITEM_SPAN)
             assert_true(span->begin == zero + 100 * span->row &&
                         span->end - span->begin == span->row &&
                         *(const int64_t *)span->begin_payload == span->row);
@@ -89,7 +90,7 @@ static void a_device_clock_is_corrected_for_offset_and_drift(void **state)
     assert_int_equal(parsec_prof_stream_sync(NULL, 0, 0), -EINVAL);
     parsec_prof_stream_close(device);
     const trace_t *trace = finish_trace();
-    const dbp_span_t *found = &nth(trace, DBP_SPAN, 0)->span;
+    const dbp_span_t *found = &nth(trace, DBP_ITEM_SPAN, 0)->span;
     assert_int_equal(found->begin - dbp_run_node(trace->run, 0)->clock_offset, start + 2000);
     assert_int_equal(found->end - found->begin, 1000);
 }
@@ -111,7 +112,7 @@ static void times_agree_with_the_system_clock(void **state)
         }
         const trace_t *trace = finish_trace();
         for (int i = 0; i < COUNT; i++)
-            assert_in_range(nth(trace, DBP_MARK, i)->mark.time -
+            assert_in_range(nth(trace, DBP_ITEM_MARK, i)->mark.time -
                                 dbp_run_node(trace->run, 0)->clock_offset,
                             before[i] - SLACK, after[i] + SLACK);
     }
@@ -162,9 +163,9 @@ static void a_pause_lets_open_spans_end_and_nothing_begin(void **state)
     record_spans(type, 2, 1);
 
     const trace_t *trace = finish_trace();
-    assert_true(trace->is_whole && trace->counts[DBP_SPAN] == 2 && trace->nb_items == 3);
+    assert_true(trace->is_whole && trace->counts[DBP_ITEM_SPAN] == 2 && trace->nb_items == 3);
     assert_int_equal(count_in_gaps(trace, "paused"), 2);
-    assert_true(nth(trace, DBP_SPAN, 0)->span.state & DBP_SPAN_CROSSES_GAP);
+    assert_true(nth(trace, DBP_ITEM_SPAN, 0)->span.state & DBP_SPAN_CROSSES_GAP);
 }
 
 int main(void)

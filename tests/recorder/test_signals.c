@@ -43,14 +43,14 @@ static void a_handlers_event_is_recorded_or_counted(void **state)
 
     const trace_t *trace = finish_trace();
     assert_int_equal(kept + dropped, handled);
-    assert_int_equal(trace->counts[DBP_SPAN], spans);
-    assert_int_equal(trace->counts[DBP_MARK], kept);
+    assert_int_equal(trace->counts[DBP_ITEM_SPAN], spans);
+    assert_int_equal(trace->counts[DBP_ITEM_MARK], kept);
     assert_int_equal(trace->nb_dropped, dropped);
     for (size_t i = 0; i < trace->nb_items; i++) {
         const dbp_item_t *item = &trace->items[i];
-        if (item->kind == DBP_MARK)
+        if (item->kind == DBP_ITEM_MARK)
             assert_true(item->mark.id == *(const uint64_t *)item->mark.payload);
-        else if (item->kind == DBP_SPAN)
+        else if (item->kind == DBP_ITEM_SPAN)
             assert_true(item->span.id == (uint64_t)item->span.row);
     }
 }
@@ -85,7 +85,7 @@ static void an_event_inside_another_is_dropped_and_the_other_is_whole(void **sta
     on_fault = mark;
     assert_int_equal(in_child(interrupt_a_record), 0);
     const trace_t *trace = read_trace(TRACE);
-    assert_true(trace->counts[DBP_SPAN] == 2 && trace->counts[DBP_MARK] == 1);
+    assert_true(trace->counts[DBP_ITEM_SPAN] == 2 && trace->counts[DBP_ITEM_MARK] == 1);
     assert_int_equal(count_in_gaps(trace, "signal"), 1);
 }
 

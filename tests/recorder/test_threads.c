@@ -42,7 +42,7 @@ static void events_of_ended_and_of_idle_threads_are_there(void **state)
     const trace_t *trace = finish_trace();
     pthread_barrier_wait(&barrier);
     pthread_join(idle, NULL);
-    assert_int_equal(trace->counts[DBP_SPAN], 6);
+    assert_int_equal(trace->counts[DBP_ITEM_SPAN], 6);
     assert_int_equal(dbp_run_node(trace->run, 0)->nb_streams, 2);
 }
 
@@ -54,7 +54,7 @@ static void ten_thousand_short_threads_reuse_a_few_rings(void **state)
         run_threads(4, record_three, NULL);
     assert_in_range(size_of(TRACE ".live"), 1 << 20, 8 << 20);
     const trace_t *trace = finish_trace();
-    assert_true(trace->is_whole && trace->counts[DBP_SPAN] == 30000);
+    assert_true(trace->is_whole && trace->counts[DBP_ITEM_SPAN] == 30000);
     assert_int_equal(dbp_run_node(trace->run, 0)->nb_streams, 10000);
 }
 
@@ -66,7 +66,7 @@ static void five_hundred_and_twelve_threads_record_at_once(void **state)
     start_trace();
     run_threads(512, record_and_wait, NULL);
     const trace_t *trace = finish_trace();
-    assert_true(trace->is_whole && trace->counts[DBP_SPAN] == 512 * 3);
+    assert_true(trace->is_whole && trace->counts[DBP_ITEM_SPAN] == 512 * 3);
 }
 
 static void a_stream_past_the_limit_is_refused(void **state)
@@ -106,7 +106,7 @@ static void a_cancelled_thread_leaves_no_lock_held(void **state)
         pthread_join(thread, NULL);
     }
     const trace_t *trace = finish_trace();
-    assert_true(trace->is_whole && trace->counts[DBP_SPAN] % 500 == 0);
+    assert_true(trace->is_whole && trace->counts[DBP_ITEM_SPAN] % 500 == 0);
 }
 
 static bool get_io_cpus(cpu_set_t *cpus)

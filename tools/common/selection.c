@@ -7,7 +7,7 @@
 static void show_message(dbp_level_t level, const char *text, void *context)
 {
     (void)context;
-    pp_complain("%s%s", level == DBP_NOTE ? "note: " : "", text);
+    pp_complain("%s%s", level == DBP_LEVEL_NOTE ? "note: " : "", text);
 }
 
 void pp_selection_init(pp_selection_t *selection)

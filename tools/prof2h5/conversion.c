@@ -122,7 +122,7 @@ int convert_each_run(const options_t *options, convert_fn *convert)
     const dbp_inputs_t *inputs = options->selection.inputs;
     int gravest = PP_EXIT_DONE;
     for (size_t index = 0; index < dbp_inputs_nb_runs(inputs); index++) {
-        char *output = format_text("%s.h5", dbp_inputs_path(inputs, index));
+        char *output = format_text("%s.h5", dbp_inputs_path(inputs, index, 0));
         int status = convert(options, index, output);
         free(output);
         if (gravest != PP_EXIT_FAILED && status != PP_EXIT_DONE)

@@ -21,7 +21,7 @@ int main(void)
         return 1;
     int nb_spans = 0;
     for (const dbp_item_t *item; dbp_run_next(run, &item) > 0;)
-        nb_spans += item->kind == DBP_SPAN;
+        nb_spans += item->kind == DBP_ITEM_SPAN;
     printf("%d spans\n", nb_spans);
     dbp_run_close(run);
     dbp_inputs_free(inputs);

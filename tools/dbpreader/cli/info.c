@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     type_total_t *types;
-    uint64_t items[DBP_ERROR + 1];
+    uint64_t items[DBP_ITEM_ERROR + 1];
 } totals_t;
 
 static int add_up(dbp_run_t *run, totals_t *totals)
@@ -26,14 +26,15 @@ static int add_up(dbp_run_t *run, totals_t *totals)
     const dbp_item_t *item;
     int status;
     for (uint64_t count = 0; (status = dbp_run_next(run, &item)) > 0; count++) {
-        if (item->kind == DBP_SPAN) {
+        if (item->kind == DBP_ITEM_SPAN) {
             totals->types[item->span.type].count++;
             totals->types[item->span.type].nanoseconds +=
                 (double)(item->span.end - item->span.begin);
-        } else if (item->kind == DBP_MARK || item->kind == DBP_SAMPLE) {
-            totals->types[item->kind == DBP_MARK ? item->mark.type : item->sample.type].count++;
+        } else if (item->kind == DBP_ITEM_MARK || item->kind == DBP_ITEM_SAMPLE) {
+            totals->types[item->kind == DBP_ITEM_MARK ? item->mark.type : item->sample.type]
+                .count++;
         }
-        if (item->kind <= DBP_ERROR)
+        if (item->kind <= DBP_ITEM_ERROR)
             totals->items[item->kind]++;
         if (count % PROGRESS_EVERY == 0)
             pp_progress("reading", dbp_run_progress(run));
@@ -73,7 +74,7 @@ static void print_node(const dbp_node_t *node, bool shows_all)
         printf(", on %s", PP_SAFE(node->hostname));
     if (!node->format_version && node->clock_offset)
         printf(", shifted by %.6f s", (double)node->clock_offset / 1e9);
-    puts(node->complete ? "" : ", INCOMPLETE");
+    puts(node->is_complete ? "" : ", INCOMPLETE");
     print_information("  ", node->information, shows_all ? node->nb_information : 0);
     size_t shown = shows_all || node->nb_streams <= MOST_STREAMS ? node->nb_streams : MOST_STREAMS;
     for (size_t i = 0; i < shown; i++)
@@ -105,7 +106,7 @@ static void print_types(const dbp_run_t *run, const totals_t *totals, bool shows
     const dbp_type_t *type;
     printf("\n%12s %14s  %-13s  %s\n", "count", "total (s)", "role", "type");
     for (size_t i = 0; (type = dbp_run_type(run, i)); i++) {
-        if (!type->selected)
+        if (!type->is_selected)
             continue;
         printf("%12" PRIu64 " %14.9f  %-13s  %s", totals->types[i].count,
                totals->types[i].nanoseconds / 1e9, pp_role_name(type->role), PP_SAFE(type->name));
@@ -118,12 +119,12 @@ static void print_types(const dbp_run_t *run, const totals_t *totals, bool shows
 static void print_items(const totals_t *totals)
 {
     static const char *const names[] = {
-        [DBP_SPAN] = "spans",        [DBP_MARK] = "marks",
-        [DBP_SAMPLE] = "samples",    [DBP_COUNTERS] = "spans with counters",
-        [DBP_GAP] = "gaps",          [DBP_LINK] = "links",
-        [DBP_READY] = "ready times", [DBP_ERROR] = "errors"};
-    printf("\n%s %" PRIu64, names[DBP_SPAN], totals->items[DBP_SPAN]);
-    for (size_t i = DBP_SPAN + 1; i <= DBP_ERROR; i++)
+        [DBP_ITEM_SPAN] = "spans",        [DBP_ITEM_MARK] = "marks",
+        [DBP_ITEM_SAMPLE] = "samples",    [DBP_ITEM_COUNTERS] = "spans with counters",
+        [DBP_ITEM_GAP] = "gaps",          [DBP_ITEM_LINK] = "links",
+        [DBP_ITEM_READY] = "ready times", [DBP_ITEM_ERROR] = "errors"};
+    printf("\n%s %" PRIu64, names[DBP_ITEM_SPAN], totals->items[DBP_ITEM_SPAN]);
+    for (size_t i = DBP_ITEM_SPAN + 1; i <= DBP_ITEM_ERROR; i++)
         if (totals->items[i])
             printf(", %s %" PRIu64, names[i], totals->items[i]);
     putchar('\n');
@@ -131,10 +132,7 @@ static void print_items(const totals_t *totals)
 
 int command_info(dbp_run_t *run, bool shows_all)
 {
-    size_t nb_types = 0;
-    while (dbp_run_type(run, nb_types))
-        nb_types++;
-    totals_t totals = {.types = calloc(nb_types + 1, sizeof *totals.types)};
+    totals_t totals = {.types = calloc(dbp_run_nb_types(run) + 1, sizeof *totals.types)};
     if (!totals.types) {
         pp_complain("out of memory");
         return -ENOMEM;

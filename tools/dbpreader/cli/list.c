@@ -19,10 +19,10 @@ int command_check(dbp_run_t *run, bool as_json)
     const dbp_item_t *item;
     int status;
     while ((status = dbp_run_next(run, &item)) > 0) {
-        spans += item->kind == DBP_SPAN;
-        errors += item->kind == DBP_ERROR;
-        gaps += item->kind == DBP_GAP;
-        if (item->kind == DBP_ERROR || item->kind == DBP_GAP)
+        spans += item->kind == DBP_ITEM_SPAN;
+        errors += item->kind == DBP_ITEM_ERROR;
+        gaps += item->kind == DBP_ITEM_GAP;
+        if (item->kind == DBP_ITEM_ERROR || item->kind == DBP_ITEM_GAP)
             print_item(run, item, as_json);
     }
     if (status < 0 || as_json)

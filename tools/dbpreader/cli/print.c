@@ -243,10 +243,14 @@ void print_item(const dbp_run_t *run, const dbp_item_t *item, bool as_json)
         const char *name;
         void (*put)(line_t *line, const dbp_item_t *item);
     } kinds[] = {
-        [DBP_SPAN] = {"span", put_span},       [DBP_MARK] = {"mark", put_mark},
-        [DBP_SAMPLE] = {"sample", put_sample}, [DBP_COUNTERS] = {"counters", put_counters},
-        [DBP_GAP] = {"gap", put_gap},          [DBP_LINK] = {"link", put_link},
-        [DBP_READY] = {"ready", put_ready},    [DBP_ERROR] = {"error", put_error},
+        [DBP_ITEM_SPAN] = {"span", put_span},
+        [DBP_ITEM_MARK] = {"mark", put_mark},
+        [DBP_ITEM_SAMPLE] = {"sample", put_sample},
+        [DBP_ITEM_COUNTERS] = {"counters", put_counters},
+        [DBP_ITEM_GAP] = {"gap", put_gap},
+        [DBP_ITEM_LINK] = {"link", put_link},
+        [DBP_ITEM_READY] = {"ready", put_ready},
+        [DBP_ITEM_ERROR] = {"error", put_error},
     };
     line_t line = {run, as_json, false};
     if (item->kind >= sizeof kinds / sizeof *kinds)

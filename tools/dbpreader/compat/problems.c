@@ -16,7 +16,7 @@ static const dbp_options_t to_standard_error = {.size = sizeof to_standard_error
 void compat_damage(compat_reading_t *reading, const char *reason)
 {
     if (!reading->file->was_read && ++reading->nb_faults <= FAULTS_SHOWN)
-        dbp_say(&to_standard_error, DBP_PROBLEM, "%s: %s", reading->file->path, reason);
+        dbp_say(&to_standard_error, DBP_LEVEL_PROBLEM, "%s: %s", reading->file->path, reason);
 }
 
 static void take_damage(source_sink_t *sink, int32_t stream, int64_t offset, const char *reason)
@@ -42,11 +42,11 @@ static void report_failure(const compat_reading_t *reading, int status)
 {
     const char *path = reading->file->path;
     if (*reading->trace.reason)
-        dbp_say(&to_standard_error, DBP_FAILURE, "%s: %s", path, reading->trace.reason);
+        dbp_say(&to_standard_error, DBP_LEVEL_FAILURE, "%s: %s", path, reading->trace.reason);
     else if (status == -ENOMEM)
-        dbp_say(&to_standard_error, DBP_FAILURE, "%s: out of memory", path);
+        dbp_say(&to_standard_error, DBP_LEVEL_FAILURE, "%s: out of memory", path);
     else
-        dbp_say(&to_standard_error, DBP_FAILURE,
+        dbp_say(&to_standard_error, DBP_LEVEL_FAILURE,
                 "%s: its events need a temporary file in %s: %s; choose another folder with TMPDIR",
                 path, pp_temp_folder(NULL), strerror(-status));
 }
@@ -55,7 +55,7 @@ void compat_finish(compat_reading_t *reading, int status)
 {
     dbp_file_t *file = reading->file;
     if (reading->nb_faults > FAULTS_SHOWN)
-        dbp_say(&to_standard_error, DBP_PROBLEM,
+        dbp_say(&to_standard_error, DBP_LEVEL_PROBLEM,
                 "%s has %" PRIu64 " more problem%s; `dbpreader check` lists all", file->path,
                 reading->nb_faults - FAULTS_SHOWN, pp_plural(reading->nb_faults - FAULTS_SHOWN));
     if (status < 0) {

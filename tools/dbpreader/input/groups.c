@@ -85,12 +85,12 @@ static const input_run_t *refuse_pair(const dbp_inputs_t *inputs, const input_t 
                                       const input_t *b)
 {
     if (a->identity.rank == b->identity.rank && a->identity.run_id == b->identity.run_id)
-        dbp_say(&inputs->options, DBP_FAILURE,
+        dbp_say(&inputs->options, DBP_LEVEL_FAILURE,
                 "%s and %s are both rank %d: they are from different runs, or the same rank is "
                 "given twice; give each rank of one run once",
                 a->path, b->path, a->identity.rank);
     else
-        dbp_say(&inputs->options, DBP_FAILURE,
+        dbp_say(&inputs->options, DBP_LEVEL_FAILURE,
                 "%s and %s are from different runs (%zu in all); give the files of one run",
                 a->path, b->path, inputs->runs.count);
     return NULL;
@@ -108,7 +108,7 @@ static void note_other_names(const dbp_inputs_t *inputs, const input_run_t *run)
         if (dbp_path_rank(other, ".prof", &other_stem) < 0 ||
             (stem == other_stem && memcmp(first, other, stem) == 0))
             continue;
-        dbp_say(&inputs->options, DBP_NOTE,
+        dbp_say(&inputs->options, DBP_LEVEL_NOTE,
                 "%s and %s are named differently, but are taken for one run, as their labels agree",
                 run->traces->path, run->traces[i].path);
         return;

@@ -55,7 +55,7 @@ static int take_identity(source_sink_t *sink, const source_identity_t *identity)
  */
 static void pass_over(dbp_inputs_t *inputs, const char *path, const char *reason)
 {
-    dbp_say(&inputs->options, DBP_NOTE, "passing over %s: %s", path, reason);
+    dbp_say(&inputs->options, DBP_LEVEL_NOTE, "passing over %s: %s", path, reason);
     for (size_t i = 0; i < inputs->given.count; i++)
         if (inputs->given.items[i] == path)
             inputs->given.items[i] = "";
@@ -98,9 +98,9 @@ static int refuse_all(const dbp_inputs_t *inputs)
     if (!count)
         return dbp_fail(&inputs->options, -ENOENT, "no trace was given; name the .prof files");
     for (size_t i = 0; i < count && i < MAX_FAILURES_SHOWN; i++)
-        dbp_say(&inputs->options, DBP_FAILURE, "%s: %s", files[i].path, files[i].reason);
+        dbp_say(&inputs->options, DBP_LEVEL_FAILURE, "%s: %s", files[i].path, files[i].reason);
     if (count > MAX_FAILURES_SHOWN)
-        dbp_say(&inputs->options, DBP_FAILURE, "%zu more file%s cannot be read either",
+        dbp_say(&inputs->options, DBP_LEVEL_FAILURE, "%zu more file%s cannot be read either",
                 count - MAX_FAILURES_SHOWN, pp_plural(count - MAX_FAILURES_SHOWN));
     return files->status;
 }
@@ -132,15 +132,28 @@ static int find(dbp_inputs_t *inputs, size_t count, const char *const *paths)
     return inputs->traces.count ? dbp_groups_make(inputs) : refuse_all(inputs);
 }
 
+/* `options` may be of an earlier version, and shorter, or of a later one. */
+static int copy_options(const dbp_options_t *options, dbp_options_t *known)
+{
+    if (options->size < offsetof(dbp_options_t, spill_folder))
+        return dbp_fail(known, -EINVAL, "set the options' `size` to sizeof(dbp_options_t)");
+    memcpy(known, options, options->size < sizeof *known ? options->size : sizeof *known);
+    bool is_known = (unsigned)known->align <= DBP_ALIGN_IF_NEEDED;
+    for (size_t i = offsetof(dbp_options_t, reserved); i < options->size; i++)
+        is_known &= !((const char *)options)[i];
+    return is_known
+               ? 0
+               : dbp_fail(known, -EINVAL,
+                          "an option needs a later libdbpreader, or the options were not zeroed");
+}
+
 int dbp_inputs_find(size_t count, const char *const *paths, const dbp_options_t *options,
                     dbp_inputs_t **inputs)
 {
     dbp_options_t known = {0};
-    if (options)
-        memcpy(&known, options, options->size < sizeof known ? options->size : sizeof known);
     *inputs = NULL;
-    if (options && options->size < offsetof(dbp_options_t, spill_folder))
-        return dbp_fail(&known, -EINVAL, "set the options' `size` to sizeof(dbp_options_t)");
+    if (options && copy_options(options, &known) < 0)
+        return -EINVAL;
     if (!(*inputs = calloc(1, sizeof **inputs)))
         return dbp_fail_resource(&known, -ENOMEM);
     (*inputs)->options = known;
@@ -157,10 +170,11 @@ size_t dbp_inputs_nb_runs(const dbp_inputs_t *inputs)
     return inputs->runs.count;
 }
 
-const char *dbp_inputs_path(const dbp_inputs_t *inputs, size_t run)
+const char *dbp_inputs_path(const dbp_inputs_t *inputs, size_t run, size_t index)
 {
     run = run == DBP_ONLY_RUN ? 0 : run;
-    return run < inputs->runs.count ? inputs->runs.items[run].traces->path : NULL;
+    bool exists = run < inputs->runs.count && index < inputs->runs.items[run].count;
+    return exists ? inputs->runs.items[run].traces[index].path : NULL;
 }
 
 static bool is_file(const char *path, const struct stat *file)

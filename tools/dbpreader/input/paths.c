@@ -138,9 +138,10 @@ typedef struct {
 static void note_passed(const dbp_inputs_t *inputs, const passed_t *passed)
 {
     if (passed->count == 1)
-        dbp_say(&inputs->options, DBP_NOTE, "passing over %s: %s", passed->first, passed->why);
+        dbp_say(&inputs->options, DBP_LEVEL_NOTE, "passing over %s: %s", passed->first,
+                passed->why);
     else if (passed->count)
-        dbp_say(&inputs->options, DBP_NOTE, "passing over %s and %zu more: %s", passed->first,
+        dbp_say(&inputs->options, DBP_LEVEL_NOTE, "passing over %s and %zu more: %s", passed->first,
                 passed->count - 1, passed->why);
 }
 

@@ -169,7 +169,7 @@ static int solve(alignment_t *alignment)
         return -ENOMEM;
     bool is_solved = delay_receivers(alignment);
     if (!is_solved)
-        dbp_say(run->options, DBP_NOTE,
+        dbp_say(run->options, DBP_LEVEL_NOTE,
                 "the ranks' clocks drift apart: even when aligned, some messages seem to arrive "
                 "before they were sent");
     apply(run, is_solved ? alignment->shift : alignment->estimate);
@@ -200,7 +200,8 @@ int dbp_align(dbp_run_t *run)
     if ((status = find_routes(&alignment)) == 0 && alignment.routes.count)
         status = solve(&alignment);
     else if (status == 0 && is_asked)
-        dbp_say(run->options, DBP_NOTE, "there is no message between ranks to align the clocks by");
+        dbp_say(run->options, DBP_LEVEL_NOTE,
+                "there is no message between ranks to align the clocks by");
     pp_array_free(&alignment.routes);
     free(alignment.estimate);
     free(alignment.shift);

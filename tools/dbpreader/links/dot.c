@@ -228,7 +228,8 @@ static int read_all(graph_t *graph)
     if (status < 0)
         return status;
     if (!graph->nb_tasks)
-        dbp_say(run->options, DBP_NOTE, "%s: no node has a tooltip that names its task, as %s",
+        dbp_say(run->options, DBP_LEVEL_NOTE,
+                "%s: no node has a tooltip that names its task, as %s",
                 run->inputs->graphs.items[0], "tpid=1:tcid=0:tcname=GEMM:tid=7");
     if ((status = resolve(graph, graph->by_source)) == 0)
         status = resolve(graph, graph->by_target);

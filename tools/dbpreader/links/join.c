@@ -56,7 +56,7 @@ int dbp_links_next_message(links_t *links, dbp_link_t *link, bool *is_whole)
 /* A selection drops the links that touch none of its spans. */
 static int give_link(const links_t *links, const dbp_link_t *link, dbp_item_t *item)
 {
-    item->kind = DBP_LINK;
+    item->kind = DBP_ITEM_LINK;
     item->rank = link->from.rank;
     item->link = *link;
     return links->run->is_cut && link->from.row < 0 && link->to.row < 0 ? NOT_YET : 1;
@@ -132,7 +132,7 @@ static int find_ready_span(links_t *links, const found_t *found, dbp_item_t *ite
                        .rank = (int32_t)(key->place >> 32),
                        .taskpool = (int32_t)key->taskpool,
                        .type = readiness->type};
-    item->kind = DBP_READY;
+    item->kind = DBP_ITEM_READY;
     item->rank = task.rank;
     item->ready = (dbp_ready_t){task.time, readiness->stream, task};
     enter(&item->ready.task, found->after);

@@ -28,7 +28,7 @@ static int64_t *new_values(pass_t *pass, lane_t *lane, entry_t *span)
     for (size_t i = 0; i < pass->run->counters.list.count; i++)
         values[i] = PARSEC_PROF_NOT_READ;
     dbp_entry_hold(&pass->window, &entry->owner, span);
-    entry->item.kind = DBP_COUNTERS;
+    entry->item.kind = DBP_ITEM_COUNTERS;
     entry->item.rank = pass->rank->node.rank;
     entry->item.counters = (dbp_counters_t){-1, span->item.span.type, values};
     return values;

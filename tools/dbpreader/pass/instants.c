@@ -50,7 +50,7 @@ dbp_error_t dbp_damage_error(int32_t stream, int64_t offset, const char *reason)
 static entry_t *push_damage(pass_t *pass, const damage_t *damage)
 {
     size_t length = strnlen(damage->reason, DBP_MAX_REASON);
-    entry_t *entry = dbp_pass_push(pass, DBP_ERROR, length + 1);
+    entry_t *entry = dbp_pass_push(pass, DBP_ITEM_ERROR, length + 1);
     if (!entry)
         return NULL;
     memcpy(entry->data, damage->reason, length);
@@ -105,7 +105,7 @@ static entry_t *push_with_payload(pass_t *pass, const event_t *event, dbp_item_k
 int dbp_instant_stray_end(pass_t *pass, const event_t *event)
 {
     const void *payload;
-    entry_t *entry = push_with_payload(pass, event, DBP_ERROR, &payload);
+    entry_t *entry = push_with_payload(pass, event, DBP_ITEM_ERROR, &payload);
     if (!entry)
         return -ENOMEM;
     dbp_error_t *error = &entry->item.error;
@@ -123,7 +123,7 @@ static int take_mark(pass_t *pass, const event_t *event)
     if (record->size && record->size < event->type->type.payload_size)
         return dbp_instant_reject(pass, event);
     const void *payload;
-    entry_t *entry = push_with_payload(pass, event, DBP_MARK, &payload);
+    entry_t *entry = push_with_payload(pass, event, DBP_ITEM_MARK, &payload);
     if (!entry)
         return -ENOMEM;
     entry->item.mark = (dbp_mark_t){.time = event->time,
@@ -138,7 +138,7 @@ static int take_mark(pass_t *pass, const event_t *event)
 
 static int take_sample(pass_t *pass, const event_t *event)
 {
-    entry_t *entry = dbp_pass_push(pass, DBP_SAMPLE, 0);
+    entry_t *entry = dbp_pass_push(pass, DBP_ITEM_SAMPLE, 0);
     if (!entry)
         return -ENOMEM;
     dbp_sample_t *sample = &entry->item.sample;
@@ -157,7 +157,7 @@ static int take_sample(pass_t *pass, const event_t *event)
 
 static int push_gap(pass_t *pass, dbp_gap_t gap, unsigned cause, uint64_t *nb_dropped)
 {
-    entry_t *entry = dbp_pass_push(pass, DBP_GAP, 0);
+    entry_t *entry = dbp_pass_push(pass, DBP_ITEM_GAP, 0);
     if (!entry)
         return -ENOMEM;
     gap.cause = cause < NB_CAUSES ? causes[cause].name : "unknown";

@@ -180,7 +180,7 @@ static int await_head(pass_t *pass)
 static inline bool is_selected(const dbp_run_t *run, int32_t type, int64_t begin, int64_t end)
 {
     return !run->is_cut || (end >= run->from && begin <= run->to &&
-                            (type < 0 || run->types.items[type].type.selected));
+                            (type < 0 || run->types.items[type].type.is_selected));
 }
 
 /* The entry stays a span, as counters and links may still name it. */
@@ -190,7 +190,7 @@ static int leave_unended(pass_t *pass, entry_t *entry, const dbp_item_t **item)
     span->row = -1;
     if (pass->mode == PASS_READ)
         dbp_problem_open_span(pass->run, pass->rank, span);
-    pass->open_span = (dbp_item_t){.kind = DBP_ERROR, .rank = entry->item.rank};
+    pass->open_span = (dbp_item_t){.kind = DBP_ITEM_ERROR, .rank = entry->item.rank};
     pass->open_span.error = (dbp_error_t){
         .time = span->begin,
         .id = span->id,
@@ -225,17 +225,17 @@ static int leave_other(pass_t *pass, entry_t *entry, const dbp_item_t **result)
     const dbp_run_t *run = pass->run;
     dbp_item_t *item = &entry->item;
     switch (item->kind) {
-    case DBP_SPAN:
+    case DBP_ITEM_SPAN:
         return leave_unended(pass, entry, result);
-    case DBP_MARK:
+    case DBP_ITEM_MARK:
         return is_selected(run, item->mark.type, item->mark.time, item->mark.time);
-    case DBP_SAMPLE:
+    case DBP_ITEM_SAMPLE:
         return is_selected(run, item->sample.type, item->sample.time, item->sample.time);
-    case DBP_GAP:
+    case DBP_ITEM_GAP:
         return is_selected(run, item->gap.type, item->gap.begin, item->gap.end);
-    case DBP_COUNTERS:
+    case DBP_ITEM_COUNTERS:
         return (item->counters.row = entry->owner->item.span.row) >= 0;
-    case DBP_LINK:
+    case DBP_ITEM_LINK:
         return dbp_relation_of_part(pass, entry);
     default:
         return item->error.type < 0 ||
@@ -255,7 +255,7 @@ int dbp_pass_next(pass_t *pass, const dbp_item_t **item)
             break;
         entry_t *entry = pass->handed = dbp_window_pop(&pass->window);
         *item = &entry->item;
-        status = entry->item.kind == DBP_SPAN && entry->item.span.end_stream >= 0
+        status = entry->item.kind == DBP_ITEM_SPAN && entry->item.span.end_stream >= 0
                      ? leave_span(pass, &entry->item.span)
                      : leave_other(pass, entry, item);
     } while (status == 0);

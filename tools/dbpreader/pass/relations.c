@@ -41,7 +41,7 @@ static int find_owner(pass_t *pass, const event_t *event, entry_t **owner)
 static int push_part(pass_t *pass, const event_t *event, entry_t *owner, const dbp_link_t *link)
 {
     size_t size = event->record->kind == PP_LINK ? 0 : PP_MESSAGE_WORDS * sizeof(uint64_t);
-    entry_t *part = dbp_pass_push(pass, DBP_LINK, size);
+    entry_t *part = dbp_pass_push(pass, DBP_ITEM_LINK, size);
     if (!part)
         return -ENOMEM;
     part->record_kind = event->record->kind;

@@ -18,7 +18,7 @@ __attribute__((always_inline)) static inline entry_t *start_span(pass_t *pass, c
                                                                  const void *payload)
 {
     size_t size = event->type->type.payload_size;
-    entry_t *entry = dbp_pass_push(pass, DBP_SPAN, 2 * size);
+    entry_t *entry = dbp_pass_push(pass, DBP_ITEM_SPAN, 2 * size);
     if (!entry)
         return NULL;
     dbp_span_t *span = &entry->item.span;

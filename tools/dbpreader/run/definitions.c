@@ -162,7 +162,7 @@ static void publish(rank_t *rank)
     rank->node.nb_streams = rank->streams.count;
     rank->node.information = rank->information.items;
     rank->node.nb_information = rank->information.count;
-    rank->node.complete = rank->finished && !rank->damage.count;
+    rank->node.is_complete = rank->finished && !rank->damage.count;
 }
 
 static int read_definitions(receiver_t *receiver)

@@ -19,7 +19,7 @@ int dbp_problem_of_run(dbp_run_t *run, const char *format, ...)
     va_end(args);
     run->is_whole = false;
     if (run->tally.damage++ < MAX_SHOWN)
-        dbp_say(run->options, DBP_PROBLEM, "%s", text);
+        dbp_say(run->options, DBP_LEVEL_PROBLEM, "%s", text);
     /* A long path is what makes a text too long, and it comes first. */
     size_t length = strlen(text);
     const char *reason =
@@ -96,14 +96,14 @@ void dbp_problem_damage(dbp_run_t *run, rank_t *rank, const damage_t *damage)
 {
     char stream[32] = "", offset[32] = "";
     run->is_whole = false;
-    rank->node.complete = 0;
+    rank->node.is_complete = 0;
     if (run->tally.damage++ >= MAX_SHOWN)
         return;
     if (damage->stream >= 0)
         snprintf(stream, sizeof stream, ", stream %d", damage->stream);
     if (damage->offset >= 0)
         snprintf(offset, sizeof offset, ", offset %" PRId64, damage->offset);
-    dbp_say(run->options, DBP_PROBLEM, "%s%s%s: %s", rank->input->path, stream, offset,
+    dbp_say(run->options, DBP_LEVEL_PROBLEM, "%s%s%s: %s", rank->input->path, stream, offset,
             damage->reason);
 }
 
@@ -112,7 +112,7 @@ void dbp_problem_open_span(dbp_run_t *run, const rank_t *rank, const dbp_span_t 
     if (rank->finished) {
         run->tally.unpaired++;
     } else if (run->tally.open_spans++ < MAX_OPEN_SPANS_SHOWN) {
-        dbp_say(run->options, DBP_PROBLEM,
+        dbp_say(run->options, DBP_LEVEL_PROBLEM,
                 "%s: still open: %s, id %" PRIu64 ", on stream %d (%s), since %.6f s",
                 rank->input->path, run->types.items[span->type].type.name, span->id, span->stream,
                 rank->streams.items[span->stream].description, (double)span->begin / 1e9);
@@ -123,7 +123,7 @@ void dbp_problem_dropped(dbp_run_t *run, rank_t *rank)
 {
     run->is_whole = false;
     if (run->tally.losses++ < MAX_SHOWN)
-        dbp_say(run->options, DBP_PROBLEM,
+        dbp_say(run->options, DBP_LEVEL_PROBLEM,
                 "%s: the recorder dropped %" PRIu64 " event%s; `dbpreader check` says when and why",
                 rank->input->path, rank->node.nb_dropped, pp_plural(rank->node.nb_dropped));
 }
@@ -139,9 +139,10 @@ static void sum_up(const dbp_run_t *run, dbp_level_t level, uint64_t count, uint
 void dbp_problem_sum_up(dbp_run_t *run)
 {
     const struct tally *tally = &run->tally;
-    sum_up(run, DBP_PROBLEM, tally->damage, MAX_SHOWN, "more problem", "turned up");
-    sum_up(run, DBP_PROBLEM, tally->open_spans, MAX_OPEN_SPANS_SHOWN, "more span", "stayed open");
-    sum_up(run, DBP_PROBLEM, tally->losses, MAX_SHOWN, "more rank", "dropped events");
-    sum_up(run, DBP_NOTE, tally->unpaired, 0, "event", "could not be paired");
+    sum_up(run, DBP_LEVEL_PROBLEM, tally->damage, MAX_SHOWN, "more problem", "turned up");
+    sum_up(run, DBP_LEVEL_PROBLEM, tally->open_spans, MAX_OPEN_SPANS_SHOWN, "more span",
+           "stayed open");
+    sum_up(run, DBP_LEVEL_PROBLEM, tally->losses, MAX_SHOWN, "more rank", "dropped events");
+    sum_up(run, DBP_LEVEL_NOTE, tally->unpaired, 0, "event", "could not be paired");
     run->tally = (struct tally){0};
 }

@@ -49,7 +49,7 @@ static int add_rank(dbp_run_t *run, const input_t *input, bool is_last)
     if (status >= 0) {
         run->ranks.items[run->ranks.count++] = rank;
         run->bytes_total += rank.size;
-        run->is_whole &= rank.node.complete;
+        run->is_whole &= rank.node.is_complete;
         return 0;
     }
     dbp_rank_free(&rank);
@@ -176,6 +176,31 @@ void dbp_run_close(dbp_run_t *run)
     free(run);
 }
 
+unsigned dbp_version(void)
+{
+    return PARSEC_PROF_VERSION;
+}
+
+size_t dbp_run_nb_nodes(const dbp_run_t *run)
+{
+    return run->ranks.count;
+}
+
+size_t dbp_run_nb_types(const dbp_run_t *run)
+{
+    return run->types.count;
+}
+
+size_t dbp_run_nb_strings(const dbp_run_t *run)
+{
+    return run->strings.list.count;
+}
+
+size_t dbp_run_nb_counters(const dbp_run_t *run)
+{
+    return run->counters.list.count;
+}
+
 const dbp_node_t *dbp_run_node(const dbp_run_t *run, size_t index)
 {
     return index < run->ranks.count ? &run->ranks.items[index].node : NULL;
@@ -196,14 +221,18 @@ const char *dbp_run_counter(const dbp_run_t *run, size_t index)
     return index < run->counters.list.count ? run->counters.list.items[index].text : NULL;
 }
 
-int dbp_run_value(const dbp_run_t *run, const dbp_information_t *pair, char *text)
+int dbp_run_whole_value(const dbp_run_t *run, const dbp_information_t *pair, char *buffer,
+                        size_t size)
 {
-    text[pair->whole_length] = '\0';
+    if (size <= pair->whole_length)
+        return dbp_fail(run->options, -ERANGE, "the value of \"%s\" needs a buffer of %zu bytes",
+                        pair->key, pair->whole_length + 1);
+    buffer[pair->whole_length] = '\0';
     if (pair->length == pair->whole_length) {
-        memcpy(text, pair->value, pair->length);
+        memcpy(buffer, pair->value, pair->length);
         return 0;
     }
-    int status = dbp_long_values_read(&run->long_values, pair->value, text);
+    int status = dbp_long_values_read(&run->long_values, pair->value, buffer);
     return status < 0 ? dbp_fail_resource(run->options, status) : 0;
 }
 
@@ -213,7 +242,7 @@ static int next_of_run(dbp_run_t *run, const dbp_item_t **item)
         run->phase = PHASE_RANKS;
         return 0;
     }
-    run->item = (dbp_item_t){.kind = DBP_ERROR, .rank = -1};
+    run->item = (dbp_item_t){.kind = DBP_ITEM_ERROR, .rank = -1};
     run->item.error = dbp_damage_error(-1, -1, run->errors.items[run->next_error++]);
     *item = &run->item;
     return 1;

@@ -58,9 +58,9 @@ int dbp_run_share(dbp_run_t *run, size_t first_node, size_t nb_nodes)
     return 0;
 }
 
-static int export_totals(const rank_t *rank, dbp_write_t *write, void *context)
+static int export_totals(const rank_t *rank, dbp_write_fn *write, void *context)
 {
-    node_totals_t node = {(uint64_t)rank->node.complete, rank->node.nb_dropped};
+    node_totals_t node = {(uint64_t)rank->node.is_complete, rank->node.nb_dropped};
     int status = write(&node, sizeof node, context);
     for (size_t i = 0; i < rank->streams.count && status >= 0; i++) {
         const dbp_stream_t *stream = &rank->streams.items[i];
@@ -71,11 +71,11 @@ static int export_totals(const rank_t *rank, dbp_write_t *write, void *context)
     return status;
 }
 
-static int import_totals(rank_t *rank, dbp_read_t *read, void *context)
+static int import_totals(rank_t *rank, dbp_read_fn *read, void *context)
 {
     node_totals_t node = {0};
     int status = read(&node, sizeof node, context);
-    rank->node.complete = node.complete != 0;
+    rank->node.is_complete = node.complete != 0;
     rank->node.nb_dropped = node.nb_dropped;
     for (size_t i = 0; i < rank->streams.count && status >= 0; i++) {
         dbp_stream_t *stream = &rank->streams.items[i];
@@ -89,7 +89,7 @@ static int import_totals(rank_t *rank, dbp_read_t *read, void *context)
     return status;
 }
 
-static int export_records(const dbp_run_t *run, size_t sorter, dbp_write_t *write, void *context)
+static int export_records(const dbp_run_t *run, size_t sorter, dbp_write_fn *write, void *context)
 {
     char block[BLOCK_BYTES];
     size_t size = dbp_links_record_size(sorter), used = 0;
@@ -122,7 +122,7 @@ static int add_block(const dbp_run_t *run, size_t sorter, int64_t *block, size_t
     return 0;
 }
 
-int dbp_run_export(dbp_run_t *run, dbp_write_t *write, void *context)
+int dbp_run_export(dbp_run_t *run, dbp_write_fn *write, void *context)
 {
     if (run->phase != PHASE_SHARED)
         return misuse(run, __func__);
@@ -138,7 +138,7 @@ int dbp_run_export(dbp_run_t *run, dbp_write_t *write, void *context)
     return status < 0 ? status : 0;
 }
 
-int dbp_run_import(dbp_run_t *run, int64_t first_row, dbp_read_t *read, void *context)
+int dbp_run_import(dbp_run_t *run, int64_t first_row, dbp_read_fn *read, void *context)
 {
     export_head_t head;
     int status =

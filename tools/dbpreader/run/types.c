@@ -34,8 +34,10 @@ static int copy_fields(dbp_run_t *run, run_type_t *entry, const pp_layout_t *lay
         const pp_field_t *field = &layout->fields[i];
         if (field->offset + field->size > entry->type.payload_size)
             break;
-        fields[i] = (dbp_field_t){pp_names_keep(&run->texts, field->name), kinds[field->kind],
-                                  field->offset, field->size};
+        fields[i] = (dbp_field_t){.name = pp_names_keep(&run->texts, field->name),
+                                  .kind = kinds[field->kind],
+                                  .offset = field->offset,
+                                  .size = field->size};
         if (!fields[i].name)
             return -ENOMEM;
         entry->has_strings |= field->kind == PP_FIELD_STRING;
@@ -51,7 +53,7 @@ static int lay_out(dbp_run_t *run, const rank_t *rank, run_type_t *entry, bool p
     if (!layout)
         return -ENOMEM;
     if (!pp_fields_parse(type->field_string, type->payload_size, parsec_rules, layout))
-        dbp_say(run->options, DBP_NOTE,
+        dbp_say(run->options, DBP_LEVEL_NOTE,
                 "%s: type \"%s\" is read without field %u and any after it: %s", rank->input->path,
                 type->name, layout->count + 1, layout->error);
     int status = copy_fields(run, entry, layout);
@@ -169,7 +171,7 @@ static bool select_matching(dbp_run_t *run, const char *pattern)
     for (size_t i = 0; i < run->types.count; i++) {
         dbp_type_t *type = &run->types.items[i].type;
         bool matches = strcmp(pattern, type->name) == 0 || fnmatch(pattern, type->name, 0) == 0;
-        type->selected |= matches;
+        type->is_selected |= matches;
         found |= matches;
     }
     return found;
@@ -188,8 +190,8 @@ void dbp_types_select(dbp_run_t *run)
             trimmed--;
         snprintf(pattern, sizeof pattern, "%.*s", (int)trimmed, list);
         if (!select_matching(run, pattern))
-            dbp_say(run->options, DBP_NOTE, "no type matches \"%s\"; `dbpreader info` lists them",
-                    pattern);
+            dbp_say(run->options, DBP_LEVEL_NOTE,
+                    "no type matches \"%s\"; `dbpreader info` lists them", pattern);
         list += length;
     }
 }

@@ -78,22 +78,22 @@ static void add_span(analysis_t *analysis, int32_t rank, const dbp_span_t *span)
 int analysis_add(analysis_t *analysis, const dbp_item_t *item)
 {
     switch (item->kind) {
-    case DBP_SPAN:
+    case DBP_ITEM_SPAN:
         add_span(analysis, item->rank, &item->span);
         break;
-    case DBP_COUNTERS:
+    case DBP_ITEM_COUNTERS:
         tally_counters(analysis, &item->counters);
         break;
-    case DBP_LINK:
+    case DBP_ITEM_LINK:
         links_add(analysis, &item->link);
         break;
-    case DBP_READY:
+    case DBP_ITEM_READY:
         links_add_ready(analysis, &item->ready);
         break;
-    case DBP_GAP:
+    case DBP_ITEM_GAP:
         losses_add_gap(analysis, &item->gap);
         break;
-    case DBP_ERROR:
+    case DBP_ITEM_ERROR:
         losses_add_error(analysis, item->rank, &item->error);
         break;
     default:

@@ -19,14 +19,9 @@ void losses_add_gap(analysis_t *analysis, const dbp_gap_t *gap)
     size_t i = 0;
     while (i < losses->gaps.count && strcmp(losses->gaps.items[i].cause, gap->cause) != 0)
         i++;
-    if (i == losses->gaps.count) {
-        char *cause = strdup(gap->cause);
-        if (!allocated(analysis,
-                       cause && pp_array_add(&losses->gaps, (gap_sum_t){.cause = cause}))) {
-            free(cause);
-            return;
-        }
-    }
+    if (i == losses->gaps.count &&
+        !allocated(analysis, pp_array_add(&losses->gaps, (gap_sum_t){.cause = gap->cause})))
+        return;
     gap_sum_t *sum = &losses->gaps.items[i];
     sum->gaps++;
     sum->events += gap->count;
@@ -89,7 +84,7 @@ void losses_finish(analysis_t *analysis)
     for (size_t i = 0; i < analysis->ranks.count; i++) {
         const dbp_node_t *node = analysis->ranks.items[i].node;
         losses->dropped += node->nb_dropped;
-        losses->incomplete_ranks += !node->complete;
+        losses->incomplete_ranks += !node->is_complete;
         add_cost(&analysis->cost, node);
     }
     for (size_t i = 0; i < losses->open_spans.count; i++) {
@@ -101,8 +96,6 @@ void losses_finish(analysis_t *analysis)
 
 void losses_free(losses_t *losses)
 {
-    for (size_t i = 0; i < losses->gaps.count; i++)
-        free(losses->gaps.items[i].cause);
     pp_array_free(&losses->gaps);
     instances_free(&losses->open_spans);
 }

@@ -143,7 +143,7 @@ typedef struct prediction {
 } prediction_t;
 
 typedef struct gap_sum {
-    char *cause;
+    const char *cause;
     uint64_t gaps, events;
     int64_t time;
 } gap_sum_t;

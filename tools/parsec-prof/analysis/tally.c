@@ -45,8 +45,7 @@ void tally_begin(analysis_t *analysis)
     tally->suspended = PP_MAP(identity_t, suspended_t);
     tally->spans = tally->calls = (extent_t){INT64_MAX, INT64_MIN};
     tally->first_task = INT64_MAX;
-    while (dbp_run_counter(analysis->run, analysis->nb_counters))
-        analysis->nb_counters++;
+    analysis->nb_counters = dbp_run_nb_counters(analysis->run);
 
     parsec_prof_role_t default_role = PARSEC_PROF_ROLE_TASK;
     const dbp_type_t *type;

@@ -61,11 +61,10 @@ bool export_define(export_t *export)
     for (size_t i = 0; worked && (node = dbp_run_node(run, i)); i++)
         worked = define_rank(export, node);
     for (size_t i = 0; worked && (type = dbp_run_type(run, i)); i++) {
-        export->has_tasks |= type->selected && type->role == PARSEC_PROF_ROLE_TASK;
+        export->has_tasks |= type->is_selected && type->role == PARSEC_PROF_ROLE_TASK;
         worked = pp_array_add(&export->types, (export_type_t){.definition = type});
     }
-    while (dbp_run_counter(run, export->nb_counters))
-        export->nb_counters++;
+    export->nb_counters = dbp_run_nb_counters(run);
     return export_allocated(
         export, worked && pp_array_add(&export->types, (export_type_t){.definition = &gap_type}));
 }

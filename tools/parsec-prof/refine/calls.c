@@ -112,7 +112,8 @@ static bool add_call(calls_t *calls, thread_t *thread, uint32_t index, const dbp
 
 static bool add_item(pass_t *pass, const dbp_item_t *item)
 {
-    if (item->kind != DBP_SPAN || !pass->callees.items || pass->callees.items[item->span.type] < 0)
+    if (item->kind != DBP_ITEM_SPAN || !pass->callees.items ||
+        pass->callees.items[item->span.type] < 0)
         return true;
     if (item->rank != pass->rank)
         end_rank(pass);

@@ -161,7 +161,7 @@ static void describe_ranks(document_t *document, const analysis_t *analysis)
         add_idle(document, analysis, rank->idle);
         document_int(document, NULL, rank->messaging);
         document_int(document, NULL, rank->node->clock_offset);
-        document_bool(document, NULL, rank->node->complete);
+        document_bool(document, NULL, rank->node->is_complete);
     }
     document_close_table(document);
 }

@@ -33,7 +33,7 @@ size_t text_put(void *out, size_t size, const char *text, size_t length)
 char *text_of_pair(const dbp_run_t *run, const dbp_information_t *pair)
 {
     char *text = allocate(pair->whole_length + 1, 1);
-    if (dbp_run_value(run, pair, text) < 0)
+    if (dbp_run_whole_value(run, pair, text, pair->whole_length + 1) < 0)
         fail("the information \"%s\" cannot be read", pair->key);
     return text;
 }

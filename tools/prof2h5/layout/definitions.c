@@ -100,7 +100,7 @@ static void list_nodes(listing_t *listing)
     const dbp_node_t *node;
     for (size_t i = 0; (node = dbp_run_node(listing->layout->run, i)); i++)
         add_row(listing, (cell_t[]){number(node->rank), text(node->hostname), text(node->filename),
-                                    number(node->complete != 0), number(node->clock_offset),
+                                    number(node->is_complete != 0), number(node->clock_offset),
                                     text(node->label), number(node->format_version),
                                     number((int64_t)node->nb_dropped)});
 }

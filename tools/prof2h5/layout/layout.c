@@ -211,9 +211,10 @@ static const struct {
 void layout_add(layout_t *layout, const dbp_item_t *item)
 {
     static void (*const adders[])(layout_t *, const dbp_item_t *) = {
-        [DBP_SPAN] = add_span,         [DBP_MARK] = add_mark,  [DBP_SAMPLE] = add_sample,
-        [DBP_COUNTERS] = add_counters, [DBP_GAP] = add_gap,    [DBP_LINK] = add_link,
-        [DBP_READY] = add_ready,       [DBP_ERROR] = add_error};
+        [DBP_ITEM_SPAN] = add_span,     [DBP_ITEM_MARK] = add_mark,
+        [DBP_ITEM_SAMPLE] = add_sample, [DBP_ITEM_COUNTERS] = add_counters,
+        [DBP_ITEM_GAP] = add_gap,       [DBP_ITEM_LINK] = add_link,
+        [DBP_ITEM_READY] = add_ready,   [DBP_ITEM_ERROR] = add_error};
     if (item->kind < sizeof adders / sizeof *adders)
         adders[item->kind](layout, item);
 }
@@ -232,11 +233,9 @@ void layout_describe(const void *context, size_t id, shape_t shape, schema_t *sc
 void layout_init(layout_t *layout, const dbp_run_t *run, spool_t *spool, describe_fn *describe,
                  const void *context)
 {
-    *layout = (layout_t){.run = run};
+    *layout = (layout_t){.run = run, .nb_counters = dbp_run_nb_counters(run)};
     for (const dbp_type_t *type; (type = dbp_run_type(run, layout->types.count));)
         need_memory(pp_array_add(&layout->types, type));
-    while (dbp_run_counter(run, layout->nb_counters))
-        layout->nb_counters++;
     table_set_init(&layout->tables, spool, payload_table_id(layout, NB_FAMILIES, 0), describe,
                    context);
 }

@@ -22,7 +22,7 @@ static void on_message(dbp_level_t level, const char *text, void *context)
 {
     if (!messages.is_held)
         messages.show(level, text, context);
-    else if (level == DBP_FAILURE)
+    else if (level == DBP_LEVEL_FAILURE)
         snprintf(messages.failure, sizeof messages.failure, "%s", text);
 }
 

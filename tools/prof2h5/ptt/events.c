@@ -66,7 +66,7 @@ static void give_columns(events_t *events)
     for (size_t i = 0; i < layout->types.count; i++) {
         const dbp_type_t *type = layout->types.items[i];
         events->first_place[i] = events->places.count;
-        for (part_t part = {0}; type->selected && part_next(type, &part);) {
+        for (part_t part = {0}; type->is_selected && part_next(type, &part);) {
             give_column(events, &keys, type, &part, "");
             if (has_start_columns(type))
                 give_column(events, &keys, type, &part, "_start");

@@ -267,7 +267,7 @@ void metadata_write(const dbp_run_t *run, hid_t root)
         put(&nodes, "id", int_value(node->rank));
         put(&nodes, "exe", text_value(slash ? slash + 1 : node->label));
         put(&nodes, "filename", text_value(node->filename));
-        put(&nodes, "error", int_value(node->complete ? 0 : NODE_ERROR));
+        put(&nodes, "error", int_value(node->is_complete ? 0 : NODE_ERROR));
         char *path = absolute_label(node);
         const char *kept = path ? pp_names_keep(&paths, path) : NULL;
         need_memory(kept || !path);

@@ -29,11 +29,11 @@ void ptt_free(ptt_t *ptt)
 
 void ptt_add(ptt_t *ptt, const dbp_item_t *item)
 {
-    if (item->kind == DBP_SPAN)
+    if (item->kind == DBP_ITEM_SPAN)
         events_add_span(&ptt->events, item);
     else
         layout_add(ptt->events.layout, item);
-    if (item->kind == DBP_ERROR && item->error.is_open_span)
+    if (item->kind == DBP_ITEM_ERROR && item->error.is_open_span)
         events_add_open_span(&ptt->events, item);
 }
 

@@ -1,9 +1,19 @@
 /* libdbpreader: reads the traces of one run, ours or PaRSEC's, as one sequence of items.
  *
- * A function that returns int gives a negative errno value on failure, after it has sent the cause
- * to the message handler. Structs that the library hands out belong to it. They may grow at their
- * end, except those that come in arrays or inside others: fields, information, streams and tasks.
- * A run is used by one thread at a time. Times are nanoseconds on the run's one axis. */
+ * Errors. A function that returns int gives a negative errno value on failure, after it has sent
+ * the cause to the message handler.
+ *
+ * Ownership. The caller frees only inputs and runs. Any other pointer that the library hands out is
+ * valid until the inputs or the run that it came from are freed, but for items: see dbp_run_next().
+ *
+ * Threads. A run is used by one thread at a time. Different runs, also of the same inputs, can be
+ * read side by side. The message handler is called on the thread whose call has something to say.
+ *
+ * Later versions may add values to enums, bits to flags, and members to the ends of structs.
+ * Fields, information, streams and tasks come in arrays or inside other structs, and keep their
+ * sizes.
+ *
+ * Times are nanoseconds on the run's one axis. */
 #ifndef PARSEC_PROF_READER_H
 #define PARSEC_PROF_READER_H
 
@@ -19,25 +29,32 @@ typedef struct dbp_run dbp_run_t;
 #define DBP_MAX_OPEN_SPANS 4194304 /* at one time, in one rank */
 #define DBP_MAX_COUNTERS 1024
 
+/* The PARSEC_PROF_VERSION of the library that is loaded. */
+PARSEC_PROF_API unsigned dbp_version(void);
+
 /* ---- Opening ---- */
 
 typedef enum dbp_level {
-    DBP_NOTE,    /* nothing is missing, as when a file of a glob is passed over */
-    DBP_PROBLEM, /* the trace is incomplete or damaged */
-    DBP_FAILURE  /* the call fails */
+    DBP_LEVEL_NOTE = 0,    /* nothing is missing, as when a file of a glob is passed over */
+    DBP_LEVEL_PROBLEM = 1, /* the trace is incomplete or damaged */
+    DBP_LEVEL_FAILURE = 2  /* the call fails */
 } dbp_level_t;
 
+/* `text` lasts for the call. It can have any bytes of a trace, so escape it for a terminal. */
+typedef void dbp_message_fn(dbp_level_t level, const char *text, void *context);
+
 /* Whether to shift the ranks' clocks so that no message arrives before it was sent. */
-enum {
+typedef enum dbp_align {
     DBP_ALIGN_NEVER = 0,
     DBP_ALIGN_ALWAYS = 1,
     DBP_ALIGN_IF_NEEDED = 2 /* not if all ranks share a clock, which saves a pass over them */
-};
+} dbp_align_t;
 
+/* Start from a zeroed one: 0 and NULL are the defaults, also of members yet to come. */
 typedef struct dbp_options {
     size_t size; /* sizeof(dbp_options_t) */
     /* NULL prints to standard error. A flood of similar problems is summed up in one message. */
-    void (*message)(dbp_level_t level, const char *text, void *context);
+    dbp_message_fn *message;
     void *context;
     const char *spill_folder; /* for temporary files; NULL: $TMPDIR, else /tmp */
     /* The selection; NULL keeps all. Spans that overlap the window are kept whole. */
@@ -48,16 +65,18 @@ typedef struct dbp_options {
      * path among the traces that ends in ".dot" is one too. */
     const char *const *dot;
     size_t nb_dot;
-    int align; /* DBP_ALIGN_* */
+    dbp_align_t align;
+    uint32_t reserved; /* 0 */
 } dbp_options_t;
 
-/* Finds the traces among files and folders, and groups them by run. `options` may be NULL; its
- * strings must outlive the inputs and their runs. */
+/* Finds the traces among files and folders, and groups them by run. `paths` and `options`, which
+ * may be NULL, are copied; what the options point to must outlive the inputs. An option that this
+ * version does not know is refused with -EINVAL. After a failure *inputs is NULL. */
 PARSEC_PROF_API int dbp_inputs_find(size_t count, const char *const *paths,
                                     const dbp_options_t *options, dbp_inputs_t **inputs);
 PARSEC_PROF_API size_t dbp_inputs_nb_runs(const dbp_inputs_t *inputs);
-/* The trace of a run's lowest rank. */
-PARSEC_PROF_API const char *dbp_inputs_path(const dbp_inputs_t *inputs, size_t run);
+/* A run's traces, ordered by rank. Both numbers count from 0; NULL after the last. */
+PARSEC_PROF_API const char *dbp_inputs_path(const dbp_inputs_t *inputs, size_t run, size_t index);
 /* Whether `path` is, under any name, a file that was given or that would be read. */
 PARSEC_PROF_API int dbp_inputs_contain(const dbp_inputs_t *inputs, const char *path);
 PARSEC_PROF_API void dbp_inputs_free(dbp_inputs_t *inputs); /* NULL is ignored */
@@ -65,24 +84,26 @@ PARSEC_PROF_API void dbp_inputs_free(dbp_inputs_t *inputs); /* NULL is ignored *
 /* As the index of a run: there must be just one, or the call fails and names the files. */
 #define DBP_ONLY_RUN ((size_t)-1)
 
-/* Reads the definitions of every selected rank. `inputs` must outlive the run. */
+/* Reads the definitions of every selected rank. `inputs` must outlive the run. After a failure
+ * *run is NULL. */
 PARSEC_PROF_API int dbp_run_open(const dbp_inputs_t *inputs, size_t index, dbp_run_t **run);
 PARSEC_PROF_API void dbp_run_close(dbp_run_t *run); /* NULL is ignored */
 
 /* ---- Definitions: known once the run is open, except where marked "final" ---- */
 
 typedef enum dbp_field_kind {
-    DBP_FIELD_INT,  /* 1, 2, 4, 8 or 16 bytes */
-    DBP_FIELD_UINT, /* the same */
-    DBP_FIELD_FLOAT,
-    DBP_FIELD_CHARS,
-    DBP_FIELD_STRING /* an int32_t for dbp_run_string() */
+    DBP_FIELD_INT = 0,   /* 1, 2, 4, 8 or 16 bytes */
+    DBP_FIELD_UINT = 1,  /* the same */
+    DBP_FIELD_FLOAT = 2, /* 4 or 8 bytes */
+    DBP_FIELD_CHARS = 3, /* not terminated if the text fills it */
+    DBP_FIELD_STRING = 4 /* an int32_t for dbp_run_string() */
 } dbp_field_kind_t;
 
 typedef struct dbp_field {
     const char *name;
     dbp_field_kind_t kind;
-    uint32_t offset, size;
+    uint32_t offset, size; /* in the payload, in bytes */
+    uint32_t reserved;     /* 0, until later versions give it a use */
 } dbp_field_t;
 
 /* Equal definitions from different ranks are one type. */
@@ -91,16 +112,16 @@ typedef struct dbp_type {
     const char *name;
     const char *color; /* "#RRGGBB" */
     parsec_prof_role_t role;
-    const char *field_string;
+    const char *field_string; /* as it was defined: "name{type};name{type}" */
     uint32_t payload_size;
     uint32_t nb_fields;
     const dbp_field_t *fields;
-    int selected;
+    int is_selected; /* by the options' `types` */
 } dbp_type_t;
 
 #define DBP_SHORT_VALUE 1024
 
-/* `value` is terminated, and cut after DBP_SHORT_VALUE bytes: dbp_run_value() has all of it. */
+/* `value` is terminated, and cut after DBP_SHORT_VALUE bytes: see dbp_run_whole_value(). */
 typedef struct dbp_information {
     const char *key;
     const char *value;   /* one pointer throughout the run, if and only if whole values are equal */
@@ -121,6 +142,7 @@ typedef struct dbp_stream {
     uint64_t reserved[4]; /* 0, until later versions give it a use */
 } dbp_stream_t;
 
+/* One rank. */
 typedef struct dbp_node {
     int32_t rank;
     const char *hostname, *filename, *label;
@@ -131,9 +153,14 @@ typedef struct dbp_node {
     size_t nb_information;
     const dbp_information_t *information; /* oldest first */
     /* Final once the rank has been read: */
-    int complete;
+    int is_complete;     /* its run finished, and its trace is not damaged */
     uint64_t nb_dropped; /* the streams' counts, and losses that no stream can be named for */
 } dbp_node_t;
+
+PARSEC_PROF_API size_t dbp_run_nb_nodes(const dbp_run_t *run);
+PARSEC_PROF_API size_t dbp_run_nb_types(const dbp_run_t *run);
+PARSEC_PROF_API size_t dbp_run_nb_strings(const dbp_run_t *run);
+PARSEC_PROF_API size_t dbp_run_nb_counters(const dbp_run_t *run);
 
 /* Each of these counts from 0, and gives NULL after the last. Nodes are ordered by rank. */
 PARSEC_PROF_API const dbp_node_t *dbp_run_node(const dbp_run_t *run, size_t index);
@@ -142,20 +169,23 @@ PARSEC_PROF_API const dbp_type_t *dbp_run_type(const dbp_run_t *run, size_t inde
 PARSEC_PROF_API const char *dbp_run_string(const dbp_run_t *run, size_t index);
 /* The names of the counters that spans can have. */
 PARSEC_PROF_API const char *dbp_run_counter(const dbp_run_t *run, size_t index);
-/* Copies the whole value of one of the run's pairs to `text`: `whole_length` bytes and a zero. */
-PARSEC_PROF_API int dbp_run_value(const dbp_run_t *run, const dbp_information_t *pair, char *text);
+/* Copies the whole value of one of the run's pairs, and a zero. Fails with -ERANGE unless `size` is
+ * more than `whole_length`. */
+PARSEC_PROF_API int dbp_run_whole_value(const dbp_run_t *run, const dbp_information_t *pair,
+                                        char *buffer, size_t size);
 
 /* ---- Items ---- */
 
 enum {
-    DBP_SPAN_RESUMED = 1,
-    DBP_SPAN_SUSPENDED = 2,
+    DBP_SPAN_RESUMED = 1,     /* it goes on with a task that was suspended */
+    DBP_SPAN_SUSPENDED = 2,   /* its task will resume */
     DBP_SPAN_CROSSES_GAP = 4, /* events were lost or paused meanwhile: the pairing may be wrong */
     DBP_SPAN_STALLED = 8      /* the duration includes a wait for the recorder */
 };
 
-/* Types in items are indices for dbp_run_type(), and a taskpool of -1 means none. Payloads are NULL
- * or have the type's size, in this machine's byte order, and need not be aligned. */
+/* Types in items are indices for dbp_run_type(), streams are positions in their node's `streams`,
+ * and a taskpool of -1 is PARSEC_PROF_NO_TASKPOOL. Payloads are NULL or have the type's size, in
+ * this machine's byte order, and need not be aligned. */
 typedef struct dbp_span {
     int64_t row; /* its position among the run's selected spans */
     int64_t begin, end;
@@ -193,6 +223,8 @@ typedef struct dbp_gap {
     int32_t stream; /* -1: the whole rank */
     int32_t type;   /* -1: every type */
     uint64_t count; /* events that are not in the trace; for "throttled", spans and marks */
+    /* "paused", "throttled", "blocked", "overflow", "signal", "too large", "no memory", "write
+     * failed", "damaged", or one of a later version. It lasts as long as the run. */
     const char *cause;
 } dbp_gap_t;
 
@@ -231,21 +263,21 @@ typedef struct dbp_error {
 } dbp_error_t;
 
 typedef enum dbp_item_kind {
-    DBP_SPAN,
-    DBP_MARK,
-    DBP_SAMPLE,
-    DBP_COUNTERS,
-    DBP_GAP,
-    DBP_LINK,
-    DBP_READY,
-    DBP_ERROR
+    DBP_ITEM_SPAN = 0,
+    DBP_ITEM_MARK = 1,
+    DBP_ITEM_SAMPLE = 2,
+    DBP_ITEM_COUNTERS = 3,
+    DBP_ITEM_GAP = 4,
+    DBP_ITEM_LINK = 5,
+    DBP_ITEM_READY = 6,
+    DBP_ITEM_ERROR = 7
 } dbp_item_kind_t;
 
 /* Skip kinds that you don't know: later versions may add some. */
 typedef struct dbp_item {
     dbp_item_kind_t kind;
     int32_t rank; /* for a link, the source's; -1 for an error of the whole run */
-    union {
+    __extension__ union {
         dbp_span_t span;
         dbp_mark_t mark;
         dbp_sample_t sample;
@@ -257,34 +289,35 @@ typedef struct dbp_item {
     };
 } dbp_item_t;
 
-/* Returns 1 with the next item, which lasts until the next call, or 0 at the end. Ranks come one
- * after another, each with its spans in the order of their begins. Links and ready times come after
- * the last rank. Memory does not grow with the length of the trace. */
+/* Returns 1 with the next item, or 0 at the end. The item and all that it points to last until the
+ * next call. Ranks come one after another, each with its spans in the order of their begins. Links
+ * and ready times come after the last rank. Memory does not grow with the length of the trace.
+ * After a failure, every later call gives the same result. */
 PARSEC_PROF_API int dbp_run_next(dbp_run_t *run, const dbp_item_t **item);
 
 /* How much has been read, from 0 to 1. */
 PARSEC_PROF_API double dbp_run_progress(const dbp_run_t *run);
 
-/* Whether nothing was found incomplete or damaged so far. If not, a tool exits with 3. */
+/* Whether, so far, every node is complete, and neither a rank nor an event is missing. */
 PARSEC_PROF_API int dbp_run_is_whole(const dbp_run_t *run);
 
 /* ---- Sharing a run among processes ----
  *
- * Each process opens the whole run with the same files and options, takes a share and reads it.
- * The one whose share starts with the first node imports the others' exports in order, then joins.
- * All their items together are those of a plain pass. */
+ * Each process opens the whole run with the same files, options and build of this library, takes a
+ * share and reads it. The one whose share starts with the first node imports the others' exports in
+ * order, then joins. All their items together are those of a plain pass. */
 
 /* Each moves exactly `size` bytes, or gives a negative errno value, which is passed on. */
-typedef int dbp_write_t(const void *bytes, size_t size, void *context);
-typedef int dbp_read_t(void *bytes, size_t size, void *context);
+typedef int dbp_write_fn(const void *bytes, size_t size, void *context);
+typedef int dbp_read_fn(void *bytes, size_t size, void *context);
 
 /* Before the first item: makes dbp_run_next() give these nodes alone, with rows that count from 0,
  * and end before the links. The errors of the whole run come with the first node. */
 PARSEC_PROF_API int dbp_run_share(dbp_run_t *run, size_t first_node, size_t nb_nodes);
 /* After a share's last item: writes its final figures, and its part in links and ready times. */
-PARSEC_PROF_API int dbp_run_export(dbp_run_t *run, dbp_write_t *write, void *context);
+PARSEC_PROF_API int dbp_run_export(dbp_run_t *run, dbp_write_fn *write, void *context);
 /* After a share's last item: takes in an export, adding `first_row` to its rows. */
-PARSEC_PROF_API int dbp_run_import(dbp_run_t *run, int64_t first_row, dbp_read_t *read,
+PARSEC_PROF_API int dbp_run_import(dbp_run_t *run, int64_t first_row, dbp_read_fn *read,
                                    void *context);
 /* After the imports: makes dbp_run_next() go on with the links and ready times. */
 PARSEC_PROF_API int dbp_run_join(dbp_run_t *run);

@@ -99,7 +99,7 @@ static bool give_text(attribute_t *attribute, const char *text)
 static const char *describe_state(const event_t *event)
 {
     static const char *const words[] = {"resumed", "suspended", "crosses_gap", "stalled"};
-    unsigned state = event->item.kind == DBP_SPAN ? event->item.span.state : 0;
+    unsigned state = event->item.kind == DBP_ITEM_SPAN ? event->item.span.state : 0;
     char *end = stpcpy(scratch, event->place.unfinished ? "unfinished" : "");
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         if (state & 1u << i)
@@ -110,11 +110,11 @@ static const char *describe_state(const event_t *event)
 static bool read_fixed(const event_t *event, uint32_t key, attribute_t *attribute)
 {
     const dbp_item_t *item = &event->item;
-    if (item->kind == DBP_GAP)
+    if (item->kind == DBP_ITEM_GAP)
         return (key == KEY_CAUSE && give_text(attribute, item->gap.cause)) ||
                (key == KEY_DURATION && give_int(attribute, item->gap.end - item->gap.begin)) ||
                (key == KEY_COUNT && give_uint(attribute, item->gap.count));
-    bool is_span = item->kind == DBP_SPAN;
+    bool is_span = item->kind == DBP_ITEM_SPAN;
     int32_t taskpool = is_span ? item->span.taskpool : item->mark.taskpool;
     switch (key) {
     case KEY_ID:
@@ -154,8 +154,8 @@ static bool read_payload(const attribute_cursor_t *cursor, uint32_t slot, attrib
     const dbp_item_t *item = &cursor->event->item;
     const export_type_t *type = &cursor->export->types.items[cursor->event->type];
     const dbp_field_t *field = &type->definition->fields[slot / 2];
-    const char *first = item->kind == DBP_SPAN ? item->span.begin_payload : item->mark.payload;
-    const char *last = item->kind == DBP_SPAN ? item->span.end_payload : NULL;
+    const char *first = item->kind == DBP_ITEM_SPAN ? item->span.begin_payload : item->mark.payload;
+    const char *last = item->kind == DBP_ITEM_SPAN ? item->span.end_payload : NULL;
     const char *payload = slot % 2 || !last ? first : last;
     if (!payload || (slot % 2 && !last))
         return false;

@@ -65,7 +65,7 @@ static void adopt_open_span(filler_t *filler, event_t *event)
     const export_t *export = filler->export;
     dbp_error_t open = event->item.error;
     event->place.unfinished = true;
-    event->item.kind = DBP_MARK;
+    event->item.kind = DBP_ITEM_MARK;
     event->item.mark = (dbp_mark_t){open.time, open.id,    open.stream, open.taskpool,
                                     open.type, open.flags, open.payload};
     event_locate(export, event);
@@ -74,7 +74,7 @@ static void adopt_open_span(filler_t *filler, event_t *event)
         return;
     state->nb_unfinished++;
     event->place.lane = lanes_reserve(&state->lanes);
-    event->item.kind = DBP_SPAN;
+    event->item.kind = DBP_ITEM_SPAN;
     event->item.span = (dbp_span_t){.row = -1,
                                     .begin = open.time,
                                     .end = open.time,
@@ -93,7 +93,7 @@ static void take_stock(export_t *export, const event_t *event)
     export_type_t *type = &export->types.items[event->type];
     const dbp_item_t *item = &event->item;
     int64_t *rank_end = &export->store->rank_ends[stream->rank];
-    if (item->kind == DBP_GAP) {
+    if (item->kind == DBP_ITEM_GAP) {
         export->nb_gaps++;
         type->in_marks = true;
         return;
@@ -101,7 +101,7 @@ static void take_stock(export_t *export, const event_t *event)
     export->begin = MIN(export->begin, event->begin);
     export->end = MAX(export->end, event->end);
     *rank_end = MAX(*rank_end, event->end);
-    if (item->kind == DBP_SPAN) {
+    if (item->kind == DBP_ITEM_SPAN) {
         export->nb_spans += !event->place.unfinished;
         type->in_spans = true;
         type->carries_both |= item->span.begin_payload && item->span.end_payload;
@@ -111,7 +111,7 @@ static void take_stock(export_t *export, const event_t *event)
             stream->nb_lanes = event->place.lane + 1;
         if (!event->place.lane && event->place.depth >= stream->nb_depths)
             stream->nb_depths = event->place.depth + 1;
-    } else if (item->kind == DBP_MARK) {
+    } else if (item->kind == DBP_ITEM_MARK) {
         export->nb_marks++;
         type->count++;
         type->in_marks = stream->has_marks = true;
@@ -173,22 +173,17 @@ static bool add_item(filler_t *filler, const dbp_item_t *item)
 {
     export_t *export = filler->export;
     event_t event = {.item = *item};
-    if (item->kind == DBP_COUNTERS)
+    if (item->kind == DBP_ITEM_COUNTERS)
         return add_counters(filler, &item->counters);
-    if (item->kind == DBP_LINK)
+    if (item->kind == DBP_ITEM_LINK)
         return add_link_ends(export, &item->link) && write_event(export, &event);
-    if (item->kind == DBP_ERROR && item->error.is_open_span && item->error.type >= 0)
+    if (item->kind == DBP_ITEM_ERROR && item->error.is_open_span && item->error.type >= 0)
         adopt_open_span(filler, &event);
     else if (!item_body_size(item->kind))
         return true;
     event_locate(export, &event);
-    if (item->kind == DBP_SPAN && !export_allocated(export, place_span(filler, &event)))
+    if (item->kind == DBP_ITEM_SPAN && !export_allocated(export, place_span(filler, &event)))
         return false;
-    if (item->kind == DBP_GAP) {
-        event.item.gap.cause = pp_names_keep(&export->store->causes, item->gap.cause);
-        if (!export_allocated(export, event.item.gap.cause))
-            return false;
-    }
     take_stock(export, &event);
     return write_event(export, &event);
 }
@@ -280,7 +275,6 @@ void store_free(struct store *store)
         fclose(store->events);
     pp_sorter_free(store->counters.sorter);
     pp_sorter_free(store->link_ends.sorter);
-    pp_names_free(&store->causes);
     free(store->rank_ends);
     free(store);
 }

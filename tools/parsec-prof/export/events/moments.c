@@ -68,13 +68,13 @@ static void add_event(moments_t *moments, const event_t *event)
 {
     const dbp_item_t *item = &event->item;
     moment_t moment =
-        moment_of(event, item->kind == DBP_SPAN ? MOMENT_ENTER : MOMENT_INSTANT, event->type);
+        moment_of(event, item->kind == DBP_ITEM_SPAN ? MOMENT_ENTER : MOMENT_INSTANT, event->type);
     moment.value.kind = VALUE_UINT;
-    if (item->kind != DBP_GAP)
-        moment.value.natural = item->kind == DBP_SPAN ? item->span.id : item->mark.id;
+    if (item->kind != DBP_ITEM_GAP)
+        moment.value.natural = item->kind == DBP_ITEM_SPAN ? item->span.id : item->mark.id;
     add_attributes(moments, event);
     add(moments, event, event->begin, moment);
-    if (item->kind != DBP_SPAN)
+    if (item->kind != DBP_ITEM_SPAN)
         return;
     add_rates(moments, event);
     add_links(moments, event);
@@ -89,9 +89,9 @@ void moments_collect(moments_t *moments)
                                     export->selection.options.spill_folder);
     export_allocated(export, moments->sorter);
     for (const event_t *event; (event = store_next(export));) {
-        if (event->item.kind == DBP_SAMPLE)
+        if (event->item.kind == DBP_ITEM_SAMPLE)
             add_sample(moments, event);
-        else if (event->item.kind != DBP_LINK)
+        else if (event->item.kind != DBP_ITEM_LINK)
             add_event(moments, event);
     }
 }

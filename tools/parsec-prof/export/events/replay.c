@@ -8,19 +8,19 @@
 
 size_t item_body_size(dbp_item_kind_t kind)
 {
-    static const size_t sizes[] = {[DBP_SPAN] = sizeof(dbp_span_t),
-                                   [DBP_MARK] = sizeof(dbp_mark_t),
-                                   [DBP_SAMPLE] = sizeof(dbp_sample_t),
-                                   [DBP_GAP] = sizeof(dbp_gap_t),
-                                   [DBP_LINK] = sizeof(dbp_link_t)};
+    static const size_t sizes[] = {[DBP_ITEM_SPAN] = sizeof(dbp_span_t),
+                                   [DBP_ITEM_MARK] = sizeof(dbp_mark_t),
+                                   [DBP_ITEM_SAMPLE] = sizeof(dbp_sample_t),
+                                   [DBP_ITEM_GAP] = sizeof(dbp_gap_t),
+                                   [DBP_ITEM_LINK] = sizeof(dbp_link_t)};
     return kind < sizeof sizes / sizeof *sizes ? sizes[kind] : 0;
 }
 
 size_t item_payloads(dbp_item_t *item, const void **slots[2])
 {
-    slots[0] = item->kind == DBP_SPAN ? &item->span.begin_payload : &item->mark.payload;
+    slots[0] = item->kind == DBP_ITEM_SPAN ? &item->span.begin_payload : &item->mark.payload;
     slots[1] = &item->span.end_payload;
-    return item->kind == DBP_SPAN ? 2 : item->kind == DBP_MARK;
+    return item->kind == DBP_ITEM_SPAN ? 2 : item->kind == DBP_ITEM_MARK;
 }
 
 static void locate(const export_t *export, event_t *event, int32_t stream, uint32_t type,
@@ -37,14 +37,14 @@ static void locate(const export_t *export, event_t *event, int32_t stream, uint3
 void event_locate(const export_t *export, event_t *event)
 {
     const dbp_item_t *item = &event->item;
-    if (item->kind == DBP_SPAN)
+    if (item->kind == DBP_ITEM_SPAN)
         locate(export, event, item->span.stream, item->span.type, item->span.begin, item->span.end);
-    else if (item->kind == DBP_MARK)
+    else if (item->kind == DBP_ITEM_MARK)
         locate(export, event, item->mark.stream, item->mark.type, item->mark.time, item->mark.time);
-    else if (item->kind == DBP_SAMPLE)
+    else if (item->kind == DBP_ITEM_SAMPLE)
         locate(export, event, item->sample.stream, item->sample.type, item->sample.time,
                item->sample.time);
-    else if (item->kind == DBP_GAP)
+    else if (item->kind == DBP_ITEM_GAP)
         locate(export, event, item->gap.stream, export->types.count - 1, item->gap.begin,
                item->gap.end);
 }
@@ -124,12 +124,12 @@ const event_t *store_next(export_t *export)
         pp_progress("writing", (double)event->sequence / (double)store->nb_events);
     event->paths = 0;
     event->counters = NULL;
-    if (event->item.kind == DBP_GAP) {
+    if (event->item.kind == DBP_ITEM_GAP) {
         event->begin = MIN(MAX(event->begin, export->begin), export->end);
         event->end = MIN(MAX(event->end, event->begin), export->end);
-    } else if (event->item.kind == DBP_SPAN && event->place.unfinished) {
+    } else if (event->item.kind == DBP_ITEM_SPAN && event->place.unfinished) {
         event->end = store->rank_ends[export->streams.items[event->stream].rank];
-    } else if (event->item.kind == DBP_SPAN) {
+    } else if (event->item.kind == DBP_ITEM_SPAN) {
         const int64_t *counters = seek_row(export, &store->counters, event->item.span.row);
         event->counters = counters ? counters + 1 : NULL;
         event->paths = find_paths(export, event->item.span.row);
@@ -142,7 +142,8 @@ const link_end_t *store_next_link(export_t *export)
     struct store *store = export->store;
     const event_t *event = &store->event;
     link_end_t *end = &store->link_end;
-    if (event->item.kind != DBP_SPAN || !seek_row(export, &store->link_ends, event->item.span.row))
+    if (event->item.kind != DBP_ITEM_SPAN ||
+        !seek_row(export, &store->link_ends, event->item.span.row))
         return NULL;
     memcpy(end, store->link_ends.next, sizeof *end);
     advance(export, &store->link_ends);

@@ -17,7 +17,6 @@ struct store {
     uint64_t nb_events;
     by_row_t counters, link_ends;
     int64_t *rank_ends;
-    pp_names_t causes; /* of gaps, whose stored items point here */
 
     event_t event;
     link_end_t link_end;

@@ -121,8 +121,9 @@ static void write_slice(writer_t *writer, const event_t *event)
 {
     const dbp_type_t *type = writer->export->types.items[event->type].definition;
     attribute_cursor_t cursor = {.export = writer->export, .event = event};
-    open_event(writer, event->item.kind == DBP_SPAN ? "X" : "i", type->name, event, event->begin);
-    if (event->item.kind == DBP_SPAN)
+    open_event(writer, event->item.kind == DBP_ITEM_SPAN ? "X" : "i", type->name, event,
+               event->begin);
+    if (event->item.kind == DBP_ITEM_SPAN)
         put_time(writer, "dur", (uint64_t)event->end - event->begin);
     else
         json_string(&writer->json, "s", "t");
@@ -159,11 +160,11 @@ static void write_chrome(export_t *export, FILE *out)
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", out);
     describe_tracks(&writer);
     for (const event_t *event; (event = store_next(export));) {
-        if (event->item.kind == DBP_SAMPLE) {
+        if (event->item.kind == DBP_ITEM_SAMPLE) {
             open_event(&writer, "C", export->types.items[event->type].definition->name, event,
                        event->begin);
             close_with(&writer, "value", sample_value(&event->item.sample));
-        } else if (event->item.kind != DBP_LINK) {
+        } else if (event->item.kind != DBP_ITEM_LINK) {
             write_slice(&writer, event);
             write_rates(&writer, event);
         }

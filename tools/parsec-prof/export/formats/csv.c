@@ -125,14 +125,14 @@ static void write_link(writer_t *writer, const event_t *event)
 
 static const table_t tables[] = {
     {"events", "event,node_id,stream_id,end_stream_id,taskpool_id,type,begin,end,duration,flags,id",
-     DBP_SPAN, write_span},
-    {"marks", "node_id,stream_id,taskpool_id,type,time,flags,id", DBP_MARK, write_mark},
-    {"samples", "node_id,stream_id,type,time,value", DBP_SAMPLE, write_sample},
-    {"gaps", "node_id,stream_id,type,begin,end,count,cause", DBP_GAP, write_gap},
+     DBP_ITEM_SPAN, write_span},
+    {"marks", "node_id,stream_id,taskpool_id,type,time,flags,id", DBP_ITEM_MARK, write_mark},
+    {"samples", "node_id,stream_id,type,time,value", DBP_ITEM_SAMPLE, write_sample},
+    {"gaps", "node_id,stream_id,type,begin,end,count,cause", DBP_ITEM_GAP, write_gap},
     {"links",
      "from,to,kind,bytes,from_node_id,from_taskpool_id,from_type,from_id,from_time,"
      "to_node_id,to_taskpool_id,to_type,to_id,to_time",
-     DBP_LINK, write_link},
+     DBP_ITEM_LINK, write_link},
 };
 
 static const table_t *find_table(const char *name)
@@ -159,17 +159,17 @@ static void add_column(writer_t *writer, uint32_t key)
 static void add_columns(writer_t *writer, dbp_item_kind_t kind)
 {
     const export_t *export = writer->export;
-    if (kind == DBP_SPAN)
+    if (kind == DBP_ITEM_SPAN)
         add_column(writer, KEY_STATE);
     for (size_t i = 0; i < export->types.count; i++) {
         const export_type_t *type = &export->types.items[i];
-        if (!(kind == DBP_SPAN ? type->in_spans : kind == DBP_MARK && type->in_marks))
+        if (!(kind == DBP_ITEM_SPAN ? type->in_spans : kind == DBP_ITEM_MARK && type->in_marks))
             continue;
         for (uint32_t slot = 0; slot < 2 * type->definition->nb_fields; slot++)
-            if (slot % 2 == 0 || (kind == DBP_SPAN && type->carries_both))
+            if (slot % 2 == 0 || (kind == DBP_ITEM_SPAN && type->carries_both))
                 add_column(writer, type->keys[slot]);
     }
-    for (uint32_t i = 0; kind == DBP_SPAN && i < export->nb_counters; i++)
+    for (uint32_t i = 0; kind == DBP_ITEM_SPAN && i < export->nb_counters; i++)
         add_column(writer, export->counter_keys[i]);
 }
 

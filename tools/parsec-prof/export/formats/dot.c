@@ -136,9 +136,9 @@ static void write_dot(export_t *export, FILE *out)
           "  edge [fontname=Helvetica, fontsize=9, color=gray40];\n",
           out);
     for (const event_t *event; (event = store_next(export));) {
-        if (event->item.kind == DBP_SPAN)
+        if (event->item.kind == DBP_ITEM_SPAN)
             write_node(&writer, event);
-        else if (event->item.kind == DBP_LINK)
+        else if (event->item.kind == DBP_ITEM_LINK)
             write_edge(&writer, &event->item.link);
     }
     enter_cluster(&writer, -1);

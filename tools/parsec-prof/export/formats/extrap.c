@@ -131,7 +131,7 @@ static bool add_group(study_t *study, const point_group_t *group, const char *ou
     for (size_t i = 0; worked && i < dbp_inputs_nb_runs(inputs); i++) {
         dbp_run_t *run = NULL;
         worked = dbp_run_open(inputs, i, &run) == 0 &&
-                 add_run(study, run, group->point, dbp_inputs_path(inputs, i));
+                 add_run(study, run, group->point, dbp_inputs_path(inputs, i, 0));
         dbp_run_close(run);
     }
     dbp_inputs_free(inputs);

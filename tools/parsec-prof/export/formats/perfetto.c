@@ -247,7 +247,8 @@ static void write_slice(writer_t *writer, const event_t *event)
     export_t *export = writer->export;
     uint64_t track = viewer_tid(export, event->lane);
     attribute_cursor_t cursor = {.export = export, .event = event};
-    open_event(writer, event->item.kind == DBP_SPAN ? SLICE_BEGIN : INSTANT, track, event->begin);
+    open_event(writer, event->item.kind == DBP_ITEM_SPAN ? SLICE_BEGIN : INSTANT, track,
+               event->begin);
     put_uint(writer, EVENT_NAME_IID, event->type + 1);
     put_uint(writer, EVENT_CATEGORY, export->types.items[event->type].definition->role + 1);
     for (attribute_t attribute; attribute_next(&cursor, &attribute);)
@@ -263,7 +264,7 @@ static void write_slice(writer_t *writer, const event_t *event)
         annotate(writer, &(attribute_t){KEY_BYTES, VALUE_UINT, .natural = end->bytes});
     }
     send_packet(writer);
-    if (event->item.kind == DBP_SPAN) {
+    if (event->item.kind == DBP_ITEM_SPAN) {
         open_event(writer, SLICE_END, track, event->end);
         send_packet(writer);
     }
@@ -273,7 +274,7 @@ static void write_event(writer_t *writer, const event_t *event)
 {
     const export_t *export = writer->export;
     const export_stream_t *stream = &export->streams.items[event->stream];
-    if (event->item.kind == DBP_SAMPLE) {
+    if (event->item.kind == DBP_ITEM_SAMPLE) {
         uint64_t track =
             counter_track(writer, viewer_pid(export, stream->rank), event->type, false);
         write_value(writer, track, event->begin, sample_value(&event->item.sample));
@@ -297,7 +298,7 @@ static void write_perfetto(export_t *export, FILE *out)
     intern_names(&writer);
     describe_tracks(&writer);
     for (const event_t *event; (event = store_next(export));)
-        if (event->item.kind != DBP_LINK)
+        if (event->item.kind != DBP_ITEM_LINK)
             write_event(&writer, event);
     pp_array_free(&writer.packet.bytes);
     pp_map_free(&writer.counter_tracks);

@@ -42,7 +42,7 @@ static void write_span(content_t *content, const event_t *event, bool with_attri
                          (paths & ON_CRITICAL_PATH ? SPAN_CRITICAL : 0) |
                          (paths & ON_REAL_PATH ? SPAN_TAKEN : 0) |
                          (event->place.unfinished ? SPAN_UNFINISHED : 0) |
-                         (event->item.kind == DBP_MARK ? SPAN_MARK : 0));
+                         (event->item.kind == DBP_ITEM_MARK ? SPAN_MARK : 0));
     records_int(&content->records, begin - content->last_begin);
     buffer_uint(out, plan_time(plan, event->end) - begin);
     size_t start = out->bytes.count;
@@ -120,11 +120,11 @@ bool content_gather(content_t *content, export_t *export, unsigned attempt, size
         return false;
     store_rewind(export);
     for (const event_t *event; records_pack(records, false) && (event = store_next(export));) {
-        if (event->item.kind == DBP_SAMPLE)
+        if (event->item.kind == DBP_ITEM_SAMPLE)
             charts_add_sample(&content->charts, event, records);
-        else if (event->item.kind == DBP_LINK)
+        else if (event->item.kind == DBP_ITEM_LINK)
             add_link(content, &event->item.link);
-        else if (event->item.kind == DBP_GAP)
+        else if (event->item.kind == DBP_ITEM_GAP)
             add_gap(content, event);
         else
             add_span(content, event);

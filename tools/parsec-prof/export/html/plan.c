@@ -149,7 +149,7 @@ const track_t *plan_track(const plan_t *plan, const event_t *event)
 
 uint32_t track_line(const track_t *track, const event_t *event)
 {
-    if (event->item.kind == DBP_MARK)
+    if (event->item.kind == DBP_ITEM_MARK)
         return track->nb_depths + track->nb_lanes;
     if (event->place.lane)
         return track->nb_depths + MIN(event->place.lane, track->nb_lanes) - 1;
