@@ -10,12 +10,17 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
+
+enum { PATIENCE_S = 3 };
 
 uint64_t parsec_prof_pins_hooks;
 
 static struct {
-    pthread_mutex_t lock; /* taken before the workers' lock, and both before the recorder's */
-    unsigned users;
+    pthread_mutex_t lock;   /* taken before the workers' lock, and both before the recorder's */
+    atomic_bool is_overdue; /* someone has given up waiting for its holder */
+    atomic_uint users;
+    bool is_running;
     bool ends_at_exit;
     bool holds_filter;
     atomic_bool has_regions;
@@ -27,14 +32,35 @@ static struct {
 /* Set while this thread holds `pins.lock`. */
 static PP_THREAD_LOCAL bool is_inside;
 
-static void lock(void)
+static bool wait_for_lock(void)
 {
-    is_inside = true;
-    pthread_mutex_lock(&pins.lock);
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += pins.is_overdue ? 0 : PATIENCE_S;
+    if (pthread_mutex_timedlock(&pins.lock, &deadline) == 0)
+        return true;
+    if (!atomic_exchange(&pins.is_overdue, true))
+        parsec_prof_warn(
+            "another thread has been starting or ending PINS for %d s, and may be "
+            "waiting to load a library; until it is done, tasks and regions are missed",
+            PATIENCE_S);
+    return false;
+}
+
+/* The holder runs modules and loads libraries, so it may be waiting for the caller: for a module's
+ * callback, or for a library's constructor, which has the dynamic loader's lock. Hence this can
+ * fail. */
+static bool lock(void)
+{
+    if (is_inside)
+        return false;
+    is_inside = true; /* also for a warning handler that has regions */
+    return is_inside = wait_for_lock();
 }
 
 static void unlock(void)
 {
+    pins.is_overdue = false;
     pthread_mutex_unlock(&pins.lock);
     is_inside = false;
 }
@@ -101,6 +127,7 @@ static int start_recorder(bool needs_trace)
 
 static int start(unsigned flags)
 {
+    pins.is_running = true;
     pins.status = 0;
     note(pp_pins_select(flags, &pins.selection));
     note(start_recorder(pins.selection.needs_trace));
@@ -123,30 +150,45 @@ static int start(unsigned flags)
 int parsec_prof_pins_init(unsigned flags)
 {
     PP_KEEP_ERRNO;
-    lock();
-    int status = pins.users++ == 0 ? start(flags) : parsec_prof_init();
-    unlock();
+    pins.users++;
+    bool is_locked = lock();
+    int status = is_locked && !pins.is_running ? start(flags) : parsec_prof_init();
+    if (is_locked)
+        unlock();
+    else if (!is_inside)
+        return pp_fail(EBUSY, "another thread is still starting or ending PINS");
     if (flags > PARSEC_PROF_PINS_BESIDE_PARSEC)
         return pp_fail(EINVAL, "parsec_prof_pins_init() ignores unknown flags (%#x)", flags);
     return status;
 }
 
-static int stop(void)
+/* False if there was none. */
+static bool drop_user(void)
 {
-    if (--pins.users == 0) {
-        pp_profiler_hooks = 0;
-        stop_modules();
+    unsigned users = pins.users;
+    while (users > 0 && !atomic_compare_exchange_weak(&pins.users, &users, users - 1)) {
     }
-    return parsec_prof_fini();
+    return users > 0;
+}
+
+static void stop(void)
+{
+    pins.is_running = false;
+    pp_profiler_hooks = 0;
+    stop_modules();
 }
 
 int parsec_prof_pins_fini(void)
 {
     PP_KEEP_ERRNO;
-    lock();
-    int status = pins.users > 0 ? stop() : 0;
-    unlock();
-    return status;
+    if (!drop_user())
+        return 0;
+    if (pins.users == 0 && lock()) {
+        if (pins.users == 0)
+            stop();
+        unlock();
+    }
+    return parsec_prof_fini(); /* without the lock, as a slow disk can hold it up */
 }
 
 /* If that starts nothing it is undone, so that a later call of the host's is still the first. */
@@ -154,17 +196,19 @@ static void start_unasked(void)
 {
     pins.users++;
     start(pp_parsec_is_linked() ? PARSEC_PROF_PINS_BESIDE_PARSEC : 0);
-    if (!pp_gate_had_listeners())
-        stop();
+    if (pp_gate_had_listeners())
+        return;
+    drop_user();
+    stop();
+    parsec_prof_fini();
 }
 
 bool pp_pins_start_for_regions(void)
 {
     if (pins.has_regions)
         return true;
-    if (is_inside)
+    if (!lock())
         return false;
-    lock();
     if (!pins.has_regions) {
         if (!pp_gate_had_listeners() && !pp_trace_has_users())
             start_unasked();
@@ -185,6 +229,7 @@ static void before_fork(void)
 static void in_child(void)
 {
     pins.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    pins.is_overdue = pins.is_running = false;
     pins.users = 0;
     pp_profiler_hooks = 0;
     pins.holds_filter = false;

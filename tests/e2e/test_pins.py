@@ -1,11 +1,12 @@
 """Selecting and loading modules, the order of their callbacks, and task_profiler."""
 
+import errno
 import shutil
 from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, run
-from pins_tools import Trace, files, host, messages, needs_prof2h5
+from pins_tools import Trace, files, host, mca, messages, needs_prof2h5
 
 ECHO = {"pins": "echo", "pins_path": BUILD / "tests"}
 TASK = "begin T 1; end T 1"
@@ -92,6 +93,13 @@ def test_a_file_that_is_no_usable_module_is_explained(definition, complaint):
     assert complaint in result.stderr and "modules/pins_odd.so" in result.stderr
     listing = run("parsec-prof", "params", "--mca", "pins_path", "modules", "odd").stdout
     assert "Module odd (unusable)" in listing and complaint in " ".join(listing.split())
+
+
+def test_a_constructor_does_not_deadlock_with_a_start_that_loads_a_module():
+    result = run("pins_constructor_host", BUILD / "tests/constructor.so",
+                 *mca(pins="missing,print_steals"), timeout=60)
+    assert result.stdout == f"init: {-errno.EBUSY}\nafter one fini: 1\nafter both: 0\n"
+    assert result.stderr.count("may be waiting to load a library") == 1
 
 
 def test_callbacks_come_in_order():

@@ -9,6 +9,14 @@ add_library(pins_echo MODULE echo.c)
 target_link_libraries(pins_echo PRIVATE pp_module_support)
 set(test_libraries pins_echo)
 
+parsec_prof_test_program(pins_constructor_host SOURCES constructor.c
+  LIBRARIES parsec_prof Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(pins_constructor_host PRIVATE IS_PROGRAM)
+set_target_properties(pins_constructor_host PROPERTIES ENABLE_EXPORTS ON)
+add_library(constructor MODULE constructor.c)
+target_link_libraries(constructor PRIVATE parsec_prof)
+list(APPEND test_libraries constructor)
+
 # A host that uses PAPI itself, with counters of its own in PAPI's sde component.
 find_library(SDE_LIBRARY sde HINTS ${PAPI_LIBRARY_DIRS})
 if(PAPI_FOUND AND SDE_LIBRARY)
@@ -26,6 +34,6 @@ endif()
 
 set_target_properties(${test_libraries} PROPERTIES PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-foreach(program pins_host test_pins_life)
+foreach(program pins_host pins_constructor_host test_pins_life)
   add_dependencies(${program} pins_modules ${test_libraries})
 endforeach()

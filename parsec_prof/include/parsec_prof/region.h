@@ -74,7 +74,8 @@ typedef struct parsec_prof_region_spec {
 
 /* Defines a region, and returns its handle: the key of its type, which is positive. A name is one
  * region, and its first definition is the one that the filters judge. -EAGAIN means that the
- * recorder itself is running on this thread, as when it calls an instrumented malloc(). */
+ * recorder itself is running on this thread, as when it calls an instrumented malloc(), or that
+ * another thread is still starting it. */
 PARSEC_PROF_API int parsec_prof_region_define(const parsec_prof_region_spec_t *spec);
 
 static inline int parsec_prof_region(const char *name)
