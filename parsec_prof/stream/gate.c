@@ -96,6 +96,7 @@ static void end_pause(uint32_t kinds)
 void pp_gate_open(void)
 {
     madvise(&pp_gate, sizeof pp_gate, MADV_WIPEONFORK);
+    pp_poke(&pp_gate.trace, pp_gate.trace + 1);
     pp_gate_want_regions();
     if (paused.is_wanted)
         begin_pause();

@@ -15,6 +15,7 @@
 /* On a page of its own, which the kernel wipes in a child, even one made without fork(). */
 typedef struct {
     _Alignas(PP_MAX_PAGE) uint32_t kinds; /* a bit for each pp_kind_t; 0 outside a trace */
+    uint32_t trace;                       /* counts the openings */
 } pp_gate_t;
 
 extern pp_gate_t pp_gate __attribute__((visibility("hidden")));

@@ -175,6 +175,25 @@ static void only_what_cannot_matter_is_ignored(void **state)
     assert_int_equal(parsec_prof_region_push_scope(parsec_prof_region("excluded")), 0);
 }
 
+static void a_region_does_not_end_in_a_later_trace(void **state)
+{
+    parsec_prof_task_t fiber =
+        parsec_prof_task_make(parsec_prof_task_class("fiber", NULL), 0, 0, 0);
+    assert_int_equal(parsec_prof_region_begin("outer"), 0);
+    parsec_prof_pause();
+    parsec_prof_task_begin(&fiber);
+    parsec_prof_resume();
+    assert_int_equal(parsec_prof_region_begin("inner"), 0);
+    assert_int_equal(stop(state), 0);
+    assert_int_equal(start(state), 0);
+    parsec_prof_task_suspend(&fiber);
+    assert_int_equal(parsec_prof_region_begin("new"), 0);
+    assert_int_equal(parsec_prof_region_end("new"), 0);
+    assert_int_equal(parsec_prof_region_end("outer"), PARSEC_PROF_SKIPPED);
+    assert_int_equal(count_events(), 2);
+    assert_int_equal(nb_warnings, 0);
+}
+
 int main(void)
 {
     char name[64];
@@ -191,7 +210,8 @@ int main(void)
                                        TEST(threads_agree_on_names),
                                        TEST(many_fibers_keep_their_regions),
                                        TEST(regions_past_the_deepest_are_skipped),
-                                       TEST(only_what_cannot_matter_is_ignored)};
+                                       TEST(only_what_cannot_matter_is_ignored),
+                                       TEST(a_region_does_not_end_in_a_later_trace)};
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     rmdir(folder);
     return failures;

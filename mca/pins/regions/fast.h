@@ -14,7 +14,7 @@
 
 /* Functions of their own, so that a region that is not recorded saves no registers. */
 int pp_region_begin_plainly(int region);
-int pp_region_end_plainly(int region, uint64_t id);
+int pp_region_end_plainly(const pp_region_frame_t *frame);
 int pp_region_begin_fully(int region);
 int pp_region_end_fully(int region);
 
@@ -48,7 +48,7 @@ PP_INLINE int pp_region_pop(int region)
     if (pp_unlikely(top->type != region || top->flags > PP_FRAME_RECORDED))
         return pp_region_end_fully(region);
     pp_regions.top = top - 1;
-    return top->flags ? pp_region_end_plainly(region, top->id) : PARSEC_PROF_SKIPPED;
+    return top->flags ? pp_region_end_plainly(top) : PARSEC_PROF_SKIPPED;
 }
 
 #endif

@@ -18,6 +18,7 @@ typedef struct {
     int32_t type;
     uint32_t flags;
     uint64_t id;
+    uint32_t trace; /* pp_gate.trace at its begin: it does not end in a later one */
     int32_t absent; /* if it is blamed: a region that is not open below it */
 } pp_region_frame_t;
 
@@ -59,7 +60,8 @@ void pp_regions_forget_parked(void);
 
 /* ---- life.c of PINS ---- */
 
-/* Starts PINS if the host has started nothing. False if the caller is in the middle of that. */
+/* Starts PINS if the host has started nothing. False if that is under way, and cannot be waited
+ * for. */
 bool pp_pins_start_for_regions(void);
 
 #endif

@@ -97,7 +97,7 @@ int pp_region_open(int region, uint32_t verdict, uint64_t id, unsigned kind)
 {
     if (!has_room())
         return overflow();
-    pp_region_frame_t frame = {region, verdict, id, 0};
+    pp_region_frame_t frame = {region, verdict, id, pp_peek(&pp_gate.trace), 0};
     if ((verdict & PP_TYPE_LEFT_OUT) != PP_TYPE_UNLISTED) {
         frame.flags |= PP_FRAME_SHOWN;
         tell_modules(&frame, false, false);
@@ -111,11 +111,16 @@ int pp_region_open(int region, uint32_t verdict, uint64_t id, unsigned kind)
     return status;
 }
 
+static inline bool is_of_this_trace(const pp_region_frame_t *frame)
+{
+    return frame->trace == pp_peek(&pp_gate.trace);
+}
+
 int pp_region_close(unsigned kind)
 {
     pp_region_frame_t frame = *pp_regions.top--;
     int status = PARSEC_PROF_SKIPPED;
-    if (frame.flags & (PP_FRAME_RECORDED | PP_FRAME_DROPPED))
+    if (frame.flags & (PP_FRAME_RECORDED | PP_FRAME_DROPPED) && is_of_this_trace(&frame))
         status = pp_emit_anyway(NULL, frame.flags & PP_FRAME_RECORDED ? frame.type : -ENOBUFS,
                                 PARSEC_PROF_NO_TASKPOOL, frame.id, NULL, kind);
     pp_scopes_step(frame.flags, -1);
@@ -177,13 +182,18 @@ int pp_region_begin_plainly(int region)
     frame->type = region;
     frame->flags = PP_FRAME_RECORDED;
     frame->id = id;
+    frame->trace = pp_peek(&pp_gate.trace);
     pp_event_t event = {PP_BEGIN, region, PARSEC_PROF_NO_TASKPOOL, 0, id, NULL, NULL};
     return pp_likely(pp_record_quickly(pp_bound_stream, event, true)) ? 0
                                                                       : begin_slowly(region, id);
 }
 
-int pp_region_end_plainly(int region, uint64_t id)
+int pp_region_end_plainly(const pp_region_frame_t *frame)
 {
+    if (pp_unlikely(!is_of_this_trace(frame)))
+        return PARSEC_PROF_SKIPPED;
+    int region = frame->type;
+    uint64_t id = frame->id;
     pp_event_t event = {PP_END, region, PARSEC_PROF_NO_TASKPOOL, 0, id, NULL, NULL};
     if (pp_likely(pp_record_quickly(pp_bound_stream, event, true)))
         return 0;
