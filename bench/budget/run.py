@@ -6,11 +6,13 @@ from collections import Counter
 from functools import partial
 from typing import Dict
 
-from common import in_turn, run, scratch, show
+from common import BUILD, in_turn, run, scratch, show
 
 STEPS = 2000
 PROGRAMS = {"bench_budget": "Tiny functions that each wait for the one before",
-            "bench_budget_independent": "Tiny functions that are independent"}
+            "bench_budget_independent": "Tiny functions that are independent",
+            "bench_refine": "The first, with -finstrument-functions in place of regions",
+            "bench_refine_independent": "The second, with -finstrument-functions"}
 CALLS = {"weight": 8191, "residual": 3 * 8191, "blend": 2 * 8191}  # in each step
 HOT_SPOTS = ("assemble", "solve", "smooth")
 
@@ -21,7 +23,7 @@ def compare_trace(path: str, own: Dict[str, float]) -> Dict[str, float]:
     times: "Counter[str]" = Counter()
     for line in run("dbpreader", "dump", "--json", path).output.splitlines():
         item = json.loads(line)
-        if item["item"] == "span":
+        if item["item"] == "span" and item["type"] in (*CALLS, *HOT_SPOTS):
             counts[item["type"]] += 1
             times[item["type"]] += item["end"] - item["begin"]
         elif item["item"] == "gap" and item.get("type") in CALLS:
@@ -36,6 +38,8 @@ def measure(program: str, traced: bool, budget: str = "none") -> Dict[str, float
     with scratch() as folder:
         env = {"PARSEC_MCA_profile_filename": f"{folder}/bench" if traced else "<none>",
                "PARSEC_MCA_profile_budget": budget}
+        if traced and "refine" in program:
+            env["LD_PRELOAD"] = str(BUILD / "lib/libparsec_prof_functions.so")
         result = run(program, STEPS, env=env)
         figures = {pair.split("=")[0]: float(pair.split("=")[1]) for pair in result.output.split()}
         if budget != "none":

@@ -20,13 +20,27 @@ static inline void set_busy(uintptr_t sp)
     pp_compiler_fence();
 }
 
-static inline void push(const call_t *call, int region)
+/* A throttled call needs no frame, unless its exit would be taken for that of the top one. */
+static inline bool may_lack_frame(uintptr_t function)
 {
-    *++stack.top = (frame_t){*call, region};
-    parsec_prof_region_push(region);
+    return stack.top->call.function != function;
 }
 
-static int region_of(uintptr_t function)
+/* `entry` is the table's. */
+static inline void push(const call_t *call, int entry)
+{
+    int region = entry & ~FUNCTION_COUNTED;
+    if (pp_unlikely(!may_lack_frame(call->function))) {
+        parsec_prof_region_push(region);
+    } else if (pp_unlikely(!parsec_prof_region_push_scope(region))) {
+        if (entry == region)
+            table_mark_counted(call->function);
+        return;
+    }
+    *++stack.top = (frame_t){*call, region};
+}
+
+static int entry_of(uintptr_t function)
 {
     int region = table_find(function);
     if (region == FUNCTION_NEW && !table_is_full() &&
@@ -46,9 +60,9 @@ OUT_OF_LINE void enter_slowly(uintptr_t function, const void *site, const void *
     stack.handler = machine_is_handler(site) ? function : 0;
     if (stack.handler)
         return;
-    int region = region_of(function);
-    if (region > 0 && stack_prepare(&call))
-        push(&call, region);
+    int entry = entry_of(function);
+    if (entry > 0 && stack_prepare(&call))
+        push(&call, entry);
     set_busy(0);
 }
 
@@ -59,10 +73,10 @@ OUT_OF_LINE void enter(uintptr_t function, const void *site, const void *from, u
         return;
     if (pp_likely(!stack.busy)) {
         set_busy(sp);
-        int region = table_find(function);
-        bool is_usual = region > 0 && stack.top < stack.limit && stack_top_made(&call);
+        int entry = table_find(function);
+        bool is_usual = entry > 0 && stack.top < stack.limit && stack_top_made(&call);
         if (pp_likely(is_usual))
-            push(&call, region);
+            push(&call, entry);
         set_busy(0);
         if (pp_likely(is_usual))
             return;
@@ -99,14 +113,29 @@ OUT_OF_LINE void leave(uintptr_t function, const void *site, const void *from, u
     set_busy(0);
 }
 
+/* The region of a call that may have no frame, or 0. */
+static inline int frameless_region(uintptr_t function)
+{
+    int entry = table_find(function);
+    bool is_frameless = entry > FUNCTION_COUNTED && !stack.busy && may_lack_frame(function);
+    return is_frameless ? entry - FUNCTION_COUNTED : 0;
+}
+
+static inline bool counts_itself(uintptr_t function)
+{
+    int region = frameless_region(function);
+    return region && parsec_prof_scope_counts_(region, pp_peek(&parsec_prof_regions_on));
+}
+
 void __cyg_profile_func_enter(void *function, void *site)
 {
-    if (pp_unlikely(!table_dismisses((uintptr_t)function)))
+    if (pp_unlikely(!table_dismisses((uintptr_t)function)) && !counts_itself((uintptr_t)function))
         enter(THIS_CALL(function, site));
 }
 
 void __cyg_profile_func_exit(void *function, void *site)
 {
-    if (pp_unlikely(!table_dismisses((uintptr_t)function)))
+    if (pp_unlikely(!table_dismisses((uintptr_t)function)) &&
+        !frameless_region((uintptr_t)function))
         leave(THIS_CALL(function, site));
 }

@@ -12,6 +12,9 @@ enum { TABLE_SLOTS = 1 << 19 };
 /* In place of a region. */
 enum { FUNCTION_NEW = 0, FUNCTION_IGNORED = -1 };
 
+/* Added to a region: some call of the function has only been counted, and so has no frame. */
+enum { FUNCTION_COUNTED = 1 << 30 };
+
 /* The key is 0 in a free slot, the address of a function that is ignored, and the complement of
  * any other's. So one comparison dismisses a call that the filter leaves out. */
 typedef struct {
@@ -44,13 +47,20 @@ static inline slot_t *table_slot(uintptr_t function)
     }
 }
 
-/* A region, FUNCTION_IGNORED or FUNCTION_NEW. Relaxed: the recorder orders what is behind a
- * handle. The key is read again, as another function may just have taken a free slot. */
+/* A region, perhaps with FUNCTION_COUNTED, or what is in its place. Relaxed: the recorder orders
+ * what is behind a handle. The key is read again, as another function may just have taken a free
+ * slot. */
 static inline int table_find(uintptr_t function)
 {
     const slot_t *slot = table_slot(function);
     uintptr_t key = pp_peek(&slot->key);
     return key == ~function ? pp_peek(&slot->region) : key == function ? FUNCTION_IGNORED : 0;
+}
+
+/* For a function that has a region. */
+static inline void table_mark_counted(uintptr_t function)
+{
+    __atomic_fetch_or(&table_slot(function)->region, FUNCTION_COUNTED, __ATOMIC_RELAXED);
 }
 
 bool table_is_full(void);

@@ -134,6 +134,14 @@ def test_the_budget_keeps_exact_counts():
     assert counts["gap", "leaf"] > 0 and counts["gap", "leaf"] + counts["span", "leaf"] == 3000000
 
 
+def test_throttled_calls_do_not_end_a_recorded_call_of_their_function(builder):
+    record(builder("cases.c"), "rally", profile_budget="0.01%", profile_buffer_size="64K")
+    found = paths()
+    counted = sum(item["count"] for item in items() if item["item"] == "gap")
+    assert found["main/ping/large_frame"] == found["main/ping/pong"] == 1
+    assert counted > 2000000 and counted + found["main/ping/pong/ping"] == 4000000
+
+
 def test_regions_and_a_linked_library(builder):
     if "san" in run("ldd", BACKEND).stdout.replace(str(BUILD), ""):
         pytest.skip("the recorder needs a sanitizer's runtime")

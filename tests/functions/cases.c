@@ -201,6 +201,30 @@ UNSEEN void busy(void)
         leaf();
 }
 
+APART void ping(int turns);
+
+APART void pong(int turns)
+{
+    for (int i = 0; i < turns; i++)
+        ping(0);
+}
+
+/* Its outermost call is recorded, and lasts while the others come to be throttled. */
+APART void ping(int turns)
+{
+    if (!turns)
+        return;
+    pong(turns);
+    for (int i = 0; i < turns; i++)
+        ping(0);
+    large_frame();
+}
+
+UNSEEN void rally(void)
+{
+    ping(2000000);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -208,7 +232,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } cases[] = {{"nest", nest},       {"deep", deep},       {"jumps", jumps},   {"quit", quit},
                  {"threads", threads}, {"signals", signals}, {"fibers", fibers}, {"forks", forks},
-                 {"plugins", plugins}, {"busy", busy}};
+                 {"plugins", plugins}, {"busy", busy},       {"rally", rally}};
     arguments = argv;
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(argv[1], cases[i].name) == 0)
