@@ -146,20 +146,20 @@ int parsec_prof_flush(void)
     return status;
 }
 
-int parsec_prof_stats(parsec_prof_stats_t *stats)
+int parsec_prof_trace_stats(parsec_prof_stats_t *stats)
 {
     if (!stats || stats->size < sizeof *stats)
         return pp_fail(EINVAL, "the statistics must start with their own size");
     pp_lock(PP_LOCK_TRACE);
     if (pp_writer)
         pp_writer_stats(pp_writer, &recorder.stats);
-    recorder.stats.size = stats->size;
+    recorder.stats.size = sizeof *stats;
     *stats = recorder.stats;
     pp_unlock(PP_LOCK_TRACE);
     return 0;
 }
 
-int parsec_prof_path(char *buffer, size_t size)
+int parsec_prof_trace_path(char *buffer, size_t size)
 {
     pp_lock(PP_LOCK_TRACE);
     int length = snprintf(buffer, buffer ? size : 0, "%s", recorder.path);

@@ -119,7 +119,7 @@ int main(int argc, char **argv)
 
     /* A time means nothing if its events were turned away. */
     parsec_prof_stats_t stats = {.size = sizeof stats};
-    if (parsec_profiling_fini() < 0 || parsec_prof_stats(&stats) < 0 ||
+    if (parsec_profiling_fini() < 0 || parsec_prof_trace_stats(&stats) < 0 ||
         stats.written < 4ull * TURNS * SPANS * 2 * 2) {
         fprintf(stderr, "only %llu events were written\n", (unsigned long long)stats.written);
         return 1;

@@ -60,7 +60,8 @@ int main(int argc, char **argv)
     }
     parsec_prof_stats_t stats = {.size = sizeof stats};
     uint64_t expected = parsec_prof_is_on() ? count * ROUNDS * 2 : 0;
-    if (parsec_prof_pins_fini() < 0 || parsec_prof_stats(&stats) < 0 || stats.written < expected) {
+    if (parsec_prof_pins_fini() < 0 || parsec_prof_trace_stats(&stats) < 0 ||
+        stats.written < expected) {
         fputs("bench_pins: not every task was recorded\n", stderr);
         return 1;
     }

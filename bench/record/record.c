@@ -144,7 +144,7 @@ int main(int argc, char **argv)
         reading += middle - start;
     }
     parsec_prof_stats_t stats = {.size = sizeof stats};
-    if (parsec_prof_fini() < 0 || parsec_prof_stats(&stats) < 0)
+    if (parsec_prof_fini() < 0 || parsec_prof_trace_stats(&stats) < 0)
         return 1;
     double events = (double)(2 * spans * SLICES * nb_streams);
     double process_cpu = (double)pp_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);

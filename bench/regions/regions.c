@@ -74,7 +74,7 @@ int main(int argc, char **argv)
         loads[turn % count].time += parsec_prof_now() - start;
     }
     parsec_prof_stats_t stats = {.size = sizeof stats};
-    if (parsec_prof_pins_fini() < 0 || parsec_prof_stats(&stats) < 0)
+    if (parsec_prof_pins_fini() < 0 || parsec_prof_trace_stats(&stats) < 0)
         return 1;
     double events = (double)(2 * spans * SLICES);
     for (size_t i = 0; i < count; i++)

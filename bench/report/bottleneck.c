@@ -134,7 +134,7 @@ static int on_a_pool(void (*program)(pool_t *))
 
 int main(int argc, char **argv)
 {
-    parsec_prof_param_args(&argc, argv);
+    parsec_prof_param_take_args(&argc, argv);
     const char *name = argc == 2 ? argv[1] : "";
     if (!strcmp(name, "chain") || !strcmp(name, "tiny"))
         return on_a_pool(*name == 'c' ? run_chain : run_tiny);

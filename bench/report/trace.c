@@ -35,9 +35,9 @@ static tile_t *tile(const run_t *run, int m, int n)
 static void add_span(parsec_prof_stream_t *stream, parsec_prof_span_t span, uint64_t begin,
                      uint64_t end, const void *payload)
 {
-    parsec_prof_stream_time(stream, begin);
+    parsec_prof_stream_set_time(stream, begin);
     span = parsec_prof_begin(stream, span.type, span.taskpool, span.id, payload);
-    parsec_prof_stream_time(stream, end);
+    parsec_prof_stream_set_time(stream, end);
     parsec_prof_end(stream, span, NULL);
 }
 
@@ -99,7 +99,7 @@ int main(int argc, char **argv)
         run.streams[i] = parsec_prof_stream_open("worker", PARSEC_PROF_STREAM_WORKER,
                                                  PARSEC_PROF_STREAM_SUPPLIED_TIME);
         run.free_at[i] = parsec_prof_now();
-        parsec_prof_stream_time(run.streams[i], run.free_at[i]);
+        parsec_prof_stream_set_time(run.streams[i], run.free_at[i]);
     }
     factorise(&run);
     printf("%llu\n", (unsigned long long)run.nb_tasks);

@@ -108,7 +108,7 @@ void create(int index, int task_class)
 
 int main(int argc, char **argv)
 {
-    parsec_prof_param_args(&argc, argv);
+    parsec_prof_param_take_args(&argc, argv);
     int nb_threads = argc == 4 ? std::atoi(argv[1]) : 0;
     int nb_fibers = argc == 4 ? std::atoi(argv[2]) : 0;
     if (nb_threads < 1 || nb_fibers < 1 || (runtime.turns = std::atoi(argv[3])) < 1) {

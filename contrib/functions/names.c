@@ -126,7 +126,7 @@ static void tell_of_modules(const finding_t *finding)
     if (finding->to_announce && parsec_prof_is_on()) {
         char key[sizeof PP_MODULE_KEY + 16];
         snprintf(key, sizeof key, PP_MODULE_KEY "%u", pp_add(&names.nb_announced, 1));
-        parsec_prof_information(key, path_of(finding->to_announce));
+        parsec_prof_add_information(key, path_of(finding->to_announce));
     }
     if (finding->to_blame && parsec_prof_regions_are_on())
         parsec_prof_warn("functions: %.600s lacks symbols, so functions are named by their "

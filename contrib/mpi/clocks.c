@@ -147,7 +147,7 @@ bool mpi_synchronise(MPI_Comm comm)
     spread(&clock, heads, true);
     spread(&clock, node, false);
     if (!clock.has_failed)
-        parsec_prof_sync(clock.reading.at, clock.reading.at + clock.reading.offset);
+        parsec_prof_sync_clock(clock.reading.at, clock.reading.at + clock.reading.offset);
     meet(&clock, comm);
     return !clock.has_failed;
 }

@@ -48,14 +48,14 @@ static inline void aside_open(aside_t *aside, const frame_t *frame, unsigned kin
 }
 
 /* When one span gives way to another, one reading of the clock does for both. So what closes a span
- * returns the `when` for what opens the next: PARSEC_PROF_AT_ONCE if it recorded, and else 0. */
+ * returns the `when` for what opens the next: PARSEC_PROF_SAME_TIME if it recorded, and else 0. */
 static inline unsigned aside_close(aside_t *aside, const frame_t *frame, unsigned kind)
 {
     bool is_recorded =
         aside->is_open && parsec_prof_emit(NULL, aside->type, PARSEC_PROF_NO_TASKPOOL,
                                            frame->task.identity.id, NULL, kind) == 0;
     aside->is_open = false;
-    return is_recorded ? PARSEC_PROF_AT_ONCE : 0;
+    return is_recorded ? PARSEC_PROF_SAME_TIME : 0;
 }
 
 static inline unsigned aside_end(aside_t *aside, const frame_t *frame)
@@ -70,7 +70,7 @@ static inline unsigned frame_close_task(frame_t *frame, unsigned hook)
 {
     bool is_last = pp_task_is_recorded(&frame->task) && !tool.has_modules;
     parsec_prof_task_hook(hook, &frame->task);
-    return is_last ? PARSEC_PROF_AT_ONCE : 0;
+    return is_last ? PARSEC_PROF_SAME_TIME : 0;
 }
 
 /* Around a time in which the thread runs another task. */

@@ -42,7 +42,7 @@ static void link_predecessors(thread_t *thread, uint64_t word, accesses_t *acces
         return;
     }
     /* The spawn link has just been recorded, and tells when the task was created. */
-    unsigned when = parsec_prof_pins_wants(PARSEC_PROF_HOOK_SPAWN) ? PARSEC_PROF_AT_ONCE : 0;
+    unsigned when = parsec_prof_pins_wants(PARSEC_PROF_HOOK_SPAWN) ? PARSEC_PROF_SAME_TIME : 0;
     for (size_t i = 0; i < thread->predecessors.count; i++)
         parsec_prof_pins_link(PARSEC_PROF_HOOK_DEPENDENCY | when,
                               word_identity(thread->predecessors.items[i]), PARSEC_PROF_THIS_RANK,
@@ -53,7 +53,7 @@ static void link_predecessors(thread_t *thread, uint64_t word, accesses_t *acces
             "ompt: dependences on much earlier tasks may have no links, as only %zu "
             "addresses and readers are remembered; raise pins_ompt_window to keep more",
             tool.window);
-        parsec_prof_information("openmp_dependences", "the oldest were forgotten");
+        parsec_prof_add_information("openmp_dependences", "the oldest were forgotten");
     }
 }
 

@@ -150,7 +150,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
     warn_of_other_tools();
     tool.window = read_window();
     tool.reads_bodies = strncmp(runtime_name, "LLVM OMP", 8) == 0;
-    parsec_prof_information("openmp_runtime", runtime_name);
+    parsec_prof_add_information("openmp_runtime", runtime_name);
     locks_start((const void *)set);
     guard_start();
     pp_prepare_fence();

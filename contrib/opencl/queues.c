@@ -57,7 +57,7 @@ static void tell_missing(const char *key, size_t count, const char *cause)
         return;
     char text[24];
     snprintf(text, sizeof text, "%zu", count);
-    parsec_prof_information(key, text);
+    parsec_prof_add_information(key, text);
     parsec_prof_warn("opencl: %zu command%s no span: %s", count, count == 1 ? " has" : "s have",
                      cause);
 }

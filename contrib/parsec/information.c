@@ -46,7 +46,7 @@ static void keep(const char *key, const char *value)
 void dropin_repeat_information(void)
 {
     for (const pair_t *pair = pairs.oldest; pair && parsec_prof_is_on(); pair = pair->next)
-        report(parsec_prof_information(pair->key, pair->value));
+        report(parsec_prof_add_information(pair->key, pair->value));
 }
 
 void parsec_profiling_add_information(const char *key, const char *value)
@@ -56,7 +56,7 @@ void parsec_profiling_add_information(const char *key, const char *value)
     dropin_lock();
     keep(key, value);
     if (dropin.phase >= DROPIN_OPEN && parsec_prof_is_on())
-        report(parsec_prof_information(key, value));
+        report(parsec_prof_add_information(key, value));
     dropin_unlock();
 }
 
@@ -67,7 +67,7 @@ void parsec_profiling_stream_add_information(parsec_profiling_stream_t *stream, 
         return;
     dropin_lock();
     if (dropin.phase != DROPIN_IDLE && stream->native)
-        report(parsec_prof_stream_information(stream->native, key, value));
+        report(parsec_prof_stream_add_information(stream->native, key, value));
     dropin_unlock();
 }
 

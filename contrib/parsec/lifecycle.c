@@ -38,7 +38,7 @@ static void record_time_zero(void)
     char text[24];
     snprintf(text, sizeof text, "%" PRIu64, (uint64_t)run.zero);
     if (parsec_prof_is_on())
-        parsec_prof_information(PP_PARSEC_TIME_ZERO, text);
+        parsec_prof_add_information(PP_PARSEC_TIME_ZERO, text);
 }
 
 static int start(void)
@@ -117,7 +117,7 @@ static void warn_if_elsewhere(const char *base)
     char text[PATH_MAX];
     if (parsec_prof_param_get("profile_filename", text, sizeof text) >= 0 && !strcmp(text, base))
         return;
-    parsec_prof_path(text, sizeof text);
+    parsec_prof_trace_path(text, sizeof text);
     parsec_prof_warn("%s is already being recorded, so it also gets the events meant for %s", text,
                      base);
 }
@@ -154,7 +154,7 @@ static int reset(void)
     if (dropin.phase != DROPIN_STARTED || !parsec_prof_is_on())
         return 0;
     char path[PATH_MAX];
-    parsec_prof_path(path, sizeof path);
+    parsec_prof_trace_path(path, sizeof path);
     close_trace();
     bool shared = parsec_prof_is_on();
     if (!shared)

@@ -89,8 +89,8 @@ static inline void begin_alone(parsec_prof_task_t *task)
 }
 
 /* The time of a module or a filter is not the span's, so with those it needs a time of its own. */
-__attribute__((noinline)) static void begin_at_once(unsigned hook, parsec_prof_task_t *task,
-                                                    bool is_alone)
+__attribute__((noinline)) static void begin_at_same_time(unsigned hook, parsec_prof_task_t *task,
+                                                         bool is_alone)
 {
     uint32_t state = pp_type_state(task->identity.type);
     if (!is_alone || state & PP_TYPE_SPECIAL) {
@@ -98,7 +98,7 @@ __attribute__((noinline)) static void begin_at_once(unsigned hook, parsec_prof_t
         return;
     }
     uint64_t depth = (uint64_t)pp_regions_depth() << PP_TASK_DEPTH_SHIFT;
-    task->state = depth | pp_profile_begin(hook | PARSEC_PROF_AT_ONCE, task, state);
+    task->state = depth | pp_profile_begin(hook | PARSEC_PROF_SAME_TIME, task, state);
     if (hook == PARSEC_PROF_HOOK_RESUME)
         pp_regions_unpark(&task->identity);
 }
@@ -122,8 +122,8 @@ PP_OPAQUE void parsec_prof_pins_task(unsigned hook, parsec_prof_task_t *task)
         begin_fully(hook, task);
     } else if (hook <= PARSEC_PROF_HOOK_READY) {
         note_task(hook, task);
-    } else if ((hook & ~(unsigned)PARSEC_PROF_HOOK_RESUME) == PARSEC_PROF_AT_ONCE) {
-        begin_at_once(hook ^ PARSEC_PROF_AT_ONCE, task, is_alone);
+    } else if ((hook & ~(unsigned)PARSEC_PROF_HOOK_RESUME) == PARSEC_PROF_SAME_TIME) {
+        begin_at_same_time(hook ^ PARSEC_PROF_SAME_TIME, task, is_alone);
     }
 }
 
@@ -148,7 +148,7 @@ int parsec_prof_pins_has_observers(void)
 PP_OPAQUE void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from, int from_rank,
                                      parsec_prof_span_t to, int to_rank, uint64_t bytes)
 {
-    unsigned when = hook & PARSEC_PROF_AT_ONCE;
+    unsigned when = hook & PARSEC_PROF_SAME_TIME;
     hook ^= when;
     if (hook != PARSEC_PROF_HOOK_DEPENDENCY && hook != PARSEC_PROF_HOOK_SPAWN)
         return;

@@ -119,9 +119,9 @@ static int start_recorder(bool needs_trace)
     char first;
     if (!needs_trace || parsec_prof_param_get("profile_filename", &first, 1) >= 0)
         return parsec_prof_init();
-    parsec_prof_param_default("profile_filename", "<app>");
+    parsec_prof_param_set_default("profile_filename", "<app>");
     int status = parsec_prof_init();
-    parsec_prof_param_default("profile_filename", NULL);
+    parsec_prof_param_set_default("profile_filename", NULL);
     return status;
 }
 

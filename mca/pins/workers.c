@@ -101,7 +101,7 @@ static void bind_stream(pp_worker_t *worker)
     char number[16];
     snprintf(number, sizeof number, "%d", worker->number);
     worker->stream_before = parsec_prof_stream_bind(worker->stream);
-    parsec_prof_stream_information(worker->stream, "worker", number);
+    parsec_prof_stream_add_information(worker->stream, "worker", number);
 }
 
 int parsec_prof_worker_begin(int number, const char *name)

@@ -214,13 +214,13 @@ int parsec_prof_param_set(const char *name, const char *value)
     return store(&host.set, name, value);
 }
 
-int parsec_prof_param_default(const char *name, const char *value)
+int parsec_prof_param_set_default(const char *name, const char *value)
 {
     return store(&host.defaults, name, value);
 }
 
 /* Adds to the earlier calls: a second library is handed what the first one has left of argv. */
-int parsec_prof_param_args(int *argc, char **argv)
+int parsec_prof_param_take_args(int *argc, char **argv)
 {
     PP_KEEP_ERRNO;
     pp_lock(PP_LOCK_PARAMS);
@@ -242,7 +242,7 @@ int parsec_prof_param_args(int *argc, char **argv)
     return 0;
 }
 
-void parsec_prof_param_sources(unsigned sources)
+void parsec_prof_param_set_sources(unsigned sources)
 {
     pp_lock(PP_LOCK_PARAMS);
     host.disabled = ~sources;

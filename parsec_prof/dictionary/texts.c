@@ -70,7 +70,7 @@ static int tell_rank(const pp_meta_t *meta)
     return is_kept ? 0 : pp_fail(ENOMEM, "no memory to add to the rank's information");
 }
 
-int parsec_prof_information(const char *key, const char *value)
+int parsec_prof_add_information(const char *key, const char *value)
 {
     PP_KEEP_ERRNO;
     pp_meta_t meta;
@@ -78,7 +78,7 @@ int parsec_prof_information(const char *key, const char *value)
     return status < 0 ? status : tell_rank(&meta);
 }
 
-int parsec_prof_sync(uint64_t local, uint64_t reference)
+int parsec_prof_sync_clock(uint64_t local, uint64_t reference)
 {
     PP_KEEP_ERRNO;
     return tell_rank(&(pp_meta_t){PP_META_SYNC, {-1, (int64_t)local, (int64_t)reference}, {NULL}});

@@ -5,6 +5,10 @@
  * parsec_prof_last_error() describes the cause. No function changes errno, ends the process or
  * writes to standard output.
  *
+ * Growth. A struct that starts with its size may get more members at its end, and the library goes
+ * on accepting every earlier size. The others never change. Enumerations and flags may get more
+ * values, and functions more negative results.
+ *
  * Threads. Any function may be called from any thread at any time, also before parsec_prof_init(),
  * after parsec_prof_fini() or while they run. The one rule: a stream has one writer at a time.
  *
@@ -58,23 +62,23 @@ PARSEC_PROF_API int parsec_prof_rank(void);
 /* States that the run's reference clock, which is parsec_prof_now() of one chosen rank, read
  * `reference` when this process's read `local`. Readers then put the ranks on that axis: one call
  * gives the offset, and further ones correct the drift. */
-PARSEC_PROF_API int parsec_prof_sync(uint64_t local, uint64_t reference);
+PARSEC_PROF_API int parsec_prof_sync_clock(uint64_t local, uint64_t reference);
 
 /* Adds text to the rank's information. Outside a trace, it is kept for the next one. */
-PARSEC_PROF_API int parsec_prof_information(const char *key, const char *value);
+PARSEC_PROF_API int parsec_prof_add_information(const char *key, const char *value);
 
-typedef struct {
-    size_t size;      /* set by the caller to sizeof(parsec_prof_stats_t) */
+typedef struct parsec_prof_stats {
+    size_t size; /* from the caller, sizeof(parsec_prof_stats_t); afterwards, how much is filled */
     uint64_t written; /* events in the .prof file */
     uint64_t dropped; /* events that were lost, for any cause */
     uint64_t bytes;   /* size of the .prof file */
 } parsec_prof_stats_t;
 
 /* Figures of the current trace, or of the last one. They are final after parsec_prof_fini(). */
-PARSEC_PROF_API int parsec_prof_stats(parsec_prof_stats_t *stats);
+PARSEC_PROF_API int parsec_prof_trace_stats(parsec_prof_stats_t *stats);
 
 /* Copies the path of the current or last trace, as snprintf() does; empty if there was none. */
-PARSEC_PROF_API int parsec_prof_path(char *buffer, size_t size);
+PARSEC_PROF_API int parsec_prof_trace_path(char *buffer, size_t size);
 
 /* The calling thread's last failure. The text lasts until that thread's next failure. The calls of
  * parsec_prof/record.h leave no text: their return value says it all. */

@@ -27,15 +27,16 @@ __attribute__((noinline)) static int emit_slowly(parsec_prof_stream_t *stream, i
                                                  const void *payload, uint32_t kind)
 {
     uint32_t size = payload ? pp_type_state(type) & PP_TYPE_SIZE_MASK : 0;
-    pp_event_t event = {kind & ~PARSEC_PROF_AT_ONCE, type, taskpool, size, id, payload, NULL};
+    pp_event_t event = {kind & ~PARSEC_PROF_SAME_TIME, type, taskpool, size, id, payload, NULL};
     return pp_record_slowly(stream, &event, is_public(event.kind) ? check_type(type) : -EINVAL);
 }
 
-/* PARSEC_PROF_AT_ONCE fails is_public(), so other events pay nothing for it. */
-__attribute__((noinline)) static int emit_at_once(parsec_prof_stream_t *stream, int type,
-                                                  uint32_t taskpool, uint64_t id, uint32_t kind)
+/* PARSEC_PROF_SAME_TIME fails is_public(), so other events pay nothing for it. */
+__attribute__((noinline)) static int emit_at_same_time(parsec_prof_stream_t *stream, int type,
+                                                       uint32_t taskpool, uint64_t id,
+                                                       uint32_t kind)
 {
-    pp_event_t event = {kind ^ PARSEC_PROF_AT_ONCE, type, taskpool, 0, id, NULL, NULL};
+    pp_event_t event = {kind ^ PARSEC_PROF_SAME_TIME, type, taskpool, 0, id, NULL, NULL};
     if (pp_type_state(type) && is_public(event.kind) && pp_record_quickly(stream, event, false))
         return 0;
     return emit_slowly(stream, type, taskpool, id, NULL, kind);
@@ -62,8 +63,8 @@ PP_INLINE int emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, ui
     pp_event_t event = {kind, type, taskpool, 0, id, NULL, NULL};
     if (pp_likely(state && is_public(kind) && pp_record_quickly(stream, event, true)))
         return 0;
-    if (kind & PARSEC_PROF_AT_ONCE)
-        return emit_at_once(stream, type, taskpool, id, kind);
+    if (kind & PARSEC_PROF_SAME_TIME)
+        return emit_at_same_time(stream, type, taskpool, id, kind);
     return emit_slowly(stream, type, taskpool, id, NULL, kind);
 }
 
@@ -78,7 +79,7 @@ int parsec_prof_emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, 
 {
     uint32_t state = pp_type_state(type);
     if (pp_unlikely(state & PP_TYPE_SPECIAL))
-        return pp_emit_chosen(stream, type, taskpool, id, payload, kind & ~PARSEC_PROF_AT_ONCE);
+        return pp_emit_chosen(stream, type, taskpool, id, payload, kind & ~PARSEC_PROF_SAME_TIME);
     return emit(stream, type, taskpool, id, payload, kind, state);
 }
 
@@ -87,7 +88,7 @@ PP_INLINE int record(parsec_prof_stream_t *stream, uint32_t kind, parsec_prof_sp
 {
     stream = resolve(stream);
     pp_event_t event = {
-        kind & ~PARSEC_PROF_AT_ONCE, span.type, span.taskpool, 8 * count, span.id, words, NULL};
+        kind & ~PARSEC_PROF_SAME_TIME, span.type, span.taskpool, 8 * count, span.id, words, NULL};
     if (pp_likely(status == 0 && pp_record_quickly(stream, event, kind == event.kind)))
         return 0;
     pp_event_t copy = event; /* so that `event` can stay in registers */
@@ -135,22 +136,21 @@ int parsec_prof_counters(parsec_prof_stream_t *stream, parsec_prof_span_t span, 
     uint32_t state = pp_type_state(set);
     int status = values && state & PP_TYPE_IS_COUNTERS ? check_type(span.type) : -EINVAL;
     span.type = set;
-    return record(stream, PP_COUNTERS | PARSEC_PROF_AT_ONCE, span, values,
+    return record(stream, PP_COUNTERS | PARSEC_PROF_SAME_TIME, span, values,
                   (state & PP_TYPE_SIZE_MASK) / 8, status);
 }
 
-int parsec_prof_link(parsec_prof_stream_t *stream, parsec_prof_link_kind_t kind,
-                     parsec_prof_span_t from, int from_rank, parsec_prof_span_t to, int to_rank,
-                     uint64_t bytes)
+int parsec_prof_link(parsec_prof_stream_t *stream, uint32_t kind, parsec_prof_span_t from,
+                     int from_rank, parsec_prof_span_t to, int to_rank, uint64_t bytes)
 {
-    uint32_t when = kind & PARSEC_PROF_AT_ONCE;
+    uint32_t when = kind & PARSEC_PROF_SAME_TIME;
     kind ^= when;
     /* Type 0 is also the token of a begin that was skipped. */
     if (to.type == 0 || (from.type == 0 && kind == PARSEC_PROF_LINK_DEPENDENCY))
         return PARSEC_PROF_SKIPPED;
     int status = from.type ? check_type(from.type) : 0;
     status = status ? status : check_type(to.type);
-    if ((unsigned)kind > PARSEC_PROF_LINK_SPAWN || from_rank < -1 || to_rank < -1)
+    if (kind > PARSEC_PROF_LINK_SPAWN || from_rank < -1 || to_rank < -1)
         status = -EINVAL;
     const uint64_t words[PP_LINK_WORDS] = {
         [PP_LINK_TO_ID] = to.id,

@@ -297,7 +297,8 @@ static int add_note(parsec_prof_stream_t *stream, pp_meta_t *meta)
     return status;
 }
 
-int parsec_prof_stream_information(parsec_prof_stream_t *stream, const char *key, const char *value)
+int parsec_prof_stream_add_information(parsec_prof_stream_t *stream, const char *key,
+                                       const char *value)
 {
     PP_KEEP_ERRNO;
     pp_meta_t meta;
@@ -313,7 +314,7 @@ static int find_supplied(parsec_prof_stream_t **stream)
     return pp_fail(EINVAL, "the stream was not opened with PARSEC_PROF_STREAM_SUPPLIED_TIME");
 }
 
-int parsec_prof_stream_time(parsec_prof_stream_t *stream, uint64_t time)
+int parsec_prof_stream_set_time(parsec_prof_stream_t *stream, uint64_t time)
 {
     int status = find_supplied(&stream);
     if (status == 0)
@@ -321,7 +322,8 @@ int parsec_prof_stream_time(parsec_prof_stream_t *stream, uint64_t time)
     return status;
 }
 
-int parsec_prof_stream_sync(parsec_prof_stream_t *stream, uint64_t stream_time, uint64_t host_time)
+int parsec_prof_stream_sync_clock(parsec_prof_stream_t *stream, uint64_t stream_time,
+                                  uint64_t host_time)
 {
     PP_KEEP_ERRNO;
     pp_meta_t meta = {PP_META_SYNC, {0, (int64_t)stream_time, (int64_t)host_time}, {NULL}};

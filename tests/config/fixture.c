@@ -25,10 +25,10 @@ int set_up(void **state)
     setenv("HOME", home, 1);
     for (size_t i = 0; parsec_prof_param_describe(i); i++) {
         parsec_prof_param_set(parsec_prof_param_describe(i)->name, NULL);
-        parsec_prof_param_default(parsec_prof_param_describe(i)->name, NULL);
+        parsec_prof_param_set_default(parsec_prof_param_describe(i)->name, NULL);
     }
-    parsec_prof_param_args(NULL, NULL);
-    parsec_prof_param_sources(PARSEC_PROF_SOURCE_ALL);
+    parsec_prof_param_take_args(NULL, NULL);
+    parsec_prof_param_set_sources(PARSEC_PROF_SOURCE_ALL);
     parsec_prof_set_rank(-1, -1, NULL);
     parsec_prof_set_warning_handler(note_warning, NULL);
     nb_warnings = 0;
@@ -82,7 +82,7 @@ const char *pass_arguments(const char *words)
     snprintf(copy, sizeof copy, "app %s", words);
     while ((argv[argc] = strsep(&rest, " ")))
         argc++;
-    assert_int_equal(parsec_prof_param_args(&argc, argv), 0);
+    assert_int_equal(parsec_prof_param_take_args(&argc, argv), 0);
     assert_string_equal(argv[0], "app");
     assert_null(argv[argc]);
     left[0] = '\0';

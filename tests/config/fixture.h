@@ -25,7 +25,7 @@ void write_bytes(const char *bytes, size_t length);
 /* Sets variables that are written as "A=1 B=2". */
 void set_variables(const char *assignments);
 
-/* Passes "app WORDS..." to parsec_prof_param_args(), and returns the words that it leaves. */
+/* Passes "app WORDS..." to parsec_prof_param_take_args(), and returns the words that it leaves. */
 const char *pass_arguments(const char *words);
 
 /* A parameter's value, or "(unset)". */

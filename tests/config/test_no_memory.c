@@ -45,7 +45,7 @@ static void a_call_that_fails_changes_nothing(void **state)
     int argc = 5;
     allowed = 0;
     assert_int_equal(parsec_prof_param_set("pins", "after"), -ENOMEM);
-    assert_int_equal(parsec_prof_param_args(&argc, argv), -ENOMEM);
+    assert_int_equal(parsec_prof_param_take_args(&argc, argv), -ENOMEM);
     assert_int_equal(argc, 5);
     assert_string_equal(value_of("pins"), "before");
     assert_string_equal(value_of("profile_keep"), "1");

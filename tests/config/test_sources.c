@@ -8,7 +8,7 @@ static void each_source_beats_those_below_it(void **state)
 {
     (void)state;
     assert_string_equal(value_of("pins"), "(unset)");
-    parsec_prof_param_default("pins", "default");
+    parsec_prof_param_set_default("pins", "default");
     assert_string_equal(value_of("pins"), "default");
     write_file("pins = file\n");
     assert_string_equal(value_of("pins"), "file");
@@ -22,11 +22,11 @@ static void each_source_beats_those_below_it(void **state)
     parsec_prof_param_set("pins", NULL);
     assert_string_equal(value_of("pins"), "arguments");
 
-    parsec_prof_param_sources(PARSEC_PROF_SOURCE_ENVIRONMENT | PARSEC_PROF_SOURCE_FILE);
+    parsec_prof_param_set_sources(PARSEC_PROF_SOURCE_ENVIRONMENT | PARSEC_PROF_SOURCE_FILE);
     assert_string_equal(value_of("pins"), "environment");
-    parsec_prof_param_sources(PARSEC_PROF_SOURCE_FILE);
+    parsec_prof_param_set_sources(PARSEC_PROF_SOURCE_FILE);
     assert_string_equal(value_of("pins"), "file");
-    parsec_prof_param_sources(0);
+    parsec_prof_param_set_sources(0);
     assert_string_equal(value_of("pins"), "default");
 }
 

@@ -104,7 +104,7 @@ static void a_bad_value_gets_one_warning_and_the_default(void **state)
     for (size_t i = 0; i < COUNT(cases); i++) {
         const char *name = cases[i][0], *value = cases[i][1], *choices = cases[i][2];
         assert_int_equal(parsec_prof_param_set(name, value), -EINVAL);
-        assert_int_equal(parsec_prof_param_default(name, value), -EINVAL);
+        assert_int_equal(parsec_prof_param_set_default(name, value), -EINVAL);
         assert_non_null(strstr(parsec_prof_last_error(), choices));
 
         char line[128];
@@ -119,7 +119,7 @@ static void a_bad_value_gets_one_warning_and_the_default(void **state)
 static void a_bad_value_gives_way_to_the_hosts_default(void **state)
 {
     (void)state;
-    parsec_prof_param_default("profile_keep", "7");
+    parsec_prof_param_set_default("profile_keep", "7");
     set_variables("PARSEC_MCA_profile_keep=3\r");
     pp_config_read(&config);
     expect_warning("PARSEC_MCA_profile_keep in the environment", "3\\x0d", "Going on with 7");
@@ -138,7 +138,7 @@ static void near_misses_get_a_hint(void **state)
         {"--mca pins=papi", "write --mca pins VALUE"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
-        parsec_prof_param_args(NULL, NULL);
+        parsec_prof_param_take_args(NULL, NULL);
         pass_arguments(cases[i][0]);
         pp_config_read(&config);
         expect_warning("on the command line", cases[i][1]);

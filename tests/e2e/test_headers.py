@@ -25,7 +25,7 @@ int work(parsec_prof_phase_t phase, int flags)
     uint64_t hooks = PARSEC_PROF_HOOK_BIT(PARSEC_PROF_HOOK_EXEC_END) |
                      PARSEC_PROF_HOOK_BIT(PARSEC_PROF_HOOK_PHASE_END(phase));
     parsec_prof_emit(NULL, 1, PARSEC_PROF_NO_TASKPOOL, hooks, NULL,
-                     PARSEC_PROF_MARK | PARSEC_PROF_AT_ONCE | PARSEC_PROF_FLAGS(flags));
+                     PARSEC_PROF_MARK | PARSEC_PROF_SAME_TIME | PARSEC_PROF_FLAGS(flags));
     return parsec_prof_mpi_sync(0);
 }
 """

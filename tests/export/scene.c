@@ -33,7 +33,7 @@ static parsec_prof_stream_t *open_stream(const char *name, parsec_prof_stream_ro
 
 static parsec_prof_stream_t *at(parsec_prof_stream_t *stream, uint64_t microseconds)
 {
-    parsec_prof_stream_time(stream, base + 1000 * microseconds);
+    parsec_prof_stream_set_time(stream, base + 1000 * microseconds);
     return stream;
 }
 

@@ -42,8 +42,8 @@ static void record_the_rest(int task)
     int kernel = parsec_prof_type("kernel", PARSEC_PROF_ROLE_TRANSFER, NULL);
     parsec_prof_stream_t *device = parsec_prof_stream_open("queue", PARSEC_PROF_STREAM_DEVICE,
                                                            PARSEC_PROF_STREAM_SUPPLIED_TIME);
-    parsec_prof_stream_information(device, "model", "none");
-    parsec_prof_stream_sync(device, 1000, parsec_prof_now());
+    parsec_prof_stream_add_information(device, "model", "none");
+    parsec_prof_stream_sync_clock(device, 1000, parsec_prof_now());
     parsec_prof_span_at(device, (parsec_prof_span_t){2, kernel, 0}, 5000, 300, NULL);
     parsec_prof_span_at(device, (parsec_prof_span_t){1, kernel, 0}, 2000, 700, NULL);
 
@@ -69,11 +69,11 @@ int main(int argc, char **argv)
         return 2;
     int rank = (int)strtol(argv[1], NULL, 10);
     parsec_prof_set_rank(rank, 2, "golden");
-    parsec_prof_param_default("profile_filename", "golden");
-    parsec_prof_param_default("profile_buffer_size", "8K");
+    parsec_prof_param_set_default("profile_filename", "golden");
+    parsec_prof_param_set_default("profile_buffer_size", "8K");
     parsec_prof_init();
-    parsec_prof_information("key", "value");
-    parsec_prof_sync(parsec_prof_now(), parsec_prof_now());
+    parsec_prof_add_information("key", "value");
+    parsec_prof_sync_clock(parsec_prof_now(), parsec_prof_now());
     int task = parsec_prof_type(
         "task", PARSEC_PROF_ROLE_TASK,
         "a{int8_t};b{uint16_t};c{int64_t};d{float};e{double};f{char[5]};g{string}");

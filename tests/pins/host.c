@@ -193,7 +193,7 @@ static char **run_commands(char **commands)
 
 int main(int argc, char **argv)
 {
-    parsec_prof_param_args(&argc, argv);
+    parsec_prof_param_take_args(&argc, argv);
     run_commands(argv + 1);
     return 0;
 }

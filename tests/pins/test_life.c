@@ -66,7 +66,7 @@ static void hooks_and_threads_race_with_init_and_fini(void **state)
             sched_yield();
         assert_int_equal(parsec_prof_pins_fini(), 0);
         parsec_prof_stats_t stats = {.size = sizeof stats};
-        parsec_prof_stats(&stats);
+        parsec_prof_trace_stats(&stats);
         assert_true(stats.written >= 490 * 6);
     }
     stop = true;
@@ -130,7 +130,7 @@ static void bad_arguments_are_harmless(void **state)
     parsec_prof_phase_begin(99, NULL);
     assert_int_equal(parsec_prof_pins_fini(), 0);
     parsec_prof_stats_t stats = {.size = sizeof stats};
-    parsec_prof_stats(&stats);
+    parsec_prof_trace_stats(&stats);
     assert_int_equal(stats.written, 0);
 }
 
@@ -141,7 +141,7 @@ int main(int argc, char **argv)
     if (!mkdtemp(folder))
         return 1;
     snprintf(name, sizeof name, "%s/trace", folder);
-    parsec_prof_param_sources(0);
+    parsec_prof_param_set_sources(0);
     parsec_prof_param_set("profile_filename", name);
     parsec_prof_param_set("profile_keep", "0");
     parsec_prof_param_set("pins_path", dirname(argv[0]));
@@ -152,7 +152,7 @@ int main(int argc, char **argv)
                                        cmocka_unit_test(errno_is_kept),
                                        cmocka_unit_test(bad_arguments_are_harmless)};
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    parsec_prof_path(name, sizeof name);
+    parsec_prof_trace_path(name, sizeof name);
     unlink(name);
     rmdir(folder);
     return failures;

@@ -70,7 +70,7 @@ static void record_the_rest(const types_t *types, int rank, int nb_ranks)
     parsec_prof_mark(NULL, types->mark, PARSEC_PROF_NO_TASKPOOL, 2, &rank);
     parsec_prof_sample(NULL, types->level, 0.25);
     parsec_prof_sample_int(NULL, types->level, INT64_MAX);
-    parsec_prof_information("NB", "12");
+    parsec_prof_add_information("NB", "12");
     parsec_prof_pause();
     parsec_prof_resume();
 }

@@ -25,7 +25,7 @@ static int record(script_t *script, const char *call, const int64_t *numbers, si
     parsec_prof_span_t span = {numbers[4], script->types[numbers[2]], numbers[3]};
     const int64_t *own = numbers + 5;
     uint64_t time = script->origin + numbers[1];
-    parsec_prof_stream_time(*slot, time);
+    parsec_prof_stream_set_time(*slot, time);
     if (!strcmp(call, "emit"))
         return parsec_prof_emit(*slot, span.type, span.taskpool, span.id,
                                 count > 6 ? own + 1 : NULL, own[0]);
@@ -72,7 +72,7 @@ static int obey(script_t *script, char *line)
     if (!strcmp(call, "string"))
         return parsec_prof_string(words[0]);
     if (!strcmp(call, "sync"))
-        return parsec_prof_sync(script->origin + numbers[0], script->origin + numbers[1]);
+        return parsec_prof_sync_clock(script->origin + numbers[0], script->origin + numbers[1]);
     if (!strcmp(call, "die"))
         return raise(SIGKILL);
     return record(script, call, numbers, count);

@@ -29,7 +29,7 @@ int main(int argc, char **argv)
     parsec_prof_end(streams[0], run, NULL);
     int status = parsec_prof_fini();
     parsec_prof_stats_t stats = {.size = sizeof stats};
-    parsec_prof_stats(&stats);
+    parsec_prof_trace_stats(&stats);
     printf("%d %" PRIu64 " %" PRIu64 "\n", status, stats.written, stats.dropped);
     return 0;
 }

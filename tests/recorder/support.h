@@ -74,7 +74,7 @@ static inline int plain_type(const char *name)
 static inline parsec_prof_stats_t get_stats(void)
 {
     parsec_prof_stats_t stats = {.size = sizeof stats};
-    parsec_prof_stats(&stats);
+    parsec_prof_trace_stats(&stats);
     return stats;
 }
 

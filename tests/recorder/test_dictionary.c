@@ -136,11 +136,11 @@ static void texts_are_kept_up_to_their_limits_and_refused_past_them(void **state
     char *text = calloc(PARSEC_PROF_MAX_INFORMATION + 2, 1);
     memset(text, 'x', PARSEC_PROF_MAX_INFORMATION + 1);
     const char *name = text + PARSEC_PROF_MAX_INFORMATION + 1 - PARSEC_PROF_MAX_NAME;
-    assert_int_equal(parsec_prof_information("early", "kept"), 0);
+    assert_int_equal(parsec_prof_add_information("early", "kept"), 0);
     start_trace();
-    assert_int_equal(parsec_prof_information("long", text), -E2BIG);
-    assert_int_equal(parsec_prof_information("long", text + 1), 0);
-    assert_int_equal(parsec_prof_information(NULL, ""), -EINVAL);
+    assert_int_equal(parsec_prof_add_information("long", text), -E2BIG);
+    assert_int_equal(parsec_prof_add_information("long", text + 1), 0);
+    assert_int_equal(parsec_prof_add_information(NULL, ""), -EINVAL);
     assert_int_equal(plain_type(name - 1), -E2BIG);
     assert_contains(parsec_prof_last_error(), "4095");
     assert_true(plain_type(name) > 0);

@@ -34,13 +34,13 @@ static void small_run(void)
     parsec_prof_set_warning_handler(keep_warning, NULL);
     injection = (injection_t){.first = outcome->first, .last = outcome->last};
     int early = parsec_prof_type("early", PARSEC_PROF_ROLE_NONE, "copy{uint64_t}");
-    parsec_prof_information("key", "value");
+    parsec_prof_add_information("key", "value");
     parsec_prof_init();
     outcome->was_on = parsec_prof_is_on();
     int late = parsec_prof_type("late", PARSEC_PROF_ROLE_NONE, "copy{uint64_t}");
     parsec_prof_string("text");
     parsec_prof_stream_t *stream = parsec_prof_stream_open("s", PARSEC_PROF_STREAM_WORKER, 0);
-    parsec_prof_stream_information(stream, "key", "value");
+    parsec_prof_stream_add_information(stream, "key", "value");
     mark_many(stream, early);
     parsec_prof_flush();
     mark_many(NULL, late);

@@ -14,7 +14,7 @@ static void call_everything(void)
     int type = plain_type("task");
     parsec_prof_stream_t *stream = parsec_prof_stream_open("s", PARSEC_PROF_STREAM_WORKER, 0);
     parsec_prof_end(stream, parsec_prof_begin(stream, type, POOL, 1, NULL), NULL);
-    parsec_prof_stream_information(stream, "key", "value");
+    parsec_prof_stream_add_information(stream, "key", "value");
     parsec_prof_stream_close(stream);
     record_spans(type, 0, 300);
     parsec_prof_sample(NULL, type, 1);

@@ -83,11 +83,11 @@ static void a_device_clock_is_corrected_for_offset_and_drift(void **state)
     start_trace();
     parsec_prof_stream_t *device = open_device();
     uint64_t start = parsec_prof_now();
-    assert_int_equal(parsec_prof_stream_sync(device, device_start, start), 0);
+    assert_int_equal(parsec_prof_stream_sync_clock(device, device_start, start), 0);
     parsec_prof_span_t span = {0, plain_type("task"), POOL};
     parsec_prof_span_at(device, span, device_start + 4000, 2000, NULL);
-    assert_int_equal(parsec_prof_stream_sync(device, device_start + 20000, start + 10000), 0);
-    assert_int_equal(parsec_prof_stream_sync(NULL, 0, 0), -EINVAL);
+    assert_int_equal(parsec_prof_stream_sync_clock(device, device_start + 20000, start + 10000), 0);
+    assert_int_equal(parsec_prof_stream_sync_clock(NULL, 0, 0), -EINVAL);
     parsec_prof_stream_close(device);
     const trace_t *trace = finish_trace();
     const dbp_span_t *found = &nth(trace, DBP_ITEM_SPAN, 0)->span;
@@ -130,7 +130,7 @@ static void a_stream_has_its_name_place_and_information(void **state)
     parsec_prof_stream_t *early =
         parsec_prof_stream_open("early", PARSEC_PROF_STREAM_COMMUNICATION, 0);
     parsec_prof_stream_t *idle = parsec_prof_stream_open("idle", PARSEC_PROF_STREAM_WORKER, 0);
-    parsec_prof_stream_information(early, "port", "7");
+    parsec_prof_stream_add_information(early, "port", "7");
     start_trace();
     assert_null(parsec_prof_stream_bind(early));
     record_spans(plain_type("task"), 0, 1);

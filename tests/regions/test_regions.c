@@ -35,7 +35,7 @@ static int stop(void **state)
     (void)state;
     char path[4096];
     parsec_prof_pins_fini();
-    parsec_prof_path(path, sizeof path);
+    parsec_prof_trace_path(path, sizeof path);
     return unlink(path);
 }
 
@@ -43,7 +43,7 @@ static uint64_t count_events(void)
 {
     parsec_prof_stats_t stats = {.size = sizeof stats};
     parsec_prof_flush();
-    parsec_prof_stats(&stats);
+    parsec_prof_trace_stats(&stats);
     return stats.written;
 }
 
@@ -200,7 +200,7 @@ int main(void)
     if (!mkdtemp(folder))
         return 1;
     snprintf(name, sizeof name, "%s/run", folder);
-    parsec_prof_param_sources(0);
+    parsec_prof_param_set_sources(0);
     parsec_prof_param_set("profile_filename", name);
     parsec_prof_param_set("profile_exclude", "excluded");
     parsec_prof_set_warning_handler(count_warning, NULL);

@@ -12,7 +12,7 @@ typedef struct {
 
 static void emit(run_t *run, parsec_prof_span_t span, uint32_t kind)
 {
-    parsec_prof_stream_time(run->stream, run->time += 150);
+    parsec_prof_stream_set_time(run->stream, run->time += 150);
     parsec_prof_emit(run->stream, span.type, span.taskpool, span.id, NULL, kind);
 }
 

@@ -27,7 +27,7 @@ static parsec_prof_span_t identity(const int64_t *n)
 /* Events start with their stream and time. */
 static parsec_prof_stream_t *stream_at(const line_t *line)
 {
-    parsec_prof_stream_time(streams[line->n[0]], origin + (uint64_t)line->n[1]);
+    parsec_prof_stream_set_time(streams[line->n[0]], origin + (uint64_t)line->n[1]);
     return streams[line->n[0]];
 }
 
@@ -89,7 +89,7 @@ static int add_counters(const line_t *line)
 
 static int add_note(const line_t *line)
 {
-    return parsec_prof_stream_information(stream_at(line), line->texts[0], line->texts[1]);
+    return parsec_prof_stream_add_information(stream_at(line), line->texts[0], line->texts[1]);
 }
 
 static int play(const char *command, const line_t *line)

@@ -137,7 +137,7 @@ static void read_flags(int argc, char **argv, matrix_t *matrix, int *nb_threads)
 
 int main(int argc, char **argv)
 {
-    parsec_prof_param_args(&argc, argv);
+    parsec_prof_param_take_args(&argc, argv);
     matrix_t matrix = {.nb_tiles = 12, .tile_size = 96};
     int nb_threads = (int)sysconf(_SC_NPROCESSORS_ONLN);
     read_flags(argc, argv, &matrix, &nb_threads);

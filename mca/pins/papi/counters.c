@@ -119,7 +119,7 @@ static int define_set(pp_counters_t *counters)
         api->warn("papi: %s", api->last_error());
         return counters->type;
     }
-    api->information("papi_counters", sources);
+    api->add_information("papi_counters", sources);
     return 0;
 }
 

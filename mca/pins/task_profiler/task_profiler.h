@@ -48,7 +48,7 @@ static inline uint32_t pp_profile_begin(unsigned hook, const parsec_prof_task_t 
                                         uint32_t state)
 {
     const parsec_prof_span_t *who = &task->identity;
-    if (!pp_profiler_wants(hook & ~PARSEC_PROF_AT_ONCE))
+    if (!pp_profiler_wants(hook & ~PARSEC_PROF_SAME_TIME))
         return 0;
     int status = pp_emit_kept(state, who->type, who->taskpool, who->id, task->parameters, hook);
     if (pp_likely(status == 0))

@@ -8,9 +8,11 @@
 #define PARSEC_PROF_VERSION_MAJOR 1
 #define PARSEC_PROF_VERSION_MINOR 0
 #define PARSEC_PROF_VERSION_PATCH 0
+/* Later releases have greater numbers: 0x010203 is 1.2.3. */
 #define PARSEC_PROF_VERSION                                                                        \
     (PARSEC_PROF_VERSION_MAJOR << 16 | PARSEC_PROF_VERSION_MINOR << 8 | PARSEC_PROF_VERSION_PATCH)
 
+/* The rest serves our own headers, and is not for hosts. */
 #ifdef __cplusplus
 #define PARSEC_PROF_BEGIN_DECLS extern "C" {
 #define PARSEC_PROF_END_DECLS }

@@ -1,6 +1,6 @@
 /* MCA parameters. From strongest to weakest: parsec_prof_param_set(), `--mca NAME VALUE` on the
  * command line, PARSEC_MCA_NAME in the environment, ~/.parsec/mca-params.conf, and
- * parsec_prof_param_default(). The recorder reads its own when a trace starts. */
+ * parsec_prof_param_set_default(). The recorder reads its own when a trace starts. */
 #ifdef PARSEC_PROF_DISABLE
 #include <parsec_prof/idle.h>
 #endif
@@ -17,7 +17,7 @@ PARSEC_PROF_BEGIN_DECLS
 PARSEC_PROF_API int parsec_prof_param_set(const char *name, const char *value);
 
 /* The same, for a value that the user may override. */
-PARSEC_PROF_API int parsec_prof_param_default(const char *name, const char *value);
+PARSEC_PROF_API int parsec_prof_param_set_default(const char *name, const char *value);
 
 /* Copies the value of any parameter, ours or not, and returns its length, as snprintf() does.
  * -ENOENT if no source sets it. */
@@ -27,7 +27,7 @@ PARSEC_PROF_API int parsec_prof_param_get(const char *name, char *buffer, size_t
  * stay for their owners, as do those that a PaRSEC in the process also reads. A further call adds
  * to the earlier ones. Without this call, or after one with NULL, the process's own command line is
  * read, and left as it is. Nothing after a `--` is read. */
-PARSEC_PROF_API int parsec_prof_param_args(int *argc, char **argv);
+PARSEC_PROF_API int parsec_prof_param_take_args(int *argc, char **argv);
 
 enum {
     PARSEC_PROF_SOURCE_COMMAND_LINE = 1,
@@ -37,7 +37,7 @@ enum {
 };
 
 /* Chooses which sources are read besides the host's calls. The default is all of them. */
-PARSEC_PROF_API void parsec_prof_param_sources(unsigned sources);
+PARSEC_PROF_API void parsec_prof_param_set_sources(unsigned sources);
 
 typedef struct parsec_prof_param {
     const char *name;

@@ -42,7 +42,7 @@ enum {
 
 /* Or-ed into the kind of an event or a link that directly follows a recorded event of its stream.
  * It may then get that event's time, which spares a reading of the clock. */
-#define PARSEC_PROF_AT_ONCE 0x8000u
+#define PARSEC_PROF_SAME_TIME 0x8000u
 
 /* Records one event. End no span whose begin was skipped. The inline functions below skip this call
  * when recording is off. */
@@ -101,7 +101,7 @@ PARSEC_PROF_HOT_API int parsec_prof_sample(parsec_prof_stream_t *stream, int typ
 PARSEC_PROF_HOT_API int parsec_prof_sample_int(parsec_prof_stream_t *stream, int type,
                                                int64_t value);
 
-#define PARSEC_PROF_NOT_READ (-1)
+#define PARSEC_PROF_NOT_READ (-1) /* as the value of a counter */
 
 /* Gives counter increases to `span`, whose end must be the last thing recorded on `stream`. `set`
  * is a type with the role PARSEC_PROF_ROLE_COUNTERS, and `values` has one entry per field. */
@@ -115,10 +115,11 @@ typedef enum parsec_prof_link_kind {
     PARSEC_PROF_LINK_MESSAGE = 2     /* made by readers from a send and its receive */
 } parsec_prof_link_kind_t;
 
-/* Records a dependency or a spawn, before or after either task runs. A task of another rank is
- * named by this process's key for its class. For a spawn, a `from` of type 0 means the innermost
+/* Records a dependency or a spawn, before or after either task runs. `kind` is a
+ * parsec_prof_link_kind_t, and a rank is PARSEC_PROF_THIS_RANK or a number. A task of another rank
+ * is named by this process's key for its class. For a spawn, a `from` of type 0 means the innermost
  * span that is open on the stream. */
-PARSEC_PROF_HOT_API int parsec_prof_link(parsec_prof_stream_t *stream, parsec_prof_link_kind_t kind,
+PARSEC_PROF_HOT_API int parsec_prof_link(parsec_prof_stream_t *stream, uint32_t kind,
                                          parsec_prof_span_t from, int from_rank,
                                          parsec_prof_span_t to, int to_rank, uint64_t bytes);
 

@@ -25,9 +25,9 @@ typedef enum parsec_prof_stream_role {
 } parsec_prof_stream_role_t;
 
 enum {
-    /* The writer supplies the times, in nanoseconds and in any order, by parsec_prof_stream_time()
-     * or parsec_prof_span_at(). They are those of parsec_prof_now(), unless
-     * parsec_prof_stream_sync() relates another clock to it. */
+    /* The writer supplies the times, in nanoseconds and in any order, by
+     * parsec_prof_stream_set_time() or parsec_prof_span_at(). They are those of parsec_prof_now(),
+     * unless parsec_prof_stream_sync_clock() relates another clock to it. */
     PARSEC_PROF_STREAM_SUPPLIED_TIME = 1
 };
 
@@ -45,19 +45,19 @@ PARSEC_PROF_API void parsec_prof_stream_close(parsec_prof_stream_t *stream);
 PARSEC_PROF_API parsec_prof_stream_t *parsec_prof_stream_bind(parsec_prof_stream_t *stream);
 
 /* Adds text to the stream's information. Only its writer may call this. */
-PARSEC_PROF_API int parsec_prof_stream_information(parsec_prof_stream_t *stream, const char *key,
-                                                   const char *value);
+PARSEC_PROF_API int parsec_prof_stream_add_information(parsec_prof_stream_t *stream,
+                                                       const char *key, const char *value);
 
 /* CLOCK_MONOTONIC in nanoseconds. */
 PARSEC_PROF_API uint64_t parsec_prof_now(void);
 
 /* Sets the time of the events that follow on a stream with supplied times. */
-PARSEC_PROF_API int parsec_prof_stream_time(parsec_prof_stream_t *stream, uint64_t time);
+PARSEC_PROF_API int parsec_prof_stream_set_time(parsec_prof_stream_t *stream, uint64_t time);
 
 /* States that the stream's own clock read `stream_time` when parsec_prof_now() read `host_time`.
  * One call gives the offset, and further ones correct the drift. */
-PARSEC_PROF_API int parsec_prof_stream_sync(parsec_prof_stream_t *stream, uint64_t stream_time,
-                                            uint64_t host_time);
+PARSEC_PROF_API int parsec_prof_stream_sync_clock(parsec_prof_stream_t *stream,
+                                                  uint64_t stream_time, uint64_t host_time);
 
 PARSEC_PROF_END_DECLS
 

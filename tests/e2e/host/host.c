@@ -7,7 +7,7 @@
 
 int main(void)
 {
-    parsec_prof_param_default("profile_filename", "host");
+    parsec_prof_param_set_default("profile_filename", "host");
     int failed = parsec_prof_init();
     int type = parsec_prof_type("work", PARSEC_PROF_ROLE_TASK, NULL);
     for (uint64_t id = 0; id < 7; id++)

@@ -72,7 +72,7 @@ static void print_module(const char *name, const parsec_prof_module_t *module, c
 int command_params(int argc, char **argv)
 {
     static const struct option flags[] = {{"help", 0, NULL, 'h'}, {"version", 0, NULL, 'v'}, {0}};
-    if (parsec_prof_param_args(&argc, argv) < 0)
+    if (parsec_prof_param_take_args(&argc, argv) < 0)
         return pp_usage_error("parsec-prof params", "%s", parsec_prof_last_error());
     int flag = getopt_long(argc, argv, "h", flags, NULL);
     if (flag == 'h')

@@ -94,7 +94,7 @@ int refine_read_options(int argc, char **argv, refine_options_t *options)
         {"backends", 1, NULL, 'k'},    {"libomp", 1, NULL, 'l'},   {"children", 0, NULL, 'c'},
         {"help", 0, NULL, 'h'},        {"version", 0, NULL, 'v'},  {0}};
     *options = (refine_options_t){0.02, .iterations = 5, .repetitions = 3, .folder = "refine"};
-    parsec_prof_param_sources(PARSEC_PROF_SOURCE_ENVIRONMENT | PARSEC_PROF_SOURCE_FILE);
+    parsec_prof_param_set_sources(PARSEC_PROF_SOURCE_ENVIRONMENT | PARSEC_PROF_SOURCE_FILE);
     int status = REFINE_GO_ON, flag;
     while (status == REFINE_GO_ON && (flag = getopt_long(argc, argv, "+ho:", flags, NULL)) >= 0)
         status = read_flag(options, flag, argv);

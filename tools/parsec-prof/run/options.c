@@ -174,7 +174,7 @@ int run_read_options(int argc, char **argv, run_options_t *options)
                                           {0}};
     *options = (run_options_t){.backends = {true, true, true, true, true}};
     /* Pairs among the program's arguments are the program's. */
-    parsec_prof_param_sources(PARSEC_PROF_SOURCE_ENVIRONMENT | PARSEC_PROF_SOURCE_FILE);
+    parsec_prof_param_set_sources(PARSEC_PROF_SOURCE_ENVIRONMENT | PARSEC_PROF_SOURCE_FILE);
     const char *preset = NULL;
     int status = GO_ON;
     for (int flag; status == GO_ON && (flag = getopt_long(argc, argv, "+ho:", flags, NULL)) >= 0;) {

@@ -7,7 +7,8 @@
 PARSEC_PROF_BEGIN_DECLS
 
 /* Measures each rank's clock against that of rank 0 of an intra-communicator, and gives the result
- * to parsec_prof_sync(). Pass MPI_Comm_c2f(communicator), which keeps <mpi.h> out of this header.
+ * to parsec_prof_sync_clock(). Pass MPI_Comm_c2f(communicator), which keeps <mpi.h> out of this
+ * header.
  *
  * The call is collective: every rank of the communicator makes it, whether it records or not. Call
  * it after the trace has started, for the offset, and again before it ends, for the drift. MPI's

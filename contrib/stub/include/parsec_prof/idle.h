@@ -39,16 +39,16 @@ PARSEC_PROF_SUCCEEDS(pause, void)
 PARSEC_PROF_SUCCEEDS(resume, void)
 PARSEC_PROF_SUCCEEDS(set_rank, int rank, int nb_ranks, const char *run_id)
 PARSEC_PROF_GIVES(0, int, rank, void)
-PARSEC_PROF_SUCCEEDS(sync, uint64_t local, uint64_t reference)
-PARSEC_PROF_SUCCEEDS(information, const char *key, const char *value)
+PARSEC_PROF_SUCCEEDS(sync_clock, uint64_t local, uint64_t reference)
+PARSEC_PROF_SUCCEEDS(add_information, const char *key, const char *value)
 PARSEC_PROF_GIVES("", const char *, last_error, void)
 PARSEC_PROF_IGNORES(set_warning_handler, parsec_prof_warning_fn *handler, void *context)
 PARSEC_PROF_IGNORES(warn, const char *format, ...)
 
 PARSEC_PROF_SUCCEEDS(param_set, const char *name, const char *value)
-PARSEC_PROF_SUCCEEDS(param_default, const char *name, const char *value)
-PARSEC_PROF_SUCCEEDS(param_args, int *argc, char **argv)
-PARSEC_PROF_IGNORES(param_sources, unsigned sources)
+PARSEC_PROF_SUCCEEDS(param_set_default, const char *name, const char *value)
+PARSEC_PROF_SUCCEEDS(param_take_args, int *argc, char **argv)
+PARSEC_PROF_IGNORES(param_set_sources, unsigned sources)
 PARSEC_PROF_GIVES(NULL, const parsec_prof_param_t *, param_describe, size_t index)
 
 PARSEC_PROF_DEFINES(type, const char *name, parsec_prof_role_t role, const char *fields)
@@ -57,11 +57,11 @@ PARSEC_PROF_GIVES(0, parsec_prof_string_t, string, const char *text)
 
 PARSEC_PROF_IGNORES(stream_close, parsec_prof_stream_t *stream)
 PARSEC_PROF_GIVES(NULL, parsec_prof_stream_t *, stream_bind, parsec_prof_stream_t *stream)
-PARSEC_PROF_SUCCEEDS(stream_information, parsec_prof_stream_t *stream, const char *key,
+PARSEC_PROF_SUCCEEDS(stream_add_information, parsec_prof_stream_t *stream, const char *key,
                      const char *value)
 PARSEC_PROF_GIVES(0, uint64_t, now, void)
-PARSEC_PROF_SUCCEEDS(stream_time, parsec_prof_stream_t *stream, uint64_t time)
-PARSEC_PROF_SUCCEEDS(stream_sync, parsec_prof_stream_t *stream, uint64_t stream_time,
+PARSEC_PROF_SUCCEEDS(stream_set_time, parsec_prof_stream_t *stream, uint64_t time)
+PARSEC_PROF_SUCCEEDS(stream_sync_clock, parsec_prof_stream_t *stream, uint64_t stream_time,
                      uint64_t host_time)
 
 PARSEC_PROF_SKIPS(emit, parsec_prof_stream_t *stream, int type, uint32_t taskpool, uint64_t id,
@@ -72,7 +72,7 @@ PARSEC_PROF_SKIPS(sample, parsec_prof_stream_t *stream, int type, double value)
 PARSEC_PROF_SKIPS(sample_int, parsec_prof_stream_t *stream, int type, int64_t value)
 PARSEC_PROF_SKIPS(counters, parsec_prof_stream_t *stream, parsec_prof_span_t span, int set,
                   const int64_t *values)
-PARSEC_PROF_SKIPS(link, parsec_prof_stream_t *stream, parsec_prof_link_kind_t kind,
+PARSEC_PROF_SKIPS(link, parsec_prof_stream_t *stream, uint32_t kind,
                   parsec_prof_span_t from, int from_rank, parsec_prof_span_t to, int to_rank,
                   uint64_t bytes)
 PARSEC_PROF_SKIPS(send, parsec_prof_stream_t *stream, parsec_prof_span_t span, int to_rank,
@@ -112,15 +112,16 @@ PARSEC_PROF_IGNORES(taskpool_end, uint32_t taskpool)
 #undef PARSEC_PROF_DEFINES
 #undef PARSEC_PROF_SKIPS
 
-PARSEC_PROF_API int parsec_prof_stats(parsec_prof_stats_t *stats)
+PARSEC_PROF_API int parsec_prof_trace_stats(parsec_prof_stats_t *stats)
 {
     if (!stats || stats->size < sizeof *stats)
         return -EINVAL;
+    stats->size = sizeof *stats;
     stats->written = stats->dropped = stats->bytes = 0;
     return 0;
 }
 
-PARSEC_PROF_API int parsec_prof_path(char *buffer, size_t size)
+PARSEC_PROF_API int parsec_prof_trace_path(char *buffer, size_t size)
 {
     if (buffer && size)
         buffer[0] = '\0';
@@ -129,7 +130,7 @@ PARSEC_PROF_API int parsec_prof_path(char *buffer, size_t size)
 
 PARSEC_PROF_API int parsec_prof_param_get(const char *name, char *buffer, size_t size)
 {
-    parsec_prof_path(buffer, size);
+    parsec_prof_trace_path(buffer, size);
     return -ENOENT;
 }
 

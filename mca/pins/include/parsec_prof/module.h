@@ -36,10 +36,10 @@ typedef struct parsec_prof_module_api {
     const char *(*last_error)(void);
     int (*param_get)(const char *name, char *buffer, size_t size);
     int (*rank)(void);
-    int (*path)(char *buffer, size_t size);
+    int (*trace_path)(char *buffer, size_t size);
     uint64_t (*now)(void);
-    int (*information)(const char *key, const char *value);
-    int (*stream_information)(parsec_prof_stream_t *stream, const char *key, const char *value);
+    int (*add_information)(const char *key, const char *value);
+    int (*stream_add_information)(parsec_prof_stream_t *stream, const char *key, const char *value);
     int (*type)(const char *name, parsec_prof_role_t role, const char *fields);
     int (*type_define)(const parsec_prof_type_spec_t *spec);
     parsec_prof_string_t (*string)(const char *text);
@@ -49,8 +49,8 @@ typedef struct parsec_prof_module_api {
     int (*sample_int)(parsec_prof_stream_t *stream, int type, int64_t value);
     int (*counters)(parsec_prof_stream_t *stream, parsec_prof_span_t span, int set,
                     const int64_t *values);
-    int (*link)(parsec_prof_stream_t *stream, parsec_prof_link_kind_t kind, parsec_prof_span_t from,
-                int from_rank, parsec_prof_span_t to, int to_rank, uint64_t bytes);
+    int (*link)(parsec_prof_stream_t *stream, uint32_t kind, parsec_prof_span_t from, int from_rank,
+                parsec_prof_span_t to, int to_rank, uint64_t bytes);
 
     /* The class with this key, or NULL. It takes no lock, and the result lasts. */
     const parsec_prof_class_info_t *(*find_class)(int key);
