@@ -3,6 +3,7 @@
 scripts/bench puts this folder on the module path.
 """
 
+import lzma
 import os
 import statistics
 import subprocess
@@ -66,16 +67,38 @@ def in_turn(jobs: Mapping[str, Callable[[], T]], rounds: int = 5) -> Dict[str, L
     return results
 
 
-def show(label: str, values: Sequence[float], at_most: Optional[float] = None) -> None:
+def show(label: str, values: Sequence[float], at_most: Optional[float] = None,
+         at_least: Optional[float] = None) -> None:
     """Prints the median of some figures with their range, and whether it meets its target."""
     median = statistics.median(values)
     spread = f"({min(values):.3g} to {max(values):.3g})" if len(values) > 1 else ""
     target = ""
     if at_most is not None:
         target = f"target {at_most:g}: {'met' if median <= at_most else 'MISSED'}"
+    if at_least is not None:
+        target = f"target at least {at_least:g}: {'met' if median >= at_least else 'MISSED'}"
     print(f"{label:<62}{median:>8.3g} {spread:<20}{target}".rstrip(), flush=True)
 
 
 def scratch() -> "tempfile.TemporaryDirectory[str]":
     """A folder for traces, on the disk that holds the build."""
     return tempfile.TemporaryDirectory(dir=BUILD)
+
+
+def pairs(output: str) -> Dict[str, float]:
+    """The name=value pairs that a program printed."""
+    return {name: float(value) for name, value in (pair.split("=") for pair in output.split())}
+
+
+def folder_bytes(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def unpack_reference(name: str, folder: Path) -> List[Path]:
+    """Unpacks a run of the reference traces into `folder`. Gives no file if they are absent."""
+    for packed in (SHARED / "traces" / name).glob("*.xz"):
+        (folder / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
+    traces = sorted(folder.glob("*.prof"))
+    if not traces:
+        print(f"{name}: skipped, as the reference traces are absent")
+    return traces

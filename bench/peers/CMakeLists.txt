@@ -1,0 +1,28 @@
+# workload.c is built once for each tracer that is installed, with that tracer's header.
+add_custom_target(bench_peers)
+function(add_tracer name)
+  add_executable(bench_peers_${name} workload.c)
+  target_compile_definitions(bench_peers_${name} PRIVATE TRACER="bench/peers/tracers/${name}.h")
+  target_link_libraries(bench_peers_${name} PRIVATE Threads::Threads ${ARGN})
+  add_dependencies(bench_peers bench_peers_${name})
+endfunction()
+
+add_tracer(clock)
+add_tracer(ours parsec_prof dbpreader_lib)
+
+parsec_prof_find_package(FXT fxt>=0.3.13)
+parsec_prof_find_package(LTTNG lttng-ust>=2.13)
+if(OTF2_FOUND)
+  add_tracer(otf2 PkgConfig::OTF2)
+endif()
+if(FXT_FOUND)
+  add_tracer(fxt PkgConfig::FXT)
+endif()
+if(LTTNG_FOUND)
+  add_tracer(lttng PkgConfig::LTTNG)
+  add_library(bench_peers_lttng_clock MODULE tracers/lttng_clock.c)
+  target_link_libraries(bench_peers_lttng_clock PRIVATE PkgConfig::LTTNG)
+  set_target_properties(bench_peers_lttng_clock PROPERTIES
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  add_dependencies(bench_peers_lttng bench_peers_lttng_clock)
+endif()
