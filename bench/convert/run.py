@@ -3,7 +3,6 @@
 Usage: run.py BUILD [PART...], where the parts are the keys of PARTS.
 """
 
-import lzma
 import sys
 import zlib
 from functools import partial
@@ -12,7 +11,7 @@ from typing import Callable, Dict
 
 import h5py
 
-from common import BUILD, SHARED, Run, Word, in_turn, program, run, scratch, show
+from common import BUILD, Run, Word, in_turn, program, run, scratch, show, unpack_reference
 
 MEMORY_MB = 128
 HAS_MPI = (BUILD / "bin" / "prof2h5-mpi").exists()
@@ -49,11 +48,8 @@ def generate(parent: Path, workload: str, count: int, ranks: int = 1) -> Path:
 
 
 def allreduce(folder: Path) -> None:
-    for packed in (SHARED / "traces" / "allreduce").glob("*.xz"):
-        (folder / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
-    traces = sorted(folder.glob("*.prof"))
+    traces = unpack_reference("allreduce", folder)
     if not traces:
-        print("allreduce: skipped, as the reference traces are absent")
         return
     runs = in_turn({
         "gzip": partial(gzip, folder / "out.gzip", *traces),

@@ -1,0 +1,4 @@
+add_executable(bench_replay replay.c)
+target_link_libraries(bench_replay PRIVATE parsec_prof dbpreader_lib)
+add_executable(bench_replay_compare compare.c)
+target_link_libraries(bench_replay_compare PRIVATE dbpreader_lib)
