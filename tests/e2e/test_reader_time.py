@@ -94,3 +94,40 @@ def test_choosing_ranks_does_not_move_measured_times(ranks):
     write_synchronised()
     chosen = dump(".", "--ranks", ",".join(map(str, ranks)))
     assert times(chosen) == spans_from(*(rank * SECOND for rank in ranks))
+
+
+def write_exchange(delays, nb_ranks=2):
+    """Synchronised ranks on their own machines. Each (from, to, delay) is a message as it looks."""
+    for rank in range(nb_ranks):
+        script = Script(rank, nb_ranks, origin=DAY)
+        script.call("sync", 0, 0)
+        for tag, (source, target, delay) in enumerate(delays, 1):
+            if rank == source:
+                script.message("send", tag * 10**6, target, tag)
+            if rank == target:
+                script.message("receive", tag * 10**6 + delay, source, tag)
+        script.write()
+        move(Path(f"run-{rank}.prof"), f"boot {rank}", DAY, NOON, 0)
+
+
+def delays_of(items):
+    links = sorted(items["link"], key=lambda link: link["from"]["time"])
+    return [link["to"]["time"] - link["from"]["time"] for link in links]
+
+
+def test_align_corrects_a_measured_offset_just_enough():
+    write_exchange([(0, 1, -20_000), (1, 0, 50_000)])
+    assert delays_of(dump(".")) == [-20_000, 50_000]
+    aligned = dump(".", "--align")
+    assert delays_of(aligned) == [0, 30_000] and not aligned["stderr"]
+
+
+def test_align_spreads_an_error_that_no_offset_removes():
+    write_exchange([(0, 1, -20_000), (1, 0, 18_000)])
+    aligned = dump(".", "--align")
+    assert delays_of(aligned) == [-1000, -1000] and "up to 1000 ns before" in aligned["stderr"]
+
+
+def test_align_spreads_the_error_of_a_ring():
+    write_exchange([(0, 1, -30_000), (1, 2, 27_000), (2, 0, 0)], nb_ranks=3)
+    assert -2100 <= min(delays_of(dump(".", "--align"))) <= -1000

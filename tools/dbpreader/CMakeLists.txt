@@ -4,7 +4,7 @@ target_link_libraries(dbp_headers INTERFACE pp_headers)
 
 # The library's code. native/ and compat/ add their sources to it.
 add_library(dbp_objects OBJECT
-  messages.c
+  messages.c scale.c
   input/groups.c input/inputs.c input/paths.c input/trace_file.c
   links/align.c links/dot.c links/dot_tokens.c links/gather.c links/instances.c links/join.c
   pass/counters.c pass/fates.c pass/instants.c pass/merge.c pass/pairing.c pass/pass.c

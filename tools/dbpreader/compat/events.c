@@ -3,7 +3,7 @@
 #include "tools/dbpreader/compat/compat.h"
 #include "tools/dbpreader/pass/merge.h"
 #include "tools/dbpreader/pass/pairing.h"
-#include "tools/dbpreader/run/clock.h"
+#include "tools/dbpreader/scale.h"
 
 #include <errno.h>
 

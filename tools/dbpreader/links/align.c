@@ -2,11 +2,13 @@
  *
  * The quickest message from one rank to another bounds the difference of their offsets. Where
  * messages go both ways, the first estimate takes the two quickest to be equally quick. Then each
- * receiver is moved later until no message arrives before it was sent. */
+ * receiver is moved later until no message arrives before it was sent. Where no constant offsets
+ * can do that, all messages get the same slack. */
 #include "tools/dbpreader/links/links.h"
 #include "tools/dbpreader/pass/pass.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 typedef struct {
     uint32_t from, to; /* indices of ranks */
@@ -95,6 +97,12 @@ static size_t first_route(const alignment_t *alignment, uint32_t from)
     return low;
 }
 
+static const route_t *way_back(const alignment_t *alignment, const route_t *route)
+{
+    return bsearch(&(route_t){route->to, route->from, 0}, alignment->routes.items,
+                   alignment->routes.count, sizeof *route, by_ends);
+}
+
 /* Goes breadth first from `root` along two-way routes, which keeps the chains of estimates short.
  */
 static void estimate_from(alignment_t *alignment, uint32_t root, uint32_t *queue, bool *is_placed)
@@ -109,8 +117,7 @@ static void estimate_from(alignment_t *alignment, uint32_t root, uint32_t *queue
         for (size_t i = first_route(alignment, from); i < nb_routes && routes[i].from == from;
              i++) {
             uint32_t to = routes[i].to;
-            const route_t *back =
-                bsearch(&(route_t){to, from, 0}, routes, nb_routes, sizeof *routes, by_ends);
+            const route_t *back = way_back(alignment, &routes[i]);
             if (!back || is_placed[to])
                 continue;
             int64_t lag =
@@ -122,8 +129,8 @@ static void estimate_from(alignment_t *alignment, uint32_t root, uint32_t *queue
     }
 }
 
-/* Bellman-Ford. False if no constant offsets can do. */
-static bool delay_receivers(alignment_t *alignment)
+/* Bellman-Ford. False if no offsets keep every message from being more than `slack` early. */
+static bool delay_receivers(alignment_t *alignment, int64_t slack)
 {
     int64_t *shift = alignment->shift;
     memcpy(shift, alignment->estimate, alignment->run->ranks.count * sizeof *shift);
@@ -131,7 +138,7 @@ static bool delay_receivers(alignment_t *alignment)
         bool moved = false;
         for (size_t i = 0; i < alignment->routes.count; i++) {
             const route_t *route = &alignment->routes.items[i];
-            int64_t least = dbp_bounded(shift[route->from] - route->delay);
+            int64_t least = dbp_bounded(shift[route->from] - route->delay - slack);
             moved |= shift[route->to] < least;
             shift[route->to] = shift[route->to] < least ? least : shift[route->to];
         }
@@ -139,6 +146,28 @@ static bool delay_receivers(alignment_t *alignment)
             return true;
     }
     return false;
+}
+
+/* No offsets change the time of a round trip, so one that is negative shows the least slack. */
+static int64_t least_slack(const alignment_t *alignment)
+{
+    int64_t slack = 0;
+    for (size_t i = 0; i < alignment->routes.count; i++) {
+        const route_t *route = &alignment->routes.items[i], *back = way_back(alignment, route);
+        int64_t half = back ? (1 - route->delay - back->delay) / 2 : 0;
+        slack = half > slack ? half : slack;
+    }
+    return slack;
+}
+
+/* Returns the slack that it took. Longer cycles may need more than the round trips. */
+static int64_t find_shifts(alignment_t *alignment)
+{
+    enum { FIRST_STEP_NS = 100 };
+    int64_t slack = least_slack(alignment);
+    while (!delay_receivers(alignment, slack) && slack < DBP_MAX_TIME)
+        slack = dbp_bounded(2 * slack + FIRST_STEP_NS);
+    return slack;
 }
 
 /* The rank that started first keeps its times. */
@@ -167,12 +196,13 @@ static int solve(alignment_t *alignment)
     free(is_placed);
     if (!has_memory)
         return -ENOMEM;
-    bool is_solved = delay_receivers(alignment);
-    if (!is_solved)
+    int64_t slack = find_shifts(alignment);
+    if (slack)
         dbp_say(run->options, DBP_LEVEL_NOTE,
                 "the ranks' clocks drift apart: even when aligned, some messages seem to arrive "
-                "before they were sent");
-    apply(run, is_solved ? alignment->shift : alignment->estimate);
+                "up to %" PRId64 " ns before they were sent",
+                slack);
+    apply(run, alignment->shift);
     return 0;
 }
 

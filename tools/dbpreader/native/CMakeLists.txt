@@ -1,2 +1,2 @@
-target_sources(dbp_objects PRIVATE blocks.c deliver.c live.c load.c scale.c scan.c source.c
+target_sources(dbp_objects PRIVATE blocks.c deliver.c live.c load.c scan.c source.c
                tail.c unordered.c)

@@ -26,7 +26,7 @@ static int32_t count_in(int64_t number)
 static int64_t start_time(const native_trace_t *trace)
 {
     if (trace->identity.kind)
-        return native_clamp_time(trace->identity.numbers[PP_IDENTITY_START]);
+        return dbp_bounded(trace->identity.numbers[PP_IDENTITY_START]);
     return trace->scale.count ? trace->scale.items[0].to : 0;
 }
 
@@ -89,8 +89,8 @@ static int deliver_meta(native_trace_t *trace, const pp_meta_t *meta, source_sin
     if (meta->kind == PP_META_STRING && subject > 0 && subject <= PARSEC_PROF_MAX_STRINGS)
         return sink->string(sink, subject, meta->texts[PP_NAME]);
     if (meta->kind == PP_META_SYNC && subject == -1)
-        return sink->sync(sink, native_clamp_time(meta->numbers[PP_SYNC_OWN]),
-                          native_clamp_time(meta->numbers[PP_SYNC_REFERENCE]));
+        return sink->sync(sink, dbp_bounded(meta->numbers[PP_SYNC_OWN]),
+                          dbp_bounded(meta->numbers[PP_SYNC_REFERENCE]));
     const native_stream_t *stream = native_find_stream(trace, subject);
     const char *value = meta->texts[PP_INFORMATION_VALUE];
     if (meta->kind == PP_META_INFORMATION && (stream || subject == -1))
@@ -104,9 +104,9 @@ static int deliver_gap(const native_trace_t *trace, const pp_meta_t *gap, source
     const int64_t *numbers = gap->numbers;
     if (!gap->kind || (uint64_t)numbers[PP_RANK_GAP_CAUSE] > PP_CAUSE_THROTTLED)
         return 0;
-    int64_t begin = native_clamp_time(numbers[PP_RANK_GAP_BEGIN]);
-    int64_t end = numbers[PP_RANK_GAP_END] ? native_clamp_time(numbers[PP_RANK_GAP_END])
-                                           : native_last_time(trace);
+    int64_t begin = dbp_bounded(numbers[PP_RANK_GAP_BEGIN]);
+    int64_t end =
+        numbers[PP_RANK_GAP_END] ? dbp_bounded(numbers[PP_RANK_GAP_END]) : native_last_time(trace);
     return sink->gap(sink, &(source_gap_t){numbers[PP_RANK_GAP_CAUSE], begin, end,
                                            numbers[PP_RANK_GAP_COUNT],
                                            (uint32_t)numbers[PP_RANK_GAP_TYPE]});

@@ -37,7 +37,7 @@ static int add_events(native_trace_t *trace, const pp_block_t *block, int64_t of
     native_stream_t *stream = need_stream(trace, block->stream);
     if (!stream)
         return native_no_memory(&trace->view);
-    if (block->first < stream->nb_events || block->first > NATIVE_MAX_TIME) {
+    if (block->first < stream->nb_events || block->first > DBP_MAX_TIME) {
         native_damage(&trace->view, -1, offset, "a block of events is out of order");
         return 0;
     }
@@ -154,9 +154,9 @@ static void raise_to(uint64_t *count, int64_t value)
         *count = value;
 }
 
-static bool add_reading(native_scale_t *scale, int64_t from, int64_t to)
+static bool add_reading(dbp_scale_t *scale, int64_t from, int64_t to)
 {
-    return pp_array_add(scale, (native_reading_t){.from = (uint64_t)from, .to = to});
+    return pp_array_add(scale, (dbp_reading_t){.from = (uint64_t)from, .to = to});
 }
 
 /* False without memory. */
@@ -198,12 +198,12 @@ static int put_in_order(native_trace_t *trace)
         if (!apply(trace, metas[i].bytes))
             return native_no_memory(&trace->view);
 
-    native_scale_finish(&trace->scale);
+    dbp_scale_finish(&trace->scale);
     pp_array_sort(&trace->streams, compare_streams);
     for (size_t i = 0; i < trace->streams.count; i++) {
         native_stream_t *stream = &trace->streams.items[i];
         *(size_t *)pp_map_find(&trace->positions, &(int64_t){stream->number}) = i;
-        native_scale_finish(&stream->scale);
+        dbp_scale_finish(&stream->scale);
     }
     return 0;
 }

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-static const native_scale_t *scale_of(const scan_t *scan, uint32_t stream)
+static const dbp_scale_t *scale_of(const scan_t *scan, uint32_t stream)
 {
     const native_stream_t *definition = &scan->trace.streams.items[stream];
     return definition->is_supplied ? &definition->scale : &scan->trace.scale;
@@ -12,7 +12,7 @@ static const native_scale_t *scale_of(const scan_t *scan, uint32_t stream)
 
 static int64_t convert(scan_t *scan, uint32_t stream, uint64_t ticks)
 {
-    return native_scale_time(scale_of(scan, stream), ticks, &scan->cursors[stream].hint);
+    return dbp_scale_time(scale_of(scan, stream), ticks, &scan->cursors[stream].hint);
 }
 
 static pp_cause_t cause_of_missing(const scan_t *scan)
@@ -118,12 +118,12 @@ static bool finish_words(scan_t *scan, uint32_t stream, pp_record_t *record, uin
 static int finish_batch(scan_t *scan, uint32_t stream, int count)
 {
     native_cursor_t *cursor = &scan->cursors[stream];
-    const native_scale_t *scale = scale_of(scan, stream);
+    const dbp_scale_t *scale = scale_of(scan, stream);
     pp_record_t *kept = cursor->batch;
     int64_t last = cursor->time;
     for (pp_record_t *record = cursor->batch; record < cursor->batch + count; record++) {
         uint64_t ticks = (uint64_t)record->time;
-        int64_t time = native_scale_time(scale, ticks, &cursor->hint);
+        int64_t time = dbp_scale_time(scale, ticks, &cursor->hint);
         record->time = last = time > last ? time : last;
         if (record->kind > PP_READY && !finish_words(scan, stream, record, ticks))
             continue;

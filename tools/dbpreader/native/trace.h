@@ -5,7 +5,7 @@
 #include "parsec_prof/containers/map.h"
 #include "parsec_prof/format/meta.h"
 #include "tools/dbpreader/native/blocks.h"
-#include "tools/dbpreader/native/scale.h"
+#include "tools/dbpreader/scale.h"
 
 #include <limits.h>
 
@@ -21,7 +21,7 @@ typedef struct {
     const uint8_t *record; /* its definition, or NULL */
     bool is_supplied;
     int32_t cpu, node;
-    native_scale_t scale; /* of supplied times */
+    dbp_scale_t scale; /* of supplied times */
     PP_ARRAY(native_place_t) blocks;
     uint64_t ring_end;
     uint64_t nb_events;           /* up to the end of its last block, missing ones included */
@@ -54,7 +54,7 @@ typedef struct {
 
     PP_ARRAY(native_stream_t) streams; /* once loaded: by number */
     pp_map_t positions;                /* of the streams, by number */
-    native_scale_t scale;              /* of ticks */
+    dbp_scale_t scale;                 /* of ticks */
 } native_trace_t;
 
 /* ---- load.c ---- */

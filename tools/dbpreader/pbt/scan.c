@@ -2,7 +2,7 @@
  * and shows as a gap; a broken chain goes on with the buffers that it no longer reaches. */
 #include "tools/base/labels.h"
 #include "tools/dbpreader/pbt/pbt.h"
-#include "tools/dbpreader/run/clock.h"
+#include "tools/dbpreader/scale.h"
 
 #include <errno.h>
 #include <inttypes.h>

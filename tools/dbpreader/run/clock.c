@@ -6,42 +6,6 @@
 
 #include <errno.h>
 
-int64_t dbp_clock_reference(const rank_clock_t *clock, int64_t local)
-{
-    const sync_point_t *points = clock->points.items;
-    size_t low = 0, high = clock->points.count;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        *(points[middle].local <= local ? &low : &high) = middle;
-    }
-    const sync_point_t *point = &points[low];
-    int64_t elapsed = local - point->local;
-    if (elapsed > 0 && high < clock->points.count)
-        elapsed = (int64_t)((__int128)elapsed * (point[1].reference - point->reference) /
-                            (point[1].local - point->local));
-    return dbp_bounded(point->reference + elapsed);
-}
-
-static int by_local_time(const void *left, const void *right)
-{
-    const sync_point_t *a = left, *b = right;
-    return a->local != b->local ? PP_COMPARE(a->local, b->local)
-                                : PP_COMPARE(a->reference, b->reference);
-}
-
-/* Drops the points that would make time run backwards. */
-static void tidy_points(rank_clock_t *clock)
-{
-    pp_array_sort(&clock->points, by_local_time);
-    sync_point_t *points = clock->points.items;
-    size_t kept = 0;
-    for (size_t i = 0; i < clock->points.count; i++)
-        if (!kept || (points[i].local > points[kept - 1].local &&
-                      points[i].reference > points[kept - 1].reference))
-            points[kept++] = points[i];
-    clock->points.count = kept;
-}
-
 /* Wall clock readings may be past DBP_MAX_TIME, so only their differences are used. */
 static int64_t bounded_difference(int64_t a, int64_t b)
 {
@@ -69,13 +33,13 @@ static int place_synchronised(const dbp_run_t *run, rank_clock_t *const *clocks,
     const rank_clock_t *first = NULL;
     for (size_t i = 0; i < run->files->count; i++) {
         rank_clock_t *clock = clocks[i];
-        tidy_points(clock);
+        dbp_scale_finish(&clock->points);
         if (!clock->points.count)
             continue;
         int64_t *offset = boot_offset(boots, run, &run->files->traces[i]);
         if (!offset)
             return -ENOMEM;
-        int64_t lead = clock->points.items->reference - clock->points.items->local;
+        int64_t lead = clock->points.items->to - (int64_t)clock->points.items->from;
         clock->offset = first ? first->offset : dbp_bounded(*offset - lead);
         *offset = dbp_bounded(clock->offset + lead);
         first = first ? first : clock;

@@ -131,7 +131,7 @@ static int take_information(source_sink_t *sink, int32_t stream, const char *key
 static int take_sync(source_sink_t *sink, int64_t local, int64_t reference)
 {
     rank_clock_t *clock = &((receiver_t *)sink)->rank->clock;
-    sync_point_t point = {dbp_bounded(local), dbp_bounded(reference)};
+    dbp_reading_t point = {.from = local < 0 ? 0 : (uint64_t)dbp_bounded(local), .to = reference};
     return checked(sink, pp_array_add(&clock->points, point));
 }
 

@@ -143,8 +143,11 @@ int64_t export_timeline_shift(const export_t *export)
                     export->nb_loose_links);
     if (export->nb_early_messages)
         pp_complain("note: %" PRIu64 " messages arrive before they were sent, as the ranks' clocks "
-                    "differ; --align corrects that",
-                    export->nb_early_messages);
+                    "differ%s",
+                    export->nb_early_messages,
+                    export->selection.options.align == DBP_ALIGN_ALWAYS
+                        ? ""
+                        : "; --align shifts them to match");
     if (export->begin >= 0)
         return 0;
     pp_complain("note: times are shifted by %" PRId64 " ns, so that none is negative",

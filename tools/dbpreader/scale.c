@@ -1,24 +1,24 @@
 /* Piecewise linear conversion between clocks. */
-#include "tools/dbpreader/native/scale.h"
+#include "tools/dbpreader/scale.h"
 
 static int compare_readings(const void *left, const void *right)
 {
-    const native_reading_t *a = left, *b = right;
+    const dbp_reading_t *a = left, *b = right;
     return a->from != b->from ? PP_COMPARE(a->from, b->from) : PP_COMPARE(a->to, b->to);
 }
 
-static double excess_between(const native_reading_t *a, const native_reading_t *b)
+static double excess_between(const dbp_reading_t *a, const dbp_reading_t *b)
 {
     return a == b ? 0 : (double)(b->to - a->to) / (double)(b->from - a->from) - 1;
 }
 
-void native_scale_finish(native_scale_t *scale)
+void dbp_scale_finish(dbp_scale_t *scale)
 {
     pp_array_sort(scale, compare_readings);
-    native_reading_t *readings = scale->items;
+    dbp_reading_t *readings = scale->items;
     size_t kept = 0;
     for (size_t i = 0; i < scale->count; i++) {
-        readings[i].to = native_clamp_time(readings[i].to);
+        readings[i].to = dbp_bounded(readings[i].to);
         if (kept == 0 ||
             (readings[i].from > readings[kept - 1].from && readings[i].to > readings[kept - 1].to))
             readings[kept++] = readings[i];
@@ -31,12 +31,12 @@ void native_scale_finish(native_scale_t *scale)
 
 static int64_t stretch(uint64_t distance, double excess)
 {
-    int64_t plain = distance < NATIVE_MAX_TIME ? (int64_t)distance : NATIVE_MAX_TIME;
+    int64_t plain = distance < DBP_MAX_TIME ? (int64_t)distance : DBP_MAX_TIME;
     double extra = (double)plain * excess;
-    return extra < (double)NATIVE_MAX_TIME ? plain + (int64_t)extra : NATIVE_MAX_TIME;
+    return extra < (double)DBP_MAX_TIME ? plain + (int64_t)extra : DBP_MAX_TIME;
 }
 
-static size_t find_reading(const native_scale_t *scale, uint64_t time)
+static size_t find_reading(const dbp_scale_t *scale, uint64_t time)
 {
     size_t low = 0;
     for (size_t high = scale->count; high - low > 1;) {
@@ -46,16 +46,27 @@ static size_t find_reading(const native_scale_t *scale, uint64_t time)
     return low;
 }
 
-int64_t native_scale_time(const native_scale_t *scale, uint64_t time, size_t *hint)
+int64_t dbp_scale_time(const dbp_scale_t *scale, uint64_t time, size_t *hint)
 {
     if (scale->count == 0)
         return stretch(time, 0);
-    const native_reading_t *first = scale->items, *last = first + scale->count - 1;
-    const native_reading_t *reading = first + *hint;
+    const dbp_reading_t *first = scale->items, *last = first + scale->count - 1;
+    const dbp_reading_t *reading = first + *hint;
     if (time < reading->from || (reading < last && time >= reading[1].from)) {
         if (time < first->from)
-            return native_clamp_time(first->to - stretch(first->from - time, last->excess));
+            return dbp_bounded(first->to - stretch(first->from - time, last->excess));
         reading = first + (*hint = find_reading(scale, time));
     }
-    return native_clamp_time(reading->to + stretch(time - reading->from, reading->excess));
+    return dbp_bounded(reading->to + stretch(time - reading->from, reading->excess));
+}
+
+int64_t dbp_scale_correct(const dbp_scale_t *scale, int64_t time)
+{
+    size_t index = find_reading(scale, time < 0 ? 0 : (uint64_t)time);
+    const dbp_reading_t *reading = &scale->items[index];
+    int64_t elapsed = time - (int64_t)reading->from;
+    if (elapsed > 0 && index + 1 < scale->count)
+        elapsed = (int64_t)((__int128)elapsed * (reading[1].to - reading->to) /
+                            (reading[1].from - reading->from));
+    return dbp_bounded(reading->to + elapsed);
 }
