@@ -114,11 +114,11 @@ class Bench:
                 check(tracer, folder, figures["events"])
         for key in ("cpu", "helpers"):
             figures[key] += daemons.cpu_ns / figures["events"]
-        # Among tasks, a moment's use of the core by another program would drown an event's cost.
-        # The tracer cannot have displaced the caller for longer than its own threads ran.
-        if load.pace == "tasks":
-            figures["off_cpu"] = min(figures["off_cpu"], figures["helpers"])
-        caller = figures["on_cpu"] + figures["off_cpu"]
+        # Another program's use of the core is not the tracer's cost, and among tasks would drown
+        # it. The tracer's own threads displace the caller only where no core is spare, and for no
+        # longer than they run.
+        displaced = min(figures["displaced"], figures["helpers"]) if load.threads == CORES else 0
+        caller = figures["on_cpu"] + figures["waiting"] + displaced
         return {**figures, "caller": caller, "reads": caller / figures["clock"],
                 "mb": result.peak_mb + daemons.mb}
 
@@ -126,7 +126,8 @@ class Bench:
         table: Table = {tracer: {} for tracer in self.tracers}
 
         def take(mode: str, keys: Sequence[str], rounds: int, read_back: bool = False) -> None:
-            jobs = {t: partial(self.record, t, load, mode, read_back) for t in self.tracers}
+            jobs = {tracer: partial(self.record, tracer, load, mode, read_back)
+                    for tracer in self.tracers if (tracer, mode) != ("clock", "plain")}
             for tracer, runs in in_turn(jobs, rounds).items():
                 for key, figures in itertools.product(keys, runs):
                     table[tracer].setdefault(key, []).append(figures[key])

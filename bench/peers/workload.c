@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/resource.h>
 
 enum {
     SLICE_SPANS = 1024,
@@ -30,7 +31,7 @@ typedef struct {
 } source_t;
 
 typedef struct {
-    int64_t wall, cpu;
+    int64_t wall, cpu, sleeps;
 } times_t;
 
 typedef struct worker worker_t;
@@ -49,10 +50,11 @@ struct worker {
     unsigned index;
     writer_t writer;
     source_t source;
-    times_t added;   /* to the same tasks untraced, after the warm-up */
-    int64_t off_cpu; /* after the warm-up */
-    int64_t cpu, untraced_cpu;
-    uint64_t *calls; /* a histogram of their durations */
+    /* After the warm-up: the CPU time that tracing added, and the time off the CPU, which is spent
+     * waiting for the tracer or displaced by some other thread. */
+    int64_t on_cpu, waiting, displaced;
+    int64_t cpu, untraced_cpu; /* of the whole pass */
+    uint64_t *calls;           /* a histogram of their durations */
 };
 
 /* ---- The work ---- */
@@ -162,13 +164,16 @@ static __attribute__((noinline)) void untraced_slice(worker_t *worker)
 
 static times_t now(void)
 {
-    return (times_t){(int64_t)pp_monotonic(), (int64_t)pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID)};
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    int64_t cpu = (int64_t)pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    return (times_t){(int64_t)pp_monotonic(), cpu, usage.ru_nvcsw};
 }
 
 static times_t since(times_t start)
 {
     times_t end = now();
-    return (times_t){end.wall - start.wall, end.cpu - start.cpu};
+    return (times_t){end.wall - start.wall, end.cpu - start.cpu, end.sleeps - start.sleeps};
 }
 
 static times_t time_slices(worker_t *worker, void (*run)(worker_t *), uint64_t count)
@@ -179,13 +184,19 @@ static times_t time_slices(worker_t *worker, void (*run)(worker_t *), uint64_t c
     return since(start);
 }
 
+static void add_off_cpu(worker_t *worker, times_t times)
+{
+    *(times.sleeps ? &worker->waiting : &worker->displaced) += times.wall - times.cpu;
+}
+
 /* Records without a break, so that the trace is what a program's would be. */
 static void plain_pass(worker_t *worker)
 {
     const plan_t *plan = worker->plan;
     time_slices(worker, traced_slice, plan->warm_up);
-    worker->added = time_slices(worker, traced_slice, plan->slices - plan->warm_up);
-    worker->off_cpu = worker->added.wall - worker->added.cpu;
+    times_t times = time_slices(worker, traced_slice, plan->slices - plan->warm_up);
+    worker->on_cpu = times.cpu;
+    add_off_cpu(worker, times);
 }
 
 /* Runs each millisecond of tasks twice, traced and untraced, in alternating order. Changes in the
@@ -203,8 +214,9 @@ static void paired_pass(worker_t *worker)
         worker->untraced_cpu += times[0].cpu;
         if (n < worker->plan->warm_up)
             continue;
-        worker->added.cpu += times[1].cpu - times[0].cpu;
-        worker->off_cpu += times[0].wall - times[0].cpu + times[1].wall - times[1].cpu;
+        worker->on_cpu += times[1].cpu - times[0].cpu;
+        add_off_cpu(worker, times[0]);
+        add_off_cpu(worker, times[1]);
     }
 }
 
@@ -298,10 +310,11 @@ static uint64_t tail_ns(const worker_t *workers, unsigned nb_threads, uint64_t n
 static void report(const worker_t *workers, unsigned nb_threads, int64_t process_cpu)
 {
     const plan_t *plan = workers->plan;
-    int64_t on_cpu = 0, off_cpu = 0, untraced = 0, helpers = process_cpu;
+    int64_t on_cpu = 0, waiting = 0, displaced = 0, untraced = 0, helpers = process_cpu;
     for (unsigned i = 0; i < nb_threads; i++) {
-        on_cpu += workers[i].added.cpu;
-        off_cpu += workers[i].off_cpu;
+        on_cpu += workers[i].on_cpu;
+        waiting += workers[i].waiting;
+        displaced += workers[i].displaced;
         untraced += workers[i].untraced_cpu;
         helpers -= workers[i].cpu;
     }
@@ -309,9 +322,10 @@ static void report(const worker_t *workers, unsigned nb_threads, int64_t process
     uint64_t timed = per_slice * (plan->slices - plan->warm_up);
     double events = (double)(per_slice * plan->slices) + 2.0 * nb_threads;
     /* The tasks were computed twice, and neither time is the tracer's. */
-    printf("events=%.0f on_cpu=%f off_cpu=%f cpu=%f helpers=%f", events,
-           (double)on_cpu / (double)timed, (double)off_cpu / (double)timed,
-           (double)(process_cpu - 2 * untraced) / events, (double)helpers / events);
+    printf("events=%.0f on_cpu=%f waiting=%f displaced=%f cpu=%f helpers=%f", events,
+           (double)on_cpu / (double)timed, (double)waiting / (double)timed,
+           (double)displaced / (double)timed, (double)(process_cpu - 2 * untraced) / events,
+           (double)helpers / events);
     if (plan->pass == tail_pass)
         printf(" tail=%llu", (unsigned long long)tail_ns(workers, nb_threads, timed));
     printf(" clock=%f\n", ns_for_each(read_clock, CLOCK_READS));
