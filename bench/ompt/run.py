@@ -1,12 +1,23 @@
-"""What the ompt backend adds to OpenMP tasks on libomp, beside a tool that does nothing."""
+"""What the ompt backend adds to OpenMP tasks on libomp, beside a tool that does nothing.
+
+One process for each tool takes short turns with the others, and is stopped in between. A turn is
+long enough for the I/O thread to work in it several times, and that thread gets no other time.
+"""
 
 import ctypes.util
 import os
-from functools import partial
+import random
+import signal
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from itertools import product
-from typing import Dict, List
+from typing import Dict, Iterator, List, Optional, Sequence
 
-from common import BUILD, in_turn, run, scratch, show
+from common import BUILD, in_turn, program, scratch, show
 
 LIBOMP = ctypes.util.find_library("omp")
 TOOLS = {
@@ -14,41 +25,116 @@ TOOLS = {
     "idle tool": str(BUILD / "bench/libbench_ompt_idle.so"),
     "parsec_prof": str(BUILD / "lib/libparsec_prof_ompt.so"),
 }
+WARM_TURNS = 3  # in which the rings go round once
+TURNS = 16  # of one process; the next may be laid out differently in memory
 
 
-def task_ns(tool: str, threads: int, count: int, length: int, kind: str) -> float:
+@dataclass
+class Case:
+    threads: int
+    kind: str
+    length: int  # of a task, in nanoseconds
+    count: int  # of tasks for each thread in a turn
+
+
+class Process:
+    """bench_ompt under one tool, stopped."""
+
+    def __init__(self, child: "subprocess.Popen[bytes]") -> None:
+        self.pid = child.pid
+        self.await_stop()
+
+    def await_stop(self) -> None:
+        if not os.WIFSTOPPED(os.waitpid(self.pid, os.WUNTRACED)[1]):
+            sys.exit("bench_ompt ended early")
+
+    def turn(self) -> int:
+        """Lets it take a turn, and returns how many nanoseconds that took."""
+        start = time.perf_counter_ns()
+        os.kill(self.pid, signal.SIGCONT)
+        self.await_stop()
+        return time.perf_counter_ns() - start
+
+
+@contextmanager
+def started(tool: str, case: Case, turns: int) -> Iterator[Process]:
+    """A process that has taken the first of its turns, and is to take all the others."""
     with scratch() as folder:
         env = {
             "LD_PRELOAD": f"{TOOLS[tool]} {LIBOMP}",
             "OMP_TOOL": "enabled" if TOOLS[tool] else "disabled",
-            "OMP_NUM_THREADS": str(threads),
+            "OMP_NUM_THREADS": str(case.threads),
+            "KMP_AFFINITY": "granularity=core,scatter",
             "PARSEC_MCA_profile_filename": f"{folder}/trace",
         }
-        result = float(run("bench_ompt", count, length, kind, env=env).output)
+        words = [program("bench_ompt"), turns, case.count * case.threads, case.length, case.kind]
+        child = subprocess.Popen([str(word) for word in words], env={**os.environ, **env})
+        try:
+            yield Process(child)
+            child.send_signal(signal.SIGCONT)
+            if child.wait() != 0:
+                sys.exit(f"bench_ompt exited with {child.returncode}")
+        finally:
+            child.kill()
         if tool == "parsec_prof" and not os.path.exists(f"{folder}/trace-0.prof"):
-            raise SystemExit("the backend wrote no trace")
-    return result
+            sys.exit("the backend wrote no trace")
 
 
-def measure(threads: int, count: int, length: int, kind: str) -> Dict[str, List[float]]:
-    jobs = {tool: partial(task_ns, tool, threads, count, length, kind) for tool in TOOLS}
-    return in_turn(jobs, rounds=11)
+def task_times(case: Case, processes: int) -> Dict[str, List[float]]:
+    """For each tool and round, the nanoseconds of one thread's time that a task took in all."""
+    times: Dict[str, List[float]] = {tool: [] for tool in TOOLS}
+    for _ in range(processes):
+        with ExitStack() as stack:
+            jobs = {
+                tool: stack.enter_context(started(tool, case, WARM_TURNS + TURNS)).turn
+                for tool in random.sample(list(TOOLS), len(TOOLS))
+            }
+            in_turn(jobs, rounds=WARM_TURNS - 1)
+            for tool, turns in in_turn(jobs, rounds=TURNS).items():
+                times[tool] += [turn / case.count for turn in turns]
+    return times
+
+
+def middle_mean(values: Sequence[float]) -> float:
+    """The mean of the middle half. Unlike a median, it does not jump with the number of times that
+    the I/O thread happens to work in a turn."""
+    quarter = len(values) // 4
+    return statistics.fmean(sorted(values)[quarter:][: len(values) - 2 * quarter])
+
+
+def show_estimate(label: str, values: Sequence[float], at_most: Optional[float] = None) -> None:
+    """Prints the middle mean, and its 95% confidence interval by the bootstrap."""
+    again = [middle_mean(random.choices(values, k=len(values))) for _ in range(1000)]
+    low, *_, high = statistics.quantiles(again, n=40)
+    show(label, [low, middle_mean(values), high], at_most)
+
+
+def life_ms(tool: str, threads: int) -> float:
+    start = time.perf_counter()
+    with started(tool, Case(threads, "depend", 0, 100), 1):
+        pass
+    return 1e3 * (time.perf_counter() - start)
 
 
 def main() -> None:
     if not LIBOMP or not (BUILD / "bench/bench_ompt").exists():
         print("skipped: the ompt backend or libomp is missing")
         return
+    print("Steady state, with the I/O thread; start-up and closing are in the last row alone.")
+    print("Each figure is the mean of the middle half of the rounds (95% confidence interval).")
     team = min(len(os.sched_getaffinity(0)), 4)
     cases = list(product(sorted({1, team}), ("plain", "depend")))
     for threads, kind in cases:
-        times = measure(threads, 60_000 * threads, 10_000, kind)
+        times = task_times(Case(threads, kind, 10_000, 10_000), processes=3 if threads == 1 else 8)
         for tool, target in ("idle tool", None), ("parsec_prof", 2.0):
-            excess = [100 * (time / bare - 1) for time, bare in zip(times[tool], times["no tool"])]
-            show(f"10 us tasks, {kind}, team of {threads}: % slower with {tool}", excess, target)
+            excess = [100 * (ns / bare - 1) for ns, bare in zip(times[tool], times["no tool"])]
+            label = f"10 us tasks, {kind}, team of {threads}: % slower with {tool}"
+            show_estimate(label, excess, target)
     for threads, kind in cases:
-        for tool, values in measure(threads, 300_000, 0, kind).items():
-            show(f"empty task, {kind}, team of {threads}: ns with {tool}", values)
+        for tool, values in task_times(Case(threads, kind, 0, 50_000), processes=2).items():
+            show_estimate(f"empty task, {kind}, team of {threads}: ns with {tool}", values)
+    added = [life_ms("parsec_prof", team) - life_ms("no tool", team) for _ in range(20)]
+    show_estimate("start-up, naming and closing: ms more with parsec_prof", added)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
-/* Runs OpenMP tasks, and prints the nanoseconds of one thread's time that each took in all.
+/* Runs OpenMP tasks in turns. After each turn it stops, with all its threads and a tool's, until it
+ * is continued, so that whoever times the turns is timing all that the process does.
  *
- * Usage: bench_ompt COUNT NANOSECONDS plain|depend. A task spins on the clock, so that its length
- * does not vary with the processor's speed; what is added around it still shows in full. */
+ * Usage: bench_ompt TURNS COUNT NANOSECONDS plain|depend. A task spins on the clock, so that its
+ * length does not vary with the processor's speed; what is added around it still shows in full. */
 #include "parsec_prof/util/clock.h"
 
-#include <omp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,15 +42,13 @@ static void run(long count, uint64_t length, bool depends)
 
 int main(int argc, char **argv)
 {
-    if (argc != 4) {
-        fputs("usage: bench_ompt COUNT NANOSECONDS plain|depend\n", stderr);
+    if (argc != 5) {
+        fputs("usage: bench_ompt TURNS COUNT NANOSECONDS plain|depend\n", stderr);
         return 2;
     }
-    long count = atol(argv[1]);
-    bool depends = strcmp(argv[3], "depend") == 0;
-    run(BATCH, 0, depends); /* starts the threads */
-    uint64_t start = pp_monotonic();
-    run(count, strtoull(argv[2], NULL, 10), depends);
-    printf("%.2f\n", (double)(pp_monotonic() - start) * omp_get_max_threads() / (double)count);
+    for (long turns = atol(argv[1]); turns > 0; turns--) {
+        run(atol(argv[2]), strtoull(argv[3], NULL, 10), strcmp(argv[4], "depend") == 0);
+        raise(SIGSTOP);
+    }
     return 0;
 }
