@@ -4,12 +4,12 @@ if(OMPT_FOUND)
   add_library(ompt_header INTERFACE)
   target_compile_options(ompt_header INTERFACE -idirafter${PARSEC_PROF_OMPT_INCLUDE})
 
-  add_library(parsec_prof_ompt SHARED guard.c history.c locks.c regions.c sites.c tasks.c threads.c
-              tool.c ../support/wrapped.c)
+  add_library(parsec_prof_ompt SHARED dependences.c entries.c history.c locks.c places.c
+              regions.c sites.c switches.c tasks.c threads.c tool.c ../support/wrapped.c)
   target_link_libraries(parsec_prof_ompt PRIVATE ompt_header parsec_prof pp_module_support pp_naming
                         ${CMAKE_DL_LIBS})
-  # So that it ends in a jump in every kind of build.
-  set_source_files_properties(guard.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+  # So that its functions end in jumps in every kind of build.
+  set_source_files_properties(entries.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
   # The runtime unloads a tool while the exit and fork handlers still point into it.
   target_link_options(parsec_prof_ompt PRIVATE LINKER:-z,nodelete)
   parsec_prof_shared_library(parsec_prof_ompt ${CMAKE_CURRENT_SOURCE_DIR}/ompt.map)

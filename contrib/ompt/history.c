@@ -1,50 +1,19 @@
-/* For each address, the last two groups of tasks that accessed it. A task joins the last group and
- * follows the one before, or follows the last and starts a new one. */
+/* At each address, a task joins the last group and follows the one before, or follows the last and
+ * starts a new one. */
 #include "contrib/ompt/history.h"
 
 enum { FEW = 16 }; /* up to here, comparing all pairs beats sorting */
-
-/* Most groups are one writer, which needs no allocation. */
-typedef struct {
-    uint64_t first; /* 0 if the group is empty */
-    predecessors_t *others;
-} group_t;
-
-typedef struct {
-    group_t last, before;
-    access_kind_t kind; /* of `last` */
-    bool is_cut;        /* a group was too large to keep whole */
-} place_t;
 
 static size_t nb_others(const group_t *group)
 {
     return group->others ? group->others->count : 0;
 }
 
-static void free_group(group_t *group)
-{
-    if (group->others)
-        free(group->others->items);
-    free(group->others);
-}
-
-static void free_places(pp_map_t *map)
-{
-    place_t *place;
-    for (size_t position = 0; (place = pp_map_next(map, &position));) {
-        free_group(&place->last);
-        free_group(&place->before);
-    }
-    pp_map_free(map);
-}
-
 history_t *history_new(size_t window)
 {
     history_t *history = malloc(sizeof *history);
     if (history)
-        *history = (history_t){.recent = PP_MAP(uint64_t, place_t),
-                               .older = PP_MAP(uint64_t, place_t),
-                               .window = window};
+        *history = (history_t){.window = window};
     return history;
 }
 
@@ -52,39 +21,49 @@ void history_free(history_t *history)
 {
     if (!history)
         return;
-    free_places(&history->recent);
-    free_places(&history->older);
+    places_free(&history->recent);
+    places_free(&history->older);
     free(history);
 }
 
 static void age(history_t *history)
 {
     history->has_forgotten |= history->older.count && !history->has_waited;
-    free_places(&history->older);
+    places_free(&history->older);
     history->older = history->recent;
-    history->recent = PP_MAP(uint64_t, place_t);
+    history->recent = (places_t){0};
     history->weight = 0;
     history->has_waited = false;
 }
 
-static place_t *find_place(history_t *history, uint64_t address)
+/* What moves out of `older` leaves empty groups there. */
+__attribute__((noinline)) static place_t *add_place(history_t *history, uint64_t address)
 {
-    bool is_new;
-    place_t *place = pp_map_put(&history->recent, &address, &is_new);
-    if (!place || !is_new)
-        return place;
-    place_t *older = pp_map_find(&history->older, &address);
-    if (older) {
+    if (!places_reserve(&history->recent))
+        return NULL;
+    place_t *place = places_find(&history->recent, address);
+    place_t *older = history->older.count ? places_find(&history->older, address) : NULL;
+    const place_t empty = {.address = address, .is_used = true};
+    if (older && older->is_used) {
         *place = *older;
-        pp_map_remove(&history->older, older);
+        *older = empty;
+        history->older.count--;
     } else {
+        *place = empty;
         place->last.first = history->all_memory;
     }
+    history->recent.count++;
     history->weight += 1 + nb_others(&place->last) + nb_others(&place->before);
     return place;
 }
 
-static bool follow(const group_t *group, predecessors_t *found)
+static place_t *find_place(history_t *history, uint64_t address)
+{
+    place_t *place = history->recent.count ? places_find(&history->recent, address) : NULL;
+    return place && place->is_used ? place : add_place(history, address);
+}
+
+static inline bool follow(const group_t *group, predecessors_t *found)
 {
     size_t count = nb_others(group);
     if (!group->first)
@@ -124,17 +103,20 @@ static bool add_access(history_t *history, uint64_t task, access_t access, prede
         return follow(&place->before, found) && join(history, place, task);
     history->has_forgotten |= place->is_cut;
     history->weight -= nb_others(&place->before);
-    free_group(&place->before);
-    *place = (place_t){.last = {task, NULL}, .before = place->last, .kind = access.kind};
-    return follow(&place->before, found);
+    group_free(&place->before);
+    bool ok = follow(&place->last, found);
+    place->before = place->last;
+    place->last = (group_t){task, NULL};
+    place->kind = access.kind;
+    place->is_cut = false;
+    return ok;
 }
 
-static bool follow_all(history_t *history, const pp_map_t *map, predecessors_t *found)
+static bool follow_all(history_t *history, const places_t *places, predecessors_t *found)
 {
-    const place_t *place;
-    for (size_t position = 0; (place = pp_map_next(map, &position));) {
-        history->has_forgotten |= place->is_cut;
-        if (!follow(&place->last, found))
+    for (size_t i = 0; i < places->capacity; i++) {
+        history->has_forgotten |= places->slots[i].is_cut;
+        if (!follow(&places->slots[i].last, found))
             return false;
     }
     return true;
@@ -145,8 +127,8 @@ static bool add_all_memory(history_t *history, uint64_t task, predecessors_t *fo
     bool ok = follow_all(history, &history->recent, found) &&
               follow_all(history, &history->older, found) &&
               (found->count || follow(&(group_t){history->all_memory, NULL}, found));
-    free_places(&history->recent);
-    free_places(&history->older);
+    places_free(&history->recent);
+    places_free(&history->older);
     history->weight = 0;
     history->all_memory = task;
     return ok;
@@ -165,7 +147,8 @@ static void merge_accesses(accesses_t *accesses)
         pp_array_sort(accesses, compare_words);
     size_t kept = 0;
     for (size_t i = 0; i < accesses->count; i++) {
-        access_t access = accesses->items[i];
+        /* Field by field: one load of both would wait for the caller's two stores. */
+        access_t access = {accesses->items[i].address, accesses->items[i].kind};
         size_t same = is_sorted && kept ? kept - 1 : 0;
         while (same < kept && accesses->items[same].address != access.address)
             same++;

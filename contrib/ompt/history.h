@@ -3,8 +3,7 @@
 #ifndef PP_OMPT_HISTORY_H
 #define PP_OMPT_HISTORY_H
 
-#include "parsec_prof/containers/array.h"
-#include "parsec_prof/containers/map.h"
+#include "contrib/ompt/places.h"
 
 /* Successive tasks with the same access to an address are not ordered, unless it is a write. */
 typedef enum {
@@ -21,12 +20,11 @@ typedef struct {
 } access_t;
 
 typedef PP_ARRAY(access_t) accesses_t;
-typedef PP_ARRAY(uint64_t) predecessors_t;
 
 /* What the children of one task have accessed. When `recent` holds `window` addresses and tasks it
  * replaces `older`, and so the memory is bounded. An address that is used moves to `recent`. */
 typedef struct {
-    pp_map_t recent, older;
+    places_t recent, older;
     size_t window, weight;
     uint64_t all_memory; /* the last task that wrote everything, or 0 */
     bool has_waited;     /* all the tasks in `older` are known to have finished */

@@ -1,5 +1,6 @@
 /* Waits for locks, critical sections and ordered sections. Most locks are free when they are asked
  * for, and those leave nothing in the trace. */
+#include "contrib/ompt/spread.h"
 #include "contrib/ompt/threads.h"
 #include "contrib/ompt/tool.h"
 
@@ -47,7 +48,7 @@ static bool is_test(ompt_mutex_t kind, uintptr_t caller)
 /* Returns the count before. */
 static int add_users(ompt_wait_id_t lock, int change)
 {
-    return pp_add(&users[lock * UINT64_C(0x9E3779B97F4A7C15) >> (64 - SLOT_BITS)].count, change);
+    return pp_add(&users[spread(lock, SLOT_BITS)].count, change);
 }
 
 void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,

@@ -12,10 +12,11 @@ typedef struct thread {
     _Alignas(128) bool is_busy; /* in a callback */
     bool is_taken;
     bool is_trying_lock, is_awaiting_lock;
+    bool expects_list; /* the `depend` list of `created` comes in the next callback */
     int number;
     uint32_t nb_ids;
     frame_t *top;
-    uint64_t created; /* the task whose `depend` list comes next; 0 if it is a wait's */
+    uint64_t created; /* a task's word, or 0 for a wait */
     accesses_t accesses;
     predecessors_t predecessors;
     parsec_prof_stream_t *stream; /* NULL if we opened none for it */

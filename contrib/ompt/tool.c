@@ -1,6 +1,7 @@
 /* Starts the backend when an OpenMP runtime asks for a tool, and ends it with the process. */
 #include "contrib/ompt/tool.h"
 
+#include "contrib/ompt/entries.h"
 #include "contrib/ompt/sites.h"
 #include "contrib/ompt/threads.h"
 #include "parsec_prof/util/message.h"
@@ -10,7 +11,10 @@ enum { DEFAULT_WINDOW = 1 << 18, LEAST_WINDOW = 16 };
 
 tool_t tool;
 
-static const char *runtime_name;
+static struct {
+    const char *name;
+    ompt_set_callback_t set_callback;
+} runtime;
 
 static const struct {
     const char *name;
@@ -55,30 +59,47 @@ static int on_control_tool(uint64_t command, uint64_t modifier, void *argument, 
     return status < 0 ? IGNORED : SUCCESS;
 }
 
-#define CALLBACK(name) ompt_callback_##name, (ompt_callback_t)on_##name, #name
-
-static const struct {
+typedef struct {
     ompt_callbacks_t event;
     ompt_callback_t function;
     const char *name;
-} callbacks[] = {
-    {CALLBACK(thread_begin)},     {CALLBACK(thread_end)},    {CALLBACK(parallel_begin)},
-    {CALLBACK(parallel_end)},     {CALLBACK(implicit_task)}, {CALLBACK(work)},
-    {CALLBACK(task_create)},      {CALLBACK(dependences)},   {CALLBACK(task_schedule)},
-    {CALLBACK(sync_region_wait)}, {CALLBACK(mutex_acquire)}, {CALLBACK(mutex_acquired)},
-    {CALLBACK(mutex_released)},   {CALLBACK(nest_lock)},     {CALLBACK(control_tool)}};
+} callback_t;
 
-static void register_callbacks(ompt_set_callback_t set)
+#define CALLBACK(name) ompt_callback_##name, (ompt_callback_t)on_##name, #name
+
+static const callback_t callbacks[] = {
+    {CALLBACK(thread_begin)},  {CALLBACK(thread_end)},     {CALLBACK(parallel_begin)},
+    {CALLBACK(parallel_end)},  {CALLBACK(implicit_task)},  {CALLBACK(work)},
+    {CALLBACK(task_create)},   {CALLBACK(task_schedule)},  {CALLBACK(sync_region_wait)},
+    {CALLBACK(mutex_acquire)}, {CALLBACK(mutex_acquired)}, {CALLBACK(mutex_released)},
+    {CALLBACK(nest_lock)},     {CALLBACK(control_tool)}};
+
+static void register_callback(callback_t callback)
 {
-    for (size_t i = 0; i < sizeof callbacks / sizeof *callbacks; i++) {
-        if (callbacks[i].event == ompt_callback_dependences &&
-            !parsec_prof_pins_wants(PARSEC_PROF_HOOK_DEPENDENCY))
-            continue;
-        if (set(callbacks[i].event, callbacks[i].function) < ompt_set_sometimes)
-            parsec_prof_warn("ompt: the runtime (%s) has no %s callback, so the trace lacks what "
-                             "that tells; LLVM's libomp has it",
-                             runtime_name, callbacks[i].name);
-    }
+    if (runtime.set_callback(callback.event, callback.function) < ompt_set_sometimes)
+        parsec_prof_warn("ompt: the runtime (%s) has no %s callback, so the trace lacks what that "
+                         "tells; LLVM's libomp has it",
+                         runtime.name, callback.name);
+}
+
+static void register_dependences(void)
+{
+    register_callback((callback_t){CALLBACK(dependences)});
+}
+
+void tool_ask_for_dependences(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_dependences);
+}
+
+/* Only libomp is known to heed a callback that is registered in the midst of creating a task. */
+static void register_callbacks(bool is_libomp)
+{
+    for (size_t i = 0; i < sizeof callbacks / sizeof *callbacks; i++)
+        register_callback(callbacks[i]);
+    if (tool.has_dependences && !is_libomp)
+        tool_ask_for_dependences();
 }
 
 static bool define_types(void)
@@ -149,14 +170,17 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
     }
     warn_of_other_tools();
     tool.window = read_window();
-    tool.reads_bodies = strncmp(runtime_name, "LLVM OMP", 8) == 0;
-    parsec_prof_add_information("openmp_runtime", runtime_name);
+    tool.has_dependences = parsec_prof_pins_wants(PARSEC_PROF_HOOK_DEPENDENCY);
+    bool is_libomp = strncmp(runtime.name, "LLVM OMP", 8) == 0;
+    tool.reads_bodies = is_libomp;
+    parsec_prof_add_information("openmp_runtime", runtime.name);
     locks_start((const void *)set);
-    guard_start();
+    entries_start();
     pp_prepare_fence();
     pthread_atfork(NULL, NULL, stop_in_child);
     atexit(end_task_at_exit);
-    register_callbacks(set);
+    runtime.set_callback = set;
+    register_callbacks(is_libomp);
     return 1;
 }
 
@@ -174,12 +198,12 @@ static void finalize(ompt_data_t *data)
     stop();
 }
 
-PARSEC_PROF_API ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime);
+PARSEC_PROF_API ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *name);
 
-ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
+ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *name)
 {
     static ompt_start_tool_result_t result = {initialize, finalize, {0}};
     (void)version;
-    runtime_name = runtime ? runtime : "unnamed";
+    runtime.name = name ? name : "unnamed";
     return &result;
 }

@@ -27,15 +27,23 @@ typedef struct {
     int types[NB_TYPES];
     size_t window; /* of a history */
     bool is_started, has_modules;
-    bool reads_bodies; /* see tasks.c; cleared for good if it proves wrong */
+    bool has_dependences; /* their links are wanted */
+    bool reads_bodies;    /* see tasks.c; cleared for good if it proves wrong */
 } tool_t;
 
 extern tool_t tool;
 
+/* Registers on_dependences(), the first time that it is called. */
+void tool_ask_for_dependences(void);
+
 /* tasks.c */
 void on_task_create(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_data_t *task,
                     int flags, int has_dependences, const void *address);
+
+/* dependences.c */
 void on_dependences(ompt_data_t *task, const ompt_dependence_t *list, int count);
+
+/* switches.c */
 void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next);
 
 /* regions.c */
@@ -48,9 +56,6 @@ void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *para
              ompt_data_t *task, uint64_t count, const void *address);
 void on_sync_region_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
                          ompt_data_t *parallel, ompt_data_t *task, const void *address);
-
-/* guard.c. It looks a symbol up, which a worker cannot do while a library's constructor runs. */
-void guard_start(void);
 
 /* locks.c. `runtime` is any address in the runtime's code. */
 void locks_start(const void *runtime);

@@ -5,7 +5,8 @@ import re
 import pytest
 from harness import run
 from ompt_tools import (
-    CHOLESKY, DEPENDENCY, MS, SPAWN, SUSPENDED, OmpTrace, compiler, compilers, needs_ompt,
+    BACKEND, CHOLESKY, DEPENDENCY, LIBOMP, MS, SPAWN, SUSPENDED, OmpTrace, compiler, compilers,
+    needs_ompt,
 )
 from pins_tools import messages, needs_papi, needs_prof2h5
 
@@ -112,8 +113,9 @@ def test_mutexinoutset(compiler):
     assert edges == {("writer", "mutex"): 5, ("mutex", "reader"): 10}
 
 
-def test_inoutset(compilers):
-    links = compilers["clang"].trace("inoutset.c").links
+@pytest.mark.parametrize("left_to_the_runtime", [[], [2]])
+def test_inoutset(compilers, left_to_the_runtime):
+    links = compilers["clang"].trace("inoutset.c", *left_to_the_runtime).links
     links = links[links.kind == DEPENDENCY]
     first = links.from_id.min()
     edges = sorted(zip(links.from_id - first, links.to_id - first))
@@ -128,6 +130,20 @@ def test_undeferred_tasks_have_their_edges(compiler, level, threads):
     assert trace.edges() == {("slow", "inline"): 1, ("inline", "after"): 1}
     assert trace.count("unrelated") == 1
     assert (trace.named("omp depend").state & SUSPENDED == 0).sum() == 2
+
+
+@pytest.mark.parametrize(
+    "case, edges",
+    [
+        ("chain", {("link", "link"): 4}),
+        ("mutexes", {("writer", "mutex"): 5, ("mutex", "reader"): 10}),
+        ("undeferred", {("slow", "inline"): 1, ("inline", "after"): 1}),
+    ],
+)
+def test_edges_when_the_runtime_comes_before_the_backend(compiler, case, edges):
+    settings = {**compiler.environment(), "LD_PRELOAD": LIBOMP, "OMP_TOOL_LIBRARIES": BACKEND}
+    result = run(compiler.build("tasks.c"), case, 5, env=settings)
+    assert OmpTrace("tasks.c", result).edges() == edges
 
 
 def test_an_undeferred_task_with_mutexinoutset_does_not_crash_libomp(compiler):

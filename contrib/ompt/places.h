@@ -1,0 +1,56 @@
+/* The table of a history: for each address, the last two groups of tasks that accessed it. Every
+ * `depend` item searches it, so it is inline and of one type, which is several times faster than
+ * parsec_prof/containers/map.h. Places move when the table grows, and are never removed. */
+#ifndef PP_OMPT_PLACES_H
+#define PP_OMPT_PLACES_H
+
+#include "contrib/ompt/spread.h"
+#include "parsec_prof/containers/array.h"
+
+typedef PP_ARRAY(uint64_t) predecessors_t;
+
+/* Most groups are one writer, which needs no allocation. */
+typedef struct {
+    uint64_t first; /* 0 if the group is empty */
+    predecessors_t *others;
+} group_t;
+
+typedef struct {
+    uint64_t address;
+    group_t last, before;
+    uint8_t kind; /* of the access of `last` */
+    bool is_cut;  /* a group was too large to keep whole */
+    bool is_used;
+} place_t;
+
+/* A zeroed one is empty. */
+typedef struct {
+    place_t *slots;
+    size_t count, capacity;
+} places_t;
+
+/* The address's place, or the unused one where it belongs. The table must have slots. */
+static inline place_t *places_find(const places_t *places, uint64_t address)
+{
+    for (size_t i = spread(address, __builtin_ctzl(places->capacity));; i++) {
+        place_t *place = &places->slots[i & (places->capacity - 1)];
+        if (place->address == address || !place->is_used)
+            return place;
+    }
+}
+
+/* Makes room for one more place. False without memory. */
+bool places_reserve(places_t *places);
+
+/* Frees the groups too, and leaves the table empty. */
+void places_free(places_t *places);
+
+static inline void group_free(const group_t *group)
+{
+    if (group->others) {
+        free(group->others->items);
+        free(group->others);
+    }
+}
+
+#endif
