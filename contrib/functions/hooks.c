@@ -66,14 +66,14 @@ OUT_OF_LINE void enter_slowly(uintptr_t function, const void *site, const void *
     set_busy(0);
 }
 
-OUT_OF_LINE void enter(uintptr_t function, const void *site, const void *from, uintptr_t sp)
+OUT_OF_LINE void enter(uintptr_t function, const void *site, const void *from, uintptr_t sp,
+                       int entry)
 {
     const call_t call = {function, site, from, sp};
     if (!parsec_prof_regions_are_on())
         return;
     if (pp_likely(!stack.busy)) {
         set_busy(sp);
-        int entry = table_find(function);
         bool is_usual = entry > 0 && stack.top < stack.limit && stack_top_made(&call);
         if (pp_likely(is_usual))
             push(&call, entry);
@@ -113,29 +113,26 @@ OUT_OF_LINE void leave(uintptr_t function, const void *site, const void *from, u
     set_busy(0);
 }
 
-/* The region of a call that may have no frame, or 0. */
-static inline int frameless_region(uintptr_t function)
+static inline bool is_frameless(uintptr_t function, int entry)
 {
-    int entry = table_find(function);
-    bool is_frameless = entry > FUNCTION_COUNTED && !stack.busy && may_lack_frame(function);
-    return is_frameless ? entry - FUNCTION_COUNTED : 0;
-}
-
-static inline bool counts_itself(uintptr_t function)
-{
-    int region = frameless_region(function);
-    return region && parsec_prof_scope_counts_(region, pp_peek(&parsec_prof_regions_on));
+    return entry > FUNCTION_COUNTED && pp_likely(!stack.busy && may_lack_frame(function));
 }
 
 void __cyg_profile_func_enter(void *function, void *site)
 {
-    if (pp_unlikely(!table_dismisses((uintptr_t)function)) && !counts_itself((uintptr_t)function))
-        enter(THIS_CALL(function, site));
+    int entry = table_find((uintptr_t)function);
+    if (pp_likely(entry == FUNCTION_IGNORED))
+        return;
+    if (pp_unlikely(
+            !is_frameless((uintptr_t)function, entry) ||
+            !parsec_prof_scope_counts_(entry - FUNCTION_COUNTED, pp_peek(&parsec_prof_regions_on))))
+        enter(THIS_CALL(function, site), entry);
 }
 
 void __cyg_profile_func_exit(void *function, void *site)
 {
-    if (pp_unlikely(!table_dismisses((uintptr_t)function)) &&
-        !frameless_region((uintptr_t)function))
+    int entry = table_find((uintptr_t)function);
+    if (pp_unlikely(entry != FUNCTION_IGNORED) &&
+        pp_unlikely(!is_frameless((uintptr_t)function, entry)))
         leave(THIS_CALL(function, site));
 }

@@ -31,12 +31,6 @@ static inline uintptr_t table_home(uintptr_t function)
     return function / sizeof(slot_t) % TABLE_SLOTS;
 }
 
-/* True of nearly every function that is ignored, and of no other. */
-static inline bool table_dismisses(uintptr_t function)
-{
-    return pp_peek(&table_slots[table_home(function)].key) == function;
-}
-
 /* The function's slot, or a free one. */
 static inline slot_t *table_slot(uintptr_t function)
 {
@@ -52,8 +46,14 @@ static inline slot_t *table_slot(uintptr_t function)
  * slot. */
 static inline int table_find(uintptr_t function)
 {
-    const slot_t *slot = table_slot(function);
+    const slot_t *slot = &table_slots[table_home(function)];
     uintptr_t key = pp_peek(&slot->key);
+    if (key == function)
+        return FUNCTION_IGNORED;
+    if (pp_likely(key == ~function))
+        return pp_peek(&slot->region);
+    slot = table_slot(function);
+    key = pp_peek(&slot->key);
     return key == ~function ? pp_peek(&slot->region) : key == function ? FUNCTION_IGNORED : 0;
 }
 
