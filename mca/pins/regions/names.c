@@ -1,5 +1,6 @@
 /* Defines regions, and finds them by name without a lock. */
 #include "mca/pins/regions/fast.h"
+#include "parsec_prof/util/hash.h"
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/util/message.h"
 
@@ -51,7 +52,7 @@ PP_INLINE ends_t ends_of(const char *name, size_t length)
 
 PP_INLINE uint64_t mix(uint64_t a, uint64_t b)
 {
-    uint64_t hash = (a * UINT64_C(0x9E3779B97F4A7C15) ^ b) * UINT64_C(0xD6E8FEB86659FD93);
+    uint64_t hash = (a * PP_HASH_FACTOR ^ b) * UINT64_C(0xD6E8FEB86659FD93);
     return hash >> 40 | hash << 24;
 }
 

@@ -2,6 +2,7 @@
  * task with another parsec_prof_task_t than it suspended it with. */
 #include "mca/pins/regions/regions.h"
 #include "parsec_prof/format/record.h"
+#include "parsec_prof/util/hash.h"
 #include "parsec_prof/util/message.h"
 
 #include <sched.h>
@@ -24,7 +25,7 @@ static atomic_bool is_used;
 static _Atomic(parked_t *) *bucket_of(const parsec_prof_span_t *task)
 {
     uint64_t hash = task->id + ((uint64_t)task->type << 44) + ((uint64_t)task->taskpool << 28);
-    return &buckets[hash * UINT64_C(0x9E3779B97F4A7C15) >> (64 - BUCKET_BITS)];
+    return &buckets[pp_hash_bits(hash, BUCKET_BITS)];
 }
 
 static parked_t *take(_Atomic(parked_t *) *bucket)

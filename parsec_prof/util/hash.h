@@ -1,0 +1,16 @@
+/* Spreading a word over the slots of a table. */
+#ifndef PP_UTIL_HASH_H
+#define PP_UTIL_HASH_H
+
+#include <stdint.h>
+
+/* 2^64 over the golden ratio. The high bits of a product depend on all of the other factor. */
+#define PP_HASH_FACTOR UINT64_C(0x9E3779B97F4A7C15)
+
+/* A slot of a table that has 2^`bits`. */
+static inline uint64_t pp_hash_bits(uint64_t key, unsigned bits)
+{
+    return key * PP_HASH_FACTOR >> (64 - bits);
+}
+
+#endif
