@@ -1,5 +1,6 @@
 # Compiler settings and folders that every target shares.
 include(GNUInstallDirs)
+include(${CMAKE_CURRENT_LIST_DIR}/Symbols.cmake)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 17)
@@ -39,9 +40,9 @@ endif()
 # Gives a shared library its version, and exports just what the version script lists.
 function(parsec_prof_shared_library target version_script)
   set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${version_script})
-  target_link_options(${target} PRIVATE LINKER:--version-script=${version_script}
-                      LINKER:-Bsymbolic-functions)
+    SOVERSION ${PROJECT_VERSION_MAJOR})
+  parsec_prof_export_only(${target} ${version_script})
+  target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
   install(TARGETS ${target} LIBRARY COMPONENT parsec_prof_runtime
           NAMELINK_COMPONENT parsec_prof_development)
 endfunction()

@@ -45,6 +45,7 @@ set_target_properties(parsec_prof_static PROPERTIES OUTPUT_NAME parsec_prof)
 foreach(library parsec_prof parsec_prof_static)
   target_link_libraries(${library} PRIVATE pp_recorder pp_format PUBLIC pp_headers)
 endforeach()
+parsec_prof_seal_archive(parsec_prof_static)
 # Thread-exit and fork handlers point into the library, so dlclose() must leave it in place.
 target_link_options(parsec_prof PRIVATE LINKER:-z,nodelete)
 parsec_prof_shared_library(parsec_prof ${CMAKE_CURRENT_SOURCE_DIR}/parsec_prof.map)

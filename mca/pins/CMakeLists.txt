@@ -33,6 +33,7 @@ function(parsec_prof_module name)
   set_target_properties(pins_${name} PROPERTIES PREFIX ""
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/parsec_prof)
   target_link_libraries(pins_${name} PRIVATE pp_module_support)
+  parsec_prof_export_only(pins_${name} ${PROJECT_SOURCE_DIR}/mca/pins/module.map)
   add_dependencies(pins_modules pins_${name})
   install(TARGETS pins_${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/parsec_prof
           COMPONENT ${module_component})

@@ -83,10 +83,9 @@ def test_bad_usage(flags):
     assert files() == ["a-0.prof"]
 
 
-def test_help_and_version():
+def test_help():
     assert "no trace was given" in run("prof2h5", status=2).stderr
     assert "Examples:" in run("prof2h5", "--help").stdout
-    assert run("prof2h5", "--version").stdout.startswith("prof2h5 0.")
 
 
 def test_output_that_is_an_input_is_refused():

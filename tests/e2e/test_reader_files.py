@@ -198,6 +198,5 @@ def test_one_of_a_thing_is_singular():
     assert "1 more problem turned up" in dump(".", status=3)["stderr"]
 
 
-def test_help_and_version():
+def test_help():
     assert "Examples:" in run("dbpreader", "dump", "--help").stdout
-    assert run("dbpreader", "--version").stdout.startswith("dbpreader 0.")

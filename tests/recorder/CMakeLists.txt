@@ -5,7 +5,8 @@ foreach(name dictionary files host kill life loss records signals threads)
   parsec_prof_unit_test(recorder_${name} SOURCES test_${name}.c
                         LIBRARIES recorder_support parsec_prof)
 endforeach()
-parsec_prof_unit_test(recorder_format SOURCES test_format.c LIBRARIES parsec_prof_static dbp_headers)
+parsec_prof_unit_test(recorder_format SOURCES test_format.c
+                      LIBRARIES pp_recorder pp_format dbp_headers)
 
 parsec_prof_unit_test(recorder_dlopen SOURCES test_dlopen.c
                       LIBRARIES recorder_support ${CMAKE_DL_LIBS})

@@ -22,6 +22,7 @@ foreach(library dbpreader_lib dbpreader_static)
   target_link_libraries(${library} PRIVATE dbp_objects pp_base pp_containers pp_format
                         PUBLIC dbp_headers)
 endforeach()
+parsec_prof_seal_archive(dbpreader_static)
 parsec_prof_shared_library(dbpreader_lib ${CMAKE_CURRENT_SOURCE_DIR}/dbpreader.map)
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT parsec_prof_development)
 

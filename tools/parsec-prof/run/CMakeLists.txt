@@ -12,6 +12,7 @@ add_library(parsec_prof_scout MODULE scout/imports.c scout/scout.c)
 target_compile_options(parsec_prof_scout PRIVATE -fno-sanitize=all)
 target_link_options(parsec_prof_scout PRIVATE -fno-sanitize=all LINKER:-z,initfirst)
 target_link_libraries(parsec_prof_scout PRIVATE ${CMAKE_DL_LIBS})
+parsec_prof_export_only(parsec_prof_scout ${CMAKE_CURRENT_SOURCE_DIR}/scout/scout.map)
 install(TARGETS parsec_prof_scout DESTINATION ${CMAKE_INSTALL_LIBDIR})
 add_dependencies(parsec-prof parsec_prof_scout)
 
