@@ -8,24 +8,12 @@ PP_THREAD_LOCAL bool mpi_is_inside;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-int mpi_key(mpi_kind_t *kind)
-{
-    /* Acquire and release: whoever sees the key must see the type. */
-    int key = __atomic_load_n(&kind->key, __ATOMIC_ACQUIRE);
-    if (!key) {
-        key = parsec_prof_type(kind->name, kind->role, kind->fields);
-        if (key < 0)
-            parsec_prof_warn("%s is not traced: %s", kind->name, parsec_prof_last_error());
-        __atomic_store_n(&kind->key, key, __ATOMIC_RELEASE);
-    }
-    return key;
-}
-
-parsec_prof_span_t mpi_begin(mpi_kind_t *kind, const void *payload)
+parsec_prof_span_t mpi_begin(pp_lazy_type_t *kind, const void *payload)
 {
     static PP_THREAD_LOCAL uint64_t nb_calls;
     mpi_is_inside = true;
-    return parsec_prof_begin(NULL, mpi_key(kind), PARSEC_PROF_NO_TASKPOOL, nb_calls++, payload);
+    return parsec_prof_begin(NULL, pp_lazy_type_key(kind), PARSEC_PROF_NO_TASKPOOL, nb_calls++,
+                             payload);
 }
 
 int mpi_end(parsec_prof_span_t span, const void *payload, int result)

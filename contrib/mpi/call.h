@@ -3,6 +3,7 @@
 #define PP_MPI_CALL_H
 
 #include "contrib/mpi/library.h"
+#include "mca/pins/lazy_type.h"
 #include "parsec_prof/util/thread.h"
 
 #include <parsec_prof.h>
@@ -18,17 +19,9 @@ typedef struct {
 #define MPI_ENVELOPE_FIELDS "peer{int32_t};tag{int32_t};communicator{uint64_t};bytes{uint64_t}"
 #define MPI_REQUESTS_FIELDS "requests{int32_t}"
 
-/* A type, which is defined when it is first used. */
-typedef struct {
-    const char *name;
-    parsec_prof_role_t role;
-    const char *fields;
-    int key;
-} mpi_kind_t;
-
 #define KIND_WITH(name, role, fields)                                                              \
     __extension__({                                                                                \
-        static mpi_kind_t kind = {"MPI_" #name, PARSEC_PROF_ROLE_##role, fields, 0};               \
+        static pp_lazy_type_t kind = {"MPI_" #name, PARSEC_PROF_ROLE_##role, fields, 0};           \
         &kind;                                                                                     \
     })
 #define KIND(name, role) KIND_WITH(name, role, MPI_ENVELOPE_FIELDS)
@@ -43,10 +36,8 @@ static inline bool mpi_is_traced(void)
     return mpi_is_on && !mpi_is_inside;
 }
 
-int mpi_key(mpi_kind_t *kind);
-
 /* Between the two, mpi_is_inside is set. mpi_end() returns `result`. */
-parsec_prof_span_t mpi_begin(mpi_kind_t *kind, const void *payload);
+parsec_prof_span_t mpi_begin(pp_lazy_type_t *kind, const void *payload);
 int mpi_end(parsec_prof_span_t span, const void *payload, int result);
 
 /* The size of `count` items. */

@@ -12,7 +12,7 @@ typedef struct {
 
 /* One call. `slots` has one entry for each request, or is NULL if none is an active receive. */
 typedef struct {
-    mpi_kind_t *kind;
+    pp_lazy_type_t *kind;
     bool waits;
     int count;
     const MPI_Request *handles;
@@ -41,7 +41,7 @@ static bool make_slots(batch_t *batch)
 }
 
 /* Returns the statuses to pass on. */
-static MPI_Status *begin_batch(batch_t *batch, mpi_kind_t *kind, bool waits, int count,
+static MPI_Status *begin_batch(batch_t *batch, pp_lazy_type_t *kind, bool waits, int count,
                                const MPI_Request *handles, MPI_Status *statuses)
 {
     memset(batch, 0, offsetof(batch_t, few_slots));
@@ -82,7 +82,8 @@ static void finish_receive(const slot_t *slot, parsec_prof_span_t span)
     mpi_envelope_t came = mpi_receive_record(receive, slot->status, span);
     /* No span has said what a wildcard stood for. */
     if ((receive->peer == MPI_ANY_SOURCE || receive->tag == MPI_ANY_TAG) && came.tag >= 0)
-        parsec_prof_mark(NULL, mpi_key(KIND(matched, NONE)), span.taskpool, span.id, &came);
+        parsec_prof_mark(NULL, pp_lazy_type_key(KIND(matched, NONE)), span.taskpool, span.id,
+                         &came);
     receive->is_awaited = false;
     if (!receive->is_persistent)
         mpi_request_free(receive->handle, receive);

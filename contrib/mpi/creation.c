@@ -1,7 +1,7 @@
 /* Wraps the calls that make and free communicators. */
 #include "contrib/mpi/communicators.h"
 
-static parsec_prof_span_t begin_creation(mpi_kind_t *kind, MPI_Comm parent)
+static parsec_prof_span_t begin_creation(pp_lazy_type_t *kind, MPI_Comm parent)
 {
     mpi_lock();
     const mpi_comm_t *comm = mpi_comm(parent);

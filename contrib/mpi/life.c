@@ -2,10 +2,10 @@
 #include "contrib/mpi/call.h"
 #include "contrib/mpi/clocks.h"
 #include "contrib/mpi/team.h"
+#include "contrib/support/start.h"
 #include "parsec_prof/config/roster.h"
 
 #include <dlfcn.h>
-#include <parsec_prof/pins.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -122,7 +122,7 @@ static int start(int result)
     form_team(rank, size);
     if (parsec_prof_rank() != rank || (size > 1 && !getenv("OMPI_COMM_WORLD_SIZE")))
         parsec_prof_set_rank(rank, size, NULL);
-    parsec_prof_pins_init(dlsym(RTLD_DEFAULT, "parsec_init") ? PARSEC_PROF_PINS_BESIDE_PARSEC : 0);
+    pp_backend_start();
     synchronise();
     int key;
     if (REAL(Comm_create_keyval)(copy_nothing, at_finalize, &key, NULL) == MPI_SUCCESS)

@@ -120,7 +120,7 @@ static int end_probe(parsec_prof_span_t span, MPI_Comm comm, const MPI_Status *s
     return mpi_end(span, &seen, result);
 }
 
-static parsec_prof_span_t begin_probe(mpi_kind_t *kind, int source, int tag, MPI_Comm comm)
+static parsec_prof_span_t begin_probe(pp_lazy_type_t *kind, int source, int tag, MPI_Comm comm)
 {
     mpi_lock();
     mpi_envelope_t asked =
@@ -174,7 +174,7 @@ WRAPPER(Improbe, int source, int tag, MPI_Comm comm, int *is_found, MPI_Message 
 }
 
 /* Having its number, it is in no list, and can move. */
-static parsec_prof_span_t begin_matched(mpi_kind_t *kind, MPI_Message message,
+static parsec_prof_span_t begin_matched(pp_lazy_type_t *kind, MPI_Message message,
                                         mpi_request_t *receive)
 {
     mpi_lock();

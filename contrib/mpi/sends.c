@@ -6,7 +6,7 @@
 
 enum { FEW = 16 };
 
-parsec_prof_span_t mpi_begin_send(mpi_kind_t *kind, uint64_t bytes, int peer, int tag,
+parsec_prof_span_t mpi_begin_send(pp_lazy_type_t *kind, uint64_t bytes, int peer, int tag,
                                   MPI_Comm comm)
 {
     mpi_lock();

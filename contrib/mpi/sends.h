@@ -5,7 +5,7 @@
 #include "contrib/mpi/messages.h"
 
 /* Begins the span of a call, and records the half of the message that it sends. */
-parsec_prof_span_t mpi_begin_send(mpi_kind_t *kind, uint64_t bytes, int peer, int tag,
+parsec_prof_span_t mpi_begin_send(pp_lazy_type_t *kind, uint64_t bytes, int peer, int tag,
                                   MPI_Comm comm);
 
 /* After the call that made a persistent request. Returns `result`. */

@@ -2,19 +2,9 @@
 #ifndef PP_OPENCL_HOST_H
 #define PP_OPENCL_HOST_H
 
-#include <parsec_prof.h>
+#include "mca/pins/lazy_type.h"
+
 #include <stdbool.h>
-
-/* A type that is defined when it is first used. */
-typedef struct {
-    const char *name;
-    parsec_prof_role_t role;
-    const char *fields;
-    int key;
-} lazy_type_t;
-
-/* Negative if it cannot be defined. */
-int lazy_type_key(lazy_type_t *type);
 
 /* Starts the recorder, once. It is for the calls that create a context or something in one: hwloc
  * lists the devices in many processes that never use them. */
@@ -24,12 +14,12 @@ void host_start(void);
 bool host_is_recording(void);
 
 /* Around a call. The token's type is positive if it is recorded. */
-parsec_prof_span_t host_begin(lazy_type_t *type);
+parsec_prof_span_t host_begin(pp_lazy_type_t *type);
 void host_end(const parsec_prof_span_t *span);
 
 /* Opens a wrapper: `call` is a span that lasts until the wrapper returns. */
 #define HOST_CALL(role)                                                                            \
-    static lazy_type_t call_type = {__func__, PARSEC_PROF_ROLE_##role, NULL, 0};                   \
+    static pp_lazy_type_t call_type = {__func__, PARSEC_PROF_ROLE_##role, NULL, 0};                \
     const parsec_prof_span_t call __attribute__((cleanup(host_end), unused)) =                     \
         host_begin(&call_type)
 

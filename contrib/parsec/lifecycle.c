@@ -1,6 +1,7 @@
 /* From init to fini: opening, starting, discarding and completing traces. */
 #include "contrib/parsec/dropin.h"
 #include "parsec_prof/dictionary/parsec_names.h"
+#include "parsec_prof/util/path.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -101,11 +102,7 @@ static int name_run(const char *base, const char *label)
 {
     if (!base || !*base)
         return dropin_fail(EINVAL, "parsec_profiling_dbp_start needs the base of a file name");
-    char folder[PATH_MAX];
-    bool relative = base[0] != '/' && getcwd(folder, sizeof folder);
-    int length = snprintf(run.base, sizeof run.base, "%s%s%s", relative ? folder : "",
-                          relative ? "/" : "", base);
-    if (length >= (int)sizeof run.base)
+    if (pp_absolute_path(base, run.base, sizeof run.base) >= sizeof run.base)
         return dropin_fail(ENAMETOOLONG, "the trace's path is too long: choose a shorter one");
     snprintf(run.label, sizeof run.label, "%s", label ? label : "");
     return 0;

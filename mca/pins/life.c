@@ -68,11 +68,10 @@ static void unlock(void)
 /* Regions follow their tasks, and modules are told of excluded ones, through the hooks of spans. */
 static void publish_hooks(void)
 {
-    const uint64_t spans = PARSEC_PROF_HOOK_BIT(PARSEC_PROF_HOOK_SUSPEND + 1) - 1;
     uint64_t hooks = pp_profiler_hooks | pp_module_hooks;
-    if ((pins.has_regions && pp_gate_had_listeners()) || hooks & spans ||
-        pp_modules_want(PARSEC_PROF_HOOK_EXCLUDED_BEGIN))
-        hooks |= spans;
+    if ((pins.has_regions && pp_gate_had_listeners()) ||
+        hooks & (PP_SPAN_HOOKS | PP_EXCLUDED_HOOKS))
+        hooks |= PP_SPAN_HOOKS;
     /* Relaxed: only a hint to the inline tests. */
     __atomic_store_n(&parsec_prof_pins_hooks, hooks, __ATOMIC_RELAXED);
 }

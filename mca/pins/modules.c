@@ -136,13 +136,6 @@ void pp_modules_end_worker(pp_worker_t *worker)
             running.modules[i].worker_end(running.states[i], worker->locals[i]);
 }
 
-static bool closes(unsigned hook)
-{
-    return hook == PARSEC_PROF_HOOK_EXEC_END || hook == PARSEC_PROF_HOOK_SUSPEND ||
-           hook == PARSEC_PROF_HOOK_REGION_END || hook == PARSEC_PROF_HOOK_EXCLUDED_END ||
-           hook == PARSEC_PROF_HOOK_TASKPOOL_END || (hook >= PARSEC_PROF_HOOK_PHASES && hook % 2);
-}
-
 void pp_modules_call(parsec_prof_hook_event_t *event)
 {
     PP_KEEP_ERRNO;
@@ -151,7 +144,7 @@ void pp_modules_call(parsec_prof_hook_event_t *event)
         return;
     event->size = sizeof *event;
     event->worker = worker->number;
-    bool backwards = closes(event->hook);
+    bool backwards = pp_hook_closes(event->hook);
     for (size_t n = 0; n < running.count; n++) {
         size_t i = backwards ? running.count - 1 - n : n;
         const parsec_prof_module_t *module = &running.modules[i];

@@ -31,7 +31,7 @@ void pp_workers_unlock(void)
 
 static void free_worker(pp_worker_t *worker)
 {
-    free(worker->phases.open);
+    pp_array_free(&worker->phases.open);
     free(worker);
 }
 

@@ -121,6 +121,13 @@ def test_listing_the_devices_starts_no_trace():
     assert files() == []
 
 
+def test_beside_parsec_its_modules_are_not_taken_for_ours():
+    Path("parsec.c").write_text("void parsec_init(void) {}")
+    run("cc", "-shared", "-fPIC", "-o", "parsec.so", "parsec.c")
+    env = {**settings(), "LD_PRELOAD": f"{BACKEND} ./parsec.so", "PARSEC_MCA_mca_pins": "theirs"}
+    assert run("opencl_host", "pipeline", 1, env=env).stderr == ""
+
+
 def test_without_a_trace_the_calls_go_through():
     quiet = {**settings(), "PARSEC_MCA_profile_filename": "<none>"}
     assert len(run("opencl_host", "pipeline", 3, env=quiet).stdout.split()) == 3

@@ -145,7 +145,7 @@ static void hook(void *state, const parsec_prof_hook_event_t *event)
         &alperf->board->cells[event->worker % PP_BOARD_SHARDS][row_of(alperf, task.type)];
     if (nesting)
         pp_nesting_advance(nesting, &(int64_t){(int64_t)alperf->api->now()});
-    if (pp_hook_opens_span(event->hook)) {
+    if (!pp_hook_closes(event->hook)) {
         add(&cell->opened, 1);
         if (nesting)
             pp_nesting_open(nesting, task, 0);

@@ -153,7 +153,7 @@ static void hook(void *state, const parsec_prof_hook_event_t *event)
     worker_t *worker = event->local;
     if (!worker || !worker->meter.working)
         return;
-    if (pp_hook_opens_span(event->hook))
+    if (!pp_hook_closes(event->hook))
         begin_span(worker, event);
     else
         end_span(worker, event);

@@ -2,29 +2,16 @@
 #include "mca/pins/papi/short_tasks.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { MIN_READS = 10, MIN_SPANS = 10, MAX_NAMED = 8 };
 
-typedef struct pp_class_time {
-    const parsec_prof_class_info_t *class;
-    uint64_t spans, duration, read_cost;
-} class_time_t;
-
 /* Without memory the class just goes unjudged. */
-static void add(pp_class_times_t *times, const class_time_t *more)
+static void add(pp_class_times_t *times, const pp_class_time_t *more)
 {
     size_t index = more->class->index;
-    if (index >= times->count) {
-        size_t count = 2 * index + 8;
-        class_time_t *grown = realloc(times->classes, count * sizeof *grown);
-        if (!grown)
-            return;
-        memset(grown + times->count, 0, (count - times->count) * sizeof *grown);
-        *times = (pp_class_times_t){grown, count};
-    }
-    class_time_t *sum = &times->classes[index];
+    if (!pp_array_extend(times, index + 1))
+        return;
+    pp_class_time_t *sum = &times->items[index];
     sum->class = more->class;
     sum->spans += more->spans;
     sum->duration += more->duration;
@@ -35,15 +22,15 @@ void pp_class_times_add(pp_class_times_t *times, const parsec_prof_class_info_t 
                         uint64_t duration, uint64_t read_cost)
 {
     if (class)
-        add(times, &(class_time_t){class, 1, duration, read_cost});
+        add(times, &(pp_class_time_t){class, 1, duration, read_cost});
 }
 
 void pp_class_times_absorb(pp_class_times_t *times, pp_class_times_t *from)
 {
     for (size_t i = 0; i < from->count; i++)
-        if (from->classes[i].class)
-            add(times, &from->classes[i]);
-    free(from->classes);
+        if (from->items[i].class)
+            add(times, &from->items[i]);
+    pp_array_free(from);
 }
 
 void pp_class_times_judge(pp_class_times_t *times, const parsec_prof_module_api_t *api)
@@ -52,7 +39,7 @@ void pp_class_times_judge(pp_class_times_t *times, const parsec_prof_module_api_
     size_t used = 0, nb_short = 0;
     double read_cost = 0;
     for (size_t i = 0; i < times->count; i++) {
-        const class_time_t *sum = &times->classes[i];
+        const pp_class_time_t *sum = &times->items[i];
         if (sum->spans < MIN_SPANS || sum->duration >= MIN_READS * sum->read_cost)
             continue;
         read_cost = (double)sum->read_cost / (double)sum->spans;
@@ -67,5 +54,5 @@ void pp_class_times_judge(pp_class_times_t *times, const parsec_prof_module_api_
         api->warn("papi: these classes are too short to measure well, as their counters include a "
                   "read of %.1f us: %s. A rate such as F100 in pins_papi_event slows them less",
                   read_cost / 1e3, names);
-    free(times->classes);
+    pp_array_free(times);
 }

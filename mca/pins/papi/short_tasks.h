@@ -2,13 +2,17 @@
 #ifndef PP_PAPI_SHORT_TASKS_H
 #define PP_PAPI_SHORT_TASKS_H
 
+#include "parsec_prof/containers/array.h"
+
 #include <parsec_prof/module.h>
 
-/* The measured spans of each class, by the class's index. A zeroed one is empty. */
 typedef struct {
-    struct pp_class_time *classes;
-    size_t count;
-} pp_class_times_t;
+    const parsec_prof_class_info_t *class;
+    uint64_t spans, duration, read_cost;
+} pp_class_time_t;
+
+/* The measured spans of each class, by the class's index. */
+typedef PP_ARRAY(pp_class_time_t) pp_class_times_t;
 
 /* `read_cost` is that of one read on the span's thread; both times are in nanoseconds. */
 void pp_class_times_add(pp_class_times_t *times, const parsec_prof_class_info_t *class,

@@ -1,6 +1,7 @@
 /* The print_steals module: counts whom each worker took its tasks from, and shows the matrix. */
 #include "mca/pins/support/output.h"
 #include "mca/pins/support/support.h"
+#include "parsec_prof/containers/array.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -11,10 +12,7 @@
 enum { MAX_WORKERS = 4096, MAX_SHOWN = 16 };
 
 /* The tasks that one worker ran: first its own, then those from each victim. */
-typedef struct {
-    uint64_t *counts;
-    size_t length;
-} row_t;
+typedef PP_ARRAY(uint64_t) row_t;
 
 /* PINS ends one worker at a time, so the rows need no lock. */
 typedef struct {
@@ -32,21 +30,16 @@ typedef struct {
 
 static bool add(row_t *row, size_t column, uint64_t count)
 {
-    if (column >= row->length) {
-        uint64_t *grown = realloc(row->counts, (column + 1) * sizeof *grown);
-        if (!grown)
-            return false;
-        memset(grown + row->length, 0, (column + 1 - row->length) * sizeof *grown);
-        *row = (row_t){grown, column + 1};
-    }
-    row->counts[column] += count;
+    if (!pp_array_extend(row, column + 1))
+        return false;
+    row->items[column] += count;
     return true;
 }
 
 static uint64_t cell(const steals_t *steals, size_t thief, size_t column)
 {
     const row_t *row = &steals->rows[thief];
-    return column < row->length ? row->counts[column] : 0;
+    return column < row->count ? row->items[column] : 0;
 }
 
 static int init(const parsec_prof_module_api_t *api, void **state)
@@ -87,14 +80,14 @@ static void worker_end(void *state, void *local)
     if (!worker)
         return;
     row_t *row = &steals->rows[worker->number];
-    for (size_t column = worker->row.length; column-- > 0;)
-        if (!add(row, column, worker->row.counts[column]))
-            steals->nb_missed += worker->row.counts[column];
+    for (size_t column = worker->row.count; column-- > 0;)
+        if (!add(row, column, worker->row.items[column]))
+            steals->nb_missed += worker->row.items[column];
     if ((size_t)worker->number >= steals->nb_workers)
         steals->nb_workers = worker->number + 1;
-    if (row->length > steals->nb_workers + 1)
-        steals->nb_workers = row->length - 1;
-    free(worker->row.counts);
+    if (row->count > steals->nb_workers + 1)
+        steals->nb_workers = row->count - 1;
+    free(worker->row.items);
     free(worker);
 }
 
@@ -170,7 +163,7 @@ static void fini(void *state)
                           "because a worker's number is %d or more",
                           (uint64_t)steals->nb_missed, MAX_WORKERS);
     for (size_t thief = 0; thief < steals->nb_workers; thief++)
-        free(steals->rows[thief].counts);
+        free(steals->rows[thief].items);
     free(steals);
 }
 

@@ -6,12 +6,6 @@
 #include "parsec_prof/stream/choice.h"
 #include "parsec_prof/stream/fast.h"
 
-#define PP_REGION_HOOKS                                                                            \
-    (PARSEC_PROF_HOOK_BIT(PARSEC_PROF_HOOK_REGION_BEGIN) |                                         \
-     PARSEC_PROF_HOOK_BIT(PARSEC_PROF_HOOK_REGION_END) |                                           \
-     PARSEC_PROF_HOOK_BIT(PARSEC_PROF_HOOK_EXCLUDED_BEGIN) |                                       \
-     PARSEC_PROF_HOOK_BIT(PARSEC_PROF_HOOK_EXCLUDED_END))
-
 /* Functions of their own, so that a region that is not recorded saves no registers. */
 int pp_region_begin_plainly(int region);
 int pp_region_end_plainly(const pp_region_frame_t *frame);
@@ -21,7 +15,8 @@ int pp_region_end_fully(int region);
 PP_INLINE bool pp_regions_are_watched(void)
 {
     /* Relaxed: modules that start just now need not see this region. */
-    return atomic_load_explicit(&pp_module_hooks, memory_order_relaxed) & PP_REGION_HOOKS;
+    return atomic_load_explicit(&pp_module_hooks, memory_order_relaxed) &
+           (PP_REGION_HOOKS | PP_EXCLUDED_HOOKS);
 }
 
 PP_INLINE int pp_region_push(int region)

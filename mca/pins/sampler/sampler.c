@@ -109,19 +109,17 @@ static void hook(void *state, const parsec_prof_hook_event_t *event)
     (void)state;
     if (!event->local)
         return;
-    bool includes = pp_hook_opens_span(event->hook) || event->hook == PARSEC_PROF_HOOK_REGION_BEGIN;
-    bool begins = includes || event->hook == PARSEC_PROF_HOOK_EXCLUDED_BEGIN;
+    bool begins = !pp_hook_closes(event->hook);
     if (!begins)
         pp_open_spans_end(event->local, event->task->identity);
     pp_open_spans_trim(event->local);
     if (begins)
-        pp_open_spans_begin(event->local, event->task->identity, includes);
+        pp_open_spans_begin(event->local, event->task->identity,
+                            event->hook != PARSEC_PROF_HOOK_EXCLUDED_BEGIN);
 }
 
 const parsec_prof_module_t parsec_prof_module = {
     PP_MODULE("sampler"),
     .help = "Turns HPCToolkit or perf record on only inside the included regions and tasks.",
-    .params = params,
-    .hooks = PP_SPAN_HOOKS | PP_HOOK(REGION_BEGIN) | PP_HOOK(REGION_END) | PP_HOOK(EXCLUDED_BEGIN) |
-             PP_HOOK(EXCLUDED_END),
+    .params = params, .hooks = PP_SPAN_HOOKS | PP_REGION_HOOKS | PP_EXCLUDED_HOOKS,
     PP_MODULE_CALLBACKS};

@@ -1,5 +1,4 @@
-/* Each worker's stack has a lock, which another thread takes only to end a span that began there.
- */
+/* Each worker's stack has a lock, which others take only to end a span that began there. */
 #include "mca/pins/support/open_spans.h"
 
 #include <stdlib.h>
@@ -25,10 +24,10 @@ pp_open_spans_t *pp_open_spans_new(pp_open_group_t *group)
 
 static void update(pp_open_spans_t *open)
 {
-    size_t at = open->depth;
-    while (at > 0 && open->spans[at - 1].has_ended)
+    size_t at = open->spans.count;
+    while (at > 0 && open->spans.items[at - 1].has_ended)
         at--;
-    bool is_in_marked = at > 0 && open->spans[at - 1].is_marked;
+    bool is_in_marked = at > 0 && open->spans.items[at - 1].is_marked;
     if (is_in_marked != open->is_in_marked && open->group->changed)
         open->group->changed(is_in_marked);
     open->is_in_marked = is_in_marked;
@@ -44,32 +43,18 @@ void pp_open_spans_free(pp_open_spans_t *open)
         link = &(*link)->next;
     *link = open->next;
     pthread_mutex_unlock(&open->group->lock);
-    open->depth = 0;
+    open->spans.count = 0;
     update(open);
-    free(open->spans);
+    pp_array_free(&open->spans);
     free(open);
-}
-
-static bool grow(pp_open_spans_t *open)
-{
-    size_t capacity = open->capacity ? 2 * open->capacity : 32;
-    void *grown =
-        capacity > MAX_DEPTH ? NULL : realloc(open->spans, capacity * sizeof *open->spans);
-    if (grown) {
-        open->spans = grown;
-        open->capacity = capacity;
-    }
-    return grown != NULL;
 }
 
 bool pp_open_spans_begin(pp_open_spans_t *open, parsec_prof_span_t identity, bool is_marked)
 {
     pthread_mutex_lock(&open->lock);
-    bool has_room = open->depth < open->capacity || grow(open);
-    if (has_room) {
-        open->spans[open->depth++] = (pp_open_span_t){identity, is_marked, false};
-        update(open);
-    }
+    bool has_room = open->spans.count < MAX_DEPTH &&
+                    pp_array_add(&open->spans, (pp_open_span_t){identity, is_marked, false});
+    update(open);
     pthread_mutex_unlock(&open->lock);
     return has_room;
 }
@@ -77,12 +62,12 @@ bool pp_open_spans_begin(pp_open_spans_t *open, parsec_prof_span_t identity, boo
 static bool end_in(pp_open_spans_t *open, parsec_prof_span_t identity)
 {
     pthread_mutex_lock(&open->lock);
-    size_t at = open->depth;
-    while (at > 0 && (open->spans[at - 1].has_ended ||
-                      memcmp(&open->spans[at - 1].identity, &identity, sizeof identity) != 0))
+    size_t at = open->spans.count;
+    while (at > 0 && (open->spans.items[at - 1].has_ended ||
+                      memcmp(&open->spans.items[at - 1].identity, &identity, sizeof identity) != 0))
         at--;
     if (at > 0) {
-        open->spans[at - 1].has_ended = true;
+        open->spans.items[at - 1].has_ended = true;
         update(open);
     }
     pthread_mutex_unlock(&open->lock);
@@ -104,7 +89,8 @@ size_t pp_open_spans_trim(pp_open_spans_t *open)
 {
     pthread_mutex_lock(&open->lock);
     size_t count = 0;
-    for (; open->depth > 0 && open->spans[open->depth - 1].has_ended; open->depth--)
+    for (; open->spans.count > 0 && open->spans.items[open->spans.count - 1].has_ended;
+         open->spans.count--)
         count++;
     pthread_mutex_unlock(&open->lock);
     return count;

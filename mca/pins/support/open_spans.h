@@ -3,6 +3,8 @@
 #ifndef PP_PINS_OPEN_SPANS_H
 #define PP_PINS_OPEN_SPANS_H
 
+#include "parsec_prof/containers/array.h"
+
 #include <parsec_prof/record.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -18,8 +20,7 @@ typedef struct pp_open_spans {
     struct pp_open_spans *next;
     pthread_t thread;
     pthread_mutex_t lock;
-    pp_open_span_t *spans;
-    size_t depth, capacity;
+    PP_ARRAY(pp_open_span_t) spans;
     bool is_in_marked; /* the innermost span that has not ended is marked */
 } pp_open_spans_t;
 

@@ -71,7 +71,7 @@ void pp_ranges_worker_end(void *state, void *local)
     (void)state;
     pp_open_spans_t *open = local;
     if (open && pthread_equal(open->thread, pthread_self()))
-        pop(open->depth);
+        pop(open->spans.count);
     pp_open_spans_free(open);
 }
 
@@ -81,7 +81,7 @@ void pp_ranges_hook(void *state, const parsec_prof_hook_event_t *event)
     pp_open_spans_t *open = event->local;
     if (!open)
         return;
-    bool begins = pp_hook_opens_span(event->hook) || event->hook == PARSEC_PROF_HOOK_REGION_BEGIN;
+    bool begins = !pp_hook_closes(event->hook);
     if (!begins)
         pp_open_spans_end(open, event->task->identity);
     pop(pp_open_spans_trim(open));

@@ -28,8 +28,7 @@ void pp_ranges_hook(void *state, const parsec_prof_hook_event_t *event);
 
 /* The end of the module's description. */
 #define PP_RANGES_CALLBACKS                                                                        \
-    .hooks = PP_SPAN_HOOKS | PP_HOOK(REGION_BEGIN) | PP_HOOK(REGION_END),                          \
-    .worker_begin = pp_ranges_worker_begin, .worker_end = pp_ranges_worker_end,                    \
-    .hook = pp_ranges_hook
+    .hooks = PP_SPAN_HOOKS | PP_REGION_HOOKS, .worker_begin = pp_ranges_worker_begin,              \
+    .worker_end = pp_ranges_worker_end, .hook = pp_ranges_hook
 
 #endif

@@ -2,11 +2,9 @@
 #ifndef PP_PINS_SUPPORT_H
 #define PP_PINS_SUPPORT_H
 
-#include <parsec_prof/module.h>
-#include <stdbool.h>
+#include "mca/pins/hook_sets.h"
 
-#define PP_HOOK(name) PARSEC_PROF_HOOK_BIT(PARSEC_PROF_HOOK_##name)
-#define PP_SPAN_HOOKS (PP_HOOK(EXEC_BEGIN) | PP_HOOK(EXEC_END) | PP_HOOK(RESUME) | PP_HOOK(SUSPEND))
+#include <parsec_prof/module.h>
 
 /* The start of a module's description. */
 #define PP_MODULE(module_name)                                                                     \
@@ -16,11 +14,6 @@
 /* Its end, for a module that has every callback and names each after its member. */
 #define PP_MODULE_CALLBACKS                                                                        \
     .init = init, .fini = fini, .worker_begin = worker_begin, .worker_end = worker_end, .hook = hook
-
-static inline bool pp_hook_opens_span(unsigned hook)
-{
-    return hook == PARSEC_PROF_HOOK_EXEC_BEGIN || hook == PARSEC_PROF_HOOK_RESUME;
-}
 
 /* Warns that `module` cannot start, and returns -ENOMEM. */
 int pp_module_no_memory(const parsec_prof_module_api_t *api, const char *module);

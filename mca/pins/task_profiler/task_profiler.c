@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BIT(name) PARSEC_PROF_HOOK_BIT(PARSEC_PROF_HOOK_##name)
-#define TASKS (BIT(EXEC_BEGIN) | BIT(EXEC_END) | BIT(RESUME) | BIT(SUSPEND))
 #define PHASE(name)                                                                                \
     (3 * PARSEC_PROF_HOOK_BIT(PARSEC_PROF_HOOK_PHASE_BEGIN(PARSEC_PROF_PHASE_##name)))
 
@@ -20,7 +18,7 @@ typedef struct {
 
 static const choice_t events[] = {{"select", PHASE(SELECT)},
                                   {"prepare_input", PHASE(PREPARE_INPUT)},
-                                  {"exec", TASKS},
+                                  {"exec", PP_SPAN_HOOKS},
                                   {"complete_exec", PHASE(COMPLETE_EXEC)},
                                   {"release_deps", PHASE(RELEASE_DEPS)},
                                   {"schedule", PHASE(SCHEDULE)},
@@ -28,11 +26,11 @@ static const choice_t events[] = {{"select", PHASE(SELECT)},
                                   {"data_flush", PHASE(DATA_FLUSH)},
                                   {0}};
 
-static const choice_t graph[] = {{"created", BIT(CREATED)},
-                                 {"ready", BIT(READY)},
-                                 {"dependency", BIT(DEPENDENCY)},
-                                 {"spawn", BIT(SPAWN)},
-                                 {"taskpool", BIT(TASKPOOL_BEGIN) | BIT(TASKPOOL_END)},
+static const choice_t graph[] = {{"created", PP_HOOK(CREATED)},
+                                 {"ready", PP_HOOK(READY)},
+                                 {"dependency", PP_HOOK(DEPENDENCY)},
+                                 {"spawn", PP_HOOK(SPAWN)},
+                                 {"taskpool", PP_HOOK(TASKPOOL_BEGIN) | PP_HOOK(TASKPOOL_END)},
                                  {0}};
 
 enum { EVENT, GRAPH };
@@ -91,9 +89,9 @@ static int read_hooks(const parsec_prof_param_t *param, const choice_t *choices,
 
 int pp_profiler_start(bool needs_spans)
 {
-    uint64_t hooks = needs_spans ? TASKS : 0;
+    uint64_t hooks = needs_spans ? PP_SPAN_HOOKS : 0;
     int status = read_hooks(&params[EVENT], events, &hooks);
-    if (status == 0 && (hooks & TASKS))
+    if (status == 0 && (hooks & PP_SPAN_HOOKS))
         status = read_hooks(&params[GRAPH], graph, &hooks);
     if (status < 0)
         parsec_prof_warn("task_profiler: %s", parsec_prof_last_error());

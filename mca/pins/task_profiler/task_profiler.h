@@ -3,6 +3,8 @@
 #ifndef PP_PINS_TASK_PROFILER_H
 #define PP_PINS_TASK_PROFILER_H
 
+#include "mca/pins/hook_sets.h"
+#include "parsec_prof/containers/array.h"
 #include "parsec_prof/stream/choice.h"
 
 #include <parsec_prof/module.h>
@@ -11,10 +13,14 @@
 
 enum { PP_NB_PHASES = PARSEC_PROF_PHASE_DATA_FLUSH + 1 };
 
+typedef struct {
+    parsec_prof_span_t span;
+    unsigned phase;
+} pp_open_phase_t;
+
 /* The phases that are open on one thread. A zeroed one is empty. */
 typedef struct {
-    struct pp_open_phase *open;
-    uint32_t depth, capacity;
+    PP_ARRAY(pp_open_phase_t) open;
     uint32_t nb_skipped; /* the innermost ones, for which there was no room */
 } pp_phase_stack_t;
 
