@@ -1,4 +1,5 @@
-/* An OMPT tool that takes the backend's callbacks and does nothing in them: what any tool costs. */
+/* An OMPT tool that takes the callbacks for tasks, their dependences, regions and waits, and does
+ * nothing in them: what the interface itself costs. */
 #include <stddef.h>
 
 #include <omp-tools.h>

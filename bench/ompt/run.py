@@ -64,6 +64,7 @@ def started(tool: str, case: Case, turns: int) -> Iterator[Process]:
             "LD_PRELOAD": f"{TOOLS[tool]} {LIBOMP}",
             "OMP_TOOL": "enabled" if TOOLS[tool] else "disabled",
             "OMP_NUM_THREADS": str(case.threads),
+            # Not OMP_PROC_BIND, on which GCC's runtime would act first.
             "KMP_AFFINITY": "granularity=core,scatter",
             "PARSEC_MCA_profile_filename": f"{folder}/trace",
         }
@@ -131,7 +132,7 @@ def main() -> None:
             label = f"10 us tasks, {kind}, team of {threads}: % slower with {tool}"
             show_estimate(label, excess, target)
     for threads, kind in cases:
-        for tool, values in task_times(Case(threads, kind, 0, 50_000), processes=2).items():
+        for tool, values in task_times(Case(threads, kind, 0, 60_000 // threads), 2).items():
             show_estimate(f"empty task, {kind}, team of {threads}: ns with {tool}", values)
     added = [life_ms("parsec_prof", team) - life_ms("no tool", team) for _ in range(20)]
     show_estimate("start-up, naming and closing: ms more with parsec_prof", added)

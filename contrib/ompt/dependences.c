@@ -1,6 +1,6 @@
-/* A list comes from entries.c if it can, and else from the runtime's callback. To make that call,
- * libomp allocates a copy of the list, which takes as long as working the links out. So it is
- * asked to only once a list has bypassed entries.c. */
+/* Gets `depend` lists and records their links. A list comes from entries.c, or failing that from
+ * the runtime's callback. That is registered only once it is needed, as libomp then allocates a
+ * copy of every list, which takes longer than working the links out. */
 #include "contrib/ompt/dependences.h"
 
 #include "contrib/ompt/entries.h"

@@ -1,8 +1,8 @@
 /* Waits for locks, critical sections and ordered sections. Most locks are free when they are asked
  * for, and those leave nothing in the trace. */
-#include "contrib/ompt/spread.h"
 #include "contrib/ompt/threads.h"
 #include "contrib/ompt/tool.h"
+#include "parsec_prof/util/hash.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -48,7 +48,7 @@ static bool is_test(ompt_mutex_t kind, uintptr_t caller)
 /* Returns the count before. */
 static int add_users(ompt_wait_id_t lock, int change)
 {
-    return pp_add(&users[spread(lock, SLOT_BITS)].count, change);
+    return pp_add(&users[pp_hash_bits(lock, SLOT_BITS)].count, change);
 }
 
 void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,

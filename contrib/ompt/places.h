@@ -4,8 +4,8 @@
 #ifndef PP_OMPT_PLACES_H
 #define PP_OMPT_PLACES_H
 
-#include "contrib/ompt/spread.h"
 #include "parsec_prof/containers/array.h"
+#include "parsec_prof/util/hash.h"
 
 typedef PP_ARRAY(uint64_t) predecessors_t;
 
@@ -32,7 +32,9 @@ typedef struct {
 /* The address's place, or the unused one where it belongs. The table must have slots. */
 static inline place_t *places_find(const places_t *places, uint64_t address)
 {
-    for (size_t i = spread(address, __builtin_ctzl(places->capacity));; i++) {
+    /* Two rounds: after one, the addresses of some strides would pile up. */
+    uint64_t mixed = address * PP_HASH_FACTOR;
+    for (size_t i = pp_hash_bits(mixed ^ mixed >> 32, __builtin_ctzl(places->capacity));; i++) {
         place_t *place = &places->slots[i & (places->capacity - 1)];
         if (place->address == address || !place->is_used)
             return place;

@@ -1,11 +1,11 @@
 /* The table of sites, which is read without a lock, and the names of their types. */
 #include "contrib/ompt/sites.h"
 
-#include "contrib/ompt/spread.h"
 #include "contrib/ompt/task_word.h"
 #include "contrib/support/source.h"
 #include "parsec_prof/symbols/demangle.h"
 #include "parsec_prof/util/atomic.h"
+#include "parsec_prof/util/hash.h"
 #include "parsec_prof/util/message.h"
 
 #include <inttypes.h>
@@ -111,7 +111,7 @@ static int define_site(site_kind_t kind, const void *address)
 /* The key's slot, or a free one. */
 static slot_t *find_slot(uint64_t key)
 {
-    for (size_t i = spread(key, SLOT_BITS);; i++) {
+    for (size_t i = pp_hash_bits(key, SLOT_BITS);; i++) {
         slot_t *slot = &sites.slots[i % NB_SLOTS];
         uint64_t found = pp_acquire(&slot->key); /* with the type that was written before it */
         if (pp_likely(found == key) || !found)
