@@ -3,7 +3,8 @@
 #ifndef PP_TOOLS_DELTAS_H
 #define PP_TOOLS_DELTAS_H
 
-#include <endian.h>
+#include "parsec_prof/format/bytes.h"
+
 #include <stdint.h>
 #include <string.h>
 
@@ -16,8 +17,8 @@ static inline size_t pp_deltas_room(size_t words)
 /* Returns how many of the 8 bytes that it writes count. */
 static inline unsigned pp_delta_put(uint8_t *out, int64_t word, int64_t before)
 {
-    uint64_t step = (uint64_t)word - (uint64_t)before, folded = step << 1 ^ -(step >> 63);
-    memcpy(out, &(uint64_t){htole64(folded)}, sizeof folded);
+    uint64_t folded = pp_zigzag((uint64_t)word - (uint64_t)before);
+    pp_put(out, folded, sizeof folded);
     return (unsigned)(71 - __builtin_clzll(folded | 1)) / 8 - !folded;
 }
 
@@ -25,8 +26,8 @@ static inline void pp_delta_get(const uint8_t *in, unsigned length, int64_t *wor
 {
     uint64_t folded;
     memcpy(&folded, in, sizeof folded);
-    folded = le64toh(folded) & ((UINT64_C(1) << 4 * length << 4 * length) - 1);
-    *word = (int64_t)((uint64_t)*word + (folded >> 1 ^ -(folded & 1)));
+    folded &= ((UINT64_C(1) << 4 * length << 4 * length) - 1);
+    *word = (int64_t)((uint64_t)*word + pp_unzigzag(folded));
 }
 
 /* Returns the end of the code. */

@@ -1,8 +1,9 @@
-/* Whole reads and writes, and temporary files. */
+/* Whole reads and writes, temporary files, and folders. */
 #include "tools/base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,6 +27,21 @@ int pp_temp_file(const char *folder)
         return -errno;
     unlink(path);
     return fd;
+}
+
+static int remove_inner(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind;
+    return place->level && remove(path) != 0 && errno != ENOENT ? -1 : 0;
+}
+
+int pp_remove_tree(const char *path, bool keeps_top)
+{
+    enum { MAX_OPEN = 8 };
+    if (nftw(path, remove_inner, MAX_OPEN, FTW_DEPTH | FTW_PHYS) != 0 ||
+        (!keeps_top && remove(path) != 0))
+        return -errno;
+    return 0;
 }
 
 int64_t pp_read_at(int fd, void *data, size_t size, int64_t offset)

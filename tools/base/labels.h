@@ -1,4 +1,4 @@
-/* The words that every tool's output uses for roles, kinds of link and counts. */
+/* The words that every tool's output uses for roles, states, kinds of link and counts. */
 #ifndef PP_TOOLS_LABELS_H
 #define PP_TOOLS_LABELS_H
 
@@ -22,6 +22,13 @@ static inline const char *pp_stream_role_name(parsec_prof_stream_role_t role)
 {
     static const char *const names[] = {"worker", "communication", "device"};
     return names[role < sizeof names / sizeof *names ? role : 0];
+}
+
+/* For bit number `bit` of a span's state; NULL after the last. */
+static inline const char *pp_span_state_name(size_t bit)
+{
+    static const char *const names[] = {"resumed", "suspended", "crosses_gap", "stalled"};
+    return bit < sizeof names / sizeof *names ? names[bit] : NULL;
 }
 
 static inline const char *pp_link_kind_name(parsec_prof_link_kind_t kind)

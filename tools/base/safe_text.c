@@ -26,7 +26,7 @@ size_t pp_utf8_decode(const char *text, size_t length, uint32_t *code)
     return *code < least[size] || *code > 0x10FFFF || surrogate ? 0 : size;
 }
 
-static bool is_harmless(uint32_t code)
+bool pp_is_harmless(uint32_t code)
 {
     return code >= 0x20 && (code < 0x7F || code > 0x9F) && (code < 0x2028 || code > 0x202E) &&
            (code < 0x2066 || code > 0x2069);
@@ -37,7 +37,7 @@ static size_t first_piece(const char *text, size_t length, char piece[static 5])
 {
     uint32_t code;
     size_t size = pp_utf8_decode(text, length, &code);
-    if (size && is_harmless(code)) {
+    if (size && pp_is_harmless(code)) {
         memcpy(piece, text, size);
         piece[size] = '\0';
         return size;
@@ -72,6 +72,10 @@ const char *pp_safe_text(char *out, size_t size, const char *text)
 void pp_safe_print(FILE *out, const char *text, size_t length)
 {
     for (const char *end = text + length; text < end;) {
+        if (*text >= ' ' && *text <= '~') {
+            putc_unlocked(*text++, out);
+            continue;
+        }
         char piece[5];
         text += first_piece(text, (size_t)(end - text), piece);
         fputs(piece, out);

@@ -3,6 +3,7 @@
 #ifndef PP_TOOLS_SAFE_TEXT_H
 #define PP_TOOLS_SAFE_TEXT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -14,6 +15,9 @@ const char *pp_safe_text(char *out, size_t size, const char *text);
 
 /* Prints all `length` bytes. */
 void pp_safe_print(FILE *out, const char *text, size_t length);
+
+/* Whether a character can be shown as it is. */
+bool pp_is_harmless(uint32_t code);
 
 /* The length of the UTF-8 character at `text`, with its code; 0 if the bytes are not one. */
 size_t pp_utf8_decode(const char *text, size_t length, uint32_t *code);

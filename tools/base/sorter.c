@@ -3,6 +3,7 @@
 #include "tools/base/sorter.h"
 
 #include "parsec_prof/containers/array.h"
+#include "parsec_prof/containers/heap.h"
 #include "tools/base/deltas.h"
 #include "tools/base/file.h"
 
@@ -211,17 +212,12 @@ static int step(const pp_sorter_t *sorter, size_t run, entry_t *entry)
     return 0;
 }
 
+#define PRECEDES(a, b) entry_precedes(&(a), &(b), sorter->key_words)
+
 static void sift_down(pp_sorter_t *sorter, size_t at, entry_t moved)
 {
     entry_t *heap = sorter->entries;
-    for (size_t child; (child = 2 * at + 1) < sorter->nb_live; at = child) {
-        if (child + 1 < sorter->nb_live)
-            child += entry_precedes(&heap[child + 1], &heap[child], sorter->key_words);
-        if (entry_precedes(&moved, &heap[child], sorter->key_words))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moved;
+    PP_HEAP_SINK(heap, sorter->nb_live, at, moved, PRECEDES);
 }
 
 static int start_merge(pp_sorter_t *sorter)

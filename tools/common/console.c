@@ -1,13 +1,14 @@
 /* Messages and the progress line share standard error, so a message first clears that line. */
 #include "tools/common/console.h"
 
+#include "parsec_prof/util/clock.h"
+#include "parsec_prof/util/text.h"
 #include "tools/base/safe_text.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { FIRST_DELAY_MS = 300, INTERVAL_MS = 100, BAR_WIDTH = 30 };
@@ -50,6 +51,23 @@ int pp_usage_error(const char *command, const char *format, ...)
     return PP_EXIT_USAGE;
 }
 
+int pp_flag_number(const char *command, const char *flag, const char *text, unsigned least,
+                   unsigned most, unsigned *value)
+{
+    uint64_t number;
+    if (!pp_parse_count(text, most, &number) || number < least)
+        return pp_usage_error(command, "%s needs a number from %u to %u, not '%s'", flag, least,
+                              most, text);
+    *value = (unsigned)number;
+    return PP_GO_ON;
+}
+
+int pp_out_of_memory(void)
+{
+    pp_complain("out of memory");
+    return PP_EXIT_FAILED;
+}
+
 int pp_print_version(const char *program)
 {
     printf("%s %d.%d.%d\n", program, PARSEC_PROF_VERSION_MAJOR, PARSEC_PROF_VERSION_MINOR,
@@ -68,9 +86,7 @@ static void draw(const char *label, double fraction)
 
 void pp_progress(const char *label, double fraction)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    int64_t ms = now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    int64_t ms = (int64_t)(pp_monotonic() / 1000000);
     fraction = fraction > 1 ? 1 : fraction > 0 ? fraction : 0;
     flockfile(stderr);
     if (!progress.started) {

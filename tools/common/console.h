@@ -3,8 +3,10 @@
 #define PP_TOOLS_CONSOLE_H
 
 #include <parsec_prof/base.h>
+#include <stdbool.h>
 
 enum {
+    PP_GO_ON = -1, /* no exit code: what reads a flag gives it if the command is to go on */
     PP_EXIT_DONE = 0,
     PP_EXIT_FAILED = 1, /* no output is left behind */
     PP_EXIT_USAGE = 2,
@@ -17,6 +19,21 @@ PARSEC_PROF_PRINTF(1, 2) void pp_complain(const char *format, ...);
 /* Says what is wrong and points to `COMMAND --help`. Returns PP_EXIT_USAGE. A NULL `format` only
  * points, as after getopt_long() has complained. */
 PARSEC_PROF_PRINTF(2, 3) int pp_usage_error(const char *command, const char *format, ...);
+
+/* Reads a flag's value. Returns PP_GO_ON, or PP_EXIT_USAGE after a message. */
+int pp_flag_number(const char *command, const char *flag, const char *text, unsigned least,
+                   unsigned most, unsigned *value);
+
+/* Says so, and returns PP_EXIT_FAILED. */
+int pp_out_of_memory(void);
+
+/* Passes on whether an allocation worked, after a message if not. */
+static inline bool pp_allocated(bool worked)
+{
+    if (!worked)
+        pp_out_of_memory();
+    return worked;
+}
 
 /* Prints "PROGRAM 1.2.3", and returns PP_EXIT_DONE. */
 int pp_print_version(const char *program);

@@ -41,10 +41,8 @@ static bool require(bool holds, const char *what, const char *value)
 
 static bool add_dot(pp_selection_t *selection, const char *value)
 {
-    if (!pp_array_add(&selection->dot, value)) {
-        pp_complain("out of memory");
+    if (!pp_allocated(pp_array_add(&selection->dot, value)))
         return false;
-    }
     selection->options.dot = selection->dot.items;
     selection->options.nb_dot = selection->dot.count;
     return true;
@@ -98,6 +96,18 @@ void pp_selection_free(pp_selection_t *selection)
     dbp_inputs_free(selection->inputs);
     pp_array_free(&selection->dot);
     pp_selection_init(selection);
+}
+
+static void keep_quiet(dbp_level_t level, const char *text, void *context)
+{
+    (void)level, (void)text, (void)context;
+}
+
+dbp_inputs_t *pp_find_quietly(size_t count, const char *const *paths)
+{
+    dbp_options_t options = {.size = sizeof options, .message = keep_quiet};
+    dbp_inputs_t *inputs;
+    return count && dbp_inputs_find(count, paths, &options, &inputs) == 0 ? inputs : NULL;
 }
 
 int pp_exit_code(const dbp_run_t *run)

@@ -57,6 +57,9 @@ int pp_selection_open(pp_selection_t *selection, int count, char *const *paths);
 /* Also closes the run and its inputs. */
 void pp_selection_free(pp_selection_t *selection);
 
+/* dbp_inputs_find() for a look that prints nothing. NULL if there is no trace among `paths`. */
+dbp_inputs_t *pp_find_quietly(size_t count, const char *const *paths);
+
 /* The exit code of a tool that has written its output from `run`. */
 int pp_exit_code(const dbp_run_t *run);
 

@@ -1,4 +1,4 @@
-/* Takes the value of a field out of a payload, which need not be aligned. */
+/* Finds a field, and takes its value out of a payload, which need not be aligned. */
 #ifndef DBP_FIELD_H
 #define DBP_FIELD_H
 
@@ -9,7 +9,14 @@
 #define PP_FIELD_LOAD(type, field, payload)                                                        \
     (*(type *)memcpy(&(type){0}, (const char *)(payload) + (field)->offset, sizeof(type)))
 
-enum { PP_DIGITS_SIZE = 41 };
+/* NULL if the type has none of that name, or `name` is NULL. */
+static inline const dbp_field_t *pp_type_field(const dbp_type_t *type, const char *name)
+{
+    for (uint32_t i = 0; name && i < type->nb_fields; i++)
+        if (strcmp(type->fields[i].name, name) == 0)
+            return &type->fields[i];
+    return NULL;
+}
 
 /* Of an integer, or of a string's handle. Cast it to __int128 or int64_t if the field is signed. */
 static inline unsigned __int128 pp_field_integer(const dbp_field_t *field, const void *payload)
@@ -62,25 +69,6 @@ static inline const char *pp_field_text(const dbp_run_t *run, const dbp_field_t 
     const char *text = dbp_run_string(run, (size_t)pp_field_integer(field, payload));
     *length = text ? strlen(text) : 0;
     return text;
-}
-
-/* Writes an integer in decimal at the end of `room`, and returns where it begins. */
-static inline const char *pp_digits(char room[static PP_DIGITS_SIZE], unsigned __int128 bits,
-                                    bool is_signed)
-{
-    char *at = room + PP_DIGITS_SIZE;
-    bool is_negative = is_signed && (__int128)bits < 0;
-    bits = is_negative ? -bits : bits;
-    *--at = '\0';
-    for (; bits > UINT64_MAX; bits /= 10)
-        *--at = (char)('0' + bits % 10);
-    uint64_t rest = (uint64_t)bits;
-    do
-        *--at = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (is_negative)
-        *--at = '-';
-    return at;
 }
 
 #endif

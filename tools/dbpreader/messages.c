@@ -25,8 +25,5 @@ int dbp_fail_resource(const dbp_options_t *options, int status)
 {
     if (status == -ENOMEM)
         return dbp_fail(options, status, "out of memory");
-    return dbp_fail(options, status,
-                    "cannot use a temporary file in %s: %s; choose another folder with "
-                    "--spill-dir or TMPDIR",
-                    pp_temp_folder(options->spill_folder), strerror(-status));
+    return dbp_fail(options, status, PP_TEMP_FAILURE(options->spill_folder, status));
 }

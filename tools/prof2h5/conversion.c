@@ -15,7 +15,7 @@ static spool_t *open_spool(const options_t *options, const char *output)
     const char *folder = options->selection.options.spill_folder;
     char *copy = output && !folder ? format_text("%s", output) : NULL;
     spool_t *spool =
-        spool_new(copy ? dirname(copy) : folder, options->level, (unsigned)options->nb_threads);
+        spool_new(copy ? dirname(copy) : folder, (int)options->level, options->nb_threads);
     free(copy);
     return spool;
 }
@@ -26,7 +26,7 @@ void conversion_init(conversion_t *conversion, const options_t *options, dbp_run
     *conversion = (conversion_t){.options = options, .run = run, .output = output};
     spool_t *spool = open_spool(options, output);
     if (options->ptt_version)
-        conversion->ptt = ptt_new(&conversion->layout, run, spool, options->ptt_version);
+        conversion->ptt = ptt_new(&conversion->layout, run, spool, (int)options->ptt_version);
     else
         layout_init(&conversion->layout, run, spool, layout_describe, &conversion->layout);
 }
@@ -66,18 +66,10 @@ static bool open_output(pp_output_t *file, const options_t *options, const char 
     return false;
 }
 
-static void keep_quiet(dbp_level_t level, const char *text, void *context)
-{
-    (void)level;
-    (void)text;
-    (void)context;
-}
-
 static bool is_trace(const char *path)
 {
-    dbp_options_t quietly = {.size = sizeof quietly, .message = keep_quiet};
-    dbp_inputs_t *inputs = NULL;
-    bool found = dbp_inputs_find(1, &path, &quietly, &inputs) >= 0;
+    dbp_inputs_t *inputs = pp_find_quietly(1, &path);
+    bool found = inputs != NULL;
     dbp_inputs_free(inputs);
     return found;
 }

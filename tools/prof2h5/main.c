@@ -31,9 +31,9 @@ int main(int argc, char **argv)
 {
     options_t options;
     int status = options_parse(&options, argc, argv, "prof2h5");
-    if (status == OPTIONS_GO_ON) {
+    if (status == PP_GO_ON) {
         if (!options.nb_threads)
-            options.nb_threads = default_threads();
+            options.nb_threads = (unsigned)default_threads();
         options_announce(&options);
         pp_selection_t *selection = &options.selection;
         int found = dbp_inputs_find(options.nb_paths, options.paths, &selection->options,

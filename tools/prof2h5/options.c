@@ -1,7 +1,6 @@
 /* Our own flags, and those of PaRSEC's profile2h5. */
 #include "tools/prof2h5/options.h"
 
-#include "parsec_prof/util/text.h"
 #include "tools/common/console.h"
 #include "tools/help/help.h"
 #include "tools/prof2h5/table/chunk.h"
@@ -31,26 +30,16 @@ static const struct option flags[] = {{"output", required_argument, NULL, 'o'},
                                       PP_SELECTION_FLAGS,
                                       {0}};
 
-static int take_number(const char *program, const char *flag, int least, int most, int *value)
-{
-    uint64_t number;
-    if (!pp_parse_count(optarg, (uint64_t)most, &number) || number < (uint64_t)least)
-        return pp_usage_error(program, "%s needs a number from %d to %d, not '%s'", flag, least,
-                              most, optarg);
-    *value = (int)number;
-    return OPTIONS_GO_ON;
-}
-
 static int take_library(options_t *options, const char *program, const char *name)
 {
     static const char *const lacking[] = {"lzo", "bzip2", "blosc", "blosc2"};
     if (strcmp(name, "zlib") == 0)
-        return OPTIONS_GO_ON;
+        return PP_GO_ON;
     size_t length = strcspn(name, ":");
     for (size_t i = 0; i < sizeof lacking / sizeof *lacking; i++) {
         if (length == strlen(lacking[i]) && strncmp(name, lacking[i], length) == 0) {
             options->lacking_library = name;
-            return OPTIONS_GO_ON;
+            return PP_GO_ON;
         }
     }
     return pp_usage_error(program, "--complib needs zlib, lzo, bzip2, blosc or blosc2, not '%s'",
@@ -62,27 +51,28 @@ static int take_flag(options_t *options, int code, const char *program)
     switch (code) {
     case 'o':
         options->output = optarg;
-        return *optarg ? OPTIONS_GO_ON : pp_usage_error(program, "--output needs a file name");
+        return *optarg ? PP_GO_ON : pp_usage_error(program, "--output needs a file name");
     case 'j':
-        return take_number(program, "--threads", 1, MAX_THREADS, &options->nb_threads);
+        return pp_flag_number(program, "--threads", optarg, 1, MAX_THREADS, &options->nb_threads);
     case FLAG_SINGLE_PROCESS:
         options->nb_threads = 1;
-        return OPTIONS_GO_ON;
+        return PP_GO_ON;
     case FLAG_REPORT_PROGRESS:
         options->report_progress = true;
-        return OPTIONS_GO_ON;
+        return PP_GO_ON;
     case FLAG_PTT_VERSION:
-        return take_number(program, "--ptt-version", 1, 2, &options->ptt_version);
+        return pp_flag_number(program, "--ptt-version", optarg, 1, 2, &options->ptt_version);
     case FLAG_COMPLIB:
         return take_library(options, program, optarg);
     case FLAG_COMPLEVEL:
-        return take_number(program, "--complevel", LEVEL_NONE, LEVEL_MAX, &options->level);
+        return pp_flag_number(program, "--complevel", optarg, LEVEL_NONE, LEVEL_MAX,
+                              &options->level);
     case 'h':
         return pp_print_help(program, stdout);
     case FLAG_VERSION:
         return pp_print_version(program);
     default:
-        return pp_selection_take(&options->selection, code, optarg) ? OPTIONS_GO_ON
+        return pp_selection_take(&options->selection, code, optarg) ? PP_GO_ON
                                                                     : pp_usage_error(program, NULL);
     }
 }
@@ -93,14 +83,14 @@ int options_parse(options_t *options, int argc, char **argv, const char *program
     pp_selection_init(&options->selection);
     for (int code; (code = getopt_long(argc, argv, "o:j:h", flags, NULL)) != -1;) {
         int status = take_flag(options, code, program);
-        if (status != OPTIONS_GO_ON)
+        if (status != PP_GO_ON)
             return status;
     }
     if (optind == argc)
         return pp_usage_error(program, "no trace was given: name its files or their folder");
     options->nb_paths = (size_t)(argc - optind);
     options->paths = (const char *const *)argv + optind;
-    return OPTIONS_GO_ON;
+    return PP_GO_ON;
 }
 
 void options_announce(const options_t *options)

@@ -6,19 +6,17 @@
 
 typedef struct {
     pp_selection_t selection;
-    const char *output; /* NULL: one for each run, named after its first trace */
-    int ptt_version;    /* 0: our own layout */
-    int level;
-    int nb_threads; /* 0: the program's choice */
+    const char *output;   /* NULL: one for each run, named after its first trace */
+    unsigned ptt_version; /* 0: our own layout */
+    unsigned level;
+    unsigned nb_threads; /* 0: the program's choice */
     bool report_progress;
     const char *lacking_library; /* the --complib that zlib stands in for, or NULL */
     size_t nb_paths;
     const char *const *paths;
 } options_t;
 
-enum { OPTIONS_GO_ON = -1 };
-
-/* Returns OPTIONS_GO_ON, or the exit code once help or a usage error has been printed. Either way
+/* Returns PP_GO_ON, or the exit code once help or a usage error has been printed. Either way
  * the selection is to be freed. */
 int options_parse(options_t *options, int argc, char **argv, const char *program);
 

@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-enum { FLAG_JSON = 'j', FLAG_VERSION = 'V', GO_ON = -1 };
+enum { FLAG_JSON = 'j', FLAG_VERSION = 'V' };
 
 typedef struct {
     const char *name;
@@ -53,7 +53,7 @@ static int read_flags(request_t *request, int argc, char **argv)
         for (size_t i = 0; flags[i].name; i++)
             request->is_given[i] |= flags[i].val == code;
     }
-    return GO_ON;
+    return PP_GO_ON;
 }
 
 static int run_command(request_t *request, const command_t *command, int count, char **paths)
@@ -92,7 +92,7 @@ int main(int argc, char **argv)
     request_t request = {0};
     pp_selection_init(&request.selection);
     int code = read_flags(&request, argc, argv);
-    if (code == GO_ON)
+    if (code == PP_GO_ON)
         code = dispatch(&request, argc - optind, argv + optind);
     pp_selection_free(&request.selection);
     if (fflush(stdout) != 0 || ferror(stdout)) {

@@ -1,12 +1,13 @@
 /* Prints an item as one line, for people and grep (key=value) or for programs (JSON). */
 #include "tools/base/labels.h"
 #include "tools/base/safe_text.h"
+#include "tools/common/json.h"
+#include "tools/common/number.h"
 #include "tools/dbpreader/cli/commands.h"
 #include "tools/dbpreader/field.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -14,23 +15,15 @@ typedef struct {
     bool as_json, is_first;
 } line_t;
 
-/* In JSON, a byte that is not UTF-8 becomes U+FFFD. */
-static void put_escaped(const line_t *line, const char *text, size_t length)
+/* For the text form: safe for a terminal, and between quotes. */
+static void put_escaped(const char *text, size_t length)
 {
-    for (size_t size; length; text += size, length -= size) {
-        uint32_t code;
-        size = pp_utf8_decode(text, length, &code);
-        if (size && (code == '"' || code == '\\'))
-            printf("\\%c", *text);
-        else if (size && code >= ' ' && code < 0x7F)
-            putchar_unlocked(*text);
-        else if (!line->as_json)
-            pp_safe_print(stdout, text, size ? size : 1);
-        else if (!size || code < 0x10000)
-            printf("\\u%04X", size ? code : 0xFFFD);
-        else
-            fwrite(text, 1, size, stdout);
-        size += !size;
+    for (const char *end = text + length, *start; (start = text) < end;) {
+        while (text < end && *text != '"' && *text != '\\')
+            text++;
+        pp_safe_print(stdout, start, (size_t)(text - start));
+        if (text < end)
+            printf("\\%c", *text++);
     }
 }
 
@@ -39,16 +32,22 @@ static void put_key(line_t *line, const char *key)
     if (!line->is_first)
         putchar_unlocked(line->as_json ? ',' : ' ');
     line->is_first = false;
-    fputs_unlocked(line->as_json ? "\"" : "", stdout);
-    put_escaped(line, key, strlen(key));
-    fputs_unlocked(line->as_json ? "\":" : "=", stdout);
+    if (line->as_json)
+        json_quote(stdout, key, strlen(key));
+    else
+        put_escaped(key, strlen(key));
+    putchar_unlocked(line->as_json ? ':' : '=');
 }
 
 static void put_chars(line_t *line, const char *key, const char *text, size_t length)
 {
     put_key(line, key);
+    if (line->as_json) {
+        json_quote(stdout, text, length);
+        return;
+    }
     putchar_unlocked('"');
-    put_escaped(line, text, length);
+    put_escaped(text, length);
     putchar_unlocked('"');
 }
 
@@ -69,15 +68,12 @@ static void put_int(line_t *line, const char *key, __int128 value)
     put_wide(line, key, (unsigned __int128)value, true);
 }
 
-/* With the fewest digits, of two tries, that give the value back. */
 static void put_float(line_t *line, const char *key, double value, bool is_single)
 {
-    char text[40];
-    snprintf(text, sizeof text, "%.*g", is_single ? 6 : 15, value);
-    if ((is_single ? strtof(text, NULL) : strtod(text, NULL)) != value)
-        snprintf(text, sizeof text, "%.*g", is_single ? 9 : 17, value);
+    char room[PP_DIGITS_SIZE];
     put_key(line, key);
-    printf(line->as_json && !isfinite(value) ? "\"%s\"" : "%s", text);
+    printf(line->as_json && !isfinite(value) ? "\"%s\"" : "%s",
+           pp_real_digits(room, value, is_single));
 }
 
 static void open_group(line_t *line, const char *key)
@@ -139,7 +135,6 @@ static void put_unless(line_t *line, const char *key, int64_t value, int64_t usu
 
 static void put_span(line_t *line, const dbp_item_t *item)
 {
-    static const char *const states[] = {"resumed", "suspended", "crosses_gap", "stalled"};
     const dbp_span_t *span = &item->span;
     put_int(line, "stream", span->stream);
     put_unless(line, "end_stream", span->end_stream, span->stream);
@@ -148,9 +143,9 @@ static void put_span(line_t *line, const dbp_item_t *item)
     put_int(line, "end", span->end);
     put_identity(line, span->type, span->taskpool, span->id);
     put_unless(line, "flags", span->flags, 0);
-    for (size_t i = 0; i < sizeof states / sizeof *states; i++)
+    for (size_t i = 0; pp_span_state_name(i); i++)
         if (span->state >> i & 1)
-            put_int(line, states[i], 1);
+            put_int(line, pp_span_state_name(i), 1);
     put_payload(line, "at_begin", span->type, span->begin_payload);
     put_payload(line, "at_end", span->type, span->end_payload);
 }

@@ -3,6 +3,7 @@
 #ifndef DBP_PASS_MERGE_H
 #define DBP_PASS_MERGE_H
 
+#include "parsec_prof/containers/heap.h"
 #include "tools/dbpreader/source.h"
 
 typedef struct {
@@ -40,24 +41,18 @@ bool dbp_merge_defer(merge_t *merge);
 /* Reads from the first stream until that is one with a record at hand. */
 int dbp_merge_refill(merge_t *merge);
 
-static inline bool dbp_merge_precedes(const merge_key_t *a, const merge_key_t *b)
+static inline bool dbp_merge_precedes(merge_key_t a, merge_key_t b)
 {
-    if (a->time != b->time)
-        return a->time < b->time;
-    return a->turn != b->turn ? a->turn < b->turn : a->stream < b->stream;
+    if (a.time != b.time)
+        return a.time < b.time;
+    return a.turn != b.turn ? a.turn < b.turn : a.stream < b.stream;
 }
 
 /* Puts `key` in the heap at `at`, or below. */
 static inline void dbp_merge_sift(merge_t *merge, size_t at, merge_key_t key)
 {
     merge_key_t *heap = merge->heap;
-    for (size_t child; (child = 2 * at + 1) < merge->count; at = child) {
-        child += child + 1 < merge->count && dbp_merge_precedes(&heap[child + 1], &heap[child]);
-        if (dbp_merge_precedes(&key, &heap[child]))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = key;
+    PP_HEAP_SINK(heap, merge->count, at, key, dbp_merge_precedes);
 }
 
 static inline merge_key_t dbp_merge_key(const pp_record_t *record, uint32_t stream)

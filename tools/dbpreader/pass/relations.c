@@ -1,5 +1,6 @@
 /* Turns records and spans into what the join of links needs. The part of a link that belongs to an
  * open span waits in the window behind it, and so learns its row. */
+#include "tools/dbpreader/field.h"
 #include "tools/dbpreader/links/links.h"
 #include "tools/dbpreader/pass/pass.h"
 
@@ -150,7 +151,7 @@ static int add_parsec_half(pass_t *pass, const dbp_span_t *span, const run_type_
     if (!payload)
         return 0;
     for (size_t i = 0; i < NB_FIELDS; i++)
-        values[i] = dbp_field_integer(dbp_type_field(&type->type, names[i]), payload);
+        values[i] = dbp_field_integer(pp_type_field(&type->type, names[i]), payload);
     bool is_send = type->duty == DUTY_SEND;
     uint64_t class = (uint64_t)values[TPID] << 32 | (uint32_t)values[TCID];
     /* The last word is odd, which keeps these apart from our own messages in the same trace. */

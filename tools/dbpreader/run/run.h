@@ -88,7 +88,6 @@ int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *defin
 void dbp_types_select(dbp_run_t *run);
 /* The type that stands for a task class of a DOT graph, or -1. */
 int32_t dbp_types_class(const dbp_run_t *run, const char *name);
-const dbp_field_t *dbp_type_field(const dbp_type_t *type, const char *name);
 /* The value of an integer field of up to 8 bytes; 0 for any other, and for NULL. */
 int64_t dbp_field_integer(const dbp_field_t *field, const void *payload);
 void dbp_types_free(dbp_run_t *run);

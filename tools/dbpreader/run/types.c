@@ -66,7 +66,7 @@ static duty_t duty_of(const dbp_type_t *type)
 {
     if (type->role == PARSEC_PROF_ROLE_COUNTERS)
         return !strstr(type->name, "_F") || strstr(type->name, "_F1t") ? DUTY_PAPI : DUTY_NONE;
-    if (!dbp_type_field(type, "src") || !dbp_type_field(type, "dst"))
+    if (!pp_type_field(type, "src") || !pp_type_field(type, "dst"))
         return DUTY_NONE;
     return strcmp(type->name, "MPI_DATA_PLD_SND") == 0   ? DUTY_SEND
            : strcmp(type->name, "MPI_DATA_PLD_RCV") == 0 ? DUTY_RECEIVE
@@ -194,14 +194,6 @@ void dbp_types_select(dbp_run_t *run)
                     "no type matches \"%s\"; `dbpreader info` lists them", pattern);
         list += length;
     }
-}
-
-const dbp_field_t *dbp_type_field(const dbp_type_t *type, const char *name)
-{
-    for (uint32_t i = 0; i < type->nb_fields; i++)
-        if (strcmp(type->fields[i].name, name) == 0)
-            return &type->fields[i];
-    return NULL;
 }
 
 int64_t dbp_field_integer(const dbp_field_t *field, const void *payload)

@@ -13,8 +13,7 @@ int workspace_check(const analysis_t *analysis)
         pp_complain("the trace has too many tasks or links: select fewer with --from, --to or "
                     "--ranks");
     else if (error)
-        pp_complain("cannot use a temporary file in %s: %s; name another folder with --spill-dir",
-                    pp_temp_folder(analysis->options.spill_folder), strerror(-error));
+        pp_complain(PP_TEMP_FAILURE(analysis->options.spill_folder, error));
     return error ? -1 : 0;
 }
 
@@ -35,7 +34,7 @@ analysis_t *analysis_begin(dbp_run_t *run, const analysis_options_t *options)
     analysis_t *analysis = calloc(1, sizeof *analysis);
     workspace_t *workspace = analysis ? calloc(1, sizeof *workspace) : NULL;
     if (!workspace) {
-        pp_complain("out of memory");
+        pp_out_of_memory();
         free(analysis);
         return NULL;
     }

@@ -98,20 +98,20 @@ enum { EDGE_KIND_MASK = 3, EDGE_HAS_EARLY = 4, EDGE_HAS_ARRIVAL = 8, EDGE_STEP_S
 
 static inline uint8_t *edge_put(uint8_t *at, uint32_t from, const edge_t *edge)
 {
-    uint64_t step =
-        edge->to < from ? 2 * (uint64_t)(from - edge->to) - 1 : 2 * (uint64_t)(edge->to - from);
-    at = journal_put(at, step << EDGE_STEP_SHIFT | edge->kind | (edge->early ? EDGE_HAS_EARLY : 0) |
-                             (edge->arrival != NO_ARRIVAL ? EDGE_HAS_ARRIVAL : 0));
+    uint64_t step = pp_zigzag((uint64_t)edge->to - from);
+    at = pp_put_varint(at, step << EDGE_STEP_SHIFT | edge->kind |
+                               (edge->early ? EDGE_HAS_EARLY : 0) |
+                               (edge->arrival != NO_ARRIVAL ? EDGE_HAS_ARRIVAL : 0));
     if (edge->early)
-        at = journal_put(at, (uint64_t)edge->early);
-    return edge->arrival != NO_ARRIVAL ? journal_put(at, (uint64_t)edge->arrival) : at;
+        at = pp_put_varint(at, (uint64_t)edge->early);
+    return edge->arrival != NO_ARRIVAL ? pp_put_varint(at, (uint64_t)edge->arrival) : at;
 }
 
 static inline edge_t edge_get(journal_reader_t *reader, uint32_t from)
 {
     uint64_t head = journal_get(reader);
     uint32_t step = (uint32_t)(head >> EDGE_STEP_SHIFT);
-    edge_t edge = {from + (step >> 1 ^ (0 - (step & 1))), head & EDGE_KIND_MASK, 0, NO_ARRIVAL};
+    edge_t edge = {from + (uint32_t)pp_unzigzag(step), head & EDGE_KIND_MASK, 0, NO_ARRIVAL};
     if (head & EDGE_HAS_EARLY)
         edge.early = (int64_t)journal_get(reader);
     if (head & EDGE_HAS_ARRIVAL)

@@ -4,6 +4,7 @@
 
 #include "parsec_prof/containers/array.h"
 
+#include "parsec_prof/containers/heap.h"
 #include <stdint.h>
 
 typedef struct timed {
@@ -24,10 +25,7 @@ static inline bool timed_push(timed_heap_t *heap, int64_t time, uint32_t number)
     timed_t entry = {time, number};
     if (!pp_array_reserve(heap, heap->count + 1))
         return false;
-    size_t at = heap->count++;
-    for (; at && timed_before(entry, heap->items[(at - 1) / 2]); at = (at - 1) / 2)
-        heap->items[at] = heap->items[(at - 1) / 2];
-    heap->items[at] = entry;
+    PP_HEAP_RAISE(heap->items, heap->count++, entry, timed_before);
     return true;
 }
 
@@ -35,14 +33,7 @@ static inline bool timed_push(timed_heap_t *heap, int64_t time, uint32_t number)
 static inline timed_t timed_pop(timed_heap_t *heap)
 {
     timed_t *items = heap->items, first = items[0], last = items[--heap->count];
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
-        child += child + 1 < heap->count && timed_before(items[child + 1], items[child]);
-        if (!timed_before(items[child], last))
-            break;
-        items[at] = items[child];
-    }
-    items[at] = last;
+    PP_HEAP_SINK(items, heap->count, 0, last, timed_before);
     return first;
 }
 

@@ -5,6 +5,7 @@
 
 #include "parsec_prof/containers/array.h"
 
+#include "parsec_prof/format/bytes.h"
 #include <stdint.h>
 
 enum { JOURNAL_BLOCK = 1 << 18, JOURNAL_MAX_RECORD = 128 };
@@ -43,20 +44,12 @@ static inline void journal_commit(journal_t *journal, const uint8_t *end)
     journal->used = (size_t)(end - journal->block);
 }
 
-static inline uint8_t *journal_put(uint8_t *at, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        *at++ = (uint8_t)(value | 0x80);
-    *at = (uint8_t)value;
-    return at + 1;
-}
-
 /* Puts the difference from `*previous`, which it updates. */
 static inline uint8_t *journal_put_change(uint8_t *at, int64_t *previous, int64_t value)
 {
     uint64_t change = (uint64_t)value - (uint64_t)*previous;
     *previous = value;
-    return journal_put(at, change << 1 ^ (0 - (change >> 63)));
+    return pp_put_varint(at, pp_zigzag(change));
 }
 
 /* Start a reader as `{.journal = journal}`, and read it to its end, which frees its buffer. */
@@ -81,7 +74,7 @@ static inline uint64_t journal_get(journal_reader_t *reader)
 static inline int64_t journal_get_change(journal_reader_t *reader, int64_t *previous)
 {
     uint64_t coded = journal_get(reader);
-    return *previous = (int64_t)((uint64_t)*previous + (coded >> 1 ^ (0 - (coded & 1))));
+    return *previous = (int64_t)((uint64_t)*previous + pp_unzigzag(coded));
 }
 
 #endif

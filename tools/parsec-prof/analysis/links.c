@@ -1,4 +1,5 @@
 /* The records of the journals of links, and the traffic between ranks. */
+#include "tools/dbpreader/field.h"
 #include "tools/parsec-prof/analysis/workspace.h"
 
 /* PaRSEC's receives name the task whose output they carry. */
@@ -27,8 +28,8 @@ void links_begin(analysis_t *analysis)
         return;
     for (size_t i = 0; i < analysis->types.count; i++) {
         const dbp_type_t *type = analysis->types.items[i].type;
-        struct receipt_fields fields = {type_field(type, "src"), type_field(type, "tpid"),
-                                        type_field(type, "tid")};
+        struct receipt_fields fields = {pp_type_field(type, "src"), pp_type_field(type, "tpid"),
+                                        pp_type_field(type, "tid")};
         if (!strcmp(type->name, "MPI_DATA_PLD_RCV") && fields.source && fields.taskpool)
             links->receipt_fields.items[i] = fields;
     }
@@ -50,10 +51,10 @@ static uint8_t *put_end(uint8_t *at, dbp_task_t *last, const dbp_task_t *end, bo
     at = journal_put_change(at, &last->time, end->time);
     if (!is_remote && end->row >= 0)
         return at;
-    at = journal_put(at, end->id);
-    at = journal_put(at, (uint32_t)end->rank);
-    at = journal_put(at, (uint32_t)end->taskpool);
-    return journal_put(at, (uint32_t)end->type);
+    at = pp_put_varint(at, end->id);
+    at = pp_put_varint(at, (uint32_t)end->rank);
+    at = pp_put_varint(at, (uint32_t)end->taskpool);
+    return pp_put_varint(at, (uint32_t)end->type);
 }
 
 static inline void get_end(journal_reader_t *reader, dbp_task_t *end, bool is_remote)
@@ -77,7 +78,8 @@ void links_add(analysis_t *analysis, const dbp_link_t *link)
         count_traffic(analysis, link);
     if (is_message && (link->from.row < 0 || link->to.row < 0))
         return;
-    uint8_t *at = journal_put(journal_room(&links->journal), (uint64_t)link->kind << 1 | is_remote);
+    uint8_t *at =
+        pp_put_varint(journal_room(&links->journal), (uint64_t)link->kind << 1 | is_remote);
     at = put_end(at, &links->last.from, &link->from, is_remote);
     journal_commit(&links->journal, put_end(at, &links->last.to, &link->to, is_remote));
     links->nb_links++;
@@ -124,11 +126,11 @@ void links_add_receipt(analysis_t *analysis, int32_t rank, const dbp_span_t *spa
     const void *payload = span->begin_payload;
     if (!fields->id || !payload)
         return;
-    uint8_t *at = journal_put(journal_room(&links->receipt_journal), (uint64_t)rank);
-    at = journal_put(at, value_of(analysis->run, fields->source, payload).natural);
-    at = journal_put(at, value_of(analysis->run, fields->taskpool, payload).natural);
-    at = journal_put(at, value_of(analysis->run, fields->id, payload).natural);
-    journal_commit(&links->receipt_journal, journal_put(at, (uint64_t)span->end));
+    uint8_t *at = pp_put_varint(journal_room(&links->receipt_journal), (uint64_t)rank);
+    at = pp_put_varint(at, value_of(analysis->run, fields->source, payload).natural);
+    at = pp_put_varint(at, value_of(analysis->run, fields->taskpool, payload).natural);
+    at = pp_put_varint(at, value_of(analysis->run, fields->id, payload).natural);
+    journal_commit(&links->receipt_journal, pp_put_varint(at, (uint64_t)span->end));
 }
 
 bool links_next_receipt(journal_reader_t *reader, receipt_t *receipt)

@@ -1,4 +1,5 @@
 /* What the trace lacks, and what recording it cost. */
+#include "tools/common/information.h"
 #include "tools/parsec-prof/analysis/workspace.h"
 
 /* An estimate: the true cost depends on the payload and on the caches. */
@@ -54,12 +55,9 @@ void losses_add_error(analysis_t *analysis, int32_t rank, const dbp_error_t *err
 /* The newest value of a key as a number, or -1. */
 static double information(const dbp_node_t *node, const char *key)
 {
-    for (size_t i = node->nb_information; i--;)
-        if (!strcmp(node->information[i].key, key)) {
-            double value = strtod(node->information[i].value, NULL);
-            return value >= 0 && value < 1e18 ? value : -1;
-        }
-    return -1;
+    const char *text = PP_INFORMATION(node, key);
+    double value = text ? strtod(text, NULL) : -1;
+    return value >= 0 && value < 1e18 ? value : -1;
 }
 
 static void add_cost(recorder_cost_t *cost, const dbp_node_t *node)

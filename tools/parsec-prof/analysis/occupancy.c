@@ -1,4 +1,5 @@
 /* Splits each stream's share of the elapsed time by state, and sums the workers up by rank. */
+#include "tools/common/information.h"
 #include "tools/parsec-prof/analysis/workspace.h"
 
 /* The time in which any of a set of streams communicates. */
@@ -91,10 +92,7 @@ static void sum_workers(analysis_t *analysis)
 /* Tells a worker that was never given a task from a thread that only submits or annotates. */
 static bool stood_by(const dbp_stream_t *stream)
 {
-    for (size_t i = 0; i < stream->nb_information; i++)
-        if (!strcmp(stream->information[i].key, "worker"))
-            return true;
-    return !stream->nb_events;
+    return PP_INFORMATION(stream, "worker") || !stream->nb_events;
 }
 
 /* On a rank whose tasks all ran on devices, the threads only feed those. */

@@ -238,6 +238,4 @@ uint32_t region_after(const analysis_t *analysis, uint32_t index);
 /* Whether a pattern of the options means this type: by its name, or by what follows its "::". */
 bool type_matches(const dbp_type_t *type, const char *pattern);
 
-const dbp_field_t *type_field(const dbp_type_t *type, const char *name);
-
 #endif

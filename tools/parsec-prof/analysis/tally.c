@@ -1,6 +1,7 @@
 /* The figures of each type. The spans of a suspended task or region count as one instance. */
 #include "tools/parsec-prof/analysis/workspace.h"
 
+#include "tools/dbpreader/field.h"
 #include <fnmatch.h>
 
 typedef struct {
@@ -19,14 +20,6 @@ bool type_matches(const dbp_type_t *type, const char *pattern)
     const char *prefix_end = strstr(type->name, "::");
     return !strcmp(pattern, type->name) || !fnmatch(pattern, type->name, 0) ||
            (prefix_end && !fnmatch(pattern, prefix_end + 2, 0));
-}
-
-const dbp_field_t *type_field(const dbp_type_t *type, const char *name)
-{
-    for (uint32_t i = 0; name && i < type->nb_fields; i++)
-        if (!strcmp(type->fields[i].name, name))
-            return &type->fields[i];
-    return NULL;
 }
 
 /* The last match wins, so that a class can be excepted from a glob. */
@@ -59,7 +52,7 @@ void tally_begin(analysis_t *analysis)
             .flops = factor_for(type, options->flops, options->nb_flops),
             .speedup = factor_for(type, options->speedups, options->nb_speedups),
             .shuts_down = !strcmp(type->name, "MPI_Finalize"),
-            .group_field = type_field(type, options->group_by),
+            .group_field = pp_type_field(type, options->group_by),
         };
         if (!allocated(analysis, pp_array_add(&analysis->types, figures)))
             return;

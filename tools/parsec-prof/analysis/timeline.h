@@ -51,18 +51,18 @@ static inline bool is_piece(uint32_t kind)
 static inline void timeline_add(timeline_t *timeline, const change_t *change)
 {
     uint8_t *at = journal_room(&timeline->journal);
-    at = journal_put(at, (uint64_t)change->lane << 3 | change->kind);
+    at = pp_put_varint(at, (uint64_t)change->lane << 3 | change->kind);
     at = journal_put_change(at, &timeline->time, change->time);
     if (is_piece(change->kind) || change->kind == CHANGE_NESTED) {
         at = journal_put_change(at, &timeline->row, change->row);
-        at = journal_put(at, timeline->nb_pieces - change->task);
+        at = pp_put_varint(at, timeline->nb_pieces - change->task);
     }
     if (is_piece(change->kind)) {
-        at = journal_put(at, (uint64_t)change->type << 2 | change->flags);
+        at = pp_put_varint(at, (uint64_t)change->type << 2 | change->flags);
         timeline->nb_pieces++;
     }
     if (change->kind == CHANGE_DETACHED)
-        at = journal_put(at, (uint64_t)change->length);
+        at = pp_put_varint(at, (uint64_t)change->length);
     journal_commit(&timeline->journal, at);
 }
 

@@ -4,6 +4,7 @@
  * to the second is lost to dependencies. What the real path spent in and behind tasks beyond that
  * is lost to their placement. The rest is shared as the real path's other delays are. Without a
  * graph, the busiest worker stands in for the real path. */
+#include "tools/common/information.h"
 #include "tools/parsec-prof/analysis/workspace.h"
 
 /* A cause that costs less than this part of the elapsed time is not worth a verdict. */
@@ -90,12 +91,9 @@ static bound_t worst_cause(const analysis_t *analysis)
 
 static bool is_filtered(const dbp_node_t *node)
 {
-    for (size_t i = 0; i < node->nb_information; i++) {
-        const char *key = node->information[i].key;
-        if (!strcmp(key, "profile_include") || !strcmp(key, "profile_exclude") ||
-            !strcmp(key, "profile_filter_file"))
+    for (size_t i = 0; pp_filter_key(i); i++)
+        if (PP_INFORMATION(node, pp_filter_key(i)))
             return true;
-    }
     return false;
 }
 

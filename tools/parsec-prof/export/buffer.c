@@ -1,9 +1,8 @@
 /* Appends encoded values to a buffer. */
 #include "tools/parsec-prof/export/buffer.h"
 
+#include "parsec_prof/format/bytes.h"
 #include <endian.h>
-
-enum { LONGEST_UINT = 10 };
 
 static bool make_room(buffer_t *buffer, size_t size)
 {
@@ -13,11 +12,7 @@ static bool make_room(buffer_t *buffer, size_t size)
 
 static size_t encode_uint(uint8_t *out, uint64_t value)
 {
-    size_t size = 0;
-    for (; value > 127; value >>= 7)
-        out[size++] = (uint8_t)(value | 128);
-    out[size] = (uint8_t)value;
-    return size + 1;
+    return (size_t)(pp_put_varint(out, value) - out);
 }
 
 void buffer_bytes(buffer_t *buffer, const void *bytes, size_t size)
@@ -30,7 +25,7 @@ void buffer_bytes(buffer_t *buffer, const void *bytes, size_t size)
 
 void buffer_uint(buffer_t *buffer, uint64_t value)
 {
-    if (make_room(buffer, LONGEST_UINT))
+    if (make_room(buffer, PP_MAX_VARINT))
         buffer->bytes.count += encode_uint(buffer->bytes.items + buffer->bytes.count, value);
 }
 
@@ -56,7 +51,7 @@ void buffer_text(buffer_t *buffer, const char *text)
 
 void buffer_delimit(buffer_t *buffer, size_t start)
 {
-    uint8_t prefix[LONGEST_UINT];
+    uint8_t prefix[PP_MAX_VARINT];
     size_t length = buffer->bytes.count - start, size = encode_uint(prefix, length);
     if (!make_room(buffer, size))
         return;

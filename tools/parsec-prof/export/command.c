@@ -12,7 +12,7 @@ static const export_format_t *const formats[] = {
     &format_paje, &format_dot,      &format_csv,    &format_extrap,
 };
 
-enum { NB_FORMATS = sizeof formats / sizeof *formats, CARRY_ON = -1 };
+enum { NB_FORMATS = sizeof formats / sizeof *formats };
 
 typedef struct {
     const char *format, *path;
@@ -28,7 +28,7 @@ static int print_help(void)
     return status;
 }
 
-/* Returns CARRY_ON or an exit code. */
+/* Returns PP_GO_ON or an exit code. */
 static int parse(int argc, char **argv, export_t *export, request_t *request)
 {
     static const struct option flags[] = {{"format", required_argument, NULL, 'f'},
@@ -55,7 +55,7 @@ static int parse(int argc, char **argv, export_t *export, request_t *request)
         else if (!pp_selection_take(&export->selection, code, optarg))
             return pp_usage_error(COMMAND, NULL);
     }
-    return CARRY_ON;
+    return PP_GO_ON;
 }
 
 static bool is_requested(const export_format_t *format, const request_t *request)
@@ -109,7 +109,7 @@ static int run(int argc, char **argv, export_t *export)
 {
     request_t request = {0};
     int status = parse(argc, argv, export, &request);
-    if (status != CARRY_ON)
+    if (status != PP_GO_ON)
         return status;
     if (!request.path)
         return pp_usage_error(COMMAND, "name the output with -o FILE");

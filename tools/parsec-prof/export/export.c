@@ -31,9 +31,7 @@ bool export_fail(export_t *export, const char *format, ...)
 bool export_spilled(export_t *export, int status)
 {
     if (status < 0)
-        export_fail(export,
-                    "cannot use a temporary file in %s: %s; name another folder with --spill-dir",
-                    pp_temp_folder(export->selection.options.spill_folder), strerror(-status));
+        export_fail(export, PP_TEMP_FAILURE(export->selection.options.spill_folder, status));
     return status >= 0;
 }
 

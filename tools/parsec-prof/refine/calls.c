@@ -4,6 +4,7 @@
 
 #include "parsec_prof/symbols/symbols.h"
 #include "tools/common/console.h"
+#include "tools/common/information.h"
 #include "tools/common/selection.h"
 
 typedef struct {
@@ -39,23 +40,16 @@ static bool add_type(pass_t *pass, const dbp_type_t *type)
     return pp_array_add(&pass->callees, index);
 }
 
-static bool add_information(calls_t *calls, const dbp_information_t *information)
-{
-    if (strcmp(information->key, "recorder_clock_ns") == 0)
-        calls->clock_ns = strtod(information->value, NULL);
-    return strncmp(information->key, PP_MODULE_KEY, strlen(PP_MODULE_KEY)) != 0 ||
-           pp_names_keep(&calls->modules, information->value);
-}
-
 static bool add_node(calls_t *calls, const dbp_node_t *node)
 {
-    bool has_filter = false;
-    for (size_t i = 0; i < node->nb_information; i++) {
-        has_filter |= strcmp(node->information[i].key, "profile_filter_file") == 0;
-        if (!add_information(calls, &node->information[i]))
+    const char *clock = PP_INFORMATION(node, "recorder_clock_ns");
+    if (clock)
+        calls->clock_ns = strtod(clock, NULL);
+    calls->is_unfiltered |= node->nb_information && !PP_INFORMATION(node, "profile_filter_file");
+    for (size_t i = 0; i < node->nb_information; i++)
+        if (strncmp(node->information[i].key, PP_MODULE_KEY, strlen(PP_MODULE_KEY)) == 0 &&
+            !pp_names_keep(&calls->modules, node->information[i].value))
             return false;
-    }
-    calls->is_unfiltered |= node->nb_information && !has_filter;
     return true;
 }
 
@@ -140,9 +134,7 @@ static bool add_run(calls_t *calls, dbp_run_t *run)
     end_rank(&pass);
     pp_array_free(&pass.callees);
     calls->is_damaged |= !dbp_run_is_whole(run);
-    if (!has_memory)
-        pp_complain("out of memory");
-    return has_memory && status == 0;
+    return pp_allocated(has_memory) && status == 0;
 }
 
 bool calls_read(calls_t *calls, const char *path)

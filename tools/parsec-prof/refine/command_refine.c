@@ -12,13 +12,6 @@
 
 typedef void print_t(const experiment_t *experiment, FILE *out);
 
-static bool has_memory(bool worked)
-{
-    if (!worked)
-        pp_complain("out of memory");
-    return worked;
-}
-
 static bool write_file(const experiment_t *experiment, const char *path, print_t *print)
 {
     pp_output_t output = {0};
@@ -130,9 +123,9 @@ static bool iterate(experiment_t *experiment)
     for (size_t i = 0; i < calls->callees.count; i++)
         iteration.nb_kept += calls->callees.items[i].calls && !calls->callees.items[i].is_task;
     for (size_t i = 0; i < calls->modules.list.count; i++)
-        if (!has_memory(pp_names_keep(&experiment->modules, calls->modules.list.items[i].text)))
+        if (!pp_allocated(pp_names_keep(&experiment->modules, calls->modules.list.items[i].text)))
             return false;
-    if (!has_memory(pp_array_add(&experiment->iterations, iteration)))
+    if (!pp_allocated(pp_array_add(&experiment->iterations, iteration)))
         return false;
     summary_print_iteration(experiment);
     return write_result(experiment, FOLDER_CSV, summary_print_csv) &&
@@ -151,13 +144,13 @@ static bool refine(experiment_t *experiment)
         if (experiment_holds(experiment, last) ||
             experiment->iterations.count == options->iterations)
             break;
-        if (!has_memory(choose_drops(&experiment->calls, &last->timing, options->budget,
-                                     &experiment->dropped, &experiment->spared)))
+        if (!pp_allocated(choose_drops(&experiment->calls, &last->timing, options->budget,
+                                       &experiment->dropped, &experiment->spared)))
             return false;
         experiment->is_stuck = experiment->dropped.list.count == last->nb_dropped;
     }
-    return has_memory(flag_make(&experiment->flag, &experiment->dropped, &experiment->calls,
-                                &experiment->modules)) &&
+    return pp_allocated(flag_make(&experiment->flag, &experiment->dropped, &experiment->calls,
+                                  &experiment->modules)) &&
            write_result(experiment, FOLDER_FLAGS, summary_print_flag);
 }
 
@@ -178,7 +171,7 @@ int command_refine(int argc, char **argv)
 {
     experiment_t experiment = {0};
     int status = refine_read_options(argc, argv, &experiment.options);
-    if (status == REFINE_GO_ON)
+    if (status == PP_GO_ON)
         status = conduct(&experiment);
     pp_array_free(&experiment.options.for_run);
     free(experiment.first_filter);

@@ -1,11 +1,11 @@
 /* Only what this experiment has made is ever removed. */
 #include "tools/parsec-prof/refine/folder.h"
 
+#include "tools/base/file.h"
 #include "tools/common/console.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <ftw.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,18 +24,6 @@ bool folder_is_empty(const char *path)
     while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0));
     closedir(folder);
     return !entry;
-}
-
-static int remove_inner(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind;
-    return place->level ? remove(path) : 0;
-}
-
-static int empty_out(const char *path)
-{
-    enum { MAX_OPEN = 8 };
-    return nftw(path, remove_inner, MAX_OPEN, FTW_DEPTH | FTW_PHYS);
 }
 
 static bool fail(const char *action, const char *path)
@@ -80,7 +68,7 @@ bool folder_make(folder_t *folder, const char *name)
 
 void folder_undo(const folder_t *folder)
 {
-    if (empty_out(folder->absolute) != 0 || (!folder->was_there && rmdir(folder->absolute) != 0))
+    if (pp_remove_tree(folder->absolute, folder->was_there) < 0)
         pp_complain("cannot remove %s: %s", folder->name, strerror(errno));
     if (*folder->earlier.text && rename(folder->earlier.text, folder->name) != 0)
         pp_complain("the earlier experiment is now %s", folder->earlier.text);
@@ -99,6 +87,6 @@ path_name_t folder_path(const folder_t *folder, const char *format, ...)
 
 bool folder_renew(const char *path)
 {
-    return mkdir(path, 0777) == 0 || (errno == EEXIST && empty_out(path) == 0) ||
+    return mkdir(path, 0777) == 0 || (errno == EEXIST && pp_remove_tree(path, true) == 0) ||
            fail("make", path);
 }

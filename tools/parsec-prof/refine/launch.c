@@ -1,6 +1,7 @@
 /* A forked copy of this process is `parsec-prof run`, so a traced run is just what that gives. */
 #include "tools/parsec-prof/refine/launch.h"
 
+#include "parsec_prof/util/clock.h"
 #include "tools/base/file.h"
 #include "tools/common/console.h"
 #include "tools/parsec-prof/commands.h"
@@ -14,17 +15,9 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 typedef int start_t(int argc, char **argv);
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
 
 void launch_show_log(const char *log)
 {
@@ -75,7 +68,7 @@ static double time_child(const char *what, start_t *start, int argc, char **argv
 {
     fflush(NULL);
     signal(SIGCHLD, SIG_DFL);
-    double begin = now();
+    uint64_t begin = pp_monotonic();
     pid_t child = fork();
     if (child == 0)
         be_child(start, argc, argv, log);
@@ -85,7 +78,7 @@ static double time_child(const char *what, start_t *start, int argc, char **argv
         return -1;
     }
     if (status == 0)
-        return now() - begin;
+        return (double)(pp_monotonic() - begin);
     launch_show_log(log);
     if (WIFSIGNALED(status))
         pp_complain("%s was killed by signal %d (%s)", what, WTERMSIG(status),
@@ -131,7 +124,7 @@ double launch_traced(const refine_options_t *options, const char *log, char *tra
         time =
             time_child("the traced program", command_run, (int)words.count - 1, words.items, log);
     else
-        pp_complain("out of memory");
+        pp_out_of_memory();
     pp_array_free(&words);
     return time;
 }

@@ -11,23 +11,13 @@
 
 #define COMMAND "parsec-prof refine"
 
-static int read_count(const char *flag, unsigned *count)
-{
-    uint64_t value;
-    if (!pp_parse_count(optarg, REFINE_MAX_COUNT, &value) || !value)
-        return pp_usage_error(COMMAND, "%s needs a number from 1 to %d, not '%s'", flag,
-                              REFINE_MAX_COUNT, optarg);
-    *count = (unsigned)value;
-    return REFINE_GO_ON;
-}
-
 static int read_budget(double *budget)
 {
     uint64_t millionths;
     if (!pp_parse_percent(optarg, &millionths) || !millionths)
         return pp_usage_error(COMMAND, "--budget needs a percentage such as 2%%, not '%s'", optarg);
     *budget = (double)millionths / 1e6;
-    return REFINE_GO_ON;
+    return PP_GO_ON;
 }
 
 /* `first` and `second` may be NULL. */
@@ -36,9 +26,8 @@ static int pass_on(refine_options_t *options, char *flag, char *first, char *sec
     words_t *words = &options->for_run;
     if (pp_array_add(words, flag) && (!first || pp_array_add(words, first)) &&
         (!second || pp_array_add(words, second)))
-        return REFINE_GO_ON;
-    pp_complain("out of memory");
-    return PP_EXIT_FAILED;
+        return PP_GO_ON;
+    return pp_out_of_memory();
 }
 
 static int read_pair(refine_options_t *options, char *name, char *value)
@@ -59,16 +48,18 @@ static int read_flag(refine_options_t *options, int flag, char **argv)
         return read_budget(&options->budget);
     case 'B':
         options->baseline = optarg;
-        return *optarg ? REFINE_GO_ON : pp_usage_error(COMMAND, "--baseline needs a command");
+        return *optarg ? PP_GO_ON : pp_usage_error(COMMAND, "--baseline needs a command");
     case 'i':
-        return read_count("--iterations", &options->iterations);
+        return pp_flag_number(COMMAND, "--iterations", optarg, 1, REFINE_MAX_COUNT,
+                              &options->iterations);
     case 'r':
-        return read_count("--repetitions", &options->repetitions);
+        return pp_flag_number(COMMAND, "--repetitions", optarg, 1, REFINE_MAX_COUNT,
+                              &options->repetitions);
     case 'o':
         for (size_t length = strlen(optarg); length > 1 && optarg[length - 1] == '/';)
             optarg[--length] = '\0';
         options->folder = optarg;
-        return *optarg ? REFINE_GO_ON : pp_usage_error(COMMAND, "the folder's name is empty");
+        return *optarg ? PP_GO_ON : pp_usage_error(COMMAND, "the folder's name is empty");
     case 'm':
         return read_pair(options, optarg, argv[optind] ? argv[optind++] : NULL);
     case 'k':
@@ -95,11 +86,11 @@ int refine_read_options(int argc, char **argv, refine_options_t *options)
         {"help", 0, NULL, 'h'},        {"version", 0, NULL, 'v'},  {0}};
     *options = (refine_options_t){0.02, .iterations = 5, .repetitions = 3, .folder = "refine"};
     parsec_prof_param_set_sources(PARSEC_PROF_SOURCE_ENVIRONMENT | PARSEC_PROF_SOURCE_FILE);
-    int status = REFINE_GO_ON, flag;
-    while (status == REFINE_GO_ON && (flag = getopt_long(argc, argv, "+ho:", flags, NULL)) >= 0)
+    int status = PP_GO_ON, flag;
+    while (status == PP_GO_ON && (flag = getopt_long(argc, argv, "+ho:", flags, NULL)) >= 0)
         status = read_flag(options, flag, argv);
     options->program = argv + optind;
-    if (status == REFINE_GO_ON && optind >= argc)
+    if (status == PP_GO_ON && optind >= argc)
         return pp_usage_error(COMMAND, "name the program to run");
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include "parsec_prof/containers/array.h"
 
-enum { REFINE_GO_ON = -1, REFINE_MAX_COUNT = 1000 };
+enum { REFINE_MAX_COUNT = 1000 };
 
 typedef PP_ARRAY(char *) words_t;
 
@@ -17,7 +17,7 @@ typedef struct {
     char **program;
 } refine_options_t;
 
-/* Returns REFINE_GO_ON or the exit code. Free `for_run` in either case. */
+/* Returns PP_GO_ON or the exit code. Free `for_run` in either case. */
 int refine_read_options(int argc, char **argv, refine_options_t *options);
 
 #endif

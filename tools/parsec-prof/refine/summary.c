@@ -1,7 +1,7 @@
 /* The table of iterations, for the screen and as CSV, and the conclusion. */
 #include "tools/base/safe_text.h"
+#include "tools/common/words.h"
 #include "tools/parsec-prof/refine/experiment.h"
-#include "tools/parsec-prof/report/words.h"
 
 #include <inttypes.h>
 

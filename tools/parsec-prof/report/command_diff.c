@@ -56,10 +56,8 @@ static int compare(const request_t *request, side_t *sides)
         if (!sides[i].analysis)
             return PP_EXIT_FAILED;
     }
-    bool done = comparison_pair_types(&comparison);
-    if (!done)
-        pp_complain("out of memory");
-    done = done && request_answer(request, &comparison, sides[0].inputs, sides[1].inputs);
+    bool done = pp_allocated(comparison_pair_types(&comparison)) &&
+                request_answer(request, &comparison, sides[0].inputs, sides[1].inputs);
     pp_array_free(&comparison.pairs);
     if (!done)
         return PP_EXIT_FAILED;
@@ -99,11 +97,11 @@ int command_diff(int argc, char **argv)
     static const struct option flags[] = {REQUEST_FLAGS, {0}};
     request_t request;
     request_init(&request, &command);
-    int status = REQUEST_GOES_ON, code;
-    while (status == REQUEST_GOES_ON &&
+    int status = PP_GO_ON, code;
+    while (status == PP_GO_ON &&
            (code = getopt_long(argc, argv, REQUEST_SHORT_FLAGS, flags, NULL)) != -1)
         status = request_take(&request, code, optarg);
-    if (status == REQUEST_GOES_ON)
+    if (status == PP_GO_ON)
         status = answer(&request, argc - optind, argv + optind);
     pp_selection_free(&request.selection);
     return status;

@@ -1,6 +1,6 @@
 /* parsec-prof report: its flags, and the checks that they fit the trace. */
-#include "parsec_prof/util/text.h"
 #include "tools/common/console.h"
+#include "tools/dbpreader/field.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/report/report.h"
 #include "tools/parsec-prof/report/request.h"
@@ -30,12 +30,6 @@ static const command_t command = {
     .describe = report_describe,
 };
 
-static int out_of_memory(void)
-{
-    pp_complain("out of memory");
-    return PP_EXIT_FAILED;
-}
-
 /* Cuts `text` at its last equals sign. */
 static int take_factor(factors_t *factors, const char *flag, char *text)
 {
@@ -45,21 +39,19 @@ static int take_factor(factors_t *factors, const char *flag, char *text)
         return pp_usage_error(command.name, "%s needs CLASS=NUMBER with a number above 0, not '%s'",
                               flag, text);
     *sign = '\0';
-    return pp_array_add(factors, (analysis_factor_t){text, value}) ? REQUEST_GOES_ON
-                                                                   : out_of_memory();
+    return pp_array_add(factors, (analysis_factor_t){text, value}) ? PP_GO_ON : pp_out_of_memory();
 }
 
 static int take_workers(job_t *job, char *list)
 {
     for (const char *text; (text = strsep(&list, ","));) {
-        uint64_t count;
-        if (!pp_parse_count(text, MAX_WORKERS, &count) || !count)
-            return pp_usage_error(command.name, "--workers needs numbers from 1 to %d, not '%s'",
-                                  MAX_WORKERS, text);
-        if (!pp_array_add(&job->workers, (uint32_t)count))
-            return out_of_memory();
+        unsigned count;
+        if (pp_flag_number(command.name, "--workers", text, 1, MAX_WORKERS, &count) != PP_GO_ON)
+            return PP_EXIT_USAGE;
+        if (!pp_array_add(&job->workers, count))
+            return pp_out_of_memory();
     }
-    return REQUEST_GOES_ON;
+    return PP_GO_ON;
 }
 
 static int take_flag(job_t *job, int code, char *value)
@@ -67,7 +59,7 @@ static int take_flag(job_t *job, int code, char *value)
     switch (code) {
     case FLAG_GROUP_BY:
         job->group_by = value;
-        return REQUEST_GOES_ON;
+        return PP_GO_ON;
     case FLAG_FLOPS:
         return take_factor(&job->flops, "--flops", value);
     case FLAG_SPEEDUP:
@@ -110,7 +102,7 @@ static bool check_field(const dbp_run_t *run, const char *name)
     const dbp_type_t *type;
     prose_t fields = {0};
     for (size_t i = 0; (type = dbp_run_type(run, i)); i++) {
-        if (type_field(type, name))
+        if (pp_type_field(type, name))
             return true;
         for (uint32_t k = 0; runs_tasks(type) && k < type->nb_fields && fields.length < 400; k++) {
             word_t entry = word(" %s,", NAME(type->fields[k].name));
@@ -162,11 +154,11 @@ int command_report(int argc, char **argv)
                                           {0}};
     job_t job = {0};
     request_init(&job.request, &command);
-    int status = REQUEST_GOES_ON, code;
-    while (status == REQUEST_GOES_ON &&
+    int status = PP_GO_ON, code;
+    while (status == PP_GO_ON &&
            (code = getopt_long(argc, argv, REQUEST_SHORT_FLAGS, flags, NULL)) != -1)
         status = take_flag(&job, code, optarg);
-    if (status == REQUEST_GOES_ON) {
+    if (status == PP_GO_ON) {
         status = pp_selection_open(&job.request.selection, argc - optind, argv + optind);
         if (status == PP_EXIT_DONE)
             status = answer(&job);

@@ -351,12 +351,7 @@ void report_describe(document_t *document, const void *subject)
     describe_recording(document, analysis);
 }
 
-void report_json(const analysis_t *analysis, FILE *out)
-{
-    report_json_brief(analysis, SIZE_MAX, out);
-}
-
-void report_json_brief(const analysis_t *analysis, size_t max_rows, FILE *out)
+void report_json(const analysis_t *analysis, size_t max_rows, FILE *out)
 {
     document_write_json(report_describe, analysis, max_rows, out);
 }

@@ -19,7 +19,7 @@ static int choose_table(request_t *request, const char *name)
     for (size_t i = 0; tables[i]; i++) {
         if (strcmp(name, tables[i]) == 0) {
             request->csv_table = tables[i];
-            return REQUEST_GOES_ON;
+            return PP_GO_ON;
         }
         prose_add(&known, "%s%s", i ? ", " : "", tables[i]);
     }
@@ -32,29 +32,29 @@ static int take_flag(request_t *request, int code, const char *value)
     switch (code) {
     case 'a':
         request->all = true;
-        return REQUEST_GOES_ON;
+        return PP_GO_ON;
     case 'o':
         request->output = value;
-        return REQUEST_GOES_ON;
+        return PP_GO_ON;
     case FLAG_JSON:
         request->json = true;
-        return REQUEST_GOES_ON;
+        return PP_GO_ON;
     case FLAG_CSV:
         if (!request->csv_table)
             request->csv_table = request->command->tables[1];
-        return REQUEST_GOES_ON;
+        return PP_GO_ON;
     case FLAG_TABLE:
         return choose_table(request, value);
     case FLAG_NO_ALIGN:
         request->selection.options.align = DBP_ALIGN_NEVER;
-        return REQUEST_GOES_ON;
+        return PP_GO_ON;
     case 'h':
         return pp_print_help(request->command->name, stdout);
     case FLAG_VERSION:
         return pp_print_version("parsec-prof");
     default:
         return pp_selection_take(&request->selection, code, value)
-                   ? REQUEST_GOES_ON
+                   ? PP_GO_ON
                    : pp_usage_error(request->command->name, NULL);
     }
 }

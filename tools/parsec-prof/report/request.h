@@ -22,9 +22,6 @@ enum { FLAG_JSON = 0x100, FLAG_CSV, FLAG_TABLE, FLAG_NO_ALIGN, FLAG_VERSION, FLA
 
 #define REQUEST_SHORT_FLAGS "aho:"
 
-/* What request_take() returns when the command is to go on. */
-enum { REQUEST_GOES_ON = -1 };
-
 typedef struct command {
     const char *name;          /* as the user types it */
     const char *const *tables; /* for --csv, which takes the second by default; ended by NULL */
@@ -41,7 +38,7 @@ typedef struct request {
 
 void request_init(request_t *request, const command_t *command);
 
-/* Takes one result of getopt_long(). Returns REQUEST_GOES_ON, or the exit code. */
+/* Takes one result of getopt_long(). Returns PP_GO_ON, or the exit code. */
 int request_take(request_t *request, int code, const char *value);
 
 /* Writes the output that was asked for, which may not replace a file of `inputs` or `others`; the

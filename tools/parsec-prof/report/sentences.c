@@ -1,5 +1,6 @@
 /* The report's sentences: the verdict, the overview, the model, the recorder's cost and losses. */
-#include "tools/parsec-prof/report/words.h"
+#include "tools/parsec-prof/report/sentences.h"
+#include "tools/common/information.h"
 
 /* A class is uneven if its tasks on the critical path take this many times its mean. */
 #define UNEVEN 1.5
@@ -322,14 +323,14 @@ static void add_throttled(prose_t *prose, const analysis_t *analysis)
 /* As the first rank has it. */
 static void add_filter(prose_t *prose, const analysis_t *analysis)
 {
-    static const char *const keys[] = {"profile_include", "profile_exclude", "profile_filter_file"};
     const dbp_node_t *node = analysis->ranks.count ? analysis->ranks.items[0].node : NULL;
     size_t count = 0;
-    for (size_t i = 0; node && i < node->nb_information; i++)
-        for (size_t key = 0; key < sizeof keys / sizeof *keys; key++)
-            if (strcmp(node->information[i].key, keys[key]) == 0)
-                prose_add(prose, "%s%s %s", count++ ? "; " : " Filtered by ", keys[key],
-                          NAME(node->information[i].value));
+    for (size_t i = 0; node && pp_filter_key(i); i++) {
+        const char *value = PP_INFORMATION(node, pp_filter_key(i));
+        if (value)
+            prose_add(prose, "%s%s %s", count++ ? "; " : " Filtered by ", pp_filter_key(i),
+                      NAME(value));
+    }
     if (count)
         prose_add(prose, ".");
 }

@@ -2,7 +2,7 @@
 #ifndef PARSEC_PROF_TABLE_H
 #define PARSEC_PROF_TABLE_H
 
-#include "tools/parsec-prof/report/words.h"
+#include "tools/parsec-prof/report/sentences.h"
 
 /* Start with `{.header = "Name|count|<notes"}`. The first column, and those whose title starts with
  * '<', hold text and are aligned to the left. */

@@ -44,7 +44,7 @@ void report_text(const analysis_t *analysis, bool all, FILE *out)
     print_foot(analysis, out);
 }
 
-void report_summary(const analysis_t *analysis, FILE *out)
+static void report_summary(const analysis_t *analysis, FILE *out)
 {
     print_head(analysis, out);
     (analysis->tasks ? print_tasks : print_other_types)(analysis, 5, out);

@@ -100,9 +100,9 @@ int command_run(int argc, char **argv)
     run_job_t *job = &launch.job;
     char folder[PATH_MAX];
     int status = run_read_options(argc, argv, options);
-    if (status >= 0 || !run_choose_output(options, folder) || !run_job_join(job, folder)) {
+    if (status != PP_GO_ON || !run_choose_output(options, folder) || !run_job_join(job, folder)) {
         pp_array_free(&options->given);
-        return status >= 0 ? status : PP_EXIT_FAILED;
+        return status != PP_GO_ON ? status : PP_EXIT_FAILED;
     }
     offer_to_listen(job);
     run_ending_t ending = {.status = W_EXITCODE(PP_EXIT_FAILED, 0)};

@@ -3,6 +3,7 @@
 #include "tools/parsec-prof/run/environment.h"
 
 #include "parsec_prof/config/roster.h"
+#include "parsec_prof/util/path.h"
 #include "tools/common/console.h"
 
 #include <dlfcn.h>
@@ -46,12 +47,10 @@ static bool extend(const char *name, const char *item)
 static char *absolute_name(const char *name)
 {
     bool is_home = strncmp(name, "~/", 2) == 0 && getenv("HOME");
-    char here[PATH_MAX], *result;
-    if (name[0] == '/' || (!is_home && !getcwd(here, sizeof here)))
-        return strdup(name);
-    return asprintf(&result, "%s/%s", is_home ? getenv("HOME") : here, name + 2 * is_home) < 0
-               ? NULL
-               : result;
+    char full[PATH_MAX], *result;
+    if (is_home)
+        return asprintf(&result, "%s%s", getenv("HOME"), name + 1) < 0 ? NULL : result;
+    return strdup(pp_absolute_path(name, full, sizeof full) < sizeof full ? full : name);
 }
 
 bool run_choose_output(run_options_t *options, char folder[PATH_MAX])

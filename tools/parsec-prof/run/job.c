@@ -15,7 +15,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <ftw.h>
 #include <sys/stat.h>
 
 enum { STEP_US = 20000, GRACE_STEPS = 100, SUMMARY_STEPS = 15000, MAX_TRIES = 100 };
@@ -128,17 +127,10 @@ static bool is_left_to_others(const run_job_t *job, run_exit_t how)
     return how == RUN_TOLD_OFF && !is_last && access(job->folder, F_OK) == 0;
 }
 
-static int remove_one(const char *path, const struct stat *file, int kind, struct FTW *position)
-{
-    (void)file, (void)kind, (void)position;
-    remove(path);
-    return 0;
-}
-
 void run_job_end(run_job_t *job)
 {
     if (job->folder[0])
-        nftw(path_in(job, PP_RUN_SPEAKING, -1).text, remove_one, 4, FTW_DEPTH | FTW_PHYS);
+        pp_remove_tree(path_in(job, PP_RUN_SPEAKING, -1).text, false);
 }
 
 bool run_job_leave(run_job_t *job, run_exit_t how, run_outcome_t *outcome)

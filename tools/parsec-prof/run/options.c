@@ -10,8 +10,6 @@
 
 #define COMMAND "parsec-prof run"
 
-enum { GO_ON = -1 };
-
 const char *const run_backend_names[] = {"ompt", "mpi", "opencl", "parsec", "functions", NULL};
 
 static const char *const preset_names[] = {"tasks", "counters", "full", NULL};
@@ -51,7 +49,8 @@ static int set(run_options_t *options, const char *name, const char *value)
         return pp_usage_error(COMMAND, "\"%s\" is no parameter's name: use --mca NAME VALUE", name);
     if (parsec_prof_param_set(name, value) < 0)
         return pp_usage_error(COMMAND, "%s", parsec_prof_last_error());
-    return is_given(options, name) || pp_array_add(&options->given, name) ? GO_ON : PP_EXIT_FAILED;
+    return is_given(options, name) || pp_array_add(&options->given, name) ? PP_GO_ON
+                                                                          : pp_out_of_memory();
 }
 
 static int add_to_list(run_options_t *options, const char *name, const char *value)
@@ -86,8 +85,8 @@ static int adopt_late_pairs(run_options_t *options, char **word)
 {
     while (*word && strcmp(*word, "--") != 0)
         word++;
-    int status = GO_ON;
-    for (; status == GO_ON && word[0] && word[1] && word[2]; word++)
+    int status = PP_GO_ON;
+    for (; status == PP_GO_ON && word[0] && word[1] && word[2]; word++)
         if (strcmp(word[0], "--mca") == 0 &&
             (strncmp(word[1], "profile_", 8) == 0 || strncmp(word[1], "pins", 4) == 0))
             status = read_pair(options, word[1], word[2]);
@@ -109,7 +108,7 @@ static int read_backends(run_options_t *options, char *list)
                 "there is no backend \"%s\": use ompt, mpi, opencl, parsec, functions or none",
                 name);
     }
-    return GO_ON;
+    return PP_GO_ON;
 }
 
 /* A preset adds to what the user has chosen. */
@@ -121,7 +120,7 @@ static int apply_preset(run_options_t *options, const char *name)
         return pp_usage_error(COMMAND, "there is no preset \"%s\": use tasks, counters or full",
                               name);
     int status = add_to_list(options, "pins", presets[preset].modules);
-    if (status == GO_ON && presets[preset].events && parsec_prof_param_get(events, NULL, 0) < 0)
+    if (status == PP_GO_ON && presets[preset].events && parsec_prof_param_get(events, NULL, 0) < 0)
         status = set(options, events, presets[preset].events);
     return status;
 }
@@ -143,13 +142,13 @@ static int read_flag(run_options_t *options, int flag, char **argv)
         if (index_of(optarg, whens) < 0)
             return pp_usage_error(COMMAND, "--libomp takes auto, always or never");
         options->libomp = (run_libomp_t)index_of(optarg, whens);
-        return GO_ON;
+        return PP_GO_ON;
     case 'c':
         options->children = true;
-        return GO_ON;
+        return PP_GO_ON;
     case 'n':
         options->no_report = true;
-        return GO_ON;
+        return PP_GO_ON;
     case 'h':
         return pp_print_help(COMMAND, stdout);
     case 'v':
@@ -176,22 +175,23 @@ int run_read_options(int argc, char **argv, run_options_t *options)
     /* Pairs among the program's arguments are the program's. */
     parsec_prof_param_set_sources(PARSEC_PROF_SOURCE_ENVIRONMENT | PARSEC_PROF_SOURCE_FILE);
     const char *preset = NULL;
-    int status = GO_ON;
-    for (int flag; status == GO_ON && (flag = getopt_long(argc, argv, "+ho:", flags, NULL)) >= 0;) {
+    int status = PP_GO_ON;
+    for (int flag;
+         status == PP_GO_ON && (flag = getopt_long(argc, argv, "+ho:", flags, NULL)) >= 0;) {
         if (flag == 'p')
             preset = optarg;
         else
             status = read_flag(options, flag, argv);
     }
-    if (status == GO_ON && optind < argc)
+    if (status == PP_GO_ON && optind < argc)
         status = adopt_late_pairs(options, argv + optind);
-    if (status == GO_ON && preset)
+    if (status == PP_GO_ON && preset)
         status = apply_preset(options, preset);
     /* Beside PaRSEC, the mpi backend records calls only when it is asked to. */
-    if (status == GO_ON && options->are_backends_named && options->backends[RUN_MPI] &&
+    if (status == PP_GO_ON && options->are_backends_named && options->backends[RUN_MPI] &&
         options->backends[RUN_PARSEC] && parsec_prof_param_get("profile_mpi", NULL, 0) < 0)
         status = set(options, "profile_mpi", "on");
-    if (status == GO_ON && optind >= argc)
+    if (status == PP_GO_ON && optind >= argc)
         return pp_usage_error(COMMAND, "name the program to run");
     options->program = argv + optind;
     return status;

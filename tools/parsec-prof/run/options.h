@@ -26,7 +26,7 @@ typedef struct {
     char **program;
 } run_options_t;
 
-/* Returns -1 if the program is to run, and else the exit code. */
+/* Returns PP_GO_ON if the program is to run, and else the exit code. */
 int run_read_options(int argc, char **argv, run_options_t *options);
 
 /* A parameter's value from any source, to be freed; NULL if none sets it. */

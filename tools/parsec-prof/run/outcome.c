@@ -2,29 +2,19 @@
 #include "tools/parsec-prof/run/outcome.h"
 
 #include "tools/base/file.h"
+#include "tools/base/labels.h"
 #include "tools/common/console.h"
+#include "tools/common/selection.h"
 #include "tools/dbpreader/input/inputs.h"
 #include "tools/dbpreader/native/recover.h"
 #include "tools/parsec-prof/report/report.h"
 
 #include <sys/stat.h>
 
-static void keep_quiet(dbp_level_t level, const char *text, void *context)
-{
-    (void)level, (void)text, (void)context;
-}
-
-static dbp_inputs_t *find_quietly(size_t count, const char *const *paths)
-{
-    dbp_options_t options = {.size = sizeof options, .message = keep_quiet};
-    dbp_inputs_t *inputs;
-    return count && dbp_inputs_find(count, paths, &options, &inputs) == 0 ? inputs : NULL;
-}
-
 /* Both times are from the clock of the process that made the entry. */
 static bool is_trace_of(const char *path, const pp_roster_entry_t *entry)
 {
-    dbp_inputs_t *inputs = access(path, R_OK) == 0 ? find_quietly(1, &path) : NULL;
+    dbp_inputs_t *inputs = access(path, R_OK) == 0 ? pp_find_quietly(1, &path) : NULL;
     bool is_its = inputs && inputs->traces.count == 1 &&
                   inputs->traces.items->identity.start_wall >= entry->wall;
     dbp_inputs_free(inputs);
@@ -74,7 +64,7 @@ const char *run_outcome_find(const run_outcome_t *outcome, pp_roster_kind_t kind
 
 static void recover_all(const run_paths_t *paths)
 {
-    dbp_inputs_t *inputs = find_quietly(paths->count, paths->items);
+    dbp_inputs_t *inputs = pp_find_quietly(paths->count, paths->items);
     for (size_t i = 0; inputs && i < inputs->traces.count; i++) {
         const input_t *trace = &inputs->traces.items[i];
         char message[1024];
@@ -110,7 +100,7 @@ bool run_outcome_has_events(const run_outcome_t *outcome)
 {
     bool found = false;
     for (size_t i = 0; i < outcome->traces.count && !found; i++) {
-        dbp_inputs_t *inputs = find_quietly(1, &outcome->traces.items[i]);
+        dbp_inputs_t *inputs = pp_find_quietly(1, &outcome->traces.items[i]);
         found = inputs && has_events(inputs, 0);
         dbp_inputs_free(inputs);
     }
@@ -143,16 +133,15 @@ static void summarise_run(const input_run_t *run)
 
 void run_outcome_summarise(const run_outcome_t *outcome)
 {
-    dbp_inputs_t *inputs = find_quietly(outcome->traces.count, outcome->traces.items);
+    dbp_inputs_t *inputs = pp_find_quietly(outcome->traces.count, outcome->traces.items);
     for (size_t i = 0; inputs && i < inputs->runs.count; i++)
         if (has_events(inputs, i))
             summarise_run(&inputs->runs.items[i]);
     dbp_inputs_free(inputs);
     size_t count = outcome->child_traces.count;
     if (count)
-        pp_complain("children left %zu trace%s, not summed up here: %s%s", count,
-                    count > 1 ? "s" : "", shortened(outcome->child_traces.items[0]),
-                    count > 1 ? " ..." : "");
+        pp_complain("children left %zu trace%s, not summed up here: %s%s", count, pp_plural(count),
+                    shortened(outcome->child_traces.items[0]), count > 1 ? " ..." : "");
 }
 
 void run_outcome_free(run_outcome_t *outcome)

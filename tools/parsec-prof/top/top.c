@@ -2,6 +2,7 @@
 #include "parsec_prof/util/text.h"
 #include "tools/base/safe_text.h"
 #include "tools/common/console.h"
+#include "tools/common/words.h"
 #include "tools/help/help.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/top/totals.h"
@@ -20,7 +21,7 @@ typedef struct {
     PP_ARRAY(pp_class_total_t) before; /* the classes as they were in the last table */
     uint64_t time_before;
     int64_t interval;
-    uint64_t count;
+    unsigned count;
 } top_t;
 
 typedef struct {
@@ -34,21 +35,12 @@ static int by_time(const void *first, const void *second)
     return order ? order : strcmp(a->now.name, b->now.name);
 }
 
-static void print_time(double nanoseconds)
-{
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    size_t unit = 0;
-    for (; unit < 3 && nanoseconds >= 1000; unit++)
-        nanoseconds /= 1000;
-    printf(" %7.1f %-2s", nanoseconds, units[unit]);
-}
-
 static void print_line(const line_t *line, double interval)
 {
     const pp_class_total_t *now = &line->now;
     printf("%11" PRIu64 " %7" PRIu64, now->done, now->running);
-    print_time((double)now->nanoseconds);
-    print_time(now->done ? (double)now->nanoseconds / (double)now->done : 0);
+    printf(" %10s %10s", TIME(now->nanoseconds),
+           TIME(now->done ? now->nanoseconds / now->done : 0));
     printf(" %10.1f %6.2f  %s\n", (double)(now->done - line->before.done) * 1e9 / interval,
            (double)(now->nanoseconds - line->before.nanoseconds) / interval, PP_SAFE(now->name));
 }
@@ -127,11 +119,11 @@ static int watch(top_t *top)
 {
     for (uint64_t shown = 1;; shown++) {
         if (!pp_totals_update(&top->totals))
-            return failure("out of memory");
+            return pp_out_of_memory();
         if (top->totals.processes.count == 0)
             return failure("no such program is running here; start one with --mca pins alperf");
         if (!print_table(top))
-            return failure("out of memory");
+            return pp_out_of_memory();
         if (fflush(stdout) != 0)
             return failure("cannot write to standard output");
         if (shown == top->count || top->totals.nb_running == 0)
@@ -151,8 +143,9 @@ static int read_flags_and_watch(top_t *top, int argc, char **argv)
         if (flag == 'd' && (!pp_parse_time(optarg, &top->interval) || top->interval <= 0))
             return pp_usage_error(command, "--interval takes a time such as 500ms, not '%s'",
                                   optarg);
-        if (flag == 'n' && (!pp_parse_count(optarg, UINT64_MAX, &top->count) || top->count == 0))
-            return pp_usage_error(command, "--count takes a number from 1 up, not '%s'", optarg);
+        if (flag == 'n' &&
+            pp_flag_number(command, "--count", optarg, 1, INT32_MAX, &top->count) != PP_GO_ON)
+            return PP_EXIT_USAGE;
         if (flag == 'h')
             return pp_print_help(command, stdout);
         if (flag == 'v')
@@ -164,7 +157,7 @@ static int read_flags_and_watch(top_t *top, int argc, char **argv)
         if (!pp_parse_count(argv[optind], INT32_MAX, &pid))
             return pp_usage_error(command, "'%s' is no process id", argv[optind]);
         if (!pp_array_add(&top->totals.pids, pid))
-            return failure("out of memory");
+            return pp_out_of_memory();
     }
     return watch(top);
 }

@@ -129,8 +129,8 @@ static int parse(options_t *options, int argc, char **argv)
     *options = (options_t){0};
     int status = first ? options_parse(options, argc, argv, "prof2h5-mpi") : 0;
     MPI_Bcast(&status, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    if (!first && status == OPTIONS_GO_ON &&
-        options_parse(options, argc, argv, "prof2h5-mpi") != OPTIONS_GO_ON)
+    if (!first && status == PP_GO_ON &&
+        options_parse(options, argc, argv, "prof2h5-mpi") != PP_GO_ON)
         fail("process %d has other flags than process 0", process_number());
     return status;
 }
@@ -150,7 +150,7 @@ int main(int argc, char **argv)
     atexit(abort_unless_finalized);
     options_t options;
     int status = parse(&options, argc, argv);
-    if (status == OPTIONS_GO_ON)
+    if (status == PP_GO_ON)
         status = convert_all(&options);
     pp_selection_free(&options.selection);
     fflush(stdout);

@@ -2,6 +2,7 @@
 #include "tools/prof2h5/ptt/metadata.h"
 
 #include "parsec_prof/containers/names.h"
+#include "tools/common/information.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/ptt/frames.h"
@@ -246,15 +247,12 @@ static void tidy_path(char *path)
 /* The label as a path from the rank's newest `cwd`, for free(); NULL if it has none. */
 static char *absolute_label(const dbp_node_t *node)
 {
-    for (size_t i = node->nb_information; i-- > 0;) {
-        if (strcmp(node->information[i].key, "cwd") != 0)
-            continue;
-        char *path = format_text("/%s/%s", *node->label == '/' ? "" : node->information[i].value,
-                                 node->label);
-        tidy_path(path);
-        return path;
-    }
-    return NULL;
+    const char *cwd = PP_INFORMATION(node, "cwd");
+    if (!cwd)
+        return NULL;
+    char *path = format_text("/%s/%s", *node->label == '/' ? "" : cwd, node->label);
+    tidy_path(path);
+    return path;
 }
 
 void metadata_write(const dbp_run_t *run, hid_t root)

@@ -46,7 +46,7 @@ static const char *text_of(const dbp_run_t *run, const dbp_field_t *field, const
     return text ? text : NULL_TEXT;
 }
 
-void shape_fit_text(shape_t *shape, const char *text, size_t length)
+static void shape_fit_text(shape_t *shape, const char *text, size_t length)
 {
     size_t needed = text_put(NULL, 0, text, length);
     while (shape->text < needed)

@@ -24,8 +24,6 @@ column_t nullable_column(bool is_text, size_t index, shape_t shape);
 /* One that holds a field in every row: of int64, uint64, double or text. */
 column_t plain_column(const dbp_field_t *field, shape_t shape);
 
-void shape_fit_text(shape_t *shape, const char *text, size_t length);
-
 /* Adds what the field's value needs in the nullable column `index`. */
 void shape_fit(shape_t *shape, size_t index, const dbp_run_t *run, const dbp_field_t *field,
                const void *payload);

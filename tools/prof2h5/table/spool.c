@@ -20,8 +20,7 @@ struct spool {
 static void check(const spool_t *spool, int64_t result)
 {
     if (result < 0)
-        fail("cannot use a temporary file in %s: %s; make room there, or give --spill-dir",
-             spool->folder, strerror((int)-result));
+        fail(PP_TEMP_FAILURE(spool->folder, (int)result));
 }
 
 static void read_at(const spool_t *spool, void *data, size_t size, int64_t offset)

@@ -1,7 +1,9 @@
 /* Names attributes, and reads them from events and their payloads. */
 #include "tools/parsec-prof/export/events/attributes.h"
 
+#include "tools/base/labels.h"
 #include "tools/base/safe_text.h"
+#include "tools/common/number.h"
 #include "tools/dbpreader/field.h"
 
 #include <sys/param.h>
@@ -98,12 +100,11 @@ static bool give_text(attribute_t *attribute, const char *text)
 
 static const char *describe_state(const event_t *event)
 {
-    static const char *const words[] = {"resumed", "suspended", "crosses_gap", "stalled"};
     unsigned state = event->item.kind == DBP_ITEM_SPAN ? event->item.span.state : 0;
     char *end = stpcpy(scratch, event->place.unfinished ? "unfinished" : "");
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+    for (size_t i = 0; pp_span_state_name(i); i++)
         if (state & 1u << i)
-            end = stpcpy(stpcpy(end, end > scratch ? " " : ""), words[i]);
+            end = stpcpy(stpcpy(end, end > scratch ? " " : ""), pp_span_state_name(i));
     return scratch;
 }
 
@@ -190,23 +191,10 @@ const char *attribute_text(const attribute_t *attribute)
     static char text[4 * sizeof scratch];
     if (attribute->kind == VALUE_TEXT)
         return pp_safe_text(text, sizeof text, attribute->text);
-    if (attribute->kind == VALUE_FLOAT) {
-        snprintf(text, sizeof text, "%.15g", attribute->real);
-        if (strtod(text, NULL) != attribute->real)
-            snprintf(text, sizeof text, "%.17g", attribute->real);
-        return text;
-    }
-    /* By hand, as this is most of what an export prints. */
-    bool negative = attribute->kind == VALUE_INT && attribute->integer < 0;
-    uint64_t rest = negative ? -attribute->natural : attribute->natural;
-    char *digit = text + 24;
-    *digit = '\0';
-    do
-        *--digit = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (negative)
-        *--digit = '-';
-    return digit;
+    if (attribute->kind == VALUE_FLOAT)
+        return pp_real_digits(text, attribute->real, false);
+    return attribute->kind == VALUE_INT ? pp_digits(text, attribute->integer, true)
+                                        : pp_digits(text, attribute->natural, false);
 }
 
 attribute_t sample_value(const dbp_sample_t *sample)

@@ -1,8 +1,8 @@
 /* The Trace Event format: JSON with one event per line, and times in microseconds. */
 #include "tools/base/labels.h"
+#include "tools/common/json.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 #include "tools/parsec-prof/export/formats/viewer_ids.h"
-#include "tools/parsec-prof/report/json.h"
 
 #include <inttypes.h>
 #include <math.h>

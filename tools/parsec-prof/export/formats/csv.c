@@ -1,5 +1,5 @@
 /* One table for spreadsheets. Spans and marks get a column for each field name and counter. */
-#include "tools/parsec-prof/report/csv.h"
+#include "tools/common/csv.h"
 #include "tools/base/labels.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 

@@ -51,19 +51,13 @@ static int read_point(points_t *points, const char *word, point_t *point)
     return PP_EXIT_DONE;
 }
 
-static int fail_for_memory(void)
-{
-    pp_complain("out of memory");
-    return PP_EXIT_FAILED;
-}
-
 int points_read(points_t *points, int count, char **words)
 {
     if (count <= 0)
         return pp_usage_error(COMMAND, "name the runs, as in: n=100 small/ n=200 large/");
     points->counts_ranks = !is_point(words[0]);
     if (points->counts_ranks && !pp_names_keep(&points->parameters, "p"))
-        return fail_for_memory();
+        return pp_out_of_memory();
     for (int i = 0; i < count;) {
         point_group_t group = {0};
         if (is_point(words[i]) && points->counts_ranks)
@@ -76,7 +70,7 @@ int points_read(points_t *points, int count, char **words)
         if (!group.count)
             return pp_usage_error(COMMAND, "no trace follows the point %s", words[i - 1]);
         if (!pp_array_add(&points->groups, group))
-            return fail_for_memory();
+            return pp_out_of_memory();
     }
     return PP_EXIT_DONE;
 }

@@ -5,7 +5,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <ftw.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -101,12 +100,6 @@ static bool move_out(const otf2_files_t *files, const char *suffix, const char *
     return rename(from, target ? target : to) == 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
 void otf2_files_end(export_t *export, otf2_files_t *files)
 {
     char earlier[PATH_SIZE];
@@ -116,6 +109,6 @@ void otf2_files_end(export_t *export, otf2_files_t *files)
         !((rename(files->stem, earlier) == 0 || errno == ENOENT) && move_out(files, "", NULL) &&
           move_out(files, ".def", NULL) && move_out(files, SUFFIX, export->output.temporary)))
         export_fail(export, "cannot write %s: %s", export->output.path, strerror(errno));
-    nftw(files->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    pp_remove_tree(files->folder, false);
     sigprocmask(SIG_UNBLOCK, &files->held, NULL);
 }

@@ -1,10 +1,10 @@
 /* The JSON that names the page's tracks, types and series, and says what was left out. */
 #include "tools/base/labels.h"
 #include "tools/base/safe_text.h"
+#include "tools/common/json.h"
 #include "tools/parsec-prof/analysis/results.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 #include "tools/parsec-prof/export/html/content.h"
-#include "tools/parsec-prof/report/json.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

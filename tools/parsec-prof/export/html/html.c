@@ -1,7 +1,7 @@
 /* The timeline page: the files of ../page, with the report and the trace between their halves. */
 #include "tools/common/console.h"
+#include "tools/common/json.h"
 #include "tools/parsec-prof/export/html/content.h"
-#include "tools/parsec-prof/report/json.h"
 #include "tools/parsec-prof/report/report.h"
 
 #include <sys/param.h>
@@ -50,7 +50,7 @@ static void put_capture(const capture_t *capture, FILE *out)
 
 static void print_report_json(const void *analysis, FILE *out)
 {
-    report_json_brief(analysis, MOST_REPORT_ROWS, out);
+    report_json(analysis, MOST_REPORT_ROWS, out);
 }
 
 static void print_report_text(const void *analysis, FILE *out)

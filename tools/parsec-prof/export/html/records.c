@@ -1,5 +1,6 @@
 /* Deflates the page's records as they come, into a buffer of fixed size. */
 #include "tools/parsec-prof/export/html/records.h"
+#include "parsec_prof/format/bytes.h"
 
 /* The page holds the records unpacked, so their size counts even where they pack well. */
 enum { MOST_UNPACKED = 64 << 20, BATCH = 64 << 10, DEFLATE_LEVEL = 4 };
@@ -32,7 +33,7 @@ size_t records_size(const records_t *records)
 
 void records_int(records_t *records, int64_t value)
 {
-    buffer_uint(&records->pending, value < 0 ? ~((uint64_t)value << 1) : (uint64_t)value << 1);
+    buffer_uint(&records->pending, pp_zigzag((uint64_t)value));
 }
 
 void records_free(records_t *records)

@@ -1,7 +1,7 @@
 /* Cells of CSV files. */
-#include "tools/parsec-prof/report/csv.h"
+#include "tools/common/csv.h"
 
-#include "tools/parsec-prof/report/utf8.h"
+#include "tools/common/utf8.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Steps through text that should be UTF-8. */
-#ifndef PARSEC_PROF_UTF8_H
-#define PARSEC_PROF_UTF8_H
+#ifndef PP_TOOLS_UTF8_H
+#define PP_TOOLS_UTF8_H
 
 #include "tools/base/safe_text.h"
 

@@ -1,11 +1,14 @@
 /* Formats figures and names, and breaks sentences into lines. */
-#include "tools/parsec-prof/report/words.h"
+#include "tools/common/words.h"
 
-#include "tools/parsec-prof/report/utf8.h"
+#include "tools/base/labels.h"
+#include "tools/common/utf8.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <parsec_prof/type.h>
 #include <stdarg.h>
+#include <string.h>
 
 typedef struct {
     double size; /* in the unit before it */
@@ -63,7 +66,7 @@ word_t word_count(uint64_t count)
 
 word_t word_counted(uint64_t count, const char *noun)
 {
-    return word("%s %s%s", word_count(count).text, noun, count == 1 ? "" : "s");
+    return word("%s %s%s", word_count(count).text, noun, pp_plural(count));
 }
 
 word_t word_percent(double share)
@@ -143,22 +146,6 @@ word_t word_name(const char *name, size_t width)
     return text_fit(pp_safe_text(safe, sizeof safe, name), width);
 }
 
-word_t word_value(const value_t *value)
-{
-    switch (value->kind) {
-    case VALUE_INT:
-        return word("%" PRId64, value->integer);
-    case VALUE_UINT:
-        return word("%" PRIu64, value->natural);
-    case VALUE_FLOAT:
-        return word("%g", value->real);
-    case VALUE_TEXT:
-        return word_name(word("%.*s", (int)value->length, value->text).text, 48);
-    default:
-        return word(value->kind == VALUE_ABSENT ? "(none)" : "(others)");
-    }
-}
-
 void prose_add(prose_t *prose, const char *format, ...)
 {
     size_t room = sizeof prose->text - prose->length;
@@ -183,22 +170,4 @@ void prose_print(prose_t *prose, FILE *out)
         line = end;
     }
     prose->text[prose->length = 0] = '\0';
-}
-
-void prose_add_parameters(prose_t *prose, const analysis_t *analysis, const instance_t *instance)
-{
-    /* What PaRSEC puts in front of every task's own parameters. */
-    static const char *const bookkeeping[] = {"dc_key", "priority", "dc_dataid", "tcid", "trc"};
-    const dbp_type_t *type = analysis->types.items[instance->type].type;
-    bool is_parsec = type_field(type, "tcid");
-    for (uint32_t i = 0; instance->payload && i < type->nb_fields; i++) {
-        const dbp_field_t *field = &type->fields[i];
-        bool is_hidden = false;
-        for (size_t k = 0; is_parsec && k < sizeof bookkeeping / sizeof *bookkeeping; k++)
-            is_hidden |= !strcmp(field->name, bookkeeping[k]);
-        value_t value = value_of(analysis->run, field, instance->payload);
-        if (!is_hidden)
-            prose_add(prose, "%s%s=%s", prose->length ? " " : "", NAME(field->name),
-                      word_value(&value).text);
-    }
 }

@@ -1,35 +1,35 @@
 /* The JSON writer. */
-#include "tools/parsec-prof/report/json.h"
+#include "tools/common/json.h"
 
-#include "tools/parsec-prof/report/utf8.h"
+#include "tools/common/number.h"
+#include "tools/common/utf8.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool needs_escape(uint32_t code)
 {
-    return code < 0x20 || (code >= 0x7F && code < 0xA0) || code == '<' || code == '>' ||
-           code == '&' || code == 0x2028 || code == 0x2029 || code == UTF8_REPLACEMENT;
+    return !pp_is_harmless(code) || code == '<' || code == '>' || code == '&' ||
+           code == UTF8_REPLACEMENT;
 }
 
 void json_quote(FILE *out, const char *text, size_t length)
 {
     const char *end = text + length, *unwritten = text;
-    putc('"', out);
+    putc_unlocked('"', out);
     while (text < end) {
         const char *start = text;
         uint32_t code = utf8_next(&text, end);
         bool is_syntax = code == '"' || code == '\\';
         if (!is_syntax && !needs_escape(code))
             continue;
-        fwrite(unwritten, 1, start - unwritten, out);
+        fwrite_unlocked(unwritten, 1, start - unwritten, out);
         fprintf(out, is_syntax ? "\\%c" : "\\u%04x", code);
         unwritten = text;
     }
-    fwrite(unwritten, 1, end - unwritten, out);
-    putc('"', out);
+    fwrite_unlocked(unwritten, 1, end - unwritten, out);
+    putc_unlocked('"', out);
 }
 
 static void begin_value(json_t *json, const char *key)
@@ -69,11 +69,6 @@ static void write_word(json_t *json, const char *key, const char *word)
     fputs(word, json->out);
 }
 
-void json_null(json_t *json, const char *key)
-{
-    write_word(json, key, "null");
-}
-
 void json_bool(json_t *json, const char *key, bool value)
 {
     write_word(json, key, value ? "true" : "false");
@@ -90,7 +85,7 @@ void json_string(json_t *json, const char *key, const char *text)
     if (text)
         json_chars(json, key, text, strlen(text));
     else
-        json_null(json, key);
+        write_word(json, key, "null");
 }
 
 void json_int(json_t *json, const char *key, int64_t value)
@@ -107,11 +102,6 @@ void json_uint(json_t *json, const char *key, uint64_t value)
 
 void json_double(json_t *json, const char *key, double value)
 {
-    char word[32] = "null";
-    if (isfinite(value)) {
-        snprintf(word, sizeof word, "%.15g", value);
-        if (strtod(word, NULL) != value)
-            snprintf(word, sizeof word, "%.17g", value);
-    }
-    write_word(json, key, word);
+    char room[PP_DIGITS_SIZE];
+    write_word(json, key, isfinite(value) ? pp_real_digits(room, value, false) : "null");
 }

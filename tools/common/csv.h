@@ -1,6 +1,6 @@
 /* Writes text into CSV files so that it stays text. */
-#ifndef PARSEC_PROF_CSV_H
-#define PARSEC_PROF_CSV_H
+#ifndef PP_TOOLS_CSV_H
+#define PP_TOOLS_CSV_H
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* Writes JSON. Any bytes are safe as text: what is not UTF-8 becomes U+FFFD, and control characters
  * and those that mean something in HTML are escaped, so the output can sit in a script element. */
-#ifndef PARSEC_PROF_JSON_H
-#define PARSEC_PROF_JSON_H
+#ifndef PP_TOOLS_JSON_H
+#define PP_TOOLS_JSON_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -24,7 +24,6 @@ void json_int(json_t *json, const char *key, int64_t value);
 void json_uint(json_t *json, const char *key, uint64_t value);
 void json_double(json_t *json, const char *key, double value); /* null unless finite */
 void json_bool(json_t *json, const char *key, bool value);
-void json_null(json_t *json, const char *key);
 
 /* One string with its quotes, for a caller that writes the rest by itself. */
 void json_quote(FILE *out, const char *text, size_t length);

@@ -1,9 +1,8 @@
 /* Figures and sentences for people. */
-#ifndef PARSEC_PROF_WORDS_H
-#define PARSEC_PROF_WORDS_H
+#ifndef PP_TOOLS_WORDS_H
+#define PP_TOOLS_WORDS_H
 
-#include "tools/parsec-prof/analysis/results.h"
-
+#include <parsec_prof/base.h>
 #include <stdio.h>
 
 enum { SCREEN_WIDTH = 100 };
@@ -26,10 +25,8 @@ word_t word_percent(double share);
 
 /* Text from a trace, safe for a terminal, and cut in the middle to at most `width` columns. */
 word_t word_name(const char *name, size_t width);
-word_t word_value(const value_t *value);
 
 #define TIME(nanoseconds) word_time((double)(nanoseconds)).text
-#define SHARE(part, whole) word_percent(ratio((double)(part), (double)(whole))).text
 #define COUNTED(count, noun) word_counted((count), (noun)).text
 #define NAME(name) word_name((name), 48).text
 
@@ -50,19 +47,5 @@ PARSEC_PROF_PRINTF(2, 3) void prose_add(prose_t *prose, const char *format, ...)
 
 /* Prints it in lines that fit the screen, and empties it. */
 void prose_print(prose_t *prose, FILE *out);
-
-/* An instance's parameters, as "k=1 m=2". */
-void prose_add_parameters(prose_t *prose, const analysis_t *analysis, const instance_t *instance);
-
-/* sentences.c */
-word_t word_parallelism(const analysis_t *analysis);
-const char *verdict_key(const analysis_t *analysis);
-void prose_add_verdict(prose_t *prose, const analysis_t *analysis);
-void prose_add_overview(prose_t *prose, const analysis_t *analysis);
-void prose_add_assumptions(prose_t *prose, const analysis_t *analysis);
-void prose_add_cost(prose_t *prose, const analysis_t *analysis);
-void prose_add_losses(prose_t *prose, const analysis_t *analysis);
-
-extern const char *const bound_keys[];
 
 #endif

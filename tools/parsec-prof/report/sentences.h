@@ -1,0 +1,26 @@
+/* What the report says of an analysis, in words. */
+#ifndef PARSEC_PROF_SENTENCES_H
+#define PARSEC_PROF_SENTENCES_H
+
+#include "tools/common/words.h"
+#include "tools/parsec-prof/analysis/results.h"
+
+#define SHARE(part, whole) word_percent(ratio((double)(part), (double)(whole))).text
+
+/* parameters.c */
+word_t word_value(const value_t *value);
+/* An instance's parameters, as "k=1 m=2". */
+void prose_add_parameters(prose_t *prose, const analysis_t *analysis, const instance_t *instance);
+
+/* sentences.c */
+word_t word_parallelism(const analysis_t *analysis);
+const char *verdict_key(const analysis_t *analysis);
+void prose_add_verdict(prose_t *prose, const analysis_t *analysis);
+void prose_add_overview(prose_t *prose, const analysis_t *analysis);
+void prose_add_assumptions(prose_t *prose, const analysis_t *analysis);
+void prose_add_cost(prose_t *prose, const analysis_t *analysis);
+void prose_add_losses(prose_t *prose, const analysis_t *analysis);
+
+extern const char *const bound_keys[];
+
+#endif
