@@ -91,7 +91,7 @@ class Daemon:
     def session(self, folder: Path) -> Iterator[Usage]:
         """Records to `folder`. As for the other tracers, setting up is not counted: that is all
         that the session daemon does. The consumer's CPU time is, until the trace is complete."""
-        self.command("create", "bench", f"--output={folder}")
+        self.command("create", folder.name, f"--output={folder}")
         self.command("enable-channel", "--userspace", *CHANNEL, "events")
         self.command("enable-event", "--userspace", "--channel=events", "bench:*")
         self.command("start")
@@ -106,7 +106,7 @@ class Daemon:
         usage.mb = sum(status(pid)["RssAnon"] for pid in [self.pid, *consumers]) * 1024 / 1e6
         self.command("stop")
         usage.cpu_ns += sum(map(cpu_ns, consumers))
-        self.command("destroy")
+        self.command("destroy", "--no-wait")  # stop has waited for the data; this idles for 0.5 s
 
 
 @contextmanager

@@ -17,7 +17,7 @@ import statistics
 import sys
 import tempfile
 from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Dict, List, NamedTuple, Optional, Sequence
@@ -37,10 +37,9 @@ AXES = (("events", "tasks"), ("seq", "random"), ("bare", "payload"), ("one", "al
 PASSES = ("cost", "tail", "size")
 COLUMNS = {"caller": "caller, ns", "reads": "clock reads", "cpu": "total CPU, ns",
            "tail": "99.99%, ns", "bytes": "bytes", "mb": "peak MB"}
-MOST_BYTES = {"bare": 32, "payload": 64}  # that any tracer writes for an event
 # Spans for each thread. Back to back, more than four threads share out what four would record.
-SPANS = {("events", "cost"): 1_500_000, ("events", "tail"): 400_000,
-         ("tasks", "cost"): 160_000, ("tasks", "tail"): 100_000, ("tasks", "plain"): 100_000}
+SPANS = {("events", "cost"): 1_000_000, ("events", "tail"): 250_000,
+         ("tasks", "cost"): 160_000, ("tasks", "tail"): 100_000, ("tasks", "plain"): 60_000}
 
 
 class Workload(NamedTuple):
@@ -75,12 +74,12 @@ def check(tracer: str, folder: Path, recorded: float) -> None:
         sys.exit(f"{NAMES[tracer]}: {recorded:.0f} events were recorded, but {found:.0f} read back")
 
 
-def warm_pages(folder: Path, size: float) -> None:
+def warm_pages(folder: Path, size: int) -> None:
     """Writes and deletes a file. A virtual machine hands free pages back to its host, and the first
     write to such a page is slow enough to double the cost of a tracer with large traces."""
     megabyte = bytes(1 << 20)
     with tempfile.TemporaryFile(dir=folder) as file:
-        for _ in range(16 + (int(size) >> 20)):
+        for _ in range(8 + (size >> 20)):
             file.write(megabyte)
 
 
@@ -91,6 +90,7 @@ class Bench:
     rounds: int
     scale: float
     daemon: Optional[lttng.Daemon]
+    last_size: Dict[str, int] = field(default_factory=dict)  # of each tracer's trace
 
     def record(self, tracer: str, load: Workload, mode: str, read_back: bool = False) -> Figures:
         """One run of one tracer, with every figure for each event."""
@@ -106,10 +106,12 @@ class Bench:
             with daemon.session(folder) if daemon else nullcontext(lttng.Usage()) as daemons:
                 if daemon:
                     command, env = daemon.enter() + command, daemon.env
-                warm_pages(folder, 2 * spans * load.threads * MOST_BYTES[load.payload])
+                if mode == "cost":
+                    warm_pages(folder, self.last_size.get(tracer, 0))
                 result = run("env", *command, env=env)
             figures = pairs(result.output)
-            figures["bytes"] = folder_bytes(folder) / figures["events"]
+            self.last_size[tracer] = folder_bytes(folder)
+            figures["bytes"] = self.last_size[tracer] / figures["events"]
             if read_back and tracer != "clock":
                 check(tracer, folder, figures["events"])
         for key in ("cpu", "helpers"):
@@ -136,8 +138,10 @@ class Bench:
         # The untraced slices between tasks leave gaps in time, so sizes take a run of their own.
         if "cost" in self.passes or ("size" in self.passes and load.pace == "events"):
             keys = ["caller", "reads", "cpu", "mb", *(["bytes"] if load.pace == "events" else [])]
-            take("cost", keys, 1, read_back=True)
-            take("cost", keys, self.rounds - 1)
+            # Large traces get a round that is not counted, which sizes warm_pages().
+            counted = load.pace == "tasks"
+            take("cost", keys if counted else [], 1, read_back=True)
+            take("cost", keys, self.rounds - counted)
         if "size" in self.passes and load.pace == "tasks":
             take("plain", ["bytes"], fewer)
         if "tail" in self.passes:
@@ -146,7 +150,8 @@ class Bench:
 
 
 def number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:.{1 if abs(value) >= 9.995 else 2}f}"
+    decimals = sum(abs(value) < limit for limit in (99.95, 9.995))
+    return f"{value:,.{decimals}f}"
 
 
 def median(values: Optional[Sequence[float]]) -> str:

@@ -11,7 +11,7 @@
 #include <sys/resource.h>
 
 enum {
-    SLICE_SPANS = 1024,
+    SLICE_SPANS = 128,
     WARM_UP_SHARE = 5, /* the first fifth of a run touches the buffers, and is not the caller's */
     TASK_NS = 1000,
     CLOCK_READS = 20000,
@@ -170,18 +170,17 @@ static times_t now(void)
     return (times_t){(int64_t)pp_monotonic(), cpu, usage.ru_nvcsw};
 }
 
-static times_t since(times_t start)
+/* The times since `mark`, which moves to now: successive laps leave nothing out. */
+static times_t lap(times_t *mark)
 {
-    times_t end = now();
+    times_t start = *mark, end = *mark = now();
     return (times_t){end.wall - start.wall, end.cpu - start.cpu, end.sleeps - start.sleeps};
 }
 
-static times_t time_slices(worker_t *worker, void (*run)(worker_t *), uint64_t count)
+static void trace_slices(worker_t *worker, uint64_t count)
 {
-    times_t start = now();
     while (count-- > 0)
-        run(worker);
-    return since(start);
+        traced_slice(worker);
 }
 
 static void add_off_cpu(worker_t *worker, times_t times)
@@ -193,23 +192,27 @@ static void add_off_cpu(worker_t *worker, times_t times)
 static void plain_pass(worker_t *worker)
 {
     const plan_t *plan = worker->plan;
-    time_slices(worker, traced_slice, plan->warm_up);
-    times_t times = time_slices(worker, traced_slice, plan->slices - plan->warm_up);
+    trace_slices(worker, plan->warm_up);
+    times_t mark = now();
+    trace_slices(worker, plan->slices - plan->warm_up);
+    times_t times = lap(&mark);
     worker->on_cpu = times.cpu;
     add_off_cpu(worker, times);
 }
 
-/* Runs each millisecond of tasks twice, traced and untraced, in alternating order. Changes in the
+/* Runs each slice of tasks twice, traced and untraced, in alternating order. Changes in the
  * machine's speed fall on both alike, and the thread's CPU clock leaves out other programs. Every
  * slice counts, so a rare long flush is paid for in full. */
 static void paired_pass(worker_t *worker)
 {
+    times_t mark = now();
     for (uint64_t n = 0; n < worker->plan->slices; n++) {
         source_t source = worker->source;
         times_t times[2];
         for (uint64_t turn = n; turn < n + 2; turn++) {
             worker->source = source;
-            times[turn % 2] = time_slices(worker, turn % 2 ? traced_slice : untraced_slice, 1);
+            (turn % 2 ? traced_slice : untraced_slice)(worker);
+            times[turn % 2] = lap(&mark);
         }
         worker->untraced_cpu += times[0].cpu;
         if (n < worker->plan->warm_up)
@@ -222,7 +225,7 @@ static void paired_pass(worker_t *worker)
 
 static void tail_pass(worker_t *worker)
 {
-    time_slices(worker, traced_slice, worker->plan->warm_up);
+    trace_slices(worker, worker->plan->warm_up);
     for (uint64_t n = worker->plan->warm_up; n < worker->plan->slices; n++)
         slice(worker, TIMED);
 }
@@ -256,7 +259,7 @@ static void *work(void *argument)
     pthread_barrier_wait(&plan->barrier); /* the process's CPU time has been read */
     times_t start = now();
     plan->pass(worker);
-    worker->cpu = since(start).cpu;
+    worker->cpu = lap(&start).cpu;
     return NULL;
 }
 

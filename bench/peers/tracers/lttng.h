@@ -3,7 +3,9 @@
 #include "bench/peers/tracer.h"
 
 /* The provider is linked in, and _LGPL_SOURCE inlines the tracepoints' RCU read side. */
-#define _LGPL_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#ifndef __clang_analyzer__ /* it misreads that code */
+#define _LGPL_SOURCE
+#endif
 #define LTTNG_UST_TRACEPOINT_CREATE_PROBES
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include "bench/peers/tracers/lttng_events.h"
