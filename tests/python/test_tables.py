@@ -88,6 +88,7 @@ class OddInput(TestCase):
         for message, path, options in [
                 ("prof2h5", "text.h5", {}), ("ptt-version", "foreign.h5", {}),
                 ("version 2.*version 1", "newer.h5", {}), ("'gemm'", "story.h5", {"types": "gem"}),
+                ("is text", "story.h5", {"ranks": "01"}),
                 ("no rank 2", "story.h5", {"ranks": [0, 2]}),
                 ("1.5s", "story.h5", {"stop": "soon"}),
                 ("write '0.5s'", "story.h5", {"stop": 0.5}),

@@ -5,9 +5,9 @@
     parsec_prof.plot_gantt(run)
 """
 
-from .plots import plot_durations, plot_gantt, plot_utilisation
-from .run import Run, load
-from .usage import utilisation
+from ._plots import plot_durations, plot_gantt, plot_utilisation
+from ._run import Run, load
+from ._usage import utilisation
 
 __version__ = "1.0.0"
 __all__ = ["Run", "load", "plot_durations", "plot_gantt", "plot_utilisation", "utilisation"]

@@ -213,7 +213,7 @@ void comparison_describe(document_t *document, const void *subject)
             total_t total = total_of(run, i);
             document_int_if(document, total.key, total.known, total.time);
         }
-        document_bool(document, "lost_events", run->losses.any);
+        document_bool(document, "lost_any", run->losses.any);
         document_close_object(document);
     }
     document_open_table(document, "types",

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from .run import Run
-from .tables import Array
+from ._run import Run
+from ._tables import Array
 
 PLACE = ["node_id", "stream_id"]
 
@@ -34,7 +34,7 @@ def _time_since(instants: Array, edges: Array) -> Array:
     return since
 
 
-def utilisation(run: Run, bins: int = 200) -> pd.DataFrame:
+def utilisation(run: Run, *, bins: int = 200) -> pd.DataFrame:
     """The share of the workers that each task type keeps busy, in equal bins of the run's window.
 
     The index is each bin's begin in nanoseconds. Time in nested tasks counts once, for the

@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from .tables import Array, decoded, read_for
+from ._tables import Array, decoded, read_for
 
 CARRIED_BY_BOTH = 3
 NOT_READ = -1

@@ -12,7 +12,7 @@ from typing import Iterable, Optional, Sequence, Union
 import h5py
 import numpy as np
 
-from .tables import Array, count_before
+from ._tables import Array, count_before
 
 Time = Union[int, float, str]
 UNITS = {"ns": 1, "us": 10**3, "µs": 10**3, "ms": 10**6, "s": 10**9, "min": 60 * 10**9,
@@ -46,6 +46,8 @@ def find_types(patterns: Union[str, Iterable[str]], names: Sequence[str]) -> fro
 
 
 def find_ranks(ranks: Union[int, Iterable[int]], present: Iterable[int]) -> frozenset[int]:
+    if isinstance(ranks, (str, bytes)):  # "12" would be the ranks 1 and 2
+        raise ValueError(f"{ranks!r} is text: give a rank, or a list or range of them")
     wanted = frozenset(map(int, ranks)) if isinstance(ranks, Iterable) else frozenset([int(ranks)])
     missing = wanted.difference(present)
     if missing:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Optional, Sequence
 import numpy as np
 import pandas as pd
 
-from .run import Run
-from .usage import PLACE, utilisation
+from ._run import Run
+from ._usage import PLACE, utilisation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -121,7 +121,7 @@ def plot_gantt(run: Run, ax: Optional[Axes] = None) -> Axes:
 def plot_utilisation(run: Run, ax: Optional[Axes] = None, *, bins: int = 200) -> Axes:
     """The share of the workers that are in tasks over time, stacked by type."""
     ax = _axes(ax, 3)
-    shares, colors, size = utilisation(run, bins), _colors(run), _time_axis(ax, run)
+    shares, colors, size = utilisation(run, bins=bins), _colors(run), _time_axis(ax, run)
     edges = np.append(shares.index, max(run.window[1], run.window[0] + 1)) / size
     below = np.zeros(bins)
     for name in shares:

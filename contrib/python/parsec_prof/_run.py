@@ -11,8 +11,9 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from . import joins, tables
-from .selection import Selection, Time, find_ranks, find_types, nanoseconds
+from . import _joins as joins
+from . import _tables as tables
+from ._selection import Selection, Time, find_ranks, find_types, nanoseconds
 
 LINK_KINDS = ["dependency", "spawn", "message"]
 
@@ -30,10 +31,14 @@ def load(path: Union[str, os.PathLike[str]], *, start: Optional[Time] = None,
 
 
 class Run:
-    """The selected part of a run, as DataFrames. Times are int64 nanoseconds. Made by load()."""
+    """The selected part of a run, as DataFrames. Times are int64 nanoseconds.
+
+    Get one from load() or select(): the constructor is not part of the interface.
+    """
 
     def __init__(self, path: str, selection: Selection, payloads: bool) -> None:
         self.path = path
+        """The file, by its absolute path."""
         self._selection = selection
         self._payloads = payloads
         self.types: pd.DataFrame = self._read("event_types", Selection()).set_index("type")
