@@ -113,6 +113,20 @@ def test_a_failure_puts_the_earlier_experiment_back(app, args, message):
     assert Path("refine/iterations.csv").read_text() == "earlier"
 
 
+def test_a_later_failure_keeps_the_iterations_before_it(app):
+    Path("refine").mkdir()
+    Path("refine/iterations.csv").write_text("earlier")
+    once = "test ! -e ran && touch ran"
+    said = refine("--budget", "0.01%", "--baseline", once, "--repetitions", 1, "--", *slowly(app),
+                  status=3)
+    assert "iteration 2 failed; refine has the results of iteration 1" in said
+    assert "now refine.old-1" in said and [row["calls"] for row in rows()] == ["96033"]
+    assert "EXCLUDE" not in Path("refine/regions.filter").read_text()
+    assert Path("refine/gcc.flags").read_text() == ""
+    assert "leaf" in names("refine/iteration-1/traces")
+    assert Path("refine.old-1/iterations.csv").read_text() == "earlier"
+
+
 @pytest.mark.parametrize("args", [
     (), ("--budget", "fast", "true"), ("--budget", "0%", "true"), ("--iterations", 0, "true"),
     ("--repetitions", -1, "true"), ("--mca", "profile_filename", "x", "true"), ("--mca", "pins"),

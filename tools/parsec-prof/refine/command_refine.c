@@ -104,6 +104,17 @@ static bool had_filter(const calls_t *calls, const places_t *places)
     return !calls->is_unfiltered;
 }
 
+/* After each iteration, so that a failure or an interruption of the next one leaves them usable. */
+static bool write_results(experiment_t *experiment)
+{
+    pp_names_free(&experiment->flag.words);
+    return pp_allocated(flag_make(&experiment->flag, &experiment->dropped, &experiment->calls,
+                                  &experiment->modules)) &&
+           write_result(experiment, FOLDER_FLAGS, summary_print_flag) &&
+           write_result(experiment, FOLDER_FILTER, print_filter) &&
+           write_result(experiment, FOLDER_CSV, summary_print_csv);
+}
+
 static bool iterate(experiment_t *experiment)
 {
     places_t places = places_of(&experiment->folder, experiment->iterations.count + 1);
@@ -128,8 +139,10 @@ static bool iterate(experiment_t *experiment)
     if (!pp_allocated(pp_array_add(&experiment->iterations, iteration)))
         return false;
     summary_print_iteration(experiment);
-    return write_result(experiment, FOLDER_CSV, summary_print_csv) &&
-           write_result(experiment, FOLDER_FILTER, print_filter);
+    if (write_results(experiment))
+        return true;
+    experiment->iterations.count--;
+    return false;
 }
 
 static bool refine(experiment_t *experiment)
@@ -149,9 +162,7 @@ static bool refine(experiment_t *experiment)
             return false;
         experiment->is_stuck = experiment->dropped.list.count == last->nb_dropped;
     }
-    return pp_allocated(flag_make(&experiment->flag, &experiment->dropped, &experiment->calls,
-                                  &experiment->modules)) &&
-           write_result(experiment, FOLDER_FLAGS, summary_print_flag);
+    return true;
 }
 
 static int conduct(experiment_t *experiment)
@@ -159,12 +170,20 @@ static int conduct(experiment_t *experiment)
     if (!read_first_filter(experiment) ||
         !folder_make(&experiment->folder, experiment->options.folder))
         return PP_EXIT_FAILED;
-    if (!refine(experiment)) {
+    bool has_ended = refine(experiment);
+    size_t count = experiment->iterations.count;
+    if (count == 0) {
         folder_undo(&experiment->folder);
         return PP_EXIT_FAILED;
     }
-    summary_print_end(experiment);
-    return experiment->is_damaged ? PP_EXIT_DAMAGED : PP_EXIT_DONE;
+    if (has_ended)
+        summary_print_end(experiment);
+    else
+        pp_complain("iteration %zu failed; %s has the results of iteration %zu", count + 1,
+                    experiment->folder.name, count);
+    if (!has_ended && *experiment->folder.earlier.text)
+        pp_complain("the earlier experiment is now %s", experiment->folder.earlier.text);
+    return has_ended && !experiment->is_damaged ? PP_EXIT_DONE : PP_EXIT_DAMAGED;
 }
 
 int command_refine(int argc, char **argv)
