@@ -1,4 +1,4 @@
-"""Each public header of the library compiles alone and without a warning, in old and new dialects
+"""Each public header of the libraries compiles alone and without a warning, in old and new dialects
 of C and C++, as do its macros."""
 
 import shutil
@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from harness import ROOT, run
 
-FOLDERS = [ROOT / part / "include"
-           for part in ("parsec_prof", "mca/pins", "contrib/stub", "contrib/mpi", "contrib/parsec")]
+FOLDERS = [ROOT / part / "include" for part in (
+    "parsec_prof", "mca/pins", "contrib/stub", "contrib/mpi", "contrib/parsec", "tools/dbpreader")]
 STRICT = ["-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wsign-conversion", "-Wshadow",
           "-Wundef", "-Wcast-qual", "-Werror", *(f"-I{folder}" for folder in FOLDERS)]
 DIALECTS = [("gcc", "c99"), ("gcc", "c11"), ("g++", "c++11"), ("g++", "c++20"),
@@ -46,7 +46,7 @@ def test_each_header_alone(compiler, standard):
             if header.name != "idle.h":
                 sources.append(Path(f"{len(sources)}-{header.stem}.c"))
                 sources[-1].write_text(f"#include <{header.relative_to(folder)}>\n")
-    assert len(sources) >= 11
+    assert len(sources) >= 12
     compile_all(compiler, standard, "-fsyntax-only", *sources)
 
 
