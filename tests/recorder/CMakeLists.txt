@@ -7,6 +7,7 @@ foreach(name dictionary files host kill life loss records signals threads)
 endforeach()
 parsec_prof_unit_test(recorder_format SOURCES test_format.c
                       LIBRARIES pp_recorder pp_format dbp_headers)
+parsec_prof_unit_test(recorder_codec SOURCES test_codec.c LIBRARIES pp_format)
 
 parsec_prof_unit_test(recorder_dlopen SOURCES test_dlopen.c
                       LIBRARIES recorder_support ${CMAKE_DL_LIBS})
