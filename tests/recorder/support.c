@@ -23,6 +23,19 @@ const char *__tsan_default_options(void)
     return "die_after_fork=0:atexit_sleep_ms=0";
 }
 
+#ifdef UNDER_QEMU
+static const bool is_under_qemu = true;
+#else
+static const bool is_under_qemu = false;
+#endif
+
+bool qemu_prevents(const char *check, const char *reason)
+{
+    if (is_under_qemu)
+        print_message("Not run under qemu: %s, as %s.\n", check, reason);
+    return is_under_qemu;
+}
+
 void set(const char *name, const char *value)
 {
     char variable[128];

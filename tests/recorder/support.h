@@ -22,6 +22,9 @@
 int enter_folder(void **state);
 int leave_folder(void **state);
 
+/* Whether a check must be left out, as the tests run under qemu-user. It then says why. */
+bool qemu_prevents(const char *check, const char *reason);
+
 /* Sets a parameter, until the test ends. */
 void set(const char *name, const char *value);
 

@@ -73,6 +73,8 @@ static void the_process_ends_with_the_hosts_last_thread(void **state)
     (void)state;
     if (__tsan_init)
         skip(); /* its own thread never ends */
+    if (qemu_prevents(__func__, "qemu has a thread of its own, and emulates /proc/self/exe"))
+        skip();
     assert_int_equal(in_child(end_the_main_thread_first), 0);
     const trace_t *trace = read_trace(TRACE);
     assert_true(trace->is_whole && !exists(TRACE ".live"));

@@ -167,6 +167,8 @@ static void start_own_trace(void)
 static void children_leave_the_parents_trace_alone(void **state)
 {
     (void)state;
+    if (qemu_prevents(__func__, "qemu aborts when a threaded process's child starts a thread"))
+        skip();
     start_trace();
     int type = plain_type("task");
     record_spans(type, 0, 10);

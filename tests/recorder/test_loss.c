@@ -33,6 +33,9 @@ static void a_file_size_limit_raises_no_signal_and_the_counts_add_up(void **stat
     static const rlim_t limits[] = {0, 1000, 20000, 100000, 250000};
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
         size_limit = limits[i];
+        if (size_limit == 0 &&
+            qemu_prevents("a file size limit of 0", "qemu writes /proc/self/cmdline to a file"))
+            continue;
         assert_int_equal(in_child(record_under_a_size_limit), 0);
         assert_false(exists(TRACE ".live"));
         if (size_limit == 0)
