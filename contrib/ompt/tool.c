@@ -4,6 +4,7 @@
 #include "contrib/ompt/entries.h"
 #include "contrib/ompt/sites.h"
 #include "contrib/ompt/threads.h"
+#include "contrib/support/start.h"
 #include "parsec_prof/util/message.h"
 #include "parsec_prof/util/text.h"
 
@@ -157,7 +158,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
     (void)device, (void)data;
     if (tool.is_started)
         return 0;
-    parsec_prof_pins_init(0); /* it warns of its own failures, and runs what it can */
+    pp_backend_start();
     tool.has_modules = parsec_prof_pins_has_observers();
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
     bool is_wanted = set && (parsec_prof_is_on() || tool.has_modules);
