@@ -133,7 +133,8 @@ def main() -> None:
             show_estimate(label, excess, target)
     for threads, kind in cases:
         for tool, values in task_times(Case(threads, kind, 0, 60_000 // threads), 2).items():
-            show_estimate(f"empty task, {kind}, team of {threads}: ns with {tool}", values)
+            label = f"empty task, {kind}, team of {threads}: us with {tool}"
+            show_estimate(label, [ns / 1000 for ns in values])
     added = [life_ms("parsec_prof", team) - life_ms("no tool", team) for _ in range(20)]
     show_estimate("start-up, naming and closing: ms more with parsec_prof", added)
 
