@@ -2,38 +2,40 @@
  * others: their messages are the quickest, so they must agree best.
  *
  * A pupil asks its teacher for the time, again and again. Each answer was read between the question
- * and its own arrival, which bounds the offset from both sides. A burst of rounds, too short for
- * the clocks to drift, gives bounds as tight as its quickest message each way, and the pupil takes
- * the middle of the best burst. If the clocks may be one and the same, it takes the teacher's
- * offset. */
+ * and its own arrival, which bounds the offset from both sides. The pupil takes the middle of the
+ * quickest round, so one that nothing interrupts is enough. If the clocks may be one and the same,
+ * it takes the teacher's offset. */
 #include "contrib/mpi/clocks.h"
 
 #include "contrib/mpi/call.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <parsec_prof/mpi_sync.h>
+#include <sched.h>
+#include <stdio.h>
 #include <unistd.h>
 
-enum { BURST = 8, BURSTS = 32, NAP_US = 100 };
-/* Nanoseconds. On a busy machine, a lesson goes on until one burst was not interrupted. */
-enum { LESSON = 5000000, LONG_LESSON = 500000000, GOOD_BURST = 200000 };
+/* A lesson is short, unless no round was quick: the machine is then busy, or the network slow. */
+enum { ROUNDS = 256, MAX_ROUNDS = 1024, NAP_US = 100 };
+enum { LESSON_NS = 5000000, MAX_LESSON_NS = 500000000, QUICK_ROUND_NS = 5000, SPIN_NS = 5000 };
 
-/* When parsec_prof_now() read `at`, the reference clock was `offset` ahead. */
+/* When parsec_prof_now() read `at`, the reference clock was `offset` ahead, give or take `error`.
+ */
 typedef struct {
-    int64_t at, offset;
+    int64_t at, offset, error;
 } reading_t;
 
-/* Questions have the same form, so that both ways take equally long. One with no time is the last.
- */
+/* Questions have this form too, so both ways take equally long. One with no time is the last. */
 typedef struct {
     int64_t now;
     reading_t reading;
 } answer_t;
 
-/* The teacher's clock was from `low` to `high` ahead of the pupil's. */
+/* The teacher's clock read `answer` between two readings of the pupil's. */
 typedef struct {
-    int64_t start, length, low, high;
-} burst_t;
+    int64_t start, length, answer;
+} round_t;
 
 typedef struct {
     reading_t reading;
@@ -52,10 +54,18 @@ static void nap_until(rank_clock_t *clock, MPI_Request *request)
         note(clock, REAL(Test)(request, &is_done, MPI_STATUS_IGNORE));
 }
 
+/* MPI may spin while it waits, which keeps the other rank from answering if they share a core. */
 static void exchange(rank_clock_t *clock, MPI_Comm comm, int other, answer_t *message)
 {
+    MPI_Request request;
     note(clock, REAL(Send)(message, sizeof *message, MPI_BYTE, other, 0, comm));
-    note(clock, REAL(Recv)(message, sizeof *message, MPI_BYTE, other, 0, comm, MPI_STATUS_IGNORE));
+    note(clock, REAL(Irecv)(message, sizeof *message, MPI_BYTE, other, 0, comm, &request));
+    uint64_t deadline = parsec_prof_now() + SPIN_NS;
+    for (int is_done = 0; !is_done && !clock->has_failed;) {
+        if (parsec_prof_now() > deadline)
+            sched_yield();
+        note(clock, REAL(Test)(&request, &is_done, MPI_STATUS_IGNORE));
+    }
 }
 
 static void teach(rank_clock_t *clock, MPI_Comm comm, int pupil)
@@ -67,19 +77,12 @@ static void teach(rank_clock_t *clock, MPI_Comm comm, int pupil)
     } while (message.now && !clock->has_failed);
 }
 
-static burst_t ask(rank_clock_t *clock, MPI_Comm comm, int teacher)
+static round_t ask(rank_clock_t *clock, MPI_Comm comm, int teacher)
 {
-    int64_t now = (int64_t)parsec_prof_now();
-    burst_t burst = {now, 0, INT64_MIN, INT64_MAX};
-    for (int round = 0; round < BURST; round++) {
-        answer_t message = {.now = 1};
-        exchange(clock, comm, teacher, &message);
-        burst.high = message.now - now < burst.high ? message.now - now : burst.high;
-        now = (int64_t)parsec_prof_now();
-        burst.low = message.now - now > burst.low ? message.now - now : burst.low;
-    }
-    burst.length = now - burst.start;
-    return burst;
+    answer_t message = {.now = 1};
+    int64_t start = (int64_t)parsec_prof_now();
+    exchange(clock, comm, teacher, &message);
+    return (round_t){start, (int64_t)parsec_prof_now() - start, message.now};
 }
 
 static void learn(rank_clock_t *clock, MPI_Comm comm, int teacher)
@@ -88,23 +91,24 @@ static void learn(rank_clock_t *clock, MPI_Comm comm, int teacher)
     MPI_Request request;
     note(clock, REAL(Irecv)(&greeting, sizeof greeting, MPI_BYTE, teacher, 0, comm, &request));
     nap_until(clock, &request);
-    burst_t best = {.length = INT64_MAX};
+    round_t best = {.length = INT64_MAX};
     bool is_shared = true;
     uint64_t start = parsec_prof_now();
     for (int count = 1; !clock->has_failed; count++) {
-        burst_t burst = ask(clock, comm, teacher);
-        best = burst.length < best.length ? burst : best;
-        is_shared = is_shared && burst.low <= 0 && burst.high >= 0;
-        uint64_t elapsed = parsec_prof_now() - start;
-        if ((count >= BURSTS || elapsed > LESSON) &&
-            (is_shared || best.length < GOOD_BURST || elapsed > LONG_LESSON))
+        round_t round = ask(clock, comm, teacher);
+        best = round.length < best.length ? round : best;
+        is_shared &= round.answer >= round.start && round.answer <= round.start + round.length;
+        bool is_good = is_shared || best.length < QUICK_ROUND_NS;
+        if (count >= (is_good ? ROUNDS : MAX_ROUNDS) ||
+            parsec_prof_now() - start > (is_good ? LESSON_NS : MAX_LESSON_NS))
             break;
     }
     note(clock, REAL(Send)(&(answer_t){0}, sizeof(answer_t), MPI_BYTE, teacher, 0, comm));
     clock->reading = greeting.reading;
     if (!is_shared) {
         clock->reading.at = best.start + best.length / 2;
-        clock->reading.offset += best.low + (best.high - best.low) / 2;
+        clock->reading.offset += best.answer - clock->reading.at;
+        clock->reading.error += best.length / 2;
     }
 }
 
@@ -133,6 +137,15 @@ static void meet(rank_clock_t *clock, MPI_Comm comm)
     nap_until(clock, &barrier);
 }
 
+static void record(const reading_t *reading)
+{
+    parsec_prof_sync_clock(reading->at, reading->at + reading->offset);
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, reading->error);
+    if (parsec_prof_is_on())
+        parsec_prof_add_information("mpi_clock_error_ns", text);
+}
+
 bool mpi_synchronise(MPI_Comm comm)
 {
     rank_clock_t clock = {0};
@@ -147,7 +160,7 @@ bool mpi_synchronise(MPI_Comm comm)
     spread(&clock, heads, true);
     spread(&clock, node, false);
     if (!clock.has_failed)
-        parsec_prof_sync_clock(clock.reading.at, clock.reading.at + clock.reading.offset);
+        record(&clock.reading);
     meet(&clock, comm);
     return !clock.has_failed;
 }

@@ -48,6 +48,13 @@ def test_halo_exchange(wrapper, shifted):
     assert not items["error"]
 
 
+def test_each_measurement_states_its_error():
+    job(DRIFTING, *LAUNCH, "-o", "x", program("mpi_subject"), "ring")
+    errors = [(item["rank"], int(item["value"]) > 0) for item in dump(*traces())["information"]
+              if item["key"] == "mpi_clock_error_ns"]
+    assert Counter(errors) == {(rank, rank == 2): 2 for rank in range(4)}
+
+
 def test_without_synchronisation_the_shift_shows():
     job(DRIFTING, *LAUNCH, "-o", "x", "--mca", "profile_mpi_sync", "none", program("mpi_subject"),
         "ring")
