@@ -7,7 +7,7 @@ set(sources classes.c hooks.c life.c loader.c modules.c selection.c workers.c
             regions/mismatch.c regions/names.c regions/parked.c regions/stack.c
             task_profiler/phases.c task_profiler/task_profiler.c)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-target_sources(pp_recorder PRIVATE ${sources} ${PROJECT_SOURCE_DIR}/parsec_prof/containers/array.c)
+target_sources(pp_recorder PRIVATE ${sources})
 set_source_files_properties(loader.c TARGET_DIRECTORY pp_recorder PROPERTIES
   COMPILE_DEFINITIONS PP_MODULE_FOLDER="${CMAKE_INSTALL_FULL_LIBDIR}/parsec_prof")
 
@@ -20,7 +20,7 @@ add_library(pp_module_support STATIC support/nesting.c support/open_spans.c supp
             support/ranges.c support/support.c
             ${PROJECT_SOURCE_DIR}/parsec_prof/util/text.c
             ${PROJECT_SOURCE_DIR}/parsec_prof/util/thread.c)
-target_link_libraries(pp_module_support PUBLIC pp_containers pp_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(pp_module_support PUBLIC pp_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 # Builds all the modules.
 add_custom_target(pins_modules)

@@ -45,7 +45,20 @@
 /* -1, 0 or 1, for comparison functions. */
 #define PP_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* For the macros: `items` is the address of the array's pointer. */
-bool pp_array_grow(void *items, size_t *capacity, size_t total, size_t item_size);
+/* For the macros: at least doubles the room. `items` is the address of the array's pointer. It is
+ * here so that PINS and its modules need link nothing. */
+__attribute__((noinline, unused)) static bool pp_array_grow(void *items, size_t *capacity,
+                                                            size_t total, size_t item_size)
+{
+    size_t wanted = total > 2 * *capacity ? total : 2 * *capacity;
+    void *memory;
+    memcpy(&memory, items, sizeof memory);
+    memory = reallocarray(memory, wanted, item_size);
+    if (!memory)
+        return false;
+    memcpy(items, &memory, sizeof memory);
+    *capacity = wanted;
+    return true;
+}
 
 #endif

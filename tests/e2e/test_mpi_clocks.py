@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from harness import BUILD, program, run
 from launching import LAUNCH, SUMMARY, messages, mpirun, needs_mpi, needs_preloading, traces
+from pins_tools import Trace
 from reading import dump
 
 pytestmark = [needs_preloading, needs_mpi]
@@ -50,9 +51,9 @@ def test_halo_exchange(wrapper, shifted):
 
 def test_each_measurement_states_its_error():
     job(DRIFTING, *LAUNCH, "-o", "x", program("mpi_subject"), "ring")
-    errors = [(item["rank"], int(item["value"]) > 0) for item in dump(*traces())["information"]
-              if item["key"] == "mpi_clock_error_ns"]
-    assert Counter(errors) == {(rank, rank == 2): 2 for rank in range(4)}
+    errors = Trace().table("information").query("key == 'mpi_clock_error_ns'")
+    inexact = zip(errors.node_id, errors.value.astype(int) > 0)
+    assert Counter(inexact) == {(rank, rank == 2): 2 for rank in range(4)}
 
 
 def test_without_synchronisation_the_shift_shows():
