@@ -2,9 +2,9 @@
  *
  * Records that agree in kind, type, flags, taskpool and size have one shape. The body has the
  * number of shapes; for each its kind, type, flags, taskpool + 1, payload words and id group (all
- * varints); each record's shape (a plane of low bytes, then of high bytes if there are over 256);
- * and for each shape the columns of its records: time since the record before, zigzag step from
- * the last id of the same group, and for each payload word its zigzag step within the shape. */
+ * varints); each record's shape (see order.c); and for each shape the columns of its records: time
+ * since the record before, zigzag step from the last id of the same group, and for each payload
+ * word its zigzag step within the shape. */
 #ifndef PP_FORMAT_PACK_H
 #define PP_FORMAT_PACK_H
 
@@ -28,8 +28,9 @@ typedef struct {
 
 typedef struct pp_packer pp_packer_t;
 
-/* Scratch space for pp_pack(), to be released with free(). NULL without memory. */
-pp_packer_t *pp_packer_new(void);
+/* Scratch space for pp_pack(), to be released with free(). NULL without memory. A portable one
+ * writes the same bytes, but does not use what only some processors have. */
+pp_packer_t *pp_packer_new(bool is_portable);
 
 /* Packs as many records before `end` as a block can hold into `body`, of PP_PACK_BOUND bytes, and
  * moves the cursor past them. Sets what the header says of them. False if there is no sound record

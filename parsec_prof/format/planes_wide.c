@@ -3,9 +3,7 @@
 
 #ifdef __x86_64__
 
-#include <immintrin.h>
-
-#define WIDE __attribute__((target("avx512f,avx512bw,avx512vbmi")))
+#include "parsec_prof/format/wide.h"
 
 /* Byte b of each of 16 numbers that lie in two registers. */
 #define FOUR(b) (b), (b) + 8, (b) + 16, (b) + 24
@@ -14,12 +12,12 @@
 static const uint8_t order[128] = {PLANE(0), PLANE(1), PLANE(2), PLANE(3),
                                    PLANE(4), PLANE(5), PLANE(6), PLANE(7)};
 
-WIDE static inline __m512i zigzag(__m512i values)
+PP_WIDE static inline __m512i zigzag(__m512i values)
 {
     return _mm512_xor_si512(_mm512_add_epi64(values, values), _mm512_srai_epi64(values, 63));
 }
 
-WIDE static inline void store_four(pp_planes_t *planes, int first, size_t at, __m512i bytes)
+PP_WIDE static inline void store_four(pp_planes_t *planes, int first, size_t at, __m512i bytes)
 {
     _mm_storeu_si128((__m128i *)(planes->planes[first] + at), _mm512_castsi512_si128(bytes));
     _mm_storeu_si128((__m128i *)(planes->planes[first + 1] + at),
@@ -30,8 +28,8 @@ WIDE static inline void store_four(pp_planes_t *planes, int first, size_t at, __
                      _mm512_extracti32x4_epi32(bytes, 3));
 }
 
-WIDE static void split_wide(pp_split_t *state, const uint64_t *base, const uint32_t *groups,
-                            size_t count)
+PP_WIDE static void split_wide(pp_split_t *state, const uint64_t *base, const uint32_t *groups,
+                               size_t count)
 {
     const __m512i low_order = _mm512_loadu_si512(order),
                   high_order = _mm512_loadu_si512(order + 64);
@@ -61,10 +59,7 @@ WIDE static void split_wide(pp_split_t *state, const uint64_t *base, const uint3
 
 pp_split_fn *pp_split_fastest(void)
 {
-    __builtin_cpu_init(); /* a host's constructor may run before the compiler's own */
-    return __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512bw")
-               ? split_wide
-               : pp_split_portable;
+    return pp_has_wide() ? split_wide : pp_split_portable;
 }
 
 #else

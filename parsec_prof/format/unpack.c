@@ -1,6 +1,8 @@
 /* Decodes the body of an event block, trusting nothing in it. */
 #include "parsec_prof/format/pack.h"
 
+#include "parsec_prof/format/order.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
@@ -23,7 +25,7 @@ struct pp_unpacker {
 
 typedef struct {
     size_t nb_shapes;
-    const uint8_t *low, *high;
+    uint16_t shape_of[PP_BLOCK_RECORDS];
     shape_t shapes[PP_BLOCK_SHAPES];
     uint64_t column[PP_BLOCK_RECORDS];
     uint8_t plane[PP_BLOCK_RECORDS];
@@ -34,11 +36,6 @@ static uint64_t get_up_to(pp_input_t *in, uint64_t max)
     uint64_t value = pp_get_varint(in);
     in->failed |= value > max;
     return in->failed ? 0 : value;
-}
-
-static size_t shape_at(const scratch_t *scratch, size_t record)
-{
-    return scratch->low[record] | (scratch->high ? scratch->high[record] << 8 : 0);
 }
 
 /* Returns how many words all the rows take, or 0 if the shapes are not sound. */
@@ -55,13 +52,12 @@ static size_t get_shapes(pp_input_t *in, size_t records, scratch_t *scratch)
         shape->record.size = 8 * shape->words;
         shape->group = get_up_to(in, i);
     }
-    scratch->low = pp_take(in, records);
-    scratch->high = scratch->nb_shapes > 256 ? pp_take(in, records) : NULL;
+    pp_order_decode(in, scratch->shape_of, records, scratch->nb_shapes, scratch->plane);
     if (in->failed)
         return 0;
     size_t payload_words = 0;
     for (size_t i = 0; i < records; i++) {
-        size_t shape = shape_at(scratch, i);
+        size_t shape = scratch->shape_of[i];
         if (shape >= scratch->nb_shapes)
             return 0;
         scratch->shapes[shape].count++;
@@ -96,8 +92,7 @@ static int unpack(pp_input_t *in, size_t records, scratch_t *scratch, pp_unpacke
         return -ENOMEM;
     uint64_t *row = (uint64_t *)(unpacker->shapes + scratch->nb_shapes);
     *unpacker = (pp_unpacker_t){.count = records, .shape_of = (uint16_t *)(row + words)};
-    for (size_t i = 0; i < records; i++)
-        unpacker->shape_of[i] = shape_at(scratch, i);
+    memcpy(unpacker->shape_of, scratch->shape_of, records * sizeof *scratch->shape_of);
     for (size_t i = 0; i < scratch->nb_shapes; i++) {
         shape_t *shape = &unpacker->shapes[i];
         *shape = scratch->shapes[i];

@@ -48,7 +48,7 @@ static bool open_files(pp_writer_t *writer)
     writer->cycles = writer->config.cycle_counter && pp_cycles_are_trusted();
     pp_reading_t start = pp_read_clocks(writer->cycles);
     writer->start = start.monotonic;
-    writer->packer = pp_packer_new();
+    writer->packer = pp_packer_new(false);
     writer->body = malloc(PP_PACK_BOUND);
     if (!writer->packer || !writer->body) {
         pp_fault(&writer->fault, ENOMEM, "cannot start a trace: %m; nothing is recorded");

@@ -54,18 +54,22 @@ def varint(source):
             return value
 
 
+def plane(source, count, is_sparse):
+    if not is_sparse:
+        return [next(source) for _ in range(count)]
+    values, at = [next(source)] * count, -1
+    for _ in range(varint(source)):
+        at += varint(source) + 1
+        values[at] = next(source)
+    return values
+
+
 def column(source, count):
     first, rest = varint(source), [0] * (count - 1)
     present, sparse = (next(source), next(source)) if rest else (0, 0)
     for index in (i for i in range(8) if present >> i & 1):
-        if sparse >> index & 1:
-            plane, at = [next(source)] * len(rest), -1
-            for _ in range(varint(source)):
-                at += varint(source) + 1
-                plane[at] = next(source)
-        else:
-            plane = [next(source) for _ in rest]
-        rest = [value | byte << 8 * index for value, byte in zip(rest, plane)]
+        part = plane(source, len(rest), sparse >> index & 1)
+        rest = [value | byte << 8 * index for value, byte in zip(rest, part)]
     return [first] + rest
 
 
@@ -76,8 +80,11 @@ def step(before, zigzag):
 def records(block):
     source = iter(block.body)
     shapes = [[varint(source) for _ in range(6)] for _ in range(varint(source))]
-    order = [next(source) for _ in range(block.records)]
-    if len(shapes) > 256:
+    period = next(source)
+    order = plane(source, block.records, period > 0)
+    for i in range(period or len(order), len(order)):
+        order[i] = order[i] + order[i - period] & 255
+    if len(shapes) > 256 and not period:
         order = [low | next(source) << 8 for low in order]
     rows = []
     for number, shape in enumerate(shapes):

@@ -41,24 +41,55 @@ static void columns_come_back_within_their_bound(void **state)
     }
 }
 
-static size_t make_chunk(uint64_t seed, uint64_t *words, pp_record_t *records, uint64_t **end)
+typedef void make_fn(uint64_t *random, uint64_t seed, size_t index, const pp_word_state_t *last,
+                     pp_record_t *record);
+
+static void make_any(uint64_t *random, uint64_t seed, size_t index, const pp_word_state_t *last,
+                     pp_record_t *record)
 {
-    uint64_t *at = words, random = seed, variety = 1 + random_below(&random, seed % 2 ? 3 : 9000);
+    (void)index;
+    uint32_t shape = random_below(random, seed % 2 ? 1 + seed % 3 : 1 + 1100 * seed);
+    size_t size = random_below(random, 3000) ? shape % 19 : PP_MAX_PAYLOAD_WORDS;
+    *record = (pp_record_t){.time = (int64_t)(last->time + (random_magnitude(random) >> 30)),
+                            .id = last->id + random_magnitude(random) - 300,
+                            .size = 8 * size,
+                            .type = PP_WORD_TYPE_MASK - shape,
+                            .taskpool = shape % 3 - 1,
+                            .flags = shape % 5 ? 0 : 0xFFFF,
+                            .kind = shape % PP_GAP};
+    if (random_below(random, 500) == 0)
+        record->time -= 100000;
+}
+
+/* Runs without payload, which come in turn or at random, with a few records of any sort between. */
+static void make_runs(uint64_t *random, uint64_t seed, size_t index, const pp_word_state_t *last,
+                      pp_record_t *record)
+{
+    static const uint64_t wide_ids[] = {1, 2, 9, 5000}, breaks[] = {7, 100, 3000};
+    uint32_t variety = 1 + seed % 23;
+    uint32_t shape = seed % 5 < 3 ? index % variety : random_below(random, variety);
+    *record = (pp_record_t){.time = (int64_t)(last->time + random_below(random, 1 << 27)),
+                            .id = last->id + random_below(random, 512) - 256,
+                            .type = shape / 3,
+                            .kind = shape % 3};
+    if (random_below(random, wide_ids[seed % 4]) == 0)
+        record->id = next_random(random);
+    if (random_below(random, breaks[seed % 3]) == 0)
+        make_any(random, 1, index, last, record);
+    if (index == 100 && seed % 2) /* so that time wraps soon after */
+        record->time = -(INT64_C(1) << 34);
+}
+
+static size_t make_chunk(make_fn *make, uint64_t seed, uint64_t *words, pp_record_t *records,
+                         uint64_t **end)
+{
+    uint64_t *at = words, random = seed;
     pp_word_state_t state = {0};
     size_t count = 0;
     for (; count < MAX_RECORDS && at + 2 * PP_MAX_PAYLOAD_WORDS < words + MAX_WORDS; count++) {
-        uint32_t shape = random_below(&random, variety);
-        size_t size = random_below(&random, 3000) ? shape % 19 : PP_MAX_PAYLOAD_WORDS;
         pp_record_t *record = &records[count];
-        *record = (pp_record_t){.time = (int64_t)(state.time + (random_magnitude(&random) >> 30)),
-                                .id = state.id + random_magnitude(&random) - 300,
-                                .size = 8 * size,
-                                .type = PP_WORD_TYPE_MASK - shape,
-                                .taskpool = shape % 3 - 1,
-                                .flags = shape % 5 ? 0 : 0xFFFF,
-                                .kind = shape % PP_GAP};
-        if (random_below(&random, 500) == 0)
-            record->time -= 100000;
+        make(&random, seed, count, &state, record);
+        size_t size = record->size / 8;
         if (record->time - state.time >= PP_WORD_TIME_STEPS)
             at = pp_words_put_time(at, &state, record->time);
         at = pp_words_put(at, &state, record->kind | (uint32_t)record->flags << 16, record->type,
@@ -91,24 +122,61 @@ static void check_block(const pp_block_t *block, const uint8_t *body, const pp_r
     assert_int_equal(pp_unpack(&cut, body, &unpacker), -EBADMSG);
 }
 
-static void words_come_back_from_blocks(void **state)
+/* Returns the size of the last chunk's first block. */
+static size_t check_chunks(make_fn *make, uint64_t nb_seeds)
 {
-    (void)state;
     static uint64_t words[MAX_WORDS];
     static pp_record_t records[MAX_RECORDS];
-    static uint8_t body[PP_PACK_BOUND];
-    pp_packer_t *packer = pp_packer_new();
-    for (uint64_t seed = 0; seed < 8; seed++) {
+    static uint8_t body[PP_PACK_BOUND], portable_body[PP_PACK_BOUND];
+    pp_packer_t *packer = pp_packer_new(false), *portable = pp_packer_new(true);
+    size_t first_size = 0;
+    for (uint64_t seed = 0; seed < nb_seeds; seed++) {
         uint64_t *end;
-        size_t count = make_chunk(seed, words, records, &end), done = 0;
-        pp_block_t block;
+        size_t count = make_chunk(make, seed, words, records, &end), done = 0;
+        pp_block_t block, same;
         for (pp_cursor_t cursor = {.at = words}; cursor.at < end; done += block.records) {
+            pp_cursor_t copy = cursor;
             assert_true(pp_pack(packer, &cursor, end, &block, body));
             check_block(&block, body, records + done);
+            assert_true(pp_pack(portable, &copy, end, &same, portable_body));
+            assert_true(same.size == block.size && same.min_time == block.min_time &&
+                        same.max_time == block.max_time && same.events == block.events);
+            assert_true(memcmp(body, portable_body, block.size) == 0);
+            first_size = done ? first_size : block.size;
         }
         assert_int_equal(done, count);
     }
     free(packer);
+    free(portable);
+    return first_size;
+}
+
+static void words_come_back_from_blocks(void **state)
+{
+    (void)state;
+    check_chunks(make_any, 8);
+}
+
+static void runs_come_back_and_are_packed_as_the_portable_code_does(void **state)
+{
+    (void)state;
+    check_chunks(make_runs, 120);
+}
+
+static void make_steady(uint64_t *random, uint64_t seed, size_t index, const pp_word_state_t *last,
+                        pp_record_t *record)
+{
+    (void)seed;
+    *record = (pp_record_t){.time = (int64_t)(last->time + 1 + random_below(random, 255)),
+                            .id = index / 6,
+                            .type = 1 + index / 2 % 3,
+                            .kind = index % 2};
+}
+
+static void records_that_come_in_turn_cost_only_their_times(void **state)
+{
+    (void)state;
+    assert_in_range(check_chunks(make_steady, 1), PP_BLOCK_RECORDS, PP_BLOCK_RECORDS + 200);
 }
 
 static void every_flipped_bit_of_a_frame_is_noticed(void **state)
@@ -146,9 +214,12 @@ static void a_meta_record_is_whole_or_refused(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(columns_come_back_within_their_bound),
-                                       cmocka_unit_test(words_come_back_from_blocks),
-                                       cmocka_unit_test(every_flipped_bit_of_a_frame_is_noticed),
-                                       cmocka_unit_test(a_meta_record_is_whole_or_refused)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(columns_come_back_within_their_bound),
+        cmocka_unit_test(words_come_back_from_blocks),
+        cmocka_unit_test(runs_come_back_and_are_packed_as_the_portable_code_does),
+        cmocka_unit_test(records_that_come_in_turn_cost_only_their_times),
+        cmocka_unit_test(every_flipped_bit_of_a_frame_is_noticed),
+        cmocka_unit_test(a_meta_record_is_whole_or_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

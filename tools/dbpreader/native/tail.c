@@ -80,7 +80,7 @@ static bool append_chunk(builder_t *builder, const native_copy_t *chunk)
 
 int native_live_append(native_trace_t *trace, const native_live_t *live)
 {
-    builder_t builder = {trace, trace->walk.sequence, pp_packer_new(), malloc(PP_PACK_BOUND),
+    builder_t builder = {trace, trace->walk.sequence, pp_packer_new(false), malloc(PP_PACK_BOUND),
                          .stream = UINT64_MAX};
     bool has_memory = builder.packer && builder.body;
     for (size_t i = 0; i < live->pieces.count && has_memory; i++) {

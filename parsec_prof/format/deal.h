@@ -1,0 +1,81 @@
+/* The first pass of packing: deals a chunk's records out to the columns of their shapes. */
+#ifndef PP_FORMAT_DEAL_H
+#define PP_FORMAT_DEAL_H
+
+#include "parsec_prof/format/pack.h"
+
+enum {
+    PP_SLOT_BITS = 13,
+    PP_SLOTS = 1 << PP_SLOT_BITS,
+    /* A tile has a group of each of a shape's columns, at these distances from its start. With the
+     * ids in a second half of the pool, tiles without payload in a row make two plain arrays. */
+    PP_POOL_WORDS = (160 << 10) + 256, /* an odd size keeps the halves in other sets of the cache */
+    PP_TILE_TIMES = 0,
+    PP_TILE_IDS = PP_POOL_WORDS,
+    PP_TILE_PAYLOAD = PP_COLUMN_GROUP,
+    PP_GROUP_BYTES = 8 * PP_COLUMN_GROUP,
+    PP_READ_AHEAD = 128, /* words; the writer's core has them in its cache */
+    PP_RUN_RECORDS = 512
+};
+
+typedef struct pp_shape {
+    uint64_t context;
+    uint32_t head;
+    uint16_t number, words;
+    uint64_t *row;           /* of its next record; at the start of a group when it needs a tile */
+    struct pp_shape *leader; /* the first shape of its type */
+    uint64_t last_id;        /* of the type, in its leader */
+    uint16_t last_strip, nb_tiles;
+    bool has_steps; /* in a leader, while a run is dealt: the ids of its type are done */
+} pp_shape_t;
+
+/* Tiles of one shape in a row. Only those without payload come several to a strip. */
+typedef struct {
+    uint32_t offset;
+    uint16_t nb_tiles;
+    uint16_t previous; /* of the same shape */
+} pp_strip_t;
+
+typedef struct pp_deal pp_deal_t;
+
+/* Deals out a run of at most PP_RUN_RECORDS records that have no payload and keep the context, if
+ * one starts at the cursor. Moves the cursor, and returns how many. There must be room for each to
+ * have a shape and a strip of its own, and the block's first record is not for this function. */
+typedef size_t pp_deal_run_fn(pp_deal_t *deal, pp_cursor_t *cursor, const uint64_t *end);
+
+/* NULL if this processor has none that beats dealing record by record. */
+pp_deal_run_fn *pp_deal_run_fastest(void);
+
+struct pp_deal {
+    pp_deal_run_fn *run;
+    size_t records, nb_shapes, nb_strips, pool_used, payload_room;
+    uint64_t time; /* of the last record */
+    uint64_t min_time, max_time;
+    uint16_t by_shape[PP_SLOTS], by_type[PP_SLOTS]; /* hash tables of shape numbers + 1 */
+    pp_shape_t shapes[PP_BLOCK_SHAPES];
+    uint16_t shape_of[PP_BLOCK_RECORDS];
+    pp_strip_t strips[PP_BLOCK_RECORDS]; /* each was begun for a record */
+    _Alignas(PP_GROUP_BYTES) uint64_t pool[2 * PP_POOL_WORDS];
+};
+
+/* Starts anew, deals out the records before `end` that a block can hold, and moves the cursor. */
+void pp_deal(pp_deal_t *deal, pp_cursor_t *cursor, const uint64_t *end);
+
+/* For the functions that deal runs. The rows of a shape go between the last two calls, one after
+ * another from the address that the first returns; a group more may be overwritten. */
+pp_shape_t *pp_deal_shape(pp_deal_t *deal, uint32_t head, uint64_t context);
+uint64_t *pp_deal_open_strip(pp_deal_t *deal, pp_shape_t *shape);
+void pp_deal_close_strip(pp_deal_t *deal, pp_shape_t *shape, uint64_t *end);
+
+/* How many rows of its last tile a shape has not used. */
+static inline size_t pp_shape_room(const pp_shape_t *shape)
+{
+    return -(uintptr_t)shape->row % PP_GROUP_BYTES / 8;
+}
+
+static inline uint32_t pp_head_type(uint32_t head)
+{
+    return head >> PP_WORD_TYPE_SHIFT;
+}
+
+#endif
