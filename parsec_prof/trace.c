@@ -75,7 +75,8 @@ static int start(void)
     pp_filter_hold();
     pp_filter_describe();
     pp_budget_start(writer);
-    pp_topology_replay();
+    if (writer->config.topology != PP_TOPOLOGY_OFF)
+        pp_topology_replay();
     pp_streams_replay();
     pp_writer_log_clocks(writer); /* two readings give a rate, however soon a kill comes */
     if (is_whole) {
@@ -86,7 +87,22 @@ static int start(void)
     return is_whole ? 0 : stop(true);
 }
 
+/* Whether the topology is to be loaded now, at a start or else at the end. It takes milliseconds,
+ * for which a start waits only if they are lost in those of modules, or the lanes need it. */
+static bool is_topology_due(bool is_start, bool has_modules)
+{
+    if (!pp_writer || pp_writer->config.topology == PP_TOPOLOGY_OFF)
+        return false;
+    return !is_start || has_modules || pp_writer->nb_lanes > 1 ||
+           pp_writer->config.topology == PP_TOPOLOGY_START;
+}
+
 int parsec_prof_init(void)
+{
+    return pp_trace_join(false);
+}
+
+int pp_trace_join(bool has_modules)
 {
     PP_KEEP_ERRNO;
     pp_lock(PP_LOCK_TRACE);
@@ -97,10 +113,10 @@ int parsec_prof_init(void)
     int status = recorder.start_status;
     if (status < 0)
         pp_fail(-status, "%s", recorder.start_error);
-    bool has_trace = pp_writer != NULL;
+    bool is_due = is_topology_due(true, has_modules);
     pp_unlock(PP_LOCK_TRACE);
     /* Without the lock: hwloc calls dlopen(), and so waits for a constructor that may call us. */
-    if (has_trace)
+    if (is_due)
         pp_topology_request();
     return status;
 }
@@ -118,6 +134,11 @@ int parsec_prof_fini(void)
     PP_KEEP_ERRNO;
     int status = 0;
     pp_lock(PP_LOCK_TRACE);
+    if (recorder.users == 1 && is_topology_due(false, false)) {
+        pp_unlock(PP_LOCK_TRACE);
+        pp_topology_request();
+        pp_lock(PP_LOCK_TRACE);
+    }
     if (recorder.users > 0 && --recorder.users == 0) {
         if (pp_writer)
             status = stop(true);

@@ -61,6 +61,7 @@ static int start_recorder(void)
     if (status < 0)
         return dropin_fail_as_recorder(-status);
     parsec_prof_param_set("profile_label", run.label);
+    parsec_prof_param_set_default("profile_topology", "start");
     status = parsec_prof_init();
     if (status < 0) {
         dropin_fail_as_recorder(-status);

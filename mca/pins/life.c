@@ -113,13 +113,13 @@ static void note(int status)
     }
 }
 
-static int start_recorder(bool needs_trace)
+static int start_recorder(const pp_pins_selection_t *selection)
 {
     char first;
-    if (!needs_trace || parsec_prof_param_get("profile_filename", &first, 1) >= 0)
-        return parsec_prof_init();
+    if (!selection->needs_trace || parsec_prof_param_get("profile_filename", &first, 1) >= 0)
+        return pp_trace_join(selection->count > 0);
     parsec_prof_param_set_default("profile_filename", "<app>");
-    int status = parsec_prof_init();
+    int status = pp_trace_join(selection->count > 0);
     parsec_prof_param_set_default("profile_filename", NULL);
     return status;
 }
@@ -129,7 +129,7 @@ static int start(unsigned flags)
     pins.is_running = true;
     pins.status = 0;
     note(pp_pins_select(flags, &pins.selection));
-    note(start_recorder(pins.selection.needs_trace));
+    note(start_recorder(&pins.selection));
     if (pins.selection.task_profiler && parsec_prof_is_on())
         note(pp_profiler_start(pins.selection.needs_spans));
     /* hwloc loads plug-ins, and PAPI_library_init() overruns a buffer if the process maps a library

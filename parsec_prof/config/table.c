@@ -4,6 +4,7 @@
 #include "parsec_prof/util/text.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -123,15 +124,35 @@ static bool read_flush_period(const char *value, pp_config_t *config)
            config->flush_period <= 24 * INT64_C(3600000000000);
 }
 
+static bool read_io_threads(const char *value, pp_config_t *config)
+{
+    uint64_t count = 0;
+    bool valid = pp_parse_count(value, PP_MAX_IO_THREADS, &count) && count > 0;
+    config->io_threads = (unsigned)count;
+    return valid;
+}
+
+/* The threads take the listed CPUs in turn. */
 static bool read_io_core(const char *value, pp_config_t *config)
 {
-    uint64_t cpu;
-    if (pp_parse_count(value, 65535, &cpu)) {
-        config->io_core = (int)cpu;
-        return true;
-    }
-    config->io_core = is_word(value, "any") ? PP_IO_CORE_ANY : PP_IO_CORE_AUTO;
-    return config->io_core == PP_IO_CORE_ANY || is_word(value, "auto");
+    size_t count = 0;
+    if (is_word(value, "auto") || is_word(value, "any"))
+        config->io_cores[count++] = is_word(value, "any") ? PP_IO_CORE_ANY : PP_IO_CORE_AUTO;
+    else
+        for (int cpu = 0; cpu < CPU_SETSIZE && count < PP_MAX_IO_THREADS; cpu++)
+            if (pp_list_has(value, cpu) == 1)
+                config->io_cores[count++] = cpu;
+    for (size_t i = count; count > 0 && i < PP_MAX_IO_THREADS; i++)
+        config->io_cores[i] = config->io_cores[i - count];
+    return count > 0;
+}
+
+static bool read_topology(const char *value, pp_config_t *config)
+{
+    config->topology = is_word(value, "start") ? PP_TOPOLOGY_START
+                       : is_word(value, "off") ? PP_TOPOLOGY_OFF
+                                               : PP_TOPOLOGY_AUTO;
+    return config->topology != PP_TOPOLOGY_AUTO || is_word(value, "auto");
 }
 
 static bool read_clock(const char *value, pp_config_t *config)
@@ -211,10 +232,20 @@ static const pp_param_t params[] = {
     {{"profile_flush_period", "1s", "How long an event may wait before it is in the .prof file."},
      .choices = "a time from 1ms to 24h with its unit, such as 500ms or 10s",
      .read = read_flush_period},
+    {{"profile_io_threads", "1",
+      "How many threads pack, deflate and write. They are spread over the NUMA nodes."},
+     .choices = "a number from 1 to 64",
+     .read = read_io_threads},
     {{"profile_io_core", "auto",
-      "Where the I/O thread runs: auto (off the workers' cores), any, or a CPU's number."},
-     .choices = "auto, any or the system's number of a CPU",
-     .read = read_io_core},
+      "Where the I/O threads run: auto (off the workers' cores), any, or a list of CPUs."},
+     .choices = "auto, any or a list of the system's numbers of CPUs below 1024, such as 3,67",
+     .read = read_io_core,
+     .is_list = true},
+    {{"profile_topology", "auto",
+      "When hwloc describes the machine: start, off, or auto (at the start if modules or several "
+      "I/O threads are selected, else at the end)."},
+     .choices = "auto, start or off",
+     .read = read_topology},
     {{"profile_clock", "auto", "auto (the cycle counter where the kernel trusts it) or monotonic."},
      .choices = "auto or monotonic",
      .read = read_clock},

@@ -16,14 +16,14 @@ _Static_assert(PP_SLOTS >= 2 * PP_BLOCK_SHAPES, "the tables must keep empty slot
 _Static_assert(PP_POOL_WORDS >= GROUP * (1 + PP_MAX_PAYLOAD_WORDS), "any one record must fit");
 _Static_assert(MAX_RUN_SHAPES + PP_RUN_RECORDS <= PP_BLOCK_SHAPES, "a run's shapes must fit");
 
-static pp_shape_t *find_leader(pp_deal_t *deal, uint32_t type, uint16_t number)
+static size_t find_type(pp_deal_t *deal, uint32_t type, uint16_t number)
 {
     size_t slot = pp_hash_bits(type, PP_SLOT_BITS);
     while (deal->by_type[slot] && pp_head_type(deal->shapes[deal->by_type[slot] - 1].head) != type)
         slot = (slot + 1) % PP_SLOTS;
     if (!deal->by_type[slot])
         deal->by_type[slot] = number + 1;
-    return &deal->shapes[deal->by_type[slot] - 1];
+    return slot;
 }
 
 static inline size_t first_slot(uint32_t head, uint64_t context)
@@ -42,9 +42,12 @@ __attribute__((noinline)) pp_shape_t *pp_deal_shape(pp_deal_t *deal, uint32_t he
     if ((number = deal->nb_shapes) == PP_BLOCK_SHAPES)
         return NULL;
     deal->by_shape[slot] = ++deal->nb_shapes;
+    size_t type_slot = find_type(deal, pp_head_type(head), number);
     deal->shapes[number] = (pp_shape_t){.context = context,
                                         .head = head,
-                                        .leader = find_leader(deal, pp_head_type(head), number),
+                                        .leader = &deal->shapes[deal->by_type[type_slot] - 1],
+                                        .slot = slot,
+                                        .type_slot = type_slot,
                                         .number = number,
                                         .words = pp_words_count(head, context)};
     return &deal->shapes[number];
@@ -174,14 +177,20 @@ static bool may_run(const pp_deal_t *deal)
            deal->pool_used + GROUP * (2 * PP_RUN_RECORDS + 1) <= PP_POOL_WORDS;
 }
 
+void pp_deal_init(pp_deal_t *deal, pp_deal_run_fn *run)
+{
+    memset(deal, 0, offsetof(pp_deal_t, shapes));
+    deal->run = run;
+}
+
 void pp_deal(pp_deal_t *deal, pp_cursor_t *cursor, const uint64_t *end)
 {
+    for (size_t i = 0; i < deal->nb_shapes; i++)
+        deal->by_shape[deal->shapes[i].slot] = deal->by_type[deal->shapes[i].type_slot] = 0;
     deal->records = deal->nb_shapes = deal->nb_strips = deal->pool_used = 0;
     deal->payload_room = PP_BLOCK_PAYLOAD_WORDS;
     deal->time = deal->max_time = 0;
     deal->min_time = UINT64_MAX;
-    memset(deal->by_shape, 0, sizeof deal->by_shape);
-    memset(deal->by_type, 0, sizeof deal->by_type);
     for (size_t stretch = MIN_STRETCH, left;
          cursor->at < end && (left = PP_BLOCK_RECORDS - deal->records) > 0;) {
         if (!deal_each(deal, cursor, end, stretch < left ? stretch : left))

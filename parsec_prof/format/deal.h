@@ -26,7 +26,8 @@ typedef struct pp_shape {
     struct pp_shape *leader; /* the first shape of its type */
     uint64_t last_id;        /* of the type, in its leader */
     uint16_t last_strip, nb_tiles;
-    bool has_steps; /* in a leader, while a run is dealt: the ids of its type are done */
+    uint16_t slot, type_slot; /* to be emptied for the next block */
+    bool has_steps;           /* in a leader, while a run is dealt: the ids of its type are done */
 } pp_shape_t;
 
 /* Tiles of one shape in a row. Only those without payload come several to a strip. */
@@ -57,6 +58,9 @@ struct pp_deal {
     pp_strip_t strips[PP_BLOCK_RECORDS]; /* each was begun for a record */
     _Alignas(PP_GROUP_BYTES) uint64_t pool[2 * PP_POOL_WORDS];
 };
+
+/* `run` may be NULL. */
+void pp_deal_init(pp_deal_t *deal, pp_deal_run_fn *run);
 
 /* Starts anew, deals out the records before `end` that a block can hold, and moves the cursor. */
 void pp_deal(pp_deal_t *deal, pp_cursor_t *cursor, const uint64_t *end);

@@ -18,7 +18,7 @@ pp_packer_t *pp_packer_new(bool is_portable)
 {
     pp_packer_t *packer = aligned_alloc(_Alignof(pp_packer_t), sizeof *packer);
     if (packer) {
-        packer->deal.run = is_portable ? NULL : pp_deal_run_fastest();
+        pp_deal_init(&packer->deal, is_portable ? NULL : pp_deal_run_fastest());
         packer->planes.split = is_portable ? pp_split_portable : pp_split_fastest();
     }
     return packer;

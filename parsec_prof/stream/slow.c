@@ -83,9 +83,9 @@ static int next_chunk(parsec_prof_stream_t *stream, pp_writer_t *writer)
     while (!pp_ring_has_room(ring)) {
         if (!pp_peek(&pp_gate.kinds))
             return PARSEC_PROF_SKIPPED;
-        pp_ring_wait(writer, ring);
+        pp_ring_wait(ring);
     }
-    stream->chunk = pp_ring_advance(writer, ring, stream->number);
+    stream->chunk = pp_ring_advance(ring, stream->number);
     stream->cursor = stream->chunk + PP_CHUNK_WORDS;
     stream->last = (pp_word_state_t){0};
     if (must_wait)

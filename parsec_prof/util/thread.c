@@ -22,12 +22,12 @@ int pp_spawn(pthread_t *thread, void *(*run)(void *), void *argument)
 /* It opens no file, as that would take a descriptor which the host may have just freed for dup().
  * The folder has two links, and one for each thread. A main thread that has ended still counts, but
  * no longer has a program. */
-bool pp_is_last_thread(void)
+bool pp_are_last_threads(unsigned count)
 {
     struct stat tasks;
     char first;
     return readlink("/proc/self/exe", &first, 1) < 0 && errno == ENOENT &&
-           stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 2;
+           stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 1 + count;
 }
 
 void pp_shield(sigset_t *before)

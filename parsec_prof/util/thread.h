@@ -16,8 +16,8 @@
 /* Starts a thread that has all signals blocked. Returns 0 or an errno value. */
 int pp_spawn(pthread_t *thread, void *(*run)(void *), void *argument);
 
-/* For a thread of ours: whether all others have ended, the main one by pthread_exit(). */
-bool pp_is_last_thread(void);
+/* For a thread of ours: whether all but `count` have ended, the main one by pthread_exit(). */
+bool pp_are_last_threads(unsigned count);
 
 /* Blocks every signal, so that a write cannot kill the host with SIGPIPE or SIGXFSZ. */
 void pp_shield(sigset_t *before);

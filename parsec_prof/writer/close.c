@@ -25,19 +25,22 @@ static void log_own_cost(pp_writer_t *writer)
     int tenths = (int)(10 * pp_ticks_cost(writer->cycles) + 0.5);
     snprintf(text, sizeof text, "%d.%d", tenths / 10, tenths % 10);
     pp_writer_inform(writer, "recorder_clock_ns", text);
-    snprintf(text, sizeof text, "%" PRIu64, writer->thread_cpu_time);
+    uint64_t cpu_time = 0;
+    for (unsigned i = 0; i < writer->nb_lanes; i++)
+        cpu_time += writer->lanes[i].cpu_time;
+    snprintf(text, sizeof text, "%" PRIu64, cpu_time);
     pp_writer_inform(writer, "recorder_io_cpu_ns", text);
 }
 
 static bool write_end(pp_writer_t *writer, const parsec_prof_stats_t *stats)
 {
     pp_meta_t end = {PP_META_END, {(int64_t)stats->written, (int64_t)stats->dropped}, {NULL}};
-    pp_meta_encode(&end, writer->body);
+    pp_meta_encode(&end, writer->lanes->body);
     pp_block_t block = {.kind = PP_BLOCK_META,
                         .first = writer->log.records,
                         .records = 1,
                         .size = pp_meta_size(&end)};
-    return pp_output_block(&writer->output, &block, writer->body, false);
+    return pp_lane_write(writer->lanes, &block, writer->lanes->body);
 }
 
 static void write_closing_blocks(pp_writer_t *writer, bool rings_in_use,
@@ -48,9 +51,9 @@ static void write_closing_blocks(pp_writer_t *writer, bool rings_in_use,
         for (pp_ring_t *ring = writer->rings; ring; ring = ring->next)
             pp_live_discard(ring->shared, pp_ring_bytes(ring->chunk_words));
     /* The whole log a second time, so that no one damaged block can cost the definitions. */
-    bool has_log = pp_drain_log(writer, &writer->log_written, true);
+    bool has_log = pp_lane_write_log(writer->lanes, &writer->log_written, true);
     if (has_log)
-        pp_drain_log(writer, &(pp_log_cursor_t){0}, true);
+        pp_lane_write_log(writer->lanes, &(pp_log_cursor_t){0}, true);
     bool has_end = has_log && write_end(writer, stats);
     pp_output_note(&writer->output, stats->dropped, !has_end);
 }
@@ -98,12 +101,12 @@ void pp_writer_free(pp_writer_t *writer)
     for (pp_ring_t *ring = writer->rings; ring; ring = ring->next)
         pp_live_unmap(ring->shared, pp_ring_bytes(ring->chunk_words));
     pp_arena_free(&writer->arena);
-    pp_output_free(&writer->output);
     pp_log_free(&writer->log);
     pp_live_unmap(writer->live.header, 8 * PP_HEADER_WORDS);
-    pthread_mutex_destroy(&writer->draining);
-    free(writer->packer);
-    free(writer->body);
+    for (unsigned i = 0; i < writer->nb_lanes; i++)
+        pp_lane_free(&writer->lanes[i]);
+    pthread_mutex_destroy(&writer->writing);
+    pthread_mutex_destroy(&writer->watching);
     free(writer);
 }
 

@@ -4,7 +4,6 @@
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/writer/writer.h"
 
-#define CALM_AFTER (100 * PP_MILLISECOND)
 #define MIN_READING_GAP PP_MILLISECOND
 #define MAX_READING_GAP (30 * PP_SECOND)
 
@@ -13,21 +12,6 @@ static PP_THREAD_LOCAL bool is_draining;
 bool pp_is_draining(void)
 {
     return is_draining;
-}
-
-bool pp_drain_log(pp_writer_t *writer, pp_log_cursor_t *cursor, bool deflate)
-{
-    pp_log_cursor_t next = *cursor;
-    size_t size;
-    for (const uint8_t *body; (body = pp_log_read(&writer->log, &next, &size)); *cursor = next) {
-        pp_block_t block = {.kind = PP_BLOCK_META,
-                            .first = cursor->record,
-                            .records = next.record - cursor->record,
-                            .size = size};
-        if (!pp_output_block(&writer->output, &block, body, deflate))
-            return false;
-    }
-    return true;
 }
 
 /* Readers extrapolate from the last readings after a kill. Gaps that grow with the run's age keep
@@ -45,20 +29,6 @@ static void read_clocks_when_due(pp_writer_t *writer)
     }
     gap = gap < MIN_READING_GAP ? MIN_READING_GAP : gap > MAX_READING_GAP ? MAX_READING_GAP : gap;
     pp_poke(&writer->next_reading, now + gap);
-}
-
-static bool may_deflate(pp_writer_t *writer)
-{
-    if (writer->config.compression != PP_COMPRESSION_AUTO)
-        return writer->config.compression == PP_COMPRESSION_ON;
-    if (pp_peek(&writer->stop))
-        return true; /* no writer is left to wait */
-    uint64_t now = pp_monotonic();
-    if (pp_peek(&writer->hurry)) {
-        pp_poke(&writer->hurry, false);
-        writer->calm = now + CALM_AFTER;
-    }
-    return writer->has_thread && now >= writer->calm;
 }
 
 static void enter_chunk(pp_writer_t *writer, pp_ring_t *ring, const uint64_t *chunk)
@@ -82,11 +52,12 @@ static bool drain_chunk(pp_writer_t *writer, pp_ring_t *ring, uint64_t number, b
     const uint64_t *end = chunk + (used < ring->chunk_words ? used : ring->chunk_words);
     if (!ring->cursor.at)
         enter_chunk(writer, ring, chunk);
+    pp_lane_t *lane = ring->lane;
     bool all_written = true;
     while (ring->cursor.at < end) {
         pp_cursor_t next = ring->cursor;
         pp_block_t block;
-        if (!pp_pack(writer->packer, &next, end, &block, writer->body)) {
+        if (!pp_pack(lane->packer, &next, end, &block, lane->body)) {
             pp_fault(&writer->fault, EBADMSG,
                      "the buffer of stream %d is corrupt, and %s lacks some of its events: do two "
                      "threads write to that stream at once?",
@@ -97,9 +68,8 @@ static bool drain_chunk(pp_writer_t *writer, pp_ring_t *ring, uint64_t number, b
         block.stream = ring->stream;
         block.first = ring->events;
         block.ring_end = number * ring->chunk_words + (next.at - chunk);
-        bool deflate = may_deflate(writer);
-        if (pp_drain_log(writer, &writer->log_written, deflate) &&
-            pp_output_block(&writer->output, &block, writer->body, deflate)) {
+        if (pp_lane_write_log(lane, &writer->log_written, true) &&
+            pp_lane_write(lane, &block, lane->body)) {
             pp_add(&writer->written, block.events);
         } else if (must_advance) {
             all_written = false;
@@ -115,11 +85,19 @@ static bool drain_chunk(pp_writer_t *writer, pp_ring_t *ring, uint64_t number, b
     return all_written;
 }
 
+/* The watcher can do without some calls, so no lane waits for another's. */
+static bool start_watching(pp_writer_t *writer)
+{
+    return writer->watcher && pthread_mutex_trylock(&writer->watching) == 0;
+}
+
 static void show_chunk(pp_writer_t *writer, const pp_ring_t *ring, uint64_t number)
 {
-    if (writer->watcher)
-        writer->watcher->chunk(writer, ring, pp_ring_chunk(ring, number) + PP_CHUNK_WORDS,
-                               ring->cursor.at);
+    if (!start_watching(writer))
+        return;
+    writer->watcher->chunk(writer, ring, pp_ring_chunk(ring, number) + PP_CHUNK_WORDS,
+                           ring->cursor.at);
+    pthread_mutex_unlock(&writer->watching);
 }
 
 static bool drain_ring(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
@@ -140,26 +118,33 @@ static bool drain_ring(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
     return all_written;
 }
 
-static bool drain_locked(pp_writer_t *writer, pp_drain_t extent)
+static bool drain_locked(pp_lane_t *lane, pp_drain_t extent)
 {
-    read_clocks_when_due(writer);
-    if (extent == PP_DRAIN_ALL && writer->watcher)
+    pp_writer_t *writer = lane->writer;
+    if (lane->number == 0)
+        read_clocks_when_due(writer);
+    if (extent == PP_DRAIN_ALL && start_watching(writer)) {
         writer->watcher->flush(writer);
+        pthread_mutex_unlock(&writer->watching);
+    }
     bool all_written = true;
     for (pp_ring_t *ring = pp_acquire(&writer->rings); ring; ring = ring->next)
-        all_written &= drain_ring(writer, ring, extent);
+        if (ring->lane == lane)
+            all_written &= drain_ring(writer, ring, extent);
     if (extent == PP_DRAIN_ALL)
-        all_written &= pp_drain_log(writer, &writer->log_written, true);
+        all_written &= pp_lane_write_log(lane, &writer->log_written, true);
     if (!all_written) {
         parsec_prof_stats_t stats;
+        pthread_mutex_lock(&writer->writing);
         pp_writer_stats(writer, &stats);
         pp_output_note(&writer->output, stats.dropped, false);
+        pthread_mutex_unlock(&writer->writing);
     }
-    writer->closed = extent == PP_DRAIN_LAST;
+    lane->closed = extent == PP_DRAIN_LAST;
     return all_written;
 }
 
-bool pp_drain(pp_writer_t *writer, pp_drain_t extent)
+bool pp_drain_lane(pp_lane_t *lane, pp_drain_t extent)
 {
     /* On a thread of the host, a handler that waited for room, or a cancellation, would leave the
      * lock held for good. */
@@ -167,14 +152,22 @@ bool pp_drain(pp_writer_t *writer, pp_drain_t extent)
     int cancel_state;
     pp_shield(&signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    pp_add(&writer->queued, 1);
-    pthread_mutex_lock(&writer->draining);
-    pp_add(&writer->queued, -1);
+    pp_add(&lane->queued, 1);
+    pthread_mutex_lock(&lane->draining);
+    pp_add(&lane->queued, -1);
     is_draining = true;
-    bool all_written = !writer->closed && drain_locked(writer, extent);
+    bool all_written = !lane->closed && drain_locked(lane, extent);
     is_draining = false;
-    pthread_mutex_unlock(&writer->draining);
+    pthread_mutex_unlock(&lane->draining);
     pthread_setcancelstate(cancel_state, NULL);
     pp_unshield(&signals, 0);
+    return all_written;
+}
+
+bool pp_drain(pp_writer_t *writer, pp_drain_t extent)
+{
+    bool all_written = true;
+    for (unsigned i = 0; i < writer->nb_lanes; i++)
+        all_written &= pp_drain_lane(&writer->lanes[i], extent);
     return all_written;
 }

@@ -33,7 +33,7 @@ static int log_identity(pp_writer_t *writer, pp_reading_t start)
     if (pp_writer_log(writer, &identity) < 0 || pp_writer_log_reading(writer, start) < 0)
         return -ENOMEM;
     /* A small block of its own, which tools can read cheaply from thousands of files. */
-    pp_drain_log(writer, &writer->log_written, false);
+    pp_lane_write_log(writer->lanes, &writer->log_written, false);
 
     char *folder = getcwd(NULL, 0);
     pp_writer_inform(writer, "hostname", system.nodename);
@@ -48,11 +48,12 @@ static bool open_files(pp_writer_t *writer)
     writer->cycles = writer->config.cycle_counter && pp_cycles_are_trusted();
     pp_reading_t start = pp_read_clocks(writer->cycles);
     writer->start = start.monotonic;
-    writer->packer = pp_packer_new(false);
-    writer->body = malloc(PP_PACK_BOUND);
-    if (!writer->packer || !writer->body) {
-        pp_fault(&writer->fault, ENOMEM, "cannot start a trace: %m; nothing is recorded");
-        return false;
+    while (writer->nb_lanes < writer->config.io_threads) {
+        unsigned number = writer->nb_lanes++;
+        if (!pp_lane_make(&writer->lanes[number], writer, number)) {
+            pp_fault(&writer->fault, ENOMEM, "cannot start a trace: %m; nothing is recorded");
+            return false;
+        }
     }
     pp_output_t *output = &writer->output;
     if (!pp_output_open(output, &writer->config, &writer->fault))
@@ -76,7 +77,8 @@ int pp_writer_open(uint64_t serial, pp_writer_t **result)
         return pp_fail(ENOMEM, "cannot start a trace: %s", pp_strerror(ENOMEM));
     }
     writer->serial = serial;
-    pthread_mutex_init(&writer->draining, NULL);
+    pthread_mutex_init(&writer->writing, NULL);
+    pthread_mutex_init(&writer->watching, NULL);
     pp_config_read(&writer->config);
     if (writer->config.filename[0] && open_files(writer)) {
         *result = writer;

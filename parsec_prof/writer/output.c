@@ -1,16 +1,11 @@
-/* Deflates, frames and writes blocks. */
+/* Frames and writes blocks. */
 #include "parsec_prof/writer/output.h"
 
-#include "parsec_prof/format/pack.h"
 #include "parsec_prof/util/atomic.h"
 #include "parsec_prof/util/clock.h"
 
-#include <stdlib.h>
 #include <sys/random.h>
 #include <unistd.h>
-
-/* Smaller bodies gain less than deflate's tables take. */
-enum { MIN_DEFLATED = 128 };
 
 static uint64_t make_nonce(void)
 {
@@ -32,14 +27,7 @@ bool pp_output_open(pp_output_t *output, const pp_config_t *config, pp_fault_t *
     *output = (pp_output_t){.fault = fault,
                             .file.fd = -1,
                             .preamble = {.version = PP_FORMAT_VERSION, .nonce = make_nonce()}};
-    int error = 0;
-    if (config->compression != PP_COMPRESSION_OFF) {
-        output->deflater = pp_deflater_new();
-        output->deflated = malloc(PP_PACK_BOUND);
-        error = output->deflater && output->deflated ? 0 : ENOMEM;
-    }
-    if (!error)
-        error = pp_claim(config, &output->file, output->path);
+    int error = pp_claim(config, &output->file, output->path);
     if (error) {
         pp_fault(fault, error, "cannot create %s: %m; nothing is recorded (see profile_filename)",
                  output->path[0] ? output->path : config->filename);
@@ -66,26 +54,9 @@ void pp_output_close(pp_output_t *output)
         pp_fault(output->fault, error, "cannot close %s: %m; its end may be missing", output->path);
 }
 
-void pp_output_free(pp_output_t *output)
-{
-    if (output->deflater)
-        pp_deflater_free(output->deflater);
-    free(output->deflated);
-}
-
-bool pp_output_block(pp_output_t *output, pp_block_t *block, const uint8_t *body, bool deflate)
+bool pp_output_block(pp_output_t *output, pp_block_t *block, const uint8_t *body)
 {
     block->sequence = output->blocks;
-    block->stored_size = block->size;
-    if (deflate && output->deflater && block->size >= MIN_DEFLATED) {
-        size_t worthwhile = block->size < PP_PACK_BOUND ? block->size - 1 : PP_PACK_BOUND;
-        size_t size = pp_deflate(output->deflater, body, block->size, output->deflated, worthwhile);
-        if (size > 0) {
-            block->codec = PP_CODEC_ZLIB;
-            block->stored_size = size;
-            body = output->deflated;
-        }
-    }
     uint8_t frame[PP_PREAMBLE_SIZE + PP_BLOCK_HEADER_SIZE];
     size_t frame_size = output->size == 0 ? PP_PREAMBLE_SIZE : 0;
     if (frame_size > 0)

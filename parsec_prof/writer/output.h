@@ -3,7 +3,6 @@
 #define PP_WRITER_OUTPUT_H
 
 #include "parsec_prof/format/block.h"
-#include "parsec_prof/format/codec.h"
 #include "parsec_prof/writer/claim.h"
 #include "parsec_prof/writer/fault.h"
 
@@ -13,19 +12,15 @@ typedef struct {
     pp_preamble_t preamble;
     bool is_noted; /* the file has the preamble as it now is; that write can fail too */
     uint64_t size, blocks;
-    pp_deflater_t *deflater; /* NULL if compression is off */
-    uint8_t *deflated;
     char path[PP_TRACE_PATH_SIZE];
 } pp_output_t;
 
 /* False after a fault, and then there is nothing to close. */
 bool pp_output_open(pp_output_t *output, const pp_config_t *config, pp_fault_t *fault);
 void pp_output_close(pp_output_t *output);
-/* Also after a failure to open. Apart from closing, which exit() can do in a signal handler. */
-void pp_output_free(pp_output_t *output);
 
-/* Writes a block whole, or not at all. It sets the header's sequence, codec and stored size. */
-bool pp_output_block(pp_output_t *output, pp_block_t *block, const uint8_t *body, bool deflate);
+/* Writes a block whole, or not at all. It sets the header's sequence. */
+bool pp_output_block(pp_output_t *output, pp_block_t *block, const uint8_t *body);
 
 /* If a write has ever failed, says in the preamble what that has cost. */
 void pp_output_note(pp_output_t *output, uint64_t dropped, bool closed);

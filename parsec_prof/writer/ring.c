@@ -28,8 +28,11 @@ static pp_ring_t *make_ring(pp_writer_t *writer)
         pp_live_unmap(shared, pp_ring_bytes(chunk_words));
         return NULL;
     }
-    *ring =
-        (pp_ring_t){.shared = shared, .chunk_words = chunk_words, .next = writer->rings, .cpu = -1};
+    *ring = (pp_ring_t){.shared = shared,
+                        .chunk_words = chunk_words,
+                        .lane = pp_lane_choose(writer),
+                        .next = writer->rings,
+                        .cpu = -1};
     pp_release(&writer->rings, ring); /* to the drain */
     return ring;
 }
@@ -83,15 +86,15 @@ bool pp_ring_has_room(const pp_ring_t *ring)
     return backlog(ring) < PP_RING_CHUNKS;
 }
 
-void pp_ring_wait(pp_writer_t *writer, pp_ring_t *ring)
+void pp_ring_wait(pp_ring_t *ring)
 {
-    pp_writer_wake(writer);
+    pp_lane_wake(ring->lane);
     pp_swap(&ring->waiting, 1);
     if (!pp_ring_has_room(ring))
         pp_wait(&ring->waiting, 1, 10 * PP_MILLISECOND);
 }
 
-uint64_t *pp_ring_advance(pp_writer_t *writer, pp_ring_t *ring, uint32_t stream)
+uint64_t *pp_ring_advance(pp_ring_t *ring, uint32_t stream)
 {
     uint64_t produced = ring->shared[PP_RING_PRODUCED], sealed = backlog(ring);
     uint64_t *chunk = pp_ring_chunk(ring, produced);
@@ -103,9 +106,9 @@ uint64_t *pp_ring_advance(pp_writer_t *writer, pp_ring_t *ring, uint32_t stream)
     bool has_moved = cpu != pp_peek(&ring->cpu);
     pp_poke(&ring->cpu, cpu);
     if (sealed >= HURRY_BACKLOG)
-        pp_poke(&writer->hurry, true);
+        pp_poke(&ring->lane->hurry, true);
     if (sealed >= WAKE_BACKLOG || has_moved)
-        pp_writer_wake(writer);
+        pp_lane_wake(ring->lane);
     return chunk;
 }
 

@@ -8,7 +8,7 @@
  *   3. waits until PRODUCED - CONSUMED < 8;
  *   4. empties the next chunk's USED, and stores its own stream there;
  *   5. adds one to PRODUCED, which seals the old chunk and opens the new.
- * The drain, usually on the I/O thread:
+ * The drain, usually on the thread of the ring's lane:
  *   6. reads PRODUCED, then the USED of chunk number CONSUMED;
  *   7. writes the log, then a block of the records that are new, with their position in the ring;
  *   8. if that chunk was sealed, adds one to CONSUMED.
@@ -23,10 +23,12 @@
 #include "parsec_prof/format/pack.h"
 
 typedef struct pp_writer pp_writer_t;
+typedef struct pp_lane pp_lane_t;
 
 typedef struct pp_ring {
     uint64_t *shared; /* its area of the .live file */
     size_t chunk_words;
+    pp_lane_t *lane;
     struct pp_ring *next, *next_free;
     int cpu;          /* where its writer last ran, or -1 */
     uint32_t waiting; /* 1 while the writer waits for room */
@@ -57,9 +59,9 @@ void pp_ring_give_back(pp_writer_t *writer, pp_ring_t *ring);
 /* The rest is for the writer of the ring's stream. */
 bool pp_ring_has_room(const pp_ring_t *ring);
 /* Waits a short while for room. */
-void pp_ring_wait(pp_writer_t *writer, pp_ring_t *ring);
+void pp_ring_wait(pp_ring_t *ring);
 /* Opens the next chunk, for which there must be room. */
-uint64_t *pp_ring_advance(pp_writer_t *writer, pp_ring_t *ring, uint32_t stream);
+uint64_t *pp_ring_advance(pp_ring_t *ring, uint32_t stream);
 /* Counts a dropped event. A signal handler may call this while it interrupts the writer. */
 void pp_ring_lose(pp_ring_t *ring, pp_cause_t cause);
 

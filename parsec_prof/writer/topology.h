@@ -13,5 +13,8 @@ void pp_topology_wait(void);
 
 /* Adds to a set of hardware threads those that share their cores, as far as is known yet. */
 void pp_topology_add_siblings(cpu_set_t *cpus);
+/* Keeps the CPUs of one of `count` shares of the NUMA nodes that a set has, as far as those are
+ * known yet. Several shares have the same node if there are more shares than nodes. */
+void pp_topology_keep_share(cpu_set_t *cpus, unsigned share, unsigned count);
 
 #endif

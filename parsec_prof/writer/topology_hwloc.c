@@ -16,26 +16,30 @@ enum { MAX_WAIT_MS = 3000 };
 
 static struct {
     uint32_t state;
-    char *xml;                  /* under PP_LOCK_DEFINITIONS */
-    int16_t cores[CPU_SETSIZE]; /* of each CPU: the first CPU of its core */
-    int nb_cpus;                /* 0 until `cores` is whole */
+    char *xml; /* under PP_LOCK_DEFINITIONS */
+    /* Of each CPU, the first CPU of its core and of its NUMA node: */
+    int16_t cores[CPU_SETSIZE], nodes[CPU_SETSIZE];
+    int nb_cpus; /* 0 until those are whole */
 } machine;
 
-static void note_cores(hwloc_topology_t topology)
+static void note_firsts(hwloc_topology_t topology, hwloc_obj_type_t type, int16_t *firsts)
 {
-    int nb_cpus = 0;
+    for (hwloc_obj_t part = NULL; (part = hwloc_get_next_obj_by_type(topology, type, part));) {
+        int first = hwloc_bitmap_first(part->cpuset);
+        for (int cpu = first; cpu >= 0 && cpu < CPU_SETSIZE;
+             cpu = hwloc_bitmap_next(part->cpuset, cpu))
+            firsts[cpu] = (int16_t)first;
+    }
+}
+
+static void note_cpus(hwloc_topology_t topology)
+{
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
         machine.cores[cpu] = (int16_t)cpu;
-    for (hwloc_obj_t core = NULL;
-         (core = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_CORE, core));) {
-        int first = hwloc_bitmap_first(core->cpuset);
-        for (int cpu = first; cpu >= 0 && cpu < CPU_SETSIZE;
-             cpu = hwloc_bitmap_next(core->cpuset, cpu)) {
-            machine.cores[cpu] = (int16_t)first;
-            nb_cpus = cpu >= nb_cpus ? cpu + 1 : nb_cpus;
-        }
-    }
-    pp_release(&machine.nb_cpus, nb_cpus); /* publishes `cores` */
+    note_firsts(topology, HWLOC_OBJ_CORE, machine.cores);
+    note_firsts(topology, HWLOC_OBJ_NUMANODE, machine.nodes);
+    int count = hwloc_bitmap_last(hwloc_topology_get_topology_cpuset(topology)) + 1;
+    pp_release(&machine.nb_cpus, count < CPU_SETSIZE ? count : CPU_SETSIZE); /* publishes both */
 }
 
 static char *describe(void)
@@ -48,7 +52,7 @@ static char *describe(void)
     char *exported, *xml = NULL;
     int length;
     if (hwloc_topology_load(topology) == 0) {
-        note_cores(topology);
+        note_cpus(topology);
         if (hwloc_topology_export_xmlbuffer(topology, &exported, &length, 0) == 0) {
             xml = strndup(exported, PARSEC_PROF_MAX_INFORMATION);
             hwloc_free_xmlbuffer(topology, exported);
@@ -120,4 +124,26 @@ void pp_topology_add_siblings(cpu_set_t *cpus)
     for (int cpu = 0; cpu < nb_cpus; cpu++)
         if (CPU_ISSET(machine.cores[cpu], &cores))
             CPU_SET(cpu, cpus);
+}
+
+void pp_topology_keep_share(cpu_set_t *cpus, unsigned share, unsigned count)
+{
+    int nb_cpus = count > 1 ? pp_acquire(&machine.nb_cpus) : 0; /* for `nodes` */
+    cpu_set_t nodes;
+    CPU_ZERO(&nodes);
+    for (int cpu = 0; cpu < nb_cpus; cpu++)
+        if (CPU_ISSET(cpu, cpus))
+            CPU_SET(machine.nodes[cpu], &nodes);
+    unsigned nb_nodes = CPU_COUNT(&nodes), index = 0;
+    /* Nodes that are numbered alike are mostly near, so a share takes a series of them. */
+    for (int node = 0; node < nb_cpus; node++) {
+        if (!CPU_ISSET(node, &nodes))
+            continue;
+        if (count > nb_nodes ? share % nb_nodes != index : index * count / nb_nodes != share)
+            CPU_CLR(node, &nodes);
+        index++;
+    }
+    for (int cpu = 0; cpu < nb_cpus; cpu++)
+        if (!CPU_ISSET(machine.nodes[cpu], &nodes))
+            CPU_CLR(cpu, cpus);
 }

@@ -1,16 +1,15 @@
-/* One trace being written: its files, its log, its rings and its I/O thread. */
+/* One trace being written: its files, its log, its rings and its lanes. */
 #ifndef PP_WRITER_WRITER_H
 #define PP_WRITER_WRITER_H
 
 #include "parsec_prof/util/clock.h"
 #include "parsec_prof/util/thread.h"
-#include "parsec_prof/writer/log.h"
+#include "parsec_prof/writer/lane.h"
 #include "parsec_prof/writer/output.h"
-#include "parsec_prof/writer/ring.h"
 
 #include <sched.h>
 
-/* Called by the drain: with the records of each full chunk, and before each flush. */
+/* Called by the drain, under `watching`: with the records of full chunks, and before flushes. */
 typedef struct {
     void (*chunk)(pp_writer_t *writer, const pp_ring_t *ring, const uint64_t *at,
                   const uint64_t *end);
@@ -33,23 +32,19 @@ struct pp_writer {
     uint32_t nb_streams;
     uint64_t lost[PP_RING_CAUSES]; /* by streams that have given their rings back */
 
-    /* Under `draining`: */
-    pthread_mutex_t draining;
+    /* A lane takes these after its own lock. It only tries the second. */
+    pthread_mutex_t writing, watching;
+    /* Under `writing`: */
     pp_output_t output;
-    pp_packer_t *packer;
-    uint8_t *body;
     pp_log_cursor_t log_written;
-    uint64_t written, failed;           /* events */
-    uint64_t start, next_reading, calm; /* monotonic times; deflating resumes at `calm` */
-    bool closed;
 
-    /* Between the I/O thread and the others: */
-    pthread_t thread;
-    bool has_thread, stop, hurry;
-    uint32_t bell;
-    unsigned queued; /* threads that wait for `draining` */
+    /* Shared by the lanes: */
+    uint64_t written, failed;     /* events */
+    uint64_t start, next_reading; /* monotonic times */
     cpu_set_t allowed;
-    uint64_t thread_cpu_time;
+    bool has_threads, stop;
+    unsigned nb_lanes;
+    pp_lane_t lanes[PP_MAX_IO_THREADS];
 };
 
 /* The current trace, or NULL. It is read under PP_LOCK_TRACE or PP_LOCK_DEFINITIONS, or on a busy
@@ -60,7 +55,7 @@ extern pp_writer_t *pp_writer __attribute__((visibility("hidden")));
 
 /* Makes the files. *result is NULL if that fails, or if the parameters ask for no trace. */
 int pp_writer_open(uint64_t serial, pp_writer_t **result);
-/* Completes the trace, once no stream records any more and the I/O thread has stopped. */
+/* Completes the trace, once no stream records any more and the I/O threads have stopped. */
 int pp_writer_close(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t *stats);
 void pp_writer_free(pp_writer_t *writer);
 /* In a forked child: lets go of the parent's files. */
@@ -87,18 +82,18 @@ typedef enum {
     PP_DRAIN_LAST /* all, and what cannot be written now is dropped */
 } pp_drain_t;
 
-/* Moves records from the rings to the file. Any thread can. False if a write failed. */
+/* Moves records from the rings to the file, those of all lanes or of one. Any thread can. False if
+ * a write failed. */
 bool pp_drain(pp_writer_t *writer, pp_drain_t extent);
-/* Whether this thread is in pp_drain(). */
+bool pp_drain_lane(pp_lane_t *lane, pp_drain_t extent);
+/* Whether this thread is in either. */
 bool pp_is_draining(void);
-/* Writes the log from the cursor on. The caller holds `draining`, or is the writer's only user. */
-bool pp_drain_log(pp_writer_t *writer, pp_log_cursor_t *cursor, bool deflate);
 
 /* ---- io_thread.c ---- */
 
 void pp_writer_start(pp_writer_t *writer);
 void pp_writer_stop(pp_writer_t *writer);
 /* Has sealed chunks written: soon, or without an I/O thread at once. */
-void pp_writer_wake(pp_writer_t *writer);
+void pp_lane_wake(pp_lane_t *lane);
 
 #endif

@@ -24,7 +24,7 @@ static void defaults(void **state)
     assert_int_equal(config.keep, 2);
     assert_int_equal(config.ring_size, 1 << 20);
     assert_int_equal(config.flush_period, 1000000000);
-    assert_int_equal(config.io_core, PP_IO_CORE_AUTO);
+    assert_int_equal(config.io_cores[0], PP_IO_CORE_AUTO);
     assert_true(config.cycle_counter);
 }
 
@@ -43,8 +43,12 @@ static void good_values(void **state)
     assert_int_equal(with("profile_buffer_size", "8193")->ring_size, 16384);
     assert_int_equal(with("profile_buffer_size", "1G")->ring_size, 1 << 30);
     assert_int_equal(with("profile_flush_period", "2.5ms")->flush_period, 2500000);
-    assert_int_equal(with("profile_io_core", "any")->io_core, PP_IO_CORE_ANY);
-    assert_int_equal(with("profile_io_core", "3")->io_core, 3);
+    assert_int_equal(with("profile_io_core", "any")->io_cores[9], PP_IO_CORE_ANY);
+    assert_memory_equal(with("profile_io_core", "3")->io_cores, ((int[]){3, 3}), 2 * sizeof(int));
+    assert_memory_equal(with("profile_io_core", "7,2-3")->io_cores, ((int[]){2, 3, 7, 2}),
+                        4 * sizeof(int));
+    assert_int_equal(with("profile_io_threads", "64")->io_threads, 64);
+    assert_int_equal(with("profile_topology", "off")->topology, PP_TOPOLOGY_OFF);
     assert_false(with("profile_clock", "monotonic")->cycle_counter);
 }
 
@@ -97,6 +101,9 @@ static void a_bad_value_gets_one_warning_and_the_default(void **state)
         {"profile_flush_period", "5", "with its unit"},
         {"profile_flush_period", "-1s", "1ms to 24h"},
         {"profile_io_core", "-1", "auto, any or"},
+        {"profile_io_threads", "0", "1 to 64"},
+        {"profile_io_threads", "65", "1 to 64"},
+        {"profile_topology", "on", "auto, start or off"},
         {"profile_clock", "tsc", "auto or monotonic"},
     };
     pp_config_t clean;

@@ -6,6 +6,7 @@ from pathlib import Path
 import h5py
 import pytest
 
+import native
 from converted import convert, each_pandas, needs_prof2h5, rows, with_pandas
 from harness import ROOT, run
 from reading import dump
@@ -50,6 +51,15 @@ def test_the_traces_have_what_the_program_recorded():
     assert [error["id"] for error in items["error"] if "id" in error] == [1000]
     Path("golden-1.prof.live").unlink()
     assert len(dump(*TRACES, status=3)["span"]) < 64
+
+
+def test_the_flood_has_its_spans_until_it_was_throttled():
+    assert any(block.kind == native.EVENTS and block.records > 500 and block.size < 2 * block.records
+               for block in native.blocks(Path("flood-0.prof").read_bytes()))
+    items = dump("flood-0.prof")
+    assert [span["id"] for span in items["span"]] == list(range(len(items["span"])))
+    assert len(items["span"]) > 250
+    assert [gap["count"] for gap in items["gap"] if gap["cause"] == "throttled"] == [10]
 
 
 @each_pandas

@@ -21,7 +21,7 @@ static void read_as_every_parameter(pp_slice_t text)
             REQUIRE(pp_param_read(pp_param_at(i), "", &config));
     free(value);
     REQUIRE(config.ring_size >= 8192 && __builtin_popcountll(config.ring_size) == 1);
-    REQUIRE(config.flush_period > 0 && config.io_core >= PP_IO_CORE_ANY);
+    REQUIRE(config.flush_period > 0 && config.io_cores[0] >= PP_IO_CORE_ANY);
     REQUIRE(strlen(config.filename) < sizeof config.filename);
     REQUIRE(!config.traced_ranks[0] || pp_list_has(config.traced_ranks, 7) >= 0);
 }

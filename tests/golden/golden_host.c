@@ -1,4 +1,5 @@
-/* Records a little of everything that the format can hold. Usage: golden_host RANK finish|kill */
+/* Records a little of everything that the format can hold. Usage: golden_host RANK
+ * finish|kill|flood */
 #include <parsec_prof.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -63,11 +64,31 @@ static void record_the_rest(int task)
     parsec_prof_emit(NULL, task, 2, 0, NULL, PARSEC_PROF_END);
 }
 
+/* Enough spans in turn for their order to have a period, and then for the budget to throttle them.
+ */
+static void record_a_flood(void)
+{
+    int tick = parsec_prof_type("tick", PARSEC_PROF_ROLE_REGION, NULL);
+    parsec_prof_stream_t *stream = parsec_prof_stream_open("flood", PARSEC_PROF_STREAM_WORKER, 0);
+    for (uint64_t id = 0, skipped = 0; skipped < 10; id++) {
+        parsec_prof_span_t span = parsec_prof_begin(stream, tick, 3, id, NULL);
+        skipped += parsec_prof_end(stream, span, NULL) == PARSEC_PROF_SKIPPED;
+    }
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 3)
         return 2;
     int rank = (int)strtol(argv[1], NULL, 10);
+    if (strcmp(argv[2], "flood") == 0) {
+        parsec_prof_param_set_default("profile_filename", "flood");
+        parsec_prof_param_set_default("profile_buffer_size", "32K");
+        parsec_prof_param_set_default("profile_budget", "0.01%");
+        parsec_prof_init();
+        record_a_flood();
+        return parsec_prof_fini() < 0;
+    }
     parsec_prof_set_rank(rank, 2, "golden");
     parsec_prof_param_set_default("profile_filename", "golden");
     parsec_prof_param_set_default("profile_buffer_size", "8K");

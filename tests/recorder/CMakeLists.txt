@@ -1,7 +1,8 @@
 add_library(recorder_support OBJECT support.c)
 target_link_libraries(recorder_support PUBLIC dbpreader_lib PkgConfig::CMOCKA)
+target_compile_definitions(recorder_support PUBLIC WITH_HWLOC=$<BOOL:${HWLOC_FOUND}>)
 
-foreach(name dictionary files host kill life loss records signals threads)
+foreach(name dictionary files host io_threads kill life loss records signals threads topology)
   parsec_prof_unit_test(recorder_${name} SOURCES test_${name}.c
                         LIBRARIES recorder_support parsec_prof)
 endforeach()
@@ -20,7 +21,7 @@ set_source_files_properties(inject.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=th
 foreach(name faults machine)
   parsec_prof_unit_test(recorder_${name} SOURCES test_${name}.c inject.c
                         LIBRARIES recorder_support parsec_prof_static)
-  foreach(call calloc clock_gettime close fcntl fstat ftruncate getcwd getrandom madvise malloc mmap
+  foreach(call aligned_alloc calloc clock_gettime close fcntl fstat ftruncate getcwd getrandom madvise malloc mmap
                open posix_fallocate pthread_create pthread_key_create pwritev rename
                sched_setaffinity statfs strdup unlink)
     target_link_options(recorder_${name} PRIVATE LINKER:--wrap=${call})

@@ -38,6 +38,7 @@ static bool fails(const char *name, int typical)
 
 /* clang-format off */
 FAILING(void *, malloc, (size_t size), (size), NULL, ENOMEM)
+FAILING(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size), NULL, ENOMEM)
 FAILING(void *, calloc, (size_t count, size_t size), (count, size), NULL, ENOMEM)
 FAILING(char *, strdup, (const char *text), (text), NULL, ENOMEM)
 FAILING(char *, getcwd, (char *path, size_t size), (path, size), NULL, ENOENT)

@@ -143,7 +143,8 @@ static void compression_follows_its_parameter(void **state)
     for (int on = 0; on < 2; on++) {
         set("profile_compression", on ? "on" : "off");
         start_trace();
-        record_spans(plain_type("task"), 0, 100000);
+        for (uint64_t i = 0; i < 100000; i++) /* steps that repeat, but that packing leaves */
+            record_spans(plain_type("task"), i * i % 101 * 1000, 1);
         assert_int_equal(finish_trace()->counts[DBP_ITEM_SPAN], 100000);
         sizes[on] = size_of(TRACE);
     }

@@ -57,6 +57,7 @@ static void end_the_main_thread_first(void)
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 30}, NULL);
     set("profile_buffer_size", "8K");
     set("profile_flush_period", "1h");
+    set("profile_io_threads", "3");
     start_trace();
     atexit(record_much);
     pthread_t thread;

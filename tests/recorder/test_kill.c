@@ -108,6 +108,7 @@ static void no_event_is_lost_doubled_or_invented(void **state)
         bool may_drop = random_below(&seed, 4) == 0;
         set("profile_overflow", may_drop ? "drop" : "block");
         set("profile_buffer_size", sizes[random_below(&seed, 3)]);
+        set("profile_io_threads", random_below(&seed, 2) ? "1" : "3");
         set("profile_flush_period", periods[random_below(&seed, 2)]);
         memset(progress, 0, bytes);
         in_child(record_and_die);

@@ -1,10 +1,7 @@
-/* The host's threads, and ours. */
+/* The host's threads. */
 #include "tests/recorder/support.h"
 
 #include <errno.h>
-#include <glob.h>
-#include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -109,60 +106,6 @@ static void a_cancelled_thread_leaves_no_lock_held(void **state)
     assert_true(trace->is_whole && trace->counts[DBP_ITEM_SPAN] % 500 == 0);
 }
 
-static bool get_io_cpus(cpu_set_t *cpus)
-{
-    glob_t names;
-    bool found = false;
-    glob("/proc/self/task/*/comm", 0, NULL, &names);
-    for (size_t i = 0; i < names.gl_pathc && !found; i++) {
-        char name[32] = "";
-        FILE *file = fopen(names.gl_pathv[i], "r");
-        pid_t thread = (pid_t)strtol(names.gl_pathv[i] + strlen("/proc/self/task/"), NULL, 10);
-        found = file && fgets(name, sizeof name, file) && strcmp(name, "parsec_prof-io\n") == 0 &&
-                sched_getaffinity(thread, sizeof *cpus, cpus) == 0;
-        if (file)
-            fclose(file);
-    }
-    globfree(&names);
-    return found;
-}
-
-/* Binds this thread to a CPU, records, and waits for the I/O thread to keep off it or go to it. */
-static void check_placement(int cpu, bool is_shared)
-{
-    cpu_set_t all, one, io;
-    sched_getaffinity(0, sizeof all, &all);
-    if (CPU_COUNT(&all) < 2)
-        skip();
-    CPU_ZERO(&one);
-    CPU_SET(cpu, &one);
-    sched_setaffinity(0, sizeof one, &one);
-    start_trace();
-    record_three(NULL);
-    bool is_placed = false;
-    for (int waited = 0; waited < 20000 && !is_placed; waited++, usleep(1000))
-        is_placed = get_io_cpus(&io) && (is_shared ? CPU_EQUAL(&io, &one) : !CPU_ISSET(cpu, &io));
-    parsec_prof_fini();
-    sched_setaffinity(0, sizeof all, &all);
-    assert_true(is_placed);
-}
-
-static void the_io_thread_keeps_off_a_workers_core(void **state)
-{
-    (void)state;
-    check_placement(sched_getcpu(), false);
-}
-
-static void the_host_can_choose_the_io_threads_core(void **state)
-{
-    (void)state;
-    int cpu = sched_getcpu();
-    char text[16];
-    snprintf(text, sizeof text, "%d", cpu);
-    set("profile_io_core", text);
-    check_placement(cpu, true);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -171,8 +114,6 @@ int main(void)
         RECORDER_TEST(five_hundred_and_twelve_threads_record_at_once),
         RECORDER_TEST(a_stream_past_the_limit_is_refused),
         RECORDER_TEST(a_cancelled_thread_leaves_no_lock_held),
-        RECORDER_TEST(the_io_thread_keeps_off_a_workers_core),
-        RECORDER_TEST(the_host_can_choose_the_io_threads_core),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* Sorts a stream whose times came in any order. Its blocks are opened by their earliest times, so
  * only those that overlap are held at once. */
+#include "parsec_prof/containers/heap.h"
 #include "tools/dbpreader/native/scan.h"
 
 typedef struct {
@@ -37,20 +38,6 @@ static bool is_before(const sorted_t *a, const sorted_t *b)
     return next_time(a) != next_time(b) ? next_time(a) < next_time(b) : a->sequence < b->sequence;
 }
 
-/* Puts `block` where it belongs in a heap that has a hole at `at`. */
-static void settle(sorted_t **heap, size_t count, size_t at, sorted_t *block)
-{
-    for (; at > 0 && is_before(block, heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && is_before(heap[child + 1], heap[child]);
-        if (!is_before(heap[child], block))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = block;
-}
-
 static void free_sorted(sorted_t *block)
 {
     if (block)
@@ -79,7 +66,7 @@ static int open_block(scan_t *scan, uint32_t stream, native_unordered_t *unorder
         block->entries[i].position = i;
     }
     qsort(block->entries, block->count, sizeof *block->entries, compare_entries);
-    settle(unordered->heap.items, unordered->heap.count, unordered->heap.count - 1, block);
+    PP_HEAP_RAISE(unordered->heap.items, unordered->heap.count - 1, block, is_before);
     return 0;
 }
 
@@ -110,7 +97,7 @@ int native_read_unordered(scan_t *scan, uint32_t stream)
             unordered->spent = top;
             top = heap[--unordered->heap.count];
         }
-        settle(heap, unordered->heap.count, 0, top);
+        PP_HEAP_SINK(heap, unordered->heap.count, 0, top, is_before);
     }
     return count;
 }
