@@ -42,7 +42,7 @@ def test_a_killed_run_gives_the_tables_of_a_native_one(tmp_path_factory, monkeyp
 
 
 def test_the_aarch64_reader_reads_the_golden_traces():
-    traces = sorted(ROOT.glob("tests/golden/1/*.prof"))
+    traces = sorted(ROOT.glob("tests/golden/1/golden-*.prof"))
     native = run("dbpreader", "dump", *traces, status=3).stdout
     assert len(native.splitlines()) > 100
     assert emulated("dbpreader", "dump", *traces, status=3).stdout == native
