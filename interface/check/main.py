@@ -9,9 +9,9 @@ from pathlib import Path
 import bindings
 import facts
 import headers
+import outputs
 import programs
 import symbols
-import tables
 from compare import Rules, compare
 
 
@@ -44,11 +44,11 @@ def read(installation: facts.Installation) -> tuple[facts.Interface, list[str]]:
     present = {
         "bindings": bindings.read(installation),
         "headers": headers.read(installation),
-        "json": tables.read_json(installation),
+        "json": outputs.read_json(installation),
         "parameters": programs.read_parameters(installation),
         "programs": programs.read(installation),
         "symbols": symbols.to_record(installation, libraries),
-        "tables": tables.read_hdf5(installation),
+        "tables": outputs.read_hdf5(installation),
     }
     return present, list(symbols.faults(libraries, present["headers"]))
 
