@@ -55,8 +55,8 @@ def test_the_traces_have_what_the_program_recorded():
 
 def test_the_flood_has_its_spans_until_it_was_throttled():
     assert any(block.kind == native.EVENTS and block.records > 500 and block.size < 2 * block.records
-               for block in native.blocks(Path("flood-0.prof").read_bytes()))
-    items = dump("flood-0.prof")
+               for block in native.blocks(Path("flood/flood-0.prof").read_bytes()))
+    items = dump("flood/flood-0.prof")
     assert [span["id"] for span in items["span"]] == list(range(len(items["span"])))
     assert len(items["span"]) > 250
     assert [gap["count"] for gap in items["gap"] if gap["cause"] == "throttled"] == [10]

@@ -82,7 +82,7 @@ int main(int argc, char **argv)
         return 2;
     int rank = (int)strtol(argv[1], NULL, 10);
     if (strcmp(argv[2], "flood") == 0) {
-        parsec_prof_param_set_default("profile_filename", "flood");
+        parsec_prof_param_set_default("profile_filename", "flood/flood");
         parsec_prof_param_set_default("profile_buffer_size", "32K");
         parsec_prof_param_set_default("profile_budget", "0.01%");
         parsec_prof_init();
