@@ -2,13 +2,14 @@
 #include "parsec_prof/containers/map.h"
 
 #include "parsec_prof/containers/huge.h"
+#include "parsec_prof/util/hash.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
-    unsigned __int128 product = (unsigned __int128)(hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+    unsigned __int128 product = (unsigned __int128)(hash ^ word) * PP_HASH_FACTOR;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 

@@ -1,6 +1,7 @@
 /* Borrows the C++ library's demangler, which C programs load only when they meet a C++ symbol. */
 #include "parsec_prof/symbols/demangle.h"
 
+#include "parsec_prof/containers/map.h"
 #include "parsec_prof/util/atomic.h"
 
 #include <dlfcn.h>
@@ -38,9 +39,7 @@ static void shorten(char *name)
     enum { ENDING = sizeof "...#12345678" };
     if (strlen(name) <= PARSEC_PROF_MAX_NAME)
         return;
-    uint32_t hash = 0;
-    for (const char *at = name; *at; at++)
-        hash = hash * 16777619 ^ (unsigned char)*at;
+    uint32_t hash = (uint32_t)pp_hash(name, strlen(name));
     snprintf(name + PARSEC_PROF_MAX_NAME + 1 - ENDING, ENDING, "...#%08x", (unsigned)hash);
 }
 

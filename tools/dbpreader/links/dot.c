@@ -10,7 +10,7 @@
 
 enum { DOT_MEMORY = 4 << 20, NAME_WORDS = 2, MALFORMED = 1 };
 
-/* 128 bits of hash stand for a name. */
+/* Two hashes, of 96 bits in all, stand for a name. */
 typedef struct {
     int64_t words[NAME_WORDS];
 } name_t;
@@ -39,9 +39,7 @@ static const dbp_task_t no_task = {.row = -1, .time = -1, .rank = -1, .taskpool 
 
 static name_t name_of(const dot_tokens_t *tokens)
 {
-    uint64_t second = UINT64_C(0xCBF29CE484222325); /* FNV-1a */
-    for (size_t i = 0; i < tokens->length; i++)
-        second = (second ^ (unsigned char)tokens->text[i]) * UINT64_C(0x100000001B3);
+    uint64_t second = crc32_z(0, (const Bytef *)tokens->text, tokens->length);
     return (name_t){{(int64_t)pp_hash(tokens->text, tokens->length), (int64_t)second}};
 }
 
