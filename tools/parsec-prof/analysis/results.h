@@ -235,6 +235,9 @@ static inline int64_t busy_time(const int64_t time[static NB_STATES])
 /* The region after `index` when the tree is read from top to bottom, or NONE. */
 uint32_t region_after(const analysis_t *analysis, uint32_t index);
 
+/* Types without a role count as tasks in a run that defines none. */
+parsec_prof_role_t role_of_roleless(const dbp_run_t *run);
+
 /* Whether a pattern of the options means this type: by its name, or by what follows its "::". */
 bool type_matches(const dbp_type_t *type, const char *pattern);
 

@@ -22,6 +22,15 @@ bool type_matches(const dbp_type_t *type, const char *pattern)
            (prefix_end && !fnmatch(pattern, prefix_end + 2, 0));
 }
 
+parsec_prof_role_t role_of_roleless(const dbp_run_t *run)
+{
+    const dbp_type_t *type;
+    for (size_t i = 0; (type = dbp_run_type(run, i)); i++)
+        if (type->role == PARSEC_PROF_ROLE_TASK)
+            return PARSEC_PROF_ROLE_NONE;
+    return PARSEC_PROF_ROLE_TASK;
+}
+
 /* The last match wins, so that a class can be excepted from a glob. */
 static double factor_for(const dbp_type_t *type, const analysis_factor_t *factors, size_t count)
 {
@@ -40,11 +49,8 @@ void tally_begin(analysis_t *analysis)
     tally->first_task = INT64_MAX;
     analysis->nb_counters = dbp_run_nb_counters(analysis->run);
 
-    parsec_prof_role_t default_role = PARSEC_PROF_ROLE_TASK;
+    parsec_prof_role_t default_role = role_of_roleless(analysis->run);
     const dbp_type_t *type;
-    for (size_t i = 0; (type = dbp_run_type(analysis->run, i)); i++)
-        if (type->role == PARSEC_PROF_ROLE_TASK)
-            default_role = PARSEC_PROF_ROLE_NONE;
     for (size_t i = 0; (type = dbp_run_type(analysis->run, i)); i++) {
         type_figures_t figures = {
             .type = type,

@@ -100,6 +100,9 @@ static bool write_output(export_t *export, const export_format_t *format, const 
     FILE *out = pp_output_stream(&export->output);
     if (!out || !export_define(export) || !store_fill(export))
         return false;
+    if (!export->nb_spans && !export->nb_marks && !export->nb_samples)
+        pp_complain("note: the trace has no finished span, mark or sample that the selection "
+                    "keeps; `dbpreader info` gives its times and types");
     format->write(export, out);
     pp_progress_end();
     return !export->failed && pp_output_commit(&export->output) == 0;

@@ -5,7 +5,6 @@
 #include "tools/parsec-prof/report/request.h"
 
 #include <glob.h>
-#include <unistd.h>
 
 typedef struct {
     dbp_inputs_t *inputs;
@@ -20,11 +19,15 @@ static const command_t command = {
     .describe = comparison_describe,
 };
 
+/* Traces are named after their program, so NAME may well be a file too. */
 static int find_named(const char *name, const dbp_options_t *options, dbp_inputs_t **inputs)
 {
     glob_t found = {0};
     char *pattern;
-    if (access(name, F_OK) && asprintf(&pattern, "%s-[0-9]*.prof", name) >= 0) {
+    dbp_inputs_t *itself = pp_find_quietly(1, &name);
+    bool has_traces = itself != NULL;
+    dbp_inputs_free(itself);
+    if (!has_traces && asprintf(&pattern, "%s-[0-9]*.prof", name) >= 0) {
         if (glob(pattern, 0, NULL, &found) || strpbrk(name, "*?[")) {
             globfree(&found);
             glob(name, 0, NULL, &found);

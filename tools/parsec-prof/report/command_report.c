@@ -71,21 +71,22 @@ static int take_flag(job_t *job, int code, char *value)
     }
 }
 
-static bool runs_tasks(const dbp_type_t *type)
+static bool runs_tasks(const dbp_type_t *type, parsec_prof_role_t roleless)
 {
-    return type->role == PARSEC_PROF_ROLE_TASK || type->role == PARSEC_PROF_ROLE_NONE;
+    return (type->role == PARSEC_PROF_ROLE_NONE ? roleless : type->role) == PARSEC_PROF_ROLE_TASK;
 }
 
 static bool check_factors(const dbp_run_t *run, const factors_t *factors, bool tasks_only)
 {
+    parsec_prof_role_t roleless = role_of_roleless(run);
     for (size_t k = 0; k < factors->count; k++) {
         const char *pattern = factors->items[k].pattern;
         prose_t classes = {0};
         const dbp_type_t *type;
         for (size_t i = 0; (type = dbp_run_type(run, i)); i++) {
-            if (type_matches(type, pattern) && (runs_tasks(type) || !tasks_only))
+            if (type_matches(type, pattern) && (runs_tasks(type, roleless) || !tasks_only))
                 break;
-            if (runs_tasks(type) && classes.length < 400)
+            if (runs_tasks(type, roleless) && classes.length < 400)
                 prose_add(&classes, "%s%s", classes.length ? ", " : "", NAME(type->name));
         }
         if (!type) {
@@ -100,11 +101,13 @@ static bool check_factors(const dbp_run_t *run, const factors_t *factors, bool t
 static bool check_field(const dbp_run_t *run, const char *name)
 {
     const dbp_type_t *type;
+    parsec_prof_role_t roleless = role_of_roleless(run);
     prose_t fields = {0};
     for (size_t i = 0; (type = dbp_run_type(run, i)); i++) {
         if (pp_type_field(type, name))
             return true;
-        for (uint32_t k = 0; runs_tasks(type) && k < type->nb_fields && fields.length < 400; k++) {
+        for (uint32_t k = 0;
+             runs_tasks(type, roleless) && k < type->nb_fields && fields.length < 400; k++) {
             word_t entry = word(" %s,", NAME(type->fields[k].name));
             if (!strstr(fields.text, entry.text))
                 prose_add(&fields, "%s", entry.text);

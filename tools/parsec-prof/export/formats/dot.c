@@ -127,7 +127,7 @@ static void write_edge(writer_t *writer, const dbp_link_t *link)
 static void write_dot(export_t *export, FILE *out)
 {
     writer_t writer = {export, out, -1, PP_MAP(identity_t, int64_t)};
-    if (!export->nb_links)
+    if (!export->nb_links && export->nb_spans)
         pp_complain("note: the graph has no edges, as the trace has no links; for a trace of "
                     "PaRSEC, give its graph with --dot");
     fputs("digraph tasks {\n  graph [fontname=Helvetica, labelloc=t, label=\"", out);
