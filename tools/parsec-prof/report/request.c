@@ -73,13 +73,13 @@ int request_take(request_t *request, int code, const char *value)
 int request_check_path(const request_t *request, const char *path)
 {
     if (!request->csv_table || !path || access(path, F_OK) == 0)
-        return REQUEST_GOES_ON;
+        return PP_GO_ON;
     for (const char *const *table = request->command->tables; *table; table++)
         if (strcmp(path, *table) == 0)
             return pp_usage_error(request->command->name,
                                   "there is no trace '%s'; for that table, give --table %s", path,
                                   path);
-    return REQUEST_GOES_ON;
+    return PP_GO_ON;
 }
 
 bool request_answer(const request_t *request, const void *subject, const dbp_inputs_t *inputs,
