@@ -2,6 +2,8 @@
 
 One process for each tool takes short turns with the others, and is stopped in between. A turn is
 long enough for the I/O thread to work in it several times, and that thread gets no other time.
+The clock goes on while a process is stopped, so what the recorder does by the clock (flushing, and
+deflating without a free core) is overcounted threefold, and the result errs on the high side.
 """
 
 import ctypes.util
