@@ -336,6 +336,7 @@ def test_many_ranks_and_classes_still_fit_one_screen():
         (["--speedup", "tsak=2"], 2, "no task class matches 'tsak'; the trace has task"),
         (["--group-by", "m"], 2, "no type has a parameter 'm'; the task classes have k"),
         (["--csv", "--table", "nothing"], 2, "only summary, types"),
+        (["--csv", "types"], 2, "give --table types"),
         (["--csv", "--json"], 2, "not both"),
         (["--workers", "2"], 1, "needs the links"),
         (["-o", "run-0.prof"], 1, "run-0.prof"),

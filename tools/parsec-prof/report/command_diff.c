@@ -74,7 +74,7 @@ static int answer(const request_t *request, int count, char **paths)
         split++;
     int first_count = count == 2 ? 1 : split, second = count == 2 ? 1 : split + 1;
     if (!first_count || second >= count)
-        return pp_usage_error(command.name, "give two runs: A B, or TRACE... vs TRACE...");
+        return pp_usage_error(command.name, "give two runs: BEFORE AFTER, or TRACE... vs TRACE...");
     if (request->selection.dot.count && request->selection.dot.count != 2)
         return pp_usage_error(command.name, "give --dot twice: with A's graphs, then with B's");
     side_t sides[2] = {{0}};
@@ -104,6 +104,8 @@ int command_diff(int argc, char **argv)
     while (status == PP_GO_ON &&
            (code = getopt_long(argc, argv, REQUEST_SHORT_FLAGS, flags, NULL)) != -1)
         status = request_take(&request, code, optarg);
+    if (status == PP_GO_ON && argc - optind > 2) /* two words are the runs' names */
+        status = request_check_path(&request, argv[optind]);
     if (status == PP_GO_ON)
         status = answer(&request, argc - optind, argv + optind);
     pp_selection_free(&request.selection);

@@ -161,6 +161,8 @@ int command_report(int argc, char **argv)
     while (status == PP_GO_ON &&
            (code = getopt_long(argc, argv, REQUEST_SHORT_FLAGS, flags, NULL)) != -1)
         status = take_flag(&job, code, optarg);
+    if (status == PP_GO_ON)
+        status = request_check_path(&job.request, argv[optind]);
     if (status == PP_GO_ON) {
         status = pp_selection_open(&job.request.selection, argc - optind, argv + optind);
         if (status == PP_EXIT_DONE)
