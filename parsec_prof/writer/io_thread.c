@@ -5,6 +5,7 @@
 #include "parsec_prof/writer/writer.h"
 
 enum { AWAKE, RUNG, ASLEEP };
+#define MIN_WAIT (PP_MILLISECOND / 20)
 
 static void sleep_until(pp_lane_t *lane, uint64_t time)
 {
@@ -24,6 +25,15 @@ static void ring_bell(pp_lane_t *lane)
 static uint64_t earlier(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
+}
+
+/* When to come back unasked, which spares a writer the system call that wakes us: at the pace since
+ * the last round, the busiest ring has sealed a few chunks by then. Without any, the waits grow. */
+static uint64_t next_round(pp_lane_t *lane, uint64_t last, uint64_t now)
+{
+    unsigned backlog = pp_swap(&lane->backlog, 0);
+    uint64_t wait = (now - last) * 5 / (backlog ? 2 * backlog : 1);
+    return now + (wait > MIN_WAIT ? wait : MIN_WAIT);
 }
 
 static void stop_from(pp_writer_t *writer, unsigned first)
@@ -57,7 +67,7 @@ static void *run(void *argument)
     /* The first bell rings once `nb_lanes` is final. */
     while (pp_acquire(&lane->bell) != RUNG)
         pp_wait(&lane->bell, ASLEEP, PP_SECOND);
-    while (!pp_peek(&writer->stop)) {
+    for (uint64_t last = pp_monotonic(); !pp_peek(&writer->stop);) {
         pp_placement_update(&placement, lane);
         uint64_t now = pp_monotonic();
         if (now >= next_look) {
@@ -72,8 +82,9 @@ static void *run(void *argument)
         if (pp_peek(&lane->queued))
             pp_sleep(PP_MILLISECOND / 10);
         pp_drain_lane(lane, is_flush_due ? PP_DRAIN_ALL : PP_DRAIN_SEALED);
-        uint64_t next_reading = lane->number == 0 ? pp_peek(&writer->next_reading) : UINT64_MAX;
-        sleep_until(lane, earlier(earlier(next_flush, next_look), next_reading));
+        uint64_t next = earlier(earlier(next_flush, next_look), next_round(lane, last, now));
+        sleep_until(lane, lane->number ? next : earlier(next, pp_peek(&writer->next_reading)));
+        last = now;
     }
     lane->cpu_time = pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     return NULL;

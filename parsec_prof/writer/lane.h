@@ -27,8 +27,9 @@ struct pp_lane {
     pthread_t thread;
     bool hurry;
     uint32_t bell;
-    unsigned queued; /* threads that wait for `draining` */
-    unsigned crowd;  /* if writers are on all the CPUs that its thread may use, how many; else 0 */
+    unsigned queued;  /* threads that wait for `draining` */
+    unsigned backlog; /* the most sealed chunks that a ring had, since its thread last looked */
+    unsigned crowd;   /* if writers are on all the CPUs that its thread may use, how many; else 0 */
     uint64_t cpu_time;
 };
 

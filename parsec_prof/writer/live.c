@@ -149,6 +149,13 @@ uint64_t *pp_live_area(pp_live_t *live, size_t bytes)
     return area;
 }
 
+void pp_live_prepare(uint64_t *words, size_t bytes)
+{
+    enum { POPULATE_WRITE = 23 }; /* older kernels refuse it, and older headers lack its name */
+    size_t before = (uintptr_t)words % sysconf(_SC_PAGESIZE);
+    madvise((char *)words - before, before + bytes, POPULATE_WRITE);
+}
+
 void pp_live_discard(uint64_t *area, size_t bytes)
 {
     madvise(area, whole_pages(bytes), MADV_REMOVE);

@@ -29,5 +29,7 @@ void pp_live_unmap(uint64_t *area, size_t bytes);
 
 /* Deletes the file. Its areas stay usable until they are unmapped. */
 void pp_live_remove(pp_live_t *live);
+/* Brings in part of an area in one call, which spares its writer a fault for each page. */
+void pp_live_prepare(uint64_t *words, size_t bytes);
 
 #endif

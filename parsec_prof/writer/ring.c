@@ -7,9 +7,11 @@
 #include <sched.h>
 
 enum {
-    /* Sealed chunks at which the I/O thread is woken, and at which it is told to hurry. */
-    WAKE_BACKLOG = 2,
-    HURRY_BACKLOG = 4,
+    /* Sealed chunks at which the I/O thread is woken, if it has not come by itself, and at which it
+     * is told to hurry. */
+    WAKE_BACKLOG = 4,
+    HURRY_BACKLOG = 5,
+    PREPARED_AT_FIRST = 128 << 10, /* bytes; the drain prepares the chunks after the first */
     /* Free but full rings that may pile up, under `drop`, before a new stream must share one. */
     SPARE_RINGS = 16
 };
@@ -33,6 +35,8 @@ static pp_ring_t *make_ring(pp_writer_t *writer)
                         .lane = pp_lane_choose(writer),
                         .next = writer->rings,
                         .cpu = -1};
+    size_t bytes = 8 * chunk_words;
+    pp_live_prepare(pp_ring_chunk(ring, 0), bytes < PREPARED_AT_FIRST ? bytes : PREPARED_AT_FIRST);
     pp_release(&writer->rings, ring); /* to the drain */
     return ring;
 }
@@ -107,7 +111,7 @@ uint64_t *pp_ring_advance(pp_ring_t *ring, uint32_t stream)
     pp_poke(&ring->cpu, cpu);
     if (sealed >= HURRY_BACKLOG)
         pp_poke(&ring->lane->hurry, true);
-    if (sealed >= WAKE_BACKLOG || has_moved)
+    if (sealed >= WAKE_BACKLOG || has_moved || produced < PP_RING_CHUNKS - 1)
         pp_lane_wake(ring->lane);
     return chunk;
 }

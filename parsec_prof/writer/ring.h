@@ -39,6 +39,7 @@ typedef struct pp_ring {
     _Alignas(64) pp_cursor_t cursor; /* in chunk number CONSUMED; NULL before its start */
     uint64_t stream;                 /* of the last chunk */
     uint64_t events, failed;         /* of that stream: all so far, and those not written */
+    uint64_t prepared;               /* the last chunk whose pages it has brought in */
     uint64_t all_events;             /* of all the streams that it has served */
 } pp_ring_t;
 
