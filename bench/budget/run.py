@@ -6,7 +6,7 @@ from collections import Counter
 from functools import partial
 from typing import Dict
 
-from common import BUILD, in_turn, run, scratch, show
+from common import BUILD, in_turn, pairs, run, scratch, show
 
 STEPS = 2000
 PROGRAMS = {"bench_budget": "Tiny functions that each wait for the one before",
@@ -41,7 +41,7 @@ def measure(program: str, traced: bool, budget: str = "none") -> Dict[str, float
         if traced and "refine" in program:
             env["LD_PRELOAD"] = str(BUILD / "lib/libparsec_prof_functions.so")
         result = run(program, STEPS, env=env)
-        figures = {pair.split("=")[0]: float(pair.split("=")[1]) for pair in result.output.split()}
+        figures = pairs(result.output)
         if budget != "none":
             figures.update(compare_trace(f"{folder}/bench-0.prof", figures))
     return {**figures, "seconds": result.seconds}

@@ -98,7 +98,9 @@ class Bench:
         if load.pace == "events":
             spans *= min(1, 4 / load.threads)
         daemon = self.daemon if tracer == "lttng" else None
-        env = {"PARSEC_MCA_profile_compression": tracer} if tracer in OURS else {}
+        # No peer describes the machine. That takes us milliseconds, once: see bench/record.
+        ours = {"PARSEC_MCA_profile_compression": tracer, "PARSEC_MCA_profile_topology": "off"}
+        env = ours if tracer in OURS else {}
         with scratch() as name:
             folder = Path(name)
             command: List[Word] = [program(executable(tracer)), folder, mode, *load[:3],

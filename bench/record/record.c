@@ -144,14 +144,16 @@ int main(int argc, char **argv)
         reading += middle - start;
     }
     parsec_prof_stats_t stats = {.size = sizeof stats};
+    start = pp_monotonic();
     if (parsec_prof_fini() < 0 || parsec_prof_trace_stats(&stats) < 0)
         return 1;
+    uint64_t ending = pp_monotonic() - start;
     double events = (double)(2 * spans * SLICES * nb_streams);
     double process_cpu = (double)pp_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
     double own_cpu = (double)pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-    printf("event_ns=%f clock_ns=%f io_ns=%f written=%f bytes=%f init_ms=%f\n",
+    printf("event_ns=%f clock_ns=%f io_ns=%f written=%f bytes=%f init_ms=%f fini_ms=%f\n",
            (double)recording / events, (double)reading / (events / 4),
            (process_cpu - own_cpu) / events, (double)stats.written / events,
-           (double)stats.bytes / events, (double)starting / 1e6);
+           (double)stats.bytes / events, (double)starting / 1e6, (double)ending / 1e6);
     return 0;
 }

@@ -6,7 +6,7 @@ import sys
 from functools import partial
 from typing import Dict
 
-from common import ROOT, in_turn, program, run, scratch, show
+from common import ROOT, in_turn, pairs, program, run, scratch, show
 
 SEARCH_STEPS = 1000  # few, as the first trace has every call
 HOT_SPOTS = ("assemble", "solve", "smooth")
@@ -21,7 +21,7 @@ def measure(steps: int, name: str, traced: bool, filter_file: str = "") -> Dict[
                      "profile_filter_file", filter_file, "--", program(name), steps)
         figures = {"seconds": result.seconds}
         if filter_file:
-            own = dict(pair.split("=") for pair in result.output.split())
+            own = pairs(result.output)
             report = json.loads(run("parsec-prof", "report", "--json", folder).output)
             types = {row["name"]: row for row in report["types"]}
             for spot in HOT_SPOTS:

@@ -3,7 +3,7 @@
 import sys
 from typing import Dict
 
-from common import run, scratch, show
+from common import pairs, run, scratch, show
 
 SPANS = 5_000_000
 RECORDED_LOADS = 6
@@ -19,8 +19,7 @@ def measure(traced: bool) -> Dict[str, float]:
     with scratch() as folder:
         env = {"PARSEC_MCA_profile_filename": f"{folder}/bench" if traced else "<none>",
                "PARSEC_MCA_profile_exclude": "out*"}
-        words = run("bench_regions", SPANS, env=env).output.split()
-    figures = {name: float(value) for name, value in (word.split("=") for word in words)}
+        figures = pairs(run("bench_regions", SPANS, env=env).output)
     if figures["recorded_loads"] != RECORDED_LOADS * traced:
         sys.exit(f"the events of {figures['recorded_loads']} loads were recorded")
     return figures

@@ -61,7 +61,7 @@ static inline uint64_t *pp_words_put(uint64_t *restrict at, pp_word_state_t *res
     uint64_t *next = at + 1;
     uint64_t step = id - state->id + PP_WORD_ID_STEPS / 2;
     state->id = id;
-    if (step < PP_WORD_ID_STEPS) {
+    if (__builtin_expect(step < PP_WORD_ID_STEPS, 1)) {
         head |= step << PP_WORD_ID_SHIFT;
     } else {
         head |= PP_WORD_HAS_ID;

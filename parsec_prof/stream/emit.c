@@ -42,16 +42,36 @@ __attribute__((noinline)) static int emit_at_same_time(parsec_prof_stream_t *str
     return emit_slowly(stream, type, taskpool, id, NULL, kind);
 }
 
-/* Apart, so that an event without payload saves fewer registers. */
-__attribute__((noinline)) static int emit_payload(parsec_prof_stream_t *stream, int type,
-                                                  uint32_t taskpool, uint64_t id,
-                                                  const void *payload, uint32_t kind)
+typedef int emit_fn(parsec_prof_stream_t *stream, int type, uint32_t taskpool, uint64_t id,
+                    const void *payload, uint32_t kind);
+
+/* The type is defined. With a size that the compiler knows, this has no loop and saves few
+ * registers: so there is one for each small payload of whole 4-byte fields. */
+#define EMIT_PAYLOAD(name, size)                                                                   \
+    __attribute__((noinline)) static int name(parsec_prof_stream_t *stream, int type,              \
+                                              uint32_t taskpool, uint64_t id, const void *payload, \
+                                              uint32_t kind)                                       \
+    {                                                                                              \
+        pp_event_t event = {kind, type, taskpool, size, id, payload, NULL};                        \
+        if (pp_likely(is_public(kind)) && pp_record_quickly(stream, event, true))                  \
+            return 0;                                                                              \
+        return emit_slowly(stream, type, taskpool, id, payload, kind);                             \
+    }
+#define SMALL_SIZES(X) X(0) X(4) X(8) X(12) X(16) X(20) X(24) X(28) X(32) X(36) X(40) X(44) X(48)
+#define DEFINE_SMALL(size) EMIT_PAYLOAD(emit_##size, size)
+#define NAME_SMALL(size) emit_##size,
+
+EMIT_PAYLOAD(emit_any_size, pp_type_state(type) & PP_TYPE_SIZE_MASK)
+SMALL_SIZES(DEFINE_SMALL)
+
+PP_INLINE emit_fn *payload_emitter(uint32_t state)
 {
-    uint32_t state = pp_type_state(type);
-    pp_event_t event = {kind, type, taskpool, state & PP_TYPE_SIZE_MASK, id, payload, NULL};
-    if (pp_likely(state && is_public(kind) && pp_record_quickly(stream, event, true)))
-        return 0;
-    return emit_slowly(stream, type, taskpool, id, payload, kind);
+    static emit_fn *const small[] = {SMALL_SIZES(NAME_SMALL)};
+    uint32_t size = state & PP_TYPE_SIZE_MASK;
+    if (pp_unlikely(!state))
+        return emit_slowly;
+    return pp_likely(size % 4 == 0 && size / 4 < sizeof small / sizeof *small) ? small[size / 4]
+                                                                               : emit_any_size;
 }
 
 PP_INLINE int emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, uint64_t id,
@@ -59,7 +79,7 @@ PP_INLINE int emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, ui
 {
     stream = resolve(stream);
     if (payload)
-        return emit_payload(stream, type, taskpool, id, payload, kind);
+        return payload_emitter(state)(stream, type, taskpool, id, payload, kind);
     pp_event_t event = {kind, type, taskpool, 0, id, NULL, NULL};
     if (pp_likely(state && is_public(kind) && pp_record_quickly(stream, event, true)))
         return 0;

@@ -32,6 +32,7 @@ int pp_record_slowly(parsec_prof_stream_t *stream, const pp_event_t *event, int 
  * the rest of the record. */
 PP_INLINE uint64_t *pp_put_payload(uint64_t *to, const char *from, size_t size)
 {
+#pragma GCC unroll 6
     for (; size >= 8; size -= 8, from += 8) {
         memcpy(to++, from, 8);
         pp_compiler_fence(); /* keeps the compiler from doing either */
@@ -70,14 +71,13 @@ PP_INLINE void pp_leave(parsec_prof_stream_t *stream)
 /* An event that is not timed gets the time of the one before it. */
 PP_INLINE bool pp_record_quickly(parsec_prof_stream_t *stream, pp_event_t event, bool is_timed)
 {
-    if (pp_unlikely(!stream || pp_peek(&stream->busy)))
+    if (pp_unlikely(!stream) || pp_unlikely(pp_peek(&stream->busy)))
         return false;
     pp_enter(stream);
     size_t words = (event.size + 7) / 8;
     /* Acquire: an open gate comes after the reset of a limit that an earlier trace left. */
-    bool has_room = pp_acquire(&pp_gate.kinds) >> (event.kind & 31) & 1 &&
-                    (uintptr_t)stream->cursor + 8 * (words + 3) <= pp_peek(&stream->limit);
-    if (pp_likely(has_room)) {
+    if (pp_likely(pp_acquire(&pp_gate.kinds) >> (event.kind & 31) & 1) &&
+        pp_likely((uintptr_t)stream->cursor + 8 * (words + 3) <= pp_peek(&stream->limit))) {
         __builtin_prefetch(stream->cursor + PP_WRITE_AHEAD, 1);
         uint64_t now = is_timed ? pp_cycles() : stream->last.time;
         if (pp_likely(now - stream->last.time < PP_WORD_TIME_STEPS)) {

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static parsec_prof_stream_t *open_device(void)
@@ -44,6 +45,29 @@ static void samples_counters_links_and_messages_arrive(void **state)
         const dbp_link_t *link = &nth(trace, DBP_ITEM_LINK, i)->link;
         assert_true(link->from.row == 0 && link->to.row == 1);
         assert_int_equal(link->bytes, link->kind == PARSEC_PROF_LINK_MESSAGE ? 4096 : 8);
+    }
+}
+
+/* Small sizes each have code of their own. */
+static void payloads_of_every_size_arrive(void **state)
+{
+    (void)state;
+    enum { LARGEST = 130 };
+    uint8_t bytes[LARGEST + 1];
+    for (int i = 0; i <= LARGEST; i++)
+        bytes[i] = (uint8_t)(i + 1);
+    start_trace();
+    for (int size = 1; size <= LARGEST; size++) {
+        char fields[32];
+        snprintf(fields, sizeof fields, "text{char[%d]}", size);
+        int type = parsec_prof_type(fields, PARSEC_PROF_ROLE_TASK, fields);
+        parsec_prof_end(NULL, parsec_prof_begin(NULL, type, POOL, 1, bytes), bytes + 1);
+    }
+    const trace_t *trace = finish_trace();
+    for (size_t size = 1; size <= LARGEST; size++) {
+        const dbp_span_t *span = &nth(trace, DBP_ITEM_SPAN, size - 1)->span;
+        assert_memory_equal(span->begin_payload, bytes, size);
+        assert_memory_equal(span->end_payload, bytes + 1, size);
     }
 }
 
@@ -172,6 +196,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RECORDER_TEST(samples_counters_links_and_messages_arrive),
+        RECORDER_TEST(payloads_of_every_size_arrive),
         RECORDER_TEST(supplied_times_come_back_sorted_across_blocks),
         RECORDER_TEST(a_device_clock_is_corrected_for_offset_and_drift),
         RECORDER_TEST(times_agree_with_the_system_clock),
