@@ -29,7 +29,7 @@ static struct {
     char error[PP_MESSAGE_SIZE];
 } pins = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* Set while this thread holds `pins.lock`. */
+/* Set while this thread holds or awaits `pins.lock`. */
 static PP_THREAD_LOCAL bool is_inside;
 
 static bool wait_for_lock(void)
@@ -37,8 +37,10 @@ static bool wait_for_lock(void)
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += pins.is_overdue ? 0 : PATIENCE_S;
-    if (pthread_mutex_timedlock(&pins.lock, &deadline) == 0)
+    if (pthread_mutex_timedlock(&pins.lock, &deadline) == 0) {
+        pins.is_overdue = false;
         return true;
+    }
     if (!atomic_exchange(&pins.is_overdue, true))
         parsec_prof_warn(
             "another thread has been starting or ending PINS for %d s, and may be "
@@ -60,7 +62,6 @@ static bool lock(void)
 
 static void unlock(void)
 {
-    pins.is_overdue = false;
     pthread_mutex_unlock(&pins.lock);
     is_inside = false;
 }
