@@ -41,6 +41,9 @@ static int stop(bool may_free)
     pp_gate_close();
     pp_unlock(PP_LOCK_DEFINITIONS);
     bool is_settled = pp_streams_settle();
+    if (!is_settled && may_free)
+        parsec_prof_warn("%s: a thread is stalled in the middle of an event, which may be missing",
+                         recorder.path);
     pp_topology_wait();
     pp_writer_stop(writer);
     pp_lock(PP_LOCK_DEFINITIONS);

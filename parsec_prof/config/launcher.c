@@ -2,6 +2,7 @@
  * Readers refuse to merge ranks whose run ids differ, so no id is better than a doubtful one. */
 #include "parsec_prof/config/launcher.h"
 
+#include "parsec_prof/util/hash.h"
 #include "parsec_prof/util/text.h"
 
 #include <inttypes.h>
@@ -49,20 +50,11 @@ static int number_of(const char *variable)
     return text && pp_parse_count(text, INT_MAX, &number) ? (int)number : -1;
 }
 
-/* FNV-1a. */
-static uint64_t hash(const char *text)
-{
-    uint64_t state = UINT64_C(0xcbf29ce484222325);
-    for (; *text; text++)
-        state = (state ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    return state;
-}
-
 void pp_place_set_run_id(pp_place_t *place, const char *text)
 {
     size_t size = sizeof place->run_id;
     if ((size_t)snprintf(place->run_id, size, "%s", text) >= size)
-        snprintf(place->run_id, size, "%016" PRIx64, hash(text));
+        snprintf(place->run_id, size, "%016" PRIx64, pp_hash_text(text));
 }
 
 static void read_run_id(const launcher_t *launcher, pp_place_t *place)
@@ -72,7 +64,7 @@ static void read_run_id(const launcher_t *launcher, pp_place_t *place)
         return;
     char salt[20] = "", id[1024];
     if (text_of(launcher->salt))
-        snprintf(salt, sizeof salt, "-%016" PRIx64, hash(text_of(launcher->salt)));
+        snprintf(salt, sizeof salt, "-%016" PRIx64, pp_hash_text(text_of(launcher->salt)));
     snprintf(id, sizeof id, "%s:%.400s%s%.400s%s", launcher->name, first, second ? "." : "",
              second ? second : "", salt);
     pp_place_set_run_id(place, id);

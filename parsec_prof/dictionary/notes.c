@@ -1,6 +1,7 @@
 /* Lists of notes, and a hash table over one. */
 #include "parsec_prof/dictionary/notes.h"
 
+#include "parsec_prof/util/hash.h"
 #include "parsec_prof/writer/writer.h"
 
 #include <stdlib.h>
@@ -46,15 +47,6 @@ int pp_notes_replay(const pp_notes_t *notes, const int64_t *subject)
         status = pp_writer_log(pp_writer, &meta);
     }
     return status;
-}
-
-/* FNV-1a, with its better-mixed high half folded down. */
-uint64_t pp_hash_text(const char *text)
-{
-    uint64_t hash = UINT64_C(0xCBF29CE484222325);
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001B3);
-    return hash ^ hash >> 32;
 }
 
 bool pp_index_find(const pp_index_t *index, const char *name, size_t *probes, pp_meta_t *meta)

@@ -32,8 +32,6 @@ typedef struct {
     size_t count, nb_slots;
 } pp_index_t;
 
-uint64_t pp_hash_text(const char *text);
-
 /* Finds the next note with this name. *probes starts at 0. */
 bool pp_index_find(const pp_index_t *index, const char *name, size_t *probes, pp_meta_t *meta);
 /* Numbers the record, logs it and keeps it. Returns its number, or -ENOMEM. */

@@ -3,6 +3,7 @@
 #include "parsec_prof/dictionary/fields.h"
 #include "parsec_prof/dictionary/notes.h"
 #include "parsec_prof/filter/filter.h"
+#include "parsec_prof/util/hash.h"
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/util/message.h"
 

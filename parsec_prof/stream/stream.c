@@ -2,8 +2,6 @@
 #include "parsec_prof/stream/stream.h"
 
 #include "parsec_prof/dictionary/dictionary.h"
-#include "parsec_prof/stream/gate.h"
-#include "parsec_prof/util/clock.h"
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/writer/writer.h"
 
@@ -12,8 +10,6 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#define SETTLE_TIME (2 * PP_SECOND)
 
 PP_THREAD_LOCAL parsec_prof_stream_t *pp_bound_stream;
 static PP_THREAD_LOCAL parsec_prof_stream_t *own_stream;
@@ -27,17 +23,17 @@ static void set_bound(parsec_prof_stream_t *stream)
     pp_bound_stream = stream;
 }
 
+parsec_prof_stream_t *pp_all_streams;
+
 static struct {
-    parsec_prof_stream_t *all; /* the list only grows, at its head */
     parsec_prof_stream_t *free;
     size_t nb_open;
-    uint32_t losing; /* threads in pp_streams_lose() */
     pp_arena_t arena;
     pthread_key_t key; /* whose destructor closes a thread's own stream */
     bool has_key;
 } streams;
 
-static bool is_declared(const parsec_prof_stream_t *stream)
+bool pp_stream_is_declared(const parsec_prof_stream_t *stream)
 {
     return pp_writer && stream->number_trace == pp_writer->serial;
 }
@@ -76,8 +72,8 @@ static int make_stream(parsec_prof_stream_t **result)
     } else {
         if (!(stream = pp_arena_take(&streams.arena, sizeof *stream)))
             return ENOMEM;
-        stream->next = streams.all;
-        pp_release(&streams.all, stream); /* to pp_streams_settle() */
+        stream->next = pp_all_streams;
+        pp_release(&pp_all_streams, stream); /* to pp_streams_settle() */
     }
     streams.nb_open++;
     stream->role = stream->flags = stream->retry_in = 0;
@@ -170,18 +166,6 @@ parsec_prof_stream_t *pp_stream_of_thread(void)
     return pp_bound_stream;
 }
 
-int pp_streams_lose(void)
-{
-    /* `losing` does for these threads what `busy` does for a stream. */
-    pp_add(&streams.losing, 1);
-    pp_compiler_fence();
-    pp_writer_t *writer = pp_acquire(&pp_gate.kinds) ? pp_peek(&pp_writer) : NULL;
-    if (writer)
-        pp_writer_lose(writer);
-    __atomic_fetch_sub(&streams.losing, 1, __ATOMIC_RELEASE);
-    return writer ? -ENOBUFS : PARSEC_PROF_SKIPPED;
-}
-
 parsec_prof_stream_t *parsec_prof_stream_bind(parsec_prof_stream_t *stream)
 {
     parsec_prof_stream_t *before = pp_bound_stream == own_stream ? NULL : pp_bound_stream;
@@ -195,7 +179,7 @@ bool pp_stream_attach(parsec_prof_stream_t *stream, pp_writer_t *writer)
         return false;
     pp_lock(PP_LOCK_DEFINITIONS);
     pp_ring_t *ring = NULL;
-    if (pp_writer == writer && (is_declared(stream) || declare(stream)))
+    if (pp_writer == writer && (pp_stream_is_declared(stream) || declare(stream)))
         ring = pp_ring_take(writer, stream->number);
     if (ring) {
         unsigned cpu, node;
@@ -218,7 +202,7 @@ bool pp_stream_attach(parsec_prof_stream_t *stream, pp_writer_t *writer)
 static void declare_oldest_first(void)
 {
     parsec_prof_stream_t *oldest = NULL;
-    for (parsec_prof_stream_t *stream = streams.all; stream; stream = stream->next)
+    for (parsec_prof_stream_t *stream = pp_all_streams; stream; stream = stream->next)
         if (stream->name) {
             stream->next_free = oldest; /* unused while it is open */
             oldest = stream;
@@ -229,7 +213,7 @@ static void declare_oldest_first(void)
 
 void pp_streams_replay(void)
 {
-    for (parsec_prof_stream_t *stream = streams.all; stream; stream = stream->next)
+    for (parsec_prof_stream_t *stream = pp_all_streams; stream; stream = stream->next)
         pp_poke(&stream->limit, 0);
     declare_oldest_first();
 }
@@ -237,7 +221,7 @@ void pp_streams_replay(void)
 uint64_t pp_streams_skipped(void)
 {
     uint64_t skipped = 0;
-    for (const parsec_prof_stream_t *stream = streams.all; stream; stream = stream->next)
+    for (const parsec_prof_stream_t *stream = pp_all_streams; stream; stream = stream->next)
         skipped += pp_peek(&stream->skipped);
     return skipped;
 }
@@ -245,93 +229,9 @@ uint64_t pp_streams_skipped(void)
 uint64_t pp_streams_throttled(int type)
 {
     uint64_t count = 0;
-    for (const parsec_prof_stream_t *stream = streams.all; stream; stream = stream->next) {
+    for (const parsec_prof_stream_t *stream = pp_all_streams; stream; stream = stream->next) {
         const pp_tally_t *tallies = pp_acquire(&stream->tallies);
         count += tallies ? pp_peek(&tallies[type].throttled) : 0;
     }
     return count;
-}
-
-static bool wait_for_zero(const uint32_t *busy, uint64_t deadline)
-{
-    while (pp_acquire(busy)) { /* for all that was done while it was set */
-        if (pp_monotonic() > deadline)
-            return false;
-        pp_sleep(PP_MILLISECOND / 10);
-    }
-    return true;
-}
-
-bool pp_streams_settle(void)
-{
-    /* A writer sets `busy` and then reads the gate. After this fence, either we see the one or it
-     * sees the other. */
-    pp_fence_others();
-    uint64_t deadline = pp_monotonic() + SETTLE_TIME;
-    bool is_settled = wait_for_zero(&streams.losing, deadline);
-    for (parsec_prof_stream_t *stream = pp_acquire(&streams.all); stream; stream = stream->next)
-        is_settled &= wait_for_zero(&stream->busy, deadline);
-    return is_settled;
-}
-
-void pp_streams_forget(void)
-{
-    streams.losing = 0;
-    for (parsec_prof_stream_t *stream = streams.all; stream; stream = stream->next)
-        stream->busy = stream->ring_trace = stream->number_trace = 0;
-}
-
-/* Keeps a record about a stream, for this trace and later ones. */
-static int add_note(parsec_prof_stream_t *stream, pp_meta_t *meta)
-{
-    if (!stream && !(stream = pp_stream_of_thread()))
-        return pp_fail(ENOMEM, "this thread can get no stream");
-    pp_lock(PP_LOCK_DEFINITIONS);
-    meta->numbers[PP_SUBJECT] = stream->number;
-    int status = 0;
-    if (!stream->is_open)
-        status = pp_fail(EINVAL, "the stream is closed");
-    else if (!pp_notes_add(&stream->notes, meta, is_declared(stream)))
-        status = pp_fail(ENOMEM, "no memory to add to the stream's information");
-    pp_unlock(PP_LOCK_DEFINITIONS);
-    return status;
-}
-
-int parsec_prof_stream_add_information(parsec_prof_stream_t *stream, const char *key,
-                                       const char *value)
-{
-    PP_KEEP_ERRNO;
-    pp_meta_t meta;
-    int status = pp_information_meta(key, value, &meta);
-    return status < 0 ? status : add_note(stream, &meta);
-}
-
-static int find_supplied(parsec_prof_stream_t **stream)
-{
-    *stream = *stream ? *stream : pp_bound_stream;
-    if (*stream && (*stream)->flags & PARSEC_PROF_STREAM_SUPPLIED_TIME)
-        return 0;
-    return pp_fail(EINVAL, "the stream was not opened with PARSEC_PROF_STREAM_SUPPLIED_TIME");
-}
-
-int parsec_prof_stream_set_time(parsec_prof_stream_t *stream, uint64_t time)
-{
-    int status = find_supplied(&stream);
-    if (status == 0)
-        stream->supplied_time = time;
-    return status;
-}
-
-int parsec_prof_stream_sync_clock(parsec_prof_stream_t *stream, uint64_t stream_time,
-                                  uint64_t host_time)
-{
-    PP_KEEP_ERRNO;
-    pp_meta_t meta = {PP_META_SYNC, {0, (int64_t)stream_time, (int64_t)host_time}, {NULL}};
-    int status = find_supplied(&stream);
-    return status < 0 ? status : add_note(stream, &meta);
-}
-
-uint64_t parsec_prof_now(void)
-{
-    return pp_monotonic();
 }

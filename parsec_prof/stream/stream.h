@@ -46,6 +46,9 @@ struct parsec_prof_stream {
     pp_notes_t notes;
 };
 
+/* Open or not. The list only grows, at its head. */
+extern parsec_prof_stream_t *pp_all_streams __attribute__((visibility("hidden")));
+
 /* What NULL means on this thread, or NULL if that is not made yet. */
 extern PP_THREAD_LOCAL parsec_prof_stream_t *pp_bound_stream __attribute__((visibility("hidden")));
 
@@ -58,7 +61,8 @@ int pp_streams_lose(void);
 /* Gives a busy stream a ring of the current trace. */
 bool pp_stream_attach(parsec_prof_stream_t *stream, pp_writer_t *writer);
 
-/* These three need PP_LOCK_DEFINITIONS. The first prepares the streams for a new trace. */
+/* These four need PP_LOCK_DEFINITIONS. The second prepares the streams for a new trace. */
+bool pp_stream_is_declared(const parsec_prof_stream_t *stream);
 void pp_streams_replay(void);
 uint64_t pp_streams_skipped(void);
 uint64_t pp_streams_throttled(int type);

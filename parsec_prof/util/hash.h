@@ -1,4 +1,4 @@
-/* Spreading a word over the slots of a table. */
+/* Spreading a word or a text over the slots of a table. */
 #ifndef PP_UTIL_HASH_H
 #define PP_UTIL_HASH_H
 
@@ -11,6 +11,15 @@
 static inline uint64_t pp_hash_bits(uint64_t key, unsigned bits)
 {
     return key * PP_HASH_FACTOR >> (64 - bits);
+}
+
+/* FNV-1a, with its better-mixed high half folded down. */
+static inline uint64_t pp_hash_text(const char *text)
+{
+    uint64_t hash = UINT64_C(0xCBF29CE484222325);
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001B3);
+    return hash ^ hash >> 32;
 }
 
 #endif

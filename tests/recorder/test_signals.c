@@ -104,12 +104,49 @@ static void exit_inside_a_record_completes_the_trace_without_it(void **state)
     assert_true(trace->is_whole && trace->nb_items == 1);
 }
 
+static int stalled[2];
+
+static void stall(int signal)
+{
+    if (write(stalled[1], &signal, 1) == 1)
+        pause();
+}
+
+static void *record_unreadable(void *unused)
+{
+    parsec_prof_mark(NULL, parsec_prof_type("mark", PARSEC_PROF_ROLE_NONE, "n{uint64_t}"), POOL, 0,
+                     page);
+    return unused;
+}
+
+static void finish_beside_a_stalled_thread(void)
+{
+    page = mmap(NULL, 8, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_int_equal(pipe(stalled), 0);
+    signal(SIGSEGV, stall);
+    start_trace();
+    pthread_t thread;
+    pthread_create(&thread, NULL, record_unreadable, NULL);
+    char byte;
+    assert_int_equal(read(stalled[0], &byte, 1), 1);
+    parsec_prof_fini();
+    _exit(nb_warnings() == 1 && strstr(first_warning(), "stalled") ? 0 : 1);
+}
+
+static void finishing_warns_of_a_thread_that_is_stalled_in_an_event(void **state)
+{
+    (void)state;
+    assert_int_equal(in_child(finish_beside_a_stalled_thread), 0);
+    assert_true(read_trace(TRACE)->is_whole);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RECORDER_TEST(a_handlers_event_is_recorded_or_counted),
         RECORDER_TEST(an_event_inside_another_is_dropped_and_the_other_is_whole),
         RECORDER_TEST(exit_inside_a_record_completes_the_trace_without_it),
+        RECORDER_TEST(finishing_warns_of_a_thread_that_is_stalled_in_an_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

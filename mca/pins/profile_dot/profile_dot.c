@@ -2,6 +2,7 @@
  * a task that began, and its tooltip names its span; an edge is a dependency. */
 #include "mca/pins/support/output.h"
 #include "mca/pins/support/support.h"
+#include "parsec_prof/util/hash.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -32,17 +33,16 @@ static void name_node(const dot_t *dot, parsec_prof_span_t task, int rank, char 
 {
     const char *class = PP_CLASS_NAME(dot->api, task.type);
     size_t used = 0;
-    uint32_t hash = 2166136261u;
     bool changed = false;
     for (const char *letter = class; *letter; letter++) {
-        hash = (hash ^ (unsigned char)*letter) * 16777619u;
         bool plain = is_plain(*letter, letter == class);
         changed |= !plain || used == STEM_LENGTH;
         if (used < STEM_LENGTH)
             name[used++] = plain ? *letter : '_';
     }
     if (changed)
-        used += snprintf(name + used, NAME_SIZE - used, "_%08" PRIx32, hash);
+        used +=
+            snprintf(name + used, NAME_SIZE - used, "_%08" PRIx32, (uint32_t)pp_hash_text(class));
     snprintf(name + used, NAME_SIZE - used, "_%" PRIu32 "_%" PRIu64 "_r%d", task.taskpool, task.id,
              rank < 0 ? dot->rank : rank);
 }

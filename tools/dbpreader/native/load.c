@@ -127,8 +127,10 @@ int native_start(native_trace_t *trace, const source_file_t *file, source_sink_t
     if (trace->preamble.version > PP_FORMAT_VERSION)
         return native_fail(&trace->view, ENOTSUP,
                            "it has format version %u, and this release reads up to version %d: "
-                           "use a newer parsec_prof",
-                           trace->preamble.version, PP_FORMAT_VERSION);
+                           "use a newer parsec_prof%s",
+                           trace->preamble.version, PP_FORMAT_VERSION,
+                           trace->has_preamble ? ""
+                                               : ". If there is none, bytes 8 to 11 are damaged");
     if (count < PP_PREAMBLE_SIZE)
         return native_fail(&trace->view, EBADMSG, "it is cut short after %d bytes", (int)count);
     if (!trace->has_preamble)
