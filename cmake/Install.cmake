@@ -6,10 +6,12 @@ set(package_folder ${PROJECT_BINARY_DIR}/package)
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 set(imports "")
 
-# parsec_prof_publish(NAME TARGET DESCRIPTION [PARSEC_HEADERS] [NEEDS optional-libraries...])
+# parsec_prof_publish(NAME TARGET DESCRIPTION [PARSEC_HEADERS] [REQUIRES name]
+#                     [NEEDS optional-libraries...])
 # PARSEC_HEADERS adds the folder of the headers that have PaRSEC's names to the include path.
+# REQUIRES is a shared library of ours that its users get with it.
 function(parsec_prof_publish name target description)
-  cmake_parse_arguments(ARG PARSEC_HEADERS "" NEEDS ${ARGN})
+  cmake_parse_arguments(ARG PARSEC_HEADERS REQUIRES NEEDS ${ARGN})
   set(cflags "-I\${includedir}")
   set(headers "\${_parsec_prof_include}")
   if(ARG_PARSEC_HEADERS)
@@ -22,7 +24,7 @@ function(parsec_prof_publish name target description)
   set(libs "-L\${libdir} -l$<TARGET_FILE_BASE_NAME:${target}>")
   if(type STREQUAL SHARED_LIBRARY)
     set(soname $<TARGET_SONAME_FILE_NAME:${target}>)
-    set(import "_parsec_prof_shared(${name} ${file} \"${headers}\" ${soname})")
+    set(import "_parsec_prof_shared(${name} ${file} \"${headers}\" ${soname} ${ARG_REQUIRES})")
   else()
     set(needs "")
     set(hints "")
@@ -45,10 +47,10 @@ function(parsec_prof_publish name target description)
 endfunction()
 
 # Fills a template with variables and generator expressions, and installs it below the libraries.
-function(parsec_prof_package_file template name destination)
-  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${template} ${package_folder}/${name}.in @ONLY)
-  file(GENERATE OUTPUT ${package_folder}/$<CONFIG>/${name} INPUT ${package_folder}/${name}.in)
-  install(FILES ${package_folder}/$<CONFIG>/${name}
+function(parsec_prof_package_file template output destination)
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${template} ${package_folder}/${output}.in @ONLY)
+  file(GENERATE OUTPUT ${package_folder}/$<CONFIG>/${output} INPUT ${package_folder}/${output}.in)
+  install(FILES ${package_folder}/$<CONFIG>/${output}
           DESTINATION ${CMAKE_INSTALL_LIBDIR}/${destination} COMPONENT parsec_prof_development)
 endfunction()
 
@@ -65,7 +67,8 @@ if(TARGET parsec_prof_dropin)
                       PARSEC_HEADERS)
 endif()
 if(TARGET parsec_prof_mpi)
-  parsec_prof_publish(parsec_prof_mpi parsec_prof_mpi "MPI tracing and clock synchronisation")
+  parsec_prof_publish(parsec_prof_mpi parsec_prof_mpi "MPI tracing and clock synchronisation"
+                      REQUIRES parsec_prof)
 endif()
 
 parsec_prof_package_file(parsec_prof-config.cmake.in parsec_prof-config.cmake cmake/parsec_prof)

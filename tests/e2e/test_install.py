@@ -8,13 +8,9 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, run
+from outside import HOST, build_and_check_hosts, check_host, configure, needs_plain_build
 
-HOST = Path(__file__).parent / "host"
-
-pytestmark = pytest.mark.skipif(
-    "-fsanitize" in (BUILD / "compile_commands.json").read_text(),
-    reason="a sanitized library needs a sanitized host",
-)
+pytestmark = needs_plain_build
 
 
 @pytest.fixture(scope="module")
@@ -29,24 +25,6 @@ def libdir(prefix):
     return next(prefix.rglob("libparsec_prof.a")).parent
 
 
-def configure(*options, status=0):
-    return run("cmake", "-S", HOST, "-B", "build", *options, status=status)
-
-
-def check_host(path, shared, env=None):
-    assert run(Path(path).resolve(), env=env).stdout == "7 spans\n"
-    needed = re.findall(r"\[lib(parsec_prof|dbpreader)\.so", run("readelf", "-d", path).stdout)
-    assert len(needed) == (2 if shared else 0)
-
-
-def build_and_check_hosts():
-    run("cmake", "--build", "build", "--parallel", os.cpu_count())
-    check_host("build/host_shared", shared=True)
-    check_host("build/host_static", shared=False)
-    run(Path("build/parsec_host").resolve())
-    assert Path("parsec-0.prof").is_file()
-
-
 @pytest.mark.parametrize("language", ["C", "CXX"])
 def test_find_package(prefix, language):
     configure(f"-DLANGUAGE={language}", f"-DCMAKE_PREFIX_PATH={prefix}")
@@ -59,11 +37,40 @@ def test_find_package_says_what_a_static_library_lacks(prefix):
     assert "parsec_prof::parsec_prof_static, which needs libz" in " ".join(result.stderr.split())
 
 
+def test_the_package_files_have_the_version_of_the_programs(prefix, libdir):
+    version = re.search(r"\d+\.\d+\.\d+", run(prefix / "bin/dbpreader", "--version").stdout)[0]
+    major, minor, _ = map(int, version.split("."))
+    for path in libdir.glob("pkgconfig/*.pc"):
+        assert {f"Name: {path.stem}", f"Version: {version}"} <= set(path.read_text().splitlines())
+    dynamic = run("readelf", "-d", libdir / "libparsec_prof.so").stdout
+    assert f"soname: [libparsec_prof.so.{major}]" in dynamic
+    for wanted, status in (version, 0), (major, 0), (f"{major}.{minor + 1}", 1), (major + 1, 1):
+        configure("-DLANGUAGE=C", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DVERSION={wanted}",
+                  status=status)
+
+
+def check_as_a_parent_project(our_folder):
+    cache = Path("build/CMakeCache.txt").read_text()
+    assert "CMAKE_BUILD_TYPE:STRING=\n" in cache
+    assert not re.search(r"^(HWLOC|PAPI|HDF5|OTF2|CPACK)_", cache, re.M)
+    assert Path(our_folder, "tools").is_dir() and not Path(our_folder, "tests").exists()
+    build_and_check_hosts()
+
+
 def test_add_subdirectory():
     configure("-DLANGUAGE=C", f"-DSOURCE_TREE={ROOT}")
-    assert not Path("build/parsec_prof/tests").exists()
-    assert "CMAKE_BUILD_TYPE:STRING=\n" in Path("build/CMakeCache.txt").read_text()
-    build_and_check_hosts()
+    check_as_a_parent_project("build/parsec_prof")
+
+
+def test_fetch_content():
+    # A repository of the files as they are now, as this tree may have none, or changes.
+    run("git", "init", "--bare", "origin")
+    git = ("git", "--git-dir=origin", f"--work-tree={ROOT}", "-c", "user.name=test",
+           "-c", "user.email=test@example.invalid")
+    for command in ("add", "--all"), ("commit", "--message=Release"), ("tag", "release"):
+        run(*git, *command)
+    configure("-DLANGUAGE=CXX", f"-DGIT_URL={Path('origin').resolve().as_uri()}")
+    check_as_a_parent_project("build/_deps/parsec_prof-build")
 
 
 @pytest.mark.parametrize("suffix", ["", "_static"])
@@ -81,6 +88,17 @@ def test_pkg_config_finds_the_dropin(libdir):
     run("cc", HOST / "parsec_host.c", "-o", "host", *shlex.split(flags))
     run(Path("host").resolve(), env={"LD_LIBRARY_PATH": libdir})
     assert Path("parsec-0.prof").is_file()
+
+
+@pytest.mark.skipif(not (BUILD / "lib/libparsec_prof_mpi.so").exists(), reason="no MPI backend")
+def test_the_mpi_library_brings_the_recorder(prefix, libdir):
+    flags = run("pkg-config", "--cflags", "--libs", "parsec_prof_mpi", "dbpreader",
+                env={"PKG_CONFIG_PATH": libdir / "pkgconfig"}).stdout
+    run("cc", HOST / "host.c", "-o", "host", *shlex.split(flags))
+    check_host("host", shared=True, env={"LD_LIBRARY_PATH": libdir})
+    configure("-DLANGUAGE=C", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", "build", "--target", "host_mpi")
+    check_host("build/host_mpi", shared=True)
 
 
 def test_installed_programs_use_the_libraries_beside_them(prefix):
