@@ -27,6 +27,9 @@ endif()
 
 parsec_prof_add_folders(parsec_prof mca/pins tools/* contrib/*)
 include(cmake/Install.cmake)
+if(top_level)
+  include(cmake/Packages.cmake)
+endif()
 if(PARSEC_PROF_TESTS)
   parsec_prof_add_folders(tests bench)
   # Just what scripts/demo runs, so that it need not wait for the tests.

@@ -16,7 +16,12 @@ foreach(file IN LISTS files)
   parsec_prof_man_page(${name} "${text}" page)
   file(WRITE ${path} "${page}")
   string(REGEX MATCH "[^ ]+" program "${command}")
-  install(FILES $<$<TARGET_EXISTS:${program}>:${path}> DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  set(component parsec_prof_tools)
+  if(name STREQUAL prof2h5-mpi)
+    set(component parsec_prof_mpi)
+  endif()
+  install(FILES $<$<TARGET_EXISTS:${program}>:${path}> DESTINATION ${CMAKE_INSTALL_MANDIR}/man1
+          COMPONENT ${component})
 endforeach()
 configure_file(texts.inc.in texts.inc @ONLY)
 
