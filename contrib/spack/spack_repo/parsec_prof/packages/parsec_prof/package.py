@@ -1,0 +1,48 @@
+"""The recipe for Spack 1.0 and later."""
+
+from pathlib import Path
+from typing import List
+
+from spack.package import depends_on, license, requires, variant, version
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+
+# Each variant sets PARSEC_PROF_WITH_<NAME>. Here are its default, what it needs and what it gives.
+OPTIONAL = {
+    "hwloc": (True, "hwloc@2.1:", "Record the machine's topology"),
+    "isal": (True, "isa-l@2.29:", "Compress with ISA-L, which is faster than zlib"),
+    "hdf5": (True, "hdf5@1.10.3:", "Build prof2h5"),
+    "papi": (True, "papi", "Build the papi module"),
+    "libdw": (True, "elfutils", "Find the source files of OpenMP constructs and functions"),
+    "mpi": (False, "mpi", "Build prof2h5-mpi and, with Open MPI, the mpi backend"),
+    "ompt": (False, "llvm-openmp@12:", "Build the OpenMP backend"),
+    "opencl": (False, "opencl-c-headers@2021.04.29:", "Build the OpenCL backend"),
+    "otf2": (False, "otf2@3:", "Export OTF2"),
+}
+
+
+class ParsecProf(CMakePackage):  # type: ignore[misc]
+    """A profiler that task runtimes embed. It is cheap enough to leave on, loses nothing when the
+    job is killed, and says why a run was slow."""
+
+    # The clone that holds this recipe.
+    git = Path(__file__).resolve().parents[6].as_uri()
+
+    license("BSD-3-Clause")
+
+    version("main", branch="main")
+
+    requires("platform=linux")
+
+    depends_on("c", type="build")
+    depends_on("cmake@3.18:", type="build")
+    depends_on("pkgconfig", type="build")
+    depends_on("zlib-api")
+
+    for _name, (_default, _dependency, _description) in OPTIONAL.items():
+        variant(_name, default=_default, description=_description)
+        depends_on(_dependency, when=f"+{_name}")
+
+    def cmake_args(self) -> List[str]:
+        switches = [self.define_from_variant(f"PARSEC_PROF_WITH_{name.upper()}", name)
+                    for name in OPTIONAL]
+        return [self.define("PARSEC_PROF_TESTS", False), *switches]

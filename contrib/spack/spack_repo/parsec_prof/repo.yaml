@@ -1,0 +1,3 @@
+repo:
+  namespace: parsec_prof
+  api: v2.0
