@@ -27,6 +27,13 @@ PP_WIDE static inline __mmask8 matching(__m512i words, uint64_t bits, uint64_t v
     return _mm512_cmpeq_epi64_mask(_mm512_and_si512(words, all(bits)), all(value));
 }
 
+/* A mask as a number. Left to itself, GCC 12 can spill one byte of it and read back four. */
+static inline unsigned bits_of(__mmask8 mask)
+{
+    __asm__("" : "+r"(mask));
+    return mask;
+}
+
 /* Takes the words that have PP_WORD_HAS_ID, and returns those that are heads. An id can have that
  * bit too, so in each series they are the first, third and so on. The carry of an addition clears
  * the series that start at an even place. */
@@ -68,9 +75,9 @@ PP_WIDE static void find_run(const pp_cursor_t *cursor, const uint64_t *end, siz
     for (; end - at > LANES && count + LANES <= most; at += LANES) {
         __builtin_prefetch(at + PP_READ_AHEAD);
         __m512i words = _mm512_loadu_si512(at), ids;
-        unsigned marked = _mm512_test_epi64_mask(words, all(PP_WORD_HAS_ID));
-        unsigned others =
-            _mm512_test_epi64_mask(words, unplain) | matching(words, PP_WORD_KIND, PP_WORD_TIME);
+        unsigned marked = bits_of(_mm512_test_epi64_mask(words, all(PP_WORD_HAS_ID)));
+        unsigned others = bits_of(_mm512_test_epi64_mask(words, unplain) |
+                                  matching(words, PP_WORD_KIND, PP_WORD_TIME));
         if (!(marked | others | carry)) { /* the rest of the loop, for when all are one word */
             ids = sum_up(id_steps(words, 0xFF), 0, id);
             id = _mm512_permutexvar_epi64(all(LANES - 1), ids);
@@ -123,7 +130,7 @@ PP_WIDE static void make_steps(run_t *run, size_t group, pp_shape_t *leader)
         __m512i steps = _mm512_sub_epi64(own, _mm512_alignr_epi64(own, last, 7));
         _mm512_store_si512(cells, _mm512_mask_expand_epi64(ids, chosen, steps));
         /* With none chosen, the index is that of the last lane of `last`. */
-        last = _mm512_permutex2var_epi64(own, all(__builtin_popcount(chosen) - 1), last);
+        last = _mm512_permutex2var_epi64(own, all(__builtin_popcount(bits_of(chosen)) - 1), last);
     }
     leader->last_id = (uint64_t)last[LANES - 1];
 }
@@ -144,7 +151,7 @@ PP_WIDE static void deal_shape(pp_deal_t *deal, run_t *run, size_t group, pp_sha
         _mm512_storeu_si512(row + PP_TILE_IDS, _mm512_maskz_compress_epi64(chosen, ids));
         _mm_mask_storeu_epi16(numbers + i, chosen, number);
         run->left[group] ^= chosen;
-        row += __builtin_popcount(chosen);
+        row += __builtin_popcount(bits_of(chosen));
     }
     pp_deal_close_strip(deal, shape, row);
 }

@@ -35,19 +35,21 @@ void pp_lane_free(pp_lane_t *lane)
     free(lane->deflated);
 }
 
+static bool is_near(const pp_lane_t *lane, int cpu)
+{
+    cpu_set_t cpus = lane->writer->allowed;
+    pp_topology_keep_share(&cpus, lane->number, lane->writer->nb_lanes);
+    return cpu >= 0 && CPU_ISSET(cpu, &cpus);
+}
+
 pp_lane_t *pp_lane_choose(pp_writer_t *writer)
 {
     int cpu = sched_getcpu();
-    pp_lane_t *best = NULL;
-    bool is_best_near = false;
-    for (pp_lane_t *lane = writer->lanes; lane < writer->lanes + writer->nb_lanes; lane++) {
-        cpu_set_t cpus = writer->allowed;
-        pp_topology_keep_share(&cpus, lane->number, writer->nb_lanes);
-        bool is_near = cpu >= 0 && CPU_ISSET(cpu, &cpus);
-        if (!best || (is_near == is_best_near ? lane->nb_rings < best->nb_rings : is_near)) {
+    pp_lane_t *best = writer->lanes;
+    for (pp_lane_t *lane = best + 1; lane < writer->lanes + writer->nb_lanes; lane++) {
+        int nearer = is_near(lane, cpu) - is_near(best, cpu);
+        if (nearer > 0 || (nearer == 0 && lane->nb_rings < best->nb_rings))
             best = lane;
-            is_best_near = is_near;
-        }
     }
     best->nb_rings++;
     return best;

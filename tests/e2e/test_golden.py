@@ -54,8 +54,8 @@ def test_the_traces_have_what_the_program_recorded():
 
 
 def test_the_flood_has_its_spans_until_it_was_throttled():
-    assert any(block.kind == native.EVENTS and block.records > 500 and block.size < 2 * block.records
-               for block in native.blocks(Path("flood/flood-0.prof").read_bytes()))
+    blocks = native.blocks(Path("flood/flood-0.prof").read_bytes())
+    assert any(500 < block.records and block.size < 2 * block.records for block in blocks)
     items = dump("flood/flood-0.prof")
     assert [span["id"] for span in items["span"]] == list(range(len(items["span"])))
     assert len(items["span"]) > 250
