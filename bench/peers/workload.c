@@ -208,7 +208,7 @@ static void paired_pass(worker_t *worker)
     times_t mark = now();
     for (uint64_t n = 0; n < worker->plan->slices; n++) {
         source_t source = worker->source;
-        times_t times[2];
+        times_t times[2] = {0};
         for (uint64_t turn = n; turn < n + 2; turn++) {
             worker->source = source;
             (turn % 2 ? traced_slice : untraced_slice)(worker);
