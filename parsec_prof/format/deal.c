@@ -31,7 +31,7 @@ static inline size_t first_slot(uint32_t head, uint64_t context)
     return pp_hash_bits(head + (context << 28 | context >> 36), PP_SLOT_BITS);
 }
 
-/* NULL if the block has no room for another. */
+/* NULL if the block has no room for another, or if its size is one that readers would refuse. */
 __attribute__((noinline)) pp_shape_t *pp_deal_shape(pp_deal_t *deal, uint32_t head,
                                                     uint64_t context)
 {
@@ -39,7 +39,8 @@ __attribute__((noinline)) pp_shape_t *pp_deal_shape(pp_deal_t *deal, uint32_t he
     for (; (number = deal->by_shape[slot]); slot = (slot + 1) % PP_SLOTS)
         if (deal->shapes[number - 1].head == head && deal->shapes[number - 1].context == context)
             return &deal->shapes[number - 1];
-    if ((number = deal->nb_shapes) == PP_BLOCK_SHAPES)
+    if ((number = deal->nb_shapes) == PP_BLOCK_SHAPES ||
+        pp_words_count(head, context) > PP_MAX_PAYLOAD_WORDS)
         return NULL;
     deal->by_shape[slot] = ++deal->nb_shapes;
     size_t type_slot = find_type(deal, pp_head_type(head), number);

@@ -163,6 +163,24 @@ static void runs_come_back_and_are_packed_as_the_portable_code_does(void **state
     check_chunks(make_runs, 120);
 }
 
+static void a_record_of_impossible_size_spoils_none_before_it(void **state)
+{
+    (void)state;
+    static uint8_t body[PP_PACK_BOUND];
+    uint64_t words[2 * PP_WORD_OVERHEAD];
+    pp_word_state_t last = {0};
+    uint64_t *second = pp_words_put(words, &last, PP_MARK, 1, 0, 5, 9, 0);
+    uint64_t *end = pp_words_put(second, &last, PP_MARK, 1, 0, 6, 10, UINT16_MAX);
+    pp_packer_t *packer = pp_packer_new(false);
+    pp_cursor_t cursor = {.at = words};
+    pp_block_t block;
+    assert_true(pp_pack(packer, &cursor, end, &block, body));
+    assert_ptr_equal(cursor.at, second);
+    check_block(&block, body, &(pp_record_t){.time = 9, .id = 5, .type = 1, .kind = PP_MARK});
+    assert_false(pp_pack(packer, &cursor, end, &block, body));
+    free(packer);
+}
+
 static void make_steady(uint64_t *random, uint64_t seed, size_t index, const pp_word_state_t *last,
                         pp_record_t *record)
 {
@@ -217,6 +235,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(columns_come_back_within_their_bound),
         cmocka_unit_test(words_come_back_from_blocks),
+        cmocka_unit_test(a_record_of_impossible_size_spoils_none_before_it),
         cmocka_unit_test(runs_come_back_and_are_packed_as_the_portable_code_does),
         cmocka_unit_test(records_that_come_in_turn_cost_only_their_times),
         cmocka_unit_test(every_flipped_bit_of_a_frame_is_noticed),
