@@ -45,10 +45,11 @@ static void stop_from(pp_writer_t *writer, unsigned first)
         pthread_join(writer->lanes[i].thread, NULL);
 }
 
-/* A process ends with its last thread, which then runs the exit handlers. */
+/* A process ends with its last thread, which then runs the exit handlers. Once the trace stops, the
+ * count says nothing: a thread of the host may be there in place of one of ours that has ended. */
 static bool end_if_alone(pp_writer_t *writer)
 {
-    if (!pp_are_last_threads(writer->nb_lanes))
+    if (!pp_are_last_threads(writer->nb_lanes) || pp_peek(&writer->stop))
         return false;
     stop_from(writer, 1);
     writer->has_threads = false;
