@@ -106,10 +106,8 @@ static bool drain_ring(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
     uint64_t number = ring->shared[PP_RING_CONSUMED];
     if (produced > number + 1 + pp_peek(&ring->lane->backlog))
         pp_poke(&ring->lane->backlog, produced - number - 1);
-    if (produced > ring->prepared && produced < PP_RING_CHUNKS) {
-        pp_live_prepare(pp_ring_chunk(ring, produced), 8 * ring->chunk_words);
-        ring->prepared = produced;
-    }
+    if (produced > ring->prepared && produced < PP_RING_CHUNKS)
+        pp_ring_prepare(ring, produced);
     bool all_written = true;
     for (; number + 1 < produced; number++) {
         all_written &= drain_chunk(writer, ring, number, true);

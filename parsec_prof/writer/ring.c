@@ -11,10 +11,19 @@ enum {
      * is told to hurry. */
     WAKE_BACKLOG = 4,
     HURRY_BACKLOG = 5,
-    PREPARED_AT_FIRST = 128 << 10, /* bytes; the drain prepares the chunks after the first */
+    PREPARED_AT_FIRST = 128 << 10, /* bytes of a chunk, for a stream that has not filled one yet */
     /* Free but full rings that may pile up, under `drop`, before a new stream must share one. */
     SPARE_RINGS = 16
 };
+
+void pp_ring_prepare(pp_ring_t *ring, uint64_t number)
+{
+    size_t bytes = 8 * ring->chunk_words;
+    if (number < 2 && bytes > PREPARED_AT_FIRST)
+        bytes = PREPARED_AT_FIRST;
+    pp_live_prepare(pp_ring_chunk(ring, number), bytes);
+    ring->prepared = number;
+}
 
 static pp_ring_t *make_ring(pp_writer_t *writer)
 {
@@ -35,8 +44,7 @@ static pp_ring_t *make_ring(pp_writer_t *writer)
                         .lane = pp_lane_choose(writer),
                         .next = writer->rings,
                         .cpu = -1};
-    size_t bytes = 8 * chunk_words;
-    pp_live_prepare(pp_ring_chunk(ring, 0), bytes < PREPARED_AT_FIRST ? bytes : PREPARED_AT_FIRST);
+    pp_ring_prepare(ring, 0);
     pp_release(&writer->rings, ring); /* to the drain */
     return ring;
 }

@@ -57,6 +57,10 @@ static inline size_t pp_ring_bytes(size_t chunk_words)
 pp_ring_t *pp_ring_take(pp_writer_t *writer, uint32_t stream);
 void pp_ring_give_back(pp_writer_t *writer, pp_ring_t *ring);
 
+/* Brings in the pages of a chunk that the writer has yet to open. The drain does it for all but
+ * the first. */
+void pp_ring_prepare(pp_ring_t *ring, uint64_t number);
+
 /* The rest is for the writer of the ring's stream. */
 bool pp_ring_has_room(const pp_ring_t *ring);
 /* Waits a short while for room. */

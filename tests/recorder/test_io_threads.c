@@ -60,6 +60,30 @@ static void several_threads_write_every_event_once_and_in_order(void **state)
     assert_int_equal(get_io_cpus(cpus), 0);
 }
 
+static long resident_bytes(void)
+{
+    char text[128] = "", *rest;
+    FILE *file = fopen("/proc/self/statm", "r");
+    assert_true(file && fgets(text, sizeof text, file));
+    fclose(file);
+    assert_true(strtol(text, &rest, 10) > 0);
+    return strtol(rest, NULL, 10) * sysconf(_SC_PAGESIZE);
+}
+
+static void a_large_ring_takes_little_memory_for_a_few_events(void **state)
+{
+    (void)state;
+    set("profile_buffer_size", "256M");
+    set("profile_live_dir", "none");
+    start_trace();
+    long before = resident_bytes();
+    record_spans(plain_type("task"), 0, 3);
+    parsec_prof_flush();
+    long after = resident_bytes();
+    parsec_prof_fini();
+    assert_true(after - before < 24 << 20); /* a chunk is 32 MiB, and a huge page 2 */
+}
+
 typedef bool wish_fn(const cpu_set_t *io, int cpu);
 
 /* Binds this thread to its CPU, records, and waits for the I/O threads to be as wished. */
@@ -136,6 +160,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RECORDER_TEST(the_threads_are_spread_over_the_nodes),
         RECORDER_TEST(several_threads_write_every_event_once_and_in_order),
+        RECORDER_TEST(a_large_ring_takes_little_memory_for_a_few_events),
         RECORDER_TEST(the_io_thread_keeps_off_a_workers_core),
         RECORDER_TEST(the_host_can_choose_the_io_threads_core),
     };
