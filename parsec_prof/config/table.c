@@ -132,13 +132,13 @@ static bool read_io_threads(const char *value, pp_config_t *config)
     return valid;
 }
 
-/* The threads take the listed CPUs in turn. */
+/* The threads take the listed CPUs in turn, lowest first. */
 static bool read_io_core(const char *value, pp_config_t *config)
 {
     size_t count = 0;
     if (is_word(value, "auto") || is_word(value, "any"))
         config->io_cores[count++] = is_word(value, "any") ? PP_IO_CORE_ANY : PP_IO_CORE_AUTO;
-    else
+    else if (pp_list_meets(value, CPU_SETSIZE, UINT64_MAX) == 0)
         for (int cpu = 0; cpu < CPU_SETSIZE && count < PP_MAX_IO_THREADS; cpu++)
             if (pp_list_has(value, cpu) == 1)
                 config->io_cores[count++] = cpu;

@@ -97,7 +97,7 @@ bool pp_parse_time(const char *text, int64_t *nanoseconds)
     return true;
 }
 
-int pp_list_has(const char *list, int64_t number)
+int pp_list_meets(const char *list, uint64_t low, uint64_t high)
 {
     int found = 0;
     for (;; list++) {
@@ -112,8 +112,13 @@ int pp_list_has(const char *list, int64_t number)
                 return -1;
             list = skip_blanks(list);
         }
-        found |= number >= 0 && (uint64_t)number >= first && (uint64_t)number <= last;
+        found |= low <= high && high >= first && low <= last;
         if (*list != ',')
             return *list ? -1 : found;
     }
+}
+
+int pp_list_has(const char *list, int64_t number)
+{
+    return number < 0 ? pp_list_meets(list, 1, 0) : pp_list_meets(list, number, number);
 }

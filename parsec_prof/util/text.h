@@ -19,5 +19,7 @@ bool pp_parse_percent(const char *text, uint64_t *millionths);
 
 /* Whether a list such as "0,4-7" has `number`: 1 or 0, or -1 if the list is malformed. */
 int pp_list_has(const char *list, int64_t number);
+/* The same for any number from `low` to `high`. */
+int pp_list_meets(const char *list, uint64_t low, uint64_t high);
 
 #endif

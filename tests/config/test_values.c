@@ -101,6 +101,7 @@ static void a_bad_value_gets_one_warning_and_the_default(void **state)
         {"profile_flush_period", "5", "with its unit"},
         {"profile_flush_period", "-1s", "1ms to 24h"},
         {"profile_io_core", "-1", "auto, any or"},
+        {"profile_io_core", "3,1024", "below 1024"},
         {"profile_io_threads", "0", "1 to 64"},
         {"profile_io_threads", "65", "1 to 64"},
         {"profile_topology", "on", "auto, start or off"},
