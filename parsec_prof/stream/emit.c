@@ -78,8 +78,9 @@ PP_INLINE int emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, ui
                    const void *payload, uint32_t kind, uint32_t state)
 {
     stream = resolve(stream);
-    if (payload)
-        return payload_emitter(state)(stream, type, taskpool, id, payload, kind);
+    if (payload) /* a reading of the clock costs less than the slow path */
+        return payload_emitter(state)(stream, type, taskpool, id, payload,
+                                      kind & ~PARSEC_PROF_SAME_TIME);
     pp_event_t event = {kind, type, taskpool, 0, id, NULL, NULL};
     if (pp_likely(state && is_public(kind) && pp_record_quickly(stream, event, true)))
         return 0;
