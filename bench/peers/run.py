@@ -250,7 +250,8 @@ def main() -> None:
         daemon = stack.enter_context(lttng.daemon()) if "lttng" in tracers else None
         bench = Bench(tracers, chosen(PASSES), int(options["rounds"]), float(options["scale"]),
                       daemon)
-        print("Figures are for one event: the median of the rounds, and their range.")
+        print("Figures are for one event: the median of the rounds, and their range.\n"
+              "Setting up is not counted, and closing is. Ours runs with profile_topology=off.")
         for load in itertools.starmap(Workload, itertools.product(*map(chosen, AXES))):
             print(f"\n{load}", flush=True)
             tables[load] = bench.measure(load)

@@ -131,6 +131,7 @@ int main(int argc, char **argv)
     if (parsec_prof_init() < 0)
         return 1;
     uint64_t starting = pp_monotonic() - start;
+    uint64_t recording_cpu = 0;
     load_t load = {0};
     define_types(&load);
     for (uint64_t slice = 0; slice < SLICES * nb_streams; slice++) {
@@ -138,10 +139,12 @@ int main(int argc, char **argv)
             load.stream = parsec_prof_stream_open("worker", PARSEC_PROF_STREAM_WORKER, 0);
         start = pp_monotonic();
         read_clock(strcmp(argv[4], "cycles") == 0, spans / 2);
-        uint64_t middle = pp_monotonic();
+        reading += pp_monotonic() - start;
+        uint64_t start_cpu = pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+        start = pp_monotonic();
         workloads[chosen].run(&load, spans);
-        recording += pp_monotonic() - middle;
-        reading += middle - start;
+        recording += pp_monotonic() - start;
+        recording_cpu += pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start_cpu;
     }
     parsec_prof_stats_t stats = {.size = sizeof stats};
     start = pp_monotonic();
@@ -151,6 +154,7 @@ int main(int argc, char **argv)
     double events = (double)(2 * spans * SLICES * nb_streams);
     double process_cpu = (double)pp_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
     double own_cpu = (double)pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    printf("event_cpu_ns=%f ", (double)recording_cpu / events);
     printf("event_ns=%f clock_ns=%f io_ns=%f written=%f bytes=%f init_ms=%f fini_ms=%f\n",
            (double)recording / events, (double)reading / (events / 4),
            (process_cpu - own_cpu) / events, (double)stats.written / events,

@@ -51,7 +51,8 @@ def main() -> None:
         show("    the I/O thread's CPU time / a clock read", io_ratios)
         show("    bytes per event", [r["bytes"] for r in runs])
         # Its CPU time includes going to sleep and waking, which a busier one would be spared.
-        workers = [r["event_ns"] / r["io_ns"] for r in both[f"{name} off"]]
+        # The worker's leaves out its waits for room, which would keep the ratio from going below 1.
+        workers = [r["event_cpu_ns"] / r["io_ns"] for r in both[f"{name} off"]]
         show("    without deflate: such workers that one I/O thread serves", workers,
              at_least=3 if name == "sequential" else None)
     off = [record("sequential", EVENTS, on=False) for _ in range(5)]

@@ -8,6 +8,7 @@
 #include <otf2/OTF2_Pthread_Locks.h>
 #include <otf2/otf2.h>
 #include <sched.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Each writer has a pool of one chunk, which stays in the cache. Without a pool, OTF2 takes fresh
@@ -31,8 +32,9 @@ static void *take_chunk(void *context, OTF2_FileType file, OTF2_LocationRef loca
                         uint64_t size)
 {
     (void)context, (void)file, (void)location;
-    if (!*state)
-        *state = calloc(1, sizeof(pool_t) + size);
+    /* The pages are touched while setting up, which is not counted, as the other tracers' are. */
+    if (!*state && (*state = malloc(sizeof(pool_t) + size)))
+        explicit_bzero(*state, sizeof(pool_t) + size);
     pool_t *pool = *state;
     if (!pool || pool->taken)
         return NULL;

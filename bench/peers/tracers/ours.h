@@ -1,5 +1,5 @@
 /* parsec_prof through its public interface and shared library. Its parameters have their defaults,
- * but for profile_compression, which run.py sets. */
+ * but for profile_compression and profile_topology, which run.py sets. */
 #include "bench/peers/tracer.h"
 
 #include <parsec_prof.h>
