@@ -7,20 +7,31 @@ static pthread_mutex_t locks[PP_NB_LOCKS] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_
                                              PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
 
 static int cancel_states[PP_NB_LOCKS]; /* of each lock's holder */
+static sigset_t warner_signals;        /* of the holder of PP_LOCK_WARNINGS */
 static PP_THREAD_LOCAL volatile int held;
 
 void pp_lock(pp_lock_t lock)
 {
+    sigset_t signals;
+    if (lock == PP_LOCK_WARNINGS)
+        pp_shield(&signals);
     held++;
     pthread_mutex_lock(&locks[lock]);
+    if (lock == PP_LOCK_WARNINGS)
+        warner_signals = signals;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_states[lock]);
 }
 
 void pp_unlock(pp_lock_t lock)
 {
     int state = cancel_states[lock];
+    sigset_t signals;
+    if (lock == PP_LOCK_WARNINGS)
+        signals = warner_signals;
     pthread_mutex_unlock(&locks[lock]);
     held--;
+    if (lock == PP_LOCK_WARNINGS)
+        pp_unshield(&signals, 0);
     pthread_setcancelstate(state, NULL);
 }
 
