@@ -144,6 +144,15 @@ def test_top_follows_a_program_to_its_end():
     assert top.wait(60) == 0 and "0 of 1 processes" in last and rows_of(last)["T"][0] == "3"
 
 
+def test_top_waits_for_a_program_that_is_still_starting():
+    late = ["sh", "-c", 'sleep 0.2; exec "$@"', "sh", program("pins_host"),
+            *commands("init; prompt; fini"), *mca(pins="alperf")]
+    with subprocess.Popen(late, env=environment(), stdin=subprocess.PIPE) as process:
+        table = run("parsec-prof", "top", "-n", 1, process.pid).stdout
+        process.communicate(b"\n", timeout=60)
+    assert "1 of 1 processes" in table
+
+
 def test_top_clears_away_what_a_killed_program_left():
     with waiting_host("prompt") as process:
         process.kill()

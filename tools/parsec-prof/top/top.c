@@ -115,8 +115,16 @@ static int failure(const char *text)
     return PP_EXIT_FAILED;
 }
 
+/* A program that was started just before us has not published anything yet. */
+static void wait_for_a_program(pp_totals_t *totals)
+{
+    for (int tries = 40; tries && pp_totals_update(totals) && !totals->processes.count; tries--)
+        nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+}
+
 static int watch(top_t *top)
 {
+    wait_for_a_program(&top->totals);
     for (uint64_t shown = 1;; shown++) {
         if (!pp_totals_update(&top->totals))
             return pp_out_of_memory();
