@@ -23,6 +23,12 @@ def function(name: str, node: ast.FunctionDef) -> Section:
     return section
 
 
+def attributes(name: str, node: ast.ClassDef) -> Section:
+    """To a caller, those that its methods set are as good as properties."""
+    names = re.findall(r"^ *self\.([a-z]\w*)(?::.*)? = ", ast.unparse(node), re.MULTILINE)
+    return {f"{name}.{attribute}": "property" for attribute in names}
+
+
 def python() -> Section:
     nodes = [node for path in sorted(PACKAGE.glob("*.py"))
              for node in ast.parse(path.read_text()).body]
@@ -33,6 +39,7 @@ def python() -> Section:
         if isinstance(node, ast.FunctionDef) and node.name in public:
             section.update(function(node.name, node))
         elif isinstance(node, ast.ClassDef) and node.name in public:
+            section.update(attributes(node.name, node))
             for member in node.body:
                 if isinstance(member, ast.FunctionDef) and not member.name.startswith("_"):
                     section.update(function(f"{node.name}.{member.name}", member))

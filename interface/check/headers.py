@@ -11,6 +11,7 @@ from facts import Installation, Topic
 Node = dict[str, Any]
 
 PRIVATE_HEADERS = {"parsec_prof/idle.h"}
+PARSEC_HEADERS = "parsec_prof/dropin"
 NOT_PROMISED = re.compile(r"PARSEC_PROF_VERSION.*|.*_|reserved")
 # The reader owns the structs that it hands out, so they can grow, but for those that come in arrays
 # or inside others.
@@ -40,7 +41,7 @@ class Reader:
     def clang(self, *flags: str, text: str = "") -> str:
         return self.installation.output(
             os.environ.get("CLANG", "clang"), "-std=gnu11", "-w", f"-I{self.folder}",
-            f"-I{self.folder}/parsec_prof/dropin", *flags, "-xc", "-", text=self.includes + text)
+            f"-I{self.folder}/{PARSEC_HEADERS}", *flags, "-xc", "-", text=self.includes + text)
 
     def header(self, path: str) -> str:
         """Empty for one that is not ours."""
@@ -134,6 +135,17 @@ class Reader:
             else:
                 self.topic[header][f"constant {use}"] = self.number(use)
 
+    def read_includes(self) -> None:
+        """A program may count on what one header brings with it, by whatever way."""
+        for header, section in self.topic.items():
+            reached = [header]
+            for name in reached:
+                text = (self.folder / name).read_text()
+                for word in re.findall(r'^ *# *include [<"](.*)[>"]', text, re.MULTILINE):
+                    reached += [other for other in self.topic if other not in reached
+                                and word in (other, other.removeprefix(f"{PARSEC_HEADERS}/"))]
+            section.update({f"include {name}": "" for name in sorted(reached[1:])})
+
     def finish(self) -> Topic:
         self.clang("-o", "probe", text=PROBE % "\n".join(f"SHOW({x});" for x in self.numbers))
         values = self.installation.output("./probe").split()
@@ -166,6 +178,7 @@ def type_of(node: Node) -> str:
 
 def read(installation: Installation) -> Topic:
     reader = Reader(installation)
+    reader.read_includes()
     reader.read_declarations()
     reader.read_macros()
     return reader.finish()

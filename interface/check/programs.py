@@ -5,6 +5,9 @@ import re
 from facts import Installation, Section, Topic
 
 CHOICES = {"Commands": "command", "Formats": "format", "Presets": "preset"}
+# Their defaults only affect speed or size, so they are not promised.
+TUNING = {"pins_ompt_window", "profile_buffer_size", "profile_compression", "profile_io_core",
+          "profile_io_threads"}
 
 
 def items(text: str, heading: str) -> list[str]:
@@ -48,6 +51,6 @@ def read_parameters(installation: Installation) -> Topic:
     for line in installation.output(installation.program("parsec-prof"), "params").splitlines():
         if match := re.match(r"Module (\S+) \(", line):
             section = topic.setdefault(f"module {match[1]}", {})
-        elif match := re.match(r" {0,2}(\w+) \(default: ", line):
-            section[match[1]] = ""
+        elif match := re.match(r" {0,2}(\w+) \((default: .*)\)", line):
+            section[match[1]] = "" if match[1] in TUNING else match[2]
     return topic

@@ -18,13 +18,11 @@ INTERPOSED = {
 }
 
 
-def exports(installation: Installation, path: Path) -> Section:
-    """Each symbol, with its version if it has one."""
-    table = "--extern-only" if path.suffix == ".a" else "--dynamic"
-    lines = installation.output("nm", table, "--defined-only", path).splitlines()
-    names = [words[2] for words in map(str.split, lines) if len(words) == 3 and words[1] != "A"]
+def exports(listing: str) -> Section:
+    """Each symbol that readelf lists as defined, with its version if it has one."""
+    names = re.findall(r" (?:GLOBAL|WEAK|UNIQUE) .* (?:\d+|COM) (\S+)$", listing, re.MULTILINE)
     # A version that is kept for old programs alone has one @, and stays in the name.
-    return {name: version for name, _, version in (name.partition("@@") for name in names)}
+    return {name: version for name, _, version in (name.partition("@@") for name in sorted(names))}
 
 
 def read_all(installation: Installation) -> Topic:
@@ -33,8 +31,10 @@ def read_all(installation: Installation) -> Topic:
     for path in installation.prefix.rglob("*"):
         if path.is_symlink() or not re.search(r"\.(a|so[.\d]*)$", path.name):
             continue
-        soname = re.search(r"SONAME.*\[(.*)\]", installation.output("readelf", "-d", path))
-        topic[soname[1] if soname else path.name] = exports(installation, path)
+        table = "--syms" if path.suffix == ".a" else "--dyn-syms"
+        listing = installation.output("readelf", "--wide", "--dynamic", table, path)
+        soname = re.search(r"SONAME.*\[(.*)\]", listing)
+        topic[soname[1] if soname else path.name] = exports(listing)
     return topic
 
 

@@ -139,6 +139,11 @@ def test_changed_declarations_fail_and_are_recorded_only_as_unreleased():
     assert "PARSEC_PROF_MARK: 40\n" in record_text()
 
 
+def test_a_header_must_go_on_bringing_the_others():
+    edit(installed("parsec_prof.h"), r"#include <parsec_prof/region.h>\n", "")
+    assert "parsec_prof.h: include parsec_prof/region.h was removed" in findings()[BREAKS]
+
+
 def test_only_some_structs_grow_and_only_at_their_end():
     edit(installed("region.h"), "} parsec_prof_region_spec_t;", r"long more; \g<0>")
     edit(installed("reader.h"), "} dbp_node_t;", r"long more; \g<0>")
@@ -202,7 +207,9 @@ def test_what_the_programs_have_lost_fails():
         edit(Path(f"record/{topic}.txt"), re.escape(f"[{title}]\n"), rf"\g<0>{name}\n")
     edit(Path("record/tables.txt"), "begin: int64", "begin: float64")
     edit(Path("record/programs.txt"), "--ranks: 1 value", "--ranks")
+    edit(Path("record/parameters.txt"), "overflow: default: block", "overflow: default: drop")
     breaks = findings()[BREAKS]
+    assert "profile_overflow was `default: drop`" in breaks and "Run.types" in record_text()
     for title, name in losses.values():
         assert f"{title}: {name} was removed" in breaks
     assert "begin was `float64`, and is now `int64`" in breaks and "--ranks was" in breaks
