@@ -1,7 +1,6 @@
 """What the installed libraries export, and the rules that hold whatever has been recorded."""
 
 import re
-from pathlib import Path
 from typing import Iterator
 
 from facts import Installation, Section, Topic
