@@ -54,6 +54,8 @@ function(parsec_prof_package_file template output destination)
           DESTINATION ${CMAKE_INSTALL_LIBDIR}/${destination} COMPONENT parsec_prof_development)
 endfunction()
 
+# As the package file does, for a parent project.
+set(parsec_prof_MODULE_DIR ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/parsec_prof CACHE INTERNAL "")
 add_library(parsec_prof::headers ALIAS pp_headers)
 parsec_prof_publish(parsec_prof parsec_prof "The recorder and PINS")
 parsec_prof_publish(parsec_prof_static parsec_prof_static "The recorder and PINS, static"

@@ -7,6 +7,11 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# What a parent project sets for its own targets. Ours are loaded by name, and reuse static names.
+foreach(config DEBUG MINSIZEREL RELEASE RELWITHDEBINFO)
+  set(CMAKE_${config}_POSTFIX "")
+endforeach()
+set(CMAKE_UNITY_BUILD OFF)
 
 # The build tree has the shape of an installation, so one rule finds libraries and modules in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

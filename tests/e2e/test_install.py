@@ -29,6 +29,7 @@ def libdir(prefix):
 def test_find_package(prefix, language):
     configure(f"-DLANGUAGE={language}", f"-DCMAKE_PREFIX_PATH={prefix}")
     build_and_check_hosts()
+    assert Path(Path("build/modules.txt").read_text(), "pins_print_steals.so").is_file()
 
 
 def test_find_package_says_what_a_static_library_lacks(prefix):
@@ -49,17 +50,20 @@ def test_the_package_files_have_the_version_of_the_programs(prefix, libdir):
                   status=status)
 
 
-def check_as_a_parent_project(our_folder):
+def check_as_a_parent_project(our_folder, build_type=""):
     cache = Path("build/CMakeCache.txt").read_text()
-    assert "CMAKE_BUILD_TYPE:STRING=\n" in cache
+    assert f"CMAKE_BUILD_TYPE:STRING={build_type}\n" in cache
     assert not re.search(r"^(HWLOC|PAPI|HDF5|OTF2|CPACK)_", cache, re.M)
     assert Path(our_folder, "tools").is_dir() and not Path(our_folder, "tests").exists()
     build_and_check_hosts()
+    run("cmake", "--build", "build", "--target", "pins_print_steals")
+    assert Path(Path("build/modules.txt").read_text(), "pins_print_steals.so").is_file()
 
 
 def test_add_subdirectory():
-    configure("-DLANGUAGE=C", f"-DSOURCE_TREE={ROOT}")
-    check_as_a_parent_project("build/parsec_prof")
+    configure("-DLANGUAGE=C", f"-DSOURCE_TREE={ROOT}", "-DCMAKE_BUILD_TYPE=Debug",
+              "-DCMAKE_DEBUG_POSTFIX=_d", "-DCMAKE_UNITY_BUILD=ON", "-DBUILD_SHARED_LIBS=ON")
+    check_as_a_parent_project("build/parsec_prof", "Debug")
 
 
 def test_fetch_content():

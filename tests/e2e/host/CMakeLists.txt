@@ -16,6 +16,7 @@ else()
   find_package(parsec_prof REQUIRED) # as a second library of the host would
 endif()
 
+file(WRITE ${PROJECT_BINARY_DIR}/modules.txt "${parsec_prof_MODULE_DIR}")
 set_source_files_properties(host.c parsec_host.c PROPERTIES LANGUAGE ${LANGUAGE})
 add_compile_options(-Wall -Wextra -Wpedantic -Werror)
 add_executable(host_shared host.c)
