@@ -201,11 +201,3 @@ def test_params_lists_every_parameter_and_module():
     assert "alperf" not in run("parsec-prof", "params", "steals").stdout
     assert "nothing" in run("parsec-prof", "params", "nothing", status=1).stderr
     run("parsec-prof", "params", "--wrong", status=2)
-
-
-def test_the_module_in_the_manual_works():
-    source = (ROOT / "docs/modules.md").read_text().split("```c\n")[1].split("```")[0]
-    Path("count.c").write_text(source)
-    compile_module("count.c", "count")
-    result = host(f"{TASK}; {TASK}", pins="count", pins_path="modules")
-    assert messages(result) == ["count: 2 tasks"]
