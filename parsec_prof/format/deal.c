@@ -10,10 +10,12 @@ enum {
     MAX_RUN_SHAPES = 6,
     /* Records to deal one by one before trying for a run again. It doubles while runs are short. */
     MIN_STRETCH = 4,
+    FIRST_STRETCH = 32, /* enough to show that a block has many shapes */
     GOOD_RUN = 32
 };
 _Static_assert(PP_SLOTS >= 2 * PP_BLOCK_SHAPES, "the tables must keep empty slots");
 _Static_assert(PP_POOL_WORDS >= GROUP * (1 + PP_MAX_PAYLOAD_WORDS), "any one record must fit");
+_Static_assert(offsetof(pp_deal_t, shape_of) / 8 <= UINT16_MAX, "a slot must reach every shape");
 _Static_assert(MAX_RUN_SHAPES + PP_RUN_RECORDS <= PP_BLOCK_SHAPES, "a run's shapes must fit");
 
 static size_t find_type(pp_deal_t *deal, uint32_t type, uint16_t number)
@@ -26,23 +28,33 @@ static size_t find_type(pp_deal_t *deal, uint32_t type, uint16_t number)
     return slot;
 }
 
-static inline size_t first_slot(uint32_t head, uint64_t context)
+static inline uint32_t salt_of(uint64_t context)
 {
-    return pp_hash_bits(head + (context << 28 | context >> 36), PP_SLOT_BITS);
+    return pp_hash_bits(context, 32);
+}
+
+static inline size_t first_slot(uint32_t head, uint32_t salt)
+{
+    return (head ^ salt) * (uint32_t)(PP_HASH_FACTOR >> 32) >> (32 - PP_SLOT_BITS);
+}
+
+/* An empty slot gives the shape that matches nothing. */
+static inline pp_shape_t *shape_at(pp_deal_t *deal, size_t slot)
+{
+    return (pp_shape_t *)((uint64_t *)deal + deal->by_shape[slot]);
 }
 
 /* NULL if the block has no room for another, or if its size is one that readers would refuse. */
-__attribute__((noinline)) pp_shape_t *pp_deal_shape(pp_deal_t *deal, uint32_t head,
-                                                    uint64_t context)
+pp_shape_t *pp_deal_shape(pp_deal_t *deal, uint32_t head, uint64_t context)
 {
-    size_t slot = first_slot(head, context), number;
-    for (; (number = deal->by_shape[slot]); slot = (slot + 1) % PP_SLOTS)
-        if (deal->shapes[number - 1].head == head && deal->shapes[number - 1].context == context)
-            return &deal->shapes[number - 1];
+    size_t slot = first_slot(head, salt_of(context)), number;
+    for (; deal->by_shape[slot]; slot = (slot + 1) % PP_SLOTS)
+        if (shape_at(deal, slot)->head == head && shape_at(deal, slot)->context == context)
+            return shape_at(deal, slot);
     if ((number = deal->nb_shapes) == PP_BLOCK_SHAPES ||
         pp_words_count(head, context) > PP_MAX_PAYLOAD_WORDS)
         return NULL;
-    deal->by_shape[slot] = ++deal->nb_shapes;
+    deal->by_shape[slot] = (uint64_t *)&deal->shapes[deal->nb_shapes++] - (uint64_t *)deal;
     size_t type_slot = find_type(deal, pp_head_type(head), number);
     deal->shapes[number] = (pp_shape_t){.context = context,
                                         .head = head,
@@ -52,15 +64,6 @@ __attribute__((noinline)) pp_shape_t *pp_deal_shape(pp_deal_t *deal, uint32_t he
                                         .number = number,
                                         .words = pp_words_count(head, context)};
     return &deal->shapes[number];
-}
-
-static inline pp_shape_t *find_shape(pp_deal_t *deal, uint32_t head, uint64_t context)
-{
-    size_t number = deal->by_shape[first_slot(head, context)];
-    pp_shape_t *shape = deal->shapes + number;
-    if (pp_likely(number && shape[-1].head == head && shape[-1].context == context))
-        return shape - 1;
-    return pp_deal_shape(deal, head, context);
 }
 
 static inline void add_strip(pp_deal_t *deal, pp_shape_t *shape, size_t nb_tiles, size_t words)
@@ -109,15 +112,6 @@ static inline void widen_range(pp_deal_t *deal, uint64_t low, uint64_t high)
     deal->max_time = high > deal->max_time ? high : deal->max_time;
 }
 
-/* For when dealing has read a record that did not fit, and so has lost the state before it. */
-static void skip_to(pp_cursor_t *cursor, const uint64_t *stop)
-{
-    for (uint64_t head = 0; cursor->at < stop;) {
-        const uint64_t *payload = pp_words_get(cursor->at, stop, &cursor->state, &head);
-        cursor->at = payload ? payload + pp_words_count(head, cursor->state.context) : stop;
-    }
-}
-
 static inline const uint64_t *copy_payload(const uint64_t *payload, size_t words, uint64_t *row)
 {
     for (uint64_t *cell = row + PP_TILE_PAYLOAD, *last = cell + GROUP * words; cell < last;
@@ -130,46 +124,93 @@ static inline const uint64_t *copy_payload(const uint64_t *payload, size_t words
     return payload;
 }
 
-/* Deals out at most `most` records. False if one did not fit, or was not sound. */
-__attribute__((noinline)) static bool deal_each(pp_deal_t *deal, pp_cursor_t *cursor,
-                                                const uint64_t *end, size_t most)
+/* NULL if the shape needs a tile, and there is no room for one. */
+static inline uint64_t *add_row(pp_deal_t *deal, pp_shape_t *shape, uint64_t step, uint64_t id)
+{
+    if (pp_unlikely(pp_shape_room(shape) == 0) && !add_tile(deal, shape))
+        return NULL;
+    uint64_t *row = shape->row++, *last_id = &shape->leader->last_id;
+    row[PP_TILE_TIMES] = step;
+    row[PP_TILE_IDS] = id - *last_id;
+    *last_id = id;
+    return row;
+}
+
+/* Deals out a record of any sort. False if it does not fit, or is not sound. */
+static bool deal_one(pp_deal_t *deal, pp_cursor_t *cursor, const uint64_t *end)
 {
     pp_word_state_t state = cursor->state;
-    const uint64_t *at = cursor->at;
-    uint16_t *number = deal->shape_of + deal->records, *last = number + most;
-    uint64_t time = deal->time, head;
-    for (; number < last && at < end; number++) {
+    uint64_t head, *row, before = deal->records ? state.time : 0;
+    const uint64_t *payload = pp_words_get(cursor->at, end, &state, &head);
+    pp_shape_t *shape = payload ? pp_deal_shape(deal, head & PP_WORD_SHAPE, state.context) : NULL;
+    if (!shape || shape->words > deal->payload_room || shape->words > end - payload ||
+        !(row = add_row(deal, shape, state.time - before, state.id)))
+        return false;
+    if (state.time < before)
+        widen_range(deal, state.time, before);
+    deal->payload_room -= shape->words;
+    deal->shape_of[deal->records++] = shape->number;
+    *cursor = (pp_cursor_t){copy_payload(payload, shape->words, row), state};
+    return true;
+}
+
+/* Deals out records within the next `most` words, over which time cannot wrap, for as long as they
+ * are ordinary: their shape is known, and in its first slot. A change of time has no shape. */
+__attribute__((noinline)) static void deal_ordinary(pp_deal_t *deal, pp_cursor_t *cursor,
+                                                    size_t most)
+{
+    const uint64_t *at = cursor->at, *stop = at + most - 2; /* an id and a context can be read */
+    uint64_t id = cursor->state.id, time = cursor->state.time;
+    uint64_t context = cursor->state.context;
+    uint32_t salt = salt_of(context);
+    uint16_t *number = deal->shape_of + deal->records;
+    while (at < stop) {
         __builtin_prefetch(at + PP_READ_AHEAD);
-        const uint64_t *payload = pp_words_get(at, end, &state, &head);
-        pp_shape_t *shape = payload ? find_shape(deal, head & PP_WORD_SHAPE, state.context) : NULL;
-        if (pp_unlikely(!shape))
-            break;
-        size_t words = shape->words;
-        if ((words && (words > deal->payload_room || words > (size_t)(end - payload))) ||
-            (pp_unlikely(pp_shape_room(shape) == 0) && !add_tile(deal, shape)))
-            break;
-        uint64_t *row = shape->row++, *last_id = &shape->leader->last_id;
-        *number = shape->number;
-        if (words) {
-            deal->payload_room -= words;
-            payload = copy_payload(payload, words, row);
+        const uint64_t *next = at + 1;
+        uint64_t head = *at, own_id = id + pp_words_id_step(head), *row;
+        if (head & PP_WORD_HAS_ID) {
+            own_id = *next++;
+            __asm__("" : "+r"(next)); /* a branch, as in copy_payload() */
         }
-        if (pp_unlikely(state.time < time))
-            widen_range(deal, state.time, time);
-        row[PP_TILE_TIMES] = state.time - time;
-        row[PP_TILE_IDS] = state.id - *last_id;
-        *last_id = state.id;
-        time = state.time;
-        at = payload;
+        /* If the record is then left, it sets its context again when it is next read. */
+        if (pp_unlikely(head & PP_WORD_HAS_CONTEXT) && (head & PP_WORD_KIND) != PP_WORD_TIME)
+            salt = salt_of(context = *next++);
+        uint32_t key = head & PP_WORD_SHAPE;
+        pp_shape_t *shape = shape_at(deal, first_slot(key, salt));
+        if (pp_unlikely(shape->head != key) || pp_unlikely(shape->context != context) ||
+            (shape->words && next + shape->words > stop) ||
+            !(row = add_row(deal, shape, head >> PP_WORD_TIME_SHIFT, own_id)))
+            break;
+        id = own_id;
+        time += head >> PP_WORD_TIME_SHIFT;
+        at = next;
+        if (shape->words) {
+            deal->payload_room -= shape->words;
+            at = copy_payload(next, shape->words, row);
+        }
+        *number++ = shape->number;
     }
     deal->records = number - deal->shape_of;
-    deal->time = time;
-    bool has_fitted = number == last || at >= end;
-    if (has_fitted)
-        *cursor = (pp_cursor_t){at, state};
-    else
-        skip_to(cursor, at);
-    return has_fitted;
+    *cursor = (pp_cursor_t){at, {time, id, context}};
+}
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Deals out records one by one until there are `last`. False if one did not fit, or is not sound.
+ */
+static bool deal_each(pp_deal_t *deal, pp_cursor_t *cursor, const uint64_t *end, size_t last)
+{
+    while (cursor->at < end && deal->records < last) {
+        if (!deal_one(deal, cursor, end))
+            return false;
+        size_t most = least(end - cursor->at, least(last - deal->records, deal->payload_room));
+        if (most > 2 && cursor->state.time < UINT64_MAX - most * PP_WORD_TIME_STEPS)
+            deal_ordinary(deal, cursor, most);
+    }
+    return true;
 }
 
 static bool may_run(const pp_deal_t *deal)
@@ -181,6 +222,7 @@ static bool may_run(const pp_deal_t *deal)
 void pp_deal_init(pp_deal_t *deal, pp_deal_run_fn *run)
 {
     memset(deal, 0, offsetof(pp_deal_t, shapes));
+    deal->nothing.head = UINT32_MAX;
     deal->run = run;
 }
 
@@ -190,16 +232,15 @@ void pp_deal(pp_deal_t *deal, pp_cursor_t *cursor, const uint64_t *end)
         deal->by_shape[deal->shapes[i].slot] = deal->by_type[deal->shapes[i].type_slot] = 0;
     deal->records = deal->nb_shapes = deal->nb_strips = deal->pool_used = 0;
     deal->payload_room = PP_BLOCK_PAYLOAD_WORDS;
-    deal->time = deal->max_time = 0;
+    deal->max_time = 0;
     deal->min_time = UINT64_MAX;
-    for (size_t stretch = MIN_STRETCH, left;
-         cursor->at < end && (left = PP_BLOCK_RECORDS - deal->records) > 0;) {
-        if (!deal_each(deal, cursor, end, stretch < left ? stretch : left))
+    for (size_t stretch = FIRST_STRETCH; cursor->at < end && deal->records < PP_BLOCK_RECORDS;) {
+        if (!deal_each(deal, cursor, end, least(deal->records + stretch, PP_BLOCK_RECORDS)))
             break;
         stretch *= 2;
         while (may_run(deal) && deal->run(deal, cursor, end) >= GOOD_RUN)
             stretch = MIN_STRETCH;
     }
     if (deal->records > 0)
-        widen_range(deal, deal->pool[PP_TILE_TIMES], deal->time);
+        widen_range(deal, deal->pool[PP_TILE_TIMES], cursor->state.time);
 }

@@ -48,11 +48,13 @@ typedef size_t pp_deal_run_fn(pp_deal_t *deal, pp_cursor_t *cursor, const uint64
 pp_deal_run_fn *pp_deal_run_fastest(void);
 
 struct pp_deal {
+    pp_shape_t nothing;
     pp_deal_run_fn *run;
     size_t records, nb_shapes, nb_strips, pool_used, payload_room;
-    uint64_t time; /* of the last record */
     uint64_t min_time, max_time;
-    uint16_t by_shape[PP_SLOTS], by_type[PP_SLOTS]; /* hash tables of shape numbers + 1 */
+    /* Hash tables, in which 0 is empty: of places in this struct, in words; of shape numbers + 1.
+     */
+    uint16_t by_shape[PP_SLOTS], by_type[PP_SLOTS];
     pp_shape_t shapes[PP_BLOCK_SHAPES];
     uint16_t shape_of[PP_BLOCK_RECORDS];
     pp_strip_t strips[PP_BLOCK_RECORDS]; /* each was begun for a record */

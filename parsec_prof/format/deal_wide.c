@@ -161,11 +161,11 @@ PP_WIDE static size_t deal_run(pp_deal_t *deal, pp_cursor_t *cursor, const uint6
     run_t run;
     size_t room = PP_BLOCK_RECORDS - deal->records;
     find_run(cursor, end, room < PP_RUN_RECORDS ? room : PP_RUN_RECORDS, &run);
-    if (run.count == 0 || deal->time + run.duration < deal->time)
+    if (run.count == 0 || cursor->state.time + run.duration < cursor->state.time)
         return 0;
     cursor->at = run.end;
     cursor->state.id = run.ids[run.count - 1];
-    cursor->state.time = deal->time += run.duration;
+    cursor->state.time += run.duration;
 
     size_t groups = run.nb_groups;
     memset(run.left, 0xFF, sizeof run.left);

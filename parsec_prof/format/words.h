@@ -83,6 +83,12 @@ static inline size_t pp_words_count(uint64_t head, uint64_t context)
     return count == PP_WORD_LONG_COUNT ? context >> 48 : count;
 }
 
+/* Of a record without an id word. */
+static inline uint64_t pp_words_id_step(uint64_t head)
+{
+    return (head >> PP_WORD_ID_SHIFT & (PP_WORD_ID_STEPS - 1)) - PP_WORD_ID_STEPS / 2;
+}
+
 /* Reads the record at `at`, which is before `end`, and returns its payload. NULL if there is no
  * whole record. */
 static inline const uint64_t *pp_words_get(const uint64_t *at, const uint64_t *end,
@@ -97,7 +103,7 @@ static inline const uint64_t *pp_words_get(const uint64_t *at, const uint64_t *e
     }
     state->time += word >> PP_WORD_TIME_SHIFT;
     if (!(word & PP_WORD_HAS_ID))
-        state->id += (word >> PP_WORD_ID_SHIFT & (PP_WORD_ID_STEPS - 1)) - PP_WORD_ID_STEPS / 2;
+        state->id += pp_words_id_step(word);
     else if (at < end)
         state->id = *at++;
     else
