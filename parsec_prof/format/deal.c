@@ -114,11 +114,17 @@ static inline void widen_range(pp_deal_t *deal, uint64_t low, uint64_t high)
 
 static inline const uint64_t *copy_payload(const uint64_t *payload, size_t words, uint64_t *row)
 {
-    for (uint64_t *cell = row + PP_TILE_PAYLOAD, *last = cell + GROUP * words; cell < last;
-         cell += GROUP) {
+    uint64_t *cell = row + PP_TILE_PAYLOAD;
+    /* Steps, not a sum: the next record can then be read before this one's shape is known, on the
+     * strength of predicted branches. */
+    for (; words >= 2; words -= 2, cell += 2 * GROUP) {
+        cell[0] = payload[0];
+        cell[GROUP] = payload[1];
+        payload += 2;
+        __asm__("" : "+r"(payload));
+    }
+    if (words) {
         *cell = *payload++;
-        /* Steps, not a sum: the next record can then be read before this one's shape is known, on
-         * the strength of a predicted branch. */
         __asm__("" : "+r"(payload));
     }
     return payload;

@@ -30,8 +30,17 @@ bool pp_are_last_threads(unsigned count)
            stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 1 + count;
 }
 
+static PP_THREAD_LOCAL bool stays_shielded;
+
+void pp_stay_shielded(bool stays)
+{
+    stays_shielded = stays;
+}
+
 void pp_shield(sigset_t *before)
 {
+    if (stays_shielded)
+        return;
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, before);
@@ -45,7 +54,8 @@ void pp_unshield(const sigset_t *before, int error)
         sigaddset(&raised, error == EPIPE ? SIGPIPE : SIGXFSZ);
         sigtimedwait(&raised, NULL, &(struct timespec){0});
     }
-    pthread_sigmask(SIG_SETMASK, before, NULL);
+    if (!stays_shielded)
+        pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
 void pp_wait(uint32_t *word, uint32_t expected, int64_t nanoseconds)

@@ -60,6 +60,7 @@ static void *run(void *argument)
 {
     pp_lane_t *lane = argument;
     pp_writer_t *writer = lane->writer;
+    pp_stay_shielded(true);
     pthread_setname_np(pthread_self(), "parsec_prof-io");
     pp_placement_t placement;
     pp_placement_start(&placement, lane);
@@ -87,6 +88,7 @@ static void *run(void *argument)
         sleep_until(lane, lane->number ? next : earlier(next, pp_peek(&writer->next_reading)));
         last = now;
     }
+    pp_stay_shielded(false); /* the host's exit handlers may run here next */
     lane->cpu_time = pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     return NULL;
 }
