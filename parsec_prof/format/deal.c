@@ -178,9 +178,11 @@ __attribute__((noinline)) static void deal_ordinary(pp_deal_t *deal, pp_cursor_t
             own_id = *next++;
             __asm__("" : "+r"(next)); /* a branch, as in copy_payload() */
         }
-        /* If the record is then left, it sets its context again when it is next read. */
-        if (pp_unlikely(head & PP_WORD_HAS_CONTEXT) && (head & PP_WORD_KIND) != PP_WORD_TIME)
+        if (pp_unlikely(head & PP_WORD_HAS_CONTEXT)) {
+            cursor->at = at; /* in case this record is left */
+            cursor->state.context = context;
             salt = salt_of(context = *next++);
+        }
         uint32_t key = head & PP_WORD_SHAPE;
         pp_shape_t *shape = shape_at(deal, first_slot(key, salt));
         if (pp_unlikely(shape->head != key) || pp_unlikely(shape->context != context) ||
@@ -197,7 +199,7 @@ __attribute__((noinline)) static void deal_ordinary(pp_deal_t *deal, pp_cursor_t
         *number++ = shape->number;
     }
     deal->records = number - deal->shape_of;
-    *cursor = (pp_cursor_t){at, {time, id, context}};
+    *cursor = (pp_cursor_t){at, {time, id, cursor->at == at ? cursor->state.context : context}};
 }
 
 static size_t least(size_t a, size_t b)

@@ -96,7 +96,7 @@ static inline const uint64_t *pp_words_get(const uint64_t *at, const uint64_t *e
 {
     uint64_t word = *at++;
     if (__builtin_expect((word & PP_WORD_KIND) == PP_WORD_TIME, 0)) {
-        if (end - at < 2)
+        if (end - at < 2 || (at[1] & PP_WORD_KIND) == PP_WORD_TIME)
             return NULL;
         state->time = *at++;
         word = *at++;

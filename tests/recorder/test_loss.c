@@ -17,7 +17,9 @@ static void record_under_a_size_limit(void)
     set("profile_compression", "off");
     set("profile_buffer_size", "64K");
     start_trace();
-    record_spans(plain_type("task"), 0, NB_SPANS);
+    int type = plain_type("task");
+    for (uint64_t i = 0; i < NB_SPANS; i++) /* ids that take room, however regular the times are */
+        record_spans(type, i * i * i, 1);
     assert_int_equal(parsec_prof_flush(), -EFBIG);
     assert_int_equal(parsec_prof_fini(), -EFBIG);
     assert_contains(parsec_prof_last_error(), "events were dropped");
