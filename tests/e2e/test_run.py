@@ -145,6 +145,15 @@ def test_why_there_are_no_events(args, reason):
     assert re.search(f"produced no events: .*{reason}", launch(*args).stderr)
 
 
+def test_a_missing_library_is_not_taken_for_a_missing_runtime():
+    Path("a.c").write_text("int gone(void); int main(void) { return gone(); }")
+    Path("gone.c").write_text("int gone(void) { return 0; }")
+    run("cc", "-shared", "-fPIC", "-o", "libgone.so", "gone.c")
+    run("cc", "a.c", "-L.", "-lgone")
+    os.remove("libgone.so")
+    assert re.search("no events: .*a library is missing", launch("./a.out", status=127).stderr)
+
+
 def test_a_static_program_runs_and_is_explained():
     Path("a.c").write_text("int main(void) { return 5; }")
     if run("cc", "-static", "a.c", status=None).returncode:

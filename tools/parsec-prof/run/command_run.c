@@ -38,11 +38,10 @@ typedef struct {
     bool has_left; /* the job, before the program ended */
 } launch_t;
 
-static void speak(launch_t *launch, bool has_started)
+static void speak(launch_t *launch, run_ending_t ending)
 {
-    if (has_started)
-        run_explain(&launch->options, &launch->setup, &launch->outcome,
-                    run_outcome_has_events(&launch->outcome));
+    if (ending.has_started)
+        run_explain(&launch->options, &launch->setup, &launch->outcome, ending.status);
     if (!launch->options.no_report)
         run_outcome_summarise(&launch->outcome);
     fflush(stderr);
@@ -59,7 +58,7 @@ static void before_abort(void *context)
     run_outcome_read(&launch->outcome, launch->job.fd);
     size_t nb_own = launch->outcome.traces.count, nb_children = launch->outcome.child_traces.count;
     if (run_job_leave(&launch->job, RUN_FAILED, &launch->outcome))
-        speak(launch, true);
+        speak(launch, (run_ending_t){.has_started = true});
     /* Each rank finishes only its own traces. */
     launch->outcome.traces.count = nb_own;
     launch->outcome.child_traces.count = nb_children;
@@ -78,7 +77,7 @@ static void conclude(launch_t *launch, run_ending_t ending)
     if (!launch->has_left && run_job_leave(job, how, &launch->outcome)) {
         /* An MPI launcher sends SIGTERM to all ranks when one fails: then the summary matters. */
         run_allow_interruption(ending.status, job->has_others);
-        speak(launch, ending.has_started);
+        speak(launch, ending);
     }
     run_outcome_free(&launch->outcome);
 }

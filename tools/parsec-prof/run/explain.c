@@ -7,6 +7,7 @@
 #include <link.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 /* Opens the file that execvp() would run. */
 static int open_program(const char *name)
@@ -99,7 +100,7 @@ static bool is_set_to(const char *parameter, const char *word, bool is_equal)
 }
 
 static const char *find_reason(const run_options_t *options, const run_setup_t *setup,
-                               const run_outcome_t *outcome)
+                               const run_outcome_t *outcome, int status)
 {
     const char *runtime = run_outcome_find(outcome, PP_ROSTER_RUNTIME);
     const char *obstacle = outcome->entries.count ? NULL : obstacle_of(options->program[0]);
@@ -118,6 +119,9 @@ static const char *find_reason(const run_options_t *options, const run_setup_t *
         return "the traced ranks may include none of this job's. Check --traced-ranks";
     if (runtime)
         return reason_in_runtime(runtime, options, setup);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == 127)
+        return "it exited with 127, as the loader does when a library is missing, and a shell when "
+               "a command is";
     return "it used no OpenMP, MPI, OpenCL, PaRSEC or parsec_prof. Or it has its runtime linked "
            "statically, or a wrapper cleared LD_PRELOAD";
 }
@@ -147,15 +151,15 @@ static bool explain_libgomp(const run_options_t *options, const run_setup_t *set
 }
 
 void run_explain(const run_options_t *options, const run_setup_t *setup,
-                 const run_outcome_t *outcome, bool has_events)
+                 const run_outcome_t *outcome, int status)
 {
     bool is_explained = explain_libgomp(options, setup, outcome);
     const char *child = run_outcome_find(outcome, PP_ROSTER_UNTRACED_CHILD);
     if (child)
         pp_complain("child processes, such as %s, were not traced; --children traces them", child);
-    if (!has_events)
+    if (!run_outcome_has_events(outcome))
         pp_complain("%s produced no events: %s", options->program[0],
                     is_explained || child         ? "see above"
                     : outcome->child_traces.count ? "only its children did"
-                                                  : find_reason(options, setup, outcome));
+                                                  : find_reason(options, setup, outcome, status));
 }

@@ -5,7 +5,8 @@
 #include "tools/parsec-prof/run/environment.h"
 #include "tools/parsec-prof/run/outcome.h"
 
+/* `status` is the program's, as wait() gave it, or 0 if it has yet to end. */
 void run_explain(const run_options_t *options, const run_setup_t *setup,
-                 const run_outcome_t *outcome, bool has_events);
+                 const run_outcome_t *outcome, int status);
 
 #endif
