@@ -76,6 +76,56 @@ static Dwarf_Line *first_row_at(Dwarf_Die *unit, Dwarf_Addr address)
     return dwarf_getsrc_die(unit, address);
 }
 
+/* The constant in the first of a call's parameters that has one, or 0. */
+static Dwarf_Addr address_passed(Dwarf_Die *call)
+{
+    Dwarf_Die parameter;
+    for (int end = dwarf_child(call, &parameter); !end;
+         end = dwarf_siblingof(&parameter, &parameter)) {
+        Dwarf_Attribute value;
+        Dwarf_Op *steps;
+        size_t count;
+        if ((dwarf_attr(&parameter, DW_AT_call_value, &value) ||
+             dwarf_attr(&parameter, DW_AT_GNU_call_site_value, &value)) &&
+            dwarf_getlocation(&value, &steps, &count) == 0 && count == 1 &&
+            steps->atom == DW_OP_addr)
+            return steps->number;
+    }
+    return 0;
+}
+
+/* The same for the call that returns to `back`, wherever it is below `scope`. */
+static Dwarf_Addr find_address_passed(Dwarf_Die *scope, int depth, Dwarf_Addr back)
+{
+    Dwarf_Die child;
+    Dwarf_Addr found = 0, at;
+    for (int end = dwarf_child(scope, &child); !end && !found;
+         end = dwarf_siblingof(&child, &child)) {
+        Dwarf_Attribute place;
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) {
+            unsigned name = tag == DW_TAG_call_site ? DW_AT_call_return_pc : DW_AT_low_pc;
+            if (dwarf_formaddr(dwarf_attr(&child, name, &place), &at) == 0 && at == back)
+                found = address_passed(&child);
+        } else if (depth < MAX_NESTING) {
+            found = find_address_passed(&child, depth + 1, back);
+        }
+    }
+    return found;
+}
+
+/* GCC gives the call that forks a region the row of whatever came before it, which may be some
+ * inlined function's. The body that it passes has the construct's. */
+static Dwarf_Line *row_of_call(Dwfl_Module *module, Dwarf_Die *unit, Dwarf_Addr bias,
+                               Dwarf_Addr inside)
+{
+    Dwarf_Addr body = find_address_passed(unit, 0, inside + 1);
+    const char *symbol = body ? dwfl_module_addrname(module, body + bias) : NULL;
+    return symbol && strstr(symbol, "._omp_fn.") && dwarf_haspc(unit, body) > 0
+               ? first_row_at(unit, body)
+               : dwarf_getsrc_die(unit, inside);
+}
+
 static bool is_written_by_user(const char *name)
 {
     return name && !strchr(name, '.') && strncmp(name, "__omp_", 6) != 0 &&
@@ -137,8 +187,8 @@ source_t source_find(const module_t *module, uintptr_t address, bool is_entry)
     Dwarf_Die *unit = find_unit(read, address, &bias);
     if (!unit)
         return source;
-    Dwarf_Line *row =
-        is_entry ? first_row_at(unit, address - bias) : dwarf_getsrc_die(unit, address - bias);
+    Dwarf_Line *row = is_entry ? first_row_at(unit, address - bias)
+                               : row_of_call(read, unit, bias, address - bias);
     if (!row || dwarf_lineno(row, &source.line) != 0 || source.line <= 0)
         return source;
     source.file = dwarf_linesrc(row, NULL, NULL);

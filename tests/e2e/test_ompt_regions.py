@@ -128,6 +128,13 @@ def test_nothing_is_written_without_openmp_or_without_a_name(compilers, uses_ope
     assert (result.stderr, files()) == ("", [])
 
 
+@pytest.mark.parametrize("dwarf", ["-gdwarf-4", "-gdwarf-5"])
+def test_a_region_is_not_named_for_what_was_inlined_before_it(compiler, dwarf):
+    result = run(compiler.build("after_inlined.c", (dwarf, "-O2")), 1, env=compiler.environment())
+    names = implicit_tasks(OmpTrace("after_inlined.c", result)).name
+    assert set(names) == {"parallel main (after_inlined.c:8)"}
+
+
 def test_a_tool_that_is_displaced_is_named(compilers):
     settings = {**compilers["clang"].environment(), "OMP_TOOL_LIBRARIES": "libother.so"}
     result = run(compilers["clang"].build("regions.c"), "roots", 1, env=settings)
