@@ -145,13 +145,16 @@ def test_why_there_are_no_events(args, reason):
     assert re.search(f"produced no events: .*{reason}", launch(*args).stderr)
 
 
-def test_a_missing_library_is_not_taken_for_a_missing_runtime():
+@pytest.mark.parametrize("lacking", ["library", "symbol"])
+def test_a_failure_to_load_is_not_taken_for_a_missing_runtime(lacking):
     Path("a.c").write_text("int gone(void); int main(void) { return gone(); }")
     Path("gone.c").write_text("int gone(void) { return 0; }")
     run("cc", "-shared", "-fPIC", "-o", "libgone.so", "gone.c")
-    run("cc", "a.c", "-L.", "-lgone")
+    run("cc", "a.c", "-L.", "-lgone", f"-Wl,-rpath,{os.getcwd()}")
     os.remove("libgone.so")
-    assert re.search("no events: .*a library is missing", launch("./a.out", status=127).stderr)
+    if lacking == "symbol":
+        run("cc", "-shared", "-fPIC", "-Dgone=other", "-o", "libgone.so", "gone.c")
+    assert "no events: it failed before any runtime" in launch("./a.out", status=127).stderr
 
 
 def test_a_static_program_runs_and_is_explained():

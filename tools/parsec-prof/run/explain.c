@@ -7,7 +7,6 @@
 #include <link.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 /* Opens the file that execvp() would run. */
 static int open_program(const char *name)
@@ -57,8 +56,14 @@ static const char *obstacle_of(const char *program)
     return obstacle;
 }
 
+/* A program that failed may not even have been loaded. */
+static const char *guess(int status, const char *cause)
+{
+    return status ? "it failed before any runtime was traced, so see its own messages" : cause;
+}
+
 static const char *reason_in_runtime(const char *library, const run_options_t *options,
-                                     const run_setup_t *setup)
+                                     const run_setup_t *setup, int status)
 {
     static const char idle_openmp[] =
         "it links OpenMP, but never started it, or has another OpenMP tool linked or preloaded";
@@ -86,9 +91,9 @@ static const char *reason_in_runtime(const char *library, const run_options_t *o
             return "parsec_prof was built without the backend for its runtime";
         if (backend == RUN_OMPT && tool && strcasecmp(tool, "disabled") == 0)
             return "OMP_TOOL=disabled turns OpenMP's tool interface off";
-        return runtimes[i].reason;
+        return guess(status, runtimes[i].reason);
     }
-    return "it links parsec_prof, but recorded nothing";
+    return guess(status, "it links parsec_prof, but recorded nothing");
 }
 
 static bool is_set_to(const char *parameter, const char *word, bool is_equal)
@@ -118,12 +123,9 @@ static const char *find_reason(const run_options_t *options, const run_setup_t *
     if (runtime && is_set_to("profile_ranks", "all", false))
         return "the traced ranks may include none of this job's. Check --traced-ranks";
     if (runtime)
-        return reason_in_runtime(runtime, options, setup);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == 127)
-        return "it exited with 127, as the loader does when a library is missing, and a shell when "
-               "a command is";
-    return "it used no OpenMP, MPI, OpenCL, PaRSEC or parsec_prof. Or it has its runtime linked "
-           "statically, or a wrapper cleared LD_PRELOAD";
+        return reason_in_runtime(runtime, options, setup, status);
+    return guess(status, "it used no OpenMP, MPI, OpenCL, PaRSEC or parsec_prof. Or it has its "
+                         "runtime linked statically, or a wrapper cleared LD_PRELOAD");
 }
 
 /* Returns whether OpenMP code ran on libgomp though it was to be traced. */
