@@ -299,7 +299,7 @@ void prose_add_cost(prose_t *prose, const analysis_t *analysis)
                   SHARE(cost->in_threads, whole * analysis->workers));
     if (cost->io_cpu)
         prose_add(prose, ", and %s in the I/O thread", TIME(cost->io_cpu));
-    prose_add(prose, ".");
+    prose_add(prose, ". That leaves out the hooks and modules that made them.");
 }
 
 static void add_throttled(prose_t *prose, const analysis_t *analysis)
