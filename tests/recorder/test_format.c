@@ -181,6 +181,36 @@ static void a_record_of_impossible_size_spoils_none_before_it(void **state)
     free(packer);
 }
 
+/* Dealing reads ahead, so the records at every distance from the cut are tried. */
+static void a_record_that_is_cut_off_leaves_the_cursor_as_it_was(void **state)
+{
+    (void)state;
+    static uint8_t body[PP_PACK_BOUND];
+    pp_packer_t *packer = pp_packer_new(false);
+    for (uint64_t whole = 1; whole < 20; whole++) {
+        uint64_t words[64] = {0}, *at = words;
+        pp_word_state_t last = {0};
+        for (uint64_t i = 0; i < whole; i++)
+            at = pp_words_put(at, &last, PP_MARK, 1, 7, i, i, 0);
+        pp_word_state_t before = last;
+        uint64_t *payload = pp_words_put(at, &last, PP_MARK, 1, 8, whole, whole, 9);
+        pp_cursor_t cursor = {.at = words};
+        pp_block_t block;
+        assert_true(pp_pack(packer, &cursor, payload + 8, &block, body));
+        assert_ptr_equal(cursor.at, at);
+        assert_memory_equal(&cursor.state, &before, sizeof before);
+    }
+    free(packer);
+}
+
+static void a_change_of_time_is_not_taken_for_the_record_after_another(void **state)
+{
+    (void)state;
+    const uint64_t words[] = {PP_WORD_TIME, 5, PP_WORD_TIME, 6};
+    uint64_t head;
+    assert_null(pp_words_get(words, words + 4, &(pp_word_state_t){0}, &head));
+}
+
 static void make_steady(uint64_t *random, uint64_t seed, size_t index, const pp_word_state_t *last,
                         pp_record_t *record)
 {
@@ -236,6 +266,8 @@ int main(void)
         cmocka_unit_test(columns_come_back_within_their_bound),
         cmocka_unit_test(words_come_back_from_blocks),
         cmocka_unit_test(a_record_of_impossible_size_spoils_none_before_it),
+        cmocka_unit_test(a_record_that_is_cut_off_leaves_the_cursor_as_it_was),
+        cmocka_unit_test(a_change_of_time_is_not_taken_for_the_record_after_another),
         cmocka_unit_test(runs_come_back_and_are_packed_as_the_portable_code_does),
         cmocka_unit_test(records_that_come_in_turn_cost_only_their_times),
         cmocka_unit_test(every_flipped_bit_of_a_frame_is_noticed),
