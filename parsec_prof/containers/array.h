@@ -47,6 +47,9 @@
 
 /* For the macros: at least doubles the room. `items` is the address of the array's pointer. It is
  * here so that PINS and its modules need link nothing. */
+#ifdef __clang_analyzer__ /* it loses track of a pointer that memcpy() stores */
+bool pp_array_grow(void *items, size_t *capacity, size_t total, size_t item_size);
+#else
 __attribute__((noinline, unused)) static bool pp_array_grow(void *items, size_t *capacity,
                                                             size_t total, size_t item_size)
 {
@@ -60,5 +63,6 @@ __attribute__((noinline, unused)) static bool pp_array_grow(void *items, size_t 
     *capacity = wanted;
     return true;
 }
+#endif
 
 #endif

@@ -15,11 +15,9 @@ typedef PP_ARRAY(wait_t) waits_t; /* of one rank, the latest first */
 
 static void add_wait(graph_t *graph, waits_t *waits, uint32_t node, int64_t since)
 {
-    if (since >= graph->nodes.items[node].begin)
-        return;
-    waits_t *own = &waits[graph_rank(graph, node)];
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it misses that growing sets the items */
-    allocated(graph->analysis, pp_array_add(own, (wait_t){since, node}));
+    if (since < graph->nodes.items[node].begin)
+        allocated(graph->analysis,
+                  pp_array_add(&waits[graph_rank(graph, node)], (wait_t){since, node}));
 }
 
 /* The part of a gap that the source's worker spent in the runtime, passing its results on. */
