@@ -114,12 +114,24 @@ static Dwarf_Addr find_address_passed(Dwarf_Die *scope, int depth, Dwarf_Addr ba
     return found;
 }
 
+/* The child of `unit` that has the address, or else the unit: a nested function is outside the
+ * range of its parent. */
+static Dwarf_Die top_scope_at(Dwarf_Die *unit, Dwarf_Addr address)
+{
+    Dwarf_Die child;
+    for (int end = dwarf_child(unit, &child); !end; end = dwarf_siblingof(&child, &child))
+        if (dwarf_tag(&child) == DW_TAG_subprogram && dwarf_haspc(&child, address) > 0)
+            return child;
+    return *unit;
+}
+
 /* GCC gives the call that forks a region the row of whatever came before it, which may be some
  * inlined function's. The body that it passes has the construct's. */
 static Dwarf_Line *row_of_call(Dwfl_Module *module, Dwarf_Die *unit, Dwarf_Addr bias,
                                Dwarf_Addr inside)
 {
-    Dwarf_Addr body = find_address_passed(unit, 0, inside + 1);
+    Dwarf_Die scope = top_scope_at(unit, inside);
+    Dwarf_Addr body = find_address_passed(&scope, 0, inside + 1);
     const char *symbol = body ? dwfl_module_addrname(module, body + bias) : NULL;
     return symbol && strstr(symbol, "._omp_fn.") && dwarf_haspc(unit, body) > 0
                ? first_row_at(unit, body)
