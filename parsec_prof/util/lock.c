@@ -12,7 +12,7 @@ static PP_THREAD_LOCAL volatile int held;
 
 void pp_lock(pp_lock_t lock)
 {
-    sigset_t signals = {0};
+    sigset_t signals;
     if (lock == PP_LOCK_WARNINGS)
         pp_shield(&signals);
     held++;

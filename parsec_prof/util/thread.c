@@ -39,11 +39,12 @@ void pp_stay_shielded(bool stays)
 
 void pp_shield(sigset_t *before)
 {
-    if (stays_shielded)
-        return;
     sigset_t all;
     sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, before);
+    if (stays_shielded)
+        *before = all;
+    else
+        pthread_sigmask(SIG_BLOCK, &all, before);
 }
 
 void pp_unshield(const sigset_t *before, int error)

@@ -23,7 +23,7 @@ bool pp_are_last_threads(unsigned count);
 void pp_shield(sigset_t *before);
 /* Undoes it, and discards the signal that comes with the errno value `error`. */
 void pp_unshield(const sigset_t *before, int error);
-/* On a thread from pp_spawn(), spares those two their system calls; `before` is then not used. */
+/* On a thread from pp_spawn(), spares those two their system calls. */
 void pp_stay_shielded(bool stays);
 
 /* Sleeps while *word is `expected`, for at most that long. It may return early, and is no
