@@ -2,6 +2,8 @@
  * starts a new one. */
 #include "contrib/ompt/history.h"
 
+#include "parsec_prof/util/atomic.h"
+
 enum { FEW = 16 }; /* up to here, comparing all pairs beats sorting */
 
 static size_t nb_others(const group_t *group)
@@ -26,7 +28,7 @@ void history_free(history_t *history)
     free(history);
 }
 
-static void age(history_t *history)
+__attribute__((cold, noinline)) static void age(history_t *history)
 {
     history->has_forgotten |= history->older.count && !history->has_waited;
     places_free(&history->older);
@@ -57,28 +59,37 @@ __attribute__((noinline)) static place_t *add_place(history_t *history, uint64_t
     return place;
 }
 
-static place_t *find_place(history_t *history, uint64_t address)
+static inline place_t *find_place(history_t *history, uint64_t address)
 {
-    place_t *place = history->recent.count ? places_find(&history->recent, address) : NULL;
-    return place && place->is_used ? place : add_place(history, address);
+    place_t *place =
+        pp_likely(history->recent.count) ? places_find(&history->recent, address) : NULL;
+    return pp_likely(place && place->is_used) ? place : add_place(history, address);
 }
 
-static inline bool follow(const group_t *group, predecessors_t *found)
+__attribute__((noinline)) static bool follow_several(const group_t *group, predecessors_t *found)
 {
     size_t count = nb_others(group);
-    if (!group->first)
-        return true;
     if (!pp_array_reserve(found, found->count + 1 + count))
         return false;
     found->items[found->count++] = group->first;
-    if (count)
+    if (group->others && count)
         memcpy(found->items + found->count, group->others->items, count * sizeof(uint64_t));
     found->count += count;
     return true;
 }
 
+static inline bool follow(const group_t *group, predecessors_t *found)
+{
+    if (!group->first)
+        return true;
+    if (pp_unlikely(group->others) || pp_unlikely(found->count == found->capacity))
+        return follow_several(group, found);
+    found->items[found->count++] = group->first;
+    return true;
+}
+
 /* An address that is only ever read would otherwise collect every task of the run. */
-static bool join(history_t *history, place_t *place, uint64_t task)
+__attribute__((noinline)) static bool make_room_in_last(history_t *history, place_t *place)
 {
     predecessors_t *others = place->last.others;
     if (!others && !(others = place->last.others = calloc(1, sizeof *others)))
@@ -90,26 +101,41 @@ static bool join(history_t *history, place_t *place, uint64_t task)
         history->weight -= dropped;
         place->is_cut = true;
     }
-    history->weight++;
-    return pp_array_add(others, task);
+    return pp_array_reserve(others, others->count + 1);
 }
 
-static bool add_access(history_t *history, uint64_t task, access_t access, predecessors_t *found)
+static inline bool join(history_t *history, place_t *place, uint64_t task)
 {
-    place_t *place = find_place(history, access.address);
-    if (!place)
+    predecessors_t *others = place->last.others;
+    if (pp_unlikely(!others || others->count == others->capacity ||
+                    others->count > history->window / 2)) {
+        if (!make_room_in_last(history, place))
+            return false;
+        others = place->last.others;
+    }
+    history->weight++;
+    others->items[others->count++] = task;
+    return true;
+}
+
+static inline bool add_access(history_t *history, uint64_t task, const access_t *access,
+                              predecessors_t *found)
+{
+    place_t *place = find_place(history, access->address);
+    if (pp_unlikely(!place))
         return false;
-    if (access.kind == place->kind && access.kind != ACCESS_WRITE)
+    if (access->kind != ACCESS_WRITE && access->kind == place->kind)
         return follow(&place->before, found) && join(history, place, task);
     history->has_forgotten |= place->is_cut;
-    history->weight -= nb_others(&place->before);
-    group_free(&place->before);
-    bool ok = follow(&place->last, found);
+    if (pp_unlikely(place->before.others)) {
+        history->weight -= nb_others(&place->before);
+        group_free(&place->before);
+    }
     place->before = place->last;
     place->last = (group_t){task, NULL};
-    place->kind = access.kind;
+    place->kind = access->kind;
     place->is_cut = false;
-    return ok;
+    return follow(&place->before, found);
 }
 
 static bool follow_all(history_t *history, const places_t *places, predecessors_t *found)
@@ -122,7 +148,8 @@ static bool follow_all(history_t *history, const places_t *places, predecessors_
     return true;
 }
 
-static bool add_all_memory(history_t *history, uint64_t task, predecessors_t *found)
+__attribute__((noinline)) static bool add_all_memory(history_t *history, uint64_t task,
+                                                     predecessors_t *found)
 {
     bool ok = follow_all(history, &history->recent, found) &&
               follow_all(history, &history->older, found) &&
@@ -140,15 +167,14 @@ static int compare_words(const void *a, const void *b)
 }
 
 /* Two different accesses of one task to an address amount to a write. */
-static void merge_accesses(accesses_t *accesses)
+__attribute__((noinline)) static void merge_accesses(accesses_t *accesses)
 {
     bool is_sorted = accesses->count > FEW;
     if (is_sorted)
         pp_array_sort(accesses, compare_words);
     size_t kept = 0;
     for (size_t i = 0; i < accesses->count; i++) {
-        /* Field by field: one load of both would wait for the caller's two stores. */
-        access_t access = {accesses->items[i].address, accesses->items[i].kind};
+        access_t access = accesses->items[i];
         size_t same = is_sorted && kept ? kept - 1 : 0;
         while (same < kept && accesses->items[same].address != access.address)
             same++;
@@ -160,7 +186,7 @@ static void merge_accesses(accesses_t *accesses)
     accesses->count = kept;
 }
 
-static void drop_repeats(predecessors_t *found)
+__attribute__((noinline)) static void drop_repeats(predecessors_t *found)
 {
     bool is_sorted = found->count > FEW;
     if (is_sorted)
@@ -179,12 +205,21 @@ static void drop_repeats(predecessors_t *found)
 static bool add_accesses(history_t *history, uint64_t task, accesses_t *accesses,
                          predecessors_t *found)
 {
-    for (size_t i = 0; i < accesses->count; i++)
-        if (accesses->items[i].kind == ACCESS_ALL_MEMORY)
+    /* A bit for each address shows that most lists have no repeat. */
+    uint64_t seen = 0, repeated = 0;
+    const access_t *access = accesses->items;
+    for (size_t left = accesses->count; left > 0; left--, access++) {
+        if (pp_unlikely(access->kind == ACCESS_ALL_MEMORY))
             return add_all_memory(history, task, found);
-    merge_accesses(accesses);
-    for (size_t i = 0; i < accesses->count; i++)
-        if (!add_access(history, task, accesses->items[i], found))
+        uint64_t bit = UINT64_C(1) << pp_hash_bits(access->address, 6);
+        repeated |= seen & bit;
+        seen |= bit;
+    }
+    if (pp_unlikely(repeated))
+        merge_accesses(accesses);
+    access = accesses->items;
+    for (size_t left = accesses->count; left > 0; left--)
+        if (pp_unlikely(!add_access(history, task, access++, found)))
             return false;
     return true;
 }
@@ -195,6 +230,7 @@ bool history_add(history_t *history, uint64_t task, accesses_t *accesses, predec
     if (history->weight >= history->window)
         age(history);
     bool ok = add_accesses(history, task, accesses, found);
-    drop_repeats(found);
+    if (found->count > 1)
+        drop_repeats(found);
     return ok;
 }
