@@ -19,6 +19,8 @@ CASES: List[Case] = [
     Case("a hook with nothing listening", "none", 20_000_000, 0.1, hooks=2),
     Case("a task through task_profiler", "task_profiler", 20_000_000, 3),
     Case("the same with three parameters", "task_profiler", 20_000_000, kind="parameters"),
+    Case("a task inside another, by enter and leave", "task_profiler", 20_000_000, kind="enter"),
+    Case("the same by the four separate hooks", "task_profiler", 10_000_000, kind="suspend"),
     Case("a task through print_steals", "print_steals", 5_000_000),
     Case("a task through alperf", "alperf", 5_000_000),
     Case("a task through papi, with its default counters", "papi", 200_000),

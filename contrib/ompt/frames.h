@@ -9,11 +9,10 @@
 
 #include <parsec_prof/pins.h>
 
-/* A span that is no task, but is suspended and resumed with one. */
-typedef struct {
-    int type; /* 0 if there is none */
-    bool is_open;
-} aside_t;
+/* A span that is no task, but is suspended and resumed with one. Its type is 0 if there is none.
+ * Modules are not told of it, so it goes to no hook but those of frame_enter() and frame_leave().
+ */
+typedef parsec_prof_task_t aside_t;
 
 /* A parallel region, as the task that forks it describes it to the team. */
 typedef struct {
@@ -27,41 +26,48 @@ typedef struct {
 /* Frames are reused and never move. */
 typedef struct frame {
     struct frame *outer, *inner;
-    uint64_t key; /* of an explicit task; else 0 */
-    parsec_prof_task_t task;
-    aside_t work, wait;
+    uint64_t key;      /* of an explicit task; else 0 */
     unsigned nb_waits; /* of waits inside one another, only the outermost is shown */
     bool has_ended;    /* an implicit task ends at its last barrier, but its frame stays */
     history_t *history;
-    accesses_t awaited; /* what it has waited for since it last created a task */
+    const void *origin, *address; /* those of the innermost region */
+    accesses_t awaited;           /* what it has waited for since it last created a task */
+    parsec_prof_task_t task;
+    aside_t work, wait;
     const void *awaited_at;
-    const void *address, *origin; /* those of the innermost region */
     region_t forked;
 } frame_t;
 
-static inline void aside_open(aside_t *aside, const frame_t *frame, unsigned kind,
-                              const void *payload)
+static inline aside_t aside_make(const frame_t *frame, int type)
 {
-    if (aside->type && parsec_prof_is_on())
-        aside->is_open = parsec_prof_emit(NULL, aside->type, PARSEC_PROF_NO_TASKPOOL,
-                                          frame->task.identity.id, payload, kind) == 0;
+    return parsec_prof_task_make(type, PARSEC_PROF_NO_TASKPOOL, frame->task.identity.id, NULL);
+}
+
+static inline bool aside_record(const aside_t *aside, unsigned kind, const void *payload)
+{
+    const parsec_prof_span_t *span = &aside->identity;
+    return parsec_prof_emit(NULL, span->type, span->taskpool, span->id, payload, kind) == 0;
+}
+
+static inline void aside_open(aside_t *aside, unsigned kind, const void *payload)
+{
+    if (aside->identity.type && parsec_prof_is_on())
+        pp_task_set_recorded(aside, aside_record(aside, kind, payload));
 }
 
 /* When one span gives way to another, one reading of the clock does for both. So what closes a span
  * returns the `when` for what opens the next: PARSEC_PROF_SAME_TIME if it recorded, and else 0. */
-static inline unsigned aside_close(aside_t *aside, const frame_t *frame, unsigned kind)
+static inline unsigned aside_close(aside_t *aside, unsigned kind)
 {
-    bool is_recorded =
-        aside->is_open && parsec_prof_emit(NULL, aside->type, PARSEC_PROF_NO_TASKPOOL,
-                                           frame->task.identity.id, NULL, kind) == 0;
-    aside->is_open = false;
+    bool is_recorded = pp_task_is_recorded(aside) && aside_record(aside, kind, NULL);
+    pp_task_set_recorded(aside, false);
     return is_recorded ? PARSEC_PROF_SAME_TIME : 0;
 }
 
-static inline unsigned aside_end(aside_t *aside, const frame_t *frame)
+static inline unsigned aside_end(aside_t *aside)
 {
-    unsigned when = aside_close(aside, frame, PARSEC_PROF_END);
-    aside->type = 0;
+    unsigned when = aside_close(aside, PARSEC_PROF_END);
+    aside->identity.type = 0;
     return when;
 }
 
@@ -77,30 +83,50 @@ static inline unsigned frame_close_task(frame_t *frame, unsigned hook)
 static inline unsigned frame_suspend(frame_t *frame)
 {
     if (frame->nb_waits)
-        return aside_close(&frame->wait, frame, PARSEC_PROF_SUSPEND);
+        return aside_close(&frame->wait, PARSEC_PROF_SUSPEND);
     if (frame->has_ended)
         return 0;
-    aside_close(&frame->work, frame, PARSEC_PROF_SUSPEND);
+    aside_close(&frame->work, PARSEC_PROF_SUSPEND);
     return frame_close_task(frame, PARSEC_PROF_HOOK_SUSPEND);
 }
 
 static inline void frame_resume(frame_t *frame, unsigned when)
 {
     if (frame->nb_waits) {
-        aside_open(&frame->wait, frame, PARSEC_PROF_RESUME | when, NULL);
+        aside_open(&frame->wait, PARSEC_PROF_RESUME | when, NULL);
     } else if (!frame->has_ended) {
         parsec_prof_task_hook(PARSEC_PROF_HOOK_RESUME | when, &frame->task);
-        aside_open(&frame->work, frame, PARSEC_PROF_RESUME, NULL);
+        aside_open(&frame->work, PARSEC_PROF_RESUME, NULL);
     }
+}
+
+/* The one span that frame_suspend() closes and frame_resume() opens; NULL for none, or two. */
+static inline parsec_prof_task_t *frame_only_span(frame_t *frame)
+{
+    if (frame->nb_waits)
+        return &frame->wait;
+    return frame->has_ended || frame->work.identity.type ? NULL : &frame->task;
+}
+
+/* These do in one record what frame_suspend() and the begin of `inner` do, or its end and
+ * frame_resume(). False if they have done nothing. */
+static inline bool frame_enter(frame_t *frame, parsec_prof_task_t *inner)
+{
+    return parsec_prof_pins_enter(inner, frame_only_span(frame));
+}
+
+static inline bool frame_leave(frame_t *frame, parsec_prof_task_t *inner)
+{
+    return parsec_prof_pins_leave(inner, frame_only_span(frame));
 }
 
 /* Ends whatever the frame has open. */
 static inline unsigned frame_end(frame_t *frame)
 {
     unsigned when = 0;
-    aside_end(&frame->work, frame);
+    aside_end(&frame->work);
     if (frame->nb_waits)
-        when = aside_end(&frame->wait, frame);
+        when = aside_end(&frame->wait);
     else if (!frame->has_ended)
         when = frame_close_task(frame, PARSEC_PROF_HOOK_EXEC_END);
     frame->nb_waits = 0;
@@ -111,17 +137,17 @@ static inline unsigned frame_end(frame_t *frame)
 static inline void frame_begin_wait(frame_t *frame, int type)
 {
     if (!frame->nb_waits) {
-        unsigned when = frame_suspend(frame);
-        frame->wait.type = type;
-        aside_open(&frame->wait, frame, PARSEC_PROF_BEGIN | when, NULL);
+        frame->wait = aside_make(frame, type);
+        if (!frame_enter(frame, &frame->wait))
+            aside_open(&frame->wait, PARSEC_PROF_BEGIN | frame_suspend(frame), NULL);
     }
     frame->nb_waits++;
 }
 
 static inline void frame_end_wait(frame_t *frame)
 {
-    if (frame->nb_waits && --frame->nb_waits == 0)
-        frame_resume(frame, aside_end(&frame->wait, frame));
+    if (frame->nb_waits && --frame->nb_waits == 0 && !frame_leave(frame, &frame->wait))
+        frame_resume(frame, aside_end(&frame->wait));
 }
 
 #endif

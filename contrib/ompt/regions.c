@@ -31,10 +31,10 @@ void on_parallel_begin(ompt_data_t *parent, const ompt_frame_t *parent_frame, om
         .origin = origin,
         .first_id = thread_take_ids(thread, requested ? requested : 1),
         .task_class = site_type(flags & ompt_parallel_league ? SITE_TEAMS : SITE_PARALLEL, origin),
-        .fork.type = tool.types[TYPE_FORK]};
+        .fork = aside_make(frame, tool.types[TYPE_FORK])};
     parallel->ptr = &frame->forked;
     frame_suspend(frame);
-    aside_open(&frame->forked.fork, frame, PARSEC_PROF_BEGIN, NULL);
+    aside_open(&frame->forked.fork, PARSEC_PROF_BEGIN, NULL);
 }
 
 void on_parallel_end(ompt_data_t *parallel, ompt_data_t *parent, int flags, const void *address)
@@ -44,7 +44,7 @@ void on_parallel_end(ompt_data_t *parallel, ompt_data_t *parent, int flags, cons
     frame_t *frame = thread->top;
     if (!frame->forked.task_class)
         return;
-    aside_end(&frame->forked.fork, frame);
+    aside_end(&frame->forked.fork);
     frame->forked.task_class = 0;
     frame_resume(frame, 0);
 }
@@ -54,7 +54,7 @@ static void end_fork(frame_t *parent, unsigned team_size)
 {
     for (unsigned i = 0; i < team_size; i++)
         parsec_prof_task_spawn(parent->task.identity, member(&parent->forked, i));
-    aside_end(&parent->forked.fork, parent);
+    aside_end(&parent->forked.fork);
 }
 
 static void begin_implicit_task(thread_t *thread, const region_t *region, unsigned team_size,
@@ -114,12 +114,12 @@ void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *para
         return;
     ENTER_THREAD;
     frame_t *frame = thread->top;
-    aside_end(&frame->work, frame);
+    aside_end(&frame->work);
     if (endpoint != ompt_scope_begin || !parsec_prof_is_on())
         return;
-    frame->work.type =
-        site_type(is_loop(kind) ? SITE_LOOP : SITE_SECTIONS, place_of(frame, address));
-    aside_open(&frame->work, frame, PARSEC_PROF_BEGIN, &count);
+    int type = site_type(is_loop(kind) ? SITE_LOOP : SITE_SECTIONS, place_of(frame, address));
+    frame->work = aside_make(frame, type);
+    aside_open(&frame->work, PARSEC_PROF_BEGIN, &count);
 }
 
 /* Older runtimes have one kind for all implicit barriers. That of a region has the region's address
@@ -135,7 +135,7 @@ static bool ends_region(const frame_t *frame, int kind, const void *address)
 static void begin_barrier(frame_t *frame, int kind, const void *address)
 {
     bool is_last = !frame->nb_waits && ends_region(frame, kind, address);
-    aside_end(&frame->work, frame);
+    aside_end(&frame->work);
     if (is_last)
         frame_end(frame);
     frame_begin_wait(frame, tool.types[is_last ? TYPE_JOIN : TYPE_BARRIER]);

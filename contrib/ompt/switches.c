@@ -37,24 +37,38 @@ static history_t *take_history(ompt_data_t *task)
     return history;
 }
 
-static void enter_task(thread_t *thread, ompt_data_t *task)
+__attribute__((noinline)) static void begin_by_hooks(const thread_t *thread, uint64_t word)
 {
-    uint64_t word = task->value;
-    unsigned when = frame_suspend(thread->top);
-    frame_t *frame = thread_push(thread, word_key(word), word_identity(word));
-    if (pp_unlikely(!frame))
-        return;
-    if (pp_unlikely(word & WORD_BEGUN)) {
-        frame->history = word & WORD_PARKED ? take_history(task) : NULL;
-        parsec_prof_task_hook(PARSEC_PROF_HOOK_RESUME | when, &frame->task);
-        return;
-    }
-    if (word & WORD_UNTIED) /* no other task is entered twice */
-        pp_poke(&task->value, word | WORD_BEGUN);
+    frame_t *frame = thread->top;
+    unsigned when = frame_suspend(frame->outer);
     if (word_creator(word) != thread->number)
         frame->task.stolen_from = word_creator(word);
     parsec_prof_task_hook(PARSEC_PROF_HOOK_EXEC_BEGIN | when, &frame->task);
     frame->task.stolen_from = PARSEC_PROF_NO_WORKER;
+}
+
+static inline void begin_task(thread_t *thread, uint64_t word)
+{
+    frame_t *frame = thread_push(thread, word_key(word), word_identity(word));
+    if (pp_likely(frame) && pp_unlikely(!frame_enter(frame->outer, &frame->task)))
+        begin_by_hooks(thread, word);
+}
+
+static void enter_task(thread_t *thread, ompt_data_t *task)
+{
+    uint64_t word = task->value;
+    if (!(word & WORD_BEGUN)) {
+        if (word & WORD_UNTIED) /* no other task is entered twice */
+            pp_poke(&task->value, word | WORD_BEGUN);
+        begin_task(thread, word);
+        return;
+    }
+    unsigned when = frame_suspend(thread->top);
+    frame_t *frame = thread_push(thread, word_key(word), word_identity(word));
+    if (!frame)
+        return;
+    frame->history = word & WORD_PARKED ? take_history(task) : NULL;
+    parsec_prof_task_hook(PARSEC_PROF_HOOK_RESUME | when, &frame->task);
 }
 
 /* An untied task gives its thread up between two of its parts. The runtime then names the task that
@@ -75,17 +89,31 @@ static void switch_tasks(thread_t *thread, ompt_data_t *prior, ompt_data_t *next
     }
 }
 
+__attribute__((noinline)) static void end_by_hooks(thread_t *thread)
+{
+    bool has_history = thread->top->history; /* which takes time to free */
+    unsigned when = frame_end(thread->top);
+    thread_pop(thread);
+    frame_resume(thread->top, has_history ? 0 : when);
+}
+
+static inline void end_innermost(thread_t *thread)
+{
+    frame_t *frame = thread->top;
+    if (pp_likely(!frame->history && frame_only_span(frame) == &frame->task) &&
+        pp_likely(frame_leave(frame->outer, &frame->task)))
+        thread->top = frame->outer;
+    else
+        end_by_hooks(thread);
+}
+
 /* The task is not running if it was cancelled before it began, or is untied and ended elsewhere. */
 static void end_task(thread_t *thread, ompt_data_t *task)
 {
-    if (pp_likely(task->value && thread_runs(thread, task->value))) {
-        bool has_history = thread->top->history; /* which takes time to free */
-        unsigned when = frame_end(thread->top);
-        thread_pop(thread);
-        frame_resume(thread->top, has_history ? 0 : when);
-    } else if (task->value & WORD_PARKED) {
+    if (task->value && thread_runs(thread, task->value))
+        end_innermost(thread);
+    else if (task->value & WORD_PARKED)
         history_free(take_history(task));
-    }
 }
 
 static void end_wait_for_dependences(thread_t *thread)
@@ -97,10 +125,11 @@ static void end_wait_for_dependences(thread_t *thread)
     frame_end_wait(thread->top);
 }
 
-void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next)
+__attribute__((noinline)) static void schedule(ompt_data_t *prior, ompt_task_status_t status,
+                                               ompt_data_t *next)
 {
     /* Any thread may fulfil an event. In a cancelled taskgroup, the status does not show it. */
-    if (pp_unlikely(!next) && status != ompt_taskwait_complete) {
+    if (!next && status != ompt_taskwait_complete) {
         if (prior && !pp_peek(&threads_are_stopped))
             parsec_prof_mark(NULL, tool.types[TYPE_FULFILL], PARSEC_PROF_NO_TASKPOOL,
                              word_identity(pp_peek(&prior->value)).id, NULL);
@@ -113,4 +142,27 @@ void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t
         end_wait_for_dependences(thread);
     else
         end_task(thread, prior);
+}
+
+/* What schedule() comes to when a tied task begins or completes on a thread that runs no untied
+ * one. False, with nothing done, in any other case. */
+static inline bool schedule_tied(const ompt_data_t *prior, ompt_task_status_t status,
+                                 const ompt_data_t *next)
+{
+    thread_t *const thread __attribute__((cleanup(thread_leave))) = thread_enter();
+    if (pp_unlikely(!thread) || pp_unlikely(!next) || pp_unlikely(thread->top->key & WORD_UNTIED))
+        return false;
+    if (status == ompt_task_switch && pp_likely(next->value && !(next->value & WORD_UNTIED)))
+        begin_task(thread, next->value);
+    else if (status == ompt_task_complete && prior->value && prior->value == thread->top->key)
+        end_innermost(thread);
+    else
+        return false;
+    return true;
+}
+
+void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next)
+{
+    if (pp_unlikely(!schedule_tied(prior, status, next)))
+        schedule(prior, status, next);
 }

@@ -44,7 +44,8 @@ void on_task_create(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_
 {
     (void)parent_frame;
     ENTER_THREAD;
-    thread_runs(thread, parent ? pp_peek(&parent->value) : 0);
+    if (pp_unlikely(thread->top->key & WORD_UNTIED)) /* or else it is the parent */
+        thread_runs(thread, parent ? pp_peek(&parent->value) : 0);
     frame_t *frame = thread->top;
     if (pp_unlikely(flags & ompt_task_taskwait)) {
         frame->awaited.count = 0;

@@ -92,10 +92,12 @@ frame_t *thread_grow(thread_t *thread)
 {
     PP_KEEP_ERRNO;
     frame_t *frame = thread->top->inner = calloc(1, sizeof *frame);
-    if (frame)
-        frame->outer = thread->top;
-    else
+    if (!frame) {
         threads_give_up("no memory for a nested task");
+        return NULL;
+    }
+    frame->outer = thread->top;
+    frame->task = parsec_prof_task_make(0, PARSEC_PROF_NO_TASKPOOL, 0, NULL);
     return frame;
 }
 
@@ -122,7 +124,7 @@ static void end_spans(thread_t *thread)
     bool is_idle = thread->stream && frame->has_ended && thread != this_thread;
     parsec_prof_stream_t *before = is_idle ? parsec_prof_stream_bind(thread->stream) : NULL;
     frame_end(frame);
-    aside_end(&frame->forked.fork, frame);
+    aside_end(&frame->forked.fork);
     if (is_idle)
         parsec_prof_stream_bind(before);
 }

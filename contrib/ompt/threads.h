@@ -25,7 +25,7 @@ typedef struct thread {
 } thread_t;
 
 extern PP_THREAD_LOCAL thread_t *this_thread;
-extern bool threads_are_stopped;
+extern bool threads_are_stopped __attribute__((visibility("hidden")));
 
 void thread_begin(bool is_worker);
 void thread_end(void);
@@ -79,7 +79,8 @@ static inline frame_t *thread_push(thread_t *thread, uint64_t key, parsec_prof_s
     if (pp_unlikely(!frame))
         return NULL;
     frame->key = key;
-    frame->task = parsec_prof_task_make(identity.type, identity.taskpool, identity.id, NULL);
+    frame->task.identity = identity;
+    frame->task.state = 0;
     frame->has_ended = false;
     frame->awaited.count = 0;
     frame->origin = outer->origin;

@@ -31,7 +31,7 @@ typedef struct {
     bool reads_bodies;    /* see tasks.c; cleared for good if it proves wrong */
 } tool_t;
 
-extern tool_t tool;
+extern tool_t tool __attribute__((visibility("hidden")));
 
 /* Registers on_dependences(), the first time that it is called. */
 void tool_ask_for_dependences(void);

@@ -3,7 +3,7 @@ target_include_directories(pp_headers INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT parsec_prof_development)
 
-set(sources classes.c hooks.c life.c loader.c modules.c selection.c workers.c
+set(sources classes.c hooks.c life.c links.c loader.c modules.c selection.c switch.c workers.c
             regions/mismatch.c regions/names.c regions/parked.c regions/stack.c
             task_profiler/phases.c task_profiler/task_profiler.c)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
@@ -12,8 +12,8 @@ set_source_files_properties(loader.c TARGET_DIRECTORY pp_recorder PROPERTIES
   COMPILE_DEFINITIONS PP_MODULE_FOLDER="${CMAKE_INSTALL_FULL_LIBDIR}/parsec_prof")
 
 if(HAS_PRFCHW)
-  set_source_files_properties(regions/stack.c TARGET_DIRECTORY pp_recorder PROPERTIES
-                              COMPILE_OPTIONS -mprfchw)
+  set_source_files_properties(links.c regions/stack.c switch.c TARGET_DIRECTORY pp_recorder
+                              PROPERTIES COMPILE_OPTIONS -mprfchw)
 endif()
 
 add_library(pp_module_support STATIC support/nesting.c support/open_spans.c support/output.c

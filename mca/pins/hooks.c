@@ -1,5 +1,6 @@
-/* The hooks. Each records through task_profiler and calls the loadable modules, which come before
- * a span's begin and after its end, so that their time is not the span's. */
+/* The hooks of tasks, phases and taskpools. Each records through task_profiler and calls the
+ * loadable modules, which come before a span's begin and after its end, so that their time is not
+ * the span's. */
 #include "mca/pins/regions/regions.h"
 #include "mca/pins/task_state.h"
 #include "parsec_prof/filter/scope.h"
@@ -143,27 +144,6 @@ PP_OPAQUE void parsec_prof_pins_observe(unsigned hook, const parsec_prof_task_t 
 int parsec_prof_pins_has_observers(void)
 {
     return pp_module_hooks != 0;
-}
-
-PP_OPAQUE void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from, int from_rank,
-                                     parsec_prof_span_t to, int to_rank, uint64_t bytes)
-{
-    unsigned when = hook & PARSEC_PROF_SAME_TIME;
-    hook ^= when;
-    if (hook != PARSEC_PROF_HOOK_DEPENDENCY && hook != PARSEC_PROF_HOOK_SPAWN)
-        return;
-    if (pp_modules_want(hook))
-        pp_modules_call(&(parsec_prof_hook_event_t){.hook = hook,
-                                                    .from = from,
-                                                    .from_rank = from_rank,
-                                                    .to = to,
-                                                    .to_rank = to_rank,
-                                                    .bytes = bytes});
-    if (pp_profiler_wants(hook))
-        parsec_prof_link(NULL,
-                         when | (hook == PARSEC_PROF_HOOK_SPAWN ? PARSEC_PROF_LINK_SPAWN
-                                                                : PARSEC_PROF_LINK_DEPENDENCY),
-                         from, from_rank, to, to_rank, bytes);
 }
 
 PP_OPAQUE void parsec_prof_pins_phase(unsigned hook, const parsec_prof_task_t *task)

@@ -18,10 +18,17 @@ _Static_assert(PP_POOL_WORDS >= GROUP * (1 + PP_MAX_PAYLOAD_WORDS), "any one rec
 _Static_assert(offsetof(pp_deal_t, shape_of) / 8 <= UINT16_MAX, "a slot must reach every shape");
 _Static_assert(MAX_RUN_SHAPES + PP_RUN_RECORDS <= PP_BLOCK_SHAPES, "a run's shapes must fit");
 
+/* The ids of new tasks follow one another whatever their types, and not those of the tasks that
+ * run. So they count as a type of their own. */
+static uint32_t type_of_ids(uint32_t head)
+{
+    return (head & PP_WORD_KIND) == PP_SPAWNED ? UINT32_MAX : pp_head_type(head);
+}
+
 static size_t find_type(pp_deal_t *deal, uint32_t type, uint16_t number)
 {
     size_t slot = pp_hash_bits(type, PP_SLOT_BITS);
-    while (deal->by_type[slot] && pp_head_type(deal->shapes[deal->by_type[slot] - 1].head) != type)
+    while (deal->by_type[slot] && type_of_ids(deal->shapes[deal->by_type[slot] - 1].head) != type)
         slot = (slot + 1) % PP_SLOTS;
     if (!deal->by_type[slot])
         deal->by_type[slot] = number + 1;
@@ -55,7 +62,7 @@ pp_shape_t *pp_deal_shape(pp_deal_t *deal, uint32_t head, uint64_t context)
         pp_words_count(head, context) > PP_MAX_PAYLOAD_WORDS)
         return NULL;
     deal->by_shape[slot] = (uint64_t *)&deal->shapes[deal->nb_shapes++] - (uint64_t *)deal;
-    size_t type_slot = find_type(deal, pp_head_type(head), number);
+    size_t type_slot = find_type(deal, type_of_ids(head), number);
     deal->shapes[number] = (pp_shape_t){.context = context,
                                         .head = head,
                                         .leader = &deal->shapes[deal->by_type[type_slot] - 1],
@@ -156,7 +163,8 @@ static bool deal_one(pp_deal_t *deal, pp_cursor_t *cursor, const uint64_t *end)
         widen_range(deal, state.time, before);
     deal->payload_room -= shape->words;
     deal->shape_of[deal->records++] = shape->number;
-    *cursor = (pp_cursor_t){copy_payload(payload, shape->words, row), state};
+    cursor->at = copy_payload(payload, shape->words, row);
+    cursor->state = state;
     return true;
 }
 
@@ -199,7 +207,8 @@ __attribute__((noinline)) static void deal_ordinary(pp_deal_t *deal, pp_cursor_t
         *number++ = shape->number;
     }
     deal->records = number - deal->shape_of;
-    *cursor = (pp_cursor_t){at, {time, id, cursor->at == at ? cursor->state.context : context}};
+    cursor->state = (pp_word_state_t){time, id, cursor->at == at ? cursor->state.context : context};
+    cursor->at = at;
 }
 
 static size_t least(size_t a, size_t b)

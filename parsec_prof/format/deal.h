@@ -39,9 +39,10 @@ typedef struct {
 
 typedef struct pp_deal pp_deal_t;
 
-/* Deals out a run of at most PP_RUN_RECORDS records that have no payload and keep the context, if
- * one starts at the cursor. Moves the cursor, and returns how many. There must be room for each to
- * have a shape and a strip of its own, and the block's first record is not for this function. */
+/* Deals out a run of at most PP_RUN_RECORDS records that have no payload, keep the context and
+ * are no spawns, if one starts at the cursor. Moves the cursor, and returns how many. There must be
+ * room for each to have a shape and a strip of its own, and the block's first record is not for
+ * this function. */
 typedef size_t pp_deal_run_fn(pp_deal_t *deal, pp_cursor_t *cursor, const uint64_t *end);
 
 /* NULL if this processor has none that beats dealing record by record. */
@@ -64,7 +65,8 @@ struct pp_deal {
 /* `run` may be NULL. */
 void pp_deal_init(pp_deal_t *deal, pp_deal_run_fn *run);
 
-/* Starts anew, deals out the records before `end` that a block can hold, and moves the cursor. */
+/* Starts anew, deals out the records before `end` that a block can hold, and moves the cursor, all
+ * but its `other`. */
 void pp_deal(pp_deal_t *deal, pp_cursor_t *cursor, const uint64_t *end);
 
 /* For the functions that deal runs. The rows of a shape go between the last two calls, one after

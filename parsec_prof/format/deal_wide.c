@@ -77,7 +77,8 @@ PP_WIDE static void find_run(const pp_cursor_t *cursor, const uint64_t *end, siz
         __m512i words = _mm512_loadu_si512(at), ids;
         unsigned marked = bits_of(_mm512_test_epi64_mask(words, all(PP_WORD_HAS_ID)));
         unsigned others = bits_of(_mm512_test_epi64_mask(words, unplain) |
-                                  matching(words, PP_WORD_KIND, PP_WORD_TIME));
+                                  matching(words, PP_WORD_KIND, PP_WORD_TIME) |
+                                  matching(words, PP_WORD_KIND, PP_SPAWNED));
         if (!(marked | others | carry)) { /* the rest of the loop, for when all are one word */
             ids = sum_up(id_steps(words, 0xFF), 0, id);
             id = _mm512_permutexvar_epi64(all(LANES - 1), ids);

@@ -39,6 +39,38 @@ static uint8_t *put_shapes(const pp_deal_t *deal, uint8_t *out)
     return out;
 }
 
+static bool is_joint(const pp_shape_t *shape)
+{
+    return pp_kind_is_joint(shape->head & PP_WORD_KIND);
+}
+
+static bool names_other(const pp_shape_t *shape)
+{
+    return is_joint(shape) && shape->words >= PP_OTHER_WORDS && shape->nb_tiles > 0;
+}
+
+/* Writes the other that holds at the block's start, and finds the one that holds at its end. */
+static uint8_t *put_other(const pp_deal_t *deal, pp_other_t *other, uint8_t *out)
+{
+    const pp_shape_t *last = NULL;
+    size_t nb_joint = 0, nb_naming = 0;
+    for (const pp_shape_t *shape = deal->shapes; shape < deal->shapes + deal->nb_shapes; shape++) {
+        nb_joint += is_joint(shape);
+        nb_naming += names_other(shape);
+        last = names_other(shape) ? shape : last;
+    }
+    if (nb_joint > 0)
+        out = pp_put_varint(pp_put_varint(out, other->id), other->type);
+    for (size_t i = deal->records; nb_naming > 1 && i-- > 0;)
+        if (names_other(last = &deal->shapes[deal->shape_of[i]]))
+            break;
+    if (last) {
+        const uint64_t *cell = last->row - 1 + PP_TILE_PAYLOAD;
+        *other = (pp_other_t){cell[GROUP * PP_OTHER_ID], cell[GROUP * PP_OTHER_TYPE]};
+    }
+    return out;
+}
+
 /* Returns how many records the shape has. */
 static size_t find_groups(pp_packer_t *packer, const pp_shape_t *shape)
 {
@@ -67,10 +99,11 @@ static void add_to_header(const pp_packer_t *packer, const pp_shape_t *shape, si
                           pp_block_t *block)
 {
     unsigned kind = shape->head & PP_WORD_KIND;
-    if (kind == PP_CREATED || kind == PP_READY || (kind >= PP_LINK && kind <= PP_RECEIVE))
+    if (kind == PP_CREATED || kind == PP_READY || kind == PP_SPAWNED ||
+        (kind >= PP_LINK && kind <= PP_RECEIVE))
         block->flags |= PP_BLOCK_HAS_LINKS;
     if (kind != PP_GAP)
-        block->events += count;
+        block->events += count * pp_kind_weight(kind);
     else if (shape->words >= PP_GAP_WORDS)
         for (size_t i = 0; i < count; i++)
             block->lost += packer->deal.pool[packer->groups[i / GROUP] + PP_TILE_PAYLOAD +
@@ -88,8 +121,9 @@ bool pp_pack(pp_packer_t *packer, pp_cursor_t *cursor, const uint64_t *end, pp_b
                           .records = deal->records};
     if (deal->records == 0)
         return false;
-    uint8_t *out = pp_order_encode(deal->shape_of, deal->records, deal->nb_shapes,
-                                   packer->planes.planes[0], put_shapes(deal, body));
+    uint8_t *out = put_other(deal, &cursor->other, put_shapes(deal, body));
+    out = pp_order_encode(deal->shape_of, deal->records, deal->nb_shapes, packer->planes.planes[0],
+                          out);
     for (const pp_shape_t *shape = deal->shapes; shape < deal->shapes + deal->nb_shapes; shape++) {
         size_t count = find_groups(packer, shape);
         if (count > 0) {

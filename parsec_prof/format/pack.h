@@ -2,14 +2,16 @@
  *
  * Records that agree in kind, type, flags, taskpool and size have one shape. The body has the
  * number of shapes; for each its kind, type, flags, taskpool + 1, payload words and id group (all
- * varints); each record's shape (see order.c); and for each shape the columns of its records: time
- * since the record before, zigzag step from the last id of the same group, and for each payload
- * word its zigzag step within the shape. */
+ * varints); if any is joint, the id and type of the other that holds at the start (varints); each
+ * record's shape (see order.c); and for each shape the columns of its records: time since the
+ * record before, zigzag step from the last id of the same group, and for each payload word its
+ * zigzag step within the shape. */
 #ifndef PP_FORMAT_PACK_H
 #define PP_FORMAT_PACK_H
 
 #include "parsec_prof/format/block.h"
 #include "parsec_prof/format/column.h"
+#include "parsec_prof/format/joint.h"
 #include "parsec_prof/format/words.h"
 
 enum {
@@ -24,6 +26,7 @@ enum {
 typedef struct {
     const uint64_t *at;
     pp_word_state_t state;
+    pp_other_t other; /* of the last joint record */
 } pp_cursor_t;
 
 typedef struct pp_packer pp_packer_t;
@@ -44,8 +47,11 @@ typedef struct pp_unpacker pp_unpacker_t;
  * Release the result with free(). */
 int pp_unpack(const pp_block_t *block, const uint8_t *body, pp_unpacker_t **unpacker);
 
-/* Gives the next records, up to `capacity`, and returns how many. Their payloads belong to the
- * unpacker, and their times are the stream's ticks. */
+/* How many records it gives in all. */
+size_t pp_unpack_count(const pp_unpacker_t *unpacker);
+
+/* Gives the next records, up to `capacity`, and returns how many. None is joint. Their payloads
+ * belong to the unpacker, and their times are the stream's ticks. */
 size_t pp_unpack_next(pp_unpacker_t *unpacker, pp_record_t *records, size_t capacity);
 
 #endif

@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The first seven are the public kinds, and their words are the type's payload. */
+/* The first seven are the public kinds, and their words are the type's payload. The numbers go on
+ * in joint.h. */
 typedef enum {
     PP_BEGIN = 0,
     PP_END = 1,
@@ -24,7 +25,8 @@ typedef enum {
     PP_GAP = 13 /* PP_GAP_*; the record's time ends the gap, and its flags are the cause */
 } pp_kind_t;
 
-enum { PP_SAMPLE_INTEGER = 2 };
+/* Flags. */
+enum { PP_SAMPLE_INTEGER = 2, PP_LINK_IS_SPAWN = 1 };
 
 /* TO is the type, with the taskpool in the high half. RANKS is the source's, with the target's in
  * the high half, each -1 for the recording rank. A local link of no size stops before RANKS. */

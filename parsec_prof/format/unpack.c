@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 enum { ROW_TIME, ROW_ID, ROW_PAYLOAD };
+_Static_assert((int)ROW_PAYLOAD >= PP_LINK_RANKS,
+               "a row that has been read can hold a link's words");
 
 typedef struct {
     pp_record_t record; /* what its records have in common */
@@ -18,13 +20,18 @@ typedef struct {
 /* One allocation: this, the shapes, the rows of each shape in turn, and each record's shape. */
 struct pp_unpacker {
     uint64_t time;
-    size_t next, count;
+    size_t next, count; /* of the block's own records */
+    size_t nb_plain;
+    pp_other_t other;
+    pp_record_t held; /* the second of a joint record, for which there was no room */
+    bool is_holding;
     uint16_t *shape_of;
     shape_t shapes[];
 };
 
 typedef struct {
     size_t nb_shapes;
+    pp_other_t other;
     uint16_t shape_of[PP_BLOCK_RECORDS];
     shape_t shapes[PP_BLOCK_SHAPES];
     uint64_t column[PP_BLOCK_RECORDS];
@@ -42,6 +49,7 @@ static uint64_t get_up_to(pp_input_t *in, uint64_t max)
 static size_t get_shapes(pp_input_t *in, size_t records, scratch_t *scratch)
 {
     scratch->nb_shapes = get_up_to(in, PP_BLOCK_SHAPES);
+    bool has_joint = false;
     for (size_t i = 0; i < scratch->nb_shapes; i++) {
         shape_t *shape = &scratch->shapes[i];
         *shape = (shape_t){.record.kind = get_up_to(in, UINT8_MAX)};
@@ -51,7 +59,10 @@ static size_t get_shapes(pp_input_t *in, size_t records, scratch_t *scratch)
         shape->words = get_up_to(in, PP_BLOCK_PAYLOAD_WORDS);
         shape->record.size = 8 * shape->words;
         shape->group = get_up_to(in, i);
+        has_joint |= pp_kind_is_joint(shape->record.kind);
     }
+    scratch->other.id = has_joint ? pp_get_varint(in) : 0;
+    scratch->other.type = has_joint ? pp_get_varint(in) : 0;
     pp_order_decode(in, scratch->shape_of, records, scratch->nb_shapes, scratch->plane);
     if (in->failed)
         return 0;
@@ -91,12 +102,14 @@ static int unpack(pp_input_t *in, size_t records, scratch_t *scratch, pp_unpacke
     if (!unpacker)
         return -ENOMEM;
     uint64_t *row = (uint64_t *)(unpacker->shapes + scratch->nb_shapes);
-    *unpacker = (pp_unpacker_t){.count = records, .shape_of = (uint16_t *)(row + words)};
+    *unpacker = (pp_unpacker_t){
+        .count = records, .other = scratch->other, .shape_of = (uint16_t *)(row + words)};
     memcpy(unpacker->shape_of, scratch->shape_of, records * sizeof *scratch->shape_of);
     for (size_t i = 0; i < scratch->nb_shapes; i++) {
         shape_t *shape = &unpacker->shapes[i];
         *shape = scratch->shapes[i];
         shape->row = row;
+        unpacker->nb_plain += shape->count * pp_kind_weight(shape->record.kind);
         get_rows(in, shape, scratch);
         row += (size_t)shape->count * (ROW_PAYLOAD + shape->words);
     }
@@ -119,22 +132,49 @@ int pp_unpack(const pp_block_t *block, const uint8_t *body, pp_unpacker_t **unpa
     return status;
 }
 
+size_t pp_unpack_count(const pp_unpacker_t *unpacker)
+{
+    return unpacker->nb_plain;
+}
+
+/* Replaces a joint record by its plain ones, and returns the place after those that fit. */
+static pp_record_t *split(pp_unpacker_t *unpacker, pp_record_t *record, uint64_t *row,
+                          const pp_record_t *end)
+{
+    if (record->size >= 8 * PP_OTHER_WORDS)
+        unpacker->other =
+            (pp_other_t){row[ROW_PAYLOAD + PP_OTHER_ID], row[ROW_PAYLOAD + PP_OTHER_TYPE]};
+    pp_record_t plain[2];
+    unsigned count = pp_joint_split(*record, unpacker->other, plain, row);
+    *record++ = plain[0];
+    if (count == 1)
+        return record;
+    unpacker->is_holding = record == end;
+    *(record == end ? &unpacker->held : record++) = plain[1];
+    return record;
+}
+
 size_t pp_unpack_next(pp_unpacker_t *unpacker, pp_record_t *records, size_t capacity)
 {
-    size_t count = unpacker->count - unpacker->next;
-    count = count < capacity ? count : capacity;
-    const uint16_t *shape_of = unpacker->shape_of + unpacker->next;
+    pp_record_t *record = records, *end = records + capacity;
+    if (unpacker->is_holding && record < end) {
+        *record++ = unpacker->held;
+        unpacker->is_holding = false;
+    }
+    const uint16_t *number = unpacker->shape_of + unpacker->next;
+    const uint16_t *last = unpacker->shape_of + unpacker->count;
     uint64_t time = unpacker->time;
-    for (size_t i = 0; i < count; i++) {
-        shape_t *shape = &unpacker->shapes[shape_of[i]];
-        const uint64_t *row = shape->row;
+    for (; number < last && record < end; number++) {
+        shape_t *shape = &unpacker->shapes[*number];
+        uint64_t *row = shape->row;
         shape->row += ROW_PAYLOAD + shape->words;
-        records[i] = shape->record;
-        records[i].time = (int64_t)(time += row[ROW_TIME]);
-        records[i].id = unpacker->shapes[shape->group].last_id += pp_unzigzag(row[ROW_ID]);
-        records[i].payload = shape->words ? row + ROW_PAYLOAD : NULL;
+        *record = shape->record;
+        record->time = (int64_t)(time += row[ROW_TIME]);
+        record->id = unpacker->shapes[shape->group].last_id += pp_unzigzag(row[ROW_ID]);
+        record->payload = shape->words ? row + ROW_PAYLOAD : NULL;
+        record = pp_kind_is_joint(record->kind) ? split(unpacker, record, row, end) : record + 1;
     }
     unpacker->time = time;
-    unpacker->next += count;
-    return count;
+    unpacker->next = number - unpacker->shape_of;
+    return record - records;
 }

@@ -1,7 +1,7 @@
 /* Records as a ring holds them: a head word, then an id and a context if the head says so, then
  * the payload. Ids, times and contexts are relative to the record before in the same chunk.
  *
- *   bits   0-3   4         5            6-9            10-27  28-36           37-63
+ *   bits   0-4   5         6            7-10           11-28  29-37           38-63
  *          kind  id word   context word payload words  type   id step + 256   time step
  *
  * A context is the taskpool (32 bits), the flags (16), and the number of payload words (16) when
@@ -14,18 +14,18 @@
 #include <stddef.h>
 
 enum {
-    PP_WORD_KIND = 0xF,
-    PP_WORD_TIME = 0xF,
-    PP_WORD_HAS_ID = 1 << 4,
-    PP_WORD_HAS_CONTEXT = 1 << 5,
-    PP_WORD_COUNT_SHIFT = 6,
+    PP_WORD_KIND = 0x1F,
+    PP_WORD_TIME = 0x1F,
+    PP_WORD_HAS_ID = 1 << 5,
+    PP_WORD_HAS_CONTEXT = 1 << 6,
+    PP_WORD_COUNT_SHIFT = 7,
     PP_WORD_LONG_COUNT = 15,
-    PP_WORD_TYPE_SHIFT = 10,
+    PP_WORD_TYPE_SHIFT = 11,
     PP_WORD_TYPE_MASK = (1 << 18) - 1,
-    PP_WORD_ID_SHIFT = 28,
+    PP_WORD_ID_SHIFT = 29,
     PP_WORD_ID_STEPS = 512,
-    PP_WORD_TIME_SHIFT = 37,
-    PP_WORD_TIME_STEPS = 1 << 27,
+    PP_WORD_TIME_SHIFT = 38,
+    PP_WORD_TIME_STEPS = 1 << 26,
     /* The bits of a head that are the same for records of one kind, type and size. */
     PP_WORD_SHAPE = (1 << PP_WORD_ID_SHIFT) - 1 - PP_WORD_HAS_ID - PP_WORD_HAS_CONTEXT,
     /* What a record needs at most besides its payload, with a change of time before it. */
@@ -74,6 +74,12 @@ static inline uint64_t *pp_words_put(uint64_t *restrict at, pp_word_state_t *res
     *at = head | (time - state->time) << PP_WORD_TIME_SHIFT;
     state->time = time;
     return next;
+}
+
+/* Whether a record without flags or payload needs no word but its head. */
+static inline bool pp_words_is_one(const pp_word_state_t *state, uint32_t taskpool, uint64_t id)
+{
+    return id - state->id + PP_WORD_ID_STEPS / 2 < PP_WORD_ID_STEPS && taskpool == state->context;
 }
 
 /* The number of payload words of a record. */

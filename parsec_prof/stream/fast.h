@@ -68,28 +68,37 @@ PP_INLINE void pp_leave(parsec_prof_stream_t *stream)
     pp_release(&stream->busy, 0); /* to pp_streams_settle() */
 }
 
-/* An event that is not timed gets the time of the one before it. */
-PP_INLINE bool pp_record_quickly(parsec_prof_stream_t *stream, pp_event_t event, bool is_timed)
+/* Makes the stream busy, and gives the time for a record of this kind and at most so many payload
+ * words: that of the record before, unless it `is_timed`. False, and not busy, if it takes more. */
+PP_INLINE bool pp_open_record(parsec_prof_stream_t *stream, uint32_t kind, size_t words,
+                              bool is_timed, uint64_t *now)
 {
     if (pp_unlikely(!stream) || pp_unlikely(pp_peek(&stream->busy)))
         return false;
     pp_enter(stream);
-    size_t words = (event.size + 7) / 8;
     /* Acquire: an open gate comes after the reset of a limit that an earlier trace left. */
-    if (pp_likely(pp_acquire(&pp_gate.kinds) >> (event.kind & 31) & 1) &&
+    if (pp_likely(pp_acquire(&pp_gate.kinds) >> (kind & 31) & 1) &&
         pp_likely((uintptr_t)stream->cursor + 8 * (words + 3) <= pp_peek(&stream->limit))) {
         __builtin_prefetch(stream->cursor + PP_WRITE_AHEAD, 1);
-        uint64_t now = is_timed ? pp_cycles() : stream->last.time;
-        if (pp_likely(now - stream->last.time < PP_WORD_TIME_STEPS)) {
-            uint64_t *at = pp_words_put(stream->cursor, &stream->last, event.kind, event.type,
-                                        event.taskpool, event.id, now, words);
-            pp_commit(stream, pp_put_payload(at, event.payload, event.size));
-            pp_leave(stream);
+        *now = is_timed ? pp_cycles() : stream->last.time;
+        if (pp_likely(*now - stream->last.time < PP_WORD_TIME_STEPS))
             return true;
-        }
     }
     pp_leave(stream);
     return false;
+}
+
+PP_INLINE bool pp_record_quickly(parsec_prof_stream_t *stream, pp_event_t event, bool is_timed)
+{
+    size_t words = (event.size + 7) / 8;
+    uint64_t now;
+    if (!pp_open_record(stream, event.kind, words, is_timed, &now))
+        return false;
+    uint64_t *at = pp_words_put(stream->cursor, &stream->last, event.kind, event.type,
+                                event.taskpool, event.id, now, words);
+    pp_commit(stream, pp_put_payload(at, event.payload, event.size));
+    pp_leave(stream);
+    return true;
 }
 
 #endif

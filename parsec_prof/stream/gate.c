@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 
 enum {
-    ALL_KINDS = (1 << PP_GAP) - 1,
+    ALL_KINDS = ((1 << PP_GAP) - 1) | PP_JOINT_KINDS,
     KINDS_IN_PAUSE = 1 << PP_END | 1 << PP_SUSPEND | 1 << PP_COUNTERS
 };
 

@@ -23,7 +23,9 @@ struct parsec_prof_stream {
     uintptr_t limit; /* the chunk's end, or 0 to send the next record down the slow path */
     uint64_t *chunk;
     pp_word_state_t last;
-    uint32_t busy; /* while a record is being made */
+    uint32_t busy;      /* while a record is being made */
+    int32_t other_type; /* of the last joint record in the chunk */
+    uint64_t other_id;
 
     pp_tally_t *tallies; /* by key; NULL until one is needed */
 

@@ -14,6 +14,11 @@ LAUNCHER_PREFIXES = ("PARSEC_MCA_", "OMPI_COMM_", "PMI_", "PMIX_", "SLURM_", "PA
 needs_shared = pytest.mark.skipif(
     not (SHARED / "traces").is_dir(), reason="the reference traces are absent"
 )
+CLOCK = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource")
+needs_cycles = pytest.mark.skipif(
+    not CLOCK.exists() or CLOCK.read_text().strip() not in ("tsc", "arch_sys_counter"),
+    reason="joint records need the cycle counter",
+)
 
 
 def program(name):

@@ -6,6 +6,8 @@ from collections import namedtuple
 
 PREAMBLE, HEADER, MASK = 40, 88, 2**64 - 1
 META, EVENTS = 1, 2
+BEGIN, END, RESUME, SUSPEND, LINK = 0, 1, 2, 3, 10
+ENTER, LEAVE, SPAWNED = JOINT = 14, 15, 16
 
 Block = namedtuple("Block", "marker kind codec flags stream sequence first ring_end min_time "
                    "max_time lost events records stored_size size crc header_crc offset end body")
@@ -77,9 +79,11 @@ def step(before, zigzag):
     return before + (zigzag >> 1 ^ -(zigzag & 1)) & MASK
 
 
-def records(block):
+def stored_records(block):
+    """Yields each record with the id and type of the other that holds for it."""
     source = iter(block.body)
     shapes = [[varint(source) for _ in range(6)] for _ in range(varint(source))]
+    other = [varint(source), varint(source)] if any(s[0] in JOINT for s in shapes) else None
     period = next(source)
     order = plane(source, block.records, period > 0)
     for i in range(period or len(order), len(order)):
@@ -96,4 +100,21 @@ def records(block):
         time_step, id_step, *steps = next(rows[number])
         time, ids[group] = time + time_step & MASK, step(ids[group], id_step)
         words[number] = list(map(step, words[number], steps))
-        yield Record(kind, key, flags, taskpool - 1, time, ids[group], words[number])
+        other = words[number][:2] if kind in JOINT and len(words[number]) >= 2 else other
+        yield Record(kind, key, flags, taskpool - 1, time, ids[group], words[number]), other
+
+
+def records(block):
+    for record, other in stored_records(block):
+        if record.kind not in JOINT:
+            yield record
+            continue
+        own = record._replace(words=[])
+        its = own._replace(flags=0, id=other[0], type=other[1])
+        if record.kind == ENTER:
+            yield from (its._replace(kind=SUSPEND), own._replace(kind=BEGIN))
+        elif record.kind == LEAVE:
+            yield from (own._replace(kind=END), its._replace(kind=RESUME))
+        else:
+            target = [own.id, own.type | own.taskpool << 32 & MASK]
+            yield its._replace(kind=LINK, flags=1, words=target)

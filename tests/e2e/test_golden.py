@@ -45,12 +45,20 @@ def test_the_traces_have_what_the_program_recorded():
         assert [span["id"] for span in tasks] == [n if n % 7 else 2**64 - 1 - n for n in range(28)]
         payload = dict(a=-1, b=25, c=-(2**63), d=0.5, e=-0.25, f="text", g="odd")
         assert tasks[25]["at_end"] == payload
+        nested = [s["id"] for s in items["span"] if s["rank"] == rank and s["taskpool"] == 4]
+        assert nested == [100, 1, 100, 2, 100, 3, 100]
     counts = {kind: len(items[kind]) for kind in ("span", "mark", "sample", "counters", "ready")}
-    assert counts == dict(span=64, mark=2, sample=4, counters=56, ready=56)
-    assert len(items["link"]) == 2 * (24 + 2 + 1) + 2
+    assert counts == dict(span=78, mark=2, sample=4, counters=56, ready=56)
+    assert len(items["link"]) == 2 * (24 + 2 + 1 + 3) + 2
     assert [error["id"] for error in items["error"] if "id" in error] == [1000]
     Path("golden-1.prof.live").unlink()
-    assert len(dump(*TRACES, status=3)["span"]) < 64
+    assert len(dump(*TRACES, status=3)["span"]) < 78
+
+
+def test_the_traces_have_joint_records():
+    blocks = native.blocks(Path(TRACES[0]).read_bytes())
+    assert set(native.JOINT) <= {record.kind for block in blocks if block.kind == native.EVENTS
+                                 for record, _ in native.stored_records(block)}
 
 
 def test_the_flood_has_its_spans_until_it_was_throttled():
@@ -66,4 +74,4 @@ def test_the_flood_has_its_spans_until_it_was_throttled():
 def test_pandas_reads_the_tables(python):
     tables = ("events", "links", "infos/task")
     script = f"result = [len(pd.read_hdf('golden.h5', t)) for t in {tables}]"
-    assert with_pandas(python, script) == [64, 56, 46]
+    assert with_pandas(python, script) == [78, 62, 46]

@@ -1,9 +1,11 @@
 """Explicit OpenMP tasks on libomp: exact counts of tasks and links, with both compilers."""
 
 import re
+from pathlib import Path
 
+import native
 import pytest
-from harness import run
+from harness import needs_cycles, run
 from ompt_tools import (
     BACKEND, CHOLESKY, DEPENDENCY, LIBOMP, MS, SPAWN, SUSPENDED, OmpTrace, compiler, compilers,
     needs_ompt,
@@ -42,6 +44,15 @@ def test_cholesky_has_every_task_and_every_edge(compiler, threads):
     spawned = trace.links.to[trace.links.kind == SPAWN]
     assert sorted(spawned) == list(trace.tasks.index[trace.tasks.name != "omp serial"])
     assert trace.result.stderr == ""
+
+
+@needs_cycles
+@pytest.mark.parametrize("threads", [1, 4])
+def test_a_task_takes_three_records_and_one_for_each_dependency(compiler, threads):
+    trace = compiler.trace(CHOLESKY, 20, 8, threads=threads)
+    blocks = native.blocks(Path("trace-0.prof").read_bytes())
+    stored = sum(block.records for block in blocks if block.kind == native.EVENTS)
+    assert 3 <= (stored - sum(trace.edges().values())) / len(trace.tasks) < 3.5
 
 
 def test_a_chain_keeps_the_edges_from_finished_tasks(compiler):

@@ -22,20 +22,40 @@ static uint64_t *make_words(const uint8_t *data, size_t size, size_t *count)
     return words;
 }
 
-static void check_record(const pp_record_t *got, pp_cursor_t *cursor, const uint64_t *end)
+static void check_next(pp_unpacker_t *unpacker, const pp_record_t *expected)
 {
-    uint64_t head = 0;
+    pp_record_t got;
+    REQUIRE(pp_unpack_next(unpacker, &got, 1) == 1);
+    REQUIRE(got.time == expected->time && got.id == expected->id && got.kind == expected->kind);
+    REQUIRE(got.type == expected->type && got.taskpool == expected->taskpool);
+    REQUIRE(got.flags == expected->flags && got.size == expected->size);
+    REQUIRE(got.size == 0 || memcmp(got.payload, expected->payload, got.size) == 0);
+}
+
+static void check_record(pp_unpacker_t *unpacker, pp_cursor_t *cursor, const uint64_t *end)
+{
+    uint64_t head = 0, link[PP_LINK_RANKS];
     const pp_word_state_t *state = &cursor->state;
     const uint64_t *payload = pp_words_get(cursor->at, end, &cursor->state, &head);
     size_t words = pp_words_count(head, state->context);
-    REQUIRE(payload && words <= (size_t)(end - payload) && got->size == 8 * words);
-    REQUIRE((uint64_t)got->time == state->time && got->id == state->id);
-    REQUIRE(got->kind == (head & PP_WORD_KIND));
-    REQUIRE(got->type == (head >> PP_WORD_TYPE_SHIFT & PP_WORD_TYPE_MASK));
-    REQUIRE(got->taskpool == (uint32_t)state->context);
-    REQUIRE(got->flags == (uint16_t)(state->context >> 32));
-    REQUIRE(words == 0 || memcmp(got->payload, payload, got->size) == 0);
+    REQUIRE(payload && words <= (size_t)(end - payload));
     cursor->at = payload + words;
+    pp_record_t plain[2] = {{.time = (int64_t)state->time,
+                             .id = state->id,
+                             .payload = payload,
+                             .size = 8 * words,
+                             .type = head >> PP_WORD_TYPE_SHIFT & PP_WORD_TYPE_MASK,
+                             .taskpool = (uint32_t)state->context,
+                             .flags = (uint16_t)(state->context >> 32),
+                             .kind = head & PP_WORD_KIND}};
+    unsigned count = 1;
+    if (pp_kind_is_joint(plain->kind)) {
+        if (words >= PP_OTHER_WORDS)
+            cursor->other = (pp_other_t){payload[PP_OTHER_ID], payload[PP_OTHER_TYPE]};
+        count = pp_joint_split(*plain, cursor->other, plain, link);
+    }
+    for (unsigned i = 0; i < count; i++)
+        check_next(unpacker, &plain[i]);
 }
 
 /* Returns where the sound records end. */
@@ -48,11 +68,12 @@ static const uint64_t *check_packer(pp_packer_t *packer, const uint64_t *words, 
         pp_unpacker_t *unpacker;
         REQUIRE(pp_unpack(&block, body, &unpacker) == 0);
         uint64_t low = UINT64_MAX, high = 0;
-        for (pp_record_t got; pp_unpack_next(unpacker, &got, 1);) {
-            check_record(&got, &plain, end);
+        for (uint32_t i = 0; i < block.records; i++) {
+            check_record(unpacker, &plain, end);
             low = plain.state.time < low ? plain.state.time : low;
             high = plain.state.time > high ? plain.state.time : high;
         }
+        REQUIRE(pp_unpack_next(unpacker, &(pp_record_t){0}, 1) == 0);
         free(unpacker);
         REQUIRE(block.min_time == low && block.max_time == high);
         REQUIRE(memcmp(&cursor, &plain, sizeof cursor) == 0);

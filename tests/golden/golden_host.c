@@ -1,6 +1,6 @@
 /* Records a little of everything that the format can hold. Usage: golden_host RANK
  * finish|kill|flood */
-#include <parsec_prof.h>
+#include <parsec_prof/pins.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,6 +64,25 @@ static void record_the_rest(int task)
     parsec_prof_emit(NULL, task, 2, 0, NULL, PARSEC_PROF_END);
 }
 
+/* Joint records, of which those after the flush do not name their other. */
+static void record_nested_tasks(void)
+{
+    int nested = parsec_prof_task_class("nested", NULL);
+    parsec_prof_task_t outer = parsec_prof_task_make(nested, 4, 100, NULL);
+    parsec_prof_stream_bind(parsec_prof_stream_open("nesting", PARSEC_PROF_STREAM_WORKER, 0));
+    parsec_prof_task_begin(&outer);
+    for (uint64_t id = 1; id <= 3; id++) {
+        parsec_prof_task_t task = parsec_prof_task_make(nested, 4, id, NULL);
+        parsec_prof_task_spawn(outer.identity, task.identity);
+        parsec_prof_task_enter(&task, &outer);
+        if (id == 1)
+            parsec_prof_flush();
+        parsec_prof_task_leave(&task, &outer);
+    }
+    parsec_prof_task_end(&outer);
+    parsec_prof_stream_bind(NULL);
+}
+
 /* Enough spans in turn for their order to have a period, and then for the budget to throttle them.
  */
 static void record_a_flood(void)
@@ -92,19 +111,19 @@ int main(int argc, char **argv)
     parsec_prof_set_rank(rank, 2, "golden");
     parsec_prof_param_set_default("profile_filename", "golden");
     parsec_prof_param_set_default("profile_buffer_size", "8K");
-    parsec_prof_init();
+    parsec_prof_pins_init(0);
     parsec_prof_add_information("key", "value");
     parsec_prof_sync_clock(parsec_prof_now(), parsec_prof_now());
     int task = parsec_prof_type(
         "task", PARSEC_PROF_ROLE_TASK,
         "a{int8_t};b{uint16_t};c{int64_t};d{float};e{double};f{char[5]};g{string}");
     record_tasks(task, rank, 0, 25);
-    parsec_prof_flush();
+    record_nested_tasks();
     record_the_rest(task);
     record_tasks(task, rank, 25, 3);
     if (strcmp(argv[2], "kill") == 0) {
         parsec_prof_begin(NULL, task, 1, 1000, NULL);
         raise(SIGKILL);
     }
-    return parsec_prof_fini() < 0;
+    return parsec_prof_pins_fini() < 0;
 }

@@ -1,5 +1,6 @@
 parsec_prof_test_program(pins_host SOURCES host.c LIBRARIES parsec_prof)
 parsec_prof_test_program(pins_host_static SOURCES host.c LIBRARIES parsec_prof_static)
+parsec_prof_test_program(pins_nested SOURCES nested.c LIBRARIES parsec_prof)
 parsec_prof_unit_test(test_pins_life SOURCES test_life.c LIBRARIES parsec_prof)
 parsec_prof_unit_test(test_pins_nesting SOURCES test_nesting.c LIBRARIES pp_module_support)
 parsec_prof_unit_test(test_pins_request LIBRARIES pp_module_support
@@ -34,6 +35,6 @@ endif()
 
 set_target_properties(${test_libraries} PROPERTIES PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-foreach(program pins_host pins_constructor_host test_pins_life)
+foreach(program pins_host pins_nested pins_constructor_host test_pins_life)
   add_dependencies(${program} pins_modules ${test_libraries})
 endforeach()

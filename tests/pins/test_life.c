@@ -29,6 +29,10 @@ static void run_task(uint64_t id)
     parsec_prof_task_t task = parsec_prof_task_make(parsec_prof_task_class("T", NULL), 0, id, NULL);
     parsec_prof_task_ready(&task);
     parsec_prof_task_begin(&task);
+    parsec_prof_task_t inner = parsec_prof_task_make(task.identity.type, 0, ~id, NULL);
+    parsec_prof_task_spawn(task.identity, inner.identity);
+    parsec_prof_task_enter(&inner, &task);
+    parsec_prof_task_leave(&inner, &task);
     parsec_prof_task_end(&task);
     parsec_prof_phase_begin(PARSEC_PROF_PHASE_RELEASE_DEPS, &task);
     parsec_prof_task_dependency(task.identity, task.identity);
@@ -67,7 +71,7 @@ static void hooks_and_threads_race_with_init_and_fini(void **state)
         assert_int_equal(parsec_prof_pins_fini(), 0);
         parsec_prof_stats_t stats = {.size = sizeof stats};
         parsec_prof_trace_stats(&stats);
-        assert_true(stats.written >= 490 * 6);
+        assert_true(stats.written >= 490 * 11);
     }
     stop = true;
     pthread_join(threads[0], NULL);

@@ -68,10 +68,11 @@ static void make_runs(uint64_t *random, uint64_t seed, size_t index, const pp_wo
     static const uint64_t wide_ids[] = {1, 2, 9, 5000}, breaks[] = {7, 100, 3000};
     uint32_t variety = 1 + seed % 23;
     uint32_t shape = seed % 5 < 3 ? index % variety : random_below(random, variety);
-    *record = (pp_record_t){.time = (int64_t)(last->time + random_below(random, 1 << 27)),
-                            .id = last->id + random_below(random, 512) - 256,
-                            .type = shape / 3,
-                            .kind = shape % 3};
+    *record =
+        (pp_record_t){.time = (int64_t)(last->time + random_below(random, PP_WORD_TIME_STEPS)),
+                      .id = last->id + random_below(random, 512) - 256,
+                      .type = shape / 3,
+                      .kind = shape % 3};
     if (random_below(random, wide_ids[seed % 4]) == 0)
         record->id = next_random(random);
     if (random_below(random, breaks[seed % 3]) == 0)
@@ -102,20 +103,30 @@ static size_t make_chunk(make_fn *make, uint64_t seed, uint64_t *words, pp_recor
     return count;
 }
 
-static void check_block(const pp_block_t *block, const uint8_t *body, const pp_record_t *expected)
+static void check_record(const pp_record_t *got, const pp_record_t *expected)
+{
+    assert_true(got->time == expected->time && got->id == expected->id &&
+                got->size == expected->size && got->type == expected->type &&
+                got->taskpool == expected->taskpool && got->flags == expected->flags &&
+                got->kind == expected->kind);
+    assert_true(!got->size || memcmp(got->payload, expected->payload, got->size) == 0);
+}
+
+static void check_block(const pp_block_t *block, const uint8_t *body, const pp_record_t *expected,
+                        size_t batch)
 {
     pp_unpacker_t *unpacker;
     assert_int_equal(pp_unpack(block, body, &unpacker), 0);
     size_t count = 0;
-    for (pp_record_t got; pp_unpack_next(unpacker, &got, 1); expected++, count++) {
-        assert_true(got.time == expected->time && got.id == expected->id &&
-                    got.size == expected->size && got.type == expected->type &&
-                    got.taskpool == expected->taskpool && got.flags == expected->flags &&
-                    got.kind == expected->kind);
-        assert_true(!got.size || memcmp(got.payload, expected->payload, got.size) == 0);
-        assert_in_range(got.time, block->min_time, block->max_time);
-    }
-    assert_int_equal(count, block->records);
+    pp_record_t *got = calloc(batch, sizeof *got);
+    for (size_t given; (given = pp_unpack_next(unpacker, got, batch));)
+        for (size_t i = 0; i < given; i++) {
+            check_record(&got[i], &expected[count++]);
+            assert_in_range(got[i].time, block->min_time, block->max_time);
+        }
+    assert_int_equal(count, block->events);
+    assert_int_equal(count, pp_unpack_count(unpacker));
+    free(got);
     free(unpacker);
     pp_block_t cut = *block;
     cut.size--;
@@ -137,7 +148,7 @@ static size_t check_chunks(make_fn *make, uint64_t nb_seeds)
         for (pp_cursor_t cursor = {.at = words}; cursor.at < end; done += block.records) {
             pp_cursor_t copy = cursor;
             assert_true(pp_pack(packer, &cursor, end, &block, body));
-            check_block(&block, body, records + done);
+            check_block(&block, body, records + done, 1);
             assert_true(pp_pack(portable, &copy, end, &same, portable_body));
             assert_true(same.size == block.size && same.min_time == block.min_time &&
                         same.max_time == block.max_time && same.events == block.events);
@@ -163,6 +174,75 @@ static void runs_come_back_and_are_packed_as_the_portable_code_does(void **state
     check_chunks(make_runs, 120);
 }
 
+static pp_record_t plain_record(unsigned kind, uint32_t type, uint64_t id, int64_t time)
+{
+    return (pp_record_t){.time = time, .id = id, .type = type, .taskpool = 3, .kind = kind};
+}
+
+/* Joint records, among spans of the same types. Returns how many plain records they stand for. */
+static size_t make_joint_chunk(uint64_t seed, uint64_t **ends, size_t nb_ends, pp_record_t *plain)
+{
+    static uint64_t targets[2 * MAX_RECORDS][PP_LINK_RANKS];
+    uint64_t *at = *ends, rarity = 1 + seed % 7 * seed % 2000, random = seed;
+    pp_word_state_t state = {0};
+    pp_other_t other = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < nb_ends; i++) {
+        unsigned kind = random_below(&random, 8) ? PP_ENTER + random_below(&random, 3) : PP_BEGIN;
+        pp_record_t own = plain_record(PP_BEGIN, 1 + random_below(&random, 1 + seed % 2),
+                                       i + random_below(&random, 300), (int64_t)i);
+        bool is_named = kind != PP_BEGIN && random_below(&random, rarity) == 0;
+        at = pp_words_put(at, &state, kind, own.type, 3, own.id, i, is_named ? PP_OTHER_WORDS : 0);
+        if (is_named) {
+            *at++ = other.id = random_magnitude(&random);
+            *at++ = other.type = random_below(&random, 4);
+        }
+        ends[i] = at;
+        if (kind == PP_ENTER)
+            plain[count++] = plain_record(PP_SUSPEND, other.type, other.id, own.time);
+        plain[count++] = own;
+        if (kind == PP_LEAVE) {
+            plain[count - 1].kind = PP_END;
+            plain[count++] = plain_record(PP_RESUME, other.type, other.id, own.time);
+        } else if (kind == PP_SPAWNED) {
+            pp_record_t *link = &plain[count - 1];
+            *link = plain_record(PP_LINK, other.type, other.id, own.time);
+            targets[count][PP_LINK_TO_ID] = own.id;
+            targets[count][PP_LINK_TO] = own.type | UINT64_C(3) << 32;
+            link->payload = targets[count];
+            link->size = sizeof *targets;
+            link->flags = PARSEC_PROF_LINK_SPAWN;
+        }
+    }
+    return count;
+}
+
+/* A flush can cut a chunk after any record, and a batch can end inside a joint one. */
+static void joint_records_come_back_as_plain_ones_wherever_they_are_cut(void **state)
+{
+    (void)state;
+    static uint64_t words[MAX_WORDS], *ends[MAX_RECORDS / 2];
+    static pp_record_t plain[MAX_RECORDS];
+    static uint8_t body[PP_PACK_BOUND];
+    const size_t nb_ends = sizeof ends / sizeof *ends;
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        pp_packer_t *packer = pp_packer_new(seed % 4 < 2);
+        *ends = words;
+        size_t count = make_joint_chunk(seed, ends, nb_ends, plain), done = 0, cut = 0;
+        uint64_t random = seed;
+        pp_block_t block;
+        for (pp_cursor_t cursor = {.at = words}; done < count; done += block.events) {
+            if (cursor.at >= ends[cut])
+                cut += 1 + random_below(&random, seed % 3 ? 40 : nb_ends);
+            cut = cut < nb_ends ? cut : nb_ends - 1;
+            assert_true(pp_pack(packer, &cursor, ends[cut], &block, body));
+            check_block(&block, body, plain + done, 1 + seed % 5);
+        }
+        assert_int_equal(done, count);
+        free(packer);
+    }
+}
+
 static void a_record_of_impossible_size_spoils_none_before_it(void **state)
 {
     (void)state;
@@ -176,7 +256,7 @@ static void a_record_of_impossible_size_spoils_none_before_it(void **state)
     pp_block_t block;
     assert_true(pp_pack(packer, &cursor, end, &block, body));
     assert_ptr_equal(cursor.at, second);
-    check_block(&block, body, &(pp_record_t){.time = 9, .id = 5, .type = 1, .kind = PP_MARK});
+    check_block(&block, body, &(pp_record_t){.time = 9, .id = 5, .type = 1, .kind = PP_MARK}, 1);
     assert_false(pp_pack(packer, &cursor, end, &block, body));
     free(packer);
 }
@@ -265,6 +345,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(columns_come_back_within_their_bound),
         cmocka_unit_test(words_come_back_from_blocks),
+        cmocka_unit_test(joint_records_come_back_as_plain_ones_wherever_they_are_cut),
         cmocka_unit_test(a_record_of_impossible_size_spoils_none_before_it),
         cmocka_unit_test(a_record_that_is_cut_off_leaves_the_cursor_as_it_was),
         cmocka_unit_test(a_change_of_time_is_not_taken_for_the_record_after_another),

@@ -20,7 +20,7 @@ typedef struct parked {
 /* Lists, the newest first. Whoever works on one leaves `&taken` in its place. */
 static _Atomic(parked_t *) buckets[1 << BUCKET_BITS];
 static parked_t taken;
-static atomic_bool is_used;
+atomic_bool pp_regions_were_parked;
 
 static _Atomic(parked_t *) *bucket_of(const parsec_prof_span_t *task)
 {
@@ -51,8 +51,8 @@ void pp_regions_park(const parsec_prof_span_t *task, uint32_t depth)
         parsec_prof_warn("no memory to keep the regions of a suspended task; they end here");
         return;
     }
-    if (!atomic_load(&is_used))
-        atomic_store(&is_used, true);
+    if (!pp_regions_were_parked)
+        pp_regions_were_parked = true;
     _Atomic(parked_t *) *bucket = bucket_of(task);
     parked->next = take(bucket);
     atomic_store(bucket, parked);
@@ -62,8 +62,7 @@ static parked_t *remove_parked(const parsec_prof_span_t *task)
 {
     _Atomic(parked_t *) *bucket = bucket_of(task);
     /* Relaxed: the host has ordered the suspension before the resumption. */
-    if (!atomic_load_explicit(&is_used, memory_order_relaxed) ||
-        !atomic_load_explicit(bucket, memory_order_relaxed))
+    if (!pp_regions_may_be_parked() || !atomic_load_explicit(bucket, memory_order_relaxed))
         return NULL;
     parked_t *list = take(bucket), **link = &list;
     while (*link && memcmp(&(*link)->task, task, sizeof *task) != 0)
@@ -98,7 +97,7 @@ void pp_regions_unpark(const parsec_prof_span_t *task)
 
 void pp_regions_forget_parked(void)
 {
-    for (size_t i = 0; is_used && i < sizeof buckets / sizeof *buckets; i++)
+    for (size_t i = 0; pp_regions_were_parked && i < sizeof buckets / sizeof *buckets; i++)
         if (buckets[i] == &taken)
             buckets[i] = NULL;
 }

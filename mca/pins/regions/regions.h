@@ -58,6 +58,14 @@ void pp_regions_unpark(const parsec_prof_span_t *task);
 /* In a forked child. */
 void pp_regions_forget_parked(void);
 
+extern atomic_bool pp_regions_were_parked __attribute__((visibility("hidden")));
+
+static inline bool pp_regions_may_be_parked(void)
+{
+    /* Relaxed: the host has ordered the suspension before the resumption. */
+    return atomic_load_explicit(&pp_regions_were_parked, memory_order_relaxed);
+}
+
 /* ---- life.c of PINS ---- */
 
 /* Starts PINS if the host has started nothing. False if that is under way, and cannot be waited

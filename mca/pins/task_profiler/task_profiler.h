@@ -27,7 +27,7 @@ typedef struct {
 extern const parsec_prof_module_t pp_task_profiler;
 
 /* The hooks that it records. Clearing them stops it. */
-extern _Atomic uint64_t pp_profiler_hooks;
+extern _Atomic uint64_t pp_profiler_hooks __attribute__((visibility("hidden")));
 
 /* Reads its parameters. With `needs_spans`, tasks are recorded whatever they say. */
 int pp_profiler_start(bool needs_spans);

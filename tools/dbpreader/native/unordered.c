@@ -54,13 +54,14 @@ static int open_block(scan_t *scan, uint32_t stream, native_unordered_t *unorder
         scan->cursors[stream].unreported[PP_CAUSE_DAMAGED] += header.events;
     if (!unpacker)
         return status;
-    sorted_t *block = malloc(sizeof *block + header.records * sizeof *block->entries);
+    size_t count = pp_unpack_count(unpacker);
+    sorted_t *block = malloc(sizeof *block + count * sizeof *block->entries);
     if (!block || !pp_array_push(&unordered->heap)) {
         free(block);
         free(unpacker);
         return native_no_memory(&scan->trace.view);
     }
-    *block = (sorted_t){unpacker, header.sequence, 0, header.records};
+    *block = (sorted_t){unpacker, header.sequence, 0, count};
     for (size_t i = 0; i < block->count; i++) {
         pp_unpack_next(unpacker, &block->entries[i].record, 1);
         block->entries[i].position = i;

@@ -1,0 +1,63 @@
+/* The hooks of dependencies and spawns. */
+#include "mca/pins/modules.h"
+#include "parsec_prof/stream/jointly.h"
+
+__attribute__((noinline)) static void link_fully(unsigned hook, parsec_prof_span_t from,
+                                                 int from_rank, parsec_prof_span_t to, int to_rank,
+                                                 uint64_t bytes)
+{
+    unsigned when = hook & PARSEC_PROF_SAME_TIME;
+    hook ^= when;
+    if (hook != PARSEC_PROF_HOOK_DEPENDENCY && hook != PARSEC_PROF_HOOK_SPAWN)
+        return;
+    if (pp_modules_want(hook))
+        pp_modules_call(&(parsec_prof_hook_event_t){.hook = hook,
+                                                    .from = from,
+                                                    .from_rank = from_rank,
+                                                    .to = to,
+                                                    .to_rank = to_rank,
+                                                    .bytes = bytes});
+    if (pp_profiler_wants(hook))
+        parsec_prof_link(NULL,
+                         when | (hook == PARSEC_PROF_HOOK_SPAWN ? PARSEC_PROF_LINK_SPAWN
+                                                                : PARSEC_PROF_LINK_DEPENDENCY),
+                         from, from_rank, to, to_rank, bytes);
+}
+
+/* Whether a link of no size within the rank needs nothing but its record. */
+static inline bool is_plain(unsigned hook, parsec_prof_span_t from, parsec_prof_span_t to)
+{
+    return pp_likely(pp_profiler_wants(hook)) && pp_likely(!pp_modules_want(hook)) &&
+           pp_likely(pp_type_state(from.type)) && pp_likely(pp_type_state(to.type));
+}
+
+__attribute__((noinline)) static void spawn(parsec_prof_span_t from, parsec_prof_span_t to)
+{
+    const unsigned hook = PARSEC_PROF_HOOK_SPAWN;
+    if (!is_plain(hook, from, to) || !pp_spawn_quickly(pp_bound_stream, from, to, true))
+        link_fully(hook, from, PARSEC_PROF_THIS_RANK, to, PARSEC_PROF_THIS_RANK, 0);
+}
+
+__attribute__((noinline)) static void depend(unsigned hook, parsec_prof_span_t from,
+                                             parsec_prof_span_t to)
+{
+    const uint64_t words[] = {
+        [PP_LINK_TO_ID] = to.id, [PP_LINK_TO] = (uint32_t)to.type | (uint64_t)to.taskpool << 32};
+    pp_event_t event = {PP_LINK, from.type, from.taskpool, sizeof words, from.id, words, NULL};
+    if (!is_plain(PARSEC_PROF_HOOK_DEPENDENCY, from, to) ||
+        !pp_record_quickly(pp_bound_stream, event, !(hook & PARSEC_PROF_SAME_TIME)))
+        link_fully(hook, from, PARSEC_PROF_THIS_RANK, to, PARSEC_PROF_THIS_RANK, 0);
+}
+
+PP_OPAQUE void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from, int from_rank,
+                                     parsec_prof_span_t to, int to_rank, uint64_t bytes)
+{
+    bool is_short =
+        from_rank == PARSEC_PROF_THIS_RANK && to_rank == PARSEC_PROF_THIS_RANK && bytes == 0;
+    if (is_short && hook == PARSEC_PROF_HOOK_SPAWN)
+        spawn(from, to);
+    else if (is_short && (hook & ~PARSEC_PROF_SAME_TIME) == PARSEC_PROF_HOOK_DEPENDENCY)
+        depend(hook, from, to);
+    else
+        link_fully(hook, from, from_rank, to, to_rank, bytes);
+}

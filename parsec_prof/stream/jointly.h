@@ -1,0 +1,47 @@
+/* The fast path for joint records. They have no slow one: the caller makes plain records instead.
+ */
+#ifndef PP_STREAM_JOINTLY_H
+#define PP_STREAM_JOINTLY_H
+
+#include "parsec_prof/stream/fast.h"
+
+#include <parsec_prof/record.h>
+
+/* Nothing can fail after this. The types are defined, or 0 where a plain record allows it. */
+PP_INLINE bool pp_open_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
+                             const parsec_prof_span_t *own, const parsec_prof_span_t *other,
+                             bool is_timed, uint64_t *now)
+{
+    return pp_likely(own->taskpool == other->taskpool) &&
+           pp_open_record(stream, kind, PP_OTHER_WORDS, is_timed, now);
+}
+
+/* For pp_close_joint(): a record of more than one word. */
+int pp_close_long_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
+                        const parsec_prof_span_t *own, const parsec_prof_span_t *other,
+                        uint64_t now);
+
+/* Returns 1, so that a caller can end in it and save no register. */
+PP_INLINE int pp_close_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
+                             const parsec_prof_span_t *own, const parsec_prof_span_t *other,
+                             uint64_t now)
+{
+    if (pp_unlikely(other->id != stream->other_id) ||
+        pp_unlikely(other->type != stream->other_type) ||
+        pp_unlikely(!pp_words_is_one(&stream->last, own->taskpool, own->id)))
+        return pp_close_long_joint(stream, kind, own, other, now);
+    pp_commit(stream, pp_words_put(stream->cursor, &stream->last, kind, own->type, own->taskpool,
+                                   own->id, now, 0));
+    pp_leave(stream);
+    return 1;
+}
+
+PP_INLINE bool pp_spawn_quickly(parsec_prof_stream_t *stream, parsec_prof_span_t parent,
+                                parsec_prof_span_t child, bool is_timed)
+{
+    uint64_t now;
+    return pp_open_joint(stream, PP_SPAWNED, &child, &parent, is_timed, &now) &&
+           pp_close_joint(stream, PP_SPAWNED, &child, &parent, now);
+}
+
+#endif

@@ -1,0 +1,99 @@
+/* Runs a random tree of nested tasks, by parsec_prof_task_enter() and _leave() or by the hooks that
+ * they stand for, and prints how many tasks ran. Usage: pins_nested joint|apart ROOTS HOW..., where
+ * HOW is any of: regions, pauses, kill. */
+#include "tests/recorder/random.h"
+
+#include <parsec_prof/pins.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NB_CLASSES = 4, MAX_DEPTH = 3 };
+
+static bool is_joint, has_regions, has_pauses;
+static int classes[NB_CLASSES];
+static uint64_t seed, nb_tasks;
+
+static bool one_in(uint64_t count)
+{
+    return random_below(&seed, count) == 0;
+}
+
+static parsec_prof_task_t make_task(void)
+{
+    static const int32_t parameter = 7;
+    size_t number = one_in(20) ? NB_CLASSES - 1 : random_below(&seed, NB_CLASSES - 1);
+    uint32_t taskpool = one_in(20) ? 2 : 1;
+    uint64_t id = one_in(10) ? ~nb_tasks : nb_tasks;
+    nb_tasks++;
+    return parsec_prof_task_make(classes[number], taskpool, id,
+                                 number == NB_CLASSES - 1 ? &parameter : NULL);
+}
+
+static void disturb(void)
+{
+    if (one_in(100))
+        parsec_prof_flush();
+    if (has_pauses && one_in(20))
+        (one_in(4) ? parsec_prof_pause : parsec_prof_resume)();
+}
+
+/* Apart, even the spawn is a plain record, as its ranks are given by number. */
+static void run_inside(parsec_prof_task_t *outer, int depth) // NOLINT(misc-no-recursion)
+{
+    parsec_prof_task_t task = make_task();
+    if (is_joint) {
+        parsec_prof_task_spawn(outer->identity, task.identity);
+        parsec_prof_task_enter(&task, outer);
+    } else {
+        parsec_prof_pins_link(PARSEC_PROF_HOOK_SPAWN, outer->identity, 0, task.identity, 0, 0);
+        parsec_prof_task_suspend(outer);
+        parsec_prof_task_begin(&task);
+    }
+    disturb();
+    bool has_region = has_regions && one_in(8);
+    if (has_region)
+        parsec_prof_region_begin("region");
+    for (uint64_t left = depth < MAX_DEPTH && one_in(4) ? random_below(&seed, 6) : 0; left; left--)
+        run_inside(&task, depth + 1);
+    if (has_region)
+        parsec_prof_region_end("region");
+    if (is_joint) {
+        parsec_prof_task_leave(&task, outer);
+    } else {
+        parsec_prof_task_end(&task);
+        parsec_prof_task_resume(outer);
+    }
+    disturb();
+}
+
+static bool is_among(const char *word, char **words)
+{
+    while (*words && strcmp(*words, word) != 0)
+        words++;
+    return *words;
+}
+
+int main(int argc, char **argv)
+{
+    if (parsec_prof_param_take_args(&argc, argv) < 0 || argc < 3 || parsec_prof_pins_init(0) < 0)
+        return 2;
+    is_joint = is_among("joint", argv);
+    has_regions = is_among("regions", argv);
+    has_pauses = is_among("pauses", argv);
+    for (int i = 0; i < NB_CLASSES; i++)
+        classes[i] = parsec_prof_task_class((char[]){(char)('a' + i), '\0'},
+                                            i == NB_CLASSES - 1 ? "seven{int32_t}" : NULL);
+    parsec_prof_task_t root =
+        parsec_prof_task_make(parsec_prof_task_class("root", NULL), 1, 0, NULL);
+    parsec_prof_task_begin(&root);
+    for (long left = strtol(argv[2], NULL, 10); left > 0; left--)
+        run_inside(&root, 1);
+    parsec_prof_task_end(&root);
+    printf("%llu\n", (unsigned long long)nb_tasks);
+    if (fflush(stdout) == 0 && is_among("kill", argv))
+        raise(SIGKILL);
+    return parsec_prof_pins_fini() < 0;
+}
