@@ -48,13 +48,13 @@ pp_window_t *pp_window_new(double budget, double cost)
     return window;
 }
 
-static void end_span(pp_window_t *window, const pp_record_t *end)
+static void end_span(pp_window_t *window, uint32_t type, const pp_word_state_t *now)
 {
     for (unsigned level = 0; level < MAX_OPEN; level++) {
         open_t *open = &window->open[(window->top - level) % MAX_OPEN];
-        if (open->type == end->type && open->id == end->id) {
-            window->usage[end->type].timed++;
-            window->usage[end->type].ticks += (uint64_t)end->time - open->time;
+        if (open->type == type && open->id == now->id) {
+            window->usage[type].timed++;
+            window->usage[type].ticks += now->time - open->time;
             open->type = 0;
             window->top -= level == 0;
             return;
@@ -62,13 +62,13 @@ static void end_span(pp_window_t *window, const pp_record_t *end)
     }
 }
 
-static void take(pp_window_t *window, const pp_record_t *record)
+static void take(pp_window_t *window, unsigned kind, uint32_t type, const pp_word_state_t *now)
 {
-    unsigned kind = record->kind;
-    uint32_t type = record->type;
     if (window->events++ == 0)
-        window->first = record->time;
-    window->last = record->time;
+        window->first = now->time;
+    window->last = now->time;
+    /* A joint record costs what one event does, and it is its own span that causes it. */
+    kind = kind == PP_ENTER ? PP_BEGIN : kind == PP_LEAVE ? PP_END : kind;
     if (kind > PP_READY)
         return;
     usage_t *usage = &window->usage[type];
@@ -76,23 +76,13 @@ static void take(pp_window_t *window, const pp_record_t *record)
         window->seen[window->nb_seen++] = (int)type;
     if (kind == PP_BEGIN || kind == PP_RESUME) {
         usage->spans++;
-        window->open[++window->top % MAX_OPEN] = (open_t){record->id, record->time, type};
+        window->open[++window->top % MAX_OPEN] = (open_t){now->id, now->time, type};
     } else if (pp_kind_ends(kind)) {
-        end_span(window, record);
+        end_span(window, type, now);
     } else if (kind == PP_MARK) {
         usage->spans++;
         usage->timed++;
     }
-}
-
-static void take_joint(pp_window_t *window, pp_record_t record, pp_other_t other)
-{
-    pp_record_t plain[2];
-    uint64_t words[PP_LINK_RANKS];
-    other.type &= PP_WORD_TYPE_MASK; /* it is an index, and the chunk may be corrupt */
-    unsigned count = pp_joint_split(record, other, plain, words);
-    for (unsigned i = 0; i < count; i++)
-        take(window, &plain[i]);
 }
 
 static void scan(pp_window_t *window, const uint64_t *at, const uint64_t *end)
@@ -102,21 +92,9 @@ static void scan(pp_window_t *window, const uint64_t *at, const uint64_t *end)
     memset(window->open, 0, sizeof window->open);
     window->events = window->first = window->last = window->nb_seen = 0;
     pp_word_state_t now = {0};
-    pp_other_t other = {0};
     for (uint64_t head; at < end && (at = pp_words_get(at, end, &now, &head));) {
-        pp_record_t record = {.time = (int64_t)now.time,
-                              .id = now.id,
-                              .type = head >> PP_WORD_TYPE_SHIFT & PP_WORD_TYPE_MASK,
-                              .kind = head & PP_WORD_KIND};
-        size_t words = pp_words_count(head, now.context);
-        if (!pp_kind_is_joint(record.kind)) {
-            take(window, &record);
-        } else if (words <= (size_t)(end - at)) {
-            if (words >= PP_OTHER_WORDS)
-                other = (pp_other_t){at[PP_OTHER_ID], at[PP_OTHER_TYPE]};
-            take_joint(window, record, other);
-        }
-        at += words;
+        take(window, head & PP_WORD_KIND, head >> PP_WORD_TYPE_SHIFT & PP_WORD_TYPE_MASK, &now);
+        at += pp_words_count(head, now.context);
     }
 }
 

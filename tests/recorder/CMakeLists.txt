@@ -8,6 +8,8 @@ foreach(name dictionary files host io_threads kill life loss records signals thr
 endforeach()
 parsec_prof_unit_test(recorder_format SOURCES test_format.c
                       LIBRARIES pp_recorder pp_format dbp_headers)
+parsec_prof_unit_test(recorder_window SOURCES test_window.c
+                      LIBRARIES pp_recorder pp_format dbp_headers)
 parsec_prof_unit_test(recorder_lock SOURCES test_lock.c LIBRARIES pp_recorder pp_format dbp_headers)
 parsec_prof_unit_test(recorder_codec SOURCES test_codec.c LIBRARIES pp_format)
 
