@@ -112,12 +112,12 @@ static inline parsec_prof_task_t *frame_only_span(frame_t *frame)
  * frame_resume(). False if they have done nothing. */
 static inline bool frame_enter(frame_t *frame, parsec_prof_task_t *inner)
 {
-    return parsec_prof_pins_enter(inner, frame_only_span(frame));
+    return parsec_prof_pins_try_enter(inner, frame_only_span(frame));
 }
 
 static inline bool frame_leave(frame_t *frame, parsec_prof_task_t *inner)
 {
-    return parsec_prof_pins_leave(inner, frame_only_span(frame));
+    return parsec_prof_pins_try_leave(inner, frame_only_span(frame));
 }
 
 /* Ends whatever the frame has open. */

@@ -42,7 +42,7 @@ __attribute__((noinline)) static void depend(unsigned hook, parsec_prof_span_t f
                                              parsec_prof_span_t to)
 {
     const uint64_t words[] = {
-        [PP_LINK_TO_ID] = to.id, [PP_LINK_TO] = (uint32_t)to.type | (uint64_t)to.taskpool << 32};
+        [PP_LINK_TO_ID] = to.id, [PP_LINK_TO] = pp_link_to(to.type, to.taskpool)};
     pp_event_t event = {PP_LINK, from.type, from.taskpool, sizeof words, from.id, words, NULL};
     if (!is_plain(PARSEC_PROF_HOOK_DEPENDENCY, from, to) ||
         !pp_record_quickly(pp_bound_stream, event, !(hook & PARSEC_PROF_SAME_TIME)))

@@ -1,5 +1,5 @@
-/* A switch between a task and the one around it, in one joint record. It is only for the case in
- * which hooks.c would do nothing but record the two events and keep the tasks' states. */
+/* A switch between a task and the one around it. One joint record does where hooks.c would do
+ * nothing but record the two events and keep the tasks' states. */
 #include "mca/pins/regions/regions.h"
 #include "mca/pins/task_state.h"
 #include "parsec_prof/stream/jointly.h"
@@ -38,7 +38,7 @@ PP_INLINE int switch_tasks(pp_joint_kind_t kind, parsec_prof_task_t *task,
     return pp_close_joint(stream, kind, &task->identity, &outer->identity, now);
 }
 
-PP_OPAQUE int parsec_prof_pins_enter(parsec_prof_task_t *task, parsec_prof_task_t *outer)
+PP_OPAQUE int parsec_prof_pins_try_enter(parsec_prof_task_t *task, parsec_prof_task_t *outer)
 {
     return switch_tasks(PP_ENTER, task, outer);
 }
@@ -52,8 +52,29 @@ __attribute__((noinline)) static int leave_and_unpark(parsec_prof_task_t *task,
     return 1;
 }
 
-PP_OPAQUE int parsec_prof_pins_leave(parsec_prof_task_t *task, parsec_prof_task_t *outer)
+PP_INLINE int try_leave(parsec_prof_task_t *task, parsec_prof_task_t *outer)
 {
     return pp_unlikely(pp_regions_may_be_parked()) ? leave_and_unpark(task, outer)
                                                    : switch_tasks(PP_LEAVE, task, outer);
+}
+
+PP_OPAQUE int parsec_prof_pins_try_leave(parsec_prof_task_t *task, parsec_prof_task_t *outer)
+{
+    return try_leave(task, outer);
+}
+
+PP_OPAQUE void parsec_prof_pins_enter(parsec_prof_task_t *task, parsec_prof_task_t *outer)
+{
+    if (pp_likely(switch_tasks(PP_ENTER, task, outer)))
+        return;
+    parsec_prof_pins_task(PARSEC_PROF_HOOK_SUSPEND, outer);
+    parsec_prof_pins_task(PARSEC_PROF_HOOK_EXEC_BEGIN, task);
+}
+
+PP_OPAQUE void parsec_prof_pins_leave(parsec_prof_task_t *task, parsec_prof_task_t *outer)
+{
+    if (pp_likely(try_leave(task, outer)))
+        return;
+    parsec_prof_pins_task(PARSEC_PROF_HOOK_EXEC_END, task);
+    parsec_prof_pins_task(PARSEC_PROF_HOOK_RESUME, outer);
 }

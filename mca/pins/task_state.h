@@ -15,8 +15,8 @@ static inline bool pp_task_is_recorded(const parsec_prof_task_t *task)
     return (int32_t)task->state > 0;
 }
 
-/* For a span that the caller opens or closes without the hooks, so that parsec_prof_pins_enter()
- * and parsec_prof_pins_leave() can take it over. */
+/* For a span that the caller opens or closes without the hooks, so that
+ * parsec_prof_pins_try_enter() and _try_leave() can take it over. */
 static inline void pp_task_set_recorded(parsec_prof_task_t *task, bool is_recorded)
 {
     task->state = is_recorded ? (uint32_t)task->identity.type : 0;

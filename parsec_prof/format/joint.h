@@ -46,7 +46,7 @@ static inline unsigned pp_joint_split(pp_record_t own, pp_other_t other, pp_reco
     own.size = 0;
     if (kind == PP_SPAWNED) {
         words[PP_LINK_TO_ID] = own.id;
-        words[PP_LINK_TO] = own.type | (uint64_t)own.taskpool << 32;
+        words[PP_LINK_TO] = pp_link_to(own.type, own.taskpool);
         its.kind = PP_LINK;
         its.flags = PP_LINK_IS_SPAWN;
         its.payload = words;

@@ -31,6 +31,12 @@ enum { PP_SAMPLE_INTEGER = 2, PP_LINK_IS_SPAWN = 1 };
 /* TO is the type, with the taskpool in the high half. RANKS is the source's, with the target's in
  * the high half, each -1 for the recording rank. A local link of no size stops before RANKS. */
 enum { PP_LINK_TO_ID, PP_LINK_TO, PP_LINK_RANKS, PP_LINK_BYTES, PP_LINK_WORDS };
+
+static inline uint64_t pp_link_to(uint32_t type, uint32_t taskpool)
+{
+    return type | (uint64_t)taskpool << 32;
+}
+
 enum { PP_MESSAGE_PEER, PP_MESSAGE_CHANNEL, PP_MESSAGE_TAG, PP_MESSAGE_BYTES, PP_MESSAGE_WORDS };
 enum { PP_GAP_BEGIN, PP_GAP_COUNT, PP_GAP_WORDS };
 

@@ -161,6 +161,8 @@ int parsec_prof_counters(parsec_prof_stream_t *stream, parsec_prof_span_t span, 
                   (state & PP_TYPE_SIZE_MASK) / 8, status);
 }
 
+_Static_assert((int)PARSEC_PROF_LINK_SPAWN == PP_LINK_IS_SPAWN, "the kind of a link is its flags");
+
 int parsec_prof_link(parsec_prof_stream_t *stream, uint32_t kind, parsec_prof_span_t from,
                      int from_rank, parsec_prof_span_t to, int to_rank, uint64_t bytes)
 {
@@ -173,11 +175,11 @@ int parsec_prof_link(parsec_prof_stream_t *stream, uint32_t kind, parsec_prof_sp
     status = status ? status : check_type(to.type);
     if (kind > PARSEC_PROF_LINK_SPAWN || from_rank < -1 || to_rank < -1)
         status = -EINVAL;
-    const uint64_t words[PP_LINK_WORDS] = {
-        [PP_LINK_TO_ID] = to.id,
-        [PP_LINK_TO] = (uint32_t)to.type | (uint64_t)to.taskpool << 32,
-        [PP_LINK_RANKS] = (uint32_t)from_rank | (uint64_t)(uint32_t)to_rank << 32,
-        [PP_LINK_BYTES] = bytes};
+    const uint64_t words[PP_LINK_WORDS] = {[PP_LINK_TO_ID] = to.id,
+                                           [PP_LINK_TO] = pp_link_to(to.type, to.taskpool),
+                                           [PP_LINK_RANKS] = (uint32_t)from_rank |
+                                                             (uint64_t)(uint32_t)to_rank << 32,
+                                           [PP_LINK_BYTES] = bytes};
     bool is_short = words[PP_LINK_RANKS] == UINT64_MAX && bytes == 0;
     if (is_short && status == 0 && kind == PARSEC_PROF_LINK_SPAWN &&
         pp_spawn_quickly(resolve(stream), from, to, !when))

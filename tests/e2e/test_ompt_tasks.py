@@ -55,6 +55,18 @@ def test_a_task_takes_three_records_and_one_for_each_dependency(compiler, thread
     assert 3 <= (stored - sum(trace.edges().values())) / len(trace.tasks) < 3.5
 
 
+def test_the_children_of_different_tasks_are_not_linked(compiler):
+    assert compiler.trace("tasks.c", "cousins", 50).edges() == {("link", "link"): 50 * 2}
+
+
+def test_a_loop_is_suspended_while_a_task_runs_in_it(compiler):
+    events = compiler.trace("tasks.c", "looped", 50).events
+    loops, tasks = events[events.role == "region"], events[events.label == "looped"]
+    assert len(loops) == 51 and len(tasks) == 50
+    assert (loops.end.values[:-1] <= tasks.begin.values).all()
+    assert (tasks.end.values <= loops.begin.values[1:]).all()
+
+
 def test_a_chain_keeps_the_edges_from_finished_tasks(compiler):
     assert compiler.trace("tasks.c", "chain", 1000).edges() == {("link", "link"): 999}
 

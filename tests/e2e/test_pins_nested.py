@@ -81,7 +81,7 @@ def test_the_blocks_are_as_documented():
     assert stored[native.LEAVE, 2] and stored[native.SPAWNED, 2]
 
 
-def test_the_budget_weighs_joint_records():
+def test_under_a_budget_every_task_is_recorded_or_counted():
     result = nested("joint", roots=100_000, profile_budget="0.1%", pins_task_profiler_graph="none")
     items = dump("joint-0.prof")
     throttled = {gap["type"]: gap["count"] for gap in items["gap"] if gap["cause"] == "throttled"}

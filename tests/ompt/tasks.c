@@ -181,12 +181,42 @@ static void scattered(int n)
     }
 }
 
+/* The parents run one after another, and their children are not siblings. */
+static void cousins(int n)
+{
+    for (int i = 0; i < n; i++) {
+#pragma omp task if (0)
+        chain(3);
+    }
+}
+
+static void looped(int n)
+{
+#pragma omp parallel for schedule(dynamic) num_threads(1)
+    for (int i = 0; i < n; i++) {
+#pragma omp task if (0) /* looped */
+        touch();
+    }
+}
+
 int main(int argc, char **argv)
 {
-    const case_t cases[] = {{CASE(fibonacci)},  {CASE(tree)},      {CASE(chain)},
-                            {CASE(suspended)},  {CASE(untied)},    {CASE(detached)},
-                            {CASE(taskloop)},   {CASE(taskgroup)}, {CASE(mutexes)},
-                            {CASE(undeferred)}, {CASE(cancelled)}, {CASE(stream)},
-                            {CASE(scattered)},  {CASE(exclusive)}, {0}};
+    const case_t cases[] = {{CASE(fibonacci)},
+                            {CASE(tree)},
+                            {CASE(chain)},
+                            {CASE(suspended)},
+                            {CASE(untied)},
+                            {CASE(detached)},
+                            {CASE(taskloop)},
+                            {CASE(taskgroup)},
+                            {CASE(mutexes)},
+                            {CASE(undeferred)},
+                            {CASE(cancelled)},
+                            {CASE(stream)},
+                            {CASE(scattered)},
+                            {CASE(exclusive)},
+                            {CASE(cousins)},
+                            {CASE(looped)},
+                            {0}};
     return run_case(cases, argc, argv, 1);
 }

@@ -88,10 +88,14 @@ int main(int argc, char **argv)
                                             i == NB_CLASSES - 1 ? "seven{int32_t}" : NULL);
     parsec_prof_task_t root =
         parsec_prof_task_make(parsec_prof_task_class("root", NULL), 1, 0, NULL);
-    parsec_prof_task_begin(&root);
+    if (has_regions)
+        parsec_prof_region_begin("around");
+    parsec_prof_task_enter(&root, NULL);
     for (long left = strtol(argv[2], NULL, 10); left > 0; left--)
         run_inside(&root, 1);
-    parsec_prof_task_end(&root);
+    parsec_prof_task_leave(&root, NULL);
+    if (has_regions)
+        parsec_prof_region_end("around");
     printf("%llu\n", (unsigned long long)nb_tasks);
     if (fflush(stdout) == 0 && is_among("kill", argv))
         raise(SIGKILL);

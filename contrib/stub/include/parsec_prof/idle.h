@@ -99,8 +99,10 @@ PARSEC_PROF_IGNORES(pins_task, unsigned hook, parsec_prof_task_t *task)
 PARSEC_PROF_IGNORES(pins_phase, unsigned hook, const parsec_prof_task_t *task)
 PARSEC_PROF_IGNORES(pins_link, unsigned hook, parsec_prof_span_t from, int from_rank,
                     parsec_prof_span_t to, int to_rank, uint64_t bytes)
-PARSEC_PROF_GIVES(0, int, pins_enter, parsec_prof_task_t *task, parsec_prof_task_t *outer)
-PARSEC_PROF_GIVES(0, int, pins_leave, parsec_prof_task_t *task, parsec_prof_task_t *outer)
+PARSEC_PROF_IGNORES(pins_enter, parsec_prof_task_t *task, parsec_prof_task_t *outer)
+PARSEC_PROF_IGNORES(pins_leave, parsec_prof_task_t *task, parsec_prof_task_t *outer)
+PARSEC_PROF_GIVES(0, int, pins_try_enter, parsec_prof_task_t *task, parsec_prof_task_t *outer)
+PARSEC_PROF_GIVES(0, int, pins_try_leave, parsec_prof_task_t *task, parsec_prof_task_t *outer)
 PARSEC_PROF_IGNORES(pins_observe, unsigned hook, const parsec_prof_task_t *task,
                     parsec_prof_stream_t *stream)
 PARSEC_PROF_GIVES(0, int, pins_has_observers, void)

@@ -131,11 +131,17 @@ PARSEC_PROF_HOT_API void parsec_prof_pins_phase(unsigned hook, const parsec_prof
 PARSEC_PROF_HOT_API void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from,
                                                int from_rank, parsec_prof_span_t to, int to_rank,
                                                uint64_t bytes);
+PARSEC_PROF_HOT_API void parsec_prof_pins_enter(parsec_prof_task_t *task,
+                                                parsec_prof_task_t *outer);
+PARSEC_PROF_HOT_API void parsec_prof_pins_leave(parsec_prof_task_t *task,
+                                                parsec_prof_task_t *outer);
 
-/* These do all of parsec_prof_task_enter() or parsec_prof_task_leave(), and return 1. Where that
- * takes the two separate hooks, they do nothing and return 0. */
-PARSEC_PROF_HOT_API int parsec_prof_pins_enter(parsec_prof_task_t *task, parsec_prof_task_t *outer);
-PARSEC_PROF_HOT_API int parsec_prof_pins_leave(parsec_prof_task_t *task, parsec_prof_task_t *outer);
+/* Private, for our backends: the same if one record can say it. If not, they do nothing and return
+ * 0. */
+PARSEC_PROF_HOT_API int parsec_prof_pins_try_enter(parsec_prof_task_t *task,
+                                                   parsec_prof_task_t *outer);
+PARSEC_PROF_HOT_API int parsec_prof_pins_try_leave(parsec_prof_task_t *task,
+                                                   parsec_prof_task_t *outer);
 
 /* Calls the task hook with this number. */
 static inline void parsec_prof_task_hook(unsigned hook, parsec_prof_task_t *task)
@@ -180,23 +186,20 @@ static inline void parsec_prof_task_resume(parsec_prof_task_t *task)
     parsec_prof_task_hook(PARSEC_PROF_HOOK_RESUME, task);
 }
 
-/* Around a task that runs in the midst of `outer`, which is suspended meanwhile. Each is the two
- * hooks that it names, for about the cost of one. That saving is for tasks of one taskpool without
- * parameters, when no module but task_profiler runs. */
+/* Around a task that runs in the midst of `outer`, which is NULL if there is none. The first
+ * suspends `outer` and begins `task`; the second ends `task` and resumes `outer`. Each costs about
+ * as much as one hook if the two are of one taskpool and have no parameters, and if no module but
+ * task_profiler runs. */
 static inline void parsec_prof_task_enter(parsec_prof_task_t *task, parsec_prof_task_t *outer)
 {
-    if (parsec_prof_pins_wants(PARSEC_PROF_HOOK_EXEC_BEGIN) && parsec_prof_pins_enter(task, outer))
-        return;
-    parsec_prof_task_suspend(outer);
-    parsec_prof_task_begin(task);
+    if (parsec_prof_pins_wants(PARSEC_PROF_HOOK_EXEC_BEGIN))
+        parsec_prof_pins_enter(task, outer);
 }
 
 static inline void parsec_prof_task_leave(parsec_prof_task_t *task, parsec_prof_task_t *outer)
 {
-    if (parsec_prof_pins_wants(PARSEC_PROF_HOOK_EXEC_END) && parsec_prof_pins_leave(task, outer))
-        return;
-    parsec_prof_task_end(task);
-    parsec_prof_task_resume(outer);
+    if (parsec_prof_pins_wants(PARSEC_PROF_HOOK_EXEC_END))
+        parsec_prof_pins_leave(task, outer);
 }
 
 /* ---- Tasks whose spans the host records itself ---- */
