@@ -10,7 +10,7 @@
 enum {
     MIN_DEFLATED = 128, /* smaller bodies gain less than deflate's tables take */
     /* A thread that has no CPU to itself deflates for one part in so many of the writers' time. */
-    CROWDED_SHARE = 1000
+    CROWDED_SHARE = 4000
 };
 #define CALM_AFTER (100 * PP_MILLISECOND)
 #define CREDIT_LASTS PP_SECOND
