@@ -28,7 +28,7 @@ TOOLS = {
     "parsec_prof": str(BUILD / "lib/libparsec_prof_ompt.so"),
 }
 WARM_TURNS = 3  # in which the rings go round once
-TURNS = 16  # of one process; the next may be laid out differently in memory
+TURNS = 8  # of one process; the next may be laid out differently in memory
 
 
 @dataclass
@@ -128,13 +128,13 @@ def main() -> None:
     team = min(len(os.sched_getaffinity(0)), 4)
     cases = list(product(sorted({1, team}), ("plain", "depend")))
     for threads, kind in cases:
-        times = task_times(Case(threads, kind, 10_000, 10_000), processes=3 if threads == 1 else 8)
+        times = task_times(Case(threads, kind, 10_000, 30_000), processes=3 if threads == 1 else 8)
         for tool, target in ("idle tool", None), ("parsec_prof", 2.0):
             excess = [100 * (ns / bare - 1) for ns, bare in zip(times[tool], times["no tool"])]
             label = f"10 us tasks, {kind}, team of {threads}: % slower with {tool}"
             show_estimate(label, excess, target)
     for threads, kind in cases:
-        for tool, values in task_times(Case(threads, kind, 0, 60_000 // threads), 2).items():
+        for tool, values in task_times(Case(threads, kind, 0, 60_000 // threads), 4).items():
             label = f"empty task, {kind}, team of {threads}: us with {tool}"
             show_estimate(label, [ns / 1000 for ns in values])
     added = [life_ms("parsec_prof", team) - life_ms("no tool", team) for _ in range(20)]
