@@ -41,11 +41,8 @@ __attribute__((noinline)) static void spawn(parsec_prof_span_t from, parsec_prof
 __attribute__((noinline)) static void depend(unsigned hook, parsec_prof_span_t from,
                                              parsec_prof_span_t to)
 {
-    const uint64_t words[] = {
-        [PP_LINK_TO_ID] = to.id, [PP_LINK_TO] = pp_link_to(to.type, to.taskpool)};
-    pp_event_t event = {PP_LINK, from.type, from.taskpool, sizeof words, from.id, words, NULL};
     if (!is_plain(PARSEC_PROF_HOOK_DEPENDENCY, from, to) ||
-        !pp_record_quickly(pp_bound_stream, event, !(hook & PARSEC_PROF_SAME_TIME)))
+        !pp_depend_quickly(pp_bound_stream, from, to, !(hook & PARSEC_PROF_SAME_TIME)))
         link_fully(hook, from, PARSEC_PROF_THIS_RANK, to, PARSEC_PROF_THIS_RANK, 0);
 }
 

@@ -66,7 +66,7 @@ struct pp_deal {
 void pp_deal_init(pp_deal_t *deal, pp_deal_run_fn *run);
 
 /* Starts anew, deals out the records before `end` that a block can hold, and moves the cursor, all
- * but its `other`. */
+ * but its `known`. */
 void pp_deal(pp_deal_t *deal, pp_cursor_t *cursor, const uint64_t *end);
 
 /* For the functions that deal runs. The rows of a shape go between the last two calls, one after

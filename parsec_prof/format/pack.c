@@ -39,35 +39,50 @@ static uint8_t *put_shapes(const pp_deal_t *deal, uint8_t *out)
     return out;
 }
 
-static bool is_joint(const pp_shape_t *shape)
-{
-    return pp_kind_is_joint(shape->head & PP_WORD_KIND);
-}
-
 static bool names_other(const pp_shape_t *shape)
 {
-    return is_joint(shape) && shape->words >= PP_OTHER_WORDS && shape->nb_tiles > 0;
+    return pp_names_other(shape->head & PP_WORD_KIND, shape->words);
 }
 
-/* Writes the other that holds at the block's start, and finds the one that holds at its end. */
-static uint8_t *put_other(const pp_deal_t *deal, pp_other_t *other, uint8_t *out)
+static bool is_spawned(const pp_shape_t *shape)
+{
+    return (shape->head & PP_WORD_KIND) == PP_SPAWNED;
+}
+
+/* That of the last record whose shape is wanted, or NULL. */
+static inline const pp_shape_t *last_shape(const pp_deal_t *deal,
+                                           bool (*is_wanted)(const pp_shape_t *))
 {
     const pp_shape_t *last = NULL;
-    size_t nb_joint = 0, nb_naming = 0;
-    for (const pp_shape_t *shape = deal->shapes; shape < deal->shapes + deal->nb_shapes; shape++) {
-        nb_joint += is_joint(shape);
-        nb_naming += names_other(shape);
-        last = names_other(shape) ? shape : last;
-    }
-    if (nb_joint > 0)
-        out = pp_put_varint(pp_put_varint(out, other->id), other->type);
-    for (size_t i = deal->records; nb_naming > 1 && i-- > 0;)
-        if (names_other(last = &deal->shapes[deal->shape_of[i]]))
+    size_t count = 0;
+    for (const pp_shape_t *shape = deal->shapes; shape < deal->shapes + deal->nb_shapes; shape++)
+        if (shape->nb_tiles > 0 && is_wanted(shape)) {
+            last = shape;
+            count++;
+        }
+    for (size_t i = deal->records; count > 1 && i-- > 0;)
+        if (is_wanted(last = &deal->shapes[deal->shape_of[i]]))
             break;
-    if (last) {
-        const uint64_t *cell = last->row - 1 + PP_TILE_PAYLOAD;
-        *other = (pp_other_t){cell[GROUP * PP_OTHER_ID], cell[GROUP * PP_OTHER_TYPE]};
+    return last;
+}
+
+/* Writes what is known at the block's start, and brings that up to its end. */
+static uint8_t *put_known(const pp_deal_t *deal, pp_known_t *known, uint8_t *out)
+{
+    bool has_joint = false;
+    for (size_t i = 0; i < deal->nb_shapes; i++)
+        has_joint |= pp_kind_is_joint(deal->shapes[i].head & PP_WORD_KIND);
+    if (!has_joint)
+        return out;
+    out = pp_put_varint(pp_put_varint(out, known->other.id), known->other.type);
+    out = pp_put_varint(pp_put_varint(out, known->child.id), known->child.type);
+    const pp_shape_t *naming = last_shape(deal, names_other), *spawn = last_shape(deal, is_spawned);
+    if (naming) {
+        const uint64_t *cell = naming->row - 1 + PP_TILE_PAYLOAD;
+        known->other = (pp_known_span_t){cell[GROUP * PP_OTHER_ID], cell[GROUP * PP_OTHER_TYPE]};
     }
+    if (spawn) /* all spawns have one leader */
+        known->child = (pp_known_span_t){spawn->leader->last_id, pp_head_type(spawn->head)};
     return out;
 }
 
@@ -99,7 +114,7 @@ static void add_to_header(const pp_packer_t *packer, const pp_shape_t *shape, si
                           pp_block_t *block)
 {
     unsigned kind = shape->head & PP_WORD_KIND;
-    if (kind == PP_CREATED || kind == PP_READY || kind == PP_SPAWNED ||
+    if (kind == PP_CREATED || kind == PP_READY || kind == PP_SPAWNED || kind == PP_PRECEDES ||
         (kind >= PP_LINK && kind <= PP_RECEIVE))
         block->flags |= PP_BLOCK_HAS_LINKS;
     if (kind != PP_GAP)
@@ -121,7 +136,7 @@ bool pp_pack(pp_packer_t *packer, pp_cursor_t *cursor, const uint64_t *end, pp_b
                           .records = deal->records};
     if (deal->records == 0)
         return false;
-    uint8_t *out = put_other(deal, &cursor->other, put_shapes(deal, body));
+    uint8_t *out = put_known(deal, &cursor->known, put_shapes(deal, body));
     out = pp_order_encode(deal->shape_of, deal->records, deal->nb_shapes, packer->planes.planes[0],
                           out);
     for (const pp_shape_t *shape = deal->shapes; shape < deal->shapes + deal->nb_shapes; shape++) {

@@ -2,7 +2,7 @@
  *
  * Records that agree in kind, type, flags, taskpool and size have one shape. The body has the
  * number of shapes; for each its kind, type, flags, taskpool + 1, payload words and id group (all
- * varints); if any is joint, the id and type of the other that holds at the start (varints); each
+ * varints); if any is joint, the ids and types of the spans known at the start (varints); each
  * record's shape (see order.c); and for each shape the columns of its records: time since the
  * record before, zigzag step from the last id of the same group, and for each payload word its
  * zigzag step within the shape. */
@@ -26,7 +26,7 @@ enum {
 typedef struct {
     const uint64_t *at;
     pp_word_state_t state;
-    pp_other_t other; /* of the last joint record */
+    pp_known_t known;
 } pp_cursor_t;
 
 typedef struct pp_packer pp_packer_t;

@@ -22,7 +22,7 @@ struct pp_unpacker {
     uint64_t time;
     size_t next, count; /* of the block's own records */
     size_t nb_plain;
-    pp_other_t other;
+    pp_known_t known;
     pp_record_t held; /* the second of a joint record, for which there was no room */
     bool is_holding;
     uint16_t *shape_of;
@@ -31,7 +31,7 @@ struct pp_unpacker {
 
 typedef struct {
     size_t nb_shapes;
-    pp_other_t other;
+    pp_known_t known;
     uint16_t shape_of[PP_BLOCK_RECORDS];
     shape_t shapes[PP_BLOCK_SHAPES];
     uint64_t column[PP_BLOCK_RECORDS];
@@ -43,6 +43,12 @@ static uint64_t get_up_to(pp_input_t *in, uint64_t max)
     uint64_t value = pp_get_varint(in);
     in->failed |= value > max;
     return in->failed ? 0 : value;
+}
+
+static pp_known_span_t get_known(pp_input_t *in)
+{
+    uint64_t id = pp_get_varint(in);
+    return (pp_known_span_t){id, pp_get_varint(in)};
 }
 
 /* Returns how many words all the rows take, or 0 if the shapes are not sound. */
@@ -61,8 +67,11 @@ static size_t get_shapes(pp_input_t *in, size_t records, scratch_t *scratch)
         shape->group = get_up_to(in, i);
         has_joint |= pp_kind_is_joint(shape->record.kind);
     }
-    scratch->other.id = has_joint ? pp_get_varint(in) : 0;
-    scratch->other.type = has_joint ? pp_get_varint(in) : 0;
+    scratch->known = (pp_known_t){0};
+    if (has_joint) {
+        scratch->known.other = get_known(in);
+        scratch->known.child = get_known(in);
+    }
     pp_order_decode(in, scratch->shape_of, records, scratch->nb_shapes, scratch->plane);
     if (in->failed)
         return 0;
@@ -103,7 +112,7 @@ static int unpack(pp_input_t *in, size_t records, scratch_t *scratch, pp_unpacke
         return -ENOMEM;
     uint64_t *row = (uint64_t *)(unpacker->shapes + scratch->nb_shapes);
     *unpacker = (pp_unpacker_t){
-        .count = records, .other = scratch->other, .shape_of = (uint16_t *)(row + words)};
+        .count = records, .known = scratch->known, .shape_of = (uint16_t *)(row + words)};
     memcpy(unpacker->shape_of, scratch->shape_of, records * sizeof *scratch->shape_of);
     for (size_t i = 0; i < scratch->nb_shapes; i++) {
         shape_t *shape = &unpacker->shapes[i];
@@ -141,11 +150,8 @@ size_t pp_unpack_count(const pp_unpacker_t *unpacker)
 static pp_record_t *split(pp_unpacker_t *unpacker, pp_record_t *record, uint64_t *row,
                           const pp_record_t *end)
 {
-    if (record->size >= 8 * PP_OTHER_WORDS)
-        unpacker->other =
-            (pp_other_t){row[ROW_PAYLOAD + PP_OTHER_ID], row[ROW_PAYLOAD + PP_OTHER_TYPE]};
     pp_record_t plain[2];
-    unsigned count = pp_joint_split(*record, unpacker->other, plain, row);
+    unsigned count = pp_joint_split(*record, &unpacker->known, plain, row);
     *record++ = plain[0];
     if (count == 1)
         return record;

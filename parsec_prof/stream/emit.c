@@ -181,8 +181,9 @@ int parsec_prof_link(parsec_prof_stream_t *stream, uint32_t kind, parsec_prof_sp
                                                              (uint64_t)(uint32_t)to_rank << 32,
                                            [PP_LINK_BYTES] = bytes};
     bool is_short = words[PP_LINK_RANKS] == UINT64_MAX && bytes == 0;
-    if (is_short && status == 0 && kind == PARSEC_PROF_LINK_SPAWN &&
-        pp_spawn_quickly(resolve(stream), from, to, !when))
+    if (is_short && status == 0 &&
+        (kind == PARSEC_PROF_LINK_SPAWN ? pp_spawn_quickly(resolve(stream), from, to, !when)
+                                        : pp_depend_quickly(resolve(stream), from, to, !when)))
         return 0;
     return record(stream, PP_LINK | when | PARSEC_PROF_FLAGS(kind), from, words,
                   is_short ? PP_LINK_RANKS : PP_LINK_WORDS, status);

@@ -36,12 +36,38 @@ PP_INLINE int pp_close_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
     return 1;
 }
 
+/* These two are for links of no size within the rank. */
 PP_INLINE bool pp_spawn_quickly(parsec_prof_stream_t *stream, parsec_prof_span_t parent,
                                 parsec_prof_span_t child, bool is_timed)
 {
     uint64_t now;
-    return pp_open_joint(stream, PP_SPAWNED, &child, &parent, is_timed, &now) &&
-           pp_close_joint(stream, PP_SPAWNED, &child, &parent, now);
+    if (!pp_open_joint(stream, PP_SPAWNED, &child, &parent, is_timed, &now))
+        return false;
+    stream->child = (pp_known_span_t){child.id, (uint32_t)child.type};
+    return pp_close_joint(stream, PP_SPAWNED, &child, &parent, now);
+}
+
+/* The record is a plain one unless `to` is the last task spawned. */
+PP_INLINE bool pp_depend_quickly(parsec_prof_stream_t *stream, parsec_prof_span_t from,
+                                 parsec_prof_span_t to, bool is_timed)
+{
+    uint64_t now, *at;
+    if (!pp_open_record(stream, PP_LINK, PP_LINK_RANKS, is_timed, &now))
+        return false;
+    if (to.id == stream->child.id && (uint32_t)to.type == stream->child.type &&
+        to.taskpool == from.taskpool) {
+        at = pp_words_put(stream->cursor, &stream->last, PP_PRECEDES, from.type, from.taskpool,
+                          from.id, now, 0);
+    } else {
+        at = pp_words_put(stream->cursor, &stream->last, PP_LINK, from.type, from.taskpool, from.id,
+                          now, PP_LINK_RANKS);
+        at[PP_LINK_TO_ID] = to.id;
+        at[PP_LINK_TO] = pp_link_to(to.type, to.taskpool);
+        at += PP_LINK_RANKS;
+    }
+    pp_commit(stream, at);
+    pp_leave(stream);
+    return true;
 }
 
 #endif

@@ -89,6 +89,7 @@ static int next_chunk(parsec_prof_stream_t *stream, pp_writer_t *writer)
     stream->cursor = stream->chunk + PP_CHUNK_WORDS;
     stream->last = (pp_word_state_t){0};
     stream->other_id = stream->other_type = 0;
+    stream->child = (pp_known_span_t){0};
     if (must_wait)
         put_gap(stream, PP_CAUSE_BLOCKED, begin, read_time(stream, writer), 0);
     return 0;

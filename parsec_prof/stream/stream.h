@@ -24,8 +24,10 @@ struct parsec_prof_stream {
     uint64_t *chunk;
     pp_word_state_t last;
     uint32_t busy;      /* while a record is being made */
-    int32_t other_type; /* of the last joint record in the chunk */
+    int32_t other_type; /* see pp_known_t */
     uint64_t other_id;
+
+    pp_known_span_t child; /* the same */
 
     pp_tally_t *tallies; /* by key; NULL until one is needed */
 

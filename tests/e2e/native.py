@@ -7,7 +7,7 @@ from collections import namedtuple
 PREAMBLE, HEADER, MASK = 40, 88, 2**64 - 1
 META, EVENTS = 1, 2
 BEGIN, END, RESUME, SUSPEND, LINK = 0, 1, 2, 3, 10
-ENTER, LEAVE, SPAWNED = JOINT = 14, 15, 16
+ENTER, LEAVE, SPAWNED, PRECEDES = JOINT = 14, 15, 16, 17
 
 Block = namedtuple("Block", "marker kind codec flags stream sequence first ring_end min_time "
                    "max_time lost events records stored_size size crc header_crc offset end body")
@@ -80,10 +80,11 @@ def step(before, zigzag):
 
 
 def stored_records(block):
-    """Yields each record with the id and type of the other that holds for it."""
+    """Yields each record with the id and type of the other, and of the child."""
     source = iter(block.body)
     shapes = [[varint(source) for _ in range(6)] for _ in range(varint(source))]
-    other = [varint(source), varint(source)] if any(s[0] in JOINT for s in shapes) else None
+    known = [varint(source) for _ in range(4)] if any(s[0] in JOINT for s in shapes) else []
+    other, child = known[:2], known[2:]
     period = next(source)
     order = plane(source, block.records, period > 0)
     for i in range(period or len(order), len(order)):
@@ -100,12 +101,13 @@ def stored_records(block):
         time_step, id_step, *steps = next(rows[number])
         time, ids[group] = time + time_step & MASK, step(ids[group], id_step)
         words[number] = list(map(step, words[number], steps))
-        other = words[number][:2] if kind in JOINT and len(words[number]) >= 2 else other
-        yield Record(kind, key, flags, taskpool - 1, time, ids[group], words[number]), other
+        other = words[number][:2] if kind in JOINT[:3] and len(words[number]) >= 2 else other
+        child = [ids[group], key] if kind == SPAWNED else child
+        yield Record(kind, key, flags, taskpool - 1, time, ids[group], words[number]), (other, child)
 
 
 def records(block):
-    for record, other in stored_records(block):
+    for record, (other, child) in stored_records(block):
         if record.kind not in JOINT:
             yield record
             continue
@@ -116,5 +118,5 @@ def records(block):
         elif record.kind == LEAVE:
             yield from (own._replace(kind=END), its._replace(kind=RESUME))
         else:
-            target = [own.id, own.type | own.taskpool << 32 & MASK]
-            yield its._replace(kind=LINK, flags=1, words=target)
+            source = its._replace(flags=1) if record.kind == SPAWNED else own._replace(flags=0)
+            yield source._replace(kind=LINK, words=[child[0], child[1] | own.taskpool << 32 & MASK])

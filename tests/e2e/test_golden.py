@@ -49,7 +49,7 @@ def test_the_traces_have_what_the_program_recorded():
         assert nested == [100, 1, 100, 2, 100, 3, 100]
     counts = {kind: len(items[kind]) for kind in ("span", "mark", "sample", "counters", "ready")}
     assert counts == dict(span=78, mark=2, sample=4, counters=56, ready=56)
-    assert len(items["link"]) == 2 * (24 + 2 + 1 + 3) + 2
+    assert len(items["link"]) == 2 * (24 + 2 + 1 + 5) + 2
     assert [error["id"] for error in items["error"] if "id" in error] == [1000]
     Path("golden-1.prof.live").unlink()
     assert len(dump(*TRACES, status=3)["span"]) < 78
@@ -74,4 +74,4 @@ def test_the_flood_has_its_spans_until_it_was_throttled():
 def test_pandas_reads_the_tables(python):
     tables = ("events", "links", "infos/task")
     script = f"result = [len(pd.read_hdf('golden.h5', t)) for t in {tables}]"
-    assert with_pandas(python, script) == [78, 62, 46]
+    assert with_pandas(python, script) == [78, 66, 46]

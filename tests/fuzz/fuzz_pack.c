@@ -48,12 +48,8 @@ static void check_record(pp_unpacker_t *unpacker, pp_cursor_t *cursor, const uin
                              .taskpool = (uint32_t)state->context,
                              .flags = (uint16_t)(state->context >> 32),
                              .kind = head & PP_WORD_KIND}};
-    unsigned count = 1;
-    if (pp_kind_is_joint(plain->kind)) {
-        if (words >= PP_OTHER_WORDS)
-            cursor->other = (pp_other_t){payload[PP_OTHER_ID], payload[PP_OTHER_TYPE]};
-        count = pp_joint_split(*plain, cursor->other, plain, link);
-    }
+    unsigned count =
+        pp_kind_is_joint(plain->kind) ? pp_joint_split(*plain, &cursor->known, plain, link) : 1;
     for (unsigned i = 0; i < count; i++)
         check_next(unpacker, &plain[i]);
 }

@@ -64,19 +64,22 @@ static void record_the_rest(int task)
     parsec_prof_emit(NULL, task, 2, 0, NULL, PARSEC_PROF_END);
 }
 
-/* Joint records, of which those after the flush do not name their other. */
+/* Joint records, of which those after the flush rely on what is known from before it. */
 static void record_nested_tasks(void)
 {
     int nested = parsec_prof_task_class("nested", NULL);
     parsec_prof_task_t outer = parsec_prof_task_make(nested, 4, 100, NULL);
     parsec_prof_stream_bind(parsec_prof_stream_open("nesting", PARSEC_PROF_STREAM_WORKER, 0));
+    parsec_prof_span_t last = {0};
     parsec_prof_task_begin(&outer);
     for (uint64_t id = 1; id <= 3; id++) {
         parsec_prof_task_t task = parsec_prof_task_make(nested, 4, id, NULL);
         parsec_prof_task_spawn(outer.identity, task.identity);
-        parsec_prof_task_enter(&task, &outer);
-        if (id == 1)
+        if (id == 2)
             parsec_prof_flush();
+        parsec_prof_task_dependency(last, task.identity);
+        last = task.identity;
+        parsec_prof_task_enter(&task, &outer);
         parsec_prof_task_leave(&task, &outer);
     }
     parsec_prof_task_end(&outer);

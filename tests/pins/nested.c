@@ -40,15 +40,32 @@ static void disturb(void)
         (one_in(4) ? parsec_prof_pause : parsec_prof_resume)();
 }
 
-/* Apart, even the spawn is a plain record, as its ranks are given by number. */
+/* Apart, even the links are plain records, as their ranks are given by number. Now and then, a
+ * dependency leads to an earlier task than the one just spawned. */
+static void link_to(const parsec_prof_task_t *outer, const parsec_prof_task_t *task)
+{
+    static parsec_prof_span_t earlier[8];
+    int rank = is_joint ? PARSEC_PROF_THIS_RANK : 0;
+    parsec_prof_pins_link(PARSEC_PROF_HOOK_SPAWN, outer->identity, rank, task->identity, rank, 0);
+    for (uint64_t left = random_below(&seed, 3); left > 0; left--) {
+        parsec_prof_span_t from = earlier[random_below(&seed, 8)];
+        parsec_prof_span_t to = one_in(10) ? earlier[random_below(&seed, 8)] : task->identity;
+        if (one_in(2))
+            parsec_prof_task_dependency_across(from, rank, to, rank, 0);
+        else
+            parsec_prof_link(NULL, PARSEC_PROF_LINK_DEPENDENCY, from, rank, to, rank, 0);
+        disturb();
+    }
+    earlier[nb_tasks % 8] = task->identity;
+}
+
 static void run_inside(parsec_prof_task_t *outer, int depth) // NOLINT(misc-no-recursion)
 {
     parsec_prof_task_t task = make_task();
+    link_to(outer, &task);
     if (is_joint) {
-        parsec_prof_task_spawn(outer->identity, task.identity);
         parsec_prof_task_enter(&task, outer);
     } else {
-        parsec_prof_pins_link(PARSEC_PROF_HOOK_SPAWN, outer->identity, 0, task.identity, 0, 0);
         parsec_prof_task_suspend(outer);
         parsec_prof_task_begin(&task);
     }

@@ -185,13 +185,14 @@ static size_t make_joint_chunk(uint64_t seed, uint64_t **ends, size_t nb_ends, p
     static uint64_t targets[2 * MAX_RECORDS][PP_LINK_RANKS];
     uint64_t *at = *ends, rarity = 1 + seed % 7 * seed % 2000, random = seed;
     pp_word_state_t state = {0};
-    pp_other_t other = {0};
+    pp_known_span_t other = {0}, child = {0};
     size_t count = 0;
     for (size_t i = 0; i < nb_ends; i++) {
-        unsigned kind = random_below(&random, 8) ? PP_ENTER + random_below(&random, 3) : PP_BEGIN;
+        unsigned kind = random_below(&random, 8) ? PP_ENTER + random_below(&random, 4) : PP_BEGIN;
         pp_record_t own = plain_record(PP_BEGIN, 1 + random_below(&random, 1 + seed % 2),
                                        i + random_below(&random, 300), (int64_t)i);
-        bool is_named = kind != PP_BEGIN && random_below(&random, rarity) == 0;
+        bool is_named =
+            kind != PP_BEGIN && kind != PP_PRECEDES && random_below(&random, rarity) == 0;
         at = pp_words_put(at, &state, kind, own.type, 3, own.id, i, is_named ? PP_OTHER_WORDS : 0);
         if (is_named) {
             *at++ = other.id = random_magnitude(&random);
@@ -204,14 +205,18 @@ static size_t make_joint_chunk(uint64_t seed, uint64_t **ends, size_t nb_ends, p
         if (kind == PP_LEAVE) {
             plain[count - 1].kind = PP_END;
             plain[count++] = plain_record(PP_RESUME, other.type, other.id, own.time);
-        } else if (kind == PP_SPAWNED) {
+        } else if (kind >= PP_SPAWNED) {
             pp_record_t *link = &plain[count - 1];
-            *link = plain_record(PP_LINK, other.type, other.id, own.time);
-            targets[count][PP_LINK_TO_ID] = own.id;
-            targets[count][PP_LINK_TO] = own.type | UINT64_C(3) << 32;
+            if (kind == PP_SPAWNED) {
+                *link = plain_record(PP_LINK, other.type, other.id, own.time);
+                link->flags = PARSEC_PROF_LINK_SPAWN;
+                child = (pp_known_span_t){own.id, own.type};
+            }
+            targets[count][PP_LINK_TO_ID] = child.id;
+            targets[count][PP_LINK_TO] = child.type | UINT64_C(3) << 32;
+            link->kind = PP_LINK;
             link->payload = targets[count];
             link->size = sizeof *targets;
-            link->flags = PARSEC_PROF_LINK_SPAWN;
         }
     }
     return count;
