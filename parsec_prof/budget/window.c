@@ -19,7 +19,8 @@ enum {
 typedef struct {
     uint32_t events, spans;
     uint32_t timed; /* spans that also ended here, and marks */
-    uint64_t ticks; /* of those */
+    bool is_seen;
+    uint64_t ticks; /* of those that were timed */
 } usage_t;
 
 typedef struct {
@@ -48,13 +49,13 @@ pp_window_t *pp_window_new(double budget, double cost)
     return window;
 }
 
-static void end_span(pp_window_t *window, uint32_t type, const pp_word_state_t *now)
+static void end_span(pp_window_t *window, const pp_record_t *end)
 {
     for (unsigned level = 0; level < MAX_OPEN; level++) {
         open_t *open = &window->open[(window->top - level) % MAX_OPEN];
-        if (open->type == type && open->id == now->id) {
-            window->usage[type].timed++;
-            window->usage[type].ticks += now->time - open->time;
+        if (open->type == end->type && open->id == end->id) {
+            window->usage[end->type].timed++;
+            window->usage[end->type].ticks += (uint64_t)end->time - open->time;
             open->type = 0;
             window->top -= level == 0;
             return;
@@ -62,27 +63,40 @@ static void end_span(pp_window_t *window, uint32_t type, const pp_word_state_t *
     }
 }
 
-static void take(pp_window_t *window, unsigned kind, uint32_t type, const pp_word_state_t *now)
+static void take(pp_window_t *window, const pp_record_t *record, bool is_charged)
 {
-    if (window->events++ == 0)
-        window->first = now->time;
-    window->last = now->time;
-    /* A joint record costs what one event does, and it is its own span that causes it. */
-    kind = kind == PP_ENTER ? PP_BEGIN : kind == PP_LEAVE ? PP_END : kind;
+    unsigned kind = record->kind;
+    if (window->events == 0)
+        window->first = record->time;
+    window->last = record->time;
+    window->events += is_charged;
     if (kind > PP_READY)
         return;
+    uint32_t type = record->type & PP_WORD_TYPE_MASK; /* a corrupt chunk can name any other */
     usage_t *usage = &window->usage[type];
-    if (usage->events++ == 0)
+    if (!usage->is_seen)
         window->seen[window->nb_seen++] = (int)type;
+    usage->is_seen = true;
+    usage->events += is_charged;
     if (kind == PP_BEGIN || kind == PP_RESUME) {
         usage->spans++;
-        window->open[++window->top % MAX_OPEN] = (open_t){now->id, now->time, type};
+        window->open[++window->top % MAX_OPEN] = (open_t){record->id, record->time, type};
     } else if (pp_kind_ends(kind)) {
-        end_span(window, type, now);
+        end_span(window, record);
     } else if (kind == PP_MARK) {
         usage->spans++;
         usage->timed++;
     }
+}
+
+/* It costs one event, which the inner task causes. The other's half only counts for its time. */
+static void take_joint(pp_window_t *window, pp_record_t record, pp_known_t *known)
+{
+    pp_record_t plain[2];
+    uint64_t words[PP_LINK_RANKS];
+    unsigned count = pp_joint_split(record, known, plain, words);
+    for (unsigned i = 0; i < count; i++)
+        take(window, &plain[i], plain[i].kind != PP_SUSPEND && plain[i].kind != PP_RESUME);
 }
 
 static void scan(pp_window_t *window, const uint64_t *at, const uint64_t *end)
@@ -92,9 +106,22 @@ static void scan(pp_window_t *window, const uint64_t *at, const uint64_t *end)
     memset(window->open, 0, sizeof window->open);
     window->events = window->first = window->last = window->nb_seen = 0;
     pp_word_state_t now = {0};
+    pp_known_t known = {0};
     for (uint64_t head; at < end && (at = pp_words_get(at, end, &now, &head));) {
-        take(window, head & PP_WORD_KIND, head >> PP_WORD_TYPE_SHIFT & PP_WORD_TYPE_MASK, &now);
-        at += pp_words_count(head, now.context);
+        size_t words = pp_words_count(head, now.context);
+        if (words > (size_t)(end - at))
+            break;
+        pp_record_t record = {.time = (int64_t)now.time,
+                              .id = now.id,
+                              .payload = at,
+                              .size = 8 * words,
+                              .type = head >> PP_WORD_TYPE_SHIFT & PP_WORD_TYPE_MASK,
+                              .kind = head & PP_WORD_KIND};
+        if (pp_kind_is_joint(record.kind))
+            take_joint(window, record, &known);
+        else
+            take(window, &record, true);
+        at += words;
     }
 }
 

@@ -64,10 +64,9 @@ static inline unsigned pp_joint_split(pp_record_t own, pp_known_t *known, pp_rec
                                       uint64_t words[PP_LINK_RANKS])
 {
     unsigned kind = own.kind;
-    if (pp_names_other(kind, own.size / 8)) {
-        const uint64_t *named = (const uint64_t *)own.payload;
+    const uint64_t *named = own.payload;
+    if (named && pp_names_other(kind, own.size / 8))
         known->other = (pp_known_span_t){named[PP_OTHER_ID], named[PP_OTHER_TYPE]};
-    }
     pp_record_t other = {.time = own.time,
                          .id = known->other.id,
                          .type = (uint32_t)known->other.type,

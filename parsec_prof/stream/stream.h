@@ -18,7 +18,7 @@ typedef struct {
 
 /* Never freed, so that a stale pointer does no harm. */
 struct parsec_prof_stream {
-    /* All that the fast path touches, on one cache line: */
+    /* All that the fast path touches but for links, on one cache line: */
     uint64_t *cursor;
     uintptr_t limit; /* the chunk's end, or 0 to send the next record down the slow path */
     uint64_t *chunk;

@@ -103,7 +103,8 @@ def stored_records(block):
         words[number] = list(map(step, words[number], steps))
         other = words[number][:2] if kind in JOINT[:3] and len(words[number]) >= 2 else other
         child = [ids[group], key] if kind == SPAWNED else child
-        yield Record(kind, key, flags, taskpool - 1, time, ids[group], words[number]), (other, child)
+        record = Record(kind, key, flags, taskpool - 1, time, ids[group], words[number])
+        yield record, (other, child)
 
 
 def records(block):
