@@ -22,8 +22,8 @@ add_library(pp_recorder OBJECT trace.c
   budget/budget.c budget/window.c
   dictionary/notes.c dictionary/texts.c dictionary/types.c
   filter/filter.c filter/list.c filter/rules.c filter/scope.c filter/scorep.c
-  stream/choice.c stream/describe.c stream/emit.c stream/gate.c stream/jointly.c stream/settle.c stream/slow.c
-  stream/stream.c
+  stream/choice.c stream/describe.c stream/emit.c stream/gate.c stream/jointly.c stream/settle.c
+  stream/slow.c stream/stream.c
   util/arena.c util/clock.c util/handle.c util/lock.c util/message.c util/thread.c
   writer/claim.c writer/close.c writer/drain.c writer/fault.c writer/io_thread.c writer/lane.c
   writer/live.c writer/placement.c

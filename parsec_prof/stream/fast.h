@@ -88,6 +88,12 @@ PP_INLINE bool pp_open_record(parsec_prof_stream_t *stream, uint32_t kind, size_
     return false;
 }
 
+PP_INLINE void pp_close_record(parsec_prof_stream_t *stream, uint64_t *end)
+{
+    pp_commit(stream, end);
+    pp_leave(stream);
+}
+
 PP_INLINE bool pp_record_quickly(parsec_prof_stream_t *stream, pp_event_t event, bool is_timed)
 {
     size_t words = (event.size + 7) / 8;
@@ -96,8 +102,7 @@ PP_INLINE bool pp_record_quickly(parsec_prof_stream_t *stream, pp_event_t event,
         return false;
     uint64_t *at = pp_words_put(stream->cursor, &stream->last, event.kind, event.type,
                                 event.taskpool, event.id, now, words);
-    pp_commit(stream, pp_put_payload(at, event.payload, event.size));
-    pp_leave(stream);
+    pp_close_record(stream, pp_put_payload(at, event.payload, event.size));
     return true;
 }
 

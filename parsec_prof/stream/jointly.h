@@ -16,6 +16,12 @@ PP_INLINE bool pp_open_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
            pp_open_record(stream, kind, PP_OTHER_WORDS, is_timed, now);
 }
 
+PP_INLINE bool pp_is_new_other(const parsec_prof_stream_t *stream, const parsec_prof_span_t *other)
+{
+    return pp_unlikely(other->id != stream->other_id) ||
+           pp_unlikely(other->type != stream->other_type);
+}
+
 /* For pp_close_joint(): a record of more than one word. */
 int pp_close_long_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
                         const parsec_prof_span_t *own, const parsec_prof_span_t *other,
@@ -26,13 +32,11 @@ PP_INLINE int pp_close_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
                              const parsec_prof_span_t *own, const parsec_prof_span_t *other,
                              uint64_t now)
 {
-    if (pp_unlikely(other->id != stream->other_id) ||
-        pp_unlikely(other->type != stream->other_type) ||
+    if (pp_is_new_other(stream, other) ||
         pp_unlikely(!pp_words_is_one(&stream->last, own->taskpool, own->id)))
         return pp_close_long_joint(stream, kind, own, other, now);
-    pp_commit(stream, pp_words_put(stream->cursor, &stream->last, kind, own->type, own->taskpool,
-                                   own->id, now, 0));
-    pp_leave(stream);
+    pp_close_record(stream, pp_words_put(stream->cursor, &stream->last, kind, own->type,
+                                         own->taskpool, own->id, now, 0));
     return 1;
 }
 
@@ -65,8 +69,7 @@ PP_INLINE bool pp_depend_quickly(parsec_prof_stream_t *stream, parsec_prof_span_
         at[PP_LINK_TO] = pp_link_to(to.type, to.taskpool);
         at += PP_LINK_RANKS;
     }
-    pp_commit(stream, at);
-    pp_leave(stream);
+    pp_close_record(stream, at);
     return true;
 }
 
