@@ -11,7 +11,8 @@ enum {
     /* Records to deal one by one before trying for a run again. It doubles while runs are short. */
     MIN_STRETCH = 4,
     FIRST_STRETCH = 32, /* enough to show that a block has many shapes */
-    GOOD_RUN = 32
+    GOOD_RUN = 32,
+    LONGER = PP_WORD_HAS_ID | PP_WORD_HAS_CONTEXT | PP_WORD_LONG_COUNT << PP_WORD_COUNT_SHIFT
 };
 _Static_assert(PP_SLOTS >= 2 * PP_BLOCK_SHAPES, "the tables must keep empty slots");
 _Static_assert(PP_POOL_WORDS >= GROUP * (1 + PP_MAX_PAYLOAD_WORDS), "any one record must fit");
@@ -137,16 +138,21 @@ static inline const uint64_t *copy_payload(const uint64_t *payload, size_t words
     return payload;
 }
 
-/* NULL if the shape needs a tile, and there is no room for one. */
-static inline uint64_t *add_row(pp_deal_t *deal, pp_shape_t *shape, uint64_t step, uint64_t id)
+static inline uint64_t *put_row(pp_shape_t *shape, uint64_t step, uint64_t id)
 {
-    if (pp_unlikely(pp_shape_room(shape) == 0) && !add_tile(deal, shape))
-        return NULL;
     uint64_t *row = shape->row++, *last_id = &shape->leader->last_id;
     row[PP_TILE_TIMES] = step;
     row[PP_TILE_IDS] = id - *last_id;
     *last_id = id;
     return row;
+}
+
+/* NULL if the shape needs a tile, and there is no room for one. */
+static inline uint64_t *add_row(pp_deal_t *deal, pp_shape_t *shape, uint64_t step, uint64_t id)
+{
+    if (pp_unlikely(pp_shape_room(shape) == 0) && !add_tile(deal, shape))
+        return NULL;
+    return put_row(shape, step, id);
 }
 
 /* Deals out a record of any sort. False if it does not fit, or is not sound. */
@@ -205,6 +211,19 @@ __attribute__((noinline)) static void deal_ordinary(pp_deal_t *deal, pp_cursor_t
             at = copy_payload(next, shape->words, row);
         }
         *number++ = shape->number;
+        /* The same for records of one word, until one needs a tile. */
+        for (; at < stop && !((head = *at) & LONGER); at++) {
+            __builtin_prefetch(at + PP_READ_AHEAD);
+            key = head & PP_WORD_SHAPE;
+            shape = shape_at(deal, first_slot(key, salt));
+            if (pp_unlikely(shape->head != key) || pp_unlikely(shape->context != context) ||
+                pp_unlikely(pp_shape_room(shape) == 0))
+                break;
+            *number++ = shape->number;
+            id += pp_words_id_step(head);
+            time += head >> PP_WORD_TIME_SHIFT;
+            put_row(shape, head >> PP_WORD_TIME_SHIFT, id);
+        }
     }
     deal->records = number - deal->shape_of;
     cursor->state = (pp_word_state_t){time, id, cursor->at == at ? cursor->state.context : context};
