@@ -4,11 +4,14 @@
 
 #include "contrib/ompt/threads.h"
 
-/* Gets the list of the task that has just been created, now or in the next callback, and records
- * its links. A word of 0 stands for a wait, whose list goes to the frame's `awaited`. */
-void dependences_take(thread_t *thread, uint64_t word);
+/* Records the spawn of the task that has just been created, and the links that its list comes to:
+ * now, or in the next callback. */
+void dependences_spawn(thread_t *thread, uint64_t word);
 
-/* Adds a child of the running task to its history, and records the links to it. */
-void dependences_link(thread_t *thread, uint64_t word, accesses_t *accesses);
+/* Gets the list of a wait into the frame's `awaited`, now or in the next callback. */
+void dependences_await(thread_t *thread);
+
+/* The first, for a task whose list is that of the wait before it. */
+void dependences_spawn_awaited(thread_t *thread, uint64_t word);
 
 #endif

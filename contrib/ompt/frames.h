@@ -23,6 +23,11 @@ typedef struct {
     aside_t fork;
 } region_t;
 
+typedef struct {
+    uint64_t address;
+    access_kind_t kind;
+} access_t;
+
 /* Frames are reused and never move. */
 typedef struct frame {
     struct frame *outer, *inner;
@@ -31,7 +36,7 @@ typedef struct frame {
     bool has_ended;    /* an implicit task ends at its last barrier, but its frame stays */
     history_t *history;
     const void *origin, *address; /* those of the innermost region */
-    accesses_t awaited;           /* what it has waited for since it last created a task */
+    PP_ARRAY(access_t) awaited;   /* what it has waited for since it last created a task */
     parsec_prof_task_t task;
     aside_t work, wait;
     const void *awaited_at;
@@ -108,16 +113,30 @@ static inline parsec_prof_task_t *frame_only_span(frame_t *frame)
     return frame->has_ended || frame->work.identity.type ? NULL : &frame->task;
 }
 
+/* Whether it has its task open, and nothing else to close or free. */
+static inline bool frame_is_bare(const frame_t *frame)
+{
+    return !((uintptr_t)frame->history | frame->nb_waits | frame->has_ended |
+             (uint32_t)frame->work.identity.type);
+}
+
 /* These do in one record what frame_suspend() and the begin of `inner` do, or its end and
  * frame_resume(). False if they have done nothing. */
 static inline bool frame_enter(frame_t *frame, parsec_prof_task_t *inner)
 {
-    return parsec_prof_pins_try_enter(inner, frame_only_span(frame));
+    parsec_prof_task_t *outer = frame_only_span(frame);
+    return pp_likely(outer) && parsec_prof_pins_try_enter(inner, outer);
 }
 
 static inline bool frame_leave(frame_t *frame, parsec_prof_task_t *inner)
 {
-    return parsec_prof_pins_try_leave(inner, frame_only_span(frame));
+    parsec_prof_task_t *outer = frame_only_span(frame);
+    return pp_likely(outer) && parsec_prof_pins_try_leave(inner, outer);
+}
+
+static inline void frame_spawn(const frame_t *frame, parsec_prof_span_t child)
+{
+    parsec_prof_pins_spawn_after(&frame->task.identity, child, NULL, 0);
 }
 
 /* Ends whatever the frame has open. */

@@ -1,8 +1,5 @@
-/* At each address, a task joins the last group and follows the one before, or follows the last and
- * starts a new one. */
+/* The accesses that are not inline, and the bound on a history's memory. */
 #include "contrib/ompt/history.h"
-
-#include "parsec_prof/util/atomic.h"
 
 enum { FEW = 16 }; /* up to here, comparing all pairs beats sorting */
 
@@ -25,10 +22,12 @@ void history_free(history_t *history)
         return;
     places_free(&history->recent);
     places_free(&history->older);
+    free(history->found.items);
+    free(history->retracted.items);
     free(history);
 }
 
-__attribute__((cold, noinline)) static void age(history_t *history)
+void history_age(history_t *history)
 {
     history->has_forgotten |= history->older.count && !history->has_waited;
     places_free(&history->older);
@@ -39,7 +38,7 @@ __attribute__((cold, noinline)) static void age(history_t *history)
 }
 
 /* What moves out of `older` leaves empty groups there. */
-__attribute__((noinline)) static place_t *add_place(history_t *history, uint64_t address)
+static place_t *add_place(history_t *history, uint64_t address)
 {
     if (!places_reserve(&history->recent))
         return NULL;
@@ -52,107 +51,110 @@ __attribute__((noinline)) static place_t *add_place(history_t *history, uint64_t
         history->older.count--;
     } else {
         *place = empty;
-        place->last.first = history->all_memory;
+        place->last.newest = history->all_memory;
     }
     history->recent.count++;
     history->weight += 1 + nb_others(&place->last) + nb_others(&place->before);
     return place;
 }
 
-static inline place_t *find_place(history_t *history, uint64_t address)
+static place_t *find_place(history_t *history, uint64_t address)
 {
-    place_t *place =
-        pp_likely(history->recent.count) ? places_find(&history->recent, address) : NULL;
-    return pp_likely(place && place->is_used) ? place : add_place(history, address);
+    place_t *place = history->recent.count ? places_find(&history->recent, address) : NULL;
+    return place && place->is_used ? place : add_place(history, address);
 }
 
-__attribute__((noinline)) static bool follow_several(const group_t *group, predecessors_t *found)
+static bool follow(const group_t *group, predecessors_t *found)
 {
     size_t count = nb_others(group);
-    if (!pp_array_reserve(found, found->count + 1 + count))
+    if (!group->newest)
+        return true;
+    if (!pp_array_reserve(found, found->count + count + 1))
         return false;
-    found->items[found->count++] = group->first;
     if (group->others && count)
         memcpy(found->items + found->count, group->others->items, count * sizeof(uint64_t));
     found->count += count;
-    return true;
-}
-
-static inline bool follow(const group_t *group, predecessors_t *found)
-{
-    if (!group->first)
-        return true;
-    if (pp_unlikely(group->others) || pp_unlikely(found->count == found->capacity))
-        return follow_several(group, found);
-    found->items[found->count++] = group->first;
+    found->items[found->count++] = group->newest;
     return true;
 }
 
 /* An address that is only ever read would otherwise collect every task of the run. */
-__attribute__((noinline)) static bool make_room_in_last(history_t *history, place_t *place)
+static bool make_room_in_last(history_t *history, place_t *place)
 {
     predecessors_t *others = place->last.others;
     if (!others && !(others = place->last.others = calloc(1, sizeof *others)))
         return false;
-    if (others->count > history->window / 2) {
+    size_t most = history->window / 2 + 1;
+    if (others->items && others->count == most) {
         size_t dropped = (others->count + 1) / 2;
         others->count -= dropped;
         memmove(others->items, others->items + dropped, others->count * sizeof(uint64_t));
         history->weight -= dropped;
         place->is_cut = true;
     }
-    return pp_array_reserve(others, others->count + 1);
-}
-
-static inline bool join(history_t *history, place_t *place, uint64_t task)
-{
-    predecessors_t *others = place->last.others;
-    if (pp_unlikely(!others || others->count == others->capacity ||
-                    others->count > history->window / 2)) {
-        if (!make_room_in_last(history, place))
-            return false;
-        others = place->last.others;
-    }
-    history->weight++;
-    others->items[others->count++] = task;
+    if (!pp_array_reserve(others, others->count + 1))
+        return false;
+    if (others->capacity > most) /* history_access() fills it to its capacity */
+        others->capacity = most;
     return true;
 }
 
-static inline bool add_access(history_t *history, uint64_t task, const access_t *access,
-                              predecessors_t *found)
+static bool join(history_t *history, place_t *place, uint64_t task)
 {
-    place_t *place = find_place(history, access->address);
-    if (pp_unlikely(!place))
+    if (!make_room_in_last(history, place))
         return false;
-    if (access->kind != ACCESS_WRITE && access->kind == place->kind)
-        return follow(&place->before, found) && join(history, place, task);
+    history->weight++;
+    place->last.others->items[place->last.others->count++] = place->last.newest;
+    place->last.newest = task;
+    return follow(&place->before, &history->found);
+}
+
+static bool start_group(history_t *history, place_t *place, uint64_t task, access_kind_t kind)
+{
     history->has_forgotten |= place->is_cut;
-    if (pp_unlikely(place->before.others)) {
-        history->weight -= nb_others(&place->before);
-        group_free(&place->before);
-    }
+    history->weight -= nb_others(&place->before);
+    group_free(&place->before);
     place->before = place->last;
     place->last = (group_t){task, NULL};
-    place->kind = access->kind;
+    place->kind = kind;
     place->is_cut = false;
-    return follow(&place->before, found);
+    return follow(&place->before, &history->found);
 }
 
-static bool follow_all(history_t *history, const places_t *places, predecessors_t *found)
+/* Two different accesses of one task to an address amount to a write. */
+static bool turn_into_write(history_t *history, place_t *place, uint64_t task)
+{
+    predecessors_t *others = place->last.others;
+    if (!others) {
+        place->kind = ACCESS_WRITE;
+        return true;
+    }
+    place->last.newest = others->items[--others->count];
+    history->weight--;
+    return follow(&place->before, &history->retracted) &&
+           start_group(history, place, task, ACCESS_WRITE);
+}
+
+/* `task` itself is the newest at the addresses that came earlier in its list. */
+static bool follow_all(history_t *history, const places_t *places, uint64_t task)
 {
     for (size_t i = 0; i < places->capacity; i++) {
-        history->has_forgotten |= places->slots[i].is_cut;
-        if (!follow(&places->slots[i].last, found))
+        place_t *place = &places->slots[i];
+        history->has_forgotten |= place->is_cut;
+        if (!(place->last.newest == task ? turn_into_write(history, place, task)
+                                         : follow(&place->last, &history->found)))
             return false;
     }
     return true;
 }
 
-__attribute__((noinline)) static bool add_all_memory(history_t *history, uint64_t task,
-                                                     predecessors_t *found)
+static bool access_all_memory(history_t *history, uint64_t task)
 {
-    bool ok = follow_all(history, &history->recent, found) &&
-              follow_all(history, &history->older, found) &&
+    predecessors_t *found = &history->found;
+    if (history->all_memory == task)
+        return true;
+    bool ok = follow_all(history, &history->recent, task) &&
+              follow_all(history, &history->older, task) &&
               (found->count || follow(&(group_t){history->all_memory, NULL}, found));
     places_free(&history->recent);
     places_free(&history->older);
@@ -161,33 +163,44 @@ __attribute__((noinline)) static bool add_all_memory(history_t *history, uint64_
     return ok;
 }
 
+bool history_access_fully(history_t *history, uint64_t task, uint64_t address, access_kind_t kind)
+{
+    if (kind == ACCESS_ALL_MEMORY)
+        return access_all_memory(history, task);
+    place_t *place = find_place(history, address);
+    if (!place || !pp_array_reserve(&history->found, history->found.count + FEW))
+        return false;
+    if (place->last.newest == task)
+        return kind == place->kind || turn_into_write(history, place, task);
+    return kind != ACCESS_WRITE && kind == place->kind ? join(history, place, task)
+                                                       : start_group(history, place, task, kind);
+}
+
 static int compare_words(const void *a, const void *b)
 {
     return PP_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* Two different accesses of one task to an address amount to a write. */
-__attribute__((noinline)) static void merge_accesses(accesses_t *accesses)
+/* Each that is retracted cancels one that was found. */
+static void subtract(predecessors_t *found, predecessors_t *retracted)
 {
-    bool is_sorted = accesses->count > FEW;
-    if (is_sorted)
-        pp_array_sort(accesses, compare_words);
-    size_t kept = 0;
-    for (size_t i = 0; i < accesses->count; i++) {
-        access_t access = accesses->items[i];
-        size_t same = is_sorted && kept ? kept - 1 : 0;
-        while (same < kept && accesses->items[same].address != access.address)
-            same++;
-        if (same == kept)
-            accesses->items[kept++] = access;
-        else if (accesses->items[same].kind != access.kind)
-            accesses->items[same].kind = ACCESS_WRITE;
-    }
-    accesses->count = kept;
+    pp_array_sort(found, compare_words);
+    pp_array_sort(retracted, compare_words);
+    size_t kept = 0, next = 0;
+    for (size_t i = 0; i < found->count; i++)
+        if (next < retracted->count && retracted->items[next] == found->items[i])
+            next++;
+        else
+            found->items[kept++] = found->items[i];
+    found->count = kept;
+    retracted->count = 0;
 }
 
-__attribute__((noinline)) static void drop_repeats(predecessors_t *found)
+void history_sift(history_t *history)
 {
+    predecessors_t *found = &history->found;
+    if (history->retracted.count)
+        subtract(found, &history->retracted);
     bool is_sorted = found->count > FEW;
     if (is_sorted)
         pp_array_sort(found, compare_words);
@@ -200,37 +213,4 @@ __attribute__((noinline)) static void drop_repeats(predecessors_t *found)
             found->items[kept++] = found->items[i];
     }
     found->count = kept;
-}
-
-static bool add_accesses(history_t *history, uint64_t task, accesses_t *accesses,
-                         predecessors_t *found)
-{
-    /* A bit for each address shows that most lists have no repeat. */
-    uint64_t seen = 0, repeated = 0;
-    const access_t *access = accesses->items;
-    for (size_t left = accesses->count; left > 0; left--, access++) {
-        if (pp_unlikely(access->kind == ACCESS_ALL_MEMORY))
-            return add_all_memory(history, task, found);
-        uint64_t bit = UINT64_C(1) << pp_hash_bits(access->address, 6);
-        repeated |= seen & bit;
-        seen |= bit;
-    }
-    if (pp_unlikely(repeated))
-        merge_accesses(accesses);
-    access = accesses->items;
-    for (size_t left = accesses->count; left > 0; left--)
-        if (pp_unlikely(!add_access(history, task, access++, found)))
-            return false;
-    return true;
-}
-
-bool history_add(history_t *history, uint64_t task, accesses_t *accesses, predecessors_t *found)
-{
-    found->count = 0;
-    if (history->weight >= history->window)
-        age(history);
-    bool ok = add_accesses(history, task, accesses, found);
-    if (found->count > 1)
-        drop_repeats(found);
-    return ok;
 }

@@ -1,5 +1,8 @@
 /* Works out the predecessors of sibling tasks from their `depend` clauses. The runtime's own
- * callback for edges is of no use: it leaves out the predecessors that have finished. */
+ * callback for edges is of no use: it leaves out the predecessors that have finished.
+ *
+ * At each address, a task joins the last group and follows the one before, or follows the last and
+ * starts a new one. What most accesses come to is inline. */
 #ifndef PP_OMPT_HISTORY_H
 #define PP_OMPT_HISTORY_H
 
@@ -14,17 +17,12 @@ typedef enum {
     ACCESS_ALL_MEMORY
 } access_kind_t;
 
-typedef struct {
-    uint64_t address;
-    access_kind_t kind;
-} access_t;
-
-typedef PP_ARRAY(access_t) accesses_t;
-
 /* What the children of one task have accessed. When `recent` holds `window` addresses and tasks it
  * replaces `older`, and so the memory is bounded. An address that is used moves to `recent`. */
 typedef struct {
     places_t recent, older;
+    predecessors_t found;     /* those of the task that was added last */
+    predecessors_t retracted; /* from `found`, by later items of that task's list */
     size_t window, weight;
     uint64_t all_memory; /* the last task that wrote everything, or 0 */
     bool has_waited;     /* all the tasks in `older` are known to have finished */
@@ -35,9 +33,57 @@ typedef struct {
 history_t *history_new(size_t window);
 void history_free(history_t *history);
 
-/* Adds a task, which is any number but 0, and lists each of its predecessors once. It may reorder
- * and merge `accesses`. False without memory. */
-bool history_add(history_t *history, uint64_t task, accesses_t *accesses, predecessors_t *found);
+/* For the functions below. The last is false without memory. */
+void history_age(history_t *history) __attribute__((cold));
+void history_sift(history_t *history);
+bool history_access_fully(history_t *history, uint64_t task, uint64_t address, access_kind_t kind);
+
+/* A task is added by this, history_access() for each item of its list, and history_end_task(). */
+static inline void history_begin_task(history_t *history)
+{
+    history->found.count = 0;
+    if (pp_unlikely(history->weight >= history->window))
+        history_age(history);
+}
+
+/* `task` is any number but 0. False without memory. */
+__attribute__((always_inline)) static inline bool
+history_access(history_t *history, uint64_t task, uint64_t address, access_kind_t kind)
+{
+    predecessors_t *found = &history->found;
+    if (pp_unlikely(!history->recent.count) || pp_unlikely(found->count == found->capacity) ||
+        kind == ACCESS_ALL_MEMORY)
+        return history_access_fully(history, task, address, kind);
+    place_t *place = places_find(&history->recent, address);
+    predecessors_t *others = place->last.others;
+    uint64_t newest = place->last.newest;
+    if (pp_unlikely(!place->is_used) || pp_unlikely(newest == task) ||
+        pp_unlikely(place->before.others))
+        return history_access_fully(history, task, address, kind);
+    if (kind != ACCESS_WRITE && kind == place->kind) {
+        if (pp_unlikely(!others) || pp_unlikely(others->count == others->capacity))
+            return history_access_fully(history, task, address, kind);
+        others->items[others->count++] = newest;
+        history->weight++;
+    } else {
+        if (pp_unlikely(others))
+            return history_access_fully(history, task, address, kind);
+        place->before.newest = newest;
+        place->kind = kind;
+    }
+    place->last.newest = task;
+    if (place->before.newest)
+        found->items[found->count++] = place->before.newest;
+    return true;
+}
+
+/* Leaves each of the task's predecessors in `found` once. Whatever is retracted is also replaced,
+ * so a single one needs no sifting. */
+static inline void history_end_task(history_t *history)
+{
+    if (history->found.count > 1)
+        history_sift(history);
+}
 
 /* Every task so far has finished, so forgetting them loses no ordering. */
 static inline void history_note_wait(history_t *history)

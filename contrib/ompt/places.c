@@ -12,6 +12,7 @@ bool places_reserve(places_t *places)
         return true;
     places_t larger = {.count = places->count,
                        .capacity = places->capacity ? 2 * places->capacity : LEAST_CAPACITY};
+    larger.shift = 64 - __builtin_ctzl(larger.capacity);
     larger.slots = pp_calloc_huge(larger.capacity, sizeof *larger.slots);
     if (!larger.slots)
         return false;

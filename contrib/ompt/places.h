@@ -5,13 +5,14 @@
 #define PP_OMPT_PLACES_H
 
 #include "parsec_prof/containers/array.h"
+#include "parsec_prof/util/atomic.h"
 #include "parsec_prof/util/hash.h"
 
 typedef PP_ARRAY(uint64_t) predecessors_t;
 
 /* Most groups are one writer, which needs no allocation. */
 typedef struct {
-    uint64_t first; /* 0 if the group is empty */
+    uint64_t newest; /* 0 if the group is empty */
     predecessors_t *others;
 } group_t;
 
@@ -27,18 +28,25 @@ typedef struct {
 typedef struct {
     place_t *slots;
     size_t count, capacity;
+    unsigned shift; /* takes a hash to a slot */
 } places_t;
 
-/* The address's place, or the unused one where it belongs. The table must have slots. */
-static inline place_t *places_find(const places_t *places, uint64_t address)
+/* Where the search for an address starts. The table must have slots. */
+static inline place_t *places_first(const places_t *places, uint64_t address)
 {
     /* Two rounds: after one, the addresses of some strides would pile up. */
     uint64_t mixed = address * PP_HASH_FACTOR;
-    for (size_t i = pp_hash_bits(mixed ^ mixed >> 32, __builtin_ctzl(places->capacity));; i++) {
-        place_t *place = &places->slots[i & (places->capacity - 1)];
-        if (place->address == address || !place->is_used)
-            return place;
-    }
+    return &places->slots[(mixed ^ mixed >> 32) * PP_HASH_FACTOR >> places->shift];
+}
+
+/* The address's place, or the unused one where it belongs. The same holds. */
+static inline place_t *places_find(const places_t *places, uint64_t address)
+{
+    place_t *place = places_first(places, address);
+    while (pp_unlikely(place->address != address) && place->is_used)
+        if (++place == places->slots + places->capacity)
+            place = places->slots;
+    return place;
 }
 
 /* Makes room for one more place. False without memory. */

@@ -37,9 +37,10 @@ static history_t *take_history(ompt_data_t *task)
     return history;
 }
 
-__attribute__((noinline)) static void begin_by_hooks(const thread_t *thread, uint64_t word)
+__attribute__((noinline)) static void begin_by_hooks(const thread_t *thread)
 {
     frame_t *frame = thread->top;
+    uint64_t word = frame->key;
     unsigned when = frame_suspend(frame->outer);
     if (word_creator(word) != thread->number)
         frame->task.stolen_from = word_creator(word);
@@ -51,7 +52,7 @@ static inline void begin_task(thread_t *thread, uint64_t word)
 {
     frame_t *frame = thread_push(thread, word_key(word), word_identity(word));
     if (pp_likely(frame) && pp_unlikely(!frame_enter(frame->outer, &frame->task)))
-        begin_by_hooks(thread, word);
+        begin_by_hooks(thread);
 }
 
 static void enter_task(thread_t *thread, ompt_data_t *task)
@@ -100,9 +101,8 @@ __attribute__((noinline)) static void end_by_hooks(thread_t *thread)
 static inline void end_innermost(thread_t *thread)
 {
     frame_t *frame = thread->top;
-    if (pp_likely(!frame->history && frame_only_span(frame) == &frame->task) &&
-        pp_likely(frame_leave(frame->outer, &frame->task)))
-        thread->top = frame->outer;
+    if (pp_likely(frame_is_bare(frame)) && pp_likely(frame_leave(frame->outer, &frame->task)))
+        thread->top = thread->top->outer;
     else
         end_by_hooks(thread);
 }
@@ -152,7 +152,8 @@ static inline bool schedule_tied(const ompt_data_t *prior, ompt_task_status_t st
     thread_t *const thread __attribute__((cleanup(thread_leave))) = thread_enter();
     if (pp_unlikely(!thread) || pp_unlikely(!next) || pp_unlikely(thread->top->key & WORD_UNTIED))
         return false;
-    if (status == ompt_task_switch && pp_likely(next->value && !(next->value & WORD_UNTIED)))
+    if (status == ompt_task_switch && pp_likely(next->value && !(next->value & WORD_UNTIED)) &&
+        pp_likely(thread->top->inner))
         begin_task(thread, next->value);
     else if (status == ompt_task_complete && prior->value && prior->value == thread->top->key)
         end_innermost(thread);

@@ -9,13 +9,16 @@ enum { NEXT_CALL_BYTES = 30 };
  * construct ends its function. The function that holds the task's body is a surer guide. libomp
  * keeps the tool's word at the end of its record of the task, and the compiler's record, whose
  * second word is that function, follows on the next cache line. */
-static int class_of(const ompt_data_t *task, const void *address)
+static int class_of(thread_t *thread, const ompt_data_t *task, const void *address)
 {
     if (pp_likely(pp_peek(&tool.reads_bodies))) {
         const void *const *record = (const void *const *)(((uintptr_t)task | 63) + 1);
-        int type = site_type(SITE_TASK_BODY, record[1]);
-        if (pp_likely(type))
-            return type;
+        if (pp_unlikely(record[1] != thread->body)) {
+            thread->body = record[1];
+            thread->body_class = site_type(SITE_TASK_BODY, thread->body);
+        }
+        if (pp_likely(thread->body_class))
+            return thread->body_class;
         pp_poke(&tool.reads_bodies, false);
     }
     return site_type(SITE_TASK, address);
@@ -48,20 +51,20 @@ void on_task_create(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_
         thread_runs(thread, parent ? pp_peek(&parent->value) : 0);
     frame_t *frame = thread->top;
     if (pp_unlikely(flags & ompt_task_taskwait)) {
-        frame->awaited.count = 0;
         frame->awaited_at = address;
         frame_begin_wait(frame, tool.types[TYPE_DEPEND]);
-        dependences_take(thread, 0);
+        dependences_await(thread);
         return;
     }
-    uint64_t word = word_make(class_of(task, address), thread_take_ids(thread, 1));
+    uint64_t word = word_make(class_of(thread, task, address), thread_take_ids(thread, 1));
     task->value = word | (flags & ompt_task_untied ? WORD_UNTIED : 0);
     if (pp_unlikely(tool.has_modules))
         announce(word_identity(word));
-    parsec_prof_task_spawn(frame->task.identity, word_identity(word));
     if (has_dependences)
-        dependences_take(thread, task->value);
+        dependences_spawn(thread, task->value);
     else if (pp_unlikely(follows_its_wait(frame, flags, address)))
-        dependences_link(thread, word, &frame->awaited);
+        dependences_spawn_awaited(thread, word);
+    else
+        frame_spawn(frame, word_identity(word));
     frame->awaited.count = 0;
 }

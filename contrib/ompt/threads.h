@@ -17,10 +17,11 @@ typedef struct thread {
     uint32_t nb_ids;
     frame_t *top;
     uint64_t created; /* a task's word, or 0 for a wait */
-    accesses_t accesses;
-    predecessors_t predecessors;
-    parsec_prof_stream_t *stream; /* NULL if we opened none for it */
-    frame_t base;                 /* stands for no task */
+    const void *body; /* that of the last task that it created, and its class */
+    int body_class;
+    PP_ARRAY(parsec_prof_span_t) before; /* the predecessors of that task */
+    parsec_prof_stream_t *stream;        /* NULL if we opened none for it */
+    frame_t base;                        /* stands for no task */
     struct thread *next;
 } thread_t;
 

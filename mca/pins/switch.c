@@ -10,28 +10,28 @@ static inline uint64_t plain_state(const parsec_prof_task_t *task, uint64_t dept
     return (uint32_t)task->identity.type | depth << PP_TASK_DEPTH_SHIFT;
 }
 
-/* An undefined type has a state of 0, and PP_TYPE_SPECIAL is the sign. */
-static inline bool opens_plainly(const parsec_prof_task_t *task)
+static inline bool can_share_record(const parsec_prof_task_t *task, const parsec_prof_task_t *outer)
 {
-    return pp_likely((int32_t)pp_type_state(task->identity.type) > 0) &&
-           pp_likely(!task->parameters);
+    return pp_likely(task) && pp_likely(outer) &&
+           pp_likely(task->identity.taskpool == outer->identity.taskpool);
 }
 
 PP_INLINE int switch_tasks(pp_joint_kind_t kind, parsec_prof_task_t *task,
                            parsec_prof_task_t *outer)
 {
     /* Relaxed: modules that start just now need not see these tasks. */
-    if (pp_unlikely(!task) || pp_unlikely(!outer) ||
-        pp_unlikely(atomic_load_explicit(&pp_module_hooks, memory_order_relaxed)) ||
+    if (pp_unlikely(atomic_load_explicit(&pp_module_hooks, memory_order_relaxed)) ||
         pp_unlikely(!pp_profiler_wants(PARSEC_PROF_HOOK_EXEC_BEGIN)))
         return 0;
     parsec_prof_task_t *from = kind == PP_ENTER ? outer : task;
     parsec_prof_task_t *to = kind == PP_ENTER ? task : outer;
     parsec_prof_stream_t *stream = pp_bound_stream;
     uint64_t depth = pp_regions_depth(), now;
+    /* An undefined type has a state of 0, and PP_TYPE_SPECIAL is the sign. */
     if (pp_unlikely(from->state != plain_state(from, depth)) ||
-        pp_unlikely(!pp_task_is_recorded(from)) || !opens_plainly(to) ||
-        !pp_open_joint(stream, kind, &task->identity, &outer->identity, true, &now))
+        pp_unlikely(!pp_task_is_recorded(from)) ||
+        pp_unlikely((int32_t)pp_type_state(to->identity.type) <= 0) ||
+        !pp_open_record(stream, kind, PP_OTHER_WORDS, true, &now))
         return 0;
     from->state = 0;
     to->state = plain_state(to, depth);
@@ -65,7 +65,8 @@ PP_OPAQUE int parsec_prof_pins_try_leave(parsec_prof_task_t *task, parsec_prof_t
 
 PP_OPAQUE void parsec_prof_pins_enter(parsec_prof_task_t *task, parsec_prof_task_t *outer)
 {
-    if (pp_likely(switch_tasks(PP_ENTER, task, outer)))
+    if (can_share_record(task, outer) && pp_likely(!task->parameters) &&
+        pp_likely(switch_tasks(PP_ENTER, task, outer)))
         return;
     parsec_prof_pins_task(PARSEC_PROF_HOOK_SUSPEND, outer);
     parsec_prof_pins_task(PARSEC_PROF_HOOK_EXEC_BEGIN, task);
@@ -73,7 +74,8 @@ PP_OPAQUE void parsec_prof_pins_enter(parsec_prof_task_t *task, parsec_prof_task
 
 PP_OPAQUE void parsec_prof_pins_leave(parsec_prof_task_t *task, parsec_prof_task_t *outer)
 {
-    if (pp_likely(try_leave(task, outer)))
+    if (can_share_record(task, outer) && pp_likely(!outer->parameters) &&
+        pp_likely(try_leave(task, outer)))
         return;
     parsec_prof_pins_task(PARSEC_PROF_HOOK_EXEC_END, task);
     parsec_prof_pins_task(PARSEC_PROF_HOOK_RESUME, outer);

@@ -7,19 +7,26 @@
 
 #include <parsec_prof/record.h>
 
-/* Nothing can fail after this. The types are defined, or 0 where a plain record allows it. */
-PP_INLINE bool pp_open_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
-                             const parsec_prof_span_t *own, const parsec_prof_span_t *other,
-                             bool is_timed, uint64_t *now)
-{
-    return pp_likely(own->taskpool == other->taskpool) &&
-           pp_open_record(stream, kind, PP_OTHER_WORDS, is_timed, now);
-}
-
 PP_INLINE bool pp_is_new_other(const parsec_prof_stream_t *stream, const parsec_prof_span_t *other)
 {
     return pp_unlikely(other->id != stream->other_id) ||
            pp_unlikely(other->type != stream->other_type);
+}
+
+/* Writes a record of any length, and returns its end. */
+PP_INLINE uint64_t *pp_put_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
+                                 const parsec_prof_span_t *own, const parsec_prof_span_t *other,
+                                 uint64_t now)
+{
+    bool is_named = pp_is_new_other(stream, other);
+    uint64_t *at = pp_words_put(stream->cursor, &stream->last, kind, own->type, own->taskpool,
+                                own->id, now, is_named ? PP_OTHER_WORDS : 0);
+    if (is_named) {
+        at[PP_OTHER_ID] = stream->other_id = other->id;
+        at[PP_OTHER_TYPE] = stream->other_type = other->type;
+        at += PP_OTHER_WORDS;
+    }
+    return at;
 }
 
 /* For pp_close_joint(): a record of more than one word. */
@@ -27,7 +34,8 @@ int pp_close_long_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
                         const parsec_prof_span_t *own, const parsec_prof_span_t *other,
                         uint64_t now);
 
-/* Returns 1, so that a caller can end in it and save no register. */
+/* Follows pp_open_record(). The spans are of one taskpool, and their types are defined. Returns 1,
+ * so that a caller can end in it and save no register. */
 PP_INLINE int pp_close_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
                              const parsec_prof_span_t *own, const parsec_prof_span_t *other,
                              uint64_t now)
@@ -40,15 +48,29 @@ PP_INLINE int pp_close_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
     return 1;
 }
 
-/* These two are for links of no size within the rank. */
+/* These are for links of no size within the rank. The first records a spawn, and a dependency of
+ * the child on each of the spans `before`; all are of one taskpool. */
+PP_INLINE bool pp_spawn_after_quickly(parsec_prof_stream_t *stream,
+                                      const parsec_prof_span_t *parent, parsec_prof_span_t child,
+                                      const parsec_prof_span_t *before, size_t count, bool is_timed)
+{
+    uint64_t now;
+    if (!pp_open_record(stream, PP_SPAWNED, PP_OTHER_WORDS + 2 * count, is_timed, &now))
+        return false;
+    stream->child = (pp_known_span_t){child.id, (uint32_t)child.type};
+    uint64_t *at = pp_put_joint(stream, PP_SPAWNED, &child, parent, now);
+    for (; count > 0; count--, before++)
+        at = pp_words_put(at, &stream->last, PP_PRECEDES, before->type, child.taskpool, before->id,
+                          now, 0);
+    pp_close_record(stream, at);
+    return true;
+}
+
 PP_INLINE bool pp_spawn_quickly(parsec_prof_stream_t *stream, parsec_prof_span_t parent,
                                 parsec_prof_span_t child, bool is_timed)
 {
-    uint64_t now;
-    if (!pp_open_joint(stream, PP_SPAWNED, &child, &parent, is_timed, &now))
-        return false;
-    stream->child = (pp_known_span_t){child.id, (uint32_t)child.type};
-    return pp_close_joint(stream, PP_SPAWNED, &child, &parent, now);
+    return pp_likely(parent.taskpool == child.taskpool) &&
+           pp_spawn_after_quickly(stream, &parent, child, NULL, 0, is_timed);
 }
 
 /* The record is a plain one unless `to` is the last task spawned. */

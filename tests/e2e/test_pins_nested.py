@@ -10,7 +10,7 @@ from harness import BUILD, needs_cycles, run
 from pins_tools import mca
 from reading import dump
 
-TIMES = {"begin", "end", "time"}
+TIMING = {"begin", "end", "time", "stalled"}
 
 
 def nested(name, *how, roots=1500, **params):
@@ -21,7 +21,7 @@ def nested(name, *how, roots=1500, **params):
 
 def without_times(item):
     return {key: without_times(value) if isinstance(value, dict) else value
-            for key, value in item.items() if key not in TIMES}
+            for key, value in item.items() if key not in TIMING}
 
 
 def timeless(name, status=0):
@@ -43,6 +43,11 @@ def event_blocks(name):
     (["regions"], {"profile_exclude": "tree(c)"}),
     (["regions"], {"profile_include": "tree(a),root"}),
     (["regions", "kill"], {}),
+    (["lists"], {}),
+    (["lists", "pauses"], {}),
+    (["lists"], {"profile_exclude": "b"}),
+    (["lists"], {"pins_task_profiler_graph": "spawn"}),
+    (["lists"], {"pins_task_profiler_graph": "dependency"}),
 ])
 def test_the_traces_are_the_same(how, params):
     status = 3 if "kill" in how else 0
@@ -53,10 +58,11 @@ def test_the_traces_are_the_same(how, params):
     assert len(joint["span"]) > 1000 and len(joint["link"]) > 1000
 
 
-def test_modules_get_the_separate_hooks():
+@pytest.mark.parametrize("how", [[], ["lists"]])
+def test_modules_get_the_separate_hooks(how):
     echo = {"pins": "task_profiler,echo", "pins_path": BUILD / "tests", "roots": 30}
-    said = nested("joint", **echo).stderr
-    assert said == nested("apart", **echo).stderr and len(said.splitlines()) > 5 * 30
+    said = nested("joint", *how, **echo).stderr
+    assert said == nested("apart", *how, **echo).stderr and len(said.splitlines()) > 5 * 30
 
 
 def test_no_span_is_recorded_unless_task_profiler_wants_it():

@@ -10,29 +10,31 @@ enum { NB_TASKS = 400, NB_ADDRESSES = 12, UNUSED = -1, LARGE = 1 << 20 };
 
 typedef struct {
     history_t *history;
-    accesses_t accesses;
-    predecessors_t found;
     uint64_t nb_tasks;
 } fixture_t;
 
-static void add_listed(fixture_t *f)
+static void list(fixture_t *f, uint64_t address, access_kind_t kind)
 {
-    assert_true(history_add(f->history, ++f->nb_tasks, &f->accesses, &f->found));
-    f->accesses.count = 0;
+    assert_true(history_access(f->history, f->nb_tasks, address, kind));
+}
+
+static void begin(fixture_t *f)
+{
+    f->nb_tasks++;
+    history_begin_task(f->history);
+}
+
+static size_t end(fixture_t *f)
+{
+    history_end_task(f->history);
+    return f->history->found.count;
 }
 
 static size_t add(fixture_t *f, uint64_t address, access_kind_t kind)
 {
-    assert_true(pp_array_add(&f->accesses, (access_t){address, kind}));
-    add_listed(f);
-    return f->found.count;
-}
-
-static void finish(fixture_t *f)
-{
-    history_free(f->history);
-    pp_array_free(&f->accesses);
-    pp_array_free(&f->found);
+    begin(f);
+    list(f, address, kind);
+    return end(f);
 }
 
 /* Going back: past the tasks that it may run beside, then through the next such group. */
@@ -54,25 +56,26 @@ static void random_graph(unsigned seed, int most_accesses)
     memset(kinds, 0xFF, sizeof kinds);
     fixture_t f = {.history = history_new(LARGE)};
     for (int task = 1; task <= NB_TASKS; task++) {
+        begin(&f);
         for (int n = rand_r(&seed) % most_accesses; n >= 0; n--) {
             int address = rand_r(&seed) % NB_ADDRESSES, *kept = &kinds[address][task];
             int kind = rand_r(&seed) % 8 ? address % 4 : rand_r(&seed) % 4;
-            assert_true(pp_array_add(&f.accesses, (access_t){8 * address, kind}));
+            list(&f, 8 * (uint64_t)address, kind);
             *kept = *kept == UNUSED || *kept == kind ? kind : ACCESS_WRITE;
         }
-        add_listed(&f);
+        end(&f);
         bool expected[NB_TASKS + 1] = {0}, found[NB_TASKS + 1] = {0};
         for (int address = 0; address < NB_ADDRESSES; address++)
             if (kinds[address][task] != UNUSED)
                 search(kinds[address], task, expected);
-        for (size_t i = 0; i < f.found.count; i++) {
-            assert_false(found[f.found.items[i]]);
-            found[f.found.items[i]] = true;
+        for (size_t i = 0; i < f.history->found.count; i++) {
+            assert_false(found[f.history->found.items[i]]);
+            found[f.history->found.items[i]] = true;
         }
         assert_memory_equal(found, expected, sizeof found);
     }
     assert_false(f.history->has_forgotten);
-    finish(&f);
+    history_free(f.history);
 }
 
 static void random_graphs(void **state)
@@ -90,13 +93,33 @@ static void all_memory(void **state)
     add(&f, 1, ACCESS_READ);
     add(&f, 2, ACCESS_READ);
     assert_int_equal(add(&f, 0, ACCESS_ALL_MEMORY), 2);
-    assert_int_equal(f.found.items[0] * f.found.items[1], 2 * 3);
+    assert_int_equal(f.history->found.items[0] * f.history->found.items[1], 2 * 3);
     assert_int_equal(add(&f, 0, ACCESS_ALL_MEMORY), 1);
     for (int i = 0; i < 2; i++) {
         assert_int_equal(add(&f, 9, ACCESS_READ), 1);
-        assert_int_equal(f.found.items[0], 5);
+        assert_int_equal(f.history->found.items[0], 5);
     }
-    finish(&f);
+    history_free(f.history);
+}
+
+static void all_memory_among_other_items(void **state)
+{
+    (void)state;
+    for (int place = 0; place < 3; place++) {
+        fixture_t f = {.history = history_new(LARGE)};
+        add(&f, 1, ACCESS_WRITE);
+        add(&f, 1, ACCESS_READ);
+        add(&f, 2, ACCESS_WRITE);
+        begin(&f);
+        for (int item = 0; item < 3; item++)
+            list(&f, 1, item == place ? ACCESS_ALL_MEMORY : ACCESS_READ);
+        list(&f, 0, ACCESS_ALL_MEMORY);
+        assert_int_equal(end(&f), 2);
+        assert_int_equal(f.history->found.items[0] * f.history->found.items[1], 2 * 3);
+        assert_int_equal(add(&f, 1, ACCESS_READ), 1);
+        assert_int_equal(f.history->found.items[0], 4);
+        history_free(f.history);
+    }
 }
 
 static void new_addresses_push_out_unused_ones(void **state)
@@ -111,7 +134,7 @@ static void new_addresses_push_out_unused_ones(void **state)
         assert_in_range(f.history->recent.count + f.history->older.count, 2, 128);
     }
     assert_true(f.history->has_forgotten);
-    finish(&f);
+    history_free(f.history);
 }
 
 static void what_was_waited_for_is_no_loss(void **state)
@@ -124,7 +147,7 @@ static void what_was_waited_for_is_no_loss(void **state)
             history_note_wait(f.history);
     }
     assert_false(f.history->has_forgotten);
-    finish(&f);
+    history_free(f.history);
 }
 
 static void endless_readers_matter_only_to_a_writer(void **state)
@@ -137,13 +160,14 @@ static void endless_readers_matter_only_to_a_writer(void **state)
     assert_false(f.history->has_forgotten);
     assert_in_range(add(&f, 8, ACCESS_WRITE), 16, 64);
     assert_true(f.history->has_forgotten);
-    finish(&f);
+    history_free(f.history);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_graphs),
                                        cmocka_unit_test(all_memory),
+                                       cmocka_unit_test(all_memory_among_other_items),
                                        cmocka_unit_test(new_addresses_push_out_unused_ones),
                                        cmocka_unit_test(what_was_waited_for_is_no_loss),
                                        cmocka_unit_test(endless_readers_matter_only_to_a_writer)};

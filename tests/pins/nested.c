@@ -1,6 +1,6 @@
 /* Runs a random tree of nested tasks, by parsec_prof_task_enter() and _leave() or by the hooks that
  * they stand for, and prints how many tasks ran. Usage: pins_nested joint|apart ROOTS HOW..., where
- * HOW is any of: regions, pauses, kill. */
+ * HOW is any of: regions, pauses, lists, kill. */
 #include "tests/recorder/random.h"
 
 #include <parsec_prof/pins.h>
@@ -10,9 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NB_CLASSES = 4, MAX_DEPTH = 3 };
+enum { NB_CLASSES = 4, MAX_DEPTH = 3, LONGEST_LIST = 3000 };
 
-static bool is_joint, has_regions, has_pauses;
+static bool is_joint, has_regions, has_pauses, has_lists;
 static int classes[NB_CLASSES];
 static uint64_t seed, nb_tasks;
 
@@ -59,10 +59,33 @@ static void link_to(const parsec_prof_task_t *outer, const parsec_prof_task_t *t
     earlier[nb_tasks % 8] = task->identity;
 }
 
+/* As the OpenMP backend does it. The longest lists are more than a buffer holds. */
+static void link_by_list(const parsec_prof_task_t *outer, const parsec_prof_task_t *task)
+{
+    static parsec_prof_span_t before[LONGEST_LIST];
+    parsec_prof_span_t child = task->identity, parent = outer->identity;
+    parent.taskpool = child.taskpool;
+    size_t count = random_below(&seed, one_in(200) ? LONGEST_LIST : one_in(10) ? 100 : 4);
+    for (size_t i = 0; i < count; i++) {
+        before[i] = parent;
+        before[i].type = classes[random_below(&seed, NB_CLASSES)];
+        before[i].id = one_in(4) ? nb_tasks - i : random_below(&seed, UINT64_MAX);
+    }
+    bool has_parent = !one_in(10);
+    if (is_joint) {
+        parsec_prof_pins_spawn_after(has_parent ? &parent : NULL, child, before, count);
+        return;
+    }
+    if (has_parent)
+        parsec_prof_pins_link(PARSEC_PROF_HOOK_SPAWN, parent, 0, child, 0, 0);
+    for (size_t i = 0; i < count; i++)
+        parsec_prof_task_dependency_across(before[i], 0, child, 0, 0);
+}
+
 static void run_inside(parsec_prof_task_t *outer, int depth) // NOLINT(misc-no-recursion)
 {
     parsec_prof_task_t task = make_task();
-    link_to(outer, &task);
+    (has_lists && !one_in(4) ? link_by_list : link_to)(outer, &task);
     if (is_joint) {
         parsec_prof_task_enter(&task, outer);
     } else {
@@ -100,6 +123,7 @@ int main(int argc, char **argv)
     is_joint = is_among("joint", argv);
     has_regions = is_among("regions", argv);
     has_pauses = is_among("pauses", argv);
+    has_lists = is_among("lists", argv);
     for (int i = 0; i < NB_CLASSES; i++)
         classes[i] = parsec_prof_task_class((char[]){(char)('a' + i), '\0'},
                                             i == NB_CLASSES - 1 ? "seven{int32_t}" : NULL);

@@ -103,6 +103,8 @@ PARSEC_PROF_IGNORES(pins_enter, parsec_prof_task_t *task, parsec_prof_task_t *ou
 PARSEC_PROF_IGNORES(pins_leave, parsec_prof_task_t *task, parsec_prof_task_t *outer)
 PARSEC_PROF_GIVES(0, int, pins_try_enter, parsec_prof_task_t *task, parsec_prof_task_t *outer)
 PARSEC_PROF_GIVES(0, int, pins_try_leave, parsec_prof_task_t *task, parsec_prof_task_t *outer)
+PARSEC_PROF_IGNORES(pins_spawn_after, const parsec_prof_span_t *parent, parsec_prof_span_t child,
+                    const parsec_prof_span_t *before, size_t count)
 PARSEC_PROF_IGNORES(pins_observe, unsigned hook, const parsec_prof_task_t *task,
                     parsec_prof_stream_t *stream)
 PARSEC_PROF_GIVES(0, int, pins_has_observers, void)

@@ -136,12 +136,19 @@ PARSEC_PROF_HOT_API void parsec_prof_pins_enter(parsec_prof_task_t *task,
 PARSEC_PROF_HOT_API void parsec_prof_pins_leave(parsec_prof_task_t *task,
                                                 parsec_prof_task_t *outer);
 
-/* Private, for our backends: the same if one record can say it. If not, they do nothing and return
- * 0. */
+/* Private, for our backends: the same for two tasks of one taskpool and without parameters, if one
+ * record can say it. If not, they do nothing and return 0. */
 PARSEC_PROF_HOT_API int parsec_prof_pins_try_enter(parsec_prof_task_t *task,
                                                    parsec_prof_task_t *outer);
 PARSEC_PROF_HOT_API int parsec_prof_pins_try_leave(parsec_prof_task_t *task,
                                                    parsec_prof_task_t *outer);
+
+/* Private too: a spawn, unless `parent` is NULL, and the child's dependencies on the tasks
+ * `before`. All are of one taskpool, and of types that are defined; only the parent's may be 0. */
+PARSEC_PROF_HOT_API void parsec_prof_pins_spawn_after(const parsec_prof_span_t *parent,
+                                                      parsec_prof_span_t child,
+                                                      const parsec_prof_span_t *before,
+                                                      size_t count);
 
 /* Calls the task hook with this number. */
 static inline void parsec_prof_task_hook(unsigned hook, parsec_prof_task_t *task)
