@@ -148,14 +148,26 @@ static bool follow_all(history_t *history, const places_t *places, uint64_t task
     return true;
 }
 
+static void leave_out(predecessors_t *list, uint64_t task)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i] != task)
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+}
+
+/* The last such task is a predecessor only if no other has come since. */
 static bool access_all_memory(history_t *history, uint64_t task)
 {
     predecessors_t *found = &history->found;
     if (history->all_memory == task)
         return true;
-    bool ok = follow_all(history, &history->recent, task) &&
-              follow_all(history, &history->older, task) &&
-              (found->count || follow(&(group_t){history->all_memory, NULL}, found));
+    bool ok =
+        follow_all(history, &history->recent, task) && follow_all(history, &history->older, task);
+    leave_out(found, history->all_memory);
+    leave_out(&history->retracted, history->all_memory);
+    ok = ok && (found->count || follow(&(group_t){history->all_memory, NULL}, found));
     places_free(&history->recent);
     places_free(&history->older);
     history->weight = 0;

@@ -31,18 +31,12 @@ typedef struct {
     unsigned shift; /* takes a hash to a slot */
 } places_t;
 
-/* Where the search for an address starts. The table must have slots. */
-static inline place_t *places_first(const places_t *places, uint64_t address)
+/* The address's place, or the unused one where it belongs. The table must have slots. */
+static inline place_t *places_find(const places_t *places, uint64_t address)
 {
     /* Two rounds: after one, the addresses of some strides would pile up. */
     uint64_t mixed = address * PP_HASH_FACTOR;
-    return &places->slots[(mixed ^ mixed >> 32) * PP_HASH_FACTOR >> places->shift];
-}
-
-/* The address's place, or the unused one where it belongs. The same holds. */
-static inline place_t *places_find(const places_t *places, uint64_t address)
-{
-    place_t *place = places_first(places, address);
+    place_t *place = &places->slots[(mixed ^ mixed >> 32) * PP_HASH_FACTOR >> places->shift];
     while (pp_unlikely(place->address != address) && place->is_used)
         if (++place == places->slots + places->capacity)
             place = places->slots;

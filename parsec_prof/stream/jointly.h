@@ -34,7 +34,7 @@ int pp_close_long_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
                         const parsec_prof_span_t *own, const parsec_prof_span_t *other,
                         uint64_t now);
 
-/* Follows pp_open_record(). The spans are of one taskpool, and their types are defined. Returns 1,
+/* Follows pp_open_record(). The spans must be of one taskpool, and of defined types. Returns 1,
  * so that a caller can end in it and save no register. */
 PP_INLINE int pp_close_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
                              const parsec_prof_span_t *own, const parsec_prof_span_t *other,

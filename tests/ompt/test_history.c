@@ -122,6 +122,24 @@ static void all_memory_among_other_items(void **state)
     }
 }
 
+/* The task in between is a writer or a reader, and the other item has its address or a new one. */
+static void all_memory_follows_only_what_came_since_the_last(void **state)
+{
+    (void)state;
+    for (int form = 0; form < 16; form++) {
+        fixture_t f = {.history = history_new(LARGE)};
+        add(&f, 0, ACCESS_ALL_MEMORY);
+        if (form & 1)
+            add(&f, 1, form & 2 ? ACCESS_READ : ACCESS_WRITE);
+        begin(&f);
+        list(&f, form & 4 ? 1 : 2, form & 8 ? ACCESS_READ : ACCESS_WRITE);
+        list(&f, 0, ACCESS_ALL_MEMORY);
+        assert_int_equal(end(&f), 1);
+        assert_int_equal(f.history->found.items[0], f.nb_tasks - 1);
+        history_free(f.history);
+    }
+}
+
 static void new_addresses_push_out_unused_ones(void **state)
 {
     (void)state;
@@ -165,11 +183,13 @@ static void endless_readers_matter_only_to_a_writer(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(random_graphs),
-                                       cmocka_unit_test(all_memory),
-                                       cmocka_unit_test(all_memory_among_other_items),
-                                       cmocka_unit_test(new_addresses_push_out_unused_ones),
-                                       cmocka_unit_test(what_was_waited_for_is_no_loss),
-                                       cmocka_unit_test(endless_readers_matter_only_to_a_writer)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_graphs),
+        cmocka_unit_test(all_memory),
+        cmocka_unit_test(all_memory_among_other_items),
+        cmocka_unit_test(all_memory_follows_only_what_came_since_the_last),
+        cmocka_unit_test(new_addresses_push_out_unused_ones),
+        cmocka_unit_test(what_was_waited_for_is_no_loss),
+        cmocka_unit_test(endless_readers_matter_only_to_a_writer)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
