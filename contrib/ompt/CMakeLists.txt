@@ -5,7 +5,7 @@ if(OMPT_FOUND)
   target_compile_options(ompt_header INTERFACE -idirafter${PARSEC_PROF_OMPT_INCLUDE})
 
   add_library(parsec_prof_ompt SHARED dependences.c entries.c history.c locks.c places.c
-              regions.c sites.c switches.c tasks.c threads.c tool.c ../support/wrapped.c)
+              regions.c sites.c switches.c tasks.c threads.c tool.c unload.c ../support/wrapped.c)
   target_link_libraries(parsec_prof_ompt PRIVATE ompt_header parsec_prof pp_module_support pp_naming
                         ${CMAKE_DL_LIBS})
   # So that its functions end in jumps in every kind of build.

@@ -30,9 +30,11 @@ static const struct {
                           [SITE_LOOP] = {"loop ", "omp loop", "iterations{uint64_t}"},
                           [SITE_SECTIONS] = {"sections ", "omp sections", "count{uint64_t}"}};
 
+enum { KIND_BITS = 3, UNLOADED = -1 };
+
 typedef struct {
     uint64_t key; /* 0 while the slot is free */
-    int type;
+    int type;     /* or UNLOADED */
 } slot_t;
 
 static struct {
@@ -40,7 +42,8 @@ static struct {
     slot_t slots[NB_SLOTS];
     pthread_mutex_t lock; /* for adding a site */
     size_t count;
-    int naming; /* the type of the time that this takes */
+    uint16_t used[MAX_SITES]; /* the numbers of the slots */
+    int naming;               /* the type of the time that this takes */
 } sites = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 bool site_is_unknown(const void *address)
@@ -127,11 +130,17 @@ __attribute__((cold, noinline)) static int add_site(site_kind_t kind, const void
         parsec_prof_begin(NULL, sites.naming, PARSEC_PROF_NO_TASKPOOL, 0, NULL);
     pthread_mutex_lock(&sites.lock);
     slot_t *slot = find_slot(key);
-    int type = slot->key ? slot->type : define_site(kind, sites.count < MAX_SITES ? address : NULL);
-    if (!slot->key && sites.count < MAX_SITES) {
-        slot->type = type;
+    bool has_slot = slot->key || sites.count < MAX_SITES;
+    int type = slot->key ? pp_peek(&slot->type) : UNLOADED;
+    if (type == UNLOADED)
+        type = define_site(kind, has_slot ? address : NULL);
+    if (has_slot)
+        pp_poke(&slot->type, type);
+    if (has_slot && !slot->key) {
         pp_release(&slot->key, key);
-        if (++sites.count == MAX_SITES)
+        sites.used[sites.count] = (uint16_t)(slot - sites.slots);
+        pp_release(&sites.count, sites.count + 1); /* to sites_forget_unloaded() */
+        if (sites.count == MAX_SITES)
             parsec_prof_warn("ompt: the program has over %d constructs; the rest get no names",
                              MAX_SITES);
     }
@@ -142,9 +151,24 @@ __attribute__((cold, noinline)) static int add_site(site_kind_t kind, const void
 
 int site_type(site_kind_t kind, const void *address)
 {
-    uint64_t key = (uint64_t)(uintptr_t)address << 3 | (kind + 1);
+    uint64_t key = (uint64_t)(uintptr_t)address << KIND_BITS | (kind + 1);
     const slot_t *slot = find_slot(key);
-    return pp_likely(pp_acquire(&slot->key) == key) ? slot->type : add_site(kind, address, key);
+    int type = pp_likely(pp_acquire(&slot->key) == key) ? pp_peek(&slot->type) : UNLOADED;
+    return pp_likely(type != UNLOADED) ? type : add_site(kind, address, key);
+}
+
+/* Without the lock: the caller may hold the loader's, for which a thread that names a site waits.
+ */
+void sites_forget_unloaded(void)
+{
+    segment_t loaded = {0};
+    for (size_t i = pp_acquire(&sites.count); i--;) {
+        slot_t *slot = &sites.slots[sites.used[i]];
+        uintptr_t address = pp_peek(&slot->key) >> KIND_BITS;
+        if (address && pp_peek(&slot->type) != UNLOADED && address - loaded.start >= loaded.size &&
+            !segment_find((const void *)address, &loaded))
+            pp_poke(&slot->type, UNLOADED);
+    }
 }
 
 bool sites_start(const void *runtime)

@@ -22,6 +22,9 @@ bool sites_start(const void *runtime);
  * SITE_TASK_BODY that is not in any module's code. */
 int site_type(site_kind_t kind, const void *address);
 
+/* Has the sites whose code is gone named anew, should other code take their addresses. */
+void sites_forget_unloaded(void);
+
 /* Whether an address that the runtime gave says nothing about the program. */
 bool site_is_unknown(const void *address);
 

@@ -13,9 +13,9 @@ static int class_of(thread_t *thread, const ompt_data_t *task, const void *addre
 {
     if (pp_likely(pp_peek(&tool.reads_bodies))) {
         const void *const *record = (const void *const *)(((uintptr_t)task | 63) + 1);
-        if (pp_unlikely(record[1] != thread->body)) {
-            thread->body = record[1];
-            thread->body_class = site_type(SITE_TASK_BODY, thread->body);
+        if (pp_unlikely(record[1] != pp_peek(&thread->body))) {
+            pp_poke(&thread->body, record[1]);
+            thread->body_class = site_type(SITE_TASK_BODY, record[1]);
         }
         if (pp_likely(thread->body_class))
             return thread->body_class;

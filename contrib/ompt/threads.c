@@ -21,6 +21,12 @@ void threads_give_up(const char *cause)
         parsec_prof_warn("ompt: %s; OpenMP is not recorded from here on", cause);
 }
 
+void threads_forget_bodies(void)
+{
+    for (thread_t *at = pp_acquire(&threads.first); at; at = pp_acquire(&at->next))
+        pp_poke(&at->body, NULL);
+}
+
 static thread_t *take_entry(void)
 {
     thread_t **link = &threads.first;

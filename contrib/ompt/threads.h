@@ -37,6 +37,9 @@ void threads_stop(void);
 /* The same but for the spans, with a warning. */
 void threads_give_up(const char *cause) __attribute__((cold));
 
+/* Has each thread look up the class of the next task that it creates. */
+void threads_forget_bodies(void);
+
 static inline thread_t *thread_enter(void)
 {
     thread_t *thread = this_thread;

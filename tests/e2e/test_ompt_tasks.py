@@ -1,6 +1,7 @@
 """Explicit OpenMP tasks on libomp: exact counts of tasks and links, with both compilers."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import native
@@ -253,3 +254,13 @@ def test_a_task_that_is_left_out_adds_nothing_to_its_parent(compilers):
                         profile_exclude="*" + name[name.index(":"):])
     spans = trace.events[trace.events.role.isin(["task", "wait"])].sort_values("begin")
     assert not trace.count("sleeper") and (spans.begin - spans.end.shift()).max() >= 19 * MS
+
+
+def test_a_library_at_the_addresses_of_an_unloaded_one_has_its_own_names(compiler):
+    one, two = ([compiler.build("plugins.c", ("-g", "-shared", "-fPIC", f"-DPLUGIN={name}")), name]
+                for name in ("one", "two"))
+    trace = compiler.trace("plugins.c", *one, 10, *two, 20, *one, 30)
+    assert len(set(trace.result.stdout.split())) < 3
+    counts = Counter(label.split(" (")[0] for label in trace.tasks.label)
+    assert (counts["one"], counts["two"]) == (40, 20)
+    assert (counts["parallel one"], counts["parallel two"]) == (2 * 3, 3)
