@@ -8,6 +8,7 @@ from report_tools import (
     RESUME,
     SPAWN,
     SUSPEND,
+    TRANSFER,
     US,
     WAIT,
     Name,
@@ -66,6 +67,28 @@ def test_a_wait_joins_the_tasks_that_outlive_their_spawner():
     stream.span(wait, 900, 910)
     stream.span(task, 910, 1000, kinds=(RESUME, END))
     assert played.report()["critical_path_ns"] == 90 + 50 + 700 + 90
+
+
+def test_dependencies_pass_through_transfers():
+    played = Run()
+    kernel, copy, stream = played.type("kernel"), played.type("copy", TRANSFER), played.stream()
+    chain = [stream.span(type, 100 * id, 100 * id + 60, id)
+             for id, type in enumerate([copy, kernel, copy, copy, kernel, copy])]
+    stream.span(kernel, 600, 700, 6)
+    for source, target in zip(chain, chain[1:]):
+        stream.link(source, target)
+    result = played.report("--workers", 2, "--speedup", "kernel=2")
+    assert (result["critical_path_ns"], result["critical_path"]["tasks"]) == (120, 2)
+    assert result["critical_path"]["complete"] and result["real_path"]["complete"]
+    assert result["lost"]["unrecorded_tasks"] == 0
+
+
+def test_links_among_transfers_alone_make_no_graph():
+    played = Run()
+    kernel, copy, stream = played.type("kernel"), played.type("copy", TRANSFER), played.stream()
+    stream.link(stream.span(copy, 0, 10), stream.span(copy, 20, 30, 1))
+    stream.span(kernel, 40, 50)
+    assert played.report()["critical_path_ns"] is None
 
 
 def test_a_suspended_task_is_one_task():

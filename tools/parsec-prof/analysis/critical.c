@@ -127,8 +127,9 @@ void critical_path_find(graph_t *graph)
         if (search.unrecorded.count)
             date_unrecorded(&search);
         /* Whatever is missing, wherever it is, might have made a longer chain. */
-        analysis->paths[ANALYSIS_CRITICAL_PATH].incomplete =
-            analysis->losses.any || search.unrecorded.count || analysis->losses.broken_cycles;
+        analysis->paths[ANALYSIS_CRITICAL_PATH].incomplete = analysis->losses.any ||
+                                                             analysis->losses.unrecorded_tasks ||
+                                                             analysis->losses.broken_cycles;
     }
     free(search.tail);
     pp_array_free(&search.stack);

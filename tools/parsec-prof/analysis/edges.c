@@ -3,13 +3,13 @@
 #include "tools/parsec-prof/analysis/graph.h"
 
 typedef struct {
-    uint64_t id;
-    int32_t rank, taskpool, type, zero;
+    uint64_t id; /* or the row of a span, and then the next three are 0 */
+    int32_t rank, taskpool, type, is_row;
 } identity_t;
 
 typedef struct {
     graph_t *graph;
-    pp_map_t unrecorded;
+    pp_map_t passages;
     PP_ARRAY(receipt_t) receipts;
     journal_t *edges; /* each as its source and its code */
     int64_t last_source;
@@ -32,28 +32,33 @@ static void add_plain_edge(builder_t *builder, uint32_t from, uint32_t to, edge_
     add_edge(builder, from, (edge_t){to, kind, 0, NO_ARRIVAL});
 }
 
-static uint32_t unrecorded_task(builder_t *builder, const dbp_task_t *end)
+/* For a task that has no span, or a span that is in no task. */
+static uint32_t passage(builder_t *builder, const dbp_task_t *end)
 {
     graph_t *graph = builder->graph;
-    identity_t identity = {end->id, end->rank, end->taskpool, end->type, 0};
-    const uint32_t *known = pp_map_find(&builder->unrecorded, &identity);
+    identity_t identity = {end->id, end->rank, end->taskpool, end->type, false};
+    if (end->row >= 0)
+        identity = (identity_t){.id = (uint64_t)end->row, .is_row = true};
+    const uint32_t *known = pp_map_find(&builder->passages, &identity);
     if (known)
         return *known;
-    node_t node = node_make(graph, INT64_MIN, (wide_node_t){INT64_MIN, NONE, 0}, NODE_UNRECORDED);
+    wide_node_t rest = {INT64_MIN, NONE, identity.is_row ? 0 : NONE};
+    node_t node = node_make(graph, INT64_MIN, rest, NODE_UNRECORDED);
     uint32_t *number = NULL;
     if (pp_array_extend(&graph->first_edge, graph->nodes.count + 2) &&
         pp_array_add(&graph->nodes, node))
-        number = pp_map_put(&builder->unrecorded, &identity, NULL);
+        number = pp_map_put(&builder->passages, &identity, NULL);
     if (!number) {
         allocated(graph->analysis, false);
         return NONE;
     }
+    graph->analysis->losses.unrecorded_tasks += !identity.is_row;
     return *number = (uint32_t)graph->nodes.count - 1;
 }
 
 static inline uint32_t task_of(builder_t *builder, const dbp_task_t *end)
 {
-    return end->row < 0 ? unrecorded_task(builder, end) : pieces_task(builder->graph, end->row);
+    return end->row < 0 ? passage(builder, end) : pieces_task(builder->graph, end->row);
 }
 
 static int compare_receipts(const void *first, const void *second)
@@ -103,6 +108,12 @@ static void add_link(builder_t *builder, const stored_link_t *link)
 {
     graph_t *graph = builder->graph;
     uint32_t source = task_of(builder, &link->from), target = task_of(builder, &link->to);
+    bool has_task = source != NONE || target != NONE;
+    /* On a device, kernels often depend on one another only through transfers. */
+    if (link->kind == PARSEC_PROF_LINK_DEPENDENCY) {
+        source = source == NONE ? passage(builder, &link->from) : source;
+        target = target == NONE ? passage(builder, &link->to) : target;
+    }
     if (source == NONE || target == NONE || source == target)
         return;
     edge_t edge = {0, link->is_remote ? EDGE_REMOTE : EDGE_LOCAL, 0, NO_ARRIVAL};
@@ -118,7 +129,7 @@ static void add_link(builder_t *builder, const stored_link_t *link)
                   ? message_target(graph, target, link)
                   : pieces_entering(graph, target, link->to.time);
     add_edge(builder, from, edge);
-    graph->nb_link_edges++;
+    graph->nb_link_edges += has_task;
     if (link->kind == PARSEC_PROF_LINK_SPAWN && builder->waiter && !link->is_remote &&
         source < target && target < graph->nb_pieces)
         builder->waiter[target] = source;
@@ -230,7 +241,7 @@ static void order_by_source(builder_t *builder)
 void edges_build(graph_t *graph)
 {
     analysis_t *analysis = graph->analysis;
-    builder_t builder = {.graph = graph, .unrecorded = PP_MAP(identity_t, uint32_t)};
+    builder_t builder = {.graph = graph, .passages = PP_MAP(identity_t, uint32_t)};
     journal_reader_t reader = {.journal = &analysis->workspace->links.receipt_journal};
     for (receipt_t receipt; links_next_receipt(&reader, &receipt);)
         allocated(analysis, pp_array_add(&builder.receipts, receipt));
@@ -242,11 +253,10 @@ void edges_build(graph_t *graph)
     if ((builder.edges = open_journal(analysis)) &&
         allocated(analysis, pp_array_extend(&graph->first_edge, graph->nodes.count + 1)))
         add_all(&builder);
-    analysis->losses.unrecorded_tasks = builder.unrecorded.count;
     analysis->has_ready = analysis->has_graph = graph->nb_link_edges > 0;
     resolve_ready_times(graph);
     free(builder.waiter);
-    pp_map_free(&builder.unrecorded);
+    pp_map_free(&builder.passages);
     pp_array_free(&builder.receipts);
     pieces_forget_rows(graph);
     if (!analysis->workspace->error)

@@ -22,7 +22,7 @@ void path_visit(graph_t *graph, analysis_path_t path, uint32_t node, int64_t tim
     path_t *figures = &analysis->paths[path];
     figures->rank_changes += next != NONE && kind == EDGE_REMOTE;
     if (graph->nodes.items[node].flags & NODE_UNRECORDED) {
-        figures->incomplete = true;
+        figures->incomplete |= node_type(graph, &graph->nodes.items[node]) == NONE;
         return;
     }
     path_share_t part = {next == NONE || kind != EDGE_SEQUENCE, time};
