@@ -231,6 +231,7 @@ def test_a_killed_run_says_what_was_running():
     assert result["lost"]["any"] and result["lost"]["incomplete_ranks"] == 1
     output = text(*traces, status=3)
     assert re.search(r"Never ended.*\ntask +7 .* k=42", output)
+    assert sentences(output).startswith("The trace breaks off with 1 span open")
     assert "1 span left open" in sentences(output) and "take this with care" in sentences(output)
 
 

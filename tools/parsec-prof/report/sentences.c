@@ -248,6 +248,11 @@ void prose_add_verdict(prose_t *prose, const analysis_t *analysis)
         [BOUND_WORK] = say_work,
         [BOUND_NO_TASKS] = say_no_tasks,
     };
+    if (analysis->losses.incomplete_ranks && analysis->losses.nb_open_spans)
+        prose_add(prose,
+                  "The trace breaks off with %s open: look there for a hang or a crash. The rest "
+                  "is only about the spans that ended. ",
+                  COUNTED(analysis->losses.nb_open_spans, "span"));
     say[analysis->bound](prose, analysis);
     if (analysis->losses.hides_tasks)
         prose_add(prose, " The filter or the budget left tasks out, whose time cannot be told from "

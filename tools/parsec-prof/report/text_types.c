@@ -187,7 +187,7 @@ void print_slowest(const analysis_t *analysis, size_t rows, FILE *out)
 void print_open_spans(const analysis_t *analysis, size_t rows, FILE *out)
 {
     const instances_t *spans = &analysis->losses.open_spans;
-    table_t table = {.header = "Never ended|id|open for|began at|rank/stream|<parameters"};
+    table_t table = {.header = "Never ended|id|open at least|began at|rank/stream|<parameters"};
     size_t count = 0;
     for (int tasks = 1; tasks >= 0; tasks--)
         for (size_t i = 0; i < spans->count && count < rows; i++)
