@@ -103,6 +103,11 @@ def test_a_crash_leaves_a_finished_trace_and_says_what_was_running(number):
     assert re.search(r"Never ended.*\n.*doomed", result.stderr)
 
 
+def test_a_death_is_timed_even_long_after_the_last_event():
+    said = launch(SUBJECT, "tasks", 3, "stuck", "sleep", 300, "raise", 9, status=-9).stderr
+    assert float(re.search(r"killed by signal 9 .* after ([\d.]+) s", said)[1]) >= 0.3
+
+
 @pytest.mark.parametrize("wrapper", [["env", "A=1"], ["nice"], ["sh", "-c", '"$@"; true', "sh"]])
 def test_wrappers(wrapper):
     assert SUMMARY in launch(*wrapper, SUBJECT, "tasks", 3).stderr

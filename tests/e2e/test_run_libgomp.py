@@ -2,13 +2,14 @@
 
 import ctypes.util
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
 from harness import BUILD, run
-from launching import SUMMARY, files, launch, needs_preloading
+from launching import LAUNCH, SUMMARY, files, launch, mpirun, needs_mpirun, needs_preloading
 
 pytestmark = [needs_preloading, pytest.mark.skipif(
     not ((BUILD / "lib/libparsec_prof_ompt.so").exists() and shutil.which("gcc")
@@ -59,6 +60,21 @@ def test_a_program_that_needs_more_than_libomp_has_stays_on_libgomp():
 def test_never():
     build()
     assert "Leave out --libomp=never" in launch("--libomp=never", "./app").stderr
+
+
+def test_a_crash_suggests_never():
+    build("if (argc > 1) abort();")
+    assert "--libomp=never" in launch("./app", "abort", status=-6).stderr
+    assert "--libomp=never" not in launch("./app").stderr
+
+
+@needs_mpirun
+@pytest.mark.parametrize("last", [0, 1])
+def test_a_rank_that_is_not_traced_stays_on_libgomp_without_complaint(last):
+    build('if (*getenv("OMPI_COMM_WORLD_RANK") == *argv[1]) system("sleep 0.5");')
+    said = mpirun("-n", 2, *LAUNCH, "--traced-ranks", 0, "--", "./app", last).stderr
+    assert re.search(rf"app ran with \S*libomp\S* preloaded {MOVED}", said)
+    assert "was not traced" not in said and SUMMARY in said
 
 
 def test_a_library_that_python_loads():

@@ -3,6 +3,7 @@
  * To tell those from signals for us alone, an idle witness in the group is asked if it got one. */
 #include "tools/parsec-prof/run/child.h"
 
+#include "parsec_prof/util/clock.h"
 #include "tools/common/console.h"
 
 #include <errno.h>
@@ -162,6 +163,7 @@ run_ending_t run_child_listening(char **argv, void (*on_request)(void *), void *
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &family.mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &family.on_child);
+    uint64_t start = pp_monotonic();
     int error = start_program(&family, argv);
     if (error) {
         end_witness(&family);
@@ -179,6 +181,7 @@ run_ending_t run_child_listening(char **argv, void (*on_request)(void *), void *
             on_request(context);
         ending.was_told_off |= number == SIGTERM || number == SIGINT || number == SIGHUP;
     }
+    ending.seconds = (double)(pp_monotonic() - start) / 1e9;
     end_witness(&family);
     return ending;
 }

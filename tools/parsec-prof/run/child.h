@@ -8,6 +8,7 @@ typedef struct {
     int status;        /* as wait() gives it */
     bool has_started;  /* if not, the cause has been printed */
     bool was_told_off; /* a signal that asks a process to end came from outside */
+    double seconds;    /* that it lived */
 } run_ending_t;
 
 /* Returns when the program has ended, with all signals blocked. */

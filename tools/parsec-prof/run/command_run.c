@@ -26,8 +26,8 @@ static void tell_of_death(const char *program, const run_job_t *job, run_ending_
     char rank[32] = "";
     if (job->has_others)
         snprintf(rank, sizeof rank, " (rank %d)", job->place.rank);
-    pp_complain("%s%s was killed by signal %d (%s)", program, rank, WTERMSIG(ending.status),
-                strsignal(WTERMSIG(ending.status)));
+    pp_complain("%s%s was killed by signal %d (%s) after %.3f s", program, rank,
+                WTERMSIG(ending.status), strsignal(WTERMSIG(ending.status)), ending.seconds);
 }
 
 typedef struct {

@@ -174,13 +174,14 @@ static bool add_backends(const run_options_t *options, libraries_t *libraries, b
     return is_added;
 }
 
+/* A rank that is not traced looks for it too, as it may be the one to speak for the job. */
 static bool add_libomp(const run_options_t *options, bool is_traced, run_setup_t *setup)
 {
-    if (is_traced && options->backends[RUN_OMPT] && setup->is_installed[RUN_OMPT] &&
+    if (options->backends[RUN_OMPT] && setup->is_installed[RUN_OMPT] &&
         options->libomp != RUN_LIBOMP_NEVER)
         find_libomp(setup->libomp);
-    if (options->libomp != RUN_LIBOMP_ALWAYS || !setup->libomp[0])
-        return put(PP_RUN_LIBOMP, setup->libomp);
+    if (!is_traced || options->libomp != RUN_LIBOMP_ALWAYS || !setup->libomp[0])
+        return put(PP_RUN_LIBOMP, is_traced ? setup->libomp : "");
     return put(PP_RUN_LIBOMP, NULL) && extend("LD_PRELOAD", setup->libomp);
 }
 

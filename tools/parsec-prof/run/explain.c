@@ -5,8 +5,10 @@
 #include "tools/common/console.h"
 
 #include <link.h>
+#include <signal.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 /* Opens the file that execvp() would run. */
 static int open_program(const char *name)
@@ -128,16 +130,24 @@ static const char *find_reason(const run_options_t *options, const run_setup_t *
                          "runtime linked statically, or a wrapper cleared LD_PRELOAD");
 }
 
+static bool is_crash(int status)
+{
+    int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    return number == SIGABRT || number == SIGSEGV || number == SIGBUS;
+}
+
 /* Returns whether OpenMP code ran on libgomp though it was to be traced. */
 static bool explain_libgomp(const run_options_t *options, const run_setup_t *setup,
-                            const run_outcome_t *outcome)
+                            const run_outcome_t *outcome, int status)
 {
     const char *moved = run_outcome_find(outcome, PP_ROSTER_LIBOMP);
     const char *lacking = run_outcome_find(outcome, PP_ROSTER_LIBOMP_LACKS);
     const char *stayed = run_outcome_find(outcome, PP_ROSTER_LIBGOMP);
     if (moved || (options->libomp == RUN_LIBOMP_ALWAYS && setup->libomp[0]))
-        pp_complain("%s ran with %s preloaded in place of GCC's libgomp, which cannot be traced",
-                    moved ? moved : options->program[0], setup->libomp);
+        pp_complain("%s ran with %s preloaded in place of GCC's libgomp, which cannot be traced%s",
+                    moved ? moved : options->program[0], setup->libomp,
+                    is_crash(status) ? "; --libomp=never shows whether it crashes on libgomp too"
+                                     : "");
     if (lacking)
         pp_complain("OpenMP was not traced: the program needs %s, which %s does not offer to "
                     "GCC's code. Build it with clang, or put a newer libomp in LD_LIBRARY_PATH",
@@ -155,7 +165,7 @@ static bool explain_libgomp(const run_options_t *options, const run_setup_t *set
 void run_explain(const run_options_t *options, const run_setup_t *setup,
                  const run_outcome_t *outcome, int status)
 {
-    bool is_explained = explain_libgomp(options, setup, outcome);
+    bool is_explained = explain_libgomp(options, setup, outcome, status);
     const char *child = run_outcome_find(outcome, PP_ROSTER_UNTRACED_CHILD);
     if (child)
         pp_complain("child processes, such as %s, were not traced; --children traces them", child);

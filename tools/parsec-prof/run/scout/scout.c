@@ -178,7 +178,8 @@ __attribute__((constructor)) static void at_load(int argc, char **argv, char **e
 
 __attribute__((destructor)) static void at_exit(void)
 {
-    if (scout.is_traced && is_loaded("libgomp") && !has_libomp())
+    if (scout.is_traced && is_loaded("libparsec_prof_ompt") && is_loaded("libgomp") &&
+        !has_libomp())
         pp_roster_add(getenv(PP_RUN_ROSTER), PP_ROSTER_LIBGOMP, 0, program_invocation_short_name);
 }
 
