@@ -1,6 +1,7 @@
 """The papi module. Page faults are the counter of choice here, as a task can cause an exact number.
 
-Where PAPI does not know the processor, the tests of PAPI's own path preload any_processor.so.
+Where PAPI does not know the processor, cannot attach or cannot start twice, the tests of PAPI's own
+path that need it preload any_processor.so.
 """
 
 import ctypes
@@ -19,12 +20,13 @@ pytestmark = [needs_papi, needs_prof2h5]
 FAULTS, CLOCK = "perf::PAGE-FAULTS", "perf::TASK-CLOCK"
 PAPI_ONLY_CLOCK = "perf::PERF_COUNT_SW_TASK_CLOCK"  # no other source knows this name
 SLACK = 20  # faults of the recorder and of code that runs for the first time
+ANY_PROCESSOR = {"LD_PRELOAD": BUILD / "tests/any_processor.so"}
 
 
 @pytest.fixture(scope="module")
 def real_papi():
     """An environment in which PAPI's perf_event component works."""
-    for env in ({}, {"LD_PRELOAD": BUILD / "tests/any_processor.so"}):
+    for env in ({}, ANY_PROCESSOR):
         with tempfile.TemporaryDirectory() as folder:
             params = {"pins_papi_event": PAPI_ONLY_CLOCK, "profile_filename": f"{folder}/probe"}
             if "is left out" not in host("", env=env, pins="papi", **params).stderr:
@@ -33,12 +35,19 @@ def real_papi():
 
 
 @pytest.fixture
-def attachable(real_papi):
+def restartable(real_papi):
+    """The same, where a program without the module can also start PAPI a second time."""
+    alone = run_papi_host("shutdown", env=real_papi, status=None)
+    return real_papi if alone.returncode == 0 else ANY_PROCESSOR
+
+
+@pytest.fixture
+def attachable(restartable):
     """The same, where PAPI can also attach an event set to a thread."""
-    env = {**real_papi, "CAN_ATTACH": 1}
-    if "own event sets" in papi_host("before", PAPI_ONLY_CLOCK, env).stderr:
-        pytest.skip("PAPI cannot attach on this machine")
-    return env
+    for env in (restartable, {**ANY_PROCESSOR, "CAN_ATTACH": 1}):
+        if "own event sets" not in papi_host("before", PAPI_ONLY_CLOCK, env).stderr:
+            return env
+    pytest.skip("PAPI cannot attach on this machine")
 
 
 def tasks(count, body="touch 100"):
@@ -180,10 +189,14 @@ def test_counters_survive_a_restart_and_a_fork(real_papi):
     assert faults[0] == about({0: 100})[0] and 0 <= faults[1] < 200
 
 
-def papi_host(when, events, env):
+def run_papi_host(*args, **options):
     if not os.path.isfile(program("pins_papi_host")):
         pytest.skip("libsde is absent")
-    return run("pins_papi_host", when, *mca(pins="papi", pins_papi_event=events), env=env)
+    return run("pins_papi_host", *args, **options)
+
+
+def papi_host(when, events, env):
+    return run_papi_host(when, *mca(pins="papi", pins_papi_event=events), env=env)
 
 
 def test_two_components_are_recorded_and_a_missing_counter_is_named_once(attachable):
@@ -210,6 +223,12 @@ def test_the_host_shuts_papi_down_and_starts_it_again(attachable):
 
 
 @pytest.mark.parametrize("when", ["after", "early", "shutdown"])
-def test_the_host_can_count_whether_or_not_papi_can_attach(real_papi, when):
-    papi_host(when, f"{PAPI_ONLY_CLOCK},{CLOCK}", real_papi)
+def test_the_host_can_count_whether_or_not_papi_can_attach(restartable, when):
+    papi_host(when, f"{PAPI_ONLY_CLOCK},{CLOCK}", restartable)
+    assert min(Trace().counter(CLOCK).values()) > 1e6
+
+
+def test_the_module_does_not_start_papi_again_after_the_hosts_shutdown(real_papi):
+    [message] = messages(papi_host("over", f"{PAPI_ONLY_CLOCK},{CLOCK}", real_papi))
+    assert f"{PAPI_ONLY_CLOCK} is left out: the program has shut PAPI down" in message
     assert min(Trace().counter(CLOCK).values()) > 1e6

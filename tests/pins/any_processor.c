@@ -1,13 +1,26 @@
 /* Preloaded, this lets PAPI's perf_event component run on a processor that libpfm does not know, by
  * passing the kernel's generic counters off as the processor's. PAPI and the counts stay real.
+ * It hides the uncore counters, with which PAPI can crash when it starts a second time.
  * With CAN_ATTACH set, PAPI_attach() also works where there are no hardware counters. */
 #include <dlfcn.h>
 #include <linux/perf_event.h>
 #include <perfmon/pfmlib.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+static bool knows_processor(__typeof__(&pfm_get_pmu_info) get_info)
+{
+    for (int pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++) {
+        pfm_pmu_info_t info = {.size = sizeof info};
+        if (get_info(pmu, &info) == PFM_SUCCESS && info.is_present &&
+            info.type == PFM_PMU_TYPE_CORE)
+            return true;
+    }
+    return false;
+}
 
 __attribute__((visibility("default"))) pfm_err_t pfm_get_pmu_info(pfm_pmu_t pmu,
                                                                   pfm_pmu_info_t *output)
@@ -17,11 +30,13 @@ __attribute__((visibility("default"))) pfm_err_t pfm_get_pmu_info(pfm_pmu_t pmu,
     if (!real)
         real = (__typeof__(real))dlsym(dlopen("libpfm.so.4", RTLD_NOW), "pfm_get_pmu_info");
     pfm_err_t status = real(pmu, output);
-    if (status == PFM_SUCCESS && pmu == PFM_PMU_PERF_EVENT) {
+    if (status == PFM_SUCCESS && pmu == PFM_PMU_PERF_EVENT && !knows_processor(real)) {
         output->type = PFM_PMU_TYPE_CORE;
         output->num_cntrs = 8;
         output->num_fixed_cntrs = 0;
     }
+    if (status == PFM_SUCCESS && output->type == PFM_PMU_TYPE_UNCORE)
+        output->is_present = 0;
     return status;
 }
 

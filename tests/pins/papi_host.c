@@ -3,8 +3,9 @@
  *
  *   before     from before PINS starts until after it ends
  *   after      from after its first task until PINS has ended
- *   shutdown   as before, but it shuts PAPI down after task 2, and starts counting anew after task
- * 3 early      as before, but it shuts PAPI down after the last task, before PINS ends
+ *   shutdown   as before, but PAPI is shut down from after task 2 until after task 3
+ *   early      as before, but it shuts PAPI down after the last task, before PINS ends
+ *   over       only before PINS starts, and it has shut PAPI down by then
  */
 #include <papi.h>
 #include <parsec_prof/pins.h>
@@ -42,12 +43,17 @@ static void stop_counting(int set)
     PAPI_shutdown();
 }
 
+static void work(void)
+{
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 200; clock() < end;)
+        continue;
+}
+
 static void run_task(int id)
 {
     parsec_prof_task_t task = parsec_prof_task_make(parsec_prof_task_class("T", NULL), 0, id, NULL);
     parsec_prof_task_begin(&task);
-    for (clock_t end = clock() + CLOCKS_PER_SEC / 200; clock() < end;)
-        continue;
+    work();
     items += id;
     parsec_prof_task_end(&task);
 }
@@ -60,6 +66,11 @@ int main(int argc, char **argv)
                               PAPI_SDE_long_long, &items);
     int after = strcmp(argv[1], "after") == 0, shutdown = strcmp(argv[1], "shutdown") == 0;
     int set = after ? PAPI_NULL : start_counting();
+    int over = strcmp(argv[1], "over") == 0;
+    if (over) {
+        work();
+        stop_counting(set);
+    }
     parsec_prof_pins_init(0);
     for (int id = 1; id <= 4; id++) {
         run_task(id);
@@ -72,7 +83,7 @@ int main(int argc, char **argv)
     if (early)
         stop_counting(set);
     int status = parsec_prof_pins_fini();
-    if (!early)
+    if (!early && !over)
         stop_counting(set);
     return status == 0 ? 0 : 1;
 }

@@ -72,9 +72,21 @@ static void reserve_sets(void)
         PAPI_destroy_eventset(&handles[--count]);
 }
 
+/* PAPI 7.0 can crash when it starts after a shutdown: it looks the presets' events up in the uncore
+ * component, whose table it has freed. Only a start fills in the number of native events, and a
+ * shutdown leaves it. */
+static bool was_shut_down(void)
+{
+    const PAPI_component_info_t *processor = PAPI_get_component_info(0);
+    return PAPI_is_initialized() == PAPI_NOT_INITED && processor &&
+           processor->num_native_events > 0;
+}
+
 static const char *start_library(void)
 {
     static pid_t used_by; /* a forked child must start PAPI again */
+    if (was_shut_down())
+        return "the program has shut PAPI down";
     if (PAPI_is_initialized() == PAPI_NOT_INITED || (used_by && used_by != getpid())) {
         int version = PAPI_library_init(PAPI_VER_CURRENT);
         if (version != PAPI_VER_CURRENT)
