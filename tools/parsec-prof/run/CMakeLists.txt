@@ -15,11 +15,3 @@ target_link_libraries(parsec_prof_scout PRIVATE ${CMAKE_DL_LIBS})
 parsec_prof_export_only(parsec_prof_scout ${CMAKE_CURRENT_SOURCE_DIR}/scout/scout.map)
 install(TARGETS parsec_prof_scout DESTINATION ${CMAKE_INSTALL_LIBDIR})
 add_dependencies(parsec-prof parsec_prof_scout)
-
-# Building the program builds the backends, whose targets are defined after it.
-foreach(backend dropin functions mpi ompt opencl)
-  set(target parsec_prof_${backend})
-  list(APPEND backends $<$<TARGET_EXISTS:${target}>:$<TARGET_SONAME_FILE:${target}>>)
-endforeach()
-add_custom_target(pp_run_backends DEPENDS ${backends})
-add_dependencies(parsec-prof pp_run_backends)
