@@ -80,8 +80,10 @@ class Script:
     def message(self, way, time, peer, tag=0, task=INNERMOST, size=8, stream=0):
         self.call(way, stream, time, *task, peer, 0, tag, size)
 
+    def text(self):
+        return "".join("\t".join(map(str, line)) + "\n" for line in self.lines)
+
     def write(self, name="run", status=0, **parameters):
-        text = "".join("\t".join(map(str, line)) + "\n" for line in self.lines)
         parameters["profile_filename"] = name
         env = {f"PARSEC_MCA_{key}": value for key, value in parameters.items()}
-        run("record_script", input=text, env=env, status=status)
+        run("record_script", input=self.text(), env=env, status=status)

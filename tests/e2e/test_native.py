@@ -193,7 +193,7 @@ def test_a_gap_of_an_unknown_cause_is_kept():
     last = [block for block in native.blocks(data) if block.kind == native.EVENTS][-1]
     gap = last._replace(first=last.first + last.events, events=0, records=1,
                         body=b"\1" + shape + b"\0\0" + columns)
-    items = read(rewrite(data, lambda block: [block, gap] if block == last else [block]), status=0)
+    items = read(rewrite(data, lambda block: [block, gap] if block == last else [block]))
     assert ("unknown", 5) in [(gap["cause"], gap["count"]) for gap in items["gap"]]
 
 

@@ -71,6 +71,8 @@ static int obey(script_t *script, char *line)
         return define(script, words, numbers);
     if (!strcmp(call, "string"))
         return parsec_prof_string(words[0]);
+    if (!strcmp(call, "information"))
+        return parsec_prof_add_information(words[0], words[1]);
     if (!strcmp(call, "sync"))
         return parsec_prof_sync_clock(script->origin + numbers[0], script->origin + numbers[1]);
     if (!strcmp(call, "die"))

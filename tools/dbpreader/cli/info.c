@@ -75,6 +75,8 @@ static void print_node(const dbp_node_t *node, bool shows_all)
     if (!node->format_version && node->clock_offset)
         printf(", shifted by %.6f s", (double)node->clock_offset / 1e9);
     puts(node->is_complete ? "" : ", INCOMPLETE");
+    for (size_t i = 0; i < node->nb_missed; i++)
+        printf("  missed: %s\n", PP_SAFE(node->missed[i]));
     print_information("  ", node->information, shows_all ? node->nb_information : 0);
     size_t shown = shows_all || node->nb_streams <= MOST_STREAMS ? node->nb_streams : MOST_STREAMS;
     for (size_t i = 0; i < shown; i++)

@@ -255,3 +255,19 @@ void print_item(const dbp_run_t *run, const dbp_item_t *item, bool as_json)
     kinds[item->kind].put(&line, item);
     fputs_unlocked(as_json ? "}\n" : "\n", stdout);
 }
+
+size_t print_missed(const dbp_run_t *run, bool as_json)
+{
+    size_t count = 0;
+    const dbp_node_t *node;
+    for (size_t i = 0; (node = dbp_run_node(run, i)); i++) {
+        for (size_t j = 0; j < node->nb_missed; j++, count++) {
+            line_t line = {run, as_json, false};
+            fputs_unlocked(as_json ? "{\"item\":\"missed\"" : "missed", stdout);
+            put_int(&line, "rank", node->rank);
+            put_text(&line, "reason", node->missed[j]);
+            fputs_unlocked(as_json ? "}\n" : "\n", stdout);
+        }
+    }
+    return count;
+}

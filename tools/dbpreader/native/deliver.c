@@ -102,7 +102,7 @@ static int deliver_meta(native_trace_t *trace, const pp_meta_t *meta, source_sin
 static int deliver_gap(const native_trace_t *trace, const pp_meta_t *gap, source_sink_t *sink)
 {
     const int64_t *numbers = gap->numbers;
-    if (!gap->kind || (uint64_t)numbers[PP_RANK_GAP_CAUSE] > PP_CAUSE_THROTTLED)
+    if (!gap->kind || (uint64_t)numbers[PP_RANK_GAP_CAUSE] > UINT16_MAX)
         return 0;
     int64_t begin = dbp_bounded(numbers[PP_RANK_GAP_BEGIN]);
     int64_t end =

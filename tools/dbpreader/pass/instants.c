@@ -162,7 +162,8 @@ static int push_gap(pass_t *pass, dbp_gap_t gap, unsigned cause, uint64_t *nb_dr
         return -ENOMEM;
     gap.cause = cause < NB_CAUSES ? causes[cause].name : "unknown";
     entry->item.gap = gap;
-    if (cause < NB_CAUSES && causes[cause].is_dropped)
+    /* The events that a later version counts under a new cause are missing all the same. */
+    if (cause >= NB_CAUSES || causes[cause].is_dropped)
         *nb_dropped += gap.count;
     return 0;
 }

@@ -11,7 +11,8 @@ typedef struct {
     dbp_run_t *run;
     rank_t *rank;
     trace_file_t trace;
-    int fatal; /* a failure of ours, as against one of the file */
+    pp_map_t missed; /* the sentences that the rank has so far */
+    int fatal;       /* a failure of ours, as against one of the file */
 } receiver_t;
 
 static int checked(source_sink_t *sink, bool has_memory)
@@ -110,6 +111,15 @@ static int keep_value(dbp_run_t *run, dbp_information_t *pair)
     return 0;
 }
 
+/* Equal values have one address, so a sentence that is repeated is kept once. */
+static int keep_missed(receiver_t *receiver, const char *sentence)
+{
+    bool is_new;
+    bool has_memory = pp_map_put(&receiver->missed, &sentence, &is_new) &&
+                      (!is_new || pp_array_add(&receiver->rank->missed, sentence));
+    return checked(&receiver->sink, has_memory);
+}
+
 static int take_information(source_sink_t *sink, int32_t stream, const char *key, const char *value,
                             size_t length)
 {
@@ -125,6 +135,8 @@ static int take_information(source_sink_t *sink, int32_t stream, const char *key
         return receiver->fatal = status;
     if (stream < 0 && !*rank->input->identity.hostname && strcmp(key, "hostname") == 0)
         rank->node.hostname = pair.value;
+    if (stream < 0 && strcmp(key, "missed") == 0 && keep_missed(receiver, pair.value) < 0)
+        return receiver->fatal;
     return checked(sink, pp_array_add(list, pair));
 }
 
@@ -162,6 +174,8 @@ static void publish(rank_t *rank)
     rank->node.nb_streams = rank->streams.count;
     rank->node.information = rank->information.items;
     rank->node.nb_information = rank->information.count;
+    rank->node.missed = rank->missed.items;
+    rank->node.nb_missed = rank->missed.count;
     rank->node.is_complete = rank->finished && !rank->damage.count;
 }
 
@@ -189,7 +203,8 @@ int dbp_rank_open(dbp_run_t *run, rank_t *rank, const char **reason)
                                     take_information, take_sync, take_gap, take_damage,
                                     take_failure},
                            .run = run,
-                           .rank = rank};
+                           .rank = rank,
+                           .missed = PP_MAP(const char *, bool)};
     trace_file_t *trace = &receiver.trace;
     rank->strings = PP_MAP(uint32_t, int32_t);
     rank->node = (dbp_node_t){.rank = identity->rank,
@@ -203,6 +218,7 @@ int dbp_rank_open(dbp_run_t *run, rank_t *rank, const char **reason)
         return dbp_fail(run->options, status, "%s: %s", rank->input->path, trace->reason);
     status = read_definitions(&receiver);
     dbp_trace_file_close(trace);
+    pp_map_free(&receiver.missed);
     if (status < 0 && status != -ENOMEM && !receiver.fatal &&
         !(*reason = pp_names_keep(&run->texts, *trace->reason ? trace->reason : strerror(-status))))
         status = -ENOMEM;
@@ -222,6 +238,7 @@ void dbp_rank_free(rank_t *rank)
     pp_array_free(&rank->information);
     pp_array_free(&rank->streams);
     pp_array_free(&rank->types);
+    pp_array_free(&rank->missed);
     pp_array_free(&rank->damage);
     pp_array_free(&rank->gaps);
     pp_array_free(&rank->clock.points);

@@ -92,6 +92,27 @@ int dbp_problem_missing_ranks(dbp_run_t *run)
                               one ? "is" : "are", one ? "its file" : "their files");
 }
 
+/* The ranks of a job often miss the same thing, so a sentence is shown for the first that has it.
+ */
+int dbp_problem_missed(dbp_run_t *run)
+{
+    pp_map_t seen = PP_MAP(const char *, bool);
+    bool has_memory = true;
+    for (size_t i = 0; i < run->ranks.count && has_memory; i++) {
+        const rank_t *rank = &run->ranks.items[i];
+        for (size_t j = 0; j < rank->missed.count && has_memory; j++) {
+            bool is_new;
+            run->is_whole = false;
+            has_memory = pp_map_put(&seen, &rank->missed.items[j], &is_new);
+            if (has_memory && is_new && run->tally.damage++ < MAX_SHOWN)
+                dbp_say(run->options, DBP_LEVEL_PROBLEM, "%s: missed: %s", rank->input->path,
+                        rank->missed.items[j]);
+        }
+    }
+    pp_map_free(&seen);
+    return has_memory ? 0 : -ENOMEM;
+}
+
 void dbp_problem_damage(dbp_run_t *run, rank_t *rank, const damage_t *damage)
 {
     char stream[32] = "", offset[32] = "";

@@ -37,7 +37,9 @@ static int report_absences(dbp_run_t *run)
         if (belongs(run, file->path))
             status = dbp_problem_of_run(run, "%s: %s", file->path, file->reason);
     }
-    return status < 0 ? status : dbp_problem_missing_ranks(run);
+    if (status == 0)
+        status = dbp_problem_missing_ranks(run);
+    return status < 0 ? status : dbp_problem_missed(run);
 }
 
 /* A rank that cannot be read is left out, unless no other is left. */

@@ -40,6 +40,7 @@ typedef struct {
     PP_ARRAY(dbp_stream_t) streams;
     information_list_t information;
     PP_ARRAY(information_list_t) stream_information;
+    PP_ARRAY(const char *) missed;
     PP_ARRAY(damage_t) damage;   /* found while opening */
     PP_ARRAY(source_gap_t) gaps; /* ordered by begin */
 } rank_t;
@@ -95,6 +96,7 @@ void dbp_types_free(dbp_run_t *run);
 /* problems.c: what is missing goes to the message handler, and a flood is summed up. */
 PARSEC_PROF_PRINTF(2, 3) int dbp_problem_of_run(dbp_run_t *run, const char *format, ...);
 int dbp_problem_missing_ranks(dbp_run_t *run);
+int dbp_problem_missed(dbp_run_t *run);
 void dbp_problem_damage(dbp_run_t *run, rank_t *rank, const damage_t *damage);
 void dbp_problem_open_span(dbp_run_t *run, const rank_t *rank, const dbp_span_t *span);
 void dbp_problem_dropped(dbp_run_t *run, rank_t *rank);

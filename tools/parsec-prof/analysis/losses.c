@@ -27,7 +27,11 @@ void losses_add_gap(analysis_t *analysis, const dbp_gap_t *gap)
     sum->gaps++;
     sum->events += gap->count;
     sum->time += gap->end - gap->begin;
-    losses->any |= gap->count || !strcmp(gap->cause, "paused");
+    /* A wait for the recorder loses nothing, and neither does a type that was stopped and then did
+     * not occur. Any other gap hides events, whether or not they could be counted. */
+    bool is_chosen = strcmp(gap->cause, "paused") == 0 || strcmp(gap->cause, "throttled") == 0;
+    losses->has_accidental_gap |= !is_chosen && strcmp(gap->cause, "blocked") != 0;
+    losses->any |= losses->has_accidental_gap || gap->count || strcmp(gap->cause, "paused") == 0;
 }
 
 void losses_add_error(analysis_t *analysis, int32_t rank, const dbp_error_t *error)
@@ -75,6 +79,27 @@ static void add_cost(recorder_cost_t *cost, const dbp_node_t *node)
         cost->io_cpu += (int64_t)io;
 }
 
+/* Equal sentences have one address in a run. */
+static void list_missed(analysis_t *analysis)
+{
+    losses_t *losses = &analysis->losses;
+    pp_map_t rows = PP_MAP(const char *, size_t);
+    for (size_t i = 0; i < analysis->ranks.count; i++) {
+        const dbp_node_t *node = analysis->ranks.items[i].node;
+        for (size_t j = 0; j < node->nb_missed && !analysis->workspace->error; j++) {
+            bool is_new;
+            size_t *row = pp_map_put(&rows, &node->missed[j], &is_new);
+            missed_t first = {node->missed[j], node->rank, 0};
+            if (!allocated(analysis, row && (!is_new || pp_array_add(&losses->missed, first))))
+                break;
+            if (is_new)
+                *row = losses->missed.count - 1;
+            losses->missed.items[*row].ranks++;
+        }
+    }
+    pp_map_free(&rows);
+}
+
 void losses_finish(analysis_t *analysis)
 {
     losses_t *losses = &analysis->losses;
@@ -89,11 +114,13 @@ void losses_finish(analysis_t *analysis)
         instance_t *span = &losses->open_spans.items[i];
         span->duration = most(last, span->begin) - span->begin;
     }
+    list_missed(analysis);
     losses->any |= losses->dropped || !dbp_run_is_whole(analysis->run);
 }
 
 void losses_free(losses_t *losses)
 {
     pp_array_free(&losses->gaps);
+    pp_array_free(&losses->missed);
     instances_free(&losses->open_spans);
 }

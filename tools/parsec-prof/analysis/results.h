@@ -148,12 +148,21 @@ typedef struct gap_sum {
     int64_t time;
 } gap_sum_t;
 
+/* One thing that the recorder or a backend knows that it missed. */
+typedef struct missed {
+    const char *reason;
+    int32_t first_rank;
+    uint64_t ranks; /* how many have this same sentence */
+} missed_t;
+
 typedef struct losses {
     uint64_t dropped, errors, nb_open_spans, incomplete_ranks;
     uint64_t unrecorded_tasks, broken_cycles;
     bool hides_tasks; /* the filter or the budget left some out */
-    bool any;         /* events are missing, for whatever reason */
+    bool has_accidental_gap;
+    bool any; /* events are missing, for whatever reason */
     PP_ARRAY(gap_sum_t) gaps;
+    PP_ARRAY(missed_t) missed;
     instances_t open_spans; /* the first of them; a duration runs to the trace's last span */
 } losses_t;
 

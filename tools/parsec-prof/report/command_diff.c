@@ -14,7 +14,8 @@ typedef struct {
 
 static const command_t command = {
     .name = "parsec-prof diff",
-    .tables = (const char *const[]){"summary", "types", NULL},
+    .tables =
+        (const char *const[]){"summary", "types", "a.gaps", "a.missed", "b.gaps", "b.missed", NULL},
     .print = comparison_print,
     .describe = comparison_describe,
 };

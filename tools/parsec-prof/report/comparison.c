@@ -86,7 +86,7 @@ static word_t signed_time(double change)
     return word("%s%s", change > 0 ? "+" : "", TIME(change));
 }
 
-static void print_head(const comparison_t *comparison, FILE *out)
+static void print_head(const comparison_t *comparison, bool all, FILE *out)
 {
     const analysis_t *a = comparison->runs[0], *b = comparison->runs[1];
     prose_t prose = {0};
@@ -109,6 +109,7 @@ static void print_head(const comparison_t *comparison, FILE *out)
             prose_add_losses(&prose, run);
         }
         prose_print(&prose, out);
+        print_missed(run, all ? SIZE_MAX : MISSED_ROWS, out);
     }
 }
 
@@ -183,7 +184,7 @@ static void print_pairs(const comparison_t *comparison, bool tasks, size_t rows,
 
 void comparison_print(const void *subject, bool all, FILE *out)
 {
-    print_head(subject, out);
+    print_head(subject, all, out);
     print_totals(subject, out);
     print_pairs(subject, true, all ? SIZE_MAX : TASK_ROWS, out);
     print_pairs(subject, false, all ? SIZE_MAX : OTHER_ROWS, out);
@@ -214,6 +215,8 @@ void comparison_describe(document_t *document, const void *subject)
             document_int_if(document, total.key, total.known, total.time);
         }
         document_bool(document, "lost_any", run->losses.any);
+        document_uint(document, "dropped_events", run->losses.dropped);
+        document_losses(document, run);
         document_close_object(document);
     }
     document_open_table(document, "types",

@@ -13,7 +13,7 @@
 const char *const report_tables[] = {
     "summary", "types", "groups", "counters", "ratios", "slowest", "regions", "ranks", "streams",
     "messages", "critical_path.classes", "critical_path.ranks", "real_path.classes",
-    "real_path.ranks", "predictions", "gaps", "throttled", "open_spans", NULL};
+    "real_path.ranks", "predictions", "gaps", "missed", "throttled", "open_spans", NULL};
 /* clang-format on */
 
 static void add_durations(document_t *document, const distribution_t *durations)
@@ -301,6 +301,27 @@ static void describe_throttled(document_t *document, const analysis_t *analysis)
     document_close_table(document);
 }
 
+void document_losses(document_t *document, const analysis_t *analysis)
+{
+    const losses_t *losses = &analysis->losses;
+    document_open_table(document, "gaps", "cause,count,total_ns,events");
+    for (size_t i = 0; i < losses->gaps.count; i++) {
+        document_text(document, NULL, losses->gaps.items[i].cause);
+        document_uint(document, NULL, losses->gaps.items[i].gaps);
+        document_int(document, NULL, losses->gaps.items[i].time);
+        document_uint(document, NULL, losses->gaps.items[i].events);
+    }
+    document_close_table(document);
+
+    document_open_table(document, "missed", "reason,first_rank,ranks");
+    for (size_t i = 0; i < losses->missed.count; i++) {
+        document_text(document, NULL, losses->missed.items[i].reason);
+        document_int(document, NULL, losses->missed.items[i].first_rank);
+        document_uint(document, NULL, losses->missed.items[i].ranks);
+    }
+    document_close_table(document);
+}
+
 static void describe_recording(document_t *document, const analysis_t *analysis)
 {
     const losses_t *losses = &analysis->losses;
@@ -318,16 +339,10 @@ static void describe_recording(document_t *document, const analysis_t *analysis)
     document_uint(document, "incomplete_ranks", losses->incomplete_ranks);
     document_uint(document, "unrecorded_tasks", losses->unrecorded_tasks);
     document_uint(document, "cyclic_links", losses->broken_cycles);
+    document_uint(document, "missed", losses->missed.count);
     document_close_object(document);
 
-    document_open_table(document, "gaps", "cause,count,total_ns,events");
-    for (size_t i = 0; i < losses->gaps.count; i++) {
-        document_text(document, NULL, losses->gaps.items[i].cause);
-        document_uint(document, NULL, losses->gaps.items[i].gaps);
-        document_int(document, NULL, losses->gaps.items[i].time);
-        document_uint(document, NULL, losses->gaps.items[i].events);
-    }
-    document_close_table(document);
+    document_losses(document, analysis);
     describe_throttled(document, analysis);
     describe_instances(document, analysis, "open_spans", &losses->open_spans);
 }

@@ -61,6 +61,9 @@ static inline void document_real_if(document_t *document, const char *key, bool 
                    (value_t){.kind = known ? VALUE_FLOAT : VALUE_ABSENT, .real = value});
 }
 
+/* The tables "gaps" and "missed" of an analysis. */
+void document_losses(document_t *document, const analysis_t *analysis);
+
 /* The report's document, of an analysis, and the names of its tables. */
 void report_describe(document_t *document, const void *subject);
 extern const char *const report_tables[];

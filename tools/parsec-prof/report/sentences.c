@@ -363,7 +363,9 @@ void prose_add_losses(prose_t *prose, const analysis_t *analysis)
         }
     if (*before == ';')
         prose_add(prose, ".");
-    else if (!dbp_run_is_whole(analysis->run))
+    else if (losses->missed.count)
+        prose_add(prose, "The trace is incomplete.");
+    else if (losses->has_accidental_gap || !dbp_run_is_whole(analysis->run))
         prose_add(prose, "Part of the run is missing: `dbpreader check` says which.");
     else
         prose_add(prose, losses->any ? "Nothing was lost by accident." : "Nothing was lost.");

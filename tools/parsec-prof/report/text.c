@@ -1,6 +1,7 @@
 /* Puts the text report and the short summary together. */
 #include "tools/parsec-prof/report/text.h"
 
+#include "tools/base/safe_text.h"
 #include "tools/common/console.h"
 #include "tools/common/selection.h"
 #include "tools/parsec-prof/report/report.h"
@@ -15,7 +16,27 @@ static void print_head(const analysis_t *analysis, FILE *out)
     prose_print(&prose, out);
 }
 
-static void print_foot(const analysis_t *analysis, FILE *out)
+void print_missed(const analysis_t *analysis, size_t rows, FILE *out)
+{
+    size_t count = analysis->losses.missed.count;
+    prose_t prose = {0};
+    for (size_t i = 0; i < count && i < rows; i++) {
+        const missed_t *missed = &analysis->losses.missed.items[i];
+        char reason[2 * DBP_SHORT_VALUE];
+        prose_add(&prose, "Missed");
+        if (analysis->ranks.count > 1)
+            prose_add(&prose, " on rank %d", missed->first_rank);
+        if (missed->ranks > 1)
+            prose_add(&prose, " and %s", COUNTED(missed->ranks - 1, "other"));
+        prose_add(&prose, ": %s", pp_safe_text(reason, sizeof reason, missed->reason));
+        prose_print(&prose, out);
+    }
+    if (count > rows)
+        fprintf(out, "Missed: %s more, which `dbpreader check` lists.\n",
+                word_count(count - rows).text);
+}
+
+static void print_foot(const analysis_t *analysis, bool all, FILE *out)
 {
     prose_t prose = {0};
     prose_add_cost(&prose, analysis);
@@ -23,6 +44,7 @@ static void print_foot(const analysis_t *analysis, FILE *out)
     prose_add_losses(&prose, analysis);
     putc('\n', out);
     prose_print(&prose, out);
+    print_missed(analysis, all ? SIZE_MAX : MISSED_ROWS, out);
 }
 
 void report_text(const analysis_t *analysis, bool all, FILE *out)
@@ -41,7 +63,7 @@ void report_text(const analysis_t *analysis, bool all, FILE *out)
     print_head(analysis, out);
     for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)
         sections[i].print(analysis, all ? SIZE_MAX : sections[i].rows, out);
-    print_foot(analysis, out);
+    print_foot(analysis, all, out);
 }
 
 static void report_summary(const analysis_t *analysis, FILE *out)
@@ -49,7 +71,7 @@ static void report_summary(const analysis_t *analysis, FILE *out)
     print_head(analysis, out);
     (analysis->tasks ? print_tasks : print_other_types)(analysis, 5, out);
     print_open_spans(analysis, 8, out);
-    print_foot(analysis, out);
+    print_foot(analysis, false, out);
 }
 
 int report_summarise_files(size_t count, const char *const *paths, FILE *out)

@@ -5,6 +5,8 @@
 #include "tools/base/labels.h"
 #include "tools/parsec-prof/report/table.h"
 
+enum { MISSED_ROWS = 8 };
+
 /* `rows` is the most that a table may have. */
 void print_tasks(const analysis_t *analysis, size_t rows, FILE *out);
 void print_other_types(const analysis_t *analysis, size_t rows, FILE *out);
@@ -19,6 +21,9 @@ void print_workers(const analysis_t *analysis, size_t rows, FILE *out);
 void print_traffic(const analysis_t *analysis, size_t rows, FILE *out);
 void print_paths(const analysis_t *analysis, size_t rows, FILE *out);
 void print_predictions(const analysis_t *analysis, size_t rows, FILE *out);
+
+/* A paragraph for each thing that was missed. It does not start with an empty line. */
+void print_missed(const analysis_t *analysis, size_t rows, FILE *out);
 
 /* In GFLOP/s, for instances of a type that took `time` in all. */
 static inline double flop_rate(const type_figures_t *figures, uint64_t count, int64_t time)

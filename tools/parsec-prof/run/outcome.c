@@ -131,11 +131,23 @@ static void summarise_run(const input_run_t *run)
     free(paths);
 }
 
+/* A run without events still gets a summary if its trace says what was missed. */
+static bool has_missed(const dbp_inputs_t *inputs, size_t index)
+{
+    dbp_run_t *run;
+    bool found = false;
+    if (dbp_run_open(inputs, index, &run) == 0)
+        for (size_t i = 0; i < dbp_run_nb_nodes(run); i++)
+            found |= dbp_run_node(run, i)->nb_missed > 0;
+    dbp_run_close(run);
+    return found;
+}
+
 void run_outcome_summarise(const run_outcome_t *outcome)
 {
     dbp_inputs_t *inputs = pp_find_quietly(outcome->traces.count, outcome->traces.items);
     for (size_t i = 0; inputs && i < inputs->runs.count; i++)
-        if (has_events(inputs, i))
+        if (has_events(inputs, i) || has_missed(inputs, i))
             summarise_run(&inputs->runs.items[i]);
     dbp_inputs_free(inputs);
     size_t count = outcome->child_traces.count;

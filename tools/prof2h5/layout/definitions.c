@@ -105,6 +105,16 @@ static void list_nodes(listing_t *listing)
                                     number((int64_t)node->nb_dropped)});
 }
 
+static const column_t missed_columns[] = {INT_COLUMN("node_id", 32), TEXT_COLUMN("reason", 1), {0}};
+
+static void list_missed(listing_t *listing)
+{
+    const dbp_node_t *node;
+    for (size_t i = 0; (node = dbp_run_node(listing->layout->run, i)); i++)
+        for (size_t j = 0; j < node->nb_missed; j++)
+            add_row(listing, (cell_t[]){number(node->rank), text(node->missed[j])});
+}
+
 static const column_t stream_columns[] = {INT_COLUMN("node_id", 32),
                                           INT_COLUMN("stream_id", 32),
                                           TEXT_COLUMN("description", 1),
@@ -215,6 +225,7 @@ void definitions_write(const layout_t *layout, hid_t group, const char *prefix,
     write_listing(&listing, group, "event_types", type_columns, list_types);
     write_listing(&listing, group, "strings", string_columns, list_strings);
     write_listing(&listing, group, "nodes", node_columns, list_nodes);
+    write_listing(&listing, group, "missed", missed_columns, list_missed);
     write_listing(&listing, group, "streams", stream_columns, list_streams);
     write_listing(&listing, group, "information", information_columns, list_information);
     store_close(listing.long_values);

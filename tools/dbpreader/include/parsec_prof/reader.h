@@ -155,6 +155,10 @@ typedef struct dbp_node {
     /* Final once the rank has been read: */
     int is_complete;     /* its run finished, and its trace is not damaged */
     uint64_t nb_dropped; /* the streams' counts, and losses that no stream can be named for */
+    /* Known once the run is open: what the recorder or a backend knows that it missed, as one
+     * sentence for each cause. These are the distinct values of the information key "missed". */
+    size_t nb_missed;
+    const char *const *missed;
 } dbp_node_t;
 
 PARSEC_PROF_API size_t dbp_run_nb_nodes(const dbp_run_t *run);
@@ -298,7 +302,8 @@ PARSEC_PROF_API int dbp_run_next(dbp_run_t *run, const dbp_item_t **item);
 /* How much has been read, from 0 to 1. */
 PARSEC_PROF_API double dbp_run_progress(const dbp_run_t *run);
 
-/* Whether, so far, every node is complete, and neither a rank nor an event is missing. */
+/* Whether, so far, every node is complete, neither a rank nor an event is missing, and no node says
+ * that it missed something. */
 PARSEC_PROF_API int dbp_run_is_whole(const dbp_run_t *run);
 
 /* ---- Sharing a run among processes ----

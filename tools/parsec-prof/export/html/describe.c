@@ -2,6 +2,7 @@
 #include "tools/base/labels.h"
 #include "tools/base/safe_text.h"
 #include "tools/common/json.h"
+#include "tools/common/words.h"
 #include "tools/parsec-prof/analysis/results.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 #include "tools/parsec-prof/export/html/content.h"
@@ -119,14 +120,31 @@ static void describe_series(json_t *json, const charts_t *charts)
     json_close(json, ']');
 }
 
+static void describe_losses(json_t *json, const export_t *export)
+{
+    enum { MOST_MISSED = 8 };
+    const losses_t *losses = &export->analysis->losses;
+    if (!dbp_run_is_whole(export->selection.run))
+        put_text(json, NULL, "The trace is incomplete or damaged. This is what could be read.");
+    if (losses->dropped)
+        put_text(json, NULL, "The recorder dropped %s.", COUNTED(losses->dropped, "event"));
+    for (size_t i = 0; i < losses->missed.count && i < MOST_MISSED; i++) {
+        char reason[480];
+        put_text(json, NULL, "Missed: %s",
+                 pp_safe_text(reason, sizeof reason, losses->missed.items[i].reason));
+    }
+    if (losses->missed.count > MOST_MISSED)
+        put_text(json, NULL, "Missed: %zu more, which `dbpreader check` lists.",
+                 losses->missed.count - MOST_MISSED);
+}
+
 static void describe_omissions(json_t *json, const content_t *content)
 {
     const plan_t *plan = &content->plan;
     const export_t *export = plan->export;
     const char *remedy = "For all details, export a part with --from and --to, --ranks or --types.";
     json_open(json, "notes", '[');
-    if (!dbp_run_is_whole(export->selection.run))
-        put_text(json, NULL, "The trace is incomplete or damaged. This is what could be read.");
+    describe_losses(json, export);
     if (plan->detail == DETAIL_BARE)
         put_text(json, NULL,
                  "This page is a summary: it has every span, but no links, and payloads only for "
