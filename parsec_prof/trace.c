@@ -78,7 +78,7 @@ static int start(void)
     pp_filter_hold();
     pp_filter_describe();
     pp_budget_start(writer);
-    if (writer->config.topology != PP_TOPOLOGY_OFF)
+    if (writer->config.topology)
         pp_topology_replay();
     pp_streams_replay();
     pp_writer_log_clocks(writer); /* two readings give a rate, however soon a kill comes */
@@ -90,22 +90,7 @@ static int start(void)
     return is_whole ? 0 : stop(true);
 }
 
-/* Whether the topology is to be loaded now, at a start or else at the end. It takes milliseconds,
- * for which a start waits only if they are lost in those of modules, or the lanes need it. */
-static bool is_topology_due(bool is_start, bool has_modules)
-{
-    if (!pp_writer || pp_writer->config.topology == PP_TOPOLOGY_OFF)
-        return false;
-    return !is_start || has_modules || pp_writer->nb_lanes > 1 ||
-           pp_writer->config.topology == PP_TOPOLOGY_START;
-}
-
 int parsec_prof_init(void)
-{
-    return pp_trace_join(false);
-}
-
-int pp_trace_join(bool has_modules)
 {
     PP_KEEP_ERRNO;
     pp_lock(PP_LOCK_TRACE);
@@ -116,10 +101,10 @@ int pp_trace_join(bool has_modules)
     int status = recorder.start_status;
     if (status < 0)
         pp_fail(-status, "%s", recorder.start_error);
-    bool is_due = is_topology_due(true, has_modules);
+    bool needs_topology = pp_writer && pp_writer->config.topology;
     pp_unlock(PP_LOCK_TRACE);
     /* Without the lock: hwloc calls dlopen(), and so waits for a constructor that may call us. */
-    if (is_due)
+    if (needs_topology)
         pp_topology_request();
     return status;
 }
@@ -137,11 +122,6 @@ int parsec_prof_fini(void)
     PP_KEEP_ERRNO;
     int status = 0;
     pp_lock(PP_LOCK_TRACE);
-    if (recorder.users == 1 && is_topology_due(false, false)) {
-        pp_unlock(PP_LOCK_TRACE);
-        pp_topology_request();
-        pp_lock(PP_LOCK_TRACE);
-    }
     if (recorder.users > 0 && --recorder.users == 0) {
         if (pp_writer)
             status = stop(true);

@@ -7,7 +7,4 @@
 /* Whether a parsec_prof_init() still waits for its parsec_prof_fini(). */
 bool pp_trace_has_users(void);
 
-/* parsec_prof_init(), for the loader of modules. */
-int pp_trace_join(bool has_modules);
-
 #endif

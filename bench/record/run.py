@@ -32,10 +32,10 @@ def record(workload: str, events: int, streams: int = 1, on: bool = True,
 
 
 def show_start_and_end() -> None:
-    for topology in ("auto", "start", "off"):
+    for topology in ("auto", "off"):
         runs = [record("sequential", 1000, topology=topology) for _ in range(21)]
         show(f"profile_topology {topology}: parsec_prof_init(), ms", [r["init_ms"] for r in runs],
-             2 if topology == "auto" else None)
+             2 if topology == "off" else None)
         show("    parsec_prof_fini(), ms", [r["fini_ms"] for r in runs])
 
 

@@ -8,7 +8,6 @@
 /* PINS warns of its own failures and runs what it can, and exit() completes the trace. */
 static inline void pp_backend_start(void)
 {
-    parsec_prof_param_set_default("profile_topology", "start");
     parsec_prof_pins_init(dlsym(RTLD_DEFAULT, "parsec_init") ? PARSEC_PROF_PINS_BESIDE_PARSEC : 0);
 }
 

@@ -118,9 +118,9 @@ static int start_recorder(const pp_pins_selection_t *selection)
 {
     char first;
     if (!selection->needs_trace || parsec_prof_param_get("profile_filename", &first, 1) >= 0)
-        return pp_trace_join(selection->count > 0);
+        return parsec_prof_init();
     parsec_prof_param_set_default("profile_filename", "<app>");
-    int status = pp_trace_join(selection->count > 0);
+    int status = parsec_prof_init();
     parsec_prof_param_set_default("profile_filename", NULL);
     return status;
 }

@@ -9,8 +9,6 @@
 typedef enum { PP_COMPRESSION_AUTO, PP_COMPRESSION_ON, PP_COMPRESSION_OFF } pp_compression_t;
 typedef enum { PP_LIVE_AUTO, PP_LIVE_FOLDER, PP_LIVE_NONE } pp_live_place_t;
 
-typedef enum { PP_TOPOLOGY_AUTO, PP_TOPOLOGY_START, PP_TOPOLOGY_OFF } pp_topology_time_t;
-
 enum { PP_IO_CORE_AUTO = -1, PP_IO_CORE_ANY = -2, PP_MAX_IO_THREADS = 64 };
 
 typedef struct {
@@ -29,7 +27,7 @@ typedef struct {
     int64_t flush_period; /* nanoseconds */
     unsigned io_threads;
     int io_cores[PP_MAX_IO_THREADS]; /* of each: the system's number of a CPU, or PP_IO_CORE_* */
-    pp_topology_time_t topology;
+    bool topology;
     bool cycle_counter; /* profile_clock: whether it may be used */
     double budget;      /* a fraction of each thread's time; 0 if there is none */
 } pp_config_t;

@@ -59,8 +59,6 @@ void pp_family_admit(pp_config_t *config)
     const char *roster = secure_getenv(PP_RUN_ROSTER);
     if (!roster || !config->filename[0])
         return;
-    if (config->topology == PP_TOPOLOGY_AUTO)
-        config->topology = PP_TOPOLOGY_START; /* the program may never finalise */
     char name[PATH_MAX] = "";
     size_t used = pp_absolute_path(config->filename, name, sizeof name);
     if (used + sizeof "-pid2147483647" > sizeof name)

@@ -149,10 +149,8 @@ static bool read_io_core(const char *value, pp_config_t *config)
 
 static bool read_topology(const char *value, pp_config_t *config)
 {
-    config->topology = is_word(value, "start") ? PP_TOPOLOGY_START
-                       : is_word(value, "off") ? PP_TOPOLOGY_OFF
-                                               : PP_TOPOLOGY_AUTO;
-    return config->topology != PP_TOPOLOGY_AUTO || is_word(value, "auto");
+    config->topology = is_word(value, "auto") || is_word(value, "start");
+    return config->topology || is_word(value, "off");
 }
 
 static bool read_clock(const char *value, pp_config_t *config)
@@ -242,8 +240,7 @@ static const pp_param_t params[] = {
      .read = read_io_core,
      .is_list = true},
     {{"profile_topology", "auto",
-      "When hwloc describes the machine: start, off, or auto (at the start if modules or several "
-      "I/O threads are selected, else at the end)."},
+      "Whether hwloc describes the machine when the first trace starts: auto or start, or off."},
      .choices = "auto, start or off",
      .read = read_topology},
     {{"profile_clock", "auto", "auto (the cycle counter where the kernel trusts it) or monotonic."},

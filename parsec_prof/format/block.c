@@ -28,7 +28,7 @@ void pp_preamble_encode(const pp_preamble_t *preamble, uint8_t *out)
     at = pp_put(at, preamble->closed, 2);
     at = pp_put(at, preamble->nonce, 8);
     at = pp_put(at, preamble->dropped, 8);
-    seal(out, pp_put(at, 0, 4));
+    seal(out, pp_put(at, preamble->alive, 4));
 }
 
 bool pp_preamble_decode(const uint8_t *bytes, pp_preamble_t *preamble)
@@ -43,7 +43,7 @@ bool pp_preamble_decode(const uint8_t *bytes, pp_preamble_t *preamble)
     read.closed = pp_get(&in, 2);
     read.nonce = pp_get(&in, 8);
     read.dropped = pp_get(&in, 8);
-    pp_get(&in, 4);
+    read.alive = pp_get(&in, 4);
     if (!is_sealed(bytes, &in))
         return false;
     *preamble = read;

@@ -13,13 +13,18 @@ enum { PP_MARKER_SIZE = 8, PP_PREAMBLE_SIZE = 40, PP_BLOCK_HEADER_SIZE = 88 };
 /* No body is larger, stored or inflated: it holds the longest information. */
 enum { PP_MAX_BODY = 17 << 20 };
 
-/* The preamble is rewritten in place after a write has failed, which needs no room on the disk. */
+/* The unit of a preamble's `alive`, in nanoseconds. */
+enum { PP_ALIVE_UNIT = 100000000 };
+
+/* The preamble is rewritten in place, which needs no room on the disk: at heartbeats, and after a
+ * write has failed. */
 typedef struct {
     uint32_t version;
     uint64_t nonce;   /* random: ties the .live file to this one */
     uint64_t dropped; /* events, at the last failure */
     uint16_t error;   /* the errno value of that failure, or 0 */
     bool closed;      /* the run ended, though its last blocks could not be written */
+    uint32_t alive;   /* the run was alive this long after its start */
 } pp_preamble_t;
 
 void pp_preamble_encode(const pp_preamble_t *preamble, uint8_t *out);

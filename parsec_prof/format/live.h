@@ -18,6 +18,7 @@ enum {
     PP_HEADER_VERSION = 2,
     PP_HEADER_NONCE,    /* that of the .prof file */
     PP_HEADER_UNPLACED, /* events that were dropped for want of a ring */
+    PP_HEADER_ALIVE,    /* the monotonic time of the last heartbeat, or 0 */
     PP_HEADER_WORDS
 };
 

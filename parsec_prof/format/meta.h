@@ -53,6 +53,8 @@ enum { PP_RANK_GAP_CAUSE, PP_RANK_GAP_BEGIN, PP_RANK_GAP_END, PP_RANK_GAP_COUNT,
 /* All that a stream has lost for one cause. */
 enum { PP_LOSS_CAUSE = 1, PP_LOSS_COUNT };
 enum { PP_END_WRITTEN, PP_END_DROPPED };
+/* The last heartbeat in the .live file, as a monotonic time. */
+enum { PP_RECOVERED_ALIVE };
 
 enum { PP_META_FIELDS = 8 };
 

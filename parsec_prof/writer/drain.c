@@ -31,6 +31,16 @@ static void read_clocks_when_due(pp_writer_t *writer)
     pp_poke(&writer->next_reading, now + gap);
 }
 
+/* Leaves the time in both files, from which a reader learns when a killed process died. */
+static void heartbeat(pp_writer_t *writer)
+{
+    uint64_t now = pp_monotonic();
+    pp_poke(&writer->live.header[PP_HEADER_ALIVE], now);
+    pthread_mutex_lock(&writer->writing);
+    pp_output_heartbeat(&writer->output, now - writer->start);
+    pthread_mutex_unlock(&writer->writing);
+}
+
 static void enter_chunk(pp_writer_t *writer, pp_ring_t *ring, const uint64_t *chunk)
 {
     ring->cursor = (pp_cursor_t){.at = chunk + PP_CHUNK_WORDS};
@@ -112,6 +122,8 @@ static bool drain_ring(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
     for (; number + 1 < produced; number++) {
         all_written &= drain_chunk(writer, ring, number, true);
         show_chunk(writer, ring, number);
+        if (ring->lane->number == 0)
+            heartbeat(writer); /* a round over many full rings can take seconds */
         ring->cursor.at = NULL;
         pp_release(&ring->shared[PP_RING_CONSUMED], number + 1); /* step 8 after step 7 */
         if (pp_swap(&ring->waiting, 0))
@@ -125,8 +137,10 @@ static bool drain_ring(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
 static bool drain_locked(pp_lane_t *lane, pp_drain_t extent)
 {
     pp_writer_t *writer = lane->writer;
-    if (lane->number == 0)
+    if (lane->number == 0) {
         read_clocks_when_due(writer);
+        heartbeat(writer);
+    }
     if (extent == PP_DRAIN_ALL && start_watching(writer)) {
         writer->watcher->flush(writer);
         pthread_mutex_unlock(&writer->watching);

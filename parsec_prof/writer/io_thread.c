@@ -6,6 +6,7 @@
 
 enum { AWAKE, RUNG, ASLEEP };
 #define MIN_WAIT (PP_MILLISECOND / 20)
+#define HEARTBEAT_PERIOD (200 * PP_MILLISECOND)
 
 static void sleep_until(pp_lane_t *lane, uint64_t time)
 {
@@ -85,7 +86,9 @@ static void *run(void *argument)
             pp_sleep(PP_MILLISECOND / 10);
         pp_drain_lane(lane, is_flush_due ? PP_DRAIN_ALL : PP_DRAIN_SEALED);
         uint64_t next = earlier(earlier(next_flush, next_look), next_round(lane, last, now));
-        sleep_until(lane, lane->number ? next : earlier(next, pp_peek(&writer->next_reading)));
+        if (lane->number == 0)
+            next = earlier(next, earlier(pp_peek(&writer->next_reading), now + HEARTBEAT_PERIOD));
+        sleep_until(lane, next);
         last = now;
     }
     pp_stay_shielded(false); /* the host's exit handlers may run here next */

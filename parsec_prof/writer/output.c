@@ -85,3 +85,12 @@ void pp_output_note(pp_output_t *output, uint64_t dropped, bool closed)
     output->preamble.closed = closed;
     output->is_noted = output->size > 0 && write_preamble(output) == 0;
 }
+
+void pp_output_heartbeat(pp_output_t *output, uint64_t age)
+{
+    enum { PERIOD = 4 }; /* in units of PP_ALIVE_UNIT */
+    if (output->size == 0 || age / PP_ALIVE_UNIT < output->preamble.alive + PERIOD)
+        return;
+    output->preamble.alive = age / PP_ALIVE_UNIT;
+    write_preamble(output); /* no event is lost if this fails */
+}

@@ -25,4 +25,7 @@ bool pp_output_block(pp_output_t *output, pp_block_t *block, const uint8_t *body
 /* If a write has ever failed, says in the preamble what that has cost. */
 void pp_output_note(pp_output_t *output, uint64_t dropped, bool closed);
 
+/* Says in the preamble that the run is alive, `age` nanoseconds after its start. */
+void pp_output_heartbeat(pp_output_t *output, uint64_t age);
+
 #endif

@@ -48,7 +48,7 @@ static void good_values(void **state)
     assert_memory_equal(with("profile_io_core", "7,2-3")->io_cores, ((int[]){2, 3, 7, 2}),
                         4 * sizeof(int));
     assert_int_equal(with("profile_io_threads", "64")->io_threads, 64);
-    assert_int_equal(with("profile_topology", "off")->topology, PP_TOPOLOGY_OFF);
+    assert_false(with("profile_topology", "off")->topology);
     assert_false(with("profile_clock", "monotonic")->cycle_counter);
 }
 

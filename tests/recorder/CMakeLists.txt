@@ -6,6 +6,8 @@ foreach(name dictionary files host io_threads kill life loss records signals thr
   parsec_prof_unit_test(recorder_${name} SOURCES test_${name}.c
                         LIBRARIES recorder_support parsec_prof)
 endforeach()
+parsec_prof_unit_test(recorder_death SOURCES test_death.c
+                      LIBRARIES recorder_support parsec_prof dbp_objects pp_format pp_tools)
 parsec_prof_unit_test(recorder_format SOURCES test_format.c
                       LIBRARIES pp_recorder pp_format dbp_headers)
 parsec_prof_unit_test(recorder_window SOURCES test_window.c

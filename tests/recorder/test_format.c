@@ -316,7 +316,7 @@ static void every_flipped_bit_of_a_frame_is_noticed(void **state)
 {
     (void)state;
     uint8_t bytes[PP_PREAMBLE_SIZE + PP_BLOCK_HEADER_SIZE];
-    pp_preamble_t preamble = {PP_FORMAT_VERSION, 5, 6, ENOSPC, true};
+    pp_preamble_t preamble = {PP_FORMAT_VERSION, 5, 6, ENOSPC, true, 12345};
     pp_block_t block = {.kind = PP_BLOCK_EVENTS, .stream = 3, .stored_size = 4, .size = 4};
     pp_preamble_encode(&preamble, bytes);
     pp_block_encode(&block, "body", bytes + PP_PREAMBLE_SIZE);

@@ -32,17 +32,15 @@ static bool has_topology(void (*run)(void))
     return false;
 }
 
-static void by_default_it_is_loaded_at_the_end(void **state)
+static void a_finished_run_has_it(void **state)
 {
     (void)state;
     assert_int_equal(has_topology(finish), WITH_HWLOC);
-    assert_false(has_topology(get_killed));
 }
 
-static void a_killed_run_has_it_if_it_was_asked_for_at_the_start(void **state)
+static void a_killed_run_has_it(void **state)
 {
     (void)state;
-    set("profile_topology", "start");
     assert_int_equal(has_topology(get_killed), WITH_HWLOC);
 }
 
@@ -55,8 +53,8 @@ static void it_can_be_left_out(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        RECORDER_TEST(by_default_it_is_loaded_at_the_end),
-        RECORDER_TEST(a_killed_run_has_it_if_it_was_asked_for_at_the_start),
+        RECORDER_TEST(a_finished_run_has_it),
+        RECORDER_TEST(a_killed_run_has_it),
         RECORDER_TEST(it_can_be_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,6 +23,9 @@ typedef struct {
      * trace started and the wall clock read `start_wall`. PaRSEC's have no boot id. */
     const char *boot_id;
     int64_t start, start_wall;
+    /* The last time at which the process is known to have been alive, on the same clock as `start`
+     * and the records. For a killed process it is within a second of its death. 0 if unknown. */
+    int64_t last_alive;
 } source_identity_t;
 
 typedef struct {
@@ -82,7 +85,8 @@ typedef struct scan scan_t;     /* one pass over a source; several can be under 
 typedef struct {
     /* Whether a file that starts with these bytes (64 KiB, or all of it) is of this format. */
     bool (*recognise)(const uint8_t *head, size_t size);
-    /* Delivers the identity alone, cheaply; `finished` and `has_links` are not set. */
+    /* Delivers the identity alone, cheaply; `finished`, `has_links` and `last_alive` are not set.
+     */
     int (*identify)(const source_file_t *file, source_sink_t *sink);
     /* Delivers the identity, then all the rest. The source keeps little, and no descriptor. */
     int (*open)(const source_file_t *file, source_sink_t *sink, source_t **source);

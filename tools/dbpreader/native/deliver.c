@@ -47,6 +47,7 @@ int native_deliver_identity(const native_trace_t *trace, source_sink_t *sink)
         .has_links = trace->has_links,
         .boot_id = meta->texts[PP_IDENTITY_BOOT],
         .start = start_time(trace),
+        .last_alive = native_last_alive(trace),
         .start_wall = meta->numbers[PP_IDENTITY_WALL] < 0 ? 0 : meta->numbers[PP_IDENTITY_WALL]};
     return sink->identity(sink, &identity);
 }

@@ -165,7 +165,8 @@ static int copy_all(native_live_t *live, const uint64_t *header)
         live->trace->live_path[0] = '\0';
         return 0;
     }
-    int status = add_record(live, &(pp_meta_t){.kind = PP_META_RECOVERED});
+    pp_meta_t recovered = {PP_META_RECOVERED, {(int64_t)header[PP_HEADER_ALIVE]}, {NULL}};
+    int status = add_record(live, &recovered);
     if (status == 0)
         status = add_loss(live, -1, PP_CAUSE_NO_MEMORY, header[PP_HEADER_UNPLACED]);
     if (status == 0)

@@ -47,6 +47,7 @@ static int add_events(native_trace_t *trace, const pp_block_t *block, int64_t of
     stream->nb_events = block->first + block->events;
     stream->in_gaps += block->lost;
     stream->ring_end = block->ring_end;
+    stream->max_time = block->max_time;
     trace->has_links |= block->flags & PP_BLOCK_HAS_LINKS;
     return 0;
 }
@@ -124,6 +125,9 @@ int native_start(native_trace_t *trace, const source_file_t *file, source_sink_t
     if (count < 0)
         return native_fail(&trace->view, (int)-count, "cannot read it: %s", strerror((int)-count));
     trace->has_preamble = pp_preamble_decode(bytes, &trace->preamble);
+    /* A run that goes on rewrites its preamble, so a read can get parts of two. */
+    if (!trace->has_preamble && pp_read_at(file->fd, bytes, sizeof bytes, 0) == sizeof bytes)
+        trace->has_preamble = pp_preamble_decode(bytes, &trace->preamble);
     if (trace->preamble.version > PP_FORMAT_VERSION)
         return native_fail(&trace->view, ENOTSUP,
                            "it has format version %u, and this release reads up to version %d: "
@@ -182,8 +186,10 @@ static bool apply(native_trace_t *trace, const uint8_t *bytes)
     } else if (meta.kind == PP_META_LOSS && (uint64_t)numbers[PP_LOSS_CAUSE] < NATIVE_CAUSES) {
         raise_to(stream ? &stream->lost[numbers[PP_LOSS_CAUSE]] : &trace->unplaced,
                  numbers[PP_LOSS_COUNT]);
+    } else if (meta.kind == PP_META_RECOVERED) {
+        trace->is_recovered = true;
+        raise_to(&trace->heartbeat, dbp_bounded(numbers[PP_RECOVERED_ALIVE]));
     }
-    trace->is_recovered |= meta.kind == PP_META_RECOVERED;
     return true;
 }
 
@@ -247,9 +253,32 @@ int native_load(native_trace_t *trace, bool with_live)
     return status;
 }
 
+static int64_t later(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
 int64_t native_last_time(const native_trace_t *trace)
 {
-    return trace->scale.count ? trace->scale.items[trace->scale.count - 1].to : 0;
+    int64_t last = trace->scale.count ? trace->scale.items[trace->scale.count - 1].to : 0;
+    if (trace->end.kind)
+        return last;
+    if (trace->identity.kind) {
+        int64_t start = dbp_bounded(trace->identity.numbers[PP_IDENTITY_START]);
+        last = later(last, dbp_bounded(start + (int64_t)trace->preamble.alive * PP_ALIVE_UNIT));
+    }
+    return later(last, (int64_t)trace->heartbeat);
+}
+
+int64_t native_last_alive(const native_trace_t *trace)
+{
+    int64_t last = native_last_time(trace);
+    for (size_t i = 0, hint = 0; i < trace->streams.count && trace->scale.count > 0; i++) {
+        const native_stream_t *stream = &trace->streams.items[i];
+        if (!stream->is_supplied && stream->blocks.count > 0)
+            last = later(last, dbp_scale_time(&trace->scale, stream->max_time, &hint));
+    }
+    return last;
 }
 
 void native_free(native_trace_t *trace)

@@ -24,6 +24,7 @@ typedef struct {
     dbp_scale_t scale; /* of supplied times */
     PP_ARRAY(native_place_t) blocks;
     uint64_t ring_end;
+    uint64_t max_time;            /* of its last block */
     uint64_t nb_events;           /* up to the end of its last block, missing ones included */
     uint64_t missing;             /* between its blocks */
     uint64_t in_gaps;             /* what the gap records in its blocks count */
@@ -51,6 +52,7 @@ typedef struct {
     pp_meta_t identity, end;       /* their kinds are 0 if there are none */
     bool is_recovered;
     uint64_t unplaced;
+    uint64_t heartbeat; /* the last one in the .live file, or 0 */
 
     PP_ARRAY(native_stream_t) streams; /* once loaded: by number */
     pp_map_t positions;                /* of the streams, by number */
@@ -70,6 +72,8 @@ pp_meta_t native_meta(const uint8_t *bytes);
 native_stream_t *native_find_stream(const native_trace_t *trace, int64_t number);
 /* The last moment of the run that the trace knows of, apart from its events. */
 int64_t native_last_time(const native_trace_t *trace);
+/* The same, with the events whose times the recorder took. */
+int64_t native_last_alive(const native_trace_t *trace);
 
 /* ---- deliver.c ---- */
 
