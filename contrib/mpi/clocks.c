@@ -20,10 +20,10 @@
 enum { ROUNDS = 256, MAX_ROUNDS = 1024, NAP_US = 100 };
 enum { LESSON_NS = 5000000, MAX_LESSON_NS = 500000000, QUICK_ROUND_NS = 5000, SPIN_NS = 5000 };
 
-/* When parsec_prof_now() read `at`, the reference clock was `offset` ahead, give or take `error`.
- */
+/* When parsec_prof_now() read `at`, the clock of the rank `reference` was `offset` ahead, give or
+ * take `error`. */
 typedef struct {
-    int64_t at, offset, error;
+    int64_t reference, at, offset, error;
 } reading_t;
 
 /* Questions have this form too, so both ways take equally long. One with no time is the last. */
@@ -139,11 +139,23 @@ static void meet(rank_clock_t *clock, MPI_Comm comm)
 
 static void record(const reading_t *reading)
 {
-    parsec_prof_sync_clock(reading->at, reading->at + reading->offset);
+    parsec_prof_sync_clock_with((int)reading->reference, reading->at,
+                                reading->at + reading->offset);
     char text[24];
     snprintf(text, sizeof text, "%" PRId64, reading->error);
     if (parsec_prof_is_on())
         parsec_prof_add_information("mpi_clock_error_ns", text);
+}
+
+static reading_t own_clock(void)
+{
+    return (reading_t){.reference = parsec_prof_rank(), .at = (int64_t)parsec_prof_now()};
+}
+
+void mpi_synchronise_alone(void)
+{
+    reading_t reading = own_clock();
+    parsec_prof_sync_clock_with((int)reading.reference, reading.at, reading.at);
 }
 
 bool mpi_synchronise(MPI_Comm comm)
@@ -156,7 +168,7 @@ bool mpi_synchronise(MPI_Comm comm)
         return false;
     REAL(Comm_rank)(node, &place);
     note(&clock, REAL(Comm_split)(comm, place == 0 ? 0 : MPI_UNDEFINED, 0, &heads));
-    clock.reading.at = (int64_t)parsec_prof_now();
+    clock.reading = own_clock();
     spread(&clock, heads, true);
     spread(&clock, node, false);
     if (!clock.has_failed)

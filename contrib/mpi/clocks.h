@@ -7,4 +7,7 @@
 /* Collective. Returns whether MPI did its part. */
 bool mpi_synchronise(MPI_Comm comm);
 
+/* Records that this rank found no other to compare with, so that readers tell its clock apart. */
+void mpi_synchronise_alone(void);
+
 #endif

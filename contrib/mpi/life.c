@@ -43,20 +43,22 @@ static bool may_record(void)
     return parsec_prof_is_on();
 }
 
-static void form_team(int rank, int size)
+/* Returns whether this rank has looked for others. */
+static bool form_team(int rank, int size)
 {
     enum { AUTO, ALL, NONE };
     int choice = choice_of("profile_mpi_sync", (const char *const[]){"auto", "all", "none", NULL});
     if (size == 1 || choice == NONE || (choice == AUTO && !may_record()))
-        return;
+        return false;
     MPI_Comm found = MPI_COMM_NULL;
     if (choice == AUTO)
         found = mpi_form_team(rank, size);
     else if (REAL(Comm_dup)(MPI_COMM_WORLD, &found) != MPI_SUCCESS)
-        return;
+        return true;
     team = found == MPI_COMM_NULL ? NULL : found;
     if (team)
         REAL(Comm_set_errhandler)(team, MPI_ERRORS_RETURN);
+    return true;
 }
 
 static void stop_in_child(void)
@@ -119,10 +121,12 @@ static int start(int result)
     REAL(Comm_rank)(MPI_COMM_WORLD, &rank);
     REAL(Comm_size)(MPI_COMM_WORLD, &size);
     /* First, since ranks take very different times to open a trace on a shared file system. */
-    form_team(rank, size);
+    bool has_searched = form_team(rank, size);
     if (parsec_prof_rank() != rank || (size > 1 && !getenv("OMPI_COMM_WORLD_SIZE")))
         parsec_prof_set_rank(rank, size, NULL);
     pp_backend_start();
+    if (has_searched && !team)
+        mpi_synchronise_alone();
     synchronise();
     int key;
     if (REAL(Comm_create_keyval)(copy_nothing, at_finalize, &key, NULL) == MPI_SUCCESS)

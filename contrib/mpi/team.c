@@ -6,7 +6,7 @@
  * 3. A follower waits for that list, and joins if it is on it.
  *
  * Whatever the timing, only ranks that have promised to join are waited for. When all have the
- * library, no time runs out. */
+ * library and leave MPI_Init together, no time runs out. */
 #include "contrib/mpi/team.h"
 
 #include "parsec_prof/util/text.h"
@@ -59,17 +59,43 @@ static int leader_of(int rank)
     return look_up("leader", rank, &value) ? (int)strtol(value.text, NULL, 10) : -1;
 }
 
-static int choose_leader(int rank)
+/* For a name that a rank has promised. The limit is only for a name service that breaks down. */
+static bool await(const char *subject, int rank, int size, text_t *value)
 {
-    uint64_t start = parsec_prof_now(), waited = 0;
-    for (; rank > 0 && waited < PATIENCE; waited = parsec_prof_now() - start) {
-        for (int lower = 0; lower < (waited < FIRST_PATIENCE ? 1 : rank); lower++) {
-            int leader = leader_of(lower);
-            if (leader >= 0)
-                return leader;
-        }
-        usleep(PAUSE_US);
+    uint64_t deadline = parsec_prof_now() + 60 * PP_SECOND + size * 50 * PP_MILLISECOND;
+    for (unsigned pause = PAUSE_US; !look_up(subject, rank, value); pause += pause / 4) {
+        if (parsec_prof_now() > deadline)
+            return false;
+        usleep(pause = pause < 1000 * PAUSE_US ? pause : 1000 * PAUSE_US);
     }
+    return true;
+}
+
+/* Returns the leader of the first rank below `limit` that names one before the deadline, or -1. */
+static int find_leader(int limit, uint64_t deadline)
+{
+    for (; parsec_prof_now() < deadline; usleep(PAUSE_US))
+        for (int lower = 0, leader; lower < limit; lower++)
+            if ((leader = leader_of(lower)) >= 0)
+                return leader;
+    return -1;
+}
+
+/* Ranks that miss rank 0 run out of patience at the same moment. Each says beforehand that it is
+ * present, so that all follow the lowest of them instead of each leading a team of its own. */
+static int choose_leader(int rank, int size)
+{
+    uint64_t start = parsec_prof_now();
+    int leader = rank == 0 ? 0 : find_leader(1, start + FIRST_PATIENCE);
+    if (leader >= 0)
+        return leader;
+    text_t value = {"1"};
+    publish("present", rank, &value);
+    if ((leader = find_leader(rank, start + PATIENCE)) >= 0)
+        return leader;
+    for (int lower = 0; lower < rank; lower++)
+        if (look_up("present", lower, &value) && await("leader", lower, size, &value))
+            return (int)strtol(value.text, NULL, 10);
     return rank;
 }
 
@@ -121,7 +147,7 @@ static MPI_Comm join(const text_t *list, int rank, int size, int *ranks)
 /* Returns false if the name service does not work. */
 static bool agree(int rank, int size, int *ranks, text_t *list)
 {
-    int leader = choose_leader(rank);
+    int leader = choose_leader(rank, size);
     snprintf(list->text, sizeof list->text, "%d", leader);
     if (!publish("leader", rank, list))
         return false;
@@ -129,14 +155,7 @@ static bool agree(int rank, int size, int *ranks, text_t *list)
         gather(rank, size, ranks, list);
         return publish("team", rank, list);
     }
-    /* This limit is only for a name service that breaks down meanwhile. */
-    uint64_t deadline = parsec_prof_now() + 60 * PP_SECOND + size * 50 * PP_MILLISECOND;
-    for (unsigned pause = PAUSE_US; !look_up("team", leader, list); pause += pause / 4) {
-        if (parsec_prof_now() > deadline)
-            return false;
-        usleep(pause = pause < 1000 * PAUSE_US ? pause : 1000 * PAUSE_US);
-    }
-    return true;
+    return await("team", leader, size, list);
 }
 
 MPI_Comm mpi_form_team(int rank, int size)

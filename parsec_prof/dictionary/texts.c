@@ -78,8 +78,22 @@ int parsec_prof_add_information(const char *key, const char *value)
     return status < 0 ? status : tell_rank(&meta);
 }
 
+static int record_sync(uint64_t local, uint64_t reference, int64_t rank_plus_1)
+{
+    return tell_rank(
+        &(pp_meta_t){PP_META_SYNC, {-1, (int64_t)local, (int64_t)reference, rank_plus_1}, {NULL}});
+}
+
 int parsec_prof_sync_clock(uint64_t local, uint64_t reference)
 {
     PP_KEEP_ERRNO;
-    return tell_rank(&(pp_meta_t){PP_META_SYNC, {-1, (int64_t)local, (int64_t)reference}, {NULL}});
+    return record_sync(local, reference, 0);
+}
+
+int parsec_prof_sync_clock_with(int rank, uint64_t local, uint64_t reference)
+{
+    PP_KEEP_ERRNO;
+    if (rank < 0)
+        return pp_fail(EINVAL, "the rank of a reference clock cannot be %d", rank);
+    return record_sync(local, reference, (int64_t)rank + 1);
 }

@@ -46,7 +46,8 @@ enum { PP_TYPE_FLAG_REGION = 2 };
 enum { PP_STREAM_ROLE = 1, PP_STREAM_FLAGS };
 enum { PP_PLACE_CPU = 1, PP_PLACE_NODE };
 enum { PP_INFORMATION_KEY, PP_INFORMATION_VALUE };
-enum { PP_SYNC_OWN = 1, PP_SYNC_REFERENCE };
+/* The last is 1 more than the rank whose clock is the reference, and 0 if none is named. */
+enum { PP_SYNC_OWN = 1, PP_SYNC_REFERENCE, PP_SYNC_RANK_PLUS_1 };
 /* A gap of the whole rank. Its end is 0 while it lasts; a later one with its begin replaces it.
  * That of a throttled type has the type's key, and is replaced by a later one with that key. */
 enum { PP_RANK_GAP_CAUSE, PP_RANK_GAP_BEGIN, PP_RANK_GAP_END, PP_RANK_GAP_COUNT, PP_RANK_GAP_TYPE };

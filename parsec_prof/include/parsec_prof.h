@@ -64,6 +64,11 @@ PARSEC_PROF_API int parsec_prof_rank(void);
  * gives the offset, and further ones correct the drift. */
 PARSEC_PROF_API int parsec_prof_sync_clock(uint64_t local, uint64_t reference);
 
+/* The same, where ranks may have different references: `reference` is parsec_prof_now() of `rank`,
+ * which may be this one. Readers follow such measurements from rank to rank, and relate groups that
+ * have none in common by their wall clocks. */
+PARSEC_PROF_API int parsec_prof_sync_clock_with(int rank, uint64_t local, uint64_t reference);
+
 /* Adds text to the rank's information. Outside a trace, it is kept for the next one. */
 PARSEC_PROF_API int parsec_prof_add_information(const char *key, const char *value);
 

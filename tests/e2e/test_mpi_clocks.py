@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, program, run
-from launching import LAUNCH, SUMMARY, messages, mpirun, needs_mpi, needs_preloading, traces
+from launching import (BACKEND, LAUNCH, SUMMARY, messages, mpirun, needs_mpi, needs_preloading,
+                       traces)
 from pins_tools import Trace
 from reading import dump
 
@@ -79,6 +80,25 @@ def test_ranks_find_each_other_among_some_that_run_without_us():
     items = dump(*traces(), status=3)
     items["link"] = [link for link in items["link"] if link["from"]["rank"] == 1]
     assert len(messages(items)) == 10
+
+
+@pytest.mark.parametrize("late_ranks, delay_ms", [((0, 1), 1500), ((2,), 3000)],
+                         ids=["two teams", "a rank alone"])
+def test_ranks_that_leave_mpi_init_late_share_the_axis(late_ranks, delay_ms):
+    """Ranks 2 and 3 have another clock in the first case, and rank 2 alone in the second."""
+    shifted_ranks = (2,) if 2 in late_ranks else (2, 3)
+    words = []
+    for rank in range(4):
+        shim = f":{BUILD}/tests/libshifted_clock.so" if rank in shifted_ranks else ""
+        words += ["-n", 1, "env", f"LD_PRELOAD={BACKEND}:{BUILD}/tests/liblate_init.so{shim}",
+                  f"LATE_INIT_MS={delay_ms * (rank in late_ranks)}", program("mpi_subject"),
+                  "ring", ":"]
+    mpirun(*words[:-1],
+           env={"PARSEC_MCA_profile_filename": "x", "PARSEC_MCA_profile_clock": "monotonic"})
+    items = dump(*traces())
+    delays = [link["to"]["time"] - link["from"]["time"] for link in items["link"]]
+    assert len(delays) == 40 and min(delays) > -100_000
+    assert "2 separate groups" in items["stderr"]
 
 
 def test_three_nodes_of_which_one_has_another_clock():

@@ -42,11 +42,12 @@ def move(path, boot, start, wall, step):
 
 
 def write_rank(rank, boot, uptime, wall, step=0, syncs=(), nb_ranks=2):
-    """A rank with one span, from 100 to 300 ns after its start."""
+    """A rank with one span, from 100 to 300 ns after its start. Each sync is the time since
+    that start, the reference's time, and perhaps the reference's rank."""
     script = Script(rank, nb_ranks, origin=uptime)
     script.span(100, 300, (script.type("task"), 0, 0))
-    for local, reference in syncs:
-        script.call("sync", local, reference - uptime)
+    for local, reference, *named in syncs:
+        script.call("sync_with" if named else "sync", local, reference - uptime, *named)
     script.write()
     move(Path(f"run-{rank}.prof"), boot, uptime, wall, step)
 
@@ -94,6 +95,50 @@ def test_choosing_ranks_does_not_move_measured_times(ranks):
     write_synchronised()
     chosen = dump(".", "--ranks", ",".join(map(str, ranks)))
     assert times(chosen) == spans_from(*(rank * SECOND for rank in ranks))
+
+
+def write_pair(first, boots, uptimes, wall, nb_ranks=4):
+    """Two ranks that start a second apart, and measure against the first of them. The wall clock
+    of the second is an hour behind."""
+    write_rank(first, boots[0], uptimes[0], wall, 0, [(0, uptimes[0], first)], nb_ranks)
+    write_rank(first + 1, boots[1], uptimes[1], wall - 3599 * SECOND, 0,
+               [(0, uptimes[0] + SECOND, first)], nb_ranks)
+
+
+@pytest.mark.parametrize("boots", ["cd", "ad"], ids=["other machines", "a time namespace"])
+def test_groups_with_different_references_are_related_by_wall_clocks(boots):
+    write_pair(0, "ab", [DAY, 2 * DAY], NOON)
+    write_pair(2, boots, [3 * DAY, 4 * DAY], NOON + 2 * SECOND)
+    items = dump(".")
+    assert times(items) == spans_from(0, SECOND, 2 * SECOND, 3 * SECOND)
+    assert "2 separate groups, one of them with rank 2" in items["stderr"]
+    assert times(dump(".", "--ranks", 3)) == spans_from(3 * SECOND)
+
+
+def test_groups_that_share_a_machine_are_joined_by_its_clock():
+    """Ranks 1 and 3 share machine b, whose wall clock is set by 0.1 ms between their starts."""
+    write_pair(0, "ab", [DAY, 2 * DAY], NOON)
+    write_pair(2, "cb", [3 * DAY, 2 * DAY + 2 * SECOND], NOON + 2 * SECOND + 100_000)
+    items = dump(".")
+    assert times(items) == spans_from(0, SECOND, 2 * SECOND, 3 * SECOND) and not items["stderr"]
+
+
+def test_measurements_are_followed_from_rank_to_rank():
+    """Rank 0 measured against 1, 2 against 1 and 3, and 4 against 3. No wall clock is right."""
+    references = [[1], [], [1, 3], [], [3]]
+    for rank, others in enumerate(references):
+        syncs = [(0, (other + 1) * DAY + (rank - other) * SECOND, other) for other in others]
+        write_rank(rank, f"boot {rank}", (rank + 1) * DAY, NOON - rank * DAY, 0, syncs, 5)
+    items = dump(".")
+    assert times(items) == spans_from(*range(0, 5 * SECOND, SECOND)) and not items["stderr"]
+
+
+def test_the_drift_of_a_reference_reaches_those_who_measured_against_it():
+    """The clock that ranks 1 and 2 have runs at half the speed of rank 0's."""
+    write_rank(0, "a", DAY, NOON, 0, [(0, DAY, 0)], 3)
+    write_rank(1, "b", 2 * DAY, NOON, 0, [(0, DAY, 0), (1000, DAY + 2000, 0)], 3)
+    write_rank(2, "c", 3 * DAY, NOON, 0, [(0, 2 * DAY, 1)], 3)
+    assert times(dump(".")) == [(100, 300), (200, 600), (200, 600)]
 
 
 def write_exchange(delays, nb_ranks=2):

@@ -75,6 +75,9 @@ static int obey(script_t *script, char *line)
         return parsec_prof_add_information(words[0], words[1]);
     if (!strcmp(call, "sync"))
         return parsec_prof_sync_clock(script->origin + numbers[0], script->origin + numbers[1]);
+    if (!strcmp(call, "sync_with"))
+        return parsec_prof_sync_clock_with(numbers[2], script->origin + numbers[0],
+                                           script->origin + numbers[1]);
     if (!strcmp(call, "die"))
         return raise(SIGKILL);
     return record(script, call, numbers, count);

@@ -10,8 +10,8 @@ add_library(dbp_objects OBJECT
   pass/counters.c pass/fates.c pass/instants.c pass/merge.c pass/pairing.c pass/pass.c
   pass/relations.c pass/spans.c pass/window.c
   pbt/buffers.c pbt/orphans.c pbt/scan.c pbt/source.c pbt/tables.c
-  run/clock.c run/definitions.c run/long_values.c run/problems.c run/run.c run/share.c
-  run/types.c)
+  run/clock.c run/definitions.c run/long_values.c run/problems.c run/references.c run/run.c
+  run/share.c run/types.c)
 target_link_libraries(dbp_objects PUBLIC dbp_headers pp_format)
 parsec_prof_add_folders(native compat)
 

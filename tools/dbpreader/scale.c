@@ -70,3 +70,43 @@ int64_t dbp_scale_correct(const dbp_scale_t *scale, int64_t time)
                             (reading[1].from - reading->from));
     return dbp_bounded(reading->to + elapsed);
 }
+
+/* A reading cannot start from a negative time, so such a one is moved to 0 with its offset. */
+static bool add_reading(dbp_scale_t *scale, int64_t from, int64_t to)
+{
+    int64_t shift = from < 0 ? -from : 0;
+    return pp_array_add(scale, (dbp_reading_t){.from = from + shift, .to = to + shift});
+}
+
+static int64_t convert(const dbp_scale_t *scale, int64_t time)
+{
+    return scale->count ? dbp_scale_correct(scale, time) : time;
+}
+
+bool dbp_scale_invert(const dbp_scale_t *scale, dbp_scale_t *result)
+{
+    for (size_t i = 0; i < scale->count; i++)
+        if (!add_reading(result, scale->items[i].to, (int64_t)scale->items[i].from))
+            return false;
+    dbp_scale_finish(result);
+    return true;
+}
+
+/* The result bends wherever either scale does. Only so many readings of the second are taken over,
+ * or a long chain of scales would need memory by the square of its length. */
+bool dbp_scale_compose(const dbp_scale_t *first, const dbp_scale_t *second, dbp_scale_t *result)
+{
+    enum { MAX_TAKEN_OVER = 256 };
+    dbp_scale_t back = {0};
+    bool has_memory = dbp_scale_invert(first, &back);
+    for (size_t i = 0; i < first->count && has_memory; i++)
+        has_memory =
+            add_reading(result, (int64_t)first->items[i].from, convert(second, first->items[i].to));
+    size_t step = 1 + second->count / MAX_TAKEN_OVER;
+    for (size_t i = 0; i < second->count && has_memory; i += step)
+        has_memory = add_reading(result, convert(&back, (int64_t)second->items[i].from),
+                                 second->items[i].to);
+    pp_array_free(&back);
+    dbp_scale_finish(result);
+    return has_memory;
+}

@@ -23,6 +23,13 @@ static inline int64_t dbp_bounded(int64_t time)
     return time > DBP_MAX_TIME ? DBP_MAX_TIME : time < -DBP_MAX_TIME ? -DBP_MAX_TIME : time;
 }
 
+/* Wall clock readings may be past DBP_MAX_TIME, so only their differences are used. */
+static inline int64_t dbp_bounded_difference(int64_t a, int64_t b)
+{
+    int64_t difference;
+    return __builtin_sub_overflow(a, b, &difference) ? 0 : dbp_bounded(difference);
+}
+
 /* After the last reading is added. It drops those that contradict earlier ones. */
 void dbp_scale_finish(dbp_scale_t *scale);
 
@@ -34,5 +41,10 @@ int64_t dbp_scale_time(const dbp_scale_t *scale, uint64_t time, size_t *hint);
  * close is mostly noise. It is exact, so a later time never gives an earlier one. There must be a
  * reading, and all times must be bounded. */
 int64_t dbp_scale_correct(const dbp_scale_t *scale, int64_t time);
+
+/* These two take finished scales between clocks of one unit, and fill an empty `result`: with the
+ * conversion back, or with `first` followed by `second`. They return false without memory. */
+bool dbp_scale_invert(const dbp_scale_t *scale, dbp_scale_t *result);
+bool dbp_scale_compose(const dbp_scale_t *first, const dbp_scale_t *second, dbp_scale_t *result);
 
 #endif

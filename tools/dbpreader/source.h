@@ -42,6 +42,15 @@ typedef struct {
     int32_t core, numa_node;
 } source_stream_t;
 
+enum { SOURCE_UNNAMED_REFERENCE = -1, SOURCE_WALL_CLOCK = -2 };
+
+/* Another clock read `time` at the rank's time `local`. `reference` is the rank whose clock that
+ * is, or one of the two above. All ranks that name no reference mean the same clock. */
+typedef struct {
+    int32_t reference;
+    int64_t local, time;
+} source_sync_t;
+
 /* Where a source delivers what it finds. Arguments last only for the call. A negative result ends
  * the source's work, and is passed on. Streams are numbered from 0 in the order delivered, and come
  * before their information. */
@@ -61,8 +70,7 @@ struct source_sink {
     /* `stream` is -1 for the rank. */
     int (*information)(source_sink_t *sink, int32_t stream, const char *key, const char *value,
                        size_t length);
-    /* The run's reference clock read `reference` at the rank's time `local`. */
-    int (*sync)(source_sink_t *sink, int64_t local, int64_t reference);
+    int (*sync)(source_sink_t *sink, const source_sync_t *sync);
     /* A gap of the whole rank. Those of one stream are among its records. */
     int (*gap)(source_sink_t *sink, const source_gap_t *gap);
     /* Part of the trace is missing, and reading goes on. `stream` and `offset` may be -1. The

@@ -145,11 +145,10 @@ static int skip_string(source_sink_t *sink, uint32_t handle, const char *text)
     return 0;
 }
 
-static int skip_sync(source_sink_t *sink, int64_t local, int64_t reference)
+static int skip_sync(source_sink_t *sink, const source_sync_t *sync)
 {
     (void)sink;
-    (void)local;
-    (void)reference;
+    (void)sync;
     return 0;
 }
 

@@ -82,6 +82,16 @@ static int deliver_type(native_trace_t *trace, const pp_meta_t *meta, source_sin
     return sink->type(sink, &type);
 }
 
+static int deliver_sync(const int64_t *numbers, source_sink_t *sink)
+{
+    int64_t stored = numbers[PP_SYNC_RANK_PLUS_1];
+    bool is_named = stored > 0 && stored - 1 <= INT32_MAX;
+    source_sync_t sync = {is_named ? (int32_t)(stored - 1) : SOURCE_UNNAMED_REFERENCE,
+                          dbp_bounded(numbers[PP_SYNC_OWN]),
+                          dbp_bounded(numbers[PP_SYNC_REFERENCE])};
+    return sink->sync(sink, &sync);
+}
+
 static int deliver_meta(native_trace_t *trace, const pp_meta_t *meta, source_sink_t *sink)
 {
     int64_t subject = meta->numbers[PP_SUBJECT];
@@ -90,8 +100,11 @@ static int deliver_meta(native_trace_t *trace, const pp_meta_t *meta, source_sin
     if (meta->kind == PP_META_STRING && subject > 0 && subject <= PARSEC_PROF_MAX_STRINGS)
         return sink->string(sink, subject, meta->texts[PP_NAME]);
     if (meta->kind == PP_META_SYNC && subject == -1)
-        return sink->sync(sink, dbp_bounded(meta->numbers[PP_SYNC_OWN]),
-                          dbp_bounded(meta->numbers[PP_SYNC_REFERENCE]));
+        return deliver_sync(meta->numbers, sink);
+    if (meta->kind == PP_META_CLOCK)
+        return sink->sync(sink, &(source_sync_t){SOURCE_WALL_CLOCK,
+                                                 dbp_bounded(meta->numbers[PP_CLOCK_MONOTONIC]),
+                                                 meta->numbers[PP_CLOCK_WALL]});
     const native_stream_t *stream = native_find_stream(trace, subject);
     const char *value = meta->texts[PP_INFORMATION_VALUE];
     if (meta->kind == PP_META_INFORMATION && (stream || subject == -1))

@@ -2,16 +2,10 @@
  * wall clocks; measured synchronisation wins over both. Time 0 is the earliest rank's start. */
 #include "tools/dbpreader/run/clock.h"
 
+#include "tools/dbpreader/run/references.h"
 #include "tools/dbpreader/run/run.h"
 
 #include <errno.h>
-
-/* Wall clock readings may be past DBP_MAX_TIME, so only their differences are used. */
-static int64_t bounded_difference(int64_t a, int64_t b)
-{
-    int64_t difference;
-    return __builtin_sub_overflow(a, b, &difference) ? 0 : dbp_bounded(difference);
-}
 
 /* What takes a boot's monotonic times to the axis; NULL without memory. */
 static int64_t *boot_offset(pp_map_t *boots, const dbp_run_t *run, const input_t *input)
@@ -21,8 +15,8 @@ static int64_t *boot_offset(pp_map_t *boots, const dbp_run_t *run, const input_t
     bool is_new;
     int64_t *offset = pp_map_put(boots, &boot, &is_new);
     if (offset && is_new)
-        *offset = bounded_difference(
-            bounded_difference(identity->start_wall, run->files->traces->identity.start_wall),
+        *offset = dbp_bounded_difference(
+            dbp_bounded_difference(identity->start_wall, run->files->traces->identity.start_wall),
             identity->start);
     return offset;
 }
@@ -33,7 +27,6 @@ static int place_synchronised(const dbp_run_t *run, rank_clock_t *const *clocks,
     const rank_clock_t *first = NULL;
     for (size_t i = 0; i < run->files->count; i++) {
         rank_clock_t *clock = clocks[i];
-        dbp_scale_finish(&clock->points);
         if (!clock->points.count)
             continue;
         int64_t *offset = boot_offset(boots, run, &run->files->traces[i]);
@@ -72,7 +65,7 @@ static int gather_clocks(dbp_run_t *run, rank_clock_t **clocks, rank_clock_t *un
     for (size_t i = 0; i < run->ranks.count; i++) {
         rank_t *rank = &run->ranks.items[i];
         clocks[rank->input - run->files->traces] = &rank->clock;
-        is_synchronised |= rank->clock.points.count > 0;
+        is_synchronised |= rank->clock.syncs.count > 0;
     }
     for (size_t i = 0; i < run->files->count; i++) {
         if (clocks[i])
@@ -101,6 +94,12 @@ static int place(dbp_run_t *run, rank_clock_t *const *clocks)
     return status;
 }
 
+void dbp_clock_free(rank_clock_t *clock)
+{
+    pp_array_free(&clock->points);
+    pp_array_free(&clock->syncs);
+}
+
 void dbp_clock_shift(dbp_run_t *run, size_t index, int64_t shift)
 {
     rank_t *rank = &run->ranks.items[index];
@@ -118,9 +117,11 @@ int dbp_clocks_set(dbp_run_t *run)
     rank_clock_t *unselected = calloc(count, sizeof *unselected);
     int status = clocks && unselected ? gather_clocks(run, clocks, unselected) : -ENOMEM;
     if (status == 0)
+        status = dbp_references_join(run, clocks);
+    if (status == 0)
         status = place(run, clocks);
     for (size_t i = 0; unselected && i < count; i++)
-        pp_array_free(&unselected[i].points);
+        dbp_clock_free(&unselected[i]);
     free(unselected);
     free(clocks);
     return status;

@@ -3,13 +3,19 @@
 #define DBP_RUN_CLOCK_H
 
 #include "tools/dbpreader/scale.h"
+#include "tools/dbpreader/source.h"
 
 #include <parsec_prof/reader.h>
 
 typedef struct {
     int64_t offset;     /* added to the reference time, which is the local one without points */
-    dbp_scale_t points; /* from the local time to the reference */
+    dbp_scale_t points; /* from the local time to the one reference of the whole run */
+    /* What the file says: its sync records, and its last reading of the wall clock. */
+    PP_ARRAY(source_sync_t) syncs;
+    source_sync_t last_wall;
 } rank_clock_t;
+
+void dbp_clock_free(rank_clock_t *clock);
 
 /* A later time never gives an earlier one. */
 static inline int64_t dbp_clock_time(const rank_clock_t *clock, int64_t local)

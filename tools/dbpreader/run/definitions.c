@@ -140,11 +140,14 @@ static int take_information(source_sink_t *sink, int32_t stream, const char *key
     return checked(sink, pp_array_add(list, pair));
 }
 
-static int take_sync(source_sink_t *sink, int64_t local, int64_t reference)
+static int take_sync(source_sink_t *sink, const source_sync_t *sync)
 {
     rank_clock_t *clock = &((receiver_t *)sink)->rank->clock;
-    dbp_reading_t point = {.from = local < 0 ? 0 : (uint64_t)dbp_bounded(local), .to = reference};
-    return checked(sink, pp_array_add(&clock->points, point));
+    if (sync->reference != SOURCE_WALL_CLOCK)
+        return checked(sink, pp_array_add(&clock->syncs, *sync));
+    if (sync->local > clock->last_wall.local)
+        clock->last_wall = *sync;
+    return 0;
 }
 
 static int take_gap(source_sink_t *sink, const source_gap_t *given)
@@ -241,6 +244,6 @@ void dbp_rank_free(rank_t *rank)
     pp_array_free(&rank->missed);
     pp_array_free(&rank->damage);
     pp_array_free(&rank->gaps);
-    pp_array_free(&rank->clock.points);
+    dbp_clock_free(&rank->clock);
     pp_map_free(&rank->strings);
 }

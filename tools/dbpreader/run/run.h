@@ -76,7 +76,8 @@ struct dbp_run {
     } tally;
 };
 
-/* run.c: the points of a rank that is not among the run's; none if its file cannot be read. */
+/* run.c: the sync records of a rank that is not among the run's; none if its file cannot be read.
+ */
 int dbp_run_read_clock(const dbp_run_t *run, const input_t *input, rank_clock_t *clock);
 
 /* definitions.c: opens a rank's source and takes in what it defines. If the file is at fault,
