@@ -9,5 +9,5 @@ from ._plots import plot_durations, plot_gantt, plot_utilisation
 from ._run import Run, load
 from ._usage import utilisation
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 __all__ = ["Run", "load", "plot_durations", "plot_gantt", "plot_utilisation", "utilisation"]

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define PARSEC_PROF_VERSION_MAJOR 1
-#define PARSEC_PROF_VERSION_MINOR 0
+#define PARSEC_PROF_VERSION_MINOR 1
 #define PARSEC_PROF_VERSION_PATCH 0
 /* Later releases have greater numbers: 0x010203 is 1.2.3. */
 #define PARSEC_PROF_VERSION                                                                        \
