@@ -2,6 +2,9 @@
 #include "tools/common/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -57,6 +60,47 @@ static void signal_removes_the_temporary_file(void **state)
     assert_int_equal(mkdir(folder, 0700) || chdir(folder), 0);
 }
 
+static volatile sig_atomic_t signals_again;
+
+/* Takes the place of the C library's, so that a second signal can come in the midst of cleaning up,
+ * as `timeout` sends it. */
+int unlink(const char *name)
+{
+    if (signals_again) {
+        signals_again = 0;
+        kill(getpid(), SIGINT);
+        poll(NULL, 0, 50);
+    }
+    return unlinkat(AT_FDCWD, name, 0);
+}
+
+static void *wait_for_signals(void *argument)
+{
+    for (;;)
+        pause();
+    return argument;
+}
+
+static void second_signal_does_not_cut_the_cleaning_short(void **state)
+{
+    (void)state;
+    int status;
+    if (fork() == 0) {
+        pp_output_t output;
+        pthread_t thread;
+        signal(SIGINT, SIG_DFL);
+        start(&output, "out", "text");
+        pthread_create(&thread, NULL, wait_for_signals, NULL);
+        signals_again = 1;
+        pthread_kill(thread, SIGINT);
+        wait_for_signals(NULL);
+    }
+    wait(&status);
+    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGINT);
+    assert_int_equal(leave_folder(NULL), 0);
+    assert_int_equal(mkdir(folder, 0700) || chdir(folder), 0);
+}
+
 static void only_a_commit_replaces_the_file(void **state)
 {
     (void)state;
@@ -94,6 +138,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(signal_removes_the_temporary_file),
+        cmocka_unit_test(second_signal_does_not_cut_the_cleaning_short),
         cmocka_unit_test(only_a_commit_replaces_the_file),
         cmocka_unit_test(failures_leave_nothing),
     };

@@ -1,13 +1,16 @@
-/* Whole reads and writes, temporary files, and folders. */
+/* Whole reads and writes, temporary files, permissions and folders. */
 #include "tools/base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 const char *pp_temp_folder(const char *folder)
@@ -22,11 +25,42 @@ int pp_temp_file(const char *folder)
     char path[PATH_MAX];
     if (snprintf(path, sizeof path, "%s/parsec-prof-XXXXXX", pp_temp_folder(folder)) >= PATH_MAX)
         return -ENAMETOOLONG;
-    int fd = mkostemp(path, O_CLOEXEC);
-    if (fd < 0)
-        return -errno;
-    unlink(path);
-    return fd;
+    /* A signal must not stop the program while the file has a name. */
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    int fd = mkostemp(path, O_CLOEXEC), error = errno;
+    if (fd >= 0)
+        unlink(path);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return fd < 0 ? -error : fd;
+}
+
+/* Returns whether `to` now has the access control list of `from`, or like it has none. */
+static bool copy_access_list(const char *from, const char *to)
+{
+    static const char name[] = "system.posix_acl_access";
+    char list[4096];
+    ssize_t size = getxattr(from, name, list, sizeof list);
+    if (size >= 0)
+        return setxattr(to, name, list, (size_t)size, 0) == 0;
+    if (errno == ENODATA)
+        return removexattr(to, name) == 0 || errno == ENODATA;
+    return errno == ENOTSUP;
+}
+
+void pp_copy_permissions(const char *from, const char *to)
+{
+    struct stat earlier;
+    if (stat(from, &earlier) != 0)
+        return;
+    mode_t mode = earlier.st_mode & (S_ISDIR(earlier.st_mode) ? ALLPERMS : ACCESSPERMS);
+    bool has_group =
+        chown(to, earlier.st_uid, earlier.st_gid) == 0 || chown(to, (uid_t)-1, earlier.st_gid) == 0;
+    /* The group's rights must not pass to other people, who then get what everyone had. */
+    if (!has_group || !copy_access_list(from, to))
+        mode = (mode & ~S_IRWXG) | (mode & mode << 3 & S_IRWXG);
+    chmod(to, mode);
 }
 
 static int remove_inner(const char *path, const struct stat *status, int kind, struct FTW *place)

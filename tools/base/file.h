@@ -13,6 +13,10 @@ const char *pp_temp_folder(const char *folder);
 /* The descriptor of an empty file in pp_temp_folder(). It has no name, so it vanishes with us. */
 int pp_temp_file(const char *folder);
 
+/* Gives `to` the mode, owner, group and access control list of `from`, if that exists, as far as
+ * the user and the file system allow. */
+void pp_copy_permissions(const char *from, const char *to);
+
 /* The format and arguments of the message for a temporary file that failed with `status`. */
 #define PP_TEMP_FAILURE(folder, status)                                                            \
     "cannot use a temporary file in %s: %s; make room there, or name another folder with "         \

@@ -5,6 +5,7 @@
 #define PP_TOOLS_OUTPUT_H
 
 #include <parsec_prof/reader.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -16,17 +17,25 @@ typedef struct pp_output {
     struct pp_output *next;
 } pp_output_t;
 
-/* "-" is standard output. A path that is among `inputs`, which may be NULL, is refused. `output`
- * must stay where it is until it is committed or discarded. */
+/* Refuses a path that is a trace, or that is among `inputs`, which may be NULL. A tool that opens
+ * its output late calls this early, to spare the user the wait. */
+int pp_output_check(const char *path, const dbp_inputs_t *inputs);
+
+/* "-" is standard output. The path is checked as above. All outputs are opened by one thread.
+ * `output` must stay where it is until it is committed or discarded. */
 int pp_output_open(pp_output_t *output, const char *path, const dbp_inputs_t *inputs);
 
 /* The file as a stream, which the output closes; NULL on failure. */
 FILE *pp_output_stream(pp_output_t *output);
 
-/* Checks that all was written to the stream, and renames the file. On failure it is discarded. */
+/* Checks that all was written to the stream, and renames the file, which takes over the permissions
+ * of any that it replaces. On failure it is discarded. */
 int pp_output_commit(pp_output_t *output);
 
 /* Removes the file. Harmless after a commit, a failed open, and on a zeroed struct. */
 void pp_output_discard(pp_output_t *output);
+
+/* Blocks the signals that would stop the tool, and gives them for the caller to unblock. */
+void pp_output_hold_signals(sigset_t *held);
 
 #endif

@@ -66,24 +66,11 @@ static bool open_output(pp_output_t *file, const options_t *options, const char 
     return false;
 }
 
-static bool is_trace(const char *path)
-{
-    dbp_inputs_t *inputs = pp_find_quietly(1, &path);
-    bool found = inputs != NULL;
-    dbp_inputs_free(inputs);
-    return found;
-}
-
 bool output_is_possible(const options_t *options, const char *output)
 {
     pp_output_t file;
     bool possible = open_output(&file, options, output);
     pp_output_discard(&file);
-    /* As after `-o run-*.prof`, where the output's name was forgotten. */
-    if (possible && is_trace(output)) {
-        pp_complain("the output %s is a trace, and would be lost; choose another name", output);
-        return false;
-    }
     return possible;
 }
 

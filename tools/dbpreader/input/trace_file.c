@@ -1,10 +1,13 @@
 /* Sources need to seek, so a gzip file is unpacked into a temporary one. */
 #include "tools/dbpreader/input/trace_file.h"
 
+#include "parsec_prof/format/live.h"
 #include "tools/base/file.h"
+#include "tools/dbpreader/input/inputs.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -128,4 +131,45 @@ void dbp_trace_file_close(trace_file_t *trace)
     if (trace->file.path && trace->file.fd >= 0)
         close(trace->file.fd);
     trace->file.fd = -1;
+}
+
+/* Whether the name is that of a trace or of its .live file, compressed or not. */
+static bool has_trace_name(const char *path)
+{
+    static const char *const suffixes[] = {".gz", ".xz", ".zst", ".bz2", PP_LIVE_SUFFIX};
+    char name[NAME_MAX + 1];
+    snprintf(name, sizeof name, "%s", basename(path));
+    for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++)
+        if (pp_ends_with(name, suffixes[i]))
+            name[strlen(name) - strlen(suffixes[i])] = '\0';
+    /* An output that is named after its trace, such as NAME.prof.old-1.h5, has a further dot. */
+    const char *last = strrchr(name, '.');
+    return last && dbp_path_is_trace(name) &&
+           (strncmp(last, ".prof", 5) == 0 || strncmp(last, ".old-", 5) == 0);
+}
+
+static bool starts_a_trace(const uint8_t *head, size_t size)
+{
+    uint64_t first_word = 0;
+    memcpy(&first_word, head, size < sizeof first_word ? size : sizeof first_word);
+    return first_word == PP_AREA_HEADER || source_format_native.recognise(head, size) ||
+           source_format_parsec.recognise(head, size);
+}
+
+int dbp_is_trace(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return 0;
+    if (has_trace_name(path))
+        return 1;
+    gzFile file = gzopen(path, "rbe"); /* it passes a file that is not compressed through */
+    if (!file)
+        return errno ? -errno : -ENOMEM;
+    uint8_t *head = malloc(HEAD_BYTES);
+    int size = head ? gzread(file, head, HEAD_BYTES) : 0;
+    int result = head ? size > 0 && starts_a_trace(head, (size_t)size) : -ENOMEM;
+    free(head);
+    gzclose(file);
+    return result;
 }

@@ -1,5 +1,6 @@
 /* parsec-prof diff: finds the two runs that its arguments mean, and compares them. */
 #include "tools/common/console.h"
+#include "tools/common/output.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/report/comparison.h"
 #include "tools/parsec-prof/report/request.h"
@@ -60,8 +61,8 @@ static int compare(const request_t *request, side_t *sides)
         if (!sides[i].analysis)
             return PP_EXIT_FAILED;
     }
-    bool done = pp_allocated(comparison_pair_types(&comparison)) &&
-                request_answer(request, &comparison, sides[0].inputs, sides[1].inputs);
+    bool done =
+        pp_allocated(comparison_pair_types(&comparison)) && request_answer(request, &comparison);
     pp_array_free(&comparison.pairs);
     if (!done)
         return PP_EXIT_FAILED;
@@ -86,7 +87,9 @@ static int answer(const request_t *request, int count, char **paths)
     }
     int status = PP_EXIT_FAILED;
     if (open_side(&sides[0], first_count, paths, &options[0]) &&
-        open_side(&sides[1], count - second, paths + second, &options[1]))
+        open_side(&sides[1], count - second, paths + second, &options[1]) &&
+        pp_output_check(request->output, sides[0].inputs) == 0 &&
+        pp_output_check(request->output, sides[1].inputs) == 0)
         status = compare(request, sides);
     for (int i = 0; i < 2; i++) {
         analysis_free(sides[i].analysis);

@@ -1,5 +1,6 @@
 /* parsec-prof report: its flags, and the checks that they fit the trace. */
 #include "tools/common/console.h"
+#include "tools/common/output.h"
 #include "tools/dbpreader/field.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/report/report.h"
@@ -125,6 +126,8 @@ static int answer(job_t *job)
         !check_factors(selection->run, &job->speedups, true) ||
         (job->group_by && !check_field(selection->run, job->group_by)))
         return PP_EXIT_USAGE;
+    if (pp_output_check(job->request.output, selection->inputs) < 0)
+        return PP_EXIT_FAILED;
     analysis_options_t options = {
         .spill_folder = selection->options.spill_folder,
         .group_by = job->group_by,
@@ -142,7 +145,7 @@ static int answer(job_t *job)
                     "them, or give PaRSEC's graphs with --dot");
         done = false;
     }
-    done = done && request_answer(&job->request, analysis, selection->inputs, NULL);
+    done = done && request_answer(&job->request, analysis);
     analysis_free(analysis);
     return done ? pp_exit_code(selection->run) : PP_EXIT_FAILED;
 }

@@ -82,13 +82,10 @@ int request_check_path(const request_t *request, const char *path)
     return PP_GO_ON;
 }
 
-bool request_answer(const request_t *request, const void *subject, const dbp_inputs_t *inputs,
-                    const dbp_inputs_t *others)
+bool request_answer(const request_t *request, const void *subject)
 {
     pp_output_t output;
-    if (others && dbp_inputs_contain(others, request->output))
-        inputs = others;
-    if (pp_output_open(&output, request->output, inputs) < 0)
+    if (pp_output_open(&output, request->output, NULL) < 0)
         return false;
     FILE *out = pp_output_stream(&output);
     if (!out) {

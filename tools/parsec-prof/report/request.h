@@ -44,9 +44,8 @@ int request_take(request_t *request, int code, const char *value);
 /* Refuses `--csv TABLE`, which would else fail as a missing trace. Returns as request_take(). */
 int request_check_path(const request_t *request, const char *path);
 
-/* Writes the output that was asked for, which may not replace a file of `inputs` or `others`; the
- * second may be NULL. False after a message. */
-bool request_answer(const request_t *request, const void *subject, const dbp_inputs_t *inputs,
-                    const dbp_inputs_t *others);
+/* Writes the output that was asked for. The caller has checked that it is none of the inputs. False
+ * after a message. */
+bool request_answer(const request_t *request, const void *subject);
 
 #endif

@@ -5,6 +5,7 @@
 #include "tools/prof2h5/table/chunk.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { METADATA_CACHE = 1 << 20, CAUSE_SIZE = 256 };
@@ -69,9 +70,13 @@ hid_t store_create(const char *path, const char *shown_name)
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hid_t creation = creation_list(H5P_FILE_CREATE), access = access_list();
-    /* A file that has been truncated makes ext4 start writing it to disk within close(). */
+    /* A file that has been truncated makes ext4 start writing it to disk within close(). So the
+     * empty file is made anew, with the same mode. */
+    struct stat empty;
+    mode_t mask = umask(stat(path, &empty) == 0 ? ~empty.st_mode & ACCESSPERMS : S_IRWXG | S_IRWXO);
     unlink(path);
     store.file = checked(H5Fcreate(path, H5F_ACC_EXCL, creation, access));
+    umask(mask);
     H5Pclose(creation);
     H5Pclose(access);
     store.links = checked(H5Pcreate(H5P_LINK_CREATE));

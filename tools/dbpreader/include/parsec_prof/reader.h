@@ -81,6 +81,12 @@ PARSEC_PROF_API const char *dbp_inputs_path(const dbp_inputs_t *inputs, size_t r
 PARSEC_PROF_API int dbp_inputs_contain(const dbp_inputs_t *inputs, const char *path);
 PARSEC_PROF_API void dbp_inputs_free(dbp_inputs_t *inputs); /* NULL is ignored */
 
+/* Whether the regular file at `path` is a trace or a .live file, which an output must not replace.
+ * Content tells, also through gzip. So does a trace's name, since a trace can be empty, damaged or
+ * packed in another way. Returns 1 or 0, and 0 if there is no such file. If the file cannot be
+ * read, it gives a negative errno value and no message. */
+PARSEC_PROF_API int dbp_is_trace(const char *path);
+
 /* As the index of a run: there must be just one, or the call fails and names the files. */
 #define DBP_ONLY_RUN ((size_t)-1)
 

@@ -13,8 +13,6 @@
 /* Room for what is added to the output's path. */
 enum { PATH_SIZE = 2 * PATH_MAX + 32 };
 
-static const int stop_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
-
 static bool exists(const char *stem, const char *suffix)
 {
     char path[PATH_SIZE];
@@ -53,7 +51,10 @@ static bool find_stem(export_t *export, char stem[PATH_MAX])
                            "cannot write %s: the archive also needs the names %s and %s.def, and "
                            "something else has one of them; choose another name",
                            path, stem, stem);
-    return true;
+    char definitions[PATH_SIZE];
+    snprintf(definitions, sizeof definitions, "%s.def", stem);
+    export->failed |= pp_output_check(definitions, export->selection.inputs) < 0;
+    return !export->failed;
 }
 
 bool otf2_files_open(export_t *export, const char *path)
@@ -65,20 +66,29 @@ bool otf2_files_open(export_t *export, const char *path)
            find_stem(export, stem);
 }
 
+/* No file of the archive is made for more people than can read the one that it replaces. Returns
+ * the mask as it was. */
+static mode_t narrow_mask(const char *earlier)
+{
+    struct stat status;
+    mode_t mask = umask(0), barred = 0;
+    if (stat(earlier, &status) == 0)
+        barred =
+            (status.st_mode & S_IRGRP ? 0 : S_IRWXG) | (status.st_mode & S_IROTH ? 0 : S_IRWXO);
+    umask(mask | barred);
+    return mask;
+}
+
 bool otf2_files_begin(export_t *export, otf2_files_t *files)
 {
     if (!find_stem(export, files->stem))
         return false;
     snprintf(files->folder, sizeof files->folder, "%s.d", export->output.temporary);
-    sigemptyset(&files->held);
-    for (size_t i = 0; i < sizeof stop_signals / sizeof *stop_signals; i++) {
-        struct sigaction action;
-        if (sigaction(stop_signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&files->held, stop_signals[i]);
-    }
-    sigprocmask(SIG_BLOCK, &files->held, NULL);
-    if (mkdir(files->folder, 0777) == 0)
+    pp_output_hold_signals(&files->held);
+    if (mkdir(files->folder, 0700) == 0) {
+        files->mask = narrow_mask(export->output.path);
         return true;
+    }
     export_fail(export, "cannot write %s: %s", export->output.path, strerror(errno));
     sigprocmask(SIG_UNBLOCK, &files->held, NULL);
     return false;
@@ -92,11 +102,14 @@ void otf2_files_poll(export_t *export, const otf2_files_t *files)
     export->failed |= !sigisemptyset(&pending);
 }
 
-static bool move_out(const otf2_files_t *files, const char *suffix, const char *target)
+/* The entry gets the permissions of `earlier`, or of what it replaces if that is NULL. */
+static bool move_out(const otf2_files_t *files, const char *suffix, const char *target,
+                     const char *earlier)
 {
     char from[PATH_SIZE], to[PATH_SIZE];
     snprintf(from, sizeof from, "%s/%s%s", files->folder, basename(files->stem), suffix);
     snprintf(to, sizeof to, "%s%s", files->stem, suffix);
+    pp_copy_permissions(earlier ? earlier : to, from);
     return rename(from, target ? target : to) == 0;
 }
 
@@ -106,9 +119,13 @@ void otf2_files_end(export_t *export, otf2_files_t *files)
     snprintf(earlier, sizeof earlier, "%s/%s.old", files->folder, basename(files->stem));
     otf2_files_poll(export, files);
     if (!export->failed && find_stem(export, files->stem) &&
-        !((rename(files->stem, earlier) == 0 || errno == ENOENT) && move_out(files, "", NULL) &&
-          move_out(files, ".def", NULL) && move_out(files, SUFFIX, export->output.temporary)))
+        !((rename(files->stem, earlier) == 0 || errno == ENOENT) &&
+          move_out(files, "", NULL, earlier) && move_out(files, ".def", NULL, NULL) &&
+          move_out(files, SUFFIX, export->output.temporary, NULL)))
         export_fail(export, "cannot write %s: %s", export->output.path, strerror(errno));
     pp_remove_tree(files->folder, false);
-    sigprocmask(SIG_UNBLOCK, &files->held, NULL);
+    umask(files->mask);
+    /* Once two of the three entries are in place, a signal must not keep the last one from it. */
+    if (export->failed)
+        sigprocmask(SIG_UNBLOCK, &files->held, NULL);
 }

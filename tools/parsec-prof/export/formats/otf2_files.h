@@ -12,6 +12,7 @@ typedef struct {
     char stem[PATH_MAX];   /* the output's path without ".otf2" */
     char folder[PATH_MAX]; /* the temporary one */
     sigset_t held;         /* signals that wait until it has been removed */
+    mode_t mask;           /* the process's umask, to be put back */
 } otf2_files_t;
 
 /* Opens NAME.otf2 as the export's output. What is in the way must be an earlier archive. */
