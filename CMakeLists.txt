@@ -27,7 +27,7 @@ endif()
 
 parsec_prof_add_folders(parsec_prof mca/pins tools/* contrib/*)
 # Building the command builds the backends that `parsec-prof run` preloads.
-foreach(backend dropin functions gomp mpi ompt opencl)
+foreach(backend dropin functions mpi ompt opencl)
   if(TARGET parsec-prof AND TARGET parsec_prof_${backend})
     add_dependencies(parsec-prof parsec_prof_${backend})
   endif()

@@ -47,7 +47,7 @@ parsec_prof_deb(development libparsec-prof-dev libdevel
                 "the headers, static libraries, CMake and pkg-config files."
                 DEPENDS ${same_libraries} SUGGESTS "libhwloc-dev, libisal-dev, zlib1g-dev")
 parsec_prof_deb(tools parsec-prof devel "the programs, the papi module and the manual."
-                DEPENDS ${same_libraries} RECOMMENDS libomp5) # preloaded for programs built by GCC
+                DEPENDS ${same_libraries})
 if(TARGET prof2h5-mpi)
   parsec_prof_deb(mpi parsec-prof-mpi devel "prof2h5-mpi, which converts traces on many nodes."
                   DEPENDS ${same_libraries})

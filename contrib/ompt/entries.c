@@ -1,58 +1,91 @@
-/* Stands in front of the two functions of libomp that take `depend` lists. Each must end in a jump:
- * the runtime reports its return address. */
+/* Stands in front of the functions of libomp that take `depend` lists. Each must end in a jump: the
+ * runtime reports its return address. */
 #include "contrib/ompt/entries.h"
 
-#include "contrib/ompt/tool.h"
-#include "contrib/support/wrapped.h"
-#include "parsec_prof/util/atomic.h"
+#include "contrib/openmp/runtimes.h"
 
 #include <parsec_prof.h>
 
-typedef int32_t create_t(void *place, int32_t thread, void *task, int32_t count,
-                         entry_dependence_t *list, int32_t other_count, entry_dependence_t *others);
-typedef void wait_t(void *place, int32_t thread, int32_t count, entry_dependence_t *list,
-                    int32_t other_count, entry_dependence_t *others);
+typedef struct {
+    void *shared;
+    const void *body;
+} task_t;
 
-PARSEC_PROF_API create_t __kmpc_omp_task_with_deps;
-PARSEC_PROF_API wait_t __kmpc_omp_wait_deps;
+PARSEC_PROF_API int32_t __kmpc_omp_task_with_deps(void *place, int32_t thread, task_t *task,
+                                                  int32_t count, llvm_depend_t *list,
+                                                  int32_t other_count, llvm_depend_t *others);
+PARSEC_PROF_API void __kmpc_omp_wait_deps(void *place, int32_t thread, int32_t count,
+                                          llvm_depend_t *list, int32_t other_count,
+                                          llvm_depend_t *others);
+PARSEC_PROF_API void __kmpc_omp_taskwait_deps_51(void *place, int32_t thread, int32_t count,
+                                                 llvm_depend_t *list, int32_t other_count,
+                                                 llvm_depend_t *others, int32_t has_nowait);
 
-PP_THREAD_LOCAL entry_list_t entry_list;
+enum {
+    INDEX___kmpc_omp_task_with_deps,
+    INDEX___kmpc_omp_wait_deps,
+    INDEX___kmpc_omp_taskwait_deps_51
+};
 
-static create_t *real_create;
-static wait_t *real_wait;
+extern void __kmpc_fork_call(void) __attribute__((weak, visibility("default")));
 
-__attribute__((cold, noinline)) void entries_start(void)
+static abi_t abi = {.prefix = "__kmpc_",
+                    .marker = ENTRIES_MARKER,
+                    .linked_marker = (const void *)__kmpc_fork_call,
+                    .library = "libomp.so.5"};
+
+#define REAL(name, caller)                                                                         \
+    ((__typeof__(&(name)))runtime_function(runtime_of(&abi, caller), INDEX_##name, #name))
+
+PP_THREAD_LOCAL passed_list_t passed_list;
+
+static inline void note_list(int32_t count, const llvm_depend_t *list, int32_t other_count,
+                             const llvm_depend_t *others)
 {
-    pp_poke(&real_create, (create_t *)pp_wrapped_function("__kmpc_omp_task_with_deps", ""));
-    pp_poke(&real_wait, (wait_t *)pp_wrapped_function("__kmpc_omp_wait_deps", ""));
+    uint32_t first = count > 0 ? (uint32_t)count : 0;
+    uint32_t second = other_count > 0 ? (uint32_t)other_count : 0;
+    passed_list = (passed_list_t){{list, others, first, first + second}, true};
 }
 
-/* No compiler is known to fill the second list, so it is left to the runtime's callback. */
-int32_t __kmpc_omp_task_with_deps(void *place, int32_t thread, void *task, int32_t count,
-                                  entry_dependence_t *list, int32_t other_count,
-                                  entry_dependence_t *others)
+int32_t __kmpc_omp_task_with_deps(void *place, int32_t thread, task_t *task, int32_t count,
+                                  llvm_depend_t *list, int32_t other_count, llvm_depend_t *others)
 {
-    if (pp_unlikely(!pp_peek(&real_create)))
-        entries_start();
-    create_t *real = pp_peek(&real_create);
-    entry_list = (entry_list_t){list, (uint32_t)count, count >= 0 && !other_count};
-    return real(place, thread, task, count, list, other_count, others);
+    note_list(count, list, other_count, others);
+    return REAL(__kmpc_omp_task_with_deps, task->body)(place, thread, task, count, list,
+                                                       other_count, others);
 }
 
-/* When libomp 14 lists the dependences of an if(0) task for a tool, it writes each `mutexinoutset`
- * past the end of the list. Waiting as `inout` is as safe for the program. */
-void __kmpc_omp_wait_deps(void *place, int32_t thread, int32_t count, entry_dependence_t *list,
-                          int32_t other_count, entry_dependence_t *others)
+/* The runtime does not report a wait for nothing. */
+static inline void note_wait(int32_t count, const llvm_depend_t *list, int32_t other_count,
+                             const llvm_depend_t *others)
 {
-    if (pp_unlikely(!pp_peek(&real_wait)))
-        entries_start();
-    for (int32_t i = 0; tool.is_started && i < count; i++)
-        if (list[i].mutex) {
-            list[i].in = list[i].out = true;
-            list[i].mutex = false;
-        }
-    wait_t *real = pp_peek(&real_wait);
-    /* The runtime does not report a wait for nothing. */
-    entry_list = (entry_list_t){list, (uint32_t)count, count > 0 && !other_count};
-    real(place, thread, count, list, other_count, others);
+    note_list(count, list, other_count, others);
+    passed_list.is_known = passed_list.list.count > 0;
+}
+
+void __kmpc_omp_wait_deps(void *place, int32_t thread, int32_t count, llvm_depend_t *list,
+                          int32_t other_count, llvm_depend_t *others)
+{
+    note_wait(count, list, other_count, others);
+    REAL(__kmpc_omp_wait_deps, __builtin_return_address(0))
+    (place, thread, count, list, other_count, others);
+}
+
+void __kmpc_omp_taskwait_deps_51(void *place, int32_t thread, int32_t count, llvm_depend_t *list,
+                                 int32_t other_count, llvm_depend_t *others, int32_t has_nowait)
+{
+    note_wait(count, list, other_count, others);
+    REAL(__kmpc_omp_taskwait_deps_51, __builtin_return_address(0))
+    (place, thread, count, list, other_count, others, has_nowait);
+}
+
+void *entries_wrapper(const char *name)
+{
+    if (strcmp(name, "__kmpc_omp_task_with_deps") == 0)
+        return (void *)__kmpc_omp_task_with_deps;
+    if (strcmp(name, "__kmpc_omp_wait_deps") == 0)
+        return (void *)__kmpc_omp_wait_deps;
+    if (strcmp(name, "__kmpc_omp_taskwait_deps_51") == 0)
+        return (void *)__kmpc_omp_taskwait_deps_51;
+    return NULL;
 }

@@ -1,37 +1,26 @@
-/* The `depend` lists that a program passes to libomp, seen on their way. That takes this library to
- * be ahead of libomp in the order of symbols, as it is when preloaded. */
+/* The `depend` lists that a program passes to libomp, seen on their way. OMPT has a callback for
+ * them, which we never register: the code that fills its list corrupts the heap in many releases of
+ * libomp, and costs more than working the links out. */
 #ifndef PP_OMPT_ENTRIES_H
 #define PP_OMPT_ENTRIES_H
 
+#include "contrib/openmp/depend_list.h"
 #include "parsec_prof/util/thread.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
-/* As compilers pass it. */
-typedef struct {
-    uintptr_t address;
-    size_t length;
-    bool in : 1, out : 1, mutex : 1, set : 1, : 1, : 1, : 1, all : 1;
-} entry_dependence_t;
+#define ENTRIES_MARKER "__kmpc_fork_call" /* libomp and its relatives define it */
 
 typedef struct {
-    const entry_dependence_t *items;
-    uint32_t count;
-    bool is_known;
-} entry_list_t;
+    llvm_depend_list_t list;
+    bool is_known; /* it is that of the task or wait that the runtime is about to report */
+} passed_list_t;
 
-extern PP_THREAD_LOCAL entry_list_t entry_list;
+extern PP_THREAD_LOCAL passed_list_t passed_list;
 
-/* It looks symbols up, which a worker cannot do while a library's constructor runs. */
-void entries_start(void);
+/* Our wrapper of the runtime's function with this name, or NULL. */
+void *entries_wrapper(const char *name);
 
-/* The list of the task or wait that the runtime is reporting, once. */
-static inline entry_list_t entries_take_list(void)
-{
-    entry_list_t list = {entry_list.items, entry_list.count, entry_list.is_known};
-    entry_list.is_known = false;
-    return list;
-}
+/* redirect.c: makes the objects that are loaded from now on call the wrappers, if this library is
+ * behind the runtime in the order of symbols. */
+void entries_redirect_later_objects(void);
 
 #endif

@@ -1,19 +1,12 @@
-/* Waits for locks, critical sections and ordered sections. Most locks are free when they are asked
- * for, and those leave nothing in the trace. */
-#include "contrib/ompt/threads.h"
+/* Waits for locks, critical sections and ordered sections. */
+#include "contrib/openmp/locks.h"
 #include "contrib/ompt/tool.h"
-#include "parsec_prof/util/hash.h"
+#include "contrib/openmp/threads.h"
 
 #include <dlfcn.h>
 #include <link.h>
 
-enum { SLOT_BITS = 10, NB_TESTS = 2 };
-
-/* How many threads hold or want the locks that hash to each slot. A collision only records a wait
- * that is over at once. */
-static struct {
-    _Alignas(64) int count;
-} users[1 << SLOT_BITS];
+enum { NB_TESTS = 2 };
 
 /* libomp 14 reports a test of a lock as a wait, and says nothing when the test fails. The function
  * that calls us tells the two apart. */
@@ -45,12 +38,6 @@ static bool is_test(ompt_mutex_t kind, uintptr_t caller)
     return kind == ompt_mutex_test_lock || kind == ompt_mutex_test_nest_lock;
 }
 
-/* Returns the count before. */
-static int add_users(ompt_wait_id_t lock, int change)
-{
-    return pp_add(&users[pp_hash_bits(lock, SLOT_BITS)].count, change);
-}
-
 void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,
                       ompt_wait_id_t lock, const void *address)
 {
@@ -60,11 +47,11 @@ void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,
     if (thread->is_trying_lock)
         return;
     /* An iteration waits for its turn even while no other is in the section. */
-    thread->is_awaiting_lock = kind == ompt_mutex_ordered || add_users(lock, 1) > 0;
+    thread->is_awaiting_lock = kind == ompt_mutex_ordered || lock_add_users(lock, 1) > 0;
     if (thread->is_awaiting_lock)
-        frame_begin_wait(thread->top, tool.types[kind == ompt_mutex_ordered    ? TYPE_ORDERED
-                                                 : kind == ompt_mutex_critical ? TYPE_CRITICAL
-                                                                               : TYPE_LOCK]);
+        frame_begin_wait(thread->top, backend.types[kind == ompt_mutex_ordered    ? TYPE_ORDERED
+                                                    : kind == ompt_mutex_critical ? TYPE_CRITICAL
+                                                                                  : TYPE_LOCK]);
 }
 
 static void end_wait(thread_t *thread)
@@ -79,7 +66,7 @@ void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void *addre
     (void)kind, (void)address;
     ENTER_THREAD;
     if (thread->is_trying_lock)
-        add_users(lock, 1);
+        lock_add_users(lock, 1);
     end_wait(thread);
 }
 
@@ -88,7 +75,7 @@ void on_mutex_released(ompt_mutex_t kind, ompt_wait_id_t lock, const void *addre
     (void)address;
     ENTER_THREAD;
     if (kind != ompt_mutex_ordered)
-        add_users(lock, -1);
+        lock_add_users(lock, -1);
 }
 
 /* The owner of a nestable lock has taken it again, and still counts once. */
@@ -97,6 +84,6 @@ void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock, const voi
     (void)address;
     ENTER_THREAD;
     if (endpoint == ompt_scope_begin && !thread->is_trying_lock)
-        add_users(lock, -1);
+        lock_add_users(lock, -1);
     end_wait(thread);
 }

@@ -1,6 +1,6 @@
 /* A thread's switches between tasks: an explicit task begins, yields, resumes or ends. */
-#include "contrib/ompt/threads.h"
 #include "contrib/ompt/tool.h"
+#include "contrib/openmp/tasks.h"
 #include "parsec_prof/containers/map.h"
 
 /* The histories of untied tasks that are between threads, by key. */
@@ -18,7 +18,7 @@ static void park_history(frame_t *frame, ompt_data_t *task)
         *place = frame->history;
     pthread_mutex_unlock(&parked.lock);
     if (!place) {
-        threads_give_up("no memory for an untied task");
+        threads_give_up("there was no memory for an untied task");
         return;
     }
     frame->history = NULL;
@@ -37,31 +37,13 @@ static history_t *take_history(ompt_data_t *task)
     return history;
 }
 
-__attribute__((noinline)) static void begin_by_hooks(const thread_t *thread)
-{
-    frame_t *frame = thread->top;
-    uint64_t word = frame->key;
-    unsigned when = frame_suspend(frame->outer);
-    if (word_creator(word) != thread->number)
-        frame->task.stolen_from = word_creator(word);
-    parsec_prof_task_hook(PARSEC_PROF_HOOK_EXEC_BEGIN | when, &frame->task);
-    frame->task.stolen_from = PARSEC_PROF_NO_WORKER;
-}
-
-static inline void begin_task(thread_t *thread, uint64_t word)
-{
-    frame_t *frame = thread_push(thread, word_key(word), word_identity(word));
-    if (pp_likely(frame) && pp_unlikely(!frame_enter(frame->outer, &frame->task)))
-        begin_by_hooks(thread);
-}
-
 static void enter_task(thread_t *thread, ompt_data_t *task)
 {
     uint64_t word = task->value;
     if (!(word & WORD_BEGUN)) {
         if (word & WORD_UNTIED) /* no other task is entered twice */
             pp_poke(&task->value, word | WORD_BEGUN);
-        begin_task(thread, word);
+        task_begin(thread, word);
         return;
     }
     unsigned when = frame_suspend(thread->top);
@@ -90,28 +72,11 @@ static void switch_tasks(thread_t *thread, ompt_data_t *prior, ompt_data_t *next
     }
 }
 
-__attribute__((noinline)) static void end_by_hooks(thread_t *thread)
-{
-    bool has_history = thread->top->history; /* which takes time to free */
-    unsigned when = frame_end(thread->top);
-    thread_pop(thread);
-    frame_resume(thread->top, has_history ? 0 : when);
-}
-
-static inline void end_innermost(thread_t *thread)
-{
-    frame_t *frame = thread->top;
-    if (pp_likely(frame_is_bare(frame)) && pp_likely(frame_leave(frame->outer, &frame->task)))
-        thread->top = thread->top->outer;
-    else
-        end_by_hooks(thread);
-}
-
 /* The task is not running if it was cancelled before it began, or is untied and ended elsewhere. */
-static void end_task(thread_t *thread, ompt_data_t *task)
+static void complete_task(thread_t *thread, ompt_data_t *task)
 {
     if (task->value && thread_runs(thread, task->value))
-        end_innermost(thread);
+        task_end(thread);
     else if (task->value & WORD_PARKED)
         history_free(take_history(task));
 }
@@ -130,9 +95,8 @@ __attribute__((noinline)) static void schedule(ompt_data_t *prior, ompt_task_sta
 {
     /* Any thread may fulfil an event. In a cancelled taskgroup, the status does not show it. */
     if (!next && status != ompt_taskwait_complete) {
-        if (prior && !pp_peek(&threads_are_stopped))
-            parsec_prof_mark(NULL, tool.types[TYPE_FULFILL], PARSEC_PROF_NO_TASKPOOL,
-                             word_identity(pp_peek(&prior->value)).id, NULL);
+        if (prior)
+            task_mark_fulfilled(pp_peek(&prior->value));
         return;
     }
     ENTER_THREAD;
@@ -141,7 +105,7 @@ __attribute__((noinline)) static void schedule(ompt_data_t *prior, ompt_task_sta
     else if (status == ompt_taskwait_complete)
         end_wait_for_dependences(thread);
     else
-        end_task(thread, prior);
+        complete_task(thread, prior);
 }
 
 /* What schedule() comes to when a tied task begins or completes on a thread that runs no untied
@@ -154,9 +118,9 @@ static inline bool schedule_tied(const ompt_data_t *prior, ompt_task_status_t st
         return false;
     if (status == ompt_task_switch && pp_likely(next->value && !(next->value & WORD_UNTIED)) &&
         pp_likely(thread->top->inner))
-        begin_task(thread, next->value);
+        task_begin(thread, next->value);
     else if (status == ompt_task_complete && prior->value && prior->value == thread->top->key)
-        end_innermost(thread);
+        task_end(thread);
     else
         return false;
     return true;

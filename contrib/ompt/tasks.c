@@ -1,6 +1,8 @@
 /* The creation of explicit tasks. */
-#include "contrib/ompt/dependences.h"
-#include "contrib/ompt/sites.h"
+#include "contrib/openmp/tasks.h"
+#include "contrib/ompt/entries.h"
+#include "contrib/ompt/tool.h"
+#include "contrib/openmp/dependences.h"
 
 /* Enough code to pass three arguments and call, but not to set up another task. */
 enum { NEXT_CALL_BYTES = 30 };
@@ -11,15 +13,12 @@ enum { NEXT_CALL_BYTES = 30 };
  * second word is that function, follows on the next cache line. */
 static int class_of(thread_t *thread, const ompt_data_t *task, const void *address)
 {
-    if (pp_likely(pp_peek(&tool.reads_bodies))) {
+    if (pp_likely(pp_peek(&tool_reads_bodies))) {
         const void *const *record = (const void *const *)(((uintptr_t)task | 63) + 1);
-        if (pp_unlikely(record[1] != pp_peek(&thread->body))) {
-            pp_poke(&thread->body, record[1]);
-            thread->body_class = site_type(SITE_TASK_BODY, record[1]);
-        }
-        if (pp_likely(thread->body_class))
-            return thread->body_class;
-        pp_poke(&tool.reads_bodies, false);
+        int task_class = task_class_of_body(thread, record[1]);
+        if (pp_likely(task_class))
+            return task_class;
+        pp_poke(&tool_reads_bodies, false);
     }
     return site_type(SITE_TASK, address);
 }
@@ -34,12 +33,21 @@ static bool follows_its_wait(const frame_t *frame, int flags, const void *addres
             (uintptr_t)address - (uintptr_t)frame->awaited_at <= NEXT_CALL_BYTES);
 }
 
-/* Only to the modules: in the trace, the spawn link says as much. */
-static void announce(parsec_prof_span_t identity)
+/* The list of the task or wait that the runtime is reporting. It is empty if the call has passed
+ * our wrapper by. */
+static inline const llvm_depend_list_t *take_list(void)
 {
-    parsec_prof_task_t task =
-        parsec_prof_task_make(identity.type, identity.taskpool, identity.id, NULL);
-    parsec_prof_pins_observe(PARSEC_PROF_HOOK_CREATED, &task, NULL);
+    static bool is_said;
+    if (pp_unlikely(!passed_list.is_known)) {
+        passed_list.list.count = 0;
+        if (backend.has_dependences)
+            backend_missed(&is_said,
+                           "Links between OpenMP tasks are missing, as some depend clauses "
+                           "reached the runtime unseen; preload the ompt backend, and link "
+                           "the runtime dynamically.");
+    }
+    passed_list.is_known = false;
+    return &passed_list.list;
 }
 
 void on_task_create(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_data_t *task,
@@ -52,16 +60,15 @@ void on_task_create(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_
     frame_t *frame = thread->top;
     if (pp_unlikely(flags & ompt_task_taskwait)) {
         frame->awaited_at = address;
-        frame_begin_wait(frame, tool.types[TYPE_DEPEND]);
-        dependences_await(thread);
+        frame_begin_wait(frame, backend.types[TYPE_DEPEND]);
+        dependences_await(frame, take_list());
         return;
     }
-    uint64_t word = word_make(class_of(thread, task, address), thread_take_ids(thread, 1));
+    int task_class = class_of(thread, task, address);
+    uint64_t word = task_create(task_class, thread_take_ids(thread, 1));
     task->value = word | (flags & ompt_task_untied ? WORD_UNTIED : 0);
-    if (pp_unlikely(tool.has_modules))
-        announce(word_identity(word));
     if (has_dependences)
-        dependences_spawn(thread, task->value);
+        dependences_spawn_llvm(thread, task->value, take_list());
     else if (pp_unlikely(follows_its_wait(frame, flags, address)))
         dependences_spawn_awaited(thread, word);
     else

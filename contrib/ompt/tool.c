@@ -1,36 +1,14 @@
-/* Starts the backend when an OpenMP runtime asks for a tool, and ends it with the process. */
+/* Answers an OpenMP runtime that asks for a tool. */
 #include "contrib/ompt/tool.h"
 
 #include "contrib/ompt/entries.h"
-#include "contrib/ompt/sites.h"
-#include "contrib/ompt/threads.h"
-#include "contrib/support/start.h"
+#include "contrib/openmp/sites.h"
+#include "contrib/openmp/threads.h"
 #include "parsec_prof/util/message.h"
-#include "parsec_prof/util/text.h"
 
-enum { DEFAULT_WINDOW = 1 << 18, LEAST_WINDOW = 16 };
+bool tool_reads_bodies;
 
-tool_t tool;
-
-static struct {
-    const char *name;
-    ompt_set_callback_t set_callback;
-} runtime;
-
-static const struct {
-    const char *name;
-    parsec_prof_role_t role;
-} types[NB_TYPES] = {[TYPE_SERIAL] = {"omp serial", PARSEC_PROF_ROLE_TASK},
-                     [TYPE_FORK] = {"omp fork", PARSEC_PROF_ROLE_RUNTIME},
-                     [TYPE_JOIN] = {"omp join", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_BARRIER] = {"omp barrier", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_TASKWAIT] = {"omp taskwait", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_TASKGROUP] = {"omp taskgroup", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_DEPEND] = {"omp depend", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_LOCK] = {"omp lock", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_CRITICAL] = {"omp critical", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_ORDERED] = {"omp ordered", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_FULFILL] = {"omp fulfill", PARSEC_PROF_ROLE_NONE}};
+static const char *runtime_name;
 
 static void on_thread_begin(ompt_thread_t kind, ompt_data_t *data)
 {
@@ -75,71 +53,16 @@ static const callback_t callbacks[] = {
     {CALLBACK(mutex_acquire)}, {CALLBACK(mutex_acquired)}, {CALLBACK(mutex_released)},
     {CALLBACK(nest_lock)},     {CALLBACK(control_tool)}};
 
-static void register_callback(callback_t callback)
-{
-    if (runtime.set_callback(callback.event, callback.function) < ompt_set_sometimes)
-        parsec_prof_warn("ompt: the runtime (%s) has no %s callback, so the trace lacks what that "
-                         "tells; LLVM's libomp has it",
-                         runtime.name, callback.name);
-}
-
-static void register_dependences(void)
-{
-    register_callback((callback_t){CALLBACK(dependences)});
-}
-
-void tool_ask_for_dependences(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_dependences);
-}
-
-/* Only libomp is known to heed a callback that is registered in the midst of creating a task. */
-static void register_callbacks(bool is_libomp)
+static void register_callbacks(ompt_set_callback_t set)
 {
     for (size_t i = 0; i < sizeof callbacks / sizeof *callbacks; i++)
-        register_callback(callbacks[i]);
-    if (tool.has_dependences && !is_libomp)
-        tool_ask_for_dependences();
-}
-
-static bool define_types(void)
-{
-    for (size_t i = 0; i < NB_TYPES; i++) {
-        tool.types[i] = types[i].role == PARSEC_PROF_ROLE_TASK
-                            ? parsec_prof_task_class(types[i].name, NULL)
-                            : parsec_prof_type(types[i].name, types[i].role, NULL);
-        if (tool.types[i] < 0)
-            return false;
-    }
-    return true;
-}
-
-static size_t read_window(void)
-{
-    char text[32];
-    uint64_t window;
-    if (parsec_prof_param_get("pins_ompt_window", text, sizeof text) < 0)
-        return DEFAULT_WINDOW;
-    if (pp_parse_count(text, UINT32_MAX, &window) && window >= LEAST_WINDOW)
-        return window;
-    parsec_prof_warn("pins_ompt_window: \"%s\" is ignored; give a number from %d up", text,
-                     LEAST_WINDOW);
-    return DEFAULT_WINDOW;
-}
-
-/* Modules end in an exit handler that runs after this one, and are to see the task's end. */
-static void end_task_at_exit(void)
-{
-    if (this_thread && this_thread->is_busy) /* a signal handler has called exit() */
-        return;
-    ENTER_THREAD;
-    frame_end(thread->top);
-}
-
-static void stop_in_child(void)
-{
-    pp_poke(&threads_are_stopped, true);
+        if (set(callbacks[i].event, callbacks[i].function) < ompt_set_sometimes &&
+            callbacks[i].event != ompt_callback_control_tool)
+            backend_missed(
+                &(bool){false},
+                "The OpenMP runtime (%.100s) has no %s callback, so the trace lacks what "
+                "that tells.",
+                runtime_name, callbacks[i].name);
 }
 
 /* The runtime takes one tool, and looks at that list only if none is preloaded. */
@@ -156,47 +79,29 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
 {
     PP_KEEP_ERRNO;
     (void)device, (void)data;
-    if (tool.is_started)
-        return 0;
-    pp_backend_start();
-    tool.has_modules = parsec_prof_pins_has_observers();
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
-    bool is_wanted = set && (parsec_prof_is_on() || tool.has_modules);
-    tool.is_started = is_wanted && define_types() && sites_start((const void *)set);
-    if (!tool.is_started) {
-        if (is_wanted)
-            parsec_prof_warn("ompt: OpenMP is not recorded: %s", parsec_prof_last_error());
-        parsec_prof_pins_fini();
+    if (!set || !backend_start(runtime_name))
         return 0;
-    }
     warn_of_other_tools();
-    tool.window = read_window();
-    tool.has_dependences = parsec_prof_pins_wants(PARSEC_PROF_HOOK_DEPENDENCY);
-    bool is_libomp = strncmp(runtime.name, "LLVM OMP", 8) == 0;
-    tool.reads_bodies = is_libomp;
-    parsec_prof_add_information("openmp_runtime", runtime.name);
+    pp_poke(&tool_reads_bodies, strncmp(runtime_name, "LLVM OMP", 8) == 0);
+    sites_set_runtime((const void *)set);
     locks_start((const void *)set);
-    entries_start();
-    pp_prepare_fence();
-    pthread_atfork(NULL, NULL, stop_in_child);
-    atexit(end_task_at_exit);
-    runtime.set_callback = set;
-    register_callbacks(is_libomp);
+    entries_redirect_later_objects();
+    register_callbacks(set);
     return 1;
 }
 
-/* The runtime may shut down after the recorder has, or never. This library's destructor comes
- * before the recorder's, which completes the trace. */
-__attribute__((destructor)) static void stop(void)
-{
-    if (tool.is_started)
-        threads_stop();
-}
-
+/* A runtime that is unloaded asks for a tool again when it is next loaded. One that the program has
+ * shut down, as by a hard pause, starts again without any. */
 static void finalize(ompt_data_t *data)
 {
+    static bool is_said;
     (void)data;
-    stop();
+    if (pp_peek(&backend.is_exiting))
+        threads_stop();
+    else if (!backend_nb_dlcloses && !pp_peek(&threads_are_stopped))
+        backend_missed(&is_said, "The program shut LLVM's OpenMP runtime down, as by a hard pause, "
+                                 "and any later use of it is not recorded.");
 }
 
 PARSEC_PROF_API ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *name);
@@ -205,6 +110,6 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *name)
 {
     static ompt_start_tool_result_t result = {initialize, finalize, {0}};
     (void)version;
-    runtime.name = name ? name : "unnamed";
+    runtime_name = name ? name : "unnamed";
     return &result;
 }

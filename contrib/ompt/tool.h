@@ -1,47 +1,17 @@
-/* The callbacks, and the settings that they share. */
+/* The callbacks through which LLVM's runtime, libomp, reports a program's constructs. */
 #ifndef PP_OMPT_TOOL_H
 #define PP_OMPT_TOOL_H
 
 #include <stdbool.h>
-#include <stddef.h>
 
 #include <omp-tools.h>
 
-typedef enum {
-    TYPE_SERIAL,
-    TYPE_FORK,
-    TYPE_JOIN,
-    TYPE_BARRIER,
-    TYPE_TASKWAIT,
-    TYPE_TASKGROUP,
-    TYPE_DEPEND,
-    TYPE_LOCK,
-    TYPE_CRITICAL,
-    TYPE_ORDERED,
-    TYPE_FULFILL,
-    NB_TYPES
-} fixed_type_t;
-
-/* Set before the first callback. */
-typedef struct {
-    int types[NB_TYPES];
-    size_t window; /* of a history */
-    bool is_started, has_modules;
-    bool has_dependences; /* their links are wanted */
-    bool reads_bodies;    /* see tasks.c; cleared for good if it proves wrong */
-} tool_t;
-
-extern tool_t tool __attribute__((visibility("hidden")));
-
-/* Registers on_dependences(), the first time that it is called. */
-void tool_ask_for_dependences(void);
+/* Whether tasks are named for their bodies; see tasks.c. It is cleared if that proves wrong. */
+extern bool tool_reads_bodies __attribute__((visibility("hidden")));
 
 /* tasks.c */
 void on_task_create(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_data_t *task,
                     int flags, int has_dependences, const void *address);
-
-/* dependences.c */
-void on_dependences(ompt_data_t *task, const ompt_dependence_t *list, int count);
 
 /* switches.c */
 void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next);

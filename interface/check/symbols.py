@@ -11,9 +11,9 @@ MODULE_ENTRY = "parsec_prof_module"
 INTERPOSED = {
     "libparsec_prof_functions": r"__cyg_profile_func_(enter|exit)|dlclose",
     "libparsec_prof_mpi": r"P?MPI_\w+",
-    "libparsec_prof_ompt": r"ompt_start_tool|__kmpc_\w+|dlclose",
+    "libparsec_prof_ompt": r"ompt_start_tool|__kmpc_\w+|GOMP_\w+|dlclose",
     "libparsec_prof_opencl": r"cl[A-Z]\w+",
-    "libparsec_prof_scout": r"__asan_default_options|pthread_setaffinity_np",
+    "libparsec_prof_scout": r"__asan_default_options",
 }
 
 

@@ -51,13 +51,15 @@ __attribute__((noinline)) static void begin_fully(unsigned hook, parsec_prof_tas
 
 __attribute__((noinline)) static void end_fully(unsigned hook, parsec_prof_task_t *task)
 {
+    unsigned when = hook & PARSEC_PROF_SAME_TIME;
+    hook ^= when;
     uint64_t state = task->state;
     uint32_t depth = state >> PP_TASK_DEPTH_SHIFT & PP_TASK_DEPTH_MASK;
     uint32_t verdict = state >> PP_TASK_VERDICT_SHIFT & PP_TYPE_VERDICT;
     task->state = 0;
     if (hook == PARSEC_PROF_HOOK_SUSPEND && pp_regions_depth() > depth)
         pp_regions_park(&task->identity, depth);
-    bool is_recorded = pp_profile_end(hook, task, (int)state);
+    bool is_recorded = pp_profile_end(hook | when, task, (int)state);
     pp_scopes_step(verdict, -1);
     tell_of_task(hook, task, verdict, is_recorded);
 }
@@ -117,7 +119,7 @@ PP_OPAQUE void parsec_prof_pins_task(unsigned hook, parsec_prof_task_t *task)
                !(state >> PP_TASK_VERDICT_SHIFT & PP_TYPE_OPENS)) {
         task->state = 0;
         pp_profile_end(hook, task, (int)state);
-    } else if (ends_span(hook)) {
+    } else if (ends_span(hook & ~PARSEC_PROF_SAME_TIME)) {
         end_fully(hook, task);
     } else if (hook <= PARSEC_PROF_HOOK_SUSPEND) {
         begin_fully(hook, task);

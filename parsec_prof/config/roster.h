@@ -15,7 +15,6 @@
 #define PP_RUN_ROSTER "PARSEC_PROF_RUN_ROSTER"     /* the roster's path */
 #define PP_RUN_PROGRAM "PARSEC_PROF_RUN_PROGRAM"   /* the first process id that links a runtime */
 #define PP_RUN_CHILDREN "PARSEC_PROF_RUN_CHILDREN" /* set if children are traced */
-#define PP_RUN_LIBOMP "PARSEC_PROF_RUN_LIBOMP"     /* what to preload where libgomp is linked */
 #define PP_RUN_DROPIN "PARSEC_PROF_RUN_DROPIN"     /* what to preload where libparsec is linked */
 #define PP_RUN_PINS "PARSEC_PROF_RUN_PINS"         /* mca_pins for such a process */
 /* Before a parameter's name: its value, which wins over that of PARSEC_MCA_NAME. */
@@ -32,10 +31,7 @@ typedef enum {
     PP_ROSTER_TRACE = 'T',
     PP_ROSTER_CHILD_TRACE = 'C',
     PP_ROSTER_UNTRACED_CHILD = 'U', /* the program's name */
-    PP_ROSTER_RUNTIME = 'R',        /* the library that a process links */
-    PP_ROSTER_LIBOMP = 'O',         /* the name of a program that runs on libomp instead */
-    PP_ROSTER_LIBOMP_LACKS = 'L',   /* the symbol for which a program stays on libgomp */
-    PP_ROSTER_LIBGOMP = 'G'         /* the name of a program that ended with libgomp alone */
+    PP_ROSTER_RUNTIME = 'R'         /* the library that a process links */
 } pp_roster_kind_t;
 
 typedef struct {

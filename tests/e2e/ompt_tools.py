@@ -1,4 +1,4 @@
-"""Builds OpenMP programs with Clang and GCC, and runs them under the ompt backend."""
+"""Builds OpenMP programs with Clang and GCC, and runs each on its own runtime, traced."""
 
 import ctypes.util
 import re
@@ -39,7 +39,7 @@ class Compiler:
 
     def environment(self, threads=3, **params):
         return {
-            "LD_PRELOAD": f"{BACKEND}:{LIBOMP}" if self.name == "gcc" else BACKEND,
+            "LD_PRELOAD": BACKEND,
             "OMP_NUM_THREADS": threads,
             "OMP_CANCELLATION": "true",
             "OMP_WAIT_POLICY": "passive",
@@ -47,9 +47,9 @@ class Compiler:
             **{f"PARSEC_MCA_{name}": value for name, value in params.items()},
         }
 
-    def trace(self, source, *args, status=0, **settings):
+    def trace(self, source, *args, status=0, is_whole=True, **settings):
         result = run(self.build(source), *args, status=status, env=self.environment(**settings))
-        return OmpTrace(source, result)
+        return OmpTrace(source, result, is_whole)
 
 
 @pytest.fixture(scope="session")
@@ -63,10 +63,10 @@ def compiler(request, compilers):
 
 
 class OmpTrace(Trace):
-    """A whole trace. A type's `label` is the comment on its line of the source, or its name."""
+    """A finished trace. A type's `label` is the comment on its line of the source, or its name."""
 
-    def __init__(self, source, result):
-        super().__init__()
+    def __init__(self, source, result, is_whole=True):
+        super().__init__(status=0 if is_whole else 3)
         self.result = result
         source = SOURCES / source
         lines = source.read_text().splitlines()

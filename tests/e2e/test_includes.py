@@ -28,6 +28,8 @@ ALLOWED = {
     "mca/": ["parsec_prof/"],
     "mca/pins/include/": ["parsec_prof/include/", IDLE],
     **{f"contrib/{folder.name}/": HOST for folder in (ROOT / "contrib").iterdir()},
+    "contrib/gomp/": [*HOST, "contrib/openmp/"],
+    "contrib/ompt/": [*HOST, "contrib/openmp/"],
     "tools/base/": SHARED,
     "tools/dbpreader/": READER,
     "tools/dbpreader/cli/": [*PROGRAM, "tools/dbpreader/"],
@@ -79,7 +81,7 @@ def test_includes_point_one_way():
     ("parsec_prof/trace.c", "<parsec_prof/pins.h>"),
     ("mca/pins/a.c", '"contrib/support/wrapped.h"'),
     ("contrib/mpi/a.c", '"../../tools/base/file.h"'),
-    ("contrib/mpi/a.c", '"contrib/ompt/history.h"'),
+    ("contrib/mpi/a.c", '"contrib/openmp/history.h"'),
     ("tools/dbpreader/a.c", '"tools/common/console.h"'),
     ("tools/prof2h5/a.c", '"tools/dbpreader/source.h"'),
     ("tools/prof2h5/a.c", '"parsec_prof/writer/ring.h"')])

@@ -1,6 +1,5 @@
 """Ranks whose clocks differ still share one axis: no message arrives before it was sent."""
 
-import ctypes.util
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -27,9 +26,7 @@ def job(wrapper, *command, shifted=2, count=4, env=None):
     return mpirun(*words[:-1], env=env)
 
 
-@pytest.mark.skipif(
-    not ((BUILD / "examples/halo").exists() and (BUILD / "lib/libparsec_prof_ompt.so").exists()
-         and ctypes.util.find_library("omp")), reason="it needs the ompt backend and libomp")
+@pytest.mark.skipif(not (BUILD / "examples/halo").exists(), reason="it needs OpenMP")
 @pytest.mark.parametrize("wrapper, shifted", [
     ([], 0), (NAMESPACE, 2), (DRIFTING, 1), (DRIFTING, 0)],
     ids=["one clock", "time namespace", "drift", "drift of the reference"])

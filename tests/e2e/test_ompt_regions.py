@@ -1,4 +1,4 @@
-"""OpenMP regions, loops and locks on libomp, and how the backend starts and ends."""
+"""OpenMP regions, loops and locks on both runtimes, and how the backend starts and ends."""
 
 import json
 import signal
@@ -105,23 +105,22 @@ def test_omp_tool_libraries(compilers):
 
 
 @pytest.mark.parametrize("tool", ["enabled", "disabled"])
-def test_a_library_that_is_loaded_later(compilers, tool):
-    clang = compilers["clang"]
-    library = clang.build("tasks.c", ("-g", "-O2", "-shared", "-fPIC"))
+def test_a_library_that_is_loaded_later(compiler, tool):
+    library = compiler.build("tasks.c", ("-g", "-O2", "-shared", "-fPIC"))
     script = f"""import ctypes
 ctypes.CDLL('{library}').main(3, (ctypes.c_char_p * 3)(b'', b'exclusive', b'2'))"""
-    result = run(sys.executable, "-c", script, env={**clang.environment(), "OMP_TOOL": tool})
+    result = run(sys.executable, "-c", script, env={**compiler.environment(), "OMP_TOOL": tool})
     assert result.stdout == "4\n"
     if tool == "enabled":
         assert OmpTrace("tasks.c", result).edges()["before", "exclusive"] == 2
 
 
 @pytest.mark.parametrize("uses_openmp", [False, True])
-def test_nothing_is_written_without_openmp_or_without_a_name(compilers, uses_openmp):
-    settings = compilers["clang"].environment()
+def test_nothing_is_written_without_openmp_or_without_a_name(compiler, uses_openmp):
+    settings = compiler.environment()
     if uses_openmp:
         del settings["PARSEC_MCA_profile_filename"]
-        result = run(compilers["clang"].build("regions.c"), "roots", 1, env=settings)
+        result = run(compiler.build("regions.c"), "roots", 1, env=settings)
     else:
         result = run("cat", "/proc/self/maps", env=settings)
         assert BACKEND.name in result.stdout and "libomp." not in result.stdout

@@ -1,4 +1,4 @@
-"""Explicit OpenMP tasks on libomp: exact counts of tasks and links, with both compilers."""
+"""Explicit OpenMP tasks on both runtimes: exact counts of tasks and links."""
 
 import re
 from collections import Counter
@@ -8,8 +8,7 @@ import native
 import pytest
 from harness import needs_cycles, run
 from ompt_tools import (
-    BACKEND, CHOLESKY, DEPENDENCY, LIBOMP, MS, SPAWN, SUSPENDED, OmpTrace, compiler, compilers,
-    needs_ompt,
+    BACKEND, CHOLESKY, DEPENDENCY, MS, SPAWN, SUSPENDED, OmpTrace, compiler, compilers, needs_ompt,
 )
 from pins_tools import messages, needs_papi, needs_prof2h5
 
@@ -111,8 +110,8 @@ def test_untied_tasks_keep_their_identity_and_their_childrens_edges(compiler, th
     assert (spans.state & SUSPENDED == 0).sum() == 3000
 
 
-def test_a_detached_task_ends_with_its_body(compilers):
-    trace = compilers["clang"].trace("tasks.c", "detached", 0, threads=2)
+def test_a_detached_task_ends_with_its_body(compiler):
+    trace = compiler.trace("tasks.c", "detached", 0, threads=2)
     assert trace.edges() == {("detached", "released"): 1}
     tasks, marks = trace.tasks.set_index("label"), trace.table("marks")
     assert list(marks.id) == [tasks.id["detached"]]
@@ -164,8 +163,9 @@ def test_undeferred_tasks_have_their_edges(compiler, level, threads):
         ("undeferred", {("slow", "inline"): 1, ("inline", "after"): 1}),
     ],
 )
-def test_edges_when_the_runtime_comes_before_the_backend(compiler, case, edges):
-    settings = {**compiler.environment(), "LD_PRELOAD": LIBOMP, "OMP_TOOL_LIBRARIES": BACKEND}
+def test_edges_when_the_runtime_comes_before_the_backend(compilers, case, edges):
+    compiler = compilers["clang"]
+    settings = {**compiler.environment(), "LD_PRELOAD": "", "OMP_TOOL_LIBRARIES": BACKEND}
     result = run(compiler.build("tasks.c"), case, 5, env=settings)
     assert OmpTrace("tasks.c", result).edges() == edges
 
@@ -182,23 +182,22 @@ def test_cancelled_tasks_have_links_and_no_spans(compiler):
     assert trace.edges() == {("canceller", "discarded"): 10}
 
 
-def test_memory_does_not_grow_with_the_addresses(compilers):
-    clang = compilers["clang"]
-    settings = clang.environment(1, pins_ompt_window=4096)  # a team of one: libomp keeps nothing
+def test_memory_does_not_grow_with_the_addresses(compiler):
+    settings = compiler.environment(1, pins_ompt_window=4096)  # a team of one: libomp keeps nothing
     preload = f"LD_PRELOAD={settings.pop('LD_PRELOAD')}"
 
     def peak_kib(count):
-        command = ["-f", "%M", "env", preload, clang.build("tasks.c"), "stream", count]
+        command = ["-f", "%M", "env", preload, compiler.build("tasks.c"), "stream", count]
         return int(run("/usr/bin/time", *command, env=settings).stderr)
 
     assert peak_kib(1_000_000) - peak_kib(200_000) < 6000
 
 
-def test_forgetting_is_announced(compilers):
-    trace = compilers["clang"].trace("tasks.c", "scattered", 1000, pins_ompt_window=100)
+def test_forgetting_is_announced(compiler):
+    trace = compiler.trace("tasks.c", "scattered", 1000, is_whole=False, pins_ompt_window=100)
     assert ["pins_ompt_window" in text for text in messages(trace.result)] == [True]
-    assert trace.information("openmp_dependences")
-    trace = compilers["clang"].trace("tasks.c", "scattered", 1000, pins_ompt_window="many")
+    assert "pins_ompt_window" in trace.information("missed")
+    trace = compiler.trace("tasks.c", "scattered", 1000, pins_ompt_window="many")
     assert sum(trace.edges().values()) == 1000 and '"many" is ignored' in trace.result.stderr
 
 
@@ -227,9 +226,9 @@ def test_papi_counts_every_span_of_every_task(compiler):
     assert len(spans) > 176 and (spans[counter] >= 0).all()
 
 
-def test_the_other_modules_see_the_tasks(compilers):
+def test_the_other_modules_see_the_tasks(compiler):
     modules = "task_profiler,iterators_checker,print_steals"
-    trace = compilers["clang"].trace("tasks.c", "chain", 100, pins=modules)
+    trace = compiler.trace("tasks.c", "chain", 100, pins=modules)
     summary = "104 tasks, 99 dependencies: 0 broken, 0 ran twice, 0 never ran, 0 never ended"
     assert messages(trace.result, "iterators_checker: rank 0: ") == [summary]
 
@@ -241,17 +240,16 @@ def spans_around(trace, label):
     return spans[spans.label == label]
 
 
-def test_a_switch_reads_the_clock_once(compilers):
+def test_a_switch_reads_the_clock_once(compiler):
     """But for a record that starts a buffer, or follows a long silence."""
-    spans = spans_around(compilers["clang"].trace("tasks.c", "tree", 6, threads=1), "first")
+    spans = spans_around(compiler.trace("tasks.c", "tree", 6, threads=1), "first")
     assert (spans.begin == spans.last_end).mean() > 0.5
 
 
-def test_a_task_that_is_left_out_adds_nothing_to_its_parent(compilers):
-    clang = compilers["clang"]
-    name = clang.trace("tasks.c", "suspended", 1).types.set_index("label").name["sleeper"]
-    trace = clang.trace("tasks.c", "suspended", 20, threads=1,
-                        profile_exclude="*" + name[name.index(":"):])
+def test_a_task_that_is_left_out_adds_nothing_to_its_parent(compiler):
+    name = compiler.trace("tasks.c", "suspended", 1).types.set_index("label").name["sleeper"]
+    trace = compiler.trace("tasks.c", "suspended", 20, threads=1,
+                           profile_exclude="*" + name[name.index(":"):])
     spans = trace.events[trace.events.role.isin(["task", "wait"])].sort_values("begin")
     assert not trace.count("sleeper") and (spans.begin - spans.end.shift()).max() >= 19 * MS
 

@@ -26,7 +26,7 @@ class Loss(NamedTuple):
 
 LOSSES = {
     "PAPI": Loss("papi.h", "the papi module is left out", ("pins_papi",)),
-    "OMPT": Loss("omp-tools.h", "the ompt backend is left out", ("libparsec_prof_ompt",)),
+    "OMPT": Loss("omp-tools.h", "the ompt backend records only GCC's runtime"),
     "OPENCL": Loss("CL/cl.h", "the opencl backend is left out", ("libparsec_prof_opencl",)),
     "MPI": Loss("mpi.h", "prof2h5-mpi and the mpi backend are left out",
                 ("prof2h5-mpi", "libparsec_prof_mpi")),

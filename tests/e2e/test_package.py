@@ -46,10 +46,6 @@ def test_a_host_needs_no_heavy_library(packages):
     assert f"libparsec_prof 1 {LIBRARIES} (>= 1." in shlibs
 
 
-def test_the_tools_recommend_the_runtime_that_they_preload(packages):
-    assert run("dpkg-deb", "--field", packages[TOOLS], "Recommends").stdout == "libomp5\n"
-
-
 def test_each_library_that_a_package_links_is_among_its_dependencies(packages):
     for name, path in packages.items():
         run("dpkg-deb", "--extract", path, name)

@@ -10,6 +10,7 @@
 static void uneven(int unit)
 {
     omp_set_num_threads(2);
+#pragma omp taskwait /* the first construct starts the trace */
     nap(unit);
 #pragma omp parallel for schedule(dynamic)
     for (int i = 0; i < 2; i++) {
@@ -135,6 +136,17 @@ static void ends(int status)
     }
 }
 
+static void deep(int stack_size)
+{
+#pragma omp parallel
+    {
+        volatile char *bytes = __builtin_alloca(stack_size);
+        for (int i = stack_size - 1; i >= 0; i -= 4096)
+            bytes[i] = 1;
+        touch();
+    }
+}
+
 #ifdef __clang__ /* GCC's omp.h has no such function */
 static void paused(int n)
 {
@@ -151,8 +163,16 @@ static void paused(int n)
 
 int main(int argc, char **argv)
 {
-    const case_t cases[] = {
-        {CASE(uneven)}, {CASE(nested)}, {CASE(barriers)}, {CASE(doacross)}, {CASE(locks)},
-        {CASE(roots)},  {CASE(forks)},  {CASE(ends)},     {CASE(paused)},   {0}};
+    const case_t cases[] = {{CASE(uneven)},
+                            {CASE(nested)},
+                            {CASE(barriers)},
+                            {CASE(doacross)},
+                            {CASE(locks)},
+                            {CASE(roots)},
+                            {CASE(forks)},
+                            {CASE(ends)},
+                            {CASE(paused)},
+                            {CASE(deep)},
+                            {0}};
     return run_case(cases, argc, argv, 0);
 }

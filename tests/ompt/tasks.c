@@ -199,6 +199,28 @@ static void looped(int n)
     }
 }
 
+/* Each task reads what all the earlier ones write, which is nothing for the first. */
+static void iterated(int n)
+{
+    static char cells[100];
+#pragma omp task depend(iterator(j = n : n), in : cells[j])
+    touch();
+    for (int i = 0; i < n; i++) {
+#pragma omp task depend(iterator(j = 0 : i), in : cells[j]) depend(out : cells[i]) /* iterated */
+        touch();
+    }
+}
+
+/* Each task follows the one before it and the seventh before, and every third is not deferred. */
+static void mixed(int n)
+{
+    static char a[8];
+    for (int i = 0; i < n; i++) {
+#pragma omp task depend(out : a[i % 8]) depend(in : a[(i + 1) % 8]) if (i % 3) /* mixed */
+        touch();
+    }
+}
+
 int main(int argc, char **argv)
 {
     const case_t cases[] = {{CASE(fibonacci)},
@@ -217,6 +239,8 @@ int main(int argc, char **argv)
                             {CASE(exclusive)},
                             {CASE(cousins)},
                             {CASE(looped)},
+                            {CASE(iterated)},
+                            {CASE(mixed)},
                             {0}};
     return run_case(cases, argc, argv, 1);
 }

@@ -1,5 +1,5 @@
 /* The predecessors that a history finds, against a search through all earlier tasks. */
-#include "contrib/ompt/history.h"
+#include "contrib/openmp/history.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -151,20 +151,33 @@ static void new_addresses_push_out_unused_ones(void **state)
         assert_int_equal(add(&f, address > 20 ? address - 20 : 1, ACCESS_WRITE), 1);
         assert_in_range(f.history->recent.count + f.history->older.count, 2, 128);
     }
+    assert_int_equal(add(&f, 1, ACCESS_READ), 0);
     assert_true(f.history->has_forgotten);
     history_free(f.history);
 }
 
-static void what_was_waited_for_is_no_loss(void **state)
+static void forgetting_is_a_loss_only_for_a_task_that_comes_back(void **state)
+{
+    (void)state;
+    for (int kind = ACCESS_WRITE; kind <= ACCESS_ALL_MEMORY; kind++) {
+        fixture_t f = {.history = history_new(64)};
+        for (uint64_t address = 8; address < 400000; address += 8)
+            add(&f, address, ACCESS_WRITE);
+        assert_false(f.history->has_forgotten);
+        add(&f, 200000, kind);
+        assert_true(f.history->has_forgotten);
+        history_free(f.history);
+    }
+}
+
+static void scattered_addresses_take_bounded_memory(void **state)
 {
     (void)state;
     fixture_t f = {.history = history_new(64)};
-    for (uint64_t address = 1; address < 10000; address++) {
-        add(&f, address, ACCESS_WRITE);
-        if (address % 50 == 0)
-            history_note_wait(f.history);
-    }
-    assert_false(f.history->has_forgotten);
+    for (uint64_t address = 1; address < 10000; address++)
+        add(&f, address << 20, ACCESS_WRITE);
+    assert_in_range(f.history->forgotten.count, 1, 100);
+    assert_true(f.history->has_forgotten);
     history_free(f.history);
 }
 
@@ -189,7 +202,8 @@ int main(void)
         cmocka_unit_test(all_memory_among_other_items),
         cmocka_unit_test(all_memory_follows_only_what_came_since_the_last),
         cmocka_unit_test(new_addresses_push_out_unused_ones),
-        cmocka_unit_test(what_was_waited_for_is_no_loss),
+        cmocka_unit_test(forgetting_is_a_loss_only_for_a_task_that_comes_back),
+        cmocka_unit_test(scattered_addresses_take_bounded_memory),
         cmocka_unit_test(endless_readers_matter_only_to_a_writer)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

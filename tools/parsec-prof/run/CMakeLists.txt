@@ -6,6 +6,8 @@ target_sources(parsec-prof PRIVATE
   ${PROJECT_SOURCE_DIR}/tools/dbpreader/native/recover.c)
 target_link_libraries(parsec-prof PRIVATE dbp_objects pp_format pp_tools
                       ${CMAKE_DL_LIBS})
+set_source_files_properties(explain.c TARGET_DIRECTORY parsec-prof PROPERTIES
+                            COMPILE_DEFINITIONS PP_HAS_OMPT=$<BOOL:${OMPT_FOUND}>)
 
 # The scout runs before every other constructor, the sanitizers' included.
 add_library(parsec_prof_scout MODULE scout/imports.c scout/scout.c)

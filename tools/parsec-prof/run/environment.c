@@ -8,7 +8,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <parsec_prof.h>
 
 #define SONAME(name, major) "libparsec_prof_" name ".so." #major
@@ -95,18 +94,6 @@ static bool pass_parameter(const char *name)
     return is_passed;
 }
 
-/* The dynamic linker's own search finds it, so LD_LIBRARY_PATH can choose one. */
-static void find_libomp(char path[PATH_MAX])
-{
-    static const char *const names[] = {"libomp.so.5", "libomp.so", "libiomp5.so"};
-    for (size_t i = 0; i < sizeof names / sizeof *names && !path[0]; i++) {
-        void *library = dlopen(names[i], RTLD_LAZY | RTLD_LOCAL);
-        struct link_map *map;
-        if (library && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0)
-            snprintf(path, PATH_MAX, "%s", strpbrk(map->l_name, " :") ? names[i] : map->l_name);
-    }
-}
-
 /* Our libraries are beside the recorder that this program has loaded. */
 typedef struct {
     char recorder[PATH_MAX], folder[PATH_MAX];
@@ -174,17 +161,6 @@ static bool add_backends(const run_options_t *options, libraries_t *libraries, b
     return is_added;
 }
 
-/* A rank that is not traced looks for it too, as it may be the one to speak for the job. */
-static bool add_libomp(const run_options_t *options, bool is_traced, run_setup_t *setup)
-{
-    if (options->backends[RUN_OMPT] && setup->is_installed[RUN_OMPT] &&
-        options->libomp != RUN_LIBOMP_NEVER)
-        find_libomp(setup->libomp);
-    if (!is_traced || options->libomp != RUN_LIBOMP_ALWAYS || !setup->libomp[0])
-        return put(PP_RUN_LIBOMP, is_traced ? setup->libomp : "");
-    return put(PP_RUN_LIBOMP, NULL) && extend("LD_PRELOAD", setup->libomp);
-}
-
 bool run_set_environment(const run_options_t *options, const char *roster, bool is_traced,
                          run_setup_t *setup)
 {
@@ -199,6 +175,5 @@ bool run_set_environment(const run_options_t *options, const char *roster, bool 
            put(PP_RUN_PINS, has_pins ? NULL : "task_profiler") && find_libraries(&libraries) &&
            preload(&libraries, "libparsec_prof_scout.so") &&
            preload(&libraries, libraries.recorder) &&
-           add_backends(options, &libraries, is_traced, setup) &&
-           add_libomp(options, is_traced, setup);
+           add_backends(options, &libraries, is_traced, setup);
 }

@@ -9,7 +9,6 @@
 /* What could be set up, for explaining an empty result. */
 typedef struct {
     bool is_installed[RUN_NB_BACKENDS];
-    char libomp[PATH_MAX]; /* empty if none was found, or none is wanted */
 } run_setup_t;
 
 /* Gives the traces a name if they have none, and finds their folder, which must be writable. */

@@ -5,10 +5,8 @@
 #include "tools/common/console.h"
 
 #include <link.h>
-#include <signal.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 /* Opens the file that execvp() would run. */
 static int open_program(const char *name)
@@ -74,7 +72,7 @@ static const char *reason_in_runtime(const char *library, const run_options_t *o
         run_backend_t backend;
         const char *reason;
     } runtimes[] = {
-        {"libgomp", RUN_OMPT, idle_openmp},
+        {"libgomp", RUN_OMPT, "it links OpenMP, but ran no region or task"},
         {"libomp", RUN_OMPT, idle_openmp},
         {"libiomp5", RUN_OMPT, idle_openmp},
         {"libmpi", RUN_MPI, "it links MPI, but made no call that is traced, or not with Open MPI"},
@@ -89,7 +87,7 @@ static const char *reason_in_runtime(const char *library, const run_options_t *o
             continue;
         if (!options->backends[backend])
             return "--backends leaves out the runtime that it uses";
-        if (!setup->is_installed[backend])
+        if (!setup->is_installed[backend] || (runtimes[i].reason == idle_openmp && !PP_HAS_OMPT))
             return "parsec_prof was built without the backend for its runtime";
         if (backend == RUN_OMPT && tool && strcasecmp(tool, "disabled") == 0)
             return "OMP_TOOL=disabled turns OpenMP's tool interface off";
@@ -130,48 +128,15 @@ static const char *find_reason(const run_options_t *options, const run_setup_t *
                          "runtime linked statically, or a wrapper cleared LD_PRELOAD");
 }
 
-static bool is_crash(int status)
-{
-    int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    return number == SIGABRT || number == SIGSEGV || number == SIGBUS;
-}
-
-/* Returns whether OpenMP code ran on libgomp though it was to be traced. */
-static bool explain_libgomp(const run_options_t *options, const run_setup_t *setup,
-                            const run_outcome_t *outcome, int status)
-{
-    const char *moved = run_outcome_find(outcome, PP_ROSTER_LIBOMP);
-    const char *lacking = run_outcome_find(outcome, PP_ROSTER_LIBOMP_LACKS);
-    const char *stayed = run_outcome_find(outcome, PP_ROSTER_LIBGOMP);
-    if (moved || (options->libomp == RUN_LIBOMP_ALWAYS && setup->libomp[0]))
-        pp_complain("%s ran with %s preloaded in place of GCC's libgomp, which cannot be traced%s",
-                    moved ? moved : options->program[0], setup->libomp,
-                    is_crash(status) ? "; --libomp=never shows whether it crashes on libgomp too"
-                                     : "");
-    if (lacking)
-        pp_complain("OpenMP was not traced: the program needs %s, which %s does not offer to "
-                    "GCC's code. Build it with clang, or put a newer libomp in LD_LIBRARY_PATH",
-                    lacking, setup->libomp);
-    else if (!stayed || !options->backends[RUN_OMPT] || !setup->is_installed[RUN_OMPT])
-        return false;
-    else
-        pp_complain("OpenMP was not traced: %s ran on GCC's libgomp. %s", stayed,
-                    options->libomp == RUN_LIBOMP_NEVER ? "Leave out --libomp=never"
-                    : setup->libomp[0] ? "If it loads that while it runs, use --libomp=always"
-                                       : "Install LLVM's libomp, or put it in LD_LIBRARY_PATH");
-    return true;
-}
-
 void run_explain(const run_options_t *options, const run_setup_t *setup,
                  const run_outcome_t *outcome, int status)
 {
-    bool is_explained = explain_libgomp(options, setup, outcome, status);
     const char *child = run_outcome_find(outcome, PP_ROSTER_UNTRACED_CHILD);
     if (child)
         pp_complain("child processes, such as %s, were not traced; --children traces them", child);
     if (!run_outcome_has_events(outcome))
         pp_complain("%s produced no events: %s", options->program[0],
-                    is_explained || child         ? "see above"
+                    child                         ? "see above"
                     : outcome->child_traces.count ? "only its children did"
                                                   : find_reason(options, setup, outcome, status));
 }

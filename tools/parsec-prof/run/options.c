@@ -127,7 +127,6 @@ static int apply_preset(run_options_t *options, const char *name)
 
 static int read_flag(run_options_t *options, int flag, char **argv)
 {
-    static const char *const whens[] = {"auto", "always", "never", NULL};
     switch (flag) {
     case 'o':
         return *optarg ? set(options, "profile_filename", optarg)
@@ -138,11 +137,10 @@ static int read_flag(run_options_t *options, int flag, char **argv)
         return read_pair(options, "profile_ranks", optarg);
     case 'b':
         return read_backends(options, optarg);
-    case 'l':
-        if (index_of(optarg, whens) < 0)
-            return pp_usage_error(COMMAND, "--libomp takes auto, always or never");
-        options->libomp = (run_libomp_t)index_of(optarg, whens);
-        return PP_GO_ON;
+    case 'l': /* a released flag stays valid, but every program now keeps its own runtime */
+        return index_of(optarg, (const char *const[]){"auto", "always", "never", NULL}) < 0
+                   ? pp_usage_error(COMMAND, "--libomp takes auto, always or never")
+                   : PP_GO_ON;
     case 'c':
         options->children = true;
         return PP_GO_ON;

@@ -12,14 +12,12 @@ typedef enum {
     RUN_FUNCTIONS,
     RUN_NB_BACKENDS
 } run_backend_t;
-typedef enum { RUN_LIBOMP_AUTO, RUN_LIBOMP_ALWAYS, RUN_LIBOMP_NEVER } run_libomp_t;
 
 extern const char *const run_backend_names[RUN_NB_BACKENDS + 1];
 
 typedef struct {
     bool backends[RUN_NB_BACKENDS];
     bool are_backends_named;
-    run_libomp_t libomp;
     bool children, no_report;
     /* Parameters. Their values are those of parsec_prof_param_get(), where they have been set. */
     PP_ARRAY(const char *) given;

@@ -123,9 +123,8 @@ static inline int parsec_prof_pins_wants(unsigned hook)
 }
 
 /* What the inline functions below call when a module listens, and what other languages bind to. The
- * hook of a begin, a resumption or a link can have PARSEC_PROF_SAME_TIME. An unknown one is
- * ignored.
- */
+ * hook of a link, or one that opens or closes a task's span, can have PARSEC_PROF_SAME_TIME. An
+ * unknown one is ignored. */
 PARSEC_PROF_HOT_API void parsec_prof_pins_task(unsigned hook, parsec_prof_task_t *task);
 PARSEC_PROF_HOT_API void parsec_prof_pins_phase(unsigned hook, const parsec_prof_task_t *task);
 PARSEC_PROF_HOT_API void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from,

@@ -7,10 +7,7 @@
 #include "parsec_prof/config/roster.h"
 #include "tools/parsec-prof/run/scout/imports.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -43,27 +40,6 @@ static const char *value_of(const char *name)
     return slot && (*slot)[strlen(name) + 1] ? *slot + strlen(name) + 1 : NULL;
 }
 
-static int is_named(struct dl_phdr_info *object, size_t size, void *library)
-{
-    (void)size;
-    return scout_is_library(object->dlpi_name, library);
-}
-
-static bool is_loaded(const char *library)
-{
-    return dl_iterate_phdr(is_named, (void *)library);
-}
-
-static bool has_libomp(void)
-{
-    return is_loaded("libomp") || is_loaded("libiomp5");
-}
-
-static const char *own_name(void)
-{
-    return scout.argv[0] ? basename(scout.argv[0]) : "";
-}
-
 /* The path that started the process, which gives it its name, unless that was a script's. */
 static const char *own_path(void)
 {
@@ -74,18 +50,17 @@ static const char *own_path(void)
     return is_same ? path : self;
 }
 
-/* Returns only if the process cannot be executed again. `libomp` and `dropin` may be NULL. */
-static void start_again(const char *libomp, const char *dropin)
+/* Returns only if the process cannot be executed again. */
+static void start_again(const char *dropin)
 {
-    const char *before = value_of(PRELOAD), *pins = dropin ? value_of(PP_RUN_PINS) : NULL;
+    const char *before = value_of(PRELOAD), *pins = value_of(PP_RUN_PINS);
     size_t count = 0;
     while (scout.envp[count])
         count++;
     char **envp = calloc(count + 3, sizeof *envp), *added[3] = {NULL};
     /* Without a base, the dynamic linker was run as a program, and its arguments are gone. */
     if (envp && before && getauxval(AT_BASE) &&
-        asprintf(&added[0], PRELOAD "=%s:%s:%s", before, libomp ? libomp : "",
-                 dropin ? dropin : "") > 0 &&
+        asprintf(&added[0], PRELOAD "=%s:%s", before, dropin) > 0 &&
         asprintf(&added[1], OWN_PRELOAD "=%s", before) > 0 &&
         (!pins || slot_of(PINS) || asprintf(&added[2], PINS "=%s", pins) > 0)) {
         memcpy(envp, scout.envp, count * sizeof *envp);
@@ -109,19 +84,6 @@ static bool restore_preload(void)
     return true;
 }
 
-/* Two OpenMP runtimes that each do a part of the work give wrong results. */
-static void check_libomp(void)
-{
-    static char none[] = PP_RUN_LIBOMP "=";
-    const char *lacking = scout_import_from_libgomp();
-    pp_roster_add(scout.roster, lacking ? PP_ROSTER_LIBOMP_LACKS : PP_ROSTER_LIBOMP, 0,
-                  lacking ? lacking : own_name());
-    if (lacking) {
-        *slot_of(PP_RUN_LIBOMP) = none;
-        execve(own_path(), scout.argv, scout.envp);
-    }
-}
-
 static const char *linked_runtime(void)
 {
     static const char *const runtimes[] = {"libparsec", "libparsec_prof_stub", "libgomp", "libomp",
@@ -130,7 +92,7 @@ static const char *linked_runtime(void)
     for (size_t i = 0; i < sizeof runtimes / sizeof *runtimes; i++) {
         char file[32];
         snprintf(file, sizeof file, "%s.so", runtimes[i]);
-        if (is_loaded(runtimes[i]) && !(preload && strstr(preload, file)))
+        if (scout_is_loaded(runtimes[i]) && !(preload && strstr(preload, file)))
             return runtimes[i];
     }
     return scout_imports("__cyg_profile_func_enter") ? "functions" : NULL;
@@ -156,12 +118,9 @@ static void look_around(void)
     const char *runtime = scout.is_traced ? linked_runtime() : NULL;
     if (!runtime)
         return;
-    const char *libomp = is_loaded("libgomp") ? value_of(PP_RUN_LIBOMP) : NULL;
-    const char *dropin = is_loaded("libparsec") ? value_of(PP_RUN_DROPIN) : NULL;
-    if (!is_again && ((libomp && !has_libomp()) || dropin))
-        start_again(has_libomp() ? NULL : libomp, dropin);
-    if (is_again && libomp)
-        check_libomp();
+    const char *dropin = scout_is_loaded("libparsec") ? value_of(PP_RUN_DROPIN) : NULL;
+    if (!is_again && dropin)
+        start_again(dropin);
     if (!is_child)
         become_program(runtime);
 }
@@ -174,26 +133,6 @@ __attribute__((constructor)) static void at_load(int argc, char **argv, char **e
     scout.envp = envp;
     look_around();
     errno = error;
-}
-
-__attribute__((destructor)) static void at_exit(void)
-{
-    if (scout.is_traced && is_loaded("libparsec_prof_ompt") && is_loaded("libgomp") &&
-        !has_libomp())
-        pp_roster_add(getenv(PP_RUN_ROSTER), PP_ROSTER_LIBGOMP, 0, program_invocation_short_name);
-}
-
-/* With OMP_PROC_BIND or OMP_PLACES, libgomp's constructor binds the first thread to one place. The
- * libomp that stands in for it would then take that place for the whole machine. */
-EXPORTED int pthread_setaffinity_np(pthread_t th, size_t cpusetsize, const cpu_set_t *cpuset)
-{
-    Dl_info caller;
-    if (dladdr(__builtin_return_address(0), &caller) &&
-        scout_is_library(caller.dli_fname, "libgomp") && has_libomp() &&
-        pthread_equal(th, pthread_self()))
-        return 0;
-    __typeof__(&pthread_setaffinity_np) next = dlsym(RTLD_NEXT, "pthread_setaffinity_np");
-    return next ? next(th, cpusetsize, cpuset) : ENOSYS;
 }
 
 /* GCC's AddressSanitizer otherwise refuses to start behind any preloaded library. */

@@ -14,7 +14,7 @@ OPTIONAL = {
     "papi": (True, "papi", "Build the papi module"),
     "libdw": (True, "elfutils", "Find the source files of OpenMP constructs and functions"),
     "mpi": (False, "mpi", "Build prof2h5-mpi and, with Open MPI, the mpi backend"),
-    "ompt": (False, "llvm-openmp@12:", "Build the OpenMP backend"),
+    "ompt": (False, "llvm-openmp@12:", "Record LLVM's OpenMP runtime as well as GCC's"),
     "opencl": (False, "opencl-c-headers@2021.04.29:", "Build the OpenCL backend"),
     "otf2": (False, "otf2@3:", "Export OTF2"),
 }

@@ -1,8 +1,8 @@
 /* The table of a history: for each address, the last two groups of tasks that accessed it. Every
  * `depend` item searches it, so it is inline and of one type, which is several times faster than
  * parsec_prof/containers/map.h. Places move when the table grows, and are never removed. */
-#ifndef PP_OMPT_PLACES_H
-#define PP_OMPT_PLACES_H
+#ifndef PP_OPENMP_PLACES_H
+#define PP_OPENMP_PLACES_H
 
 #include "parsec_prof/containers/array.h"
 #include "parsec_prof/util/atomic.h"

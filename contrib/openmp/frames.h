@@ -1,10 +1,10 @@
 /* The tasks that a thread is inside, and their spans. Only the innermost frame has anything open:
  * either its task, perhaps with a loop, or its wait. So no span holds the time of another task. */
-#ifndef PP_OMPT_FRAMES_H
-#define PP_OMPT_FRAMES_H
+#ifndef PP_OPENMP_FRAMES_H
+#define PP_OPENMP_FRAMES_H
 
-#include "contrib/ompt/history.h"
-#include "contrib/ompt/tool.h"
+#include "contrib/openmp/backend.h"
+#include "contrib/openmp/depend_list.h"
 #include "mca/pins/task_state.h"
 
 #include <parsec_prof/pins.h>
@@ -14,6 +14,17 @@
  */
 typedef parsec_prof_task_t aside_t;
 
+/* What libgomp passes to a team's members in place of the program's data. */
+typedef struct {
+    void *reductions; /* the data's first word, where the runtime reads that */
+    void (*body)(void *data);
+    void *data;
+    struct runtime *runtime;
+    int work;       /* the kind of site of a loop or sections that are combined with the region */
+    uint64_t count; /* of their iterations or sections */
+    bool program_calls_body;
+} team_t;
+
 /* A parallel region, as the task that forks it describes it to the team. */
 typedef struct {
     const void *address; /* as the runtime gave it */
@@ -21,19 +32,16 @@ typedef struct {
     uint64_t first_id;
     int task_class;
     aside_t fork;
+    team_t team;
 } region_t;
-
-typedef struct {
-    uint64_t address;
-    access_kind_t kind;
-} access_t;
 
 /* Frames are reused and never move. */
 typedef struct frame {
     struct frame *outer, *inner;
-    uint64_t key;      /* of an explicit task; else 0 */
-    unsigned nb_waits; /* of waits inside one another, only the outermost is shown */
-    bool has_ended;    /* an implicit task ends at its last barrier, but its frame stays */
+    uint64_t key;        /* of an explicit task; else 0 */
+    unsigned nb_waits;   /* of waits inside one another, only the outermost is shown */
+    bool has_ended;      /* an implicit task ends at its last barrier, but its frame stays */
+    bool may_be_waiting; /* it is in a call of libgomp that creates a task, and may wait there */
     history_t *history;
     const void *origin, *address; /* those of the innermost region */
     PP_ARRAY(access_t) awaited;   /* what it has waited for since it last created a task */
@@ -79,7 +87,7 @@ static inline unsigned aside_end(aside_t *aside)
 /* Modules run after the record. */
 static inline unsigned frame_close_task(frame_t *frame, unsigned hook)
 {
-    bool is_last = pp_task_is_recorded(&frame->task) && !tool.has_modules;
+    bool is_last = pp_task_is_recorded(&frame->task) && !backend.has_modules;
     parsec_prof_task_hook(hook, &frame->task);
     return is_last ? PARSEC_PROF_SAME_TIME : 0;
 }
@@ -161,6 +169,19 @@ static inline void frame_begin_wait(frame_t *frame, int type)
             aside_open(&frame->wait, PARSEC_PROF_BEGIN | frame_suspend(frame), NULL);
     }
     frame->nb_waits++;
+}
+
+/* The same for a wait that turns out to have begun with the last event of the thread's stream. */
+static inline void frame_begin_wait_at_last_event(frame_t *frame, int type)
+{
+    if (frame->nb_waits++)
+        return;
+    frame->wait = aside_make(frame, type);
+    if (!frame->has_ended) {
+        aside_close(&frame->work, PARSEC_PROF_SUSPEND | PARSEC_PROF_SAME_TIME);
+        parsec_prof_task_hook(PARSEC_PROF_HOOK_SUSPEND | PARSEC_PROF_SAME_TIME, &frame->task);
+    }
+    aside_open(&frame->wait, PARSEC_PROF_BEGIN | PARSEC_PROF_SAME_TIME, NULL);
 }
 
 static inline void frame_end_wait(frame_t *frame)

@@ -1,22 +1,23 @@
 /* What is kept for each OpenMP thread, and how callbacks and the end of the process share it. */
-#ifndef PP_OMPT_THREADS_H
-#define PP_OMPT_THREADS_H
+#ifndef PP_OPENMP_THREADS_H
+#define PP_OPENMP_THREADS_H
 
-#include "contrib/ompt/frames.h"
-#include "contrib/ompt/task_word.h"
+#include "contrib/openmp/frames.h"
+#include "contrib/openmp/task_word.h"
 #include "parsec_prof/util/atomic.h"
 #include "parsec_prof/util/thread.h"
 
-/* It outlives its thread, and goes to the next one with its number and its count of ids. */
+/* It outlives its thread, and goes to the next one with its number, its count of ids and its
+ * stream. libgomp starts new threads for every nested region. */
 typedef struct thread {
     _Alignas(128) bool is_busy; /* in a callback */
     bool is_taken;
+    bool uses_stream; /* it is a worker, and has bound `stream` */
     bool is_trying_lock, is_awaiting_lock;
-    bool expects_list; /* the `depend` list of `created` comes in the next callback */
+    unsigned nb_extra_serials; /* initial tasks that libomp began while it was in a task already */
     int number;
     uint32_t nb_ids;
     frame_t *top;
-    uint64_t created; /* a task's word, or 0 for a wait */
     const void *body; /* that of the last task that it created, and its class */
     int body_class;
     PP_ARRAY(parsec_prof_span_t) before; /* the predecessors of that task */
@@ -34,8 +35,11 @@ void thread_end(void);
 /* Makes callbacks do nothing from now on, and ends the open spans of every thread. */
 void threads_stop(void);
 
-/* The same but for the spans, with a warning. */
+/* The same but for the spans. The trace says so, with the cause, which is a clause. */
 void threads_give_up(const char *cause) __attribute__((cold));
+
+/* For a forked child, whose thread then begins anew at its next construct. */
+void threads_forget_in_child(void);
 
 /* Has each thread look up the class of the next task that it creates. */
 void threads_forget_bodies(void);
@@ -60,10 +64,11 @@ static inline void thread_leave(thread_t *const *thread)
 }
 
 /* Opens a callback: declares `thread`, or returns if nothing is to be recorded. */
-#define ENTER_THREAD                                                                               \
+#define ENTER_THREAD ENTER_THREAD_OR_RETURN()
+#define ENTER_THREAD_OR_RETURN(...)                                                                \
     thread_t *const thread __attribute__((cleanup(thread_leave))) = thread_enter();                \
     if (!thread)                                                                                   \
-    return
+    return __VA_ARGS__
 
 /* The first of `count` new ids. */
 static inline uint64_t thread_take_ids(thread_t *thread, uint32_t count)
@@ -85,7 +90,7 @@ static inline frame_t *thread_push(thread_t *thread, uint64_t key, parsec_prof_s
     frame->key = key;
     frame->task.identity = identity;
     frame->task.state = 0;
-    frame->has_ended = false;
+    frame->has_ended = frame->may_be_waiting = false;
     frame->awaited.count = 0;
     frame->origin = outer->origin;
     return thread->top = frame;

@@ -1,36 +1,28 @@
-/* The table of sites, which is read without a lock, and the names of their types. */
-#include "contrib/ompt/sites.h"
+/* The table of sites, which is read without a lock, and their types. */
+#include "contrib/openmp/sites.h"
 
-#include "contrib/ompt/task_word.h"
-#include "contrib/support/source.h"
-#include "parsec_prof/symbols/demangle.h"
+#include "contrib/openmp/names.h"
+#include "contrib/openmp/task_word.h"
 #include "parsec_prof/util/atomic.h"
 #include "parsec_prof/util/hash.h"
 #include "parsec_prof/util/message.h"
 
-#include <inttypes.h>
-#include <limits.h>
 #include <parsec_prof/pins.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-enum { SLOT_BITS = 16, NB_SLOTS = 1 << SLOT_BITS, MAX_SITES = NB_SLOTS / 2, NAME_SIZE = 512 };
+enum { SLOT_BITS = 16, NB_SLOTS = 1 << SLOT_BITS, MAX_SITES = NB_SLOTS / 2 };
 
 static const struct {
     const char *prefix;
     const char *unknown; /* the name for a site that has no address */
     const char *fields;  /* of a region; NULL for a task class */
-} kinds[NB_SITE_KINDS] = {[SITE_TASK_BODY] = {"", "omp taskloop split", NULL},
-                          [SITE_TASK] = {"", "omp task", NULL},
-                          [SITE_PARALLEL] = {"parallel ", "omp parallel", NULL},
-                          [SITE_TEAMS] = {"teams ", "omp teams", NULL},
-                          [SITE_LOOP] = {"loop ", "omp loop", "iterations{uint64_t}"},
-                          [SITE_SECTIONS] = {"sections ", "omp sections", "count{uint64_t}"}};
+} kinds[] = {[SITE_TASK] = {"", "omp task", NULL},
+             [SITE_PARALLEL] = {"parallel ", "omp parallel", NULL},
+             [SITE_TEAMS] = {"teams ", "omp teams", NULL},
+             [SITE_LOOP] = {"loop ", "omp loop", "iterations{uint64_t}"},
+             [SITE_SECTIONS] = {"sections ", "omp sections", "count{uint64_t}"}};
 
-enum { KIND_BITS = 3, UNLOADED = -1 };
+enum { KIND_BITS = 4, TASK_BODY = SITE_TASK | SITE_AT_ENTRY, UNLOADED = -1, MAX_OBSERVERS = 2 };
 
 typedef struct {
     uint64_t key; /* 0 while the slot is free */
@@ -44,46 +36,13 @@ static struct {
     size_t count;
     uint16_t used[MAX_SITES]; /* the numbers of the slots */
     int naming;               /* the type of the time that this takes */
+    void (*observers[MAX_OBSERVERS])(const void *address);
+    uintptr_t observed; /* the start of the segment that they were last told of */
 } sites = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 bool site_is_unknown(const void *address)
 {
     return !address || (uintptr_t)address - sites.runtime.start < sites.runtime.size;
-}
-
-/* A symbol without the compiler's suffixes and without parameters; empty if it is all the
- * compiler's. */
-static void name_symbol(const char *symbol, char *name, size_t size)
-{
-    snprintf(name, size, "%.*s", (int)strcspn(symbol, "."), symbol);
-    char *plain = pp_demangle(name);
-    if (plain)
-        snprintf(name, size, "%.*s", (int)strcspn(plain + 1, "(") + 1, plain);
-    free(plain);
-}
-
-static void name_site(site_kind_t kind, segment_t *segment, char *name, size_t size)
-{
-    char function[NAME_SIZE / 2] = "", place[NAME_SIZE / 3], program[PATH_MAX] = "";
-    const char *path = segment->module.path;
-    if (!*path) {
-        segment->module.path = "/proc/self/exe";
-        path = readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? program : "program";
-    }
-    source_t source = source_find(&segment->module, segment->address, kind == SITE_TASK_BODY);
-    if (source.file)
-        snprintf(place, sizeof place, "%.140s:%d", basename(source.file), source.line);
-    else
-        snprintf(place, sizeof place, "%.140s+0x%" PRIxPTR, basename(path),
-                 segment->address - segment->module.bias);
-    if (source.function)
-        snprintf(function, sizeof function, "%s", source.function);
-    else if (source.symbol)
-        name_symbol(source.symbol, function, sizeof function);
-    if (*function)
-        snprintf(name, size, "%s%s (%s)", kinds[kind].prefix, function, place);
-    else
-        snprintf(name, size, "%s%s", kinds[kind].prefix, place);
 }
 
 /* 0 if it fails. */
@@ -97,18 +56,27 @@ static int define(site_kind_t kind, const char *name)
     return type < 0 || type > WORD_MAX_CLASS ? 0 : type;
 }
 
-static int define_site(site_kind_t kind, const void *address)
+static void tell_observers(const segment_t *segment)
 {
+    if (pp_swap(&sites.observed, segment->start) == segment->start)
+        return;
+    for (size_t i = 0; i < MAX_OBSERVERS && sites.observers[i]; i++)
+        sites.observers[i]((const void *)segment->address);
+}
+
+static int define_site(unsigned kind, const void *address)
+{
+    site_kind_t construct = kind & ~SITE_AT_ENTRY;
     segment_t segment;
     int type = 0;
     if (!site_is_unknown(address) && segment_find(address, &segment)) {
-        char name[NAME_SIZE];
-        name_site(kind, &segment, name, sizeof name);
-        type = define(kind, name);
-    } else if (kind == SITE_TASK_BODY && (!address || !site_is_unknown(address))) {
-        return 0;
+        tell_observers(&segment);
+        type = define(construct,
+                      name_of_site(&segment, kind & SITE_AT_ENTRY, kinds[construct].prefix));
+    } else if (kind == TASK_BODY) { /* a body in libomp's own code divides a taskloop */
+        return address && site_is_unknown(address) ? define(construct, "omp taskloop split") : 0;
     }
-    return type ? type : define(kind, kinds[kind].unknown);
+    return type ? type : define(construct, kinds[construct].unknown);
 }
 
 /* The key's slot, or a free one. */
@@ -122,7 +90,7 @@ static slot_t *find_slot(uint64_t key)
     }
 }
 
-__attribute__((cold, noinline)) static int add_site(site_kind_t kind, const void *address,
+__attribute__((cold, noinline)) static int add_site(unsigned kind, const void *address,
                                                     uint64_t key)
 {
     PP_KEEP_ERRNO;
@@ -149,7 +117,7 @@ __attribute__((cold, noinline)) static int add_site(site_kind_t kind, const void
     return type;
 }
 
-int site_type(site_kind_t kind, const void *address)
+int site_type(unsigned kind, const void *address)
 {
     uint64_t key = (uint64_t)(uintptr_t)address << KIND_BITS | (kind + 1);
     const slot_t *slot = find_slot(key);
@@ -162,6 +130,7 @@ int site_type(site_kind_t kind, const void *address)
 void sites_forget_unloaded(void)
 {
     segment_t loaded = {0};
+    pp_poke(&sites.observed, 0);
     for (size_t i = pp_acquire(&sites.count); i--;) {
         slot_t *slot = &sites.slots[sites.used[i]];
         uintptr_t address = pp_peek(&slot->key) >> KIND_BITS;
@@ -171,11 +140,23 @@ void sites_forget_unloaded(void)
     }
 }
 
-bool sites_start(const void *runtime)
+void sites_set_runtime(const void *runtime)
 {
     /* A runtime that is part of the program cannot be told from it. */
-    if (!segment_find(runtime, &sites.runtime) || !*sites.runtime.module.path)
-        sites.runtime.size = 0;
+    segment_t segment;
+    if (segment_find(runtime, &segment) && *segment.module.path)
+        sites.runtime = segment;
+}
+
+void sites_observe_objects(void (*observe)(const void *address))
+{
+    pthread_mutex_lock(&sites.lock);
+    sites.observers[sites.observers[0] && sites.observers[0] != observe] = observe;
+    pthread_mutex_unlock(&sites.lock);
+}
+
+bool sites_start(void)
+{
     sites.naming = parsec_prof_type("parsec_prof naming", PARSEC_PROF_ROLE_RUNTIME, NULL);
     /* Now, while its key is sure to fit in a task's word. */
     return sites.naming > 0 && define(SITE_TASK, kinds[SITE_TASK].unknown);

@@ -1,8 +1,8 @@
-/* All that is known of an explicit task, in the one word that the runtime keeps for a tool. So
+/* All that is known of an explicit task, in one word, which the runtime keeps with the task. So
  * creating a task allocates nothing. An implicit task's word stays 0: libomp 14 copies it to a
  * place where it later asserts that it finds 0. */
-#ifndef PP_OMPT_TASK_WORD_H
-#define PP_OMPT_TASK_WORD_H
+#ifndef PP_OPENMP_TASK_WORD_H
+#define PP_OPENMP_TASK_WORD_H
 
 #include <parsec_prof/record.h>
 

@@ -1,7 +1,13 @@
 /* The accesses that are not inline, and the bound on a history's memory. */
-#include "contrib/ompt/history.h"
+#include "contrib/openmp/history.h"
 
 enum { FEW = 16 }; /* up to here, comparing all pairs beats sorting */
+
+enum { BLOCK_BITS = 16, LEAST_BLOCKS = 64, PLACES_PER_BLOCK = 16 };
+
+typedef struct {
+    uint16_t first, last;
+} range_t;
 
 static size_t nb_others(const group_t *group)
 {
@@ -12,7 +18,7 @@ history_t *history_new(size_t window)
 {
     history_t *history = malloc(sizeof *history);
     if (history)
-        *history = (history_t){.window = window};
+        *history = (history_t){.window = window, .forgotten = PP_MAP(uint64_t, range_t)};
     return history;
 }
 
@@ -22,19 +28,46 @@ void history_free(history_t *history)
         return;
     places_free(&history->recent);
     places_free(&history->older);
+    pp_map_free(&history->forgotten);
     free(history->found.items);
     free(history->retracted.items);
     free(history);
 }
 
+static void note_forgotten(history_t *history, uint64_t address)
+{
+    uint64_t block = address >> BLOCK_BITS;
+    uint16_t offset = (uint16_t)address;
+    bool is_new,
+        has_room = history->forgotten.count < LEAST_BLOCKS + history->window / PLACES_PER_BLOCK;
+    range_t *range = has_room ? pp_map_put(&history->forgotten, &block, &is_new) : NULL;
+    if (!range) {
+        history->is_forgotten_unknown = true;
+        return;
+    }
+    range->first = is_new || offset < range->first ? offset : range->first;
+    range->last = offset > range->last ? offset : range->last;
+}
+
+static bool may_be_forgotten(const history_t *history, uint64_t address)
+{
+    uint64_t block = address >> BLOCK_BITS;
+    uint16_t offset = (uint16_t)address;
+    const range_t *range = pp_map_find(&history->forgotten, &block);
+    return history->is_forgotten_unknown ||
+           (range && range->first <= offset && offset <= range->last);
+}
+
+/* Forgetting an address loses a link only if a task comes back to it. */
 void history_age(history_t *history)
 {
-    history->has_forgotten |= history->older.count && !history->has_waited;
+    for (size_t i = 0; i < history->older.capacity && !history->is_forgotten_unknown; i++)
+        if (history->older.slots[i].last.newest)
+            note_forgotten(history, history->older.slots[i].address);
     places_free(&history->older);
     history->older = history->recent;
     history->recent = (places_t){0};
     history->weight = 0;
-    history->has_waited = false;
 }
 
 /* What moves out of `older` leaves empty groups there. */
@@ -50,6 +83,7 @@ static place_t *add_place(history_t *history, uint64_t address)
         *older = empty;
         history->older.count--;
     } else {
+        history->has_forgotten |= may_be_forgotten(history, address);
         *place = empty;
         place->last.newest = history->all_memory;
     }
@@ -170,6 +204,7 @@ static bool access_all_memory(history_t *history, uint64_t task)
     ok = ok && (found->count || follow(&(group_t){history->all_memory, NULL}, found));
     places_free(&history->recent);
     places_free(&history->older);
+    history->has_forgotten |= history->forgotten.count || history->is_forgotten_unknown;
     history->weight = 0;
     history->all_memory = task;
     return ok;

@@ -1,5 +1,5 @@
 /* Open addressing with linear probing. */
-#include "contrib/ompt/places.h"
+#include "contrib/openmp/places.h"
 
 #include "parsec_prof/containers/huge.h"
 

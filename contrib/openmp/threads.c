@@ -1,5 +1,5 @@
 /* The list of threads. */
-#include "contrib/ompt/threads.h"
+#include "contrib/openmp/threads.h"
 
 #include "parsec_prof/util/message.h"
 
@@ -13,18 +13,28 @@ bool threads_are_stopped;
 static struct {
     pthread_mutex_t lock; /* for taking an entry; they are never removed */
     thread_t *first;
+    bool was_forked_in_callback; /* so that any of the backend's locks may be taken for good */
 } threads = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void threads_give_up(const char *cause)
 {
-    if (!pp_swap(&threads_are_stopped, true))
-        parsec_prof_warn("ompt: %s; OpenMP is not recorded from here on", cause);
+    backend_missed(&threads_are_stopped, "The recording of OpenMP stopped early, as %s.", cause);
 }
 
 void threads_forget_bodies(void)
 {
     for (thread_t *at = pp_acquire(&threads.first); at; at = pp_acquire(&at->next))
         pp_poke(&at->body, NULL);
+}
+
+/* The entries stay allocated: the fork may have come from a signal handler that interrupted their
+ * use. */
+void threads_forget_in_child(void)
+{
+    for (const thread_t *at = threads.first; at; at = at->next)
+        threads.was_forked_in_callback |= at->is_busy;
+    pthread_mutex_init(&threads.lock, NULL);
+    threads.first = this_thread = NULL;
 }
 
 static thread_t *take_entry(void)
@@ -49,12 +59,13 @@ static thread_t *take_entry(void)
 static void make_worker(thread_t *thread, bool is_worker)
 {
     parsec_prof_stream_t *bound = parsec_prof_stream_bind(NULL);
-    if (!bound && is_worker) {
+    thread->uses_stream = !bound && is_worker;
+    if (thread->uses_stream && !thread->stream) {
         char name[32];
         snprintf(name, sizeof name, "OpenMP thread %d", thread->number);
         thread->stream = parsec_prof_stream_open(name, PARSEC_PROF_STREAM_WORKER, 0);
     }
-    parsec_prof_stream_bind(bound ? bound : thread->stream);
+    parsec_prof_stream_bind(thread->uses_stream ? thread->stream : bound);
     if (!bound)
         parsec_prof_worker_begin(thread->number, NULL);
 }
@@ -62,13 +73,15 @@ static void make_worker(thread_t *thread, bool is_worker)
 void thread_begin(bool is_worker)
 {
     PP_KEEP_ERRNO;
+    if (threads.was_forked_in_callback)
+        threads_give_up("the process was forked in the midst of recording");
     if (this_thread || pp_peek(&threads_are_stopped))
         return;
     pthread_mutex_lock(&threads.lock);
     this_thread = take_entry();
     pthread_mutex_unlock(&threads.lock);
     if (!this_thread)
-        threads_give_up("too many threads, or no memory for one");
+        threads_give_up("there were too many threads, or no memory for one");
     ENTER_THREAD;
     make_worker(thread, is_worker);
 }
@@ -78,11 +91,11 @@ static void release_thread(void)
     ENTER_THREAD;
     for (; thread->top != &thread->base; thread_pop(thread))
         frame_end(thread->top);
-    if (thread->stream) {
+    thread->nb_extra_serials = 0;
+    if (thread->uses_stream) {
         parsec_prof_worker_end();
         parsec_prof_stream_bind(NULL);
-        parsec_prof_stream_close(thread->stream);
-        thread->stream = NULL;
+        thread->uses_stream = false;
     }
 }
 
@@ -99,7 +112,7 @@ frame_t *thread_grow(thread_t *thread)
     PP_KEEP_ERRNO;
     frame_t *frame = thread->top->inner = calloc(1, sizeof *frame);
     if (!frame) {
-        threads_give_up("no memory for a nested task");
+        threads_give_up("there was no memory for a nested task");
         return NULL;
     }
     frame->outer = thread->top;
@@ -127,7 +140,7 @@ bool thread_unwind(thread_t *thread, uint64_t key)
 static void end_spans(thread_t *thread)
 {
     frame_t *frame = thread->top;
-    bool is_idle = thread->stream && frame->has_ended && thread != this_thread;
+    bool is_idle = thread->uses_stream && frame->has_ended && thread != this_thread;
     parsec_prof_stream_t *before = is_idle ? parsec_prof_stream_bind(thread->stream) : NULL;
     frame_end(frame);
     aside_end(&frame->forked.fork);

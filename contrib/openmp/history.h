@@ -3,10 +3,11 @@
  *
  * At each address, a task joins the last group and follows the one before, or follows the last and
  * starts a new one. What most accesses come to is inline. */
-#ifndef PP_OMPT_HISTORY_H
-#define PP_OMPT_HISTORY_H
+#ifndef PP_OPENMP_HISTORY_H
+#define PP_OPENMP_HISTORY_H
 
-#include "contrib/ompt/places.h"
+#include "contrib/openmp/places.h"
+#include "parsec_prof/containers/map.h"
 
 /* Successive tasks with the same access to an address are not ordered, unless it is a write. */
 typedef enum {
@@ -25,8 +26,9 @@ typedef struct {
     predecessors_t retracted; /* from `found`, by later items of that task's list */
     size_t window, weight;
     uint64_t all_memory; /* the last task that wrote everything, or 0 */
-    bool has_waited;     /* all the tasks in `older` are known to have finished */
-    bool has_forgotten;  /* a predecessor may have been left out */
+    pp_map_t forgotten;  /* for each block of addresses, the range of those that were forgotten */
+    bool is_forgotten_unknown; /* there were too many blocks, so any address may have been */
+    bool has_forgotten;        /* a predecessor may have been left out */
 } history_t;
 
 /* NULL without memory. */
@@ -83,13 +85,6 @@ static inline void history_end_task(history_t *history)
 {
     if (history->found.count > 1)
         history_sift(history);
-}
-
-/* Every task so far has finished, so forgetting them loses no ordering. */
-static inline void history_note_wait(history_t *history)
-{
-    if (history)
-        history->has_waited = true;
 }
 
 #endif

@@ -1,0 +1,98 @@
+"""Under `parsec-prof run`, an OpenMP program keeps its own runtime and comes to no harm."""
+
+import os
+import resource
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from harness import run
+from launching import (
+    LAUNCH, SUMMARY, files, launch, mpirun, needs_mpirun, needs_preloading, span_counts,
+)
+from ompt_tools import LIBOMP, OmpTrace, compiler, compilers, needs_ompt
+from pins_tools import needs_prof2h5
+
+__all__ = ["compiler", "compilers"]
+pytestmark = [needs_preloading, needs_ompt, needs_prof2h5]
+
+PASSIVE = {"OMP_NUM_THREADS": 3, "OMP_WAIT_POLICY": "passive"}
+
+
+def build(body="", *flags):
+    Path("app.c").write_text("""#include <omp.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        int main(int argc, char **argv) {
+            int count = 0;
+            %s
+            #pragma omp parallel num_threads(2) reduction(+ : count)
+            count++;
+            return count != 2;
+        }""" % body)
+    run("gcc", "-fopenmp", "app.c", "-o", "app", *flags)
+
+
+def nb_members(path="app-0.prof"):
+    return sum(count for name, count in span_counts(path).items() if name.startswith("parallel "))
+
+
+@pytest.mark.parametrize("flags", [[], ["--libomp=always"], ["--libomp", "never"]])
+def test_a_program_of_gcc_runs_on_libgomp_alone(flags):
+    build('system("cat /proc/$PPID/maps");')
+    result = launch(*flags, "sh", "-c", "./app; true")
+    assert "libgomp." in result.stdout and "libomp." not in result.stdout
+    assert SUMMARY in result.stderr and nb_members() == 2
+
+
+def test_threads_are_bound_as_without_us():
+    build('printf("%d %d", omp_get_num_procs(), omp_get_num_places());')
+    settings = {"OMP_PROC_BIND": "true", "OMP_PLACES": "threads"}
+    assert launch("./app", env=settings).stdout == run("./app", env=settings).stdout
+
+
+def test_a_depend_list_that_an_iterator_leaves_empty(compiler):
+    result = launch("--no-report", compiler.build("tasks.c"), "iterated", 8, env=PASSIVE)
+    assert OmpTrace("tasks.c", result).edges() == {("iterated", "iterated"): 7 * 8 // 2}
+
+
+def test_many_undeferred_tasks_among_deferred_ones(compilers):
+    result = launch("--no-report", compilers["gcc"].build("tasks.c"), "mixed", 30000, env=PASSIVE)
+    trace = OmpTrace("tasks.c", result)
+    assert (trace.count("mixed"), trace.edges()) == (30000, {("mixed", "mixed"): 2 * 30000 - 8})
+
+
+def test_the_workers_of_libgomp_get_the_stack_that_the_limit_allows(compilers):
+    size, most = 256 << 20, resource.getrlimit(resource.RLIMIT_STACK)[1]
+    if 0 <= most < size:
+        pytest.skip("the stack cannot be made large enough")
+    result = launch(compilers["gcc"].build("regions.c"), "deep", 100 << 20, env=PASSIVE,
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_STACK, (size, most)))
+    assert result.stdout == "3\n"
+
+
+@needs_mpirun
+def test_a_rank_that_is_not_traced_causes_no_complaint():
+    build()
+    said = mpirun("-n", 2, *LAUNCH, "--traced-ranks", 0, "--", "./app").stderr
+    assert "was not traced" not in said and SUMMARY in said
+
+
+def test_a_library_that_python_loads():
+    build("", "-shared", "-fPIC")
+    launch("-o", "x", sys.executable, "-c", "import ctypes; ctypes.CDLL('./app').main(0, 0)")
+    assert nb_members("x-0.prof") == 2
+
+
+@pytest.mark.parametrize("links", [["libomp.so"], ["libomp.so", "libgomp.so.1"]])
+def test_the_libraries_of_a_conda_environment(links):
+    """It has libomp.so, and may have a libgomp.so.1 that is a link to that."""
+    build()
+    os.mkdir("lib")
+    shutil.copy(run("clang", f"-print-file-name={LIBOMP}").stdout.strip(), "lib/libomp.so")
+    for name in links[1:]:
+        os.symlink("libomp.so", f"lib/{name}")
+    said = launch("./app", env={"LD_LIBRARY_PATH": Path("lib").resolve()}).stderr
+    assert "not traced" not in said and "libomp" not in said and nb_members() == 2
+    assert files() == ["app", "app-0.prof", "app.c", "lib"]
