@@ -4,8 +4,9 @@ if(NOT OPEN_MPI_FOUND)
 endif()
 
 add_library(parsec_prof_mpi SHARED
-  call.c clocks.c collectives.c communicators.c completion.c creation.c library.c life.c
-  messages.c receives.c sends.c team.c ../support/wrapped.c
+  call.c clocks.c collectives.c communicators.c completion.c creation.c files.c library.c life.c
+  messages.c objects.c order.c partitioned.c receives.c sends.c team.c windows.c world.c wrapper.c
+  ../support/wrapped.c
   ${PROJECT_SOURCE_DIR}/parsec_prof/util/text.c)
 target_include_directories(parsec_prof_mpi PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
 target_include_directories(parsec_prof_mpi SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})

@@ -1,7 +1,11 @@
 /* Begins and ends the spans of calls. */
 #include "contrib/mpi/call.h"
 
+#include "parsec_prof/util/message.h"
+
+#include <dlfcn.h>
 #include <stdatomic.h>
+#include <string.h>
 
 bool mpi_is_on;
 PP_THREAD_LOCAL bool mpi_is_inside;
@@ -21,6 +25,29 @@ int mpi_end(parsec_prof_span_t span, const void *payload, int result)
     parsec_prof_end(NULL, span, payload);
     mpi_is_inside = false;
     return result;
+}
+
+/* Open MPI's own code, such as that of MPI-IO, makes some calls by their public names. */
+static bool is_in_library(const void *code)
+{
+    PP_KEEP_ERRNO;
+    static const char *const prefixes[] = {"libmpi.", "libmca_", "mca_"};
+    Dl_info info;
+    const char *name = dladdr(code, &info) && info.dli_fname ? basename(info.dli_fname) : "";
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+void mpi_note_nested_call(const void *caller)
+{
+    static bool is_noted;
+    if (pp_peek(&is_noted) || !pp_peek(&mpi_is_on) || is_in_library(caller))
+        return;
+    pp_poke(&is_noted, true);
+    PP_MISSED_ONCE("MPI calls inside another MPI call, as from a callback or after a jump out of "
+                   "an error handler, were not recorded.");
 }
 
 uint64_t mpi_bytes(int64_t count, MPI_Datatype type)
@@ -47,4 +74,5 @@ void mpi_lacks_memory(void)
     static atomic_flag has_warned = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&has_warned))
         parsec_prof_warn("out of memory: some MPI messages will not be linked");
+    PP_MISSED_ONCE("Some MPI messages are not linked, as memory ran out.");
 }

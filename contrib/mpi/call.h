@@ -2,9 +2,9 @@
 #ifndef PP_MPI_CALL_H
 #define PP_MPI_CALL_H
 
-#include "contrib/mpi/library.h"
+#include "contrib/mpi/wrapper.h"
 #include "mca/pins/lazy_type.h"
-#include "parsec_prof/util/thread.h"
+#include "mca/pins/missed.h"
 
 #include <parsec_prof.h>
 
@@ -26,28 +26,36 @@ typedef struct {
     })
 #define KIND(name, role) KIND_WITH(name, role, MPI_ENVELOPE_FIELDS)
 
-/* Set inside MPI_Init and MPI_Finalize, when no other thread may call MPI. */
+/* Set from the first MPI_Init or MPI_Session_init until the last of their ends. */
 extern bool mpi_is_on;
-/* While it is set, this thread's calls are the library's own, or ours, and are passed through. */
-extern PP_THREAD_LOCAL bool mpi_is_inside;
 
 static inline bool mpi_is_traced(void)
 {
-    return mpi_is_on && !mpi_is_inside;
+    return pp_peek(&mpi_is_on) && !mpi_is_inside;
 }
 
 /* Between the two, mpi_is_inside is set. mpi_end() returns `result`. */
 parsec_prof_span_t mpi_begin(pp_lazy_type_t *kind, const void *payload);
 int mpi_end(parsec_prof_span_t span, const void *payload, int result);
 
+/* Makes a traced call that has no span, with mpi_is_inside set. */
+#define INSIDE(call)                                                                               \
+    __extension__({                                                                                \
+        mpi_is_inside = true;                                                                      \
+        int result_inside = (call);                                                                \
+        mpi_is_inside = false;                                                                     \
+        result_inside;                                                                             \
+    })
+
 /* The size of `count` items. */
 uint64_t mpi_bytes(int64_t count, MPI_Datatype type);
 
-/* Guards the tables of communicators and requests. It is never held while a call can block. */
+/* Guards the tables of communicators and requests. It is never held while a call can block, nor
+ * while an event is recorded, which may wait for room in its ring. */
 void mpi_lock(void);
 void mpi_unlock(void);
 
-/* Warns, once, that links will be missing. */
+/* Warns and records, once, that links will be missing. */
 void mpi_lacks_memory(void);
 
 #endif

@@ -1,7 +1,7 @@
-/* Wraps the collective calls, each in its blocking and its non-blocking form. `bytes` is the size
- * of what this rank puts in; for a broadcast or a scatter, of what it gets. Arguments that MPI says
- * to ignore on this rank are never read. */
-#include "contrib/mpi/communicators.h"
+/* Wraps the collective calls, each in its blocking, non-blocking and persistent form. `bytes` is
+ * the size of what this rank puts in; for a broadcast or a scatter, of what it gets. Arguments that
+ * MPI says to ignore on this rank are never read. */
+#include "contrib/mpi/sends.h"
 
 static int64_t sum(const int *counts, int size)
 {
@@ -40,31 +40,43 @@ static const mpi_comm_t *look_up(MPI_Comm handle)
     return comm;
 }
 
+/* A `persistent` request is kept, so that each MPI_Start of it has the envelope. */
+static int end_collective(parsec_prof_span_t span, const MPI_Request *persistent, int root,
+                          MPI_Comm comm, uint64_t bytes, int result)
+{
+    if (persistent)
+        mpi_keep_persistent(result, persistent, true, bytes, root < 0 ? MPI_UNDEFINED : root, -1,
+                            comm);
+    return mpi_end(span, NULL, result);
+}
+
 /* The root's group of an inter-communicator passes MPI_ROOT or MPI_PROC_NULL, and has no share. */
-#define COLLECTIVE_FORM(name, parameters, arguments, root, size)                                   \
-    WRAPPER(name, LIST parameters)                                                                 \
+#define COLLECTIVE_FORM(name, parameters, arguments, root, size, persistent)                       \
+    WRAPPER(name, parameters, arguments)                                                           \
     {                                                                                              \
         const mpi_comm_t *known = mpi_is_traced() ? look_up(comm) : NULL;                          \
         if (!known)                                                                                \
-            return REAL(name)(LIST arguments);                                                     \
+            return next(LIST arguments);                                                           \
         bool has_share = (root) != MPI_ROOT && (root) != MPI_PROC_NULL;                            \
         mpi_envelope_t envelope = {(root) < 0 ? MPI_NO_PEER : mpi_world_rank(known, root), -1,     \
                                    known->id, has_share ? (size) : 0};                             \
         parsec_prof_span_t span = mpi_begin(KIND(name, COMMUNICATION), &envelope);                 \
-        return mpi_end(span, NULL, REAL(name)(LIST arguments));                                    \
+        return end_collective(span, persistent, root, comm, envelope.bytes, next(LIST arguments)); \
     }
 
-#define BOTH_FORMS(blocking, immediate, parameters, arguments, root, size)                         \
-    COLLECTIVE_FORM(blocking, parameters, arguments, root, size)                                   \
+#define ALL_FORMS(blocking, immediate, parameters, arguments, root, size)                          \
+    COLLECTIVE_FORM(blocking, parameters, arguments, root, size, NULL)                             \
     COLLECTIVE_FORM(immediate, (LIST parameters, MPI_Request * request),                           \
-                    (LIST arguments, request), root, size)
+                    (LIST arguments, request), root, size, NULL)                                   \
+    COLLECTIVE_FORM(blocking##_init, (LIST parameters, MPI_Info info, MPI_Request * request),      \
+                    (LIST arguments, info, request), root, size, request)
 
 #define ROOTLESS(blocking, immediate, parameters, arguments, size)                                 \
-    BOTH_FORMS(blocking, immediate, (LIST parameters, MPI_Comm comm), (LIST arguments, comm),      \
-               MPI_UNDEFINED, size)
+    ALL_FORMS(blocking, immediate, (LIST parameters, MPI_Comm comm), (LIST arguments, comm),       \
+              MPI_UNDEFINED, size)
 #define ROOTED(blocking, immediate, parameters, arguments, size)                                   \
-    BOTH_FORMS(blocking, immediate, (LIST parameters, int root, MPI_Comm comm),                    \
-               (LIST arguments, root, comm), root, size)
+    ALL_FORMS(blocking, immediate, (LIST parameters, int root, MPI_Comm comm),                     \
+              (LIST arguments, root, comm), root, size)
 
 // clang-format off
 /* The shapes of the buffers: one count, a count for each peer, and also a type for each. */
@@ -89,7 +101,7 @@ static const mpi_comm_t *look_up(MPI_Comm handle)
 #define OWN_BLOCK_V (out == MPI_IN_PLACE ? mpi_bytes(in_counts[known->rank], in_type) : OUT_BYTES)
 #define NB_TARGETS nb_targets(comm, known->rank)
 
-BOTH_FORMS(Barrier, Ibarrier, (MPI_Comm comm), (comm), MPI_UNDEFINED, 0)
+ALL_FORMS(Barrier, Ibarrier, (MPI_Comm comm), (comm), MPI_UNDEFINED, 0)
 ROOTED(Bcast, Ibcast, (IN), (IN_ARGS), IN_BYTES)
 ROOTED(Reduce, Ireduce, (REDUCTION), (REDUCTION_ARGS), mpi_bytes(count, type))
 ROOTED(Gather, Igather, (OUT, IN), (OUT_ARGS, IN_ARGS), OWN_BLOCK)

@@ -3,6 +3,8 @@
  * id, the members, and how many with those members the parent has had. */
 #include "contrib/mpi/communicators.h"
 
+#include "contrib/mpi/world.h"
+
 #include <stdlib.h>
 
 typedef struct {
@@ -33,7 +35,7 @@ static int *world_ranks(MPI_Group group, int size)
 {
     int *ranks = malloc(size * sizeof *ranks), *own = malloc(size * sizeof *own);
     MPI_Group world;
-    if (ranks && own && REAL(Comm_group)(MPI_COMM_WORLD, &world) == MPI_SUCCESS) {
+    if (ranks && own && mpi_world_group(&world)) {
         for (int i = 0; i < size; i++)
             own[i] = i;
         REAL(Group_translate_ranks)(group, size, own, world, ranks);
@@ -61,18 +63,31 @@ static bool add_group(mpi_comm_t *comm, MPI_Comm handle, bool is_remote)
     return comm->peers != NULL;
 }
 
+static bool has_all_ranks_in_order(MPI_Comm handle)
+{
+    int likeness = MPI_UNEQUAL;
+    MPI_Group world, group;
+    if (!mpi_world_group(&world))
+        return false;
+    if (REAL(Comm_group)(handle, &group) == MPI_SUCCESS) {
+        REAL(Group_compare)(group, world, &likeness);
+        REAL(Group_free)(&group);
+    }
+    REAL(Group_free)(&world);
+    return likeness == MPI_IDENT;
+}
+
 /* Open MPI searches a group for each rank that it translates, which large jobs must not pay for
  * every copy of MPI_COMM_WORLD. */
 static bool describe(mpi_comm_t *comm, MPI_Comm handle)
 {
-    int is_inter = 0, likeness = MPI_UNEQUAL;
+    int is_inter = 0;
     REAL(Comm_test_inter)(handle, &is_inter);
     REAL(Comm_rank)(handle, &comm->rank);
     REAL(Comm_size)(handle, &comm->size);
-    REAL(Comm_compare)(handle, MPI_COMM_WORLD, &likeness);
     comm->is_inter = is_inter;
     comm->nb_peers = comm->size;
-    return likeness == MPI_IDENT || likeness == MPI_CONGRUENT ||
+    return (!is_inter && has_all_ranks_in_order(handle)) ||
            (add_group(comm, handle, false) && (!is_inter || add_group(comm, handle, true)));
 }
 
@@ -81,6 +96,7 @@ void mpi_comm_release(mpi_comm_t *comm)
     if (!comm || --comm->references > 0)
         return;
     pp_map_free(&comm->counts);
+    pp_map_free(&comm->queues);
     free(comm->peers);
     free(comm);
 }
@@ -100,7 +116,9 @@ static mpi_comm_t *enter(MPI_Comm handle, MPI_Comm like)
     mpi_comm_forget(handle, NULL);
     mpi_comm_t *comm = malloc(sizeof *comm), **slot = NULL;
     if (comm) {
-        *comm = (mpi_comm_t){.references = 1, .counts = PP_MAP(count_key_t, uint32_t)};
+        *comm = (mpi_comm_t){.references = 1,
+                             .counts = PP_MAP(count_key_t, uint32_t),
+                             .queues = PP_MAP(mpi_queue_key_t, mpi_queue_t)};
         if (describe(comm, like))
             slot = pp_map_put(&by_handle, &handle, NULL);
     }
@@ -121,7 +139,9 @@ mpi_comm_t *mpi_comm(MPI_Comm handle)
 
 void mpi_comm_add(MPI_Comm handle, MPI_Comm like, MPI_Comm parent, uint64_t salt)
 {
-    mpi_comm_t *origin = mpi_comm(parent == MPI_COMM_NULL ? MPI_COMM_WORLD : parent);
+    static mpi_comm_t no_parent = {
+        .counts = {.key_size = sizeof(count_key_t), .value_size = sizeof(uint32_t)}};
+    mpi_comm_t *origin = parent == MPI_COMM_NULL ? &no_parent : mpi_comm(parent);
     mpi_comm_t *comm = enter(handle, like);
     if (!comm || !origin)
         return;

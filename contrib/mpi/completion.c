@@ -1,6 +1,6 @@
 /* Wraps the calls that complete, cancel and free requests. Programs poll with the MPI_Test family,
  * so those calls only leave a span, after they return, when they have completed something. */
-#include "contrib/mpi/messages.h"
+#include "contrib/mpi/order.h"
 #include "parsec_prof/containers/array.h"
 
 enum { FEW = 16 };
@@ -76,17 +76,27 @@ static int by_posting(const void *left, const void *right)
     return PP_COMPARE(a->receive->posting, b->receive->posting);
 }
 
-static void finish_receive(const slot_t *slot, parsec_prof_span_t span)
+static void finish_receive(const slot_t *slot)
 {
     mpi_request_t *receive = slot->receive;
-    mpi_envelope_t came = mpi_receive_record(receive, slot->status, span);
-    /* No span has said what a wildcard stood for. */
-    if ((receive->peer == MPI_ANY_SOURCE || receive->tag == MPI_ANY_TAG) && came.tag >= 0)
-        parsec_prof_mark(NULL, pp_lazy_type_key(KIND(matched, NONE)), span.taskpool, span.id,
-                         &came);
+    receive->received = mpi_receive_finish(receive, slot->status);
     receive->is_awaited = false;
+    if (!receive->is_persistent) {
+        mpi_request_unlist(receive->handle, receive);
+        mpi_request_drop(receive);
+    }
+}
+
+/* No other thread can reach the receive any more, so this needs no lock. */
+static void record_receive(mpi_request_t *receive, parsec_prof_span_t span)
+{
+    const mpi_envelope_t *came = &receive->received.envelope;
+    mpi_receive_record(&receive->received, span);
+    /* No span has said what a wildcard stood for. */
+    if ((receive->peer == MPI_ANY_SOURCE || receive->tag == MPI_ANY_TAG) && came->tag >= 0)
+        parsec_prof_mark(NULL, pp_lazy_type_key(KIND(matched, NONE)), span.taskpool, span.id, came);
     if (!receive->is_persistent)
-        mpi_request_free(receive->handle, receive);
+        free(receive);
 }
 
 /* A request that failed is gone too, with no message. */
@@ -103,12 +113,13 @@ static void finish_receives(batch_t *batch)
     }
     qsort(batch->slots, nb_over, sizeof(slot_t), by_posting);
     for (int i = 0; i < nb_over; i++)
-        finish_receive(&batch->slots[i], batch->span);
+        finish_receive(&batch->slots[i]);
     mpi_unlock();
+    for (int i = 0; i < nb_over; i++)
+        record_receive(batch->slots[i].receive, batch->span);
 }
 
-/* The first `nb_done` statuses are those of the requests at `indices`, or with NULL of the first.
- */
+/* The statuses are those of the requests at `indices`; without, of the first `nb_done`. */
 static int end_batch(batch_t *batch, int nb_done, const int *indices, int result)
 {
     nb_done = nb_done == MPI_UNDEFINED ? 0 : nb_done;
@@ -130,15 +141,15 @@ static int end_batch(batch_t *batch, int nb_done, const int *indices, int result
 /* The parameters must have `requests` and `statuses`, and give `count`. The last two arguments are
  * those of end_batch(), and are only read if the call has set them. */
 #define COMPLETION(name, waits, parameters, arguments, count, nb_done, indices)                    \
-    WRAPPER(name, LIST parameters, MPI_Status *statuses)                                           \
+    WRAPPER(name, (LIST parameters, MPI_Status * statuses), (LIST arguments, statuses))            \
     {                                                                                              \
         if (!mpi_is_traced())                                                                      \
-            return REAL(name)(LIST arguments, statuses);                                           \
+            return next(LIST arguments, statuses);                                                 \
         batch_t batch;                                                                             \
         statuses = begin_batch(&batch, KIND_WITH(name, COMMUNICATION, MPI_REQUESTS_FIELDS), waits, \
                                count, requests, statuses);                                         \
         bool is_idle = !(waits) && are_all_null(count, requests);                                  \
-        int result = REAL(name)(LIST arguments, statuses);                                         \
+        int result = next(LIST arguments, statuses);                                               \
         bool has_answered = mpi_has_received(result) || result == MPI_ERR_IN_STATUS;               \
         return end_batch(&batch, has_answered && !is_idle ? (nb_done) : 0, indices, result);       \
     }
@@ -168,36 +179,48 @@ COMPLETION(Testsome, false, (int count, MPI_Request requests[], int *nb_done, in
            (count, requests, nb_done, indices), count, *nb_done, indices)
 // clang-format on
 
-WRAPPER(Cancel, MPI_Request *request)
+WRAPPER(Cancel, (MPI_Request * request), (request))
 {
     if (mpi_is_traced() && request) {
         mpi_lock();
         mpi_request_doubt(*request);
         mpi_unlock();
     }
-    return REAL(Cancel)(request);
+    return next(request);
 }
 
 /* A receive that is freed while it is active still takes a message, which we never see. */
-WRAPPER(Request_free, MPI_Request *handle)
+static void abandon(mpi_request_t *receive)
+{
+    MPI_Status status = {.MPI_SOURCE = receive->peer, .MPI_TAG = receive->tag};
+    int is_done = 0, is_cancelled = receive->may_be_cancelled;
+    REAL(Request_get_status)(receive->handle, &is_done, &status);
+    if (is_done)
+        REAL(Test_cancelled)(&status, &is_cancelled);
+    if (is_cancelled)
+        return;
+    if (status.MPI_SOURCE < 0 || status.MPI_TAG < 0) {
+        PP_MISSED_ONCE("An MPI receive with a wildcard was freed before its message came, so later "
+                       "messages of that sender and tag may be linked to the wrong receives.");
+        return;
+    }
+    mpi_order_number(receive, status.MPI_SOURCE, status.MPI_TAG);
+    PP_MISSED_ONCE("The arrival of an MPI message is unknown, as its receive was freed instead of "
+                   "completed.");
+}
+
+WRAPPER(Request_free, (MPI_Request * handle), (handle))
 {
     if (!mpi_is_traced() || !handle)
-        return REAL(Request_free)(handle);
+        return next(handle);
     mpi_is_inside = true; /* asking for a status lets the library make progress */
     mpi_lock();
     mpi_request_t *request = mpi_request_find(*handle);
-    if (request && request->is_active) {
-        MPI_Status status = {.MPI_SOURCE = request->peer, .MPI_TAG = request->tag};
-        int is_done = 0, is_cancelled = request->may_be_cancelled;
-        REAL(Request_get_status)(*handle, &is_done, &status);
-        if (is_done)
-            REAL(Test_cancelled)(&status, &is_cancelled);
-        if (!is_cancelled && status.MPI_SOURCE >= 0 && status.MPI_TAG >= 0)
-            mpi_receive_number(request, status.MPI_SOURCE, status.MPI_TAG);
-    }
+    if (request && request->is_active)
+        abandon(request);
     if (request)
         mpi_request_free(*handle, request);
     mpi_unlock();
     mpi_is_inside = false;
-    return REAL(Request_free)(handle);
+    return next(handle);
 }

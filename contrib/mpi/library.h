@@ -1,7 +1,4 @@
-/* The MPI library that the program has loaded, which we never link or load ourselves.
- *
- * Each wrapper takes both MPI_X and PMPI_X. Open MPI's Fortran bindings call the second, and so do
- * other PMPI tools, so both kinds of caller are traced with no code of their own. */
+/* The MPI library that the program has loaded, which we never link or load ourselves. */
 #ifndef PP_MPI_LIBRARY_H
 #define PP_MPI_LIBRARY_H
 
@@ -34,12 +31,8 @@ void *mpi_find_function(const char *pmpi_name, void **cache);
         (__typeof__(&PMPI_##name))(address ? address : mpi_find_function("PMPI_" #name, &cache));  \
     })
 
-/* Opens the definition of a wrapper. */
-#define WRAPPER(name, ...)                                                                         \
-    __attribute__((alias("MPI_" #name))) int PMPI_##name(__VA_ARGS__);                             \
-    int MPI_##name(__VA_ARGS__)
-
-/* Takes the parentheses off a list. */
-#define LIST(...) __VA_ARGS__
+/* Open MPI 4's header lacks these. A library that is built with it also serves Open MPI 5. */
+typedef struct ompi_instance_t *MPI_Session;
+int PMPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI_Group *newgroup);
 
 #endif

@@ -2,13 +2,17 @@
 #include "contrib/mpi/call.h"
 #include "contrib/mpi/clocks.h"
 #include "contrib/mpi/team.h"
+#include "contrib/mpi/world.h"
 #include "contrib/support/start.h"
 #include "parsec_prof/config/roster.h"
 
 #include <dlfcn.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+typedef enum { MODE_AUTO, MODE_ON, MODE_CLOCKS, MODE_OFF } backend_mode_t;
 
 static MPI_Comm team; /* NULL if there is none */
 
@@ -24,10 +28,16 @@ static int choice_of(const char *parameter, const char *const *words)
     return 0; /* the recorder warns of it */
 }
 
+static backend_mode_t backend_mode(void)
+{
+    return choice_of("profile_mpi", (const char *const[]){"auto", "on", "clocks", "off", NULL});
+}
+
 static void synchronise(void)
 {
     if (team && !mpi_synchronise(team)) {
         parsec_prof_warn("MPI failed while clocks were compared; times may not agree across ranks");
+        PP_MISSED_ONCE("The ranks' clocks were not compared, as MPI failed.");
         team = NULL;
     }
 }
@@ -63,8 +73,16 @@ static bool form_team(int rank, int size)
 
 static void stop_in_child(void)
 {
-    mpi_is_on = false;
+    pp_poke(&mpi_is_on, false);
     team = NULL;
+}
+
+static void close_world(MPI_Session session)
+{
+    mpi_lock();
+    if (!mpi_world_close(session))
+        pp_poke(&mpi_is_on, false);
+    mpi_unlock();
 }
 
 /* MPI_Finalize deletes the attributes of MPI_COMM_SELF, newest first, so this runs after the
@@ -72,11 +90,14 @@ static void stop_in_child(void)
 static int at_finalize(MPI_Comm comm, int key, void *value, void *state)
 {
     (void)comm, (void)key, (void)value, (void)state;
-    mpi_is_on = false;
+    bool was_inside = mpi_is_inside;
+    mpi_is_inside = true;
+    close_world(NULL);
     synchronise();
     if (team)
         REAL(Comm_free)(&team);
     team = NULL;
+    mpi_is_inside = was_inside;
     return MPI_SUCCESS;
 }
 
@@ -104,56 +125,161 @@ static bool has_traced_parsec(void)
     return own && own != dlsym(RTLD_DEFAULT, call);
 }
 
-static int start(int result)
+/* Returns whether the backend has anything to do, now that MPI has started in this way. */
+static bool open_world(MPI_Session session)
 {
-    enum { AUTO, ON, CLOCKS, OFF };
-    if (result != MPI_SUCCESS || mpi_is_inside)
-        return result;
-    int mode = choice_of("profile_mpi", (const char *const[]){"auto", "on", "clocks", "off", NULL});
-    if (mode == OFF)
-        return result;
+    backend_mode_t mode = backend_mode();
+    if (mode == MODE_OFF)
+        return false;
     if (!mpi_find_library()) {
         parsec_prof_warn("MPI calls are not traced: the program's MPI is not Open MPI");
-        return result;
+        if (mode != MODE_CLOCKS)
+            PP_MISSED_ONCE("MPI calls were not recorded, as the program's MPI is not Open MPI.");
+        return false;
     }
+    mpi_lock();
+    bool is_open = mpi_world_open(session);
+    mpi_unlock();
+    if (!is_open)
+        mpi_lacks_memory();
+    return is_open;
+}
+
+static void start_recording(int rank, int size)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* threads may open sessions at once */
+    static bool has_started;
+    pthread_mutex_lock(&lock);
+    if (!has_started) {
+        if (parsec_prof_rank() != rank || (size > 1 && !getenv("OMPI_COMM_WORLD_SIZE")))
+            parsec_prof_set_rank(rank, size, NULL);
+        pp_backend_start();
+        pthread_atfork(NULL, NULL, stop_in_child);
+    }
+    has_started = true;
+    pthread_mutex_unlock(&lock);
+    backend_mode_t mode = backend_mode();
+    bool records_calls = mode == MODE_ON || (mode == MODE_AUTO && !has_traced_parsec());
+    pp_poke(&mpi_is_on, parsec_prof_is_on() && records_calls);
+}
+
+/* Behind another tool this can run twice, for its PMPI_Init and for the program's MPI_Init. */
+static int start(int result)
+{
+    static bool has_run;
+    if (result != MPI_SUCCESS || mpi_is_inside || has_run)
+        return result;
+    has_run = true;
+    if (!open_world(NULL))
+        return result;
     mpi_is_inside = true;
     int rank = 0, size = 1;
     REAL(Comm_rank)(MPI_COMM_WORLD, &rank);
     REAL(Comm_size)(MPI_COMM_WORLD, &size);
     /* First, since ranks take very different times to open a trace on a shared file system. */
     bool has_searched = form_team(rank, size);
-    if (parsec_prof_rank() != rank || (size > 1 && !getenv("OMPI_COMM_WORLD_SIZE")))
-        parsec_prof_set_rank(rank, size, NULL);
-    pp_backend_start();
+    start_recording(rank, size);
     if (has_searched && !team)
         mpi_synchronise_alone();
     synchronise();
     int key;
     if (REAL(Comm_create_keyval)(copy_nothing, at_finalize, &key, NULL) == MPI_SUCCESS)
         REAL(Comm_set_attr)(MPI_COMM_SELF, key, NULL);
-    pthread_atfork(NULL, NULL, stop_in_child);
-    mpi_is_on = parsec_prof_is_on() && (mode == ON || (mode == AUTO && !has_traced_parsec()));
     mpi_is_inside = false;
     return result;
 }
 
-WRAPPER(Init, int *argc, char ***argv)
+WRAPPER(Init, (int *argc, char ***argv), (argc, argv))
 {
-    return start(REAL(Init)(argc, argv));
+    return start(next(argc, argv));
 }
 
-WRAPPER(Init_thread, int *argc, char ***argv, int required, int *provided)
+WRAPPER(Init_thread, (int *argc, char ***argv, int required, int *provided),
+        (argc, argv, required, provided))
 {
-    return start(REAL(Init_thread)(argc, argv, required, provided));
+    return start(next(argc, argv, required, provided));
 }
 
-WRAPPER(Finalize, void)
+/* A session is not collective, so clocks cannot be compared here. */
+WRAPPER(Session_init, (MPI_Info info, MPI_Errhandler handler, MPI_Session *session),
+        (info, handler, session))
 {
-    if (!mpi_is_traced())
-        return REAL(Finalize)();
+    if (mpi_is_inside)
+        return next(info, handler, session);
+    int result = INSIDE(next(info, handler, session)), rank = 0, size = 1;
+    MPI_Group world;
+    if (result != MPI_SUCCESS || !open_world(*session) ||
+        REAL(Group_from_session_pset)(*session, "mpi://WORLD", &world) != MPI_SUCCESS)
+        return result;
+    REAL(Group_rank)(world, &rank);
+    REAL(Group_size)(world, &size);
+    REAL(Group_free)(&world);
+    start_recording(rank, size);
+    return result;
+}
+
+WRAPPER(Session_finalize, (MPI_Session * session), (session))
+{
+    if (session && *session)
+        close_world(*session);
+    return next(session);
+}
+
+/* It has no handle that another tool could change, so its span is around that tool's call. */
+static int finalize(int (*next)(void))
+{
+    static bool has_begun;
+    if (!mpi_is_traced() || has_begun)
+        return next();
+    has_begun = true;
     parsec_prof_span_t span = mpi_begin(KIND_WITH(Finalize, RUNTIME, NULL), NULL);
     mpi_is_inside = false; /* for the program's callbacks */
-    return mpi_end(span, NULL, REAL(Finalize)());
+    return mpi_end(span, NULL, next());
+}
+
+int MPI_Finalize(void)
+{
+    return finalize(ROUTE(Finalize).next);
+}
+
+int PMPI_Finalize(void)
+{
+    return finalize(REAL(Finalize));
+}
+
+/* The standard suggests these three levels, and leaves all others to each tool. */
+static void control(int level)
+{
+    enum { PAUSE, RESUME, FLUSH };
+    if (level < PAUSE || level > FLUSH || backend_mode() >= MODE_CLOCKS)
+        return;
+    if (level == PAUSE)
+        parsec_prof_pause();
+    else if (level == RESUME)
+        parsec_prof_resume();
+    else
+        parsec_prof_flush();
+}
+
+/* Some tools take further arguments, such as a region's name. The first few words are passed on,
+ * whether or not the caller gave them: they come from registers, which are always there to read. */
+int MPI_Pcontrol(const int level, ...)
+{
+    void *words[5];
+    va_list arguments;
+    va_start(arguments, level);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        words[i] = va_arg(arguments, void *);
+    va_end(arguments);
+    control(level);
+    __typeof__(&PMPI_Pcontrol) next = ROUTE(Pcontrol).next;
+    return next(level, words[0], words[1], words[2], words[3], words[4]);
+}
+
+int PMPI_Pcontrol(const int level, ...)
+{
+    control(level);
+    return REAL(Pcontrol)(level);
 }
 
 /* Lets `parsec-prof run` speak while the job still lives. */
@@ -174,12 +300,12 @@ static void ask_for_summary(void)
 }
 
 /* The span never ends, so that the trace shows where the job did. */
-WRAPPER(Abort, MPI_Comm comm, int code)
+WRAPPER(Abort, (MPI_Comm comm, int code), (comm, code))
 {
     if (mpi_is_traced()) {
         mpi_begin(KIND_WITH(Abort, RUNTIME, "code{int32_t}"), &code);
         parsec_prof_flush();
     }
     ask_for_summary();
-    return REAL(Abort)(comm, code);
+    return next(comm, code);
 }

@@ -5,13 +5,15 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import BUILD, program, run
+from harness import BUILD, ROOT, program, run
 from reading import dump
 
 SUBJECT = program("run_subject")
 LAUNCH = [program("parsec-prof"), "run"]
 SUMMARY = "parsec-prof: for more"
 BACKEND = BUILD / "lib/libparsec_prof_mpi.so"
+MPI_SOURCES = [ROOT / f"tests/mpi/{name}.c"
+               for name in ("main", "communicators", "mpi4", "other_calls", "requests")]
 
 OPEN_MPI = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
             "OMPI_MCA_rmaps_base_oversubscribe": 1, "OMPI_MCA_btl": "self,vader",
@@ -54,3 +56,18 @@ def messages(items):
         assert link["from"]["row"] >= 0 and link["to"]["row"] >= 0, link
         assert link["from"]["time"] <= link["to"]["time"], link
     return links
+
+
+def traced(count, *command, options=()):
+    return ["-n", count, *LAUNCH, "-o", "x", *options, "--", *command]
+
+
+def printed(result):
+    """The (sender, receiver, bytes) of each message, in each receiver's order."""
+    arrivals = [tuple(map(int, line.split())) for line in result.stdout.splitlines()]
+    return sorted(arrivals, key=lambda arrival: arrival[1])
+
+
+def linked(links):
+    links = sorted(links, key=lambda link: (link["to"]["rank"], link["to"]["time"]))
+    return [(link["from"]["rank"], link["to"]["rank"], link["bytes"]) for link in links]

@@ -6,29 +6,14 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import program, run
-from launching import (BACKEND, LAUNCH, SUMMARY, files, launch, messages, mpirun, needs_mpi,
-                       needs_preloading, traces, OPEN_MPI)
+from harness import BUILD, ROOT, program, run
+from launching import (BACKEND, OPEN_MPI, MPI_SOURCES, SUMMARY, files, launch, linked, messages,
+                       mpirun, needs_mpi, needs_preloading, printed, span_counts, traced, traces)
 from reading import dump
 
 pytestmark = [needs_preloading, needs_mpi]
 
 SUBJECT = program("mpi_subject")
-
-
-def traced(count, *command, options=()):
-    return ["-n", count, *LAUNCH, "-o", "x", *options, "--", *command]
-
-
-def printed(result):
-    """The (sender, receiver, bytes) of each message, in each receiver's order."""
-    arrivals = [tuple(map(int, line.split())) for line in result.stdout.splitlines()]
-    return sorted(arrivals, key=lambda arrival: arrival[1])
-
-
-def linked(links):
-    links = sorted(links, key=lambda link: (link["to"]["rank"], link["to"]["time"]))
-    return [(link["from"]["rank"], link["to"]["rank"], link["bytes"]) for link in links]
 
 
 @pytest.mark.parametrize("scenario, ranks, count", [
@@ -46,6 +31,74 @@ def test_threads():
     result = mpirun(*traced(2, SUBJECT, "threads"))
     links = messages(dump(*traces()))
     assert Counter(linked(links)) == Counter(printed(result)) and len(links) == 180
+
+
+def test_logic_a_thread_that_waits_for_its_ring_holds_up_no_other():
+    assert mpirun(*traced(1, program("mpi_full_ring"))).stdout == "4\n"
+    assert len(messages(dump(*traces()))) == 2
+
+
+def test_receives_that_complete_in_reverse_are_each_looked_at_once():
+    env = {"LD_PRELOAD": f"{BACKEND}:{BUILD}/tests/libcount_statuses.so",
+           "PARSEC_MCA_profile_filename": "x"}
+    result = mpirun("-n", 2, SUBJECT, "reversed", env=env)
+    assert linked(messages(dump(*traces()))) == printed(result) and len(printed(result)) == 64
+    assert 0 < Path("statuses").stat().st_size <= 64
+
+
+@pytest.mark.parametrize("place, flags", [
+    ("library", []), ("library", ["-DLOOKS_UP"]), ("preloaded", []), ("program", [])])
+def test_another_pmpi_tool_works_beside_us(place, flags):
+    folder = ROOT / "tests/mpi"
+    build = ["mpicc", "-D_GNU_SOURCE", f"-I{ROOT}"]
+    run(*build, *flags, "-shared", "-fPIC", folder / "other_tool.c", "-o", "libtool.so")
+    tool = {"library": ["-L.", "-ltool", "-Wl,-rpath,$ORIGIN"], "preloaded": [],
+            "program": [folder / "other_tool.c"]}[place]
+    run(*build, *MPI_SOURCES, *tool, "-pthread", "-o", "app")
+    preload = ["-x", "LD_PRELOAD=./libtool.so"] if place == "preloaded" else []
+    result = mpirun(*preload, *traced(2, "./app", "ring"))
+    assert result.stderr.count("tool: 1 start, 10 sends, 1 barrier") == 2
+    assert span_counts(*traces()) == {"MPI_Send": 20, "MPI_Recv": 20, "MPI_Barrier": 2,
+                                      "MPI_Finalize": 2}
+    assert linked(messages(dump(*traces()))) == printed(result)
+
+
+def test_pcontrol_pauses_and_resumes():
+    mpirun(*traced(2, SUBJECT, "pauses"))
+    items = dump(*traces())
+    assert span_counts(*traces()) == {"MPI_Send": 2, "MPI_Recv": 2, "MPI_Finalize": 2}
+    assert linked(messages(items)) == [(1, 0, 12), (0, 1, 12)]
+    assert [gap["cause"] for gap in items["gap"]] == ["paused"] * 2
+
+
+def first_ranks_calls():
+    return [(span["type"][4:], span["at_begin"]["peer"], span["at_begin"]["bytes"])
+            for span in dump(*traces())["span"] if span["rank"] == 0 and span.get("at_begin")]
+
+
+def test_one_sided_calls():
+    assert printed(mpirun(*traced(2, SUBJECT, "windows"))) == [(1, 0, 20), (0, 1, 20)]
+    assert first_ranks_calls() == [("Win_allocate", -1, 2048), ("Win_fence", -1, 0), ("Put", 1, 20),
+                                   ("Win_fence", -1, 0), ("Win_free", -1, 0)]
+
+
+@pytest.mark.parametrize("component", ["ompio", "^ompio"])
+def test_files(component):
+    result = mpirun(*traced(2, SUBJECT, "files"), env={"OMPI_MCA_io": component})
+    assert printed(result) == [(1, 0, 24), (0, 1, 24)]
+    assert first_ranks_calls() == [
+        ("File_open", -1, 0), ("File_write_at_all", -1, 24), ("File_sync", -1, 0),
+        ("Barrier", -1, 0), ("File_read_at", -1, 8), ("File_close", -1, 0)]
+
+
+@pytest.mark.parametrize("scenario, ranks, words", [
+    ("freed_receive", 2, "its receive was freed"), ("freed_wildcard", 2, "the wrong receives"),
+    ("call_in_callback", 1, "from a callback"), ("spawn", 1, "another job")])
+def test_what_the_backend_misses_is_in_the_trace(scenario, ranks, words):
+    env = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
+    result = mpirun(*traced(ranks, SUBJECT, scenario), env=env)
+    [missed] = dump(*traces(), status=3)["missed"]
+    assert words in missed["reason"] and "Missed" in result.stderr
 
 
 def test_payloads_of_a_wildcard_receive():
@@ -127,8 +180,11 @@ def test_another_mpi_is_passed_through():
     Path("app.c").write_text("""int MPI_Init(int *, char ***), MPI_Barrier(int);
         int main(void) { return MPI_Init(0, 0) + MPI_Barrier(41); }""")
     run("cc", "-shared", "-fPIC", "other.c", "-o", "libother.so")
-    run("cc", "app.c", "-o", "app", "-L.", "-lother", "-Wl,-rpath,$ORIGIN")
-    assert "not Open MPI" in launch("./app", status=42).stderr
+    run("cc", "-finstrument-functions", "app.c", "-o", "app", "-L.", "-lother",
+        "-Wl,-rpath,$ORIGIN")
+    assert "not Open MPI" in launch("-o", "x", "./app", status=42).stderr
+    [missed] = dump(*traces(), status=3)["missed"]
+    assert "not Open MPI" in missed["reason"]
 
 
 def test_one_process_without_mpirun():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, program, run
-from launching import LAUNCH, messages, mpirun, needs_mpi, needs_preloading, traces
+from launching import LAUNCH, MPI_SOURCES, messages, mpirun, needs_mpi, needs_preloading, traces
 from reading import dump
 
 pytestmark = [needs_preloading, needs_mpi]
@@ -19,8 +19,7 @@ def test_calls_beside_parsec(can_trace, options, has_calls):
     Path("parsec.c").write_text("void parsec_init(void) {}\n"
                                 + can_trace * "int parsec_profiling_init(int n) { return n; }\n")
     run("cc", "-shared", "-fPIC", "parsec.c", "-o", "libparsec.so")
-    run("mpicc", "-I", ROOT, *(ROOT / "tests/mpi" / name
-                               for name in ("main.c", "communicators.c", "requests.c")),
+    run("mpicc", "-I", ROOT, "-D_GNU_SOURCE", *MPI_SOURCES,
         "-o", "app", "-L.", "-Wl,--no-as-needed,-rpath,$ORIGIN", "-lparsec")
     mpirun("-n", 2, *LAUNCH, "-o", "x", *options, "./app", "ring")
     assert len(traces()) == 2 and bool(messages(dump(*traces()))) == has_calls

@@ -9,6 +9,16 @@ int rank, size;
 
 static message_t contents[WORDS + 1];
 
+void find_rank(MPI_Comm world)
+{
+    MPI_Comm_rank(world, &rank);
+    MPI_Comm_size(world, &size);
+    for (int count = 0; count <= WORDS; count++) {
+        contents[count][0] = rank;
+        contents[count][1] = count;
+    }
+}
+
 const int *content(int count)
 {
     return contents[count];
@@ -84,18 +94,35 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {SCENARIO(ring),         SCENARIO(abort_job),   SCENARIO(message_in_finalize),
-                     SCENARIO(out_of_order), SCENARIO(completions), SCENARIO(persistent),
-                     SCENARIO(probes),       SCENARIO(oddities),    SCENARIO(communicators),
-                     SCENARIO(collectives),  SCENARIO(threads)};
+    } scenarios[] = {SCENARIO(ring),
+                     SCENARIO(abort_job),
+                     SCENARIO(message_in_finalize),
+                     SCENARIO(out_of_order),
+                     SCENARIO(completions),
+                     SCENARIO(persistent),
+                     SCENARIO(probes),
+                     SCENARIO(oddities),
+                     SCENARIO(communicators),
+                     SCENARIO(collectives),
+                     SCENARIO(threads),
+                     SCENARIO(reversed),
+                     SCENARIO(freed_receive),
+                     SCENARIO(freed_wildcard),
+                     SCENARIO(pauses),
+                     SCENARIO(windows),
+                     SCENARIO(files),
+                     SCENARIO(call_in_callback),
+                     SCENARIO(spawn),
+                     SCENARIO(exchanges),
+                     SCENARIO(partitions),
+                     SCENARIO(persistent_collectives)};
+    if (argc > 1 && strcmp(argv[1], "sessions") == 0) {
+        sessions();
+        return 0;
+    }
     int level;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    for (int count = 0; count <= WORDS; count++) {
-        contents[count][0] = rank;
-        contents[count][1] = count;
-    }
+    find_rank(MPI_COMM_WORLD);
     for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0)
             scenarios[i].run();

@@ -26,6 +26,43 @@ void out_of_order(void)
     }
 }
 
+/* Each message has a tag of its own, which only the status of its receive can tell. */
+void reversed(void)
+{
+    for (int i = 0; i < ROOM; i++)
+        if (rank == 0)
+            send_ints(2 + i, 1, i, MPI_COMM_WORLD);
+        else
+            post(in[i], 0, MPI_ANY_TAG, &requests[i]);
+    for (int i = ROOM - 1; rank == 1 && i >= 0; i--) {
+        MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+        print_arrival(in[i]);
+    }
+}
+
+static void free_first_of_two(int source)
+{
+    if (rank == 1) {
+        post(in[0], source, 0, requests);
+        MPI_Request_free(requests);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0)
+        send_many(2, 0);
+    else
+        receive_ints(0, 0, MPI_COMM_WORLD);
+}
+
+void freed_receive(void)
+{
+    free_first_of_two(0);
+}
+
+void freed_wildcard(void)
+{
+    free_first_of_two(MPI_ANY_SOURCE);
+}
+
 /* Returns how many it completed, with their indices in rising order. */
 static int complete_some(int way, int count, int *indices)
 {

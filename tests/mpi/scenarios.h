@@ -11,6 +11,8 @@ typedef int message_t[WORDS];
 
 extern int rank, size;
 
+/* Sets the two, for all that follows. */
+void find_rank(MPI_Comm world);
 /* The content of a message of that many ints, from 2 to WORDS. It lasts. */
 const int *content(int count);
 void send_ints(int count, int peer, int tag, MPI_Comm comm);
@@ -20,5 +22,9 @@ void print_arrival(const int *buffer);
 
 void out_of_order(void), completions(void), persistent(void), probes(void), oddities(void);
 void communicators(void), collectives(void), threads(void);
+void reversed(void), freed_receive(void), freed_wildcard(void);
+void pauses(void), windows(void), files(void), call_in_callback(void), spawn(void);
+/* These do nothing before MPI 4. */
+void exchanges(void), partitions(void), persistent_collectives(void), sessions(void);
 
 #endif
