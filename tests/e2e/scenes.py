@@ -50,6 +50,11 @@ def killed():
     return record("killed", status=-9)
 
 
+def hung(depth=1):
+    """A task ends, and `depth` nested ones then hang for 1.5 s, until the process is killed."""
+    return record("hung", depth, status=-9)
+
+
 def task_type(trace, name, fields="", size=0):
     """PaRSEC's tasks are known by their `tcid` field."""
     return trace.type(name, b"tcid{int32_t};" + (fields or b""), 4 + size)

@@ -158,6 +158,14 @@ def test_a_killed_run_and_an_empty_selection(show):
     assert show("--from", "1h", *files, status=None).text("#facts").endswith(" 0 spans")
 
 
+def test_spans_that_are_open_at_a_kill_last_until_the_death(show):
+    page = show(*scenes.hung(20), status=3)
+    lengths = page.read("trace.end.map((end, span) => end - trace.begin[span])")
+    assert len(lengths) == 21 and sorted(lengths)[1] > 0.5e9
+    assert page.window()[1] >= max(lengths)
+    assert "never ended" in page.hover(page.spot(0, "0.99 * view.duration", 0.96))
+
+
 @pytest.mark.parametrize("streams, tasks, words", [
     (4, 240_000, "it has every span"), (4, 510_000, "summed up"), (4200, 40, "streams to a row")])
 def test_large_traces_are_summaries_that_say_so(show, streams, tasks, words):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 import scenes
@@ -75,6 +76,50 @@ def test_spans_that_do_not_nest_get_lanes(suffix):
     for a, b in combinations(sorted(timeline.slices, key=lambda s: (s.begin, -s.end)), 2):
         assert a.lane != b.lane or b.begin >= a.end or b.end <= a.end
     assert 2 < len({piece.lane for piece in timeline.slices}) < 80
+
+
+def one_stream(spans):
+    """A trace of (name, begin, end), whose ids are their positions."""
+    trace = Trace()
+    stream, kinds = trace.stream(), {name: trace.type(name) for name in {s[0] for s in spans}}
+    for time, is_end, number in sorted((span[1 + is_end], is_end, number)
+                                       for number, span in enumerate(spans) for is_end in (0, 1)):
+        stream.event(2 * kinds[spans[number][0]] + is_end, time, number)
+    return trace.write("run-0.prof")
+
+
+@formats("pftrace", "json")
+def test_deep_nesting_goes_on_in_further_lanes(suffix):
+    spans = [("call", 1 + depth, 9000 - 3 * depth) for depth in range(1300)]
+    timeline = convert(suffix, one_stream(spans))
+    assert sorted(span[1:] for span in timeline.spans) == spans
+    assert sorted(Counter(piece.lane for piece in timeline.slices).values()) == [300, 500, 500]
+
+
+@formats("otf2")
+def test_otf2_of_many_overlapping_spans_has_few_files(suffix):
+    spans = [("ab"[i % 2], 1 + i, 40_000 + 2 * i) for i in range(30_000)]
+    said = export("out.otf2", one_stream(spans)).stderr
+    assert len(list(Path("out").iterdir())) == 2 * (1 + 128 + 2) and "29871 spans overlap" in said
+    slices = read_otf2("out.otf2").slices
+    assert sorted((piece.name, piece.end) for piece in slices) == \
+        sorted((name, end) for name, _, end in spans)
+    assert {piece.args["id"]: (piece.name, piece.begin,
+                               piece.begin + piece.args.get("duration", piece.end - piece.begin))
+            for piece in slices} == dict(enumerate(spans))
+    assert run("otf2-print", "-G", "out.otf2").stdout.count('(shared)" <') == 2
+
+
+@formats("otf2")
+def test_otf2_streams_share_one_budget_of_lanes(suffix):
+    trace = Trace()
+    kind = trace.type("a")
+    for number in range(300):
+        stream = trace.stream()
+        for time in range(200):
+            stream.event(2 * kind + time // 100, 1 + time, 100 * number + time % 100)
+    export("out.otf2", trace.write("run-0.prof"))
+    assert len(list(Path("out").iterdir())) == 2 * 300 * (1 + 3 + 1)
 
 
 @formats()

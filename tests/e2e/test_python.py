@@ -41,12 +41,14 @@ def odd_fields():
 @pytest.fixture(scope="module")
 def converted(tmp_path_factory):
     folder = tmp_path_factory.mktemp("converted")
-    makers = {"story": scenes.story, "killed": scenes.killed, "hostile": scenes.hostile,
-              "odd": odd_fields, "crowd": lambda: scenes.record("crowd", 4, 400_000)}
+    makers = {"story": scenes.story, "killed": scenes.killed, "hung": scenes.hung,
+              "hostile": scenes.hostile, "odd": odd_fields,
+              "crowd": lambda: scenes.record("crowd", 4, 400_000)}
     with pytest.MonkeyPatch.context() as patch:
         for name, make in makers.items():
             patch.chdir(tmp_path_factory.mktemp(name))
-            run("prof2h5", "-o", folder / f"{name}.h5", *make(), status=3 * (name == "killed"))
+            run("prof2h5", "-o", folder / f"{name}.h5", *make(),
+                status=3 * (name in ("killed", "hung")))
     return folder
 
 

@@ -2,7 +2,8 @@
  *
  *   export_scene story RANK BASE   one of two ranks; tests/e2e/scenes.py lists what they hold
  *   export_scene crowd STREAMS N   N tasks of random length on each stream, and samples
- *   export_scene killed            a pause, a suspended task, and a task that never ends */
+ *   export_scene killed            a pause, a suspended task, and a task that never ends
+ *   export_scene hung DEPTH        a task, then nested ones that hang until a kill */
 #include <parsec_prof.h>
 #include <signal.h>
 #include <stdio.h>
@@ -136,6 +137,19 @@ static void tell_killed(void)
     raise(SIGKILL);
 }
 
+/* Nothing is recorded between the last begin and the death. */
+static void tell_hung(long depth)
+{
+    parsec_prof_span_t first = parsec_prof_begin(NULL, potrf, POOL, 0, NULL);
+    parsec_prof_link(NULL, PARSEC_PROF_LINK_DEPENDENCY, first, PARSEC_PROF_THIS_RANK,
+                     (parsec_prof_span_t){0, gemm, POOL}, PARSEC_PROF_THIS_RANK, 0);
+    parsec_prof_end(NULL, first, NULL);
+    for (long i = 0; i < depth; i++)
+        parsec_prof_begin(NULL, gemm, POOL, (uint64_t)i, &(gemm_t){.k = 42});
+    usleep(1500000);
+    raise(SIGKILL);
+}
+
 static void define_types(void)
 {
     potrf = parsec_prof_type("potrf", PARSEC_PROF_ROLE_TASK, "k{int32_t};label{string}");
@@ -161,6 +175,8 @@ int main(int argc, char **argv)
         (rank ? tell_rank_1 : tell_rank_0)();
     } else if (argc == 4) {
         tell_crowd(strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10));
+    } else if (argc == 3) {
+        tell_hung(strtol(argv[2], NULL, 10));
     } else {
         tell_killed();
     }

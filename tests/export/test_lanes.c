@@ -23,12 +23,39 @@ static void places_each_kind_of_span(void **state)
     lanes_t lanes = {0};
     (void)state;
     for (const span_t *span = spans; span < spans + sizeof spans / sizeof *spans; span++) {
-        uint32_t lane, depth;
-        assert_true(lanes_place(&lanes, span->begin, span->end, span->rule, &lane, &depth));
-        assert_int_equal(lane, span->lane);
-        assert_int_equal(depth, span->depth);
+        lane_place_t place;
+        assert_true(lanes_place(&lanes, span->begin, span->end, 0, span->rule, &place));
+        assert_int_equal(place.lane, span->lane);
+        assert_int_equal(place.depth, span->depth);
     }
-    assert_int_equal(lanes_reserve(&lanes), 3);
+    lanes_free(&lanes);
+}
+
+static void keeps_to_its_limits(void **state)
+{
+    static const struct {
+        span_t span;
+        uint32_t type;
+        bool is_shared;
+    } cases[] = {
+        {{0, 90, LANE_NEST, 0, 0}, 0, false},        {{1, 80, LANE_NEST, 0, 1}, 0, false},
+        {{2, 70, LANE_NEST, 1, 0}, 0, false},        {{3, 60, LANE_NEST, 1, 1}, 0, false},
+        {{4, 5, LANE_NEST, 2, 0}, 0, false},         {{6, 7, LANE_NEST, 2, 0}, 0, false},
+        {{8, 20, LANE_ASIDE, 3, 0}, 0, false},       {{9, 95, LANE_NEST, 4, 0}, 7, true},
+        {{10, 96, LANE_ASIDE, 5, 0}, 8, true},       {{11, 97, LANE_ASIDE, 4, 0}, 7, true},
+        {{20, 98, LANE_ASIDE, 3, 0}, 7, false},      {{21, 99, LANE_UNFINISHED, 6, 0}, 0, false},
+        {{22, 99, LANE_UNFINISHED, 6, 1}, 0, false}, {{23, 99, LANE_UNFINISHED, 7, 0}, 0, false},
+        {{24, 100, LANE_UNFINISHED, 8, 0}, 0, false}};
+    lanes_t lanes = {.limits = {.depth = 2, .aside = 1}};
+    (void)state;
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const span_t *span = &cases[i].span;
+        lane_place_t place;
+        assert_true(lanes_place(&lanes, span->begin, span->end, cases[i].type, span->rule, &place));
+        assert_int_equal(place.lane, span->lane);
+        assert_int_equal(place.depth, span->depth);
+        assert_int_equal(place.is_shared, cases[i].is_shared);
+    }
     lanes_free(&lanes);
 }
 
@@ -59,8 +86,10 @@ static void random_spans_keep_the_rules(void **state)
         span_t *span = &spans[i];
         span->begin = (i ? spans[i - 1].begin : -100) + rand_r(&seed) % 3;
         span->end = span->begin + rand_r(&seed) % (i % 7 ? 6 : 200);
-        assert_true(lanes_place(&lanes, span->begin, span->end, rand_r(&seed) % 3, &span->lane,
-                                &span->depth));
+        lane_place_t place;
+        assert_true(lanes_place(&lanes, span->begin, span->end, 0, rand_r(&seed) % 3, &place));
+        span->lane = place.lane;
+        span->depth = place.depth;
         check_against_earlier(spans, i);
     }
     lanes_free(&lanes);
@@ -69,6 +98,7 @@ static void random_spans_keep_the_rules(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(places_each_kind_of_span),
+                                       cmocka_unit_test(keeps_to_its_limits),
                                        cmocka_unit_test(random_spans_keep_the_rules)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,6 +32,18 @@ class Plots(TestCase):
         assert ax.get_yticklabels()[4].get_text() == "1: network"
         assert legend(ax) == ["gemm", "transfer", "potrf", "inner"]
 
+    def test_a_hung_span_is_drawn_until_the_death(self):
+        run = load("hung.h5")
+        for part in (run, run.select(types="gemm")):
+            ax = plot_gantt(part)
+            (bars,), (start, stop) = ax.collections, ax.get_xlim()
+            unit = {"time (s)": 1e9, "time (ms)": 1e6}[ax.get_xlabel()]
+            hung = bars.get_paths()[0].get_extents()
+            assert np.isclose(hung.width * unit, run.open_spans["duration"].item())
+            assert np.isclose(hung.x1, stop) and start <= hung.x0
+            assert bars.get_facecolors()[0, 3] < 1 and legend(ax)[0] == "gemm"
+        assert legend(plot_utilisation(run)) == ["potrf"]
+
     def test_utilisation_and_durations(self):
         run = load("story.h5")
         top, bottom = pyplot.subplots(2)[1]

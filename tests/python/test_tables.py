@@ -79,6 +79,17 @@ class OddInput(TestCase):
         running = run.errors[run.errors["is_open_span"] == 1]
         assert not run.complete and running[["name", "k"]].values.tolist() == [["gemm", 42]]
         assert "pause" in run.gaps.at[0, "cause"]
+        assert run.open_spans[["name", "k", "is_cut_short"]].values.tolist() == [["gemm", 42, 1]]
+
+    def test_a_hung_span_lasts_until_the_death(self):
+        run = load("hung.h5")
+        (span,) = run.open_spans.itertuples()
+        assert span.name == "gemm" and span.duration == span.end - span.begin > 0.5e9
+        assert span.end == run.nodes.at[0, "end"]
+        assert len(run.select(start=span.end).open_spans) == 1
+        for selection in (dict(start=span.end + 1), dict(stop=span.begin - 1), dict(types="potrf")):
+            assert run.select(**selection).open_spans.empty
+        assert load("story.h5").open_spans.empty
 
     def test_mistakes_are_explained(self):
         Path("text.h5").write_text("no tables")

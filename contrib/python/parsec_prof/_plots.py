@@ -60,9 +60,20 @@ def _legend(ax: Axes, names: Sequence[str], colors: dict[str, str]) -> None:
         text.set_text(_label(name))
 
 
+def _drawn_spans(run: Run) -> pd.DataFrame:
+    """The finished spans, and with a lower `alpha` those that were open when their process died."""
+    columns = [*PLACE, "name", "role", "begin", "end", "duration"]
+    spans = run.events[columns].assign(alpha=1.0)
+    if run.complete:
+        return spans
+    cut_short = run.open_spans.loc[run.open_spans["is_cut_short"] == 1, columns].assign(alpha=0.45)
+    parts = [part for part in (spans, cut_short) if len(part)]
+    return pd.concat(parts, ignore_index=True) if parts else spans
+
+
 def _time_axis(ax: Axes, run: Run) -> float:
-    """Sets the x axis to the run's window, and returns the nanoseconds in its unit."""
-    start, stop = run.window
+    """Sets the x axis to all that is drawn of a run, and returns the nanoseconds in its unit."""
+    start, stop = run.window if run.complete else run._window_of(_drawn_spans(run))
     size, unit = next(((size, unit) for size, unit in ((1e9, "s"), (1e6, "ms"), (1e3, "µs"))
                        if max(abs(start), abs(stop)) >= size), (1.0, "ns"))
     ax.set_xlim(start / size, max(stop, start + 1) / size)
@@ -88,15 +99,18 @@ def _merge_short_spans(bars: pd.DataFrame, start: int, stop: int) -> pd.DataFram
 
 
 def plot_gantt(run: Run, ax: Optional[Axes] = None) -> Axes:
-    """A row per stream and a bar per span. Inner spans lie on top of outer ones."""
+    """A row per stream and a bar per span. Inner spans lie on top of outer ones.
+
+    A span that was open when its process died is pale.
+    """
     streams = run.streams.reset_index(drop=True)
     ax = _axes(ax, min(12, max(3, 1.2 + 0.35 * len(streams))))
     from matplotlib.collections import PolyCollection
     from matplotlib.colors import to_rgba_array
     size, colors = _time_axis(ax, run), _colors(run)
-    events = run.events[[*PLACE, "name", "role", "begin", "duration"]]
+    events = _drawn_spans(run)
     events = events[~events["role"].isin(["resource", "counters"])]
-    bars = events.merge(streams[PLACE].assign(row=streams.index)).assign(alpha=1.0)
+    bars = events.merge(streams[PLACE].assign(row=streams.index))
     bars = bars.sort_values("duration", ascending=False)
     if len(bars) > MOST_BARS:
         bars = _merge_short_spans(bars, *run.window)

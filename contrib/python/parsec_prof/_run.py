@@ -68,8 +68,10 @@ class Run:
     @property
     def window(self) -> tuple[int, int]:
         """The selected window, or where it is open, the first begin and the last end."""
-        begin, end = (self.events["begin"].min(), self.events["end"].max()) if len(self.events) \
-            else (0, 0)
+        return self._window_of(self.events)
+
+    def _window_of(self, spans: pd.DataFrame) -> tuple[int, int]:
+        begin, end = (spans["begin"].min(), spans["end"].max()) if len(spans) else (0, 0)
         start, stop = self._selection.start, self._selection.stop
         first = int(begin if start is None else start)
         return first, max(first, int(end if stop is None else stop))
@@ -99,6 +101,25 @@ class Run:
         """Unpaired events and damage, at any time. After a kill, the tasks that were running."""
         timeless = dataclasses.replace(self._selection, start=None, stop=None)
         return self._read_with_payloads("errors", "error", timeless)
+
+    @cached_property
+    def open_spans(self) -> pd.DataFrame:
+        """A row per span that never ended. After a kill, its `end` is when its process died."""
+        start = self._selection.start
+        errors = self._read("errors", dataclasses.replace(self._selection, start=None), "error")
+        spans = errors[errors["is_open_span"] == 1].rename(columns={"time": "begin"})
+        if "end" not in spans:  # Release 1.0.0 wrote none, so the rank's last event has to do.
+            ranks = spans["node_id"]
+            spans["end"] = ranks.map(self.streams.groupby("node_id")["end"].max()).astype("int64")
+            complete = ranks.map(self.nodes.set_index("node_id")["complete"])
+            spans["is_cut_short"] = (complete == 0).astype("uint8")
+        spans["duration"] = spans["end"] - spans["begin"]
+        if start is not None:
+            spans = spans[spans["end"] >= start]
+        spans = spans[["node_id", "stream_id", "taskpool_id", "type", "begin", "end", "duration",
+                       "flags", "id", "is_cut_short"]].copy()
+        with tables.open_file(self.path) as file:
+            return self._join(file, self._named(spans), "error_infos")
 
     @cached_property
     def samples(self) -> pd.DataFrame:

@@ -74,7 +74,9 @@ static void print_node(const dbp_node_t *node, bool shows_all)
         printf(", on %s", PP_SAFE(node->hostname));
     if (!node->format_version && node->clock_offset)
         printf(", shifted by %.6f s", (double)node->clock_offset / 1e9);
-    puts(node->is_complete ? "" : ", INCOMPLETE");
+    if (!node->is_complete)
+        printf(", INCOMPLETE, ends at %.6f s", (double)node->end / 1e9);
+    putchar('\n');
     for (size_t i = 0; i < node->nb_missed; i++)
         printf("  missed: %s\n", PP_SAFE(node->missed[i]));
     print_information("  ", node->information, shows_all ? node->nb_information : 0);

@@ -226,6 +226,8 @@ static void put_error(line_t *line, const dbp_item_t *item)
     put_unless(line, "stream", error->stream, -1);
     put_unless(line, "offset", error->offset, -1);
     put_unless(line, "time", error->time, -1);
+    if (error->is_open_span)
+        put_int(line, "end", error->end);
     if (error->type >= 0)
         put_identity(line, error->type, error->taskpool, error->id);
     put_payload(line, "payload", error->type, error->payload);

@@ -79,8 +79,10 @@ int dbp_fates_scout(pass_t *reader)
     int status = reader->fates ? dbp_pass_open_scout(reader, &scout) : -ENOMEM;
     if (status == 0)
         status = run_scout(scout);
-    if (scout)
+    if (scout) {
         memcpy(reader->trace.reason, scout->trace.reason, sizeof scout->trace.reason);
+        reader->end = scout->end;
+    }
     dbp_pass_close(scout);
     return status < 0 ? status : next_fate(reader);
 }

@@ -39,6 +39,7 @@ const void *dbp_payload_copy(const pass_t *pass, const run_type_t *entry, const 
 dbp_error_t dbp_damage_error(int32_t stream, int64_t offset, const char *reason)
 {
     return (dbp_error_t){.time = -1,
+                         .end = -1,
                          .id = UINT64_MAX,
                          .stream = stream,
                          .taskpool = -1,

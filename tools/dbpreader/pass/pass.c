@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 static void take_damage(source_sink_t *sink, int32_t stream, int64_t offset, const char *reason)
 {
@@ -36,6 +37,9 @@ static pass_t *new_pass(dbp_run_t *run, rank_t *rank, pass_mode_t mode)
                      .rank = rank,
                      .mode = mode,
                      .remembers = run->has_task_links || run->counters.list.count,
+                     .end = dbp_clock_time(&rank->clock, rank->last_alive
+                                                             ? rank->last_alive
+                                                             : rank->input->identity.start),
                      .next_gap_begin = INT64_MIN,
                      .gaps_end = INT64_MIN};
     dbp_window_init(&pass->window);
@@ -119,9 +123,17 @@ int64_t dbp_pass_progress(const pass_t *pass)
     return bytes < pass->rank->size ? bytes : pass->rank->size;
 }
 
+/* The stream must have a record. */
+static int64_t stream_end(const pass_t *pass, size_t stream)
+{
+    int64_t last_record = dbp_clock_time(&pass->rank->clock, pass->merge.streams[stream].last);
+    return MAX(last_record, pass->lanes[stream].last_end);
+}
+
 static void publish_totals(pass_t *pass)
 {
     rank_t *rank = pass->rank;
+    rank->node.end = pass->end;
     rank->node.nb_dropped = pass->nb_dropped;
     for (size_t i = 0; i < rank->streams.count; i++) {
         const merge_stream_t *read = &pass->merge.streams[i];
@@ -132,8 +144,7 @@ static void publish_totals(pass_t *pass)
         rank->node.nb_dropped += lane->nb_dropped;
         if (read->count) {
             stream->begin = dbp_clock_time(&rank->clock, read->first);
-            stream->end = dbp_clock_time(&rank->clock, read->last);
-            stream->end = lane->last_end > stream->end ? lane->last_end : stream->end;
+            stream->end = stream_end(pass, i);
         }
     }
     if (rank->node.nb_dropped)
@@ -145,8 +156,11 @@ int dbp_pass_advance(pass_t *pass)
     if (pass->merge.count)
         return dbp_spans_take(pass);
     pass->has_ended = true;
-    for (size_t i = 0; i < pass->rank->streams.count; i++)
+    for (size_t i = 0; i < pass->rank->streams.count; i++) {
         dbp_counters_flush(pass, &pass->lanes[i]);
+        if (pass->merge.streams[i].count)
+            pass->end = MAX(pass->end, stream_end(pass, i));
+    }
     int status = dbp_instant_rank_gaps(pass, INT64_MAX);
     if (pass->mode == PASS_READ)
         publish_totals(pass);
@@ -189,10 +203,12 @@ static int leave_unended(pass_t *pass, entry_t *entry, const dbp_item_t **item)
     dbp_span_t *span = &entry->item.span;
     span->row = -1;
     if (pass->mode == PASS_READ)
-        dbp_problem_open_span(pass->run, pass->rank, span);
+        dbp_problem_open_span(pass->run, pass->rank, span, pass->end);
     pass->open_span = (dbp_item_t){.kind = DBP_ITEM_ERROR, .rank = entry->item.rank};
     pass->open_span.error = (dbp_error_t){
         .time = span->begin,
+        .end = pass->end,
+        .is_cut_short = !pass->rank->finished,
         .id = span->id,
         .stream = span->stream,
         .taskpool = span->taskpool,

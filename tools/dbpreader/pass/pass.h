@@ -42,6 +42,9 @@ typedef struct pass {
     size_t next_gap; /* of the rank's own; those before it have begun */
     int64_t next_gap_begin, gaps_end;
     uint64_t nb_dropped;
+    /* The latest time that the rank is known to have reached. It is final once this pass or its
+     * scout has taken all records. */
+    int64_t end;
     entry_t *handed; /* holds the item that the caller has */
     dbp_item_t open_span;
     size_t most_open;

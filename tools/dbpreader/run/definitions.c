@@ -42,6 +42,7 @@ static int take_identity(source_sink_t *sink, const source_identity_t *identity)
 {
     receiver_t *receiver = (receiver_t *)sink;
     receiver->rank->finished = identity->finished;
+    receiver->rank->last_alive = identity->last_alive;
     receiver->run->has_task_links |= identity->has_links;
     return 0;
 }

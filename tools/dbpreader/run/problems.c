@@ -128,15 +128,16 @@ void dbp_problem_damage(dbp_run_t *run, rank_t *rank, const damage_t *damage)
             damage->reason);
 }
 
-void dbp_problem_open_span(dbp_run_t *run, const rank_t *rank, const dbp_span_t *span)
+void dbp_problem_open_span(dbp_run_t *run, const rank_t *rank, const dbp_span_t *span, int64_t end)
 {
     if (rank->finished) {
         run->tally.unpaired++;
     } else if (run->tally.open_spans++ < MAX_OPEN_SPANS_SHOWN) {
         dbp_say(run->options, DBP_LEVEL_PROBLEM,
-                "%s: still open: %s, id %" PRIu64 ", on stream %d (%s), since %.6f s",
+                "%s: still open: %s, id %" PRIu64 ", on stream %d (%s), since %.6f s, for %.3f s",
                 rank->input->path, run->types.items[span->type].type.name, span->id, span->stream,
-                rank->streams.items[span->stream].description, (double)span->begin / 1e9);
+                rank->streams.items[span->stream].description, (double)span->begin / 1e9,
+                (double)(end - span->begin) / 1e9);
     }
 }
 

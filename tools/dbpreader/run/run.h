@@ -33,6 +33,7 @@ typedef struct {
     source_t *source;
     uint64_t device, inode;
     int64_t size;
+    int64_t last_alive; /* on the rank's own clock; 0 if unknown */
     bool finished, parsec_rules;
     rank_clock_t clock;
     PP_ARRAY(int32_t) types; /* by the rank's own number: the run's index plus 1, or 0 */
@@ -99,7 +100,7 @@ PARSEC_PROF_PRINTF(2, 3) int dbp_problem_of_run(dbp_run_t *run, const char *form
 int dbp_problem_missing_ranks(dbp_run_t *run);
 int dbp_problem_missed(dbp_run_t *run);
 void dbp_problem_damage(dbp_run_t *run, rank_t *rank, const damage_t *damage);
-void dbp_problem_open_span(dbp_run_t *run, const rank_t *rank, const dbp_span_t *span);
+void dbp_problem_open_span(dbp_run_t *run, const rank_t *rank, const dbp_span_t *span, int64_t end);
 void dbp_problem_dropped(dbp_run_t *run, rank_t *rank);
 void dbp_problem_sum_up(dbp_run_t *run);
 

@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     uint64_t complete, nb_dropped;
+    int64_t end;
 } node_totals_t;
 
 /* Where each sorter's records have a row; 0 if they have none. */
@@ -60,7 +61,7 @@ int dbp_run_share(dbp_run_t *run, size_t first_node, size_t nb_nodes)
 
 static int export_totals(const rank_t *rank, dbp_write_fn *write, void *context)
 {
-    node_totals_t node = {(uint64_t)rank->node.is_complete, rank->node.nb_dropped};
+    node_totals_t node = {(uint64_t)rank->node.is_complete, rank->node.nb_dropped, rank->node.end};
     int status = write(&node, sizeof node, context);
     for (size_t i = 0; i < rank->streams.count && status >= 0; i++) {
         const dbp_stream_t *stream = &rank->streams.items[i];
@@ -77,6 +78,7 @@ static int import_totals(rank_t *rank, dbp_read_fn *read, void *context)
     int status = read(&node, sizeof node, context);
     rank->node.is_complete = node.complete != 0;
     rank->node.nb_dropped = node.nb_dropped;
+    rank->node.end = node.end;
     for (size_t i = 0; i < rank->streams.count && status >= 0; i++) {
         dbp_stream_t *stream = &rank->streams.items[i];
         stream_totals_t totals = {0};

@@ -48,6 +48,7 @@ void losses_add_error(analysis_t *analysis, int32_t rank, const dbp_error_t *err
     if (!allocated(analysis, span))
         return;
     *span = (instance_t){.begin = error->time,
+                         .duration = error->end - error->time,
                          .id = error->id,
                          .rank = rank,
                          .stream = error->stream,
@@ -103,16 +104,11 @@ static void list_missed(analysis_t *analysis)
 void losses_finish(analysis_t *analysis)
 {
     losses_t *losses = &analysis->losses;
-    int64_t last = analysis->workspace->tally.spans.end;
     for (size_t i = 0; i < analysis->ranks.count; i++) {
         const dbp_node_t *node = analysis->ranks.items[i].node;
         losses->dropped += node->nb_dropped;
         losses->incomplete_ranks += !node->is_complete;
         add_cost(&analysis->cost, node);
-    }
-    for (size_t i = 0; i < losses->open_spans.count; i++) {
-        instance_t *span = &losses->open_spans.items[i];
-        span->duration = most(last, span->begin) - span->begin;
     }
     list_missed(analysis);
     losses->any |= losses->dropped || !dbp_run_is_whole(analysis->run);

@@ -163,7 +163,7 @@ typedef struct losses {
     bool any; /* events are missing, for whatever reason */
     PP_ARRAY(gap_sum_t) gaps;
     PP_ARRAY(missed_t) missed;
-    instances_t open_spans; /* the first of them; a duration runs to the trace's last span */
+    instances_t open_spans; /* the first of them; a duration runs to the end of its rank */
 } losses_t;
 
 typedef struct recorder_cost {

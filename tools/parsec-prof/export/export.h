@@ -52,6 +52,8 @@ typedef struct {
     bool has_tasks;
     int64_t begin, end; /* of the spans, marks and samples */
     uint64_t nb_spans, nb_marks, nb_samples, nb_gaps, nb_links;
+    uint64_t nb_unfinished;     /* spans that never ended, which `nb_spans` leaves out */
+    uint64_t nb_sharing_spans;  /* those that found no lane for themselves */
     uint64_t nb_loose_links;    /* those with an end that has no span */
     uint64_t nb_early_messages; /* those that arrive before they leave */
     struct store *store;
@@ -63,6 +65,11 @@ typedef struct {
     const char *suffixes[3]; /* of output names that imply the format */
     const char *missing;     /* why this build lacks it, or NULL */
     bool needs_analysis;
+    bool is_table; /* it is for programs, and not for a viewer */
+    /* What its viewers can take: */
+    uint32_t most_depth;       /* of the spans on one lane; 0 for any */
+    bool has_costly_lanes;     /* so only some are made, and further spans share lanes */
+    bool nests_on_lane_0_only; /* so each unfinished span needs a lane */
     /* Opens the output before the run is read. NULL: it is one file, under the name given. */
     bool (*open)(export_t *export, const char *path);
     /* `out` is the stream of export->output, which the caller checks and commits. */

@@ -90,10 +90,16 @@ static void list_strings(listing_t *listing)
         add_row(listing, (cell_t[]){number((int64_t)i), text(string)});
 }
 
-static const column_t node_columns[] = {
-    INT_COLUMN("node_id", 32),        TEXT_COLUMN("hostname", 1),     TEXT_COLUMN("filename", 1),
-    INT_COLUMN("complete", 32),       INT_COLUMN("clock_offset", 64), TEXT_COLUMN("label", 1),
-    INT_COLUMN("format_version", 32), INT_COLUMN("nb_dropped", 64),   {0}};
+static const column_t node_columns[] = {INT_COLUMN("node_id", 32),
+                                        TEXT_COLUMN("hostname", 1),
+                                        TEXT_COLUMN("filename", 1),
+                                        INT_COLUMN("complete", 32),
+                                        INT_COLUMN("clock_offset", 64),
+                                        TEXT_COLUMN("label", 1),
+                                        INT_COLUMN("format_version", 32),
+                                        INT_COLUMN("nb_dropped", 64),
+                                        INT_COLUMN("end", 64),
+                                        {0}};
 
 static void list_nodes(listing_t *listing)
 {
@@ -102,7 +108,7 @@ static void list_nodes(listing_t *listing)
         add_row(listing, (cell_t[]){number(node->rank), text(node->hostname), text(node->filename),
                                     number(node->is_complete != 0), number(node->clock_offset),
                                     text(node->label), number(node->format_version),
-                                    number((int64_t)node->nb_dropped)});
+                                    number((int64_t)node->nb_dropped), number(node->end)});
 }
 
 static const column_t missed_columns[] = {INT_COLUMN("node_id", 32), TEXT_COLUMN("reason", 1), {0}};

@@ -82,6 +82,8 @@ static const column_t error_columns[] = {INSTANT_COLUMNS,
                                          UINT_COLUMN("is_open_span", 8),
                                          INT_COLUMN("offset", 64),
                                          TEXT_COLUMN("reason", DBP_MAX_REASON),
+                                         INT_COLUMN("end", 64),
+                                         UINT_COLUMN("is_cut_short", 8),
                                          {0}};
 
 static void add_error(layout_t *layout, const dbp_item_t *item)
@@ -97,6 +99,9 @@ static void add_error(layout_t *layout, const dbp_item_t *item)
     PUT(at, uint8_t, error->is_open_span != 0);
     PUT(at, int64_t, error->offset);
     text_put(at, DBP_MAX_REASON, error->reason, strlen(error->reason));
+    at += DBP_MAX_REASON;
+    PUT(at, int64_t, error->end);
+    PUT(at, uint8_t, error->is_cut_short != 0);
     if (error->type >= 0)
         payload_add(layout, FAMILY_ERROR, error->type, last_row(layout, TABLE_ERRORS),
                     error->payload, NULL);

@@ -259,7 +259,9 @@ void events_add_span(events_t *events, const dbp_item_t *item)
 void events_add_open_span(events_t *events, const dbp_item_t *item)
 {
     const dbp_error_t *error = &item->error;
+    /* profile2h5, which cannot read a killed run, gives any other such span an end of 0. */
     dbp_span_t span = {.begin = error->time,
+                       .end = error->is_cut_short ? error->end : 0,
                        .id = error->id,
                        .stream = error->stream,
                        .taskpool = error->taskpool,

@@ -165,6 +165,9 @@ typedef struct dbp_node {
      * sentence for each cause. These are the distinct values of the information key "missed". */
     size_t nb_missed;
     const char *const *missed;
+    /* Final once the rank has been read: when its trace ends, which is no earlier than its last
+     * event. For a process that was killed, it is within a second of its death. */
+    int64_t end;
 } dbp_node_t;
 
 PARSEC_PROF_API size_t dbp_run_nb_nodes(const dbp_run_t *run);
@@ -270,6 +273,9 @@ typedef struct dbp_error {
     const void *payload; /* of the unpaired event */
     int64_t offset;      /* in the file */
     const char *reason;  /* at most DBP_MAX_REASON bytes */
+    /* For a begin without an end, the time until which it is known to have been open. */
+    int64_t end;
+    int is_cut_short; /* it was open when its process died, so `end` gives its real length */
 } dbp_error_t;
 
 typedef enum dbp_item_kind {

@@ -10,9 +10,9 @@
 
 /* After the fixed keys, the other columns of the CSV tables, which no field may be named like. */
 static const char *const reserved[] = {
-    "id",         "taskpool_id", "end_stream_id", "state",   "gap_cause", "gap_duration",
-    "gap_events", "link_bytes",  "event",         "node_id", "stream_id", "type",
-    "begin",      "end",         "duration",      "flags",   "time"};
+    "id",         "taskpool_id", "end_stream_id", "state", "gap_cause", "gap_duration",
+    "gap_events", "link_bytes",  "duration",      "event", "node_id",   "stream_id",
+    "type",       "begin",       "end",           "flags", "time"};
 
 enum { NB_RESERVED = sizeof reserved / sizeof *reserved };
 
@@ -127,6 +127,8 @@ static bool read_fixed(const event_t *event, uint32_t key, attribute_t *attribut
                give_int(attribute, item->span.end_stream);
     case KEY_STATE:
         return *describe_state(event) && give_text(attribute, scratch);
+    case KEY_SPAN_DURATION:
+        return event->place.shares_lane && give_int(attribute, event->end - event->begin);
     default:
         return false;
     }

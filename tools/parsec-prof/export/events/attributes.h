@@ -15,6 +15,7 @@ enum {
     KEY_DURATION,
     KEY_COUNT,
     KEY_BYTES,
+    KEY_SPAN_DURATION,
     NB_FIXED_KEYS
 };
 

@@ -10,18 +10,23 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-/* Further unfinished spans of a stream become marks, since each would need a lane. */
+/* In a run that finished, a begin without an end is a slip, and may be one of millions. A viewer
+ * gets this many of a stream as spans, and the rest as marks. */
 enum { MOST_UNFINISHED = 16 };
+
+/* Where lanes are costly, the streams split a budget of lanes aside, within these bounds. */
+enum { ASIDE_BUDGET = 1024, FEWEST_ASIDE = 2, MOST_ASIDE = 128 };
 
 typedef struct {
     lanes_t lanes;
     int64_t busy_until;
-    uint32_t nb_unfinished;
+    uint64_t nb_unfinished;
     bool has_been_busy;
 } stream_state_t;
 
 typedef struct {
     export_t *export;
+    const export_format_t *format;
     stream_state_t *streams;
     int64_t *counter_record;
 } filler_t;
@@ -40,8 +45,24 @@ static lane_rule_t rule_for(const export_stream_t *stream, const dbp_span_t *spa
                : LANE_NEST;
 }
 
+static bool put_on_lane(filler_t *filler, event_t *event, lane_rule_t rule)
+{
+    lane_place_t place;
+    if (!lanes_place(&filler->streams[event->stream].lanes, event->begin, event->end, event->type,
+                     rule, &place))
+        return false;
+    event->place.lane = place.lane;
+    event->place.depth = place.depth;
+    event->place.shares_lane = place.is_shared;
+    filler->export->nb_sharing_spans += place.is_shared;
+    return true;
+}
+
 static bool place_span(filler_t *filler, event_t *event)
 {
+    if (event->place.unfinished)
+        return put_on_lane(filler, event,
+                           filler->format->nests_on_lane_0_only ? LANE_ASIDE : LANE_UNFINISHED);
     export_t *export = filler->export;
     export_stream_t *stream = &export->streams.items[event->stream];
     stream_state_t *state = &filler->streams[event->stream];
@@ -55,8 +76,7 @@ static bool place_span(filler_t *filler, event_t *event)
         state->busy_until = event->end;
     }
     stream->is_worker |= event->place.busy;
-    return lanes_place(&state->lanes, event->begin, event->end, rule, &event->place.lane,
-                       &event->place.depth);
+    return put_on_lane(filler, event, rule);
 }
 
 /* Turns a begin without an end into a span or a mark. */
@@ -65,19 +85,19 @@ static void adopt_open_span(filler_t *filler, event_t *event)
     const export_t *export = filler->export;
     dbp_error_t open = event->item.error;
     event->place.unfinished = true;
+    event->place.cut_short = open.is_cut_short;
     event->item.kind = DBP_ITEM_MARK;
     event->item.mark = (dbp_mark_t){open.time, open.id,    open.stream, open.taskpool,
                                     open.type, open.flags, open.payload};
     event_locate(export, event);
     stream_state_t *state = &filler->streams[event->stream];
-    if (state->nb_unfinished == MOST_UNFINISHED)
+    if (!open.is_cut_short && !filler->format->is_table &&
+        state->nb_unfinished++ >= MOST_UNFINISHED)
         return;
-    state->nb_unfinished++;
-    event->place.lane = lanes_reserve(&state->lanes);
     event->item.kind = DBP_ITEM_SPAN;
     event->item.span = (dbp_span_t){.row = -1,
                                     .begin = open.time,
-                                    .end = open.time,
+                                    .end = open.end,
                                     .id = open.id,
                                     .stream = open.stream,
                                     .end_stream = open.stream,
@@ -92,7 +112,6 @@ static void take_stock(export_t *export, const event_t *event)
     export_stream_t *stream = &export->streams.items[event->stream];
     export_type_t *type = &export->types.items[event->type];
     const dbp_item_t *item = &event->item;
-    int64_t *rank_end = &export->store->rank_ends[stream->rank];
     if (item->kind == DBP_ITEM_GAP) {
         export->nb_gaps++;
         type->in_marks = true;
@@ -100,9 +119,9 @@ static void take_stock(export_t *export, const event_t *event)
     }
     export->begin = MIN(export->begin, event->begin);
     export->end = MAX(export->end, event->end);
-    *rank_end = MAX(*rank_end, event->end);
     if (item->kind == DBP_ITEM_SPAN) {
         export->nb_spans += !event->place.unfinished;
+        export->nb_unfinished += event->place.unfinished;
         type->in_spans = true;
         type->carries_both |= item->span.begin_payload && item->span.end_payload;
         type->count++;
@@ -182,7 +201,7 @@ static bool add_item(filler_t *filler, const dbp_item_t *item)
     else if (!item_body_size(item->kind))
         return true;
     event_locate(export, &event);
-    if (item->kind == DBP_ITEM_SPAN && !export_allocated(export, place_span(filler, &event)))
+    if (event.item.kind == DBP_ITEM_SPAN && !export_allocated(export, place_span(filler, &event)))
         return false;
     take_stock(export, &event);
     return write_event(export, &event);
@@ -218,11 +237,8 @@ static bool open_store(export_t *export)
     store->counters.sorter =
         pp_sorter_new((1 + export->nb_counters) * sizeof(int64_t), 1, EXPORT_SORT_MEMORY, folder);
     store->link_ends.sorter = pp_sorter_new(sizeof(link_end_t), 1, EXPORT_SORT_MEMORY, folder);
-    store->rank_ends = calloc(export->ranks.count + 1, sizeof *store->rank_ends);
-    for (size_t i = 0; store->rank_ends && i < export->ranks.count; i++)
-        store->rank_ends[i] = INT64_MIN;
-    return export_allocated(export, store->events && store->counters.sorter &&
-                                        store->link_ends.sorter && store->rank_ends);
+    return export_allocated(export,
+                            store->events && store->counters.sorter && store->link_ends.sorter);
 }
 
 /* A run without tasks keeps as workers the streams that were busy. */
@@ -247,10 +263,19 @@ static void complete_definitions(export_t *export)
     }
 }
 
-bool store_fill(export_t *export)
+static lane_limits_t lane_limits(const export_t *export, const export_format_t *format)
 {
-    filler_t filler = {export, calloc(export->streams.count + 1, sizeof *filler.streams),
+    size_t share = ASIDE_BUDGET / MAX(export->streams.count, 1);
+    uint32_t aside = MIN(MAX(share, FEWEST_ASIDE), MOST_ASIDE);
+    return (lane_limits_t){format->most_depth, format->has_costly_lanes ? aside : 0};
+}
+
+bool store_fill(export_t *export, const export_format_t *format)
+{
+    filler_t filler = {export, format, calloc(export->streams.count + 1, sizeof *filler.streams),
                        calloc(1 + export->nb_counters, sizeof(int64_t))};
+    for (size_t i = 0; filler.streams && i < export->streams.count; i++)
+        filler.streams[i].lanes.limits = lane_limits(export, format);
     export->begin = INT64_MAX;
     export->end = INT64_MIN;
     bool worked = export_allocated(export, filler.streams && filler.counter_record) &&
@@ -275,6 +300,5 @@ void store_free(struct store *store)
         fclose(store->events);
     pp_sorter_free(store->counters.sorter);
     pp_sorter_free(store->link_ends.sorter);
-    free(store->rank_ends);
     free(store);
 }

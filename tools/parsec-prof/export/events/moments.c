@@ -12,8 +12,11 @@ static void add(moments_t *moments, const event_t *event, int64_t time, moment_t
 
 static moment_t moment_of(const event_t *event, moment_kind_t kind, uint32_t subject)
 {
-    return (moment_t){
-        .kind = kind, .stream = event->stream, .lane = event->lane, .subject = subject};
+    return (moment_t){.kind = kind,
+                      .stream = event->stream,
+                      .lane = event->lane,
+                      .subject = subject,
+                      .shares_lane = event->place.shares_lane};
 }
 
 static void add_sample(moments_t *moments, const event_t *event)
@@ -42,6 +45,7 @@ static void add_rates(moments_t *moments, const event_t *event)
     for (uint32_t i = 0; i < moments->export->nb_counters; i++) {
         moment_t moment = moment_of(event, MOMENT_RATE, i);
         moment.lane -= event->place.lane;
+        moment.shares_lane = false;
         moment.value.kind = VALUE_FLOAT;
         if (!event_rate(event, i, &moment.value.real))
             continue;

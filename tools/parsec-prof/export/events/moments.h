@@ -29,7 +29,8 @@ typedef struct {
             uint64_t bytes;
         } link;
     };
-    int32_t peer; /* the rank at a link's other end */
+    int32_t peer;     /* the rank at a link's other end */
+    bool shares_lane; /* as in the event's placement */
 } moment_t;
 
 typedef struct {

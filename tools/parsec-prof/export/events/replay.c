@@ -127,9 +127,7 @@ const event_t *store_next(export_t *export)
     if (event->item.kind == DBP_ITEM_GAP) {
         event->begin = MIN(MAX(event->begin, export->begin), export->end);
         event->end = MIN(MAX(event->end, event->begin), export->end);
-    } else if (event->item.kind == DBP_ITEM_SPAN && event->place.unfinished) {
-        event->end = store->rank_ends[export->streams.items[event->stream].rank];
-    } else if (event->item.kind == DBP_ITEM_SPAN) {
+    } else if (event->item.kind == DBP_ITEM_SPAN && !event->place.unfinished) {
         const int64_t *counters = seek_row(export, &store->counters, event->item.span.row);
         event->counters = counters ? counters + 1 : NULL;
         event->paths = find_paths(export, event->item.span.row);

@@ -16,7 +16,6 @@ struct store {
     FILE *events;
     uint64_t nb_events;
     by_row_t counters, link_ends;
-    int64_t *rank_ends;
 
     event_t event;
     link_end_t link_end;
@@ -29,8 +28,7 @@ struct store {
 /* The size of the member of dbp_item_t that a kind uses. */
 size_t item_body_size(dbp_item_kind_t kind);
 
-/* Sets what follows from `event->item` and `event->place`, but for the end of an unfinished span,
- * the paths and the counters. */
+/* Sets what follows from `event->item` and `event->place`, but for the paths and the counters. */
 void event_locate(const export_t *export, event_t *event);
 
 /* Gives the addresses of an item's payload pointers, and returns how many it has. */

@@ -9,6 +9,8 @@ typedef struct {
     uint32_t lane, depth;
     bool busy;       /* it counts towards utilisation: no other span of its stream does meanwhile */
     bool unfinished; /* a begin without an end: a span of row -1 up to its rank's end, or a mark */
+    bool cut_short;  /* it is unfinished because its process died, and has its real length */
+    bool shares_lane; /* with spans of its type that it may overlap without nesting */
 } placement_t;
 
 enum { ON_CRITICAL_PATH = 1 << ANALYSIS_CRITICAL_PATH, ON_REAL_PATH = 1 << ANALYSIS_REAL_PATH };
@@ -36,7 +38,7 @@ typedef struct {
 } link_end_t;
 
 /* Reads the whole run, feeds the analysis, and completes the export's definitions. */
-bool store_fill(export_t *export);
+bool store_fill(export_t *export, const export_format_t *format);
 
 void store_rewind(export_t *export);
 

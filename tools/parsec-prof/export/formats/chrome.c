@@ -175,5 +175,6 @@ static void write_chrome(export_t *export, FILE *out)
 const export_format_t format_chrome = {
     .name = "chrome",
     .suffixes = {".json"},
+    .most_depth = VIEWER_MOST_DEPTH,
     .write = write_chrome,
 };

@@ -1,6 +1,7 @@
 /* One table for spreadsheets. Spans and marks get a column for each field name and counter. */
 #include "tools/common/csv.h"
 #include "tools/base/labels.h"
+#include "tools/common/console.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 
 #include <inttypes.h>
@@ -17,6 +18,7 @@ typedef struct {
     const char *name, *header;
     dbp_item_kind_t kind;
     void (*write_row)(writer_t *writer, const event_t *event);
+    bool is_unfinished; /* its rows are the spans that never ended */
 } table_t;
 
 static void put_text(FILE *out, const char *text)
@@ -123,16 +125,19 @@ static void write_link(writer_t *writer, const event_t *event)
     }
 }
 
+#define SPAN_HEADER                                                                                \
+    "event,node_id,stream_id,end_stream_id,taskpool_id,type,begin,end,duration,flags,id"
+
 static const table_t tables[] = {
-    {"events", "event,node_id,stream_id,end_stream_id,taskpool_id,type,begin,end,duration,flags,id",
-     DBP_ITEM_SPAN, write_span},
-    {"marks", "node_id,stream_id,taskpool_id,type,time,flags,id", DBP_ITEM_MARK, write_mark},
-    {"samples", "node_id,stream_id,type,time,value", DBP_ITEM_SAMPLE, write_sample},
-    {"gaps", "node_id,stream_id,type,begin,end,count,cause", DBP_ITEM_GAP, write_gap},
+    {"events", SPAN_HEADER, DBP_ITEM_SPAN, write_span, false},
+    {"open_spans", SPAN_HEADER, DBP_ITEM_SPAN, write_span, true},
+    {"marks", "node_id,stream_id,taskpool_id,type,time,flags,id", DBP_ITEM_MARK, write_mark, false},
+    {"samples", "node_id,stream_id,type,time,value", DBP_ITEM_SAMPLE, write_sample, false},
+    {"gaps", "node_id,stream_id,type,begin,end,count,cause", DBP_ITEM_GAP, write_gap, false},
     {"links",
      "from,to,kind,bytes,from_node_id,from_taskpool_id,from_type,from_id,from_time,"
      "to_node_id,to_taskpool_id,to_type,to_id,to_time",
-     DBP_ITEM_LINK, write_link},
+     DBP_ITEM_LINK, write_link, false},
 };
 
 static const table_t *find_table(const char *name)
@@ -179,11 +184,14 @@ static void write_csv(export_t *export, FILE *out)
     writer_t writer = {export, out, .columns = calloc(export->keys.list.count, sizeof(uint32_t))};
     if (!export_allocated(export, writer.columns))
         return;
+    if (table == tables && export->nb_unfinished)
+        pp_complain("note: --table open_spans lists the %" PRIu64 " span%s that never ended",
+                    export->nb_unfinished, pp_plural(export->nb_unfinished));
     fputs(table->header, out);
     add_columns(&writer, table->kind);
     putc('\n', out);
     for (const event_t *event; (event = store_next(export));) {
-        if (event->item.kind != table->kind || event->place.unfinished)
+        if (event->item.kind != table->kind || event->place.unfinished != table->is_unfinished)
             continue;
         table->write_row(&writer, event);
         putc('\n', out);
@@ -195,5 +203,6 @@ static void write_csv(export_t *export, FILE *out)
 const export_format_t format_csv = {
     .name = "csv",
     .suffixes = {".csv"},
+    .is_table = true,
     .write = write_csv,
 };

@@ -13,10 +13,16 @@ typedef struct {
 } identity_t;
 
 typedef struct {
+    identity_t identity;
+    int64_t rank;
+} task_key_t;
+
+typedef struct {
     export_t *export;
     FILE *out;
     int64_t cluster;    /* the rank whose cluster is open, or -1 */
     pp_map_t suspended; /* for each of its tasks that will resume, the row of the last span */
+    pp_map_t cut_short; /* the tasks that have a node although they have no row */
 } writer_t;
 
 /* Within a quoted label, Graphviz gives a meaning to backslashes and to HTML entities. */
@@ -64,25 +70,6 @@ static void join_fragments(writer_t *writer, const dbp_span_t *span)
         *last = span->row;
 }
 
-static void write_node(writer_t *writer, const event_t *event)
-{
-    const dbp_span_t *span = &event->item.span;
-    const dbp_type_t *type = writer->export->types.items[event->type].definition;
-    FILE *out = writer->out;
-    if (event->place.unfinished ||
-        (type->role != PARSEC_PROF_ROLE_TASK && !store_next_link(writer->export)))
-        return;
-    enter_cluster(writer, event->item.rank);
-    fprintf(out, "    s%" PRId64 " [label=\"", span->row);
-    put_text(out, type->name);
-    fprintf(out,
-            " %" PRIu64 "\\n%.3f µs\", fillcolor=\"%s60\", begin=%" PRId64 ", end=%" PRId64
-            ", stream=%" PRId32 "%s];\n",
-            span->id, (double)(span->end - span->begin) / 1000, type->color, span->begin, span->end,
-            span->stream, event->paths & ON_CRITICAL_PATH ? ", class=critical, penwidth=3" : "");
-    join_fragments(writer, span);
-}
-
 static void put_task(FILE *out, const dbp_task_t *task)
 {
     if (task->row >= 0)
@@ -92,10 +79,64 @@ static void put_task(FILE *out, const dbp_task_t *task)
                 task->taskpool, task->type, task->id);
 }
 
+/* The links of a span that was cut short have no row for it, and name its task. So its node has the
+ * task's name, unless an earlier span of that task took it. */
+static void put_cut_short_name(writer_t *writer, const event_t *event)
+{
+    const dbp_span_t *span = &event->item.span;
+    task_key_t key = {{span->id, span->taskpool, span->type}, event->item.rank};
+    bool is_first = false;
+    export_allocated(writer->export, pp_map_put(&writer->cut_short, &key, &is_first));
+    if (is_first)
+        put_task(writer->out, &(dbp_task_t){.row = -1,
+                                            .id = span->id,
+                                            .rank = event->item.rank,
+                                            .taskpool = span->taskpool,
+                                            .type = span->type});
+    else
+        fprintf(writer->out, "u%" PRIu64, event->sequence);
+}
+
+static bool has_node(export_t *export, const event_t *event)
+{
+    if (event->place.unfinished)
+        return event->place.cut_short;
+    return export->types.items[event->type].definition->role == PARSEC_PROF_ROLE_TASK ||
+           store_next_link(export);
+}
+
+static void write_node(writer_t *writer, const event_t *event)
+{
+    const dbp_span_t *span = &event->item.span;
+    const dbp_type_t *type = writer->export->types.items[event->type].definition;
+    FILE *out = writer->out;
+    enter_cluster(writer, event->item.rank);
+    fputs("    ", out);
+    if (event->place.cut_short)
+        put_cut_short_name(writer, event);
+    else
+        fprintf(out, "s%" PRId64, span->row);
+    fputs(" [label=\"", out);
+    put_text(out, type->name);
+    fprintf(out,
+            " %" PRIu64 "\\n%.3f µs%s\", fillcolor=\"%s60\", begin=%" PRId64 ", end=%" PRId64
+            ", stream=%" PRId32,
+            span->id, (double)(span->end - span->begin) / 1000,
+            event->place.cut_short ? ", never ended" : "", type->color, span->begin, span->end,
+            span->stream);
+    if (event->place.cut_short)
+        fputs(", class=unfinished, color=red", out);
+    else if (event->paths & ON_CRITICAL_PATH)
+        fputs(", class=critical, penwidth=3", out);
+    fputs("];\n", out);
+    join_fragments(writer, span);
+}
+
 /* Declaring a node again, as each of its links does, changes nothing. */
 static void write_unrecorded(writer_t *writer, const dbp_task_t *task)
 {
-    if (task->row >= 0)
+    task_key_t key = {{task->id, task->taskpool, task->type}, task->rank};
+    if (task->row >= 0 || pp_map_find(&writer->cut_short, &key))
         return;
     fputs("  ", writer->out);
     put_task(writer->out, task);
@@ -126,7 +167,7 @@ static void write_edge(writer_t *writer, const dbp_link_t *link)
 
 static void write_dot(export_t *export, FILE *out)
 {
-    writer_t writer = {export, out, -1, PP_MAP(identity_t, int64_t)};
+    writer_t writer = {export, out, -1, PP_MAP(identity_t, int64_t), PP_MAP(task_key_t, bool)};
     if (!export->nb_links && export->nb_spans)
         pp_complain("note: the graph has no edges, as the trace has no links; for a trace of "
                     "PaRSEC, give its graph with --dot");
@@ -136,12 +177,13 @@ static void write_dot(export_t *export, FILE *out)
           "  edge [fontname=Helvetica, fontsize=9, color=gray40];\n",
           out);
     for (const event_t *event; (event = store_next(export));) {
-        if (event->item.kind == DBP_ITEM_SPAN)
+        if (event->item.kind == DBP_ITEM_SPAN && has_node(export, event))
             write_node(&writer, event);
         else if (event->item.kind == DBP_ITEM_LINK)
             write_edge(&writer, &event->item.link);
     }
     enter_cluster(&writer, -1);
+    pp_map_free(&writer.cut_short);
     fputs("}\n", out);
 }
 

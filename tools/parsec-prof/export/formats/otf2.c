@@ -1,7 +1,13 @@
-/* OTF2 through libotf2. Lanes are written one after another, so one buffer serves any number. */
+/* OTF2 through libotf2. Lanes are written one after another, so one buffer serves any number.
+ *
+ * Each lane takes two files, and the format wants its spans to nest. So where very many overlap,
+ * those of one type share a lane. Its enters and leaves are all of one region, which makes any
+ * order of them valid, and keeps that region's count and total time exact. */
 #include "tools/common/console.h"
 #include "tools/parsec-prof/export/formats/otf2_definitions.h"
 #include "tools/parsec-prof/export/formats/otf2_files.h"
+
+#include <inttypes.h>
 
 typedef struct {
     export_t *export;
@@ -98,6 +104,7 @@ static void write_lane(writer_t *writer, const export_stream_t *stream, uint32_t
     OTF2_EvtWriter *events = OTF2_Archive_GetEvtWriter(writer->archive, location);
     if (!export_allocated(writer->export, events))
         return;
+    bool is_shared = writer->next && writer->next->lane == location && writer->next->shares_lane;
     uint64_t count = 0;
     for (; writer->next && writer->next->lane == location; count++) {
         write_moment(writer, events, writer->next);
@@ -110,7 +117,7 @@ static void write_lane(writer_t *writer, const export_stream_t *stream, uint32_t
     /* Readers expect a file of local definitions, though it is empty. */
     OTF2_Archive_CloseDefWriter(writer->archive,
                                 OTF2_Archive_GetDefWriter(writer->archive, location));
-    otf2_define_lane(&writer->definitions, stream, lane, count);
+    otf2_define_lane(&writer->definitions, stream, lane, is_shared, count);
 }
 
 static void write_archive(writer_t *writer)
@@ -152,6 +159,11 @@ static void write_otf2(export_t *export, FILE *out)
                        .shift = export_timeline_shift(export),
                        .definitions = {.export = export},
                        .moments = {export, true, keep_text, &writer, NULL}};
+    if (export->nb_sharing_spans)
+        pp_complain("note: %" PRIu64 " spans overlap too many others to get a location each, and "
+                    "share one with their type. Totals are exact, but there a viewer may pair a "
+                    "begin with another span's end; the attribute `duration` has each one's own",
+                    export->nb_sharing_spans);
     if (!otf2_files_begin(export, &writer.files))
         return;
     OTF2_Error_RegisterCallback(on_error, &writer);
@@ -171,6 +183,7 @@ static void write_otf2(export_t *export, FILE *out)
 const export_format_t format_otf2 = {
     .name = "otf2",
     .suffixes = {".otf2"},
+    .has_costly_lanes = true,
     .open = otf2_files_open,
     .write = write_otf2,
 };

@@ -133,13 +133,14 @@ void otf2_define_run(otf2_definitions_t *definitions, int64_t shift)
 }
 
 void otf2_define_lane(otf2_definitions_t *definitions, const export_stream_t *stream, uint32_t lane,
-                      uint64_t nb_events)
+                      bool is_shared, uint64_t nb_events)
 {
-    char name[EXPORT_NAME_SIZE];
-    OTF2_GlobalDefWriter_WriteLocation(
-        definitions->writer, stream->first_lane + lane,
-        otf2_string(definitions, export_lane_name(stream, lane, name)),
-        OTF2_LOCATION_TYPE_CPU_THREAD, nb_events, stream->rank);
+    char lane_name[EXPORT_NAME_SIZE], name[EXPORT_NAME_SIZE + 16];
+    snprintf(name, sizeof name, "%s%s", export_lane_name(stream, lane, lane_name),
+             is_shared ? " (shared)" : "");
+    OTF2_GlobalDefWriter_WriteLocation(definitions->writer, stream->first_lane + lane,
+                                       otf2_string(definitions, name),
+                                       OTF2_LOCATION_TYPE_CPU_THREAD, nb_events, stream->rank);
 }
 
 void otf2_define_world(otf2_definitions_t *definitions)

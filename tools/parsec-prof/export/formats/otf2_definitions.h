@@ -22,7 +22,7 @@ typedef struct {
 void otf2_define_run(otf2_definitions_t *definitions, int64_t shift);
 
 void otf2_define_lane(otf2_definitions_t *definitions, const export_stream_t *stream, uint32_t lane,
-                      uint64_t nb_events);
+                      bool is_shared, uint64_t nb_events);
 
 /* Defines OTF2_WORLD, once every lane is defined. */
 void otf2_define_world(otf2_definitions_t *definitions);

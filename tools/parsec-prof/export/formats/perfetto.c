@@ -307,5 +307,6 @@ static void write_perfetto(export_t *export, FILE *out)
 const export_format_t format_perfetto = {
     .name = "perfetto",
     .suffixes = {".pftrace", ".perfetto-trace"},
+    .most_depth = VIEWER_MOST_DEPTH,
     .write = write_perfetto,
 };

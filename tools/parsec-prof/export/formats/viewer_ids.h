@@ -5,6 +5,10 @@
 
 #include "tools/parsec-prof/export/export.h"
 
+/* Perfetto drops a slice that nests 512 deep, and gives its end to the slice around it. This leaves
+ * room for the instants inside the deepest one. */
+enum { VIEWER_MOST_DEPTH = 500 };
+
 static inline uint64_t viewer_pid(const export_t *export, uint32_t rank)
 {
     return (uint64_t) export->ranks.items[rank].node->rank + 1;

@@ -140,5 +140,6 @@ const export_format_t format_html = {
     .name = "html",
     .suffixes = {".html", ".htm"},
     .needs_analysis = true,
+    .nests_on_lane_0_only = true,
     .write = write_html,
 };

@@ -112,7 +112,7 @@ bool plan_make(plan_t *plan, export_t *export, unsigned attempt)
 {
     *plan = (plan_t){.export = export, .detail = MIN(attempt, DETAIL_BINNED)};
     plan->shrink = attempt - plan->detail;
-    uint64_t nb_events = export->nb_spans + export->nb_marks;
+    uint64_t nb_events = export->nb_spans + export->nb_unfinished + export->nb_marks;
     if (plan->detail != DETAIL_BINNED &&
         (export->streams.count > MOST_STREAMS ||
          nb_events > (plan->detail == DETAIL_FULL ? MOST_FULL_EVENTS : MOST_BARE_EVENTS)))
