@@ -38,6 +38,19 @@ static void unended(int type, uint64_t count)
         parsec_prof_begin(NULL, type, 0, i, NULL);
 }
 
+/* Begins without an end, inside one long span, and between short ones of their own type. */
+static void leaking(int type, uint64_t count)
+{
+    int outer = parsec_prof_type("outer", PARSEC_PROF_ROLE_REGION, NULL);
+    parsec_prof_span_t whole = parsec_prof_begin(NULL, outer, 0, 1, NULL);
+    for (uint64_t i = 0; i < count; i++) {
+        parsec_prof_begin(NULL, type, 1, i, NULL);
+        if (i % 1000 == 0)
+            plain(type, 1);
+    }
+    parsec_prof_end(NULL, whole, NULL);
+}
+
 /* Each releases the next. The ids are scattered, as hashes are. */
 static void linked(int type, uint64_t count)
 {
@@ -69,7 +82,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*record)(int type, uint64_t count);
     } shapes[] = {{"plain", plain},     {"enclosed", enclosed}, {"crossing", crossing},
-                  {"unended", unended}, {"linked", linked},     {"paused", paused}};
+                  {"unended", unended}, {"linked", linked},     {"paused", paused},
+                  {"leaking", leaking}};
     for (size_t i = 0; argc == 3 && i < sizeof shapes / sizeof *shapes; i++) {
         if (strcmp(argv[1], shapes[i].name) != 0 || parsec_prof_init() != 0)
             continue;

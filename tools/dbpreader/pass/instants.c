@@ -114,6 +114,7 @@ int dbp_instant_stray_end(pass_t *pass, const event_t *event)
     describe_event(error, event);
     error->payload = payload;
     error->flags |= payload != NULL;
+    dbp_open_limit_check_end(pass, event);
     pass->run->tally.unpaired += pass->mode == PASS_READ;
     return 0;
 }

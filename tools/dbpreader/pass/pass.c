@@ -114,6 +114,7 @@ void dbp_pass_close(pass_t *pass)
     dbp_pairing_close(&pass->pairing);
     dbp_window_free(&pass->window);
     free(pass->lanes);
+    free(pass->has_given_up);
     free(pass);
 }
 
@@ -167,12 +168,12 @@ int dbp_pass_advance(pass_t *pass)
     return status < 0 ? status : pass->failure;
 }
 
-/* Open spans are held in any case, so scouting would not save their memory. */
+/* Open spans are held in any case, so scouting would not save their memory. But a scout holds them
+ * a second time, so it must not be put off until there are millions. */
 static uint64_t window_limit(pass_t *pass)
 {
-    size_t nb_open = pass->pairing.nb_open;
-    pass->most_open = nb_open > pass->most_open ? nb_open : pass->most_open;
-    return WINDOW_BYTES + pass->most_open * sizeof(entry_t);
+    pass->most_open = MAX(pass->most_open, pass->pairing.nb_open);
+    return WINDOW_BYTES + MIN(pass->most_open, DBP_MAX_OPEN_SPANS / 4) * sizeof(entry_t);
 }
 
 /* 1 if the window's first entry can leave, or 0 if all have left. */

@@ -48,6 +48,7 @@ typedef struct pass {
     entry_t *handed; /* holds the item that the caller has */
     dbp_item_t open_span;
     size_t most_open;
+    bool *has_given_up; /* for each type, whether the limit on open spans hit it; or NULL */
     pp_sorter_t *fates;
     const struct fate *fate; /* the next one; NULL after the last */
 } pass_t;
@@ -95,6 +96,11 @@ void dbp_counters_flush(pass_t *pass, lane_t *lane);
 int dbp_relation_take(pass_t *pass, const event_t *event);
 int dbp_relation_of_span(pass_t *pass, const dbp_span_t *span);
 int dbp_relation_of_part(pass_t *pass, const entry_t *part);
+
+/* open_limit.c: gives up some of the open spans, when there are as many as there can be. */
+int dbp_open_limit_make_room(pass_t *pass, const event_t *begin);
+/* Reports an end without a begin as a loss if its span may have been given up. */
+void dbp_open_limit_check_end(pass_t *pass, const event_t *end);
 
 /* fates.c: a scout records the fate of each long span, and the reader applies it: 1 if the span is
  * among them, and then has its end, or an end_stream of -1 if it never ends. */

@@ -2,7 +2,6 @@
 #include "tools/dbpreader/pass/pass.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 /* Taking records and handing out items in turns of this many keeps both loops predictable. */
 enum { BATCH = 128, HAS_PAYLOAD = 1, GAVE_WAY = 1 };
@@ -46,11 +45,9 @@ static inline const void *payload_of(const pp_record_t *record)
 static inline int take_begin(pass_t *pass, const event_t *event)
 {
     if (pass->pairing.nb_open == DBP_MAX_OPEN_SPANS) {
-        snprintf(pass->trace.reason, sizeof pass->trace.reason,
-                 "more than %d spans are open at once, which is the limit; check that each begin "
-                 "of \"%.80s\" has an end with its taskpool and id",
-                 DBP_MAX_OPEN_SPANS, event->type->type.name);
-        return -E2BIG;
+        int status = aside(dbp_open_limit_make_room, pass, *event);
+        if (status < 0)
+            return status;
     }
     entry_t *entry = start_span(pass, event, payload_of(event->record));
     if (!entry)

@@ -26,7 +26,7 @@ typedef struct dbp_inputs dbp_inputs_t;
 typedef struct dbp_run dbp_run_t;
 
 #define DBP_MAX_RANKS 4194304
-#define DBP_MAX_OPEN_SPANS 4194304 /* at one time, in one rank */
+#define DBP_MAX_OPEN_SPANS 4194304 /* at one time, in one rank; then the oldest become errors */
 #define DBP_MAX_COUNTERS 1024
 
 /* The PARSEC_PROF_VERSION of the library that is loaded. */
