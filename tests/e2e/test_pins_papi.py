@@ -7,6 +7,7 @@ path that need it preload any_processor.so.
 import ctypes
 import os
 import platform
+import resource
 import struct
 import tempfile
 from pathlib import Path
@@ -23,14 +24,18 @@ SLACK = 20  # faults of the recorder and of code that runs for the first time
 ANY_PROCESSOR = {"LD_PRELOAD": BUILD / "tests/any_processor.so"}
 
 
+def can_count(events, env):
+    with tempfile.TemporaryDirectory() as folder:
+        params = {"pins_papi_event": events, "profile_filename": f"{folder}/probe"}
+        return "is left out" not in host("", env=env, pins="papi", **params).stderr
+
+
 @pytest.fixture(scope="module")
 def real_papi():
     """An environment in which PAPI's perf_event component works."""
     for env in ({}, ANY_PROCESSOR):
-        with tempfile.TemporaryDirectory() as folder:
-            params = {"pins_papi_event": PAPI_ONLY_CLOCK, "profile_filename": f"{folder}/probe"}
-            if "is left out" not in host("", env=env, pins="papi", **params).stderr:
-                return env
+        if can_count(PAPI_ONLY_CLOCK, env):
+            return env
     pytest.skip("PAPI cannot use perf_event on this machine")
 
 
@@ -108,6 +113,117 @@ def forbid_perf_event_open():
 def test_the_defaults_work_where_perf_event_open_is_forbidden():
     assert count_faults(tasks(2), "", preexec_fn=forbid_perf_event_open) == about({0: 100, 1: 100})
     assert "thread accounting" in Trace().information("papi_counters")
+
+
+def leave_descriptors(soft, hard):
+    return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+
+
+def count_on_48_threads(events, soft, hard, env):
+    """Returns how many files the program could still open."""
+    result = run("pins_descriptors", *mca(pins="papi", pins_papi_event=events), env=env,
+                 preexec_fn=leave_descriptors(soft, hard))
+    nb_opened, limit = map(int, result.stdout.split())
+    assert limit == soft
+    return nb_opened
+
+
+@pytest.mark.parametrize("events, soft, hard, least", [
+    (f"{FAULTS},{CLOCK}", 64, 64, 56), (f"{FAULTS},{CLOCK}", 256, 256, 216),
+    (f"{FAULTS},perf::CPU-MIGRATIONS", 64, 256, 56)],
+    ids=["none to spare", "some to spare", "above the soft limit"])
+def test_counters_give_way_on_descriptors_and_are_still_read(real_papi, events, soft, hard, least):
+    if "MIGRATIONS" in events and not can_count(events, real_papi):
+        pytest.skip("this user may not count in the kernel")
+    assert count_on_48_threads(events, soft, hard, real_papi) >= least
+    counts = Trace().table("task_counters")
+    assert len(counts) == 48 and (counts >= 0).all(axis=None) and counts[FAULTS].min() >= 10
+
+
+@pytest.mark.parametrize("limit, nb_read", [(64, 0), (256, 32)])
+def test_a_counter_that_had_to_give_way_is_missed(real_papi, limit, nb_read):
+    assert count_on_48_threads(PAPI_ONLY_CLOCK, limit, limit, real_papi) >= limit - nb_read - 8
+    trace = Trace(status=3)
+    assert len(trace.named("T")) == 48 and len(trace.table("task_counters")) == nb_read
+    assert "file descriptors" in trace.information("missed")
+
+
+@pytest.mark.parametrize("by_papi", [True, False])
+def test_files_that_get_the_numbers_of_closed_counters_are_left_alone(real_papi, by_papi):
+    env = real_papi if by_papi else {"LD_PRELOAD": "libpapi.so"}
+    script = f"init; {tasks(1)}; reopen 20; begin T 1; end T 1; fini; check 20"
+    result = host(script, pins="papi", pins_papi_event=CLOCK, env=env)
+    assert f"{CLOCK} is missing for some tasks" in result.stderr
+
+
+def drop_the_right_to_count_in_the_kernel():
+    drop_capability, sys_admin, perfmon = 24, 21, 38
+    for capability in (sys_admin, perfmon):
+        ctypes.CDLL(None).prctl(drop_capability, ctypes.c_ulong(capability))
+
+
+@pytest.mark.parametrize("preexec_fn", [None, drop_the_right_to_count_in_the_kernel])
+def test_context_switches_are_counted_though_they_happen_in_the_kernel(real_papi, preexec_fn):
+    switches = "perf::CONTEXT-SWITCHES"
+    faults = count_faults(tasks(3, "nap 20; touch 100"), f"{switches},{FAULTS}", env=real_papi,
+                          preexec_fn=preexec_fn)
+    assert faults == about(dict.fromkeys(range(3), 100))
+    assert Trace().counter(switches) == about(dict.fromkeys(range(3), 20))
+
+
+def test_another_name_of_a_kernel_event_never_passes_for_zero(real_papi):
+    options = {"pins": "papi", "pins_papi_event": "perf::CS,perf::CS:u", "env": real_papi}
+    if "perf_event_paranoid" not in host(tasks(1, "nap 20"), **options).stderr:
+        assert Trace().counter("perf::CS") == about({0: 20})
+    assert Trace().counter("perf::CS:u") == {0: 0}
+
+
+@pytest.fixture
+def two_kinds(real_papi):
+    """Runs a task on each of two cores and one on both, where only `listed` kinds are known."""
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    if len(cores) < 2:
+        pytest.skip("it needs two cores")
+
+    def count(listed, events="PAPI_TOT_CYC", env=None):
+        for core in cores[:listed]:
+            Path(f"pmus/{core}").mkdir(parents=True)
+            Path(f"pmus/{core}/cpus").write_text(f"{core}\n")
+            Path(f"pmus/{core}/type").write_text(f"{100 + core}\n")
+        preload = f"{BUILD}/tests/two_core_kinds.so {(env or {}).get('LD_PRELOAD', '')}"
+        first, second = (f"core {core}; spin 4000" for core in cores)
+        script = f"""{first}; begin T 0; {first}; end T 0; {second}; begin T 1; {second}; end T 1
+            begin T 2; {second}; {first}; end T 2"""
+        return host(script, pins="papi", pins_papi_event=events,
+                    env={"LD_PRELOAD": preload, "FIRST_CORE": cores[0]})
+    return count
+
+
+def test_logic_two_kinds_of_core_are_added(two_kinds):
+    two_kinds(2, f"PAPI_TOT_CYC,{CLOCK},PAPI_TOT_INS")
+    trace = Trace()
+    for counter in ("PAPI_TOT_CYC", "PAPI_TOT_INS"):
+        assert trace.counter(counter) == pytest.approx(trace.counter(CLOCK), rel=0.1)
+
+
+def test_logic_a_count_that_covers_a_part_of_its_task_is_not_read(two_kinds):
+    two_kinds(0)
+    trace = Trace(status=3)
+    assert [count > 0 for count in trace.counter("PAPI_TOT_CYC").values()] == [True, False, False]
+    assert "another kind of core" in trace.information("missed")
+
+
+def test_logic_papi_does_not_count_on_one_of_two_kinds(two_kinds, real_papi):
+    result = two_kinds(2, f"perf::PERF_COUNT_HW_CPU_CYCLES,{PAPI_ONLY_CLOCK}", real_papi)
+    assert "only one of this processor's kinds of core" in result.stderr
+    assert min(Trace().counter(PAPI_ONLY_CLOCK).values()) > 1e6
+
+
+def test_event_sets_are_attached_only_beside_the_programs_own(real_papi):
+    env = {**ANY_PROCESSOR, "CAN_ATTACH": 1, "TELL_ATTACHED": 1}
+    alone = host(tasks(1), pins="papi", pins_papi_event=PAPI_ONLY_CLOCK, env=env)
+    assert "attached" not in alone.stdout and Trace().counter(PAPI_ONLY_CLOCK)[0] > 0
+    assert "attached" in papi_host("before", PAPI_ONLY_CLOCK, env).stdout
 
 
 def test_a_task_inside_another_is_not_counted_twice():
@@ -217,7 +333,8 @@ def test_the_host_counts_with_papi_on_the_same_thread(attachable, when):
 def test_the_host_shuts_papi_down_and_starts_it_again(attachable):
     [message] = messages(papi_host("shutdown", f"{PAPI_ONLY_CLOCK},{CLOCK}", attachable))
     assert f"{PAPI_ONLY_CLOCK} is missing for some tasks" in message
-    trace = Trace()
+    trace = Trace(status=3)
+    assert f"{PAPI_ONLY_CLOCK} was not read for some tasks" in trace.information("missed")
     assert [n > 0 for n in trace.counter(PAPI_ONLY_CLOCK).values()] == [True, True, False, False]
     assert min(trace.counter(CLOCK).values()) > 1e6
 
@@ -225,7 +342,7 @@ def test_the_host_shuts_papi_down_and_starts_it_again(attachable):
 @pytest.mark.parametrize("when", ["after", "early", "shutdown"])
 def test_the_host_can_count_whether_or_not_papi_can_attach(restartable, when):
     papi_host(when, f"{PAPI_ONLY_CLOCK},{CLOCK}", restartable)
-    assert min(Trace().counter(CLOCK).values()) > 1e6
+    assert min(Trace(status=None).counter(CLOCK).values()) > 1e6
 
 
 def test_the_module_does_not_start_papi_again_after_the_hosts_shutdown(real_papi):

@@ -25,6 +25,12 @@ if(PAPI_FOUND AND SDE_LIBRARY)
     LIBRARIES parsec_prof PkgConfig::PAPI ${SDE_LIBRARY})
 endif()
 
+parsec_prof_test_program(pins_descriptors SOURCES descriptors.c
+  LIBRARIES parsec_prof Threads::Threads)
+add_library(two_core_kinds MODULE two_core_kinds.c)
+target_link_libraries(two_core_kinds PRIVATE ${CMAKE_DL_LIBS})
+list(APPEND test_libraries two_core_kinds)
+
 find_path(PFM_INCLUDE perfmon/pfmlib.h)
 if(PFM_INCLUDE)
   add_library(any_processor MODULE any_processor.c)

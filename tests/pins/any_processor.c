@@ -1,12 +1,14 @@
 /* Preloaded, this lets PAPI's perf_event component run on a processor that libpfm does not know, by
  * passing the kernel's generic counters off as the processor's. PAPI and the counts stay real.
  * It hides the uncore counters, with which PAPI can crash when it starts a second time.
- * With CAN_ATTACH set, PAPI_attach() also works where there are no hardware counters. */
+ * With CAN_ATTACH set, PAPI_attach() also works where there are no hardware counters. With
+ * TELL_ATTACHED, a counter that is attached to a thread is reported on standard output. */
 #include <dlfcn.h>
 #include <linux/perf_event.h>
 #include <perfmon/pfmlib.h>
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -58,5 +60,7 @@ __attribute__((visibility("default"))) long syscall(long number, ...)
         if (event->type == PERF_TYPE_HARDWARE && event->config == PERF_COUNT_HW_INSTRUCTIONS)
             event->type = PERF_TYPE_SOFTWARE;
     }
+    if (number == SYS_perf_event_open && getenv("TELL_ATTACHED") && (pid_t)words[1] > 0)
+        puts("attached");
     return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }

@@ -7,8 +7,12 @@
  *   open N, close N      a phase                   pool N, unpool N
  *   spin MICROSECONDS    of processor time         touch PAGES   new ones
  *   thread ... join      on a new thread           fork ... wait in a child, which then exits
+ *   nap COUNT            sleep that often          core N        move to it
+ *   reopen N             close all descriptors above 2, and open a file N times
+ *   check N              abort unless those are still open, and nothing was read from them
  *   pause, resume_all, exit, prompt (prints a line, and reads one)
  */
+#include <fcntl.h>
 #include <parsec_prof/pins.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -71,6 +75,30 @@ static void touch(long pages)
     munmap(memory, size);
 }
 
+static void move_to(int core)
+{
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    CPU_SET(core, &set);
+    if (sched_setaffinity(0, sizeof set, &set) != 0)
+        abort();
+}
+
+static void reopen(int count)
+{
+    closefrom(STDERR_FILENO + 1);
+    for (int i = 0; i < count; i++)
+        if (open("/proc/self/exe", O_RDONLY) < 0)
+            abort();
+}
+
+static void check_untouched(int count)
+{
+    for (int i = 1; i <= count; i++)
+        if (lseek(STDERR_FILENO + i, 0, SEEK_CUR) != 0)
+            abort();
+}
+
 static void record_own(unsigned hook, const parsec_prof_task_t *task)
 {
     static parsec_prof_stream_t *stream;
@@ -131,6 +159,15 @@ static void plain_command(char words[6][64])
         spin(number);
     else if (IS("touch"))
         touch(number);
+    else if (IS("nap"))
+        while (number-- > 0)
+            usleep(200);
+    else if (IS("core"))
+        move_to(number);
+    else if (IS("reopen"))
+        reopen(number);
+    else if (IS("check"))
+        check_untouched(number);
     else if (IS("pause"))
         parsec_prof_pause();
     else if (IS("resume_all"))

@@ -1,6 +1,8 @@
 /* Reads pins_papi_event, finds a source for each counter, and defines the set in the trace. */
 #include "mca/pins/papi/counters.h"
 
+#include "mca/pins/missed.h"
+#include "mca/pins/papi/descriptors.h"
 #include "mca/pins/settings.h"
 #include "mca/pins/support/support.h"
 
@@ -19,10 +21,11 @@ static const char *try_source(const pp_source_t *source, const char *counter)
     if (!group)
         return "no memory";
     int64_t value;
+    uint64_t partial = 0;
     const char *problem = source->add(group, counter);
     if (!problem && source->start)
         problem = source->start(group);
-    if (!problem && !source->read(group, &value))
+    if (!problem && !source->read(group, &value, &partial))
         problem = "it cannot be read";
     if (source->close)
         source->close(group);
@@ -30,7 +33,7 @@ static const char *try_source(const pp_source_t *source, const char *counter)
     return problem;
 }
 
-/* Without a source, `problem` is what PAPI said. */
+/* Without a source, `problem` is the lack of descriptors, or else what PAPI said. */
 static const pp_source_t *find_source(const char *counter, const char **problem)
 {
     /* A host that has PAPI may shut it down at any time, so there we prefer to do without. */
@@ -42,10 +45,20 @@ static const pp_source_t *find_source(const char *counter, const char **problem)
         const char *refusal = try_source(order[i], counter);
         if (!refusal)
             return order[i];
-        if (order[i] == &pp_source_papi)
+        if (refusal == pp_descriptors_are_short ||
+            (order[i] == &pp_source_papi && *problem != pp_descriptors_are_short))
             *problem = refusal;
     }
     return NULL;
+}
+
+void pp_counters_missed(const pp_counters_t *counters, const char *counter, const char *tasks,
+                        const char *cause)
+{
+    char sentence[PARSEC_PROF_MAX_FIELD_NAME + 256];
+    snprintf(sentence, sizeof sentence, "The counter %s was not read for %s: %s.", counter, tasks,
+             cause);
+    counters->api->add_information(PP_MISSED_KEY, sentence);
 }
 
 static bool was_requested(const pp_counters_t *counters, const char *counter)
@@ -80,14 +93,18 @@ static void add_item(pp_counters_t *counters, const char *item)
 {
     pp_request_t request;
     const char *problem = pp_request_parse(item, &request);
-    if (problem)
+    if (problem) {
         counters->api->warn("pins_papi_event: \"%.200s\" is ignored: %s. The form is "
                             "[S<socket>:][C<core>:][F<rate>:]COUNTER",
                             item, problem);
-    else if ((problem = add_request(counters, &request)))
+    } else if ((problem = add_request(counters, &request)) == pp_descriptors_are_short) {
+        counters->api->warn("papi: %s is left out: %s", request.counter, problem);
+        pp_counters_missed(counters, request.counter, "any task", problem);
+    } else if (problem) {
         counters->api->warn("papi: %s is left out: %s. papi_avail and papi_native_avail list "
                             "this machine's counters",
                             request.counter, problem);
+    }
 }
 
 static void add_defaults(pp_counters_t *counters)

@@ -31,6 +31,10 @@ typedef struct {
  * Either way, free `text` afterwards. */
 int pp_counters_choose(pp_counters_t *counters, const parsec_prof_module_api_t *api);
 
+/* Says in the trace that a counter was not read for `tasks`, such as "some tasks". */
+void pp_counters_missed(const pp_counters_t *counters, const char *counter, const char *tasks,
+                        const char *cause);
+
 /* The first request for a counter that holds on this core, or NULL. */
 const pp_request_t *pp_counters_request(const pp_counters_t *counters, size_t column, int socket,
                                         int core);

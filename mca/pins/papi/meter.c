@@ -1,6 +1,8 @@
 /* One thread's counters. */
 #include "mca/pins/papi/meter.h"
 
+#include "mca/pins/papi/descriptors.h"
+
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,33 +24,56 @@ static int socket_of(int core)
     return socket > 0 ? (int)socket : 0;
 }
 
-static void give_up(pp_meter_t *meter, uint64_t mask, const char *problem)
+static void tell_missing(const pp_meter_t *meter, uint64_t mask, const char *problem)
 {
-    meter->working &= ~mask;
     for (size_t column = 0; column < meter->counters->count; column++) {
         pp_counter_t *counter = &meter->counters->list[column];
-        if ((mask & bit(column)) && !atomic_exchange(&counter->warned, true))
-            meter->counters->api->warn("papi: %s is missing for some tasks: %s", counter->name,
-                                       problem);
+        if (!(mask & bit(column)) || atomic_exchange(&counter->warned, true))
+            continue;
+        meter->counters->api->warn("papi: %s is missing for some tasks: %s", counter->name,
+                                   problem);
+        pp_counters_missed(meter->counters, counter->name, "some tasks", problem);
     }
 }
 
-static const char *add_counter(pp_meter_t *meter, size_t column)
+static void give_up(pp_meter_t *meter, uint64_t mask, const char *problem)
 {
-    const pp_counter_t *counter = &meter->counters->list[column];
+    meter->working &= ~mask;
+    tell_missing(meter, mask, problem);
+}
+
+void pp_meter_tell_partial(const pp_meter_t *meter, uint64_t mask)
+{
+    tell_missing(meter, mask, "it stood still for a while, as on another kind of core");
+}
+
+static const char *add_from(pp_meter_t *meter, size_t column, const pp_source_t *source)
+{
     pp_feed_t *feed = meter->feeds;
-    while (feed->source && feed->source != counter->source)
+    while (feed->source && feed->source != source)
         feed++;
-    if (!feed->source && !(feed->group = calloc(1, counter->source->group_size)))
+    if (!feed->source && !(feed->group = calloc(1, source->group_size)))
         return "no memory";
-    feed->source = counter->source;
-    const char *problem = feed->source->add(feed->group, counter->name);
+    feed->source = source;
+    const char *problem = source->add(feed->group, meter->counters->list[column].name);
     if (!problem) {
         feed->columns[feed->count++] = (uint8_t)column;
         feed->mask |= bit(column);
         meter->working |= bit(column);
     }
     return problem;
+}
+
+/* The kernel's counters can move above the limit on descriptors, and accounting needs none. */
+static const char *add_counter(pp_meter_t *meter, size_t column)
+{
+    const pp_source_t *source = meter->counters->list[column].source;
+    const char *problem = add_from(meter, column, source);
+    if (problem != pp_descriptors_are_short)
+        return problem;
+    if (source == &pp_source_papi && !add_from(meter, column, &pp_source_kernel))
+        return NULL;
+    return add_from(meter, column, &pp_source_usage) ? problem : NULL;
 }
 
 void pp_meter_open(pp_meter_t *meter, pp_counters_t *counters)
@@ -98,19 +123,24 @@ uint64_t pp_meter_due(pp_meter_t *meter)
     return due;
 }
 
-void pp_meter_read(pp_meter_t *meter, int64_t *values)
+uint64_t pp_meter_read(pp_meter_t *meter, int64_t *values)
 {
+    uint64_t partial_columns = 0;
     for (pp_feed_t *feed = meter->feeds; feed < meter->feeds + PP_NB_SOURCES; feed++) {
         int64_t counts[PP_MAX_COUNTERS];
+        uint64_t partial = 0;
         if (!(feed->mask & meter->working))
             continue;
-        if (!feed->source->read(feed->group, counts)) {
+        if (!feed->source->read(feed->group, counts, &partial)) {
             give_up(meter, feed->mask,
-                    "it can no longer be read, as when the program has shut PAPI down, or another "
-                    "has taken the hardware");
+                    "it can no longer be read, as when the program has shut PAPI down or closed "
+                    "its descriptor, or another has taken the hardware");
             continue;
         }
-        for (size_t i = 0; i < feed->count; i++)
+        for (size_t i = 0; i < feed->count; i++) {
             values[feed->columns[i]] = counts[i];
+            partial_columns |= partial & bit(i) ? bit(feed->columns[i]) : 0;
+        }
     }
+    return partial_columns;
 }

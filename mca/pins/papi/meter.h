@@ -32,7 +32,11 @@ void pp_meter_close(pp_meter_t *meter);
 /* The counters that the span which begins now is to have. */
 uint64_t pp_meter_due(pp_meter_t *meter);
 
-/* Updates the values of the working counters. Those that fail get a warning, and stop working. */
-void pp_meter_read(pp_meter_t *meter, int64_t *values);
+/* Updates the values of the working counters. Those that fail get a warning, and stop working.
+ * Returns those that have stood still for some of the time since the last read. */
+uint64_t pp_meter_read(pp_meter_t *meter, int64_t *values);
+
+/* Warns, and says in the trace, that a span lacks these counters for that reason. */
+void pp_meter_tell_partial(const pp_meter_t *meter, uint64_t mask);
 
 #endif

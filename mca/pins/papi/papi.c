@@ -2,6 +2,7 @@
  *
  * The counters are read once before the begin is recorded and once after the end. The reading at
  * the edge of a span inside another serves both, and the inner one's increase is its own alone. */
+#include "mca/pins/missed.h"
 #include "mca/pins/papi/meter.h"
 #include "mca/pins/papi/short_tasks.h"
 #include "mca/pins/support/nesting.h"
@@ -56,9 +57,14 @@ static int init(const parsec_prof_module_api_t *api, void **state)
 static void take_reading(worker_t *worker)
 {
     const pp_counters_t *counters = worker->meter.counters;
-    pp_meter_read(&worker->meter, worker->reading);
+    uint64_t partial = pp_meter_read(&worker->meter, worker->reading);
     worker->reading[counters->count] = (int64_t)counters->api->now();
     pp_nesting_advance(&worker->nesting, worker->reading);
+    pp_frame_t *frame = partial ? pp_nesting_frame(&worker->nesting, 0) : NULL;
+    if (frame && frame->tag & partial) {
+        pp_meter_tell_partial(&worker->meter, frame->tag & partial);
+        frame->tag &= ~partial;
+    }
 }
 
 static uint64_t time_a_reading(worker_t *worker)
@@ -80,6 +86,8 @@ static void *worker_begin(void *state, int number)
     worker_t *worker = calloc(1, sizeof *worker);
     if (!worker || !pp_nesting_init(&worker->nesting, papi->counters.count + 1)) {
         papi->counters.api->warn("papi: no memory for the counters of worker %d", number);
+        papi->counters.api->add_information(
+            PP_MISSED_KEY, "The counters of some workers were not read, as memory ran out.");
         free(worker);
         return NULL;
     }

@@ -18,8 +18,10 @@ typedef struct {
     size_t group_size;
     const char *(*add)(void *group, const char *counter);
     const char *(*start)(void *group);
-    bool (*read)(void *group, int64_t *values); /* in the order in which they were added */
-    void (*close)(void *group);                 /* on any thread */
+    /* Gives the values in the order in which they were added. It sets the bit of each one that has
+     * stood still for some of the thread's time since the last read. */
+    bool (*read)(void *group, int64_t *values, uint64_t *partial);
+    void (*close)(void *group); /* on any thread */
 } pp_source_t;
 
 extern const pp_source_t pp_source_papi, pp_source_kernel, pp_source_usage;

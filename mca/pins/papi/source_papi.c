@@ -1,14 +1,18 @@
 /* Counters from PAPI: one event set per component.
  *
  * The host may use PAPI too. A thread can run only one set per component, but sets that are
- * attached to it do not count, so ours are attached where the component allows it. PAPI is never
+ * attached to it do not count, so there ours are attached where the component allows it. Elsewhere
+ * they are not, as PAPI can only read an attached set by a system call. PAPI is never
  * shut down from here. If the host does that, our handles die, or come to mean sets of its own, so
  * each is checked before it is used. */
+#include "mca/pins/papi/core_kinds.h"
+#include "mca/pins/papi/descriptors.h"
 #include "mca/pins/papi/source.h"
 
 #include <link.h>
 #include <papi.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,7 +26,15 @@ typedef struct {
     int codes[PP_MAX_COUNTERS];
     int positions[PP_MAX_COUNTERS]; /* of each among the group's values */
     bool running;
+    int nb_descriptors, first_descriptor;
+    uint64_t first_id;  /* of the counter behind that one; 0 if it is not known */
+    bool reads_by_call; /* and so through its descriptors, where others use rdpmc */
 } set_t;
+
+typedef struct {
+    int code, nb_descriptors;
+    bool is_software, only_in_kernel;
+} event_t;
 
 typedef struct {
     set_t sets[MAX_SETS];
@@ -105,14 +117,13 @@ static const char *attach(set_t *set)
 {
     const PAPI_component_info_t *info = PAPI_get_component_info(set->component);
     /* Uncore sets count for a processor, which the counter's name gives, and not for a thread. */
-    if (!info || !info->attach || strstr(info->name, "uncore"))
+    if (!pp_host_has_papi() || !info || !info->attach || strstr(info->name, "uncore"))
         return NULL;
     unsigned long thread = syscall(SYS_gettid);
     /* This fails without hardware counters, as PAPI tries the permission on one. */
-    if (PAPI_attach(set->handle, thread) == PAPI_OK)
-        set->attached_to = thread;
-    else if (pp_host_has_papi())
+    if (PAPI_attach(set->handle, thread) != PAPI_OK)
         return "on this machine it would keep the program's own event sets from starting";
+    set->attached_to = thread;
     return NULL;
 }
 
@@ -126,6 +137,86 @@ static const char *open_set(set_t *set, int component)
     if (problem || (problem = attach(set)))
         PAPI_destroy_eventset(&set->handle);
     return problem;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* libpfm describes each name of a software event by the kernel's constant for it. */
+static event_t describe(int code, const PAPI_component_info_t *component)
+{
+    static PAPI_event_info_t info; /* too large for a small stack */
+    event_t event = {.code = code, .nb_descriptors = starts_with(component->name, "perf_event")};
+    if (!event.nb_descriptors || PAPI_get_event_info(code, &info) != PAPI_OK)
+        return event;
+    const char *text = info.long_descr;
+    if (IS_PRESET(code) && info.count > 1)
+        event.nb_descriptors = (int)info.count;
+    bool is_tracepoint = starts_with(text, "tracepoint");
+    event.is_software = is_tracepoint || starts_with(text, "PERF_COUNT_SW_");
+    event.only_in_kernel =
+        is_tracepoint ||
+        (event.is_software && (strstr(text, "_SWITCHES") || strstr(text, "_MIGRATIONS")));
+    return event;
+}
+
+/* Whether the name has the modifier :u or :k, with or without a value. */
+static bool names_its_domain(const char *counter)
+{
+    for (const char *at = counter; (at = strchr(at, ':')); at++)
+        if (at[1] && strchr("uUkK", at[1]) && (!at[2] || at[2] == '=' || at[2] == ':'))
+            return true;
+    return false;
+}
+
+/* As "adl_glc::INST_RETIRED" does, which then asks for the count on that kind of core alone. */
+static bool names_its_pmu(const char *counter)
+{
+    const char *component_end = strstr(counter, ":::");
+    const char *name = component_end ? component_end + strlen(":::") : counter;
+    return strstr(name, "::") && !starts_with(name, "perf") && !starts_with(name, "ix86arch");
+}
+
+/* PAPI's default domain leaves the kernel out, where many software events happen. */
+static const char *add_in_its_domain(const set_t *set, const char *counter, event_t *event)
+{
+    if (event->is_software && !names_its_domain(counter)) {
+        char name[PAPI_HUGE_STR_LEN];
+        snprintf(name, sizeof name, "%s:u=1:k=1", counter);
+        int code;
+        if (PAPI_event_name_to_code(name, &code) == PAPI_OK &&
+            PAPI_add_event(set->handle, code) == PAPI_OK) {
+            event->code = code;
+            return NULL;
+        }
+        if (event->only_in_kernel)
+            return "it happens in the kernel, where kernel.perf_event_paranoid forbids counting";
+    }
+    return reason(PAPI_add_event(set->handle, event->code));
+}
+
+static const char *add_to_set(set_t *set, const char *counter, int code)
+{
+    const PAPI_component_info_t *component = PAPI_get_component_info(set->component);
+    event_t event = describe(code, component);
+    if (strcmp(component->name, "perf_event") == 0 && !event.is_software &&
+        pp_core_kinds()->count && !names_its_pmu(counter))
+        return "PAPI would count it on only one of this processor's kinds of core";
+    if (event.nb_descriptors && !pp_descriptors_take(event.nb_descriptors))
+        return pp_descriptors_are_short;
+    if (event.nb_descriptors && !set->nb_descriptors)
+        set->first_descriptor = pp_descriptor_next();
+    const char *problem = add_in_its_domain(set, counter, &event);
+    if (problem) {
+        pp_descriptors_give_back(event.nb_descriptors);
+        return problem;
+    }
+    set->nb_descriptors += event.nb_descriptors;
+    set->reads_by_call |= event.is_software || set->attached_to || !component->fast_counter_read;
+    set->codes[set->count] = event.code;
+    return NULL;
 }
 
 static const char *add(void *opaque, const char *counter)
@@ -147,9 +238,8 @@ static const char *add(void *opaque, const char *counter)
             return problem;
         group->nb_sets++;
     }
-    if ((problem = reason(PAPI_add_event(set->handle, code))))
+    if ((problem = add_to_set(set, counter, code)))
         return problem;
-    set->codes[set->count] = code;
     set->positions[set->count++] = group->nb_counters++;
     return NULL;
 }
@@ -162,8 +252,15 @@ static const char *start(void *opaque)
         if (status != PAPI_OK)
             return reason(status);
         set->running = set->count > 0;
+        if (set->nb_descriptors)
+            set->first_id = pp_descriptor_counter_id(set->first_descriptor);
     }
     return NULL;
+}
+
+static bool has_its_descriptors(const set_t *set)
+{
+    return !set->first_id || pp_descriptor_counter_id(set->first_descriptor) == set->first_id;
 }
 
 static bool is_ours(const set_t *set)
@@ -178,14 +275,17 @@ static bool is_ours(const set_t *set)
             (PAPI_get_opt(PAPI_ATTACH, &option) > 0 && option.attach.tid == set->attached_to));
 }
 
-static bool read_group(void *opaque, int64_t *values)
+/* NOLINTNEXTLINE(readability-non-const-parameter): all sources have this signature. */
+static bool read_group(void *opaque, int64_t *values, uint64_t *partial)
 {
+    (void)partial;
     const group_t *group = opaque;
     for (const set_t *set = group->sets; set < group->sets + group->nb_sets; set++) {
         long long counts[PP_MAX_COUNTERS];
         if (!set->running)
             continue;
-        if (!is_ours(set) || PAPI_read(set->handle, counts) != PAPI_OK)
+        if (!is_ours(set) || (set->reads_by_call && !has_its_descriptors(set)) ||
+            PAPI_read(set->handle, counts) != PAPI_OK)
             return false;
         for (int i = 0; i < set->count; i++)
             values[set->positions[i]] = counts[i];
@@ -198,7 +298,8 @@ static void close_group(void *opaque)
     group_t *group = opaque;
     for (set_t *set = group->sets; set < group->sets + group->nb_sets; set++) {
         long long counts[PP_MAX_COUNTERS];
-        if (!is_ours(set))
+        pp_descriptors_give_back(set->nb_descriptors);
+        if (!is_ours(set) || !has_its_descriptors(set))
             continue;
         if (set->running)
             PAPI_stop(set->handle, counts);
