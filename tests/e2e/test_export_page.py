@@ -14,6 +14,7 @@ from harness import SHARED, needs_shared, run
 from pbt import Trace
 from report_tools import COMMUNICATION, REGION, US, WAIT, Run
 from scenes import export
+from test_time_axis import AXES, TEXTS, write_ranks
 
 SHIFT, ENTER = 8, "\ue007"
 BLUE, ORANGE, DIMMED = "#3b7dd8", "#f2a03d", "#d9dee7"
@@ -156,6 +157,13 @@ def test_a_killed_run_and_an_empty_selection(show):
     assert page.hover(page.spot(0, "(trace.gaps[0].begin + trace.gaps[0].end) / 2", 0.2)) \
         .startswith("Not recorded")
     assert show("--from", "1h", *files, status=None).text("#facts").endswith(" 0 spans")
+
+
+@AXES
+def test_the_page_names_its_time_axis(show, flags, axis, begin):
+    page = show(*flags, *write_ranks())
+    assert page.text("#axis") == TEXTS[axis]
+    assert page.read("trace.meta.origin + trace.begin.at(-1)") == begin
 
 
 def test_spans_that_are_open_at_a_kill_last_until_the_death(show):

@@ -52,6 +52,10 @@ def write_rank(rank, boot, uptime, wall, step=0, syncs=(), nb_ranks=2):
     move(Path(f"run-{rank}.prof"), boot, uptime, wall, step)
 
 
+def axis_of(items):
+    return items["run"][0]["time_axis"] if items["run"] else "shared"
+
+
 def spans_from(*starts):
     return [(start + 100, start + 300) for start in starts]
 
@@ -63,6 +67,7 @@ def test_machines_are_related_by_their_wall_clocks_at_the_start(late, step):
     write_rank(0, "a", 400 * DAY, NOON + starts[0], step)
     write_rank(1, "b", 60 * SECOND, NOON + starts[1])
     assert times(dump(".")) == spans_from(*starts)
+    assert (axis_of(dump(".")), axis_of(dump(".", "--ranks", late))) == ("wall_clock", "shared")
     assert times(dump(".", "--ranks", late)) == spans_from(5 * SECOND)
 
 
@@ -88,6 +93,7 @@ def write_synchronised():
 def test_a_measured_offset_wins_and_holds_for_its_whole_machine():
     write_synchronised()
     assert times(dump(".")) == spans_from(0, SECOND, 2 * SECOND)
+    assert axis_of(dump(".")) == "shared"
 
 
 @pytest.mark.parametrize("ranks", [[0], [1], [0, 2]])
@@ -112,6 +118,7 @@ def test_groups_with_different_references_are_related_by_wall_clocks(boots):
     items = dump(".")
     assert times(items) == spans_from(0, SECOND, 2 * SECOND, 3 * SECOND)
     assert "2 separate groups, one of them with rank 2" in items["stderr"]
+    assert axis_of(items) == "wall_clock"
     assert times(dump(".", "--ranks", 3)) == spans_from(3 * SECOND)
 
 
@@ -165,6 +172,13 @@ def test_align_corrects_a_measured_offset_just_enough():
     assert delays_of(dump(".")) == [-20_000, 50_000]
     aligned = dump(".", "--align")
     assert delays_of(aligned) == [0, 30_000] and not aligned["stderr"]
+    assert axis_of(aligned) == "aligned"
+
+
+def test_align_leaves_a_right_measurement_as_it_is():
+    write_exchange([(0, 1, 20_000), (1, 0, 50_000)])
+    aligned = dump(".", "--align")
+    assert delays_of(aligned) == [20_000, 50_000] and axis_of(aligned) == "shared"
 
 
 def test_align_spreads_an_error_that_no_offset_removes():

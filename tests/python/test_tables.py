@@ -91,6 +91,9 @@ class OddInput(TestCase):
             assert run.select(**selection).open_spans.empty
         assert load("story.h5").open_spans.empty
 
+    def test_the_time_axis(self):
+        assert load("story.h5").select(ranks=1).time_axis == "shared"
+
     def test_mistakes_are_explained(self):
         Path("text.h5").write_text("no tables")
         h5py.File("foreign.h5", "w").close()

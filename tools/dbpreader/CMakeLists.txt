@@ -10,6 +10,7 @@ add_library(dbp_objects OBJECT
   pass/counters.c pass/fates.c pass/instants.c pass/merge.c pass/pairing.c pass/pass.c
   pass/relations.c pass/open_limit.c pass/spans.c pass/window.c
   pbt/buffers.c pbt/orphans.c pbt/scan.c pbt/source.c pbt/tables.c
+  run/axis.c
   run/clock.c run/definitions.c run/long_values.c run/problems.c run/references.c run/run.c
   run/share.c run/types.c)
 target_link_libraries(dbp_objects PUBLIC dbp_headers pp_format)

@@ -82,6 +82,15 @@ class Run:
         return bool(self.nodes["complete"].all())
 
     @cached_property
+    def time_axis(self) -> str:
+        """How the ranks' times relate: "shared", "aligned", "per_rank" and so on.
+
+        Files of release 1.0.0 do not say, and give "unknown".
+        """
+        with tables.open_file(self.path) as file:
+            return tables.text(file.attrs.get("time_axis", "unknown"))
+
+    @cached_property
     def events(self) -> pd.DataFrame:
         """A row per span, with its type's name and role, its duration, payload and counters."""
         with tables.open_file(self.path) as file:

@@ -15,6 +15,9 @@ int command_recover(int count, char *const *paths, const char *output);
 /* Writes an item as one line: key=value words, or a JSON object. */
 void print_item(const dbp_run_t *run, const dbp_item_t *item, bool as_json);
 
+/* Writes a line in the same form that names the time axis, unless the ranks share a clock. */
+void print_axis(const dbp_run_t *run, bool as_json);
+
 /* Writes a line in the same form for each thing that a rank missed. Returns how many it wrote. */
 size_t print_missed(const dbp_run_t *run, bool as_json);
 

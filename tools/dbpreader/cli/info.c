@@ -1,6 +1,7 @@
 /* info: reads the run, then lists its ranks, streams and types with their totals. */
 #include "tools/base/labels.h"
 #include "tools/base/safe_text.h"
+#include "tools/common/axis.h"
 #include "tools/common/console.h"
 #include "tools/dbpreader/cli/commands.h"
 
@@ -96,6 +97,8 @@ static void print_nodes(const dbp_run_t *run, bool shows_all)
         printf("format version %d\n", node->format_version);
     else
         puts("PaRSEC's format");
+    if (dbp_run_nb_nodes(run) > 1)
+        puts(pp_axis_text(run));
     size_t count = 0;
     for (; (node = dbp_run_node(run, count)); count++)
         if (shows_all || count < MOST_RANKS)

@@ -8,6 +8,7 @@ int command_dump(dbp_run_t *run, bool as_json)
 {
     const dbp_item_t *item;
     int status = 0;
+    print_axis(run, as_json);
     print_missed(run, as_json);
     while (!ferror_unlocked(stdout) && (status = dbp_run_next(run, &item)) > 0)
         print_item(run, item, as_json);

@@ -1,6 +1,7 @@
 /* Prints an item as one line, for people and grep (key=value) or for programs (JSON). */
 #include "tools/base/labels.h"
 #include "tools/base/safe_text.h"
+#include "tools/common/axis.h"
 #include "tools/common/json.h"
 #include "tools/common/number.h"
 #include "tools/dbpreader/cli/commands.h"
@@ -255,6 +256,16 @@ void print_item(const dbp_run_t *run, const dbp_item_t *item, bool as_json)
     printf(as_json ? "{\"item\":\"%s\"" : "%s", kinds[item->kind].name);
     put_unless(&line, "rank", item->rank, -1);
     kinds[item->kind].put(&line, item);
+    fputs_unlocked(as_json ? "}\n" : "\n", stdout);
+}
+
+void print_axis(const dbp_run_t *run, bool as_json)
+{
+    if (dbp_run_axis(run) == DBP_AXIS_SHARED)
+        return;
+    line_t line = {run, as_json, false};
+    fputs_unlocked(as_json ? "{\"item\":\"run\"" : "run", stdout);
+    put_text(&line, "time_axis", pp_axis_name(run));
     fputs_unlocked(as_json ? "}\n" : "\n", stdout);
 }
 

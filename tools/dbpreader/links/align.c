@@ -6,6 +6,7 @@
  * can do that, all messages get the same slack. */
 #include "tools/dbpreader/links/links.h"
 #include "tools/dbpreader/pass/pass.h"
+#include "tools/dbpreader/run/axis.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -180,6 +181,24 @@ static void apply(dbp_run_t *run, const int64_t *shift)
         dbp_clock_shift(run, i, dbp_bounded(shift[i] - least));
 }
 
+/* Ranks that share a clock still do if none had to be moved against another. */
+static int name_axis(const alignment_t *alignment)
+{
+    dbp_run_t *run = alignment->run;
+    bool has_moved = false;
+    for (size_t i = 1; i < run->ranks.count; i++)
+        has_moved |= alignment->shift[i] != alignment->shift[0];
+    if (run->axis == DBP_AXIS_SHARED && !has_moved)
+        return 0;
+    rank_sets_t sets;
+    bool has_memory = dbp_rank_sets_open(&sets, run);
+    for (size_t i = 0; i < alignment->routes.count && has_memory; i++)
+        dbp_rank_sets_join(&sets, alignment->routes.items[i].from, alignment->routes.items[i].to);
+    run->axis = sets.nb_sets > 1 ? DBP_AXIS_PARTLY_ALIGNED : DBP_AXIS_ALIGNED;
+    dbp_rank_sets_close(&sets);
+    return has_memory ? 0 : -ENOMEM;
+}
+
 static int solve(alignment_t *alignment)
 {
     dbp_run_t *run = alignment->run;
@@ -203,7 +222,7 @@ static int solve(alignment_t *alignment)
                 "up to %" PRId64 " ns before they were sent",
                 slack);
     apply(run, alignment->shift);
-    return 0;
+    return name_axis(alignment);
 }
 
 static bool is_needed(const dbp_run_t *run)

@@ -270,11 +270,12 @@ static void free_graph(graph_t *graph)
     pp_map_free(&graph->by_rank);
 }
 
-int dbp_references_join(const dbp_run_t *run, rank_clock_t *const *clocks)
+int dbp_references_join(dbp_run_t *run, rank_clock_t *const *clocks)
 {
     graph_t graph = {.run = run, .by_rank = PP_MAP(int32_t, size_t)};
     bool has_memory = join(&graph, clocks);
-    if (has_memory && graph.nb_unmeasured)
+    run->has_clock_groups = graph.nb_unmeasured > 0;
+    if (has_memory && run->has_clock_groups)
         dbp_say(run->options, DBP_LEVEL_NOTE,
                 "the ranks compared their clocks in %zu separate groups, one of them with rank %d; "
                 "the groups are related by their wall clocks, which --align can correct",

@@ -6,6 +6,6 @@
 
 /* Fills the `points` of each rank that has sync records or is named in one. `clocks` has an entry
  * for each of the run's files. Returns 0 or -ENOMEM. */
-int dbp_references_join(const dbp_run_t *run, rank_clock_t *const *clocks);
+int dbp_references_join(dbp_run_t *run, rank_clock_t *const *clocks);
 
 #endif

@@ -4,6 +4,7 @@
 #include "parsec_prof/util/text.h"
 #include "tools/dbpreader/links/links.h"
 #include "tools/dbpreader/pass/pass.h"
+#include "tools/dbpreader/run/axis.h"
 
 #include <errno.h>
 
@@ -95,7 +96,7 @@ static int prepare(dbp_run_t *run)
     if (status < 0)
         return status;
     dbp_types_select(run);
-    if (report_absences(run) < 0 || dbp_clocks_set(run) < 0)
+    if (report_absences(run) < 0 || dbp_clocks_set(run) < 0 || dbp_axis_of_clocks(run) < 0)
         return dbp_fail_resource(options, -ENOMEM);
     if (options->align && (status = dbp_align(run)) < 0)
         return status;

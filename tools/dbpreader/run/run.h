@@ -62,6 +62,8 @@ struct dbp_run {
     PP_ARRAY(rank_t) ranks;
     PP_ARRAY(const char *) errors; /* of the whole run */
     bool has_task_links;           /* links may name tasks by their identity */
+    dbp_axis_t axis;
+    bool has_clock_groups; /* the ranks compared their clocks in separate groups */
 
     phase_t phase;
     int failure; /* once a call has failed, all later ones do */

@@ -130,7 +130,7 @@ static int run(int argc, char **argv, export_t *export)
     dbp_options_t *options = &export->selection.options;
     if (request.keeps_clocks)
         options->align = DBP_ALIGN_NEVER;
-    else if (format->needs_analysis && options->align == DBP_ALIGN_NEVER)
+    else if (!format->is_table && options->align == DBP_ALIGN_NEVER)
         options->align = DBP_ALIGN_IF_NEEDED;
     if (format->write_runs)
         return format->write_runs(export, request.path, argc - optind, argv + optind);

@@ -3,6 +3,7 @@
 
 #include "tools/base/file.h"
 #include "tools/base/safe_text.h"
+#include "tools/common/axis.h"
 #include "tools/common/console.h"
 #include "tools/parsec-prof/export/events/store.h"
 
@@ -133,8 +134,18 @@ const char *export_rate_name(const export_t *export, uint32_t counter, char out[
     return out;
 }
 
+const char *export_axis_text(const export_t *export, int64_t shift, char out[EXPORT_NAME_SIZE])
+{
+    int length = snprintf(out, EXPORT_NAME_SIZE, "%s", pp_axis_text(export->selection.run));
+    if (shift)
+        snprintf(out + length, EXPORT_NAME_SIZE - length, "; %" PRId64 " ns are added", shift);
+    return out;
+}
+
 int64_t export_timeline_shift(const export_t *export)
 {
+    dbp_axis_t axis = dbp_run_axis(export->selection.run);
+    bool is_aligned = axis == DBP_AXIS_ALIGNED || axis == DBP_AXIS_PARTLY_ALIGNED;
     if (export->nb_loose_links)
         pp_complain("note: %" PRIu64 " links are left out, as one of their tasks has no span; the "
                     "dot and csv formats keep them",
@@ -142,10 +153,7 @@ int64_t export_timeline_shift(const export_t *export)
     if (export->nb_early_messages)
         pp_complain("note: %" PRIu64 " messages arrive before they were sent, as the ranks' clocks "
                     "differ%s",
-                    export->nb_early_messages,
-                    export->selection.options.align == DBP_ALIGN_ALWAYS
-                        ? ""
-                        : "; --align shifts them to match");
+                    export->nb_early_messages, is_aligned ? "" : "; --align shifts them to match");
     if (export->begin >= 0)
         return 0;
     pp_complain("note: times are shifted by %" PRId64 " ns, so that none is negative",

@@ -65,7 +65,7 @@ typedef struct {
     const char *suffixes[3]; /* of output names that imply the format */
     const char *missing;     /* why this build lacks it, or NULL */
     bool needs_analysis;
-    bool is_table; /* it is for programs, and not for a viewer */
+    bool is_table; /* it is for programs, and keeps the times that the HDF5 tables have */
     /* What its viewers can take: */
     uint32_t most_depth;       /* of the spans on one lane; 0 for any */
     bool has_costly_lanes;     /* so only some are made, and further spans share lanes */
@@ -118,6 +118,9 @@ const char *export_rank_name(const export_t *export, uint32_t rank, char out[EXP
 const char *export_lane_name(const export_stream_t *stream, uint32_t lane,
                              char out[EXPORT_NAME_SIZE]);
 const char *export_rate_name(const export_t *export, uint32_t counter, char out[EXPORT_NAME_SIZE]);
+
+/* Says which time axis a timeline has, once `shift` is added. Returns `out`. */
+const char *export_axis_text(const export_t *export, int64_t shift, char out[EXPORT_NAME_SIZE]);
 
 /* What a timeline format adds to every time, so that none is negative. It also tells the user of
  * this, and of the links that a timeline cannot show as they are. */

@@ -2,6 +2,7 @@
 #include "tools/parsec-prof/report/comparison.h"
 
 #include "parsec_prof/containers/names.h"
+#include "tools/common/axis.h"
 #include "tools/parsec-prof/report/text.h"
 
 #include <math.h>
@@ -104,6 +105,8 @@ static void print_head(const comparison_t *comparison, bool all, FILE *out)
                   run->ranks.count ? NAME(run->ranks.items[0].node->filename) : "no file",
                   COUNTED(run->ranks.count, "rank"), COUNTED(run->workers, "worker"),
                   verdict_key(run));
+        if (dbp_run_axis(run->run) != DBP_AXIS_SHARED)
+            prose_add(&prose, " %s.", pp_axis_text(run->run));
         if (run->losses.any) {
             prose_add(&prose, " ");
             prose_add_losses(&prose, run);
@@ -209,6 +212,7 @@ void comparison_describe(document_t *document, const void *subject)
         const analysis_t *run = comparison->runs[side];
         document_open_object(document, side ? "b" : "a");
         document_text(document, "bound", verdict_key(run));
+        document_text(document, "time_axis", pp_axis_name(run->run));
         document_uint(document, "workers", run->workers);
         for (int i = 0; i < NB_TOTALS; i++) {
             total_t total = total_of(run, i);

@@ -1,5 +1,6 @@
 /* The report's figures for scripts. docs/report.md lists every key: they may be added to, but none
  * may change its meaning. */
+#include "tools/common/axis.h"
 #include "tools/parsec-prof/analysis/ratios.h"
 #include "tools/parsec-prof/report/document.h"
 #include "tools/parsec-prof/report/report.h"
@@ -262,6 +263,7 @@ static void describe_head(document_t *document, const analysis_t *analysis)
     document_text(document, "bound", verdict_key(analysis));
     document_text(document, "verdict", prose.text);
     document_int(document, "elapsed_ns", analysis->elapsed);
+    document_text(document, "time_axis", pp_axis_name(analysis->run));
     document_int(document, "begin_ns", analysis->begin);
     document_int(document, "startup_ns", analysis->startup);
     document_int(document, "shutdown_ns", analysis->shutdown);

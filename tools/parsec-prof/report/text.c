@@ -2,6 +2,7 @@
 #include "tools/parsec-prof/report/text.h"
 
 #include "tools/base/safe_text.h"
+#include "tools/common/axis.h"
 #include "tools/common/console.h"
 #include "tools/common/selection.h"
 #include "tools/parsec-prof/report/report.h"
@@ -39,6 +40,8 @@ void print_missed(const analysis_t *analysis, size_t rows, FILE *out)
 static void print_foot(const analysis_t *analysis, bool all, FILE *out)
 {
     prose_t prose = {0};
+    if (analysis->ranks.count > 1)
+        prose_add(&prose, "%s. ", pp_axis_text(analysis->run));
     prose_add_cost(&prose, analysis);
     prose_add(&prose, " ");
     prose_add_losses(&prose, analysis);

@@ -2,6 +2,7 @@
  * fills its rows. */
 #include "tools/prof2h5/layout/layout.h"
 
+#include "tools/common/axis.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/layout/definitions.h"
@@ -256,6 +257,7 @@ void layout_write(layout_t *layout, hid_t group, const char *prefix, bool with_s
     store_text_attribute(group, "layout", "parsec_prof");
     store_int_attribute(group, "layout_version", LAYOUT_VERSION);
     store_text_attribute(group, "time_unit", "ns");
+    store_text_attribute(group, "time_axis", pp_axis_name(layout->run));
     char **names = payload_table_names(layout);
     definitions_write(layout, group, prefix, names);
     for (size_t id = TABLE_EVENTS + !with_spans; id <= TABLE_READY; id++)

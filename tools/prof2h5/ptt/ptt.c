@@ -1,6 +1,7 @@
 /* Routes items to the PTT's tables or to ours, and writes the PTT's dictionary. */
 #include "tools/prof2h5/ptt/ptt.h"
 
+#include "tools/common/axis.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/layout/parts.h"
@@ -141,6 +142,7 @@ void ptt_write(ptt_t *ptt, hid_t root)
     store_text_attribute(root, "layout", "ptt");
     store_int_attribute(root, "layout_version", ptt->events.version);
     store_text_attribute(root, "time_unit", "ns");
+    store_text_attribute(root, "time_axis", pp_axis_name(layout->run));
     frame_write_table(root, "events", table_get(&layout->tables, TABLE_EVENTS));
     frame_write_table(root, "errors", table_get(&layout->tables, TABLE_PTT_ERRORS));
     if (ptt->events.version == 2)

@@ -13,7 +13,7 @@
  * Fields, information, streams and tasks come in arrays or inside other structs, and keep their
  * sizes.
  *
- * Times are nanoseconds on the run's one axis. */
+ * Times are nanoseconds on the run's one axis, which dbp_run_axis() describes. */
 #ifndef PARSEC_PROF_READER_H
 #define PARSEC_PROF_READER_H
 
@@ -169,6 +169,17 @@ typedef struct dbp_node {
      * event. For a process that was killed, it is within a second of its death. */
     int64_t end;
 } dbp_node_t;
+
+/* How the times of the selected ranks relate to one another. */
+typedef enum dbp_axis {
+    DBP_AXIS_SHARED = 0,        /* they have one clock, or compared their clocks as they ran */
+    DBP_AXIS_WALL_CLOCK = 1,    /* some are related only by their machines' wall clocks */
+    DBP_AXIS_PER_RANK = 2,      /* each counts from its own start, as in PaRSEC's traces */
+    DBP_AXIS_ALIGNED = 3,       /* their offsets were estimated from messages */
+    DBP_AXIS_PARTLY_ALIGNED = 4 /* the same, but neither messages nor a clock connect them all */
+} dbp_axis_t;
+
+PARSEC_PROF_API dbp_axis_t dbp_run_axis(const dbp_run_t *run);
 
 PARSEC_PROF_API size_t dbp_run_nb_nodes(const dbp_run_t *run);
 PARSEC_PROF_API size_t dbp_run_nb_types(const dbp_run_t *run);

@@ -12,7 +12,7 @@
 static const char *const reserved[] = {
     "id",         "taskpool_id", "end_stream_id", "state", "gap_cause", "gap_duration",
     "gap_events", "link_bytes",  "duration",      "event", "node_id",   "stream_id",
-    "type",       "begin",       "end",           "flags", "time"};
+    "type",       "begin",       "end",           "flags", "time",      "time_axis"};
 
 enum { NB_RESERVED = sizeof reserved / sizeof *reserved };
 

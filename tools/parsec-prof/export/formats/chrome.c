@@ -1,5 +1,6 @@
 /* The Trace Event format: JSON with one event per line, and times in microseconds. */
 #include "tools/base/labels.h"
+#include "tools/common/axis.h"
 #include "tools/common/json.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 #include "tools/parsec-prof/export/formats/viewer_ids.h"
@@ -157,7 +158,11 @@ static void write_rates(writer_t *writer, const event_t *event)
 static void write_chrome(export_t *export, FILE *out)
 {
     writer_t writer = {export, {.out = out}, export_timeline_shift(export)};
-    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", out);
+    char axis[EXPORT_NAME_SIZE];
+    fprintf(out,
+            "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"time_axis\":\"%s\",\"note\":\"%s\"},"
+            "\"traceEvents\":[\n",
+            pp_axis_name(export->selection.run), export_axis_text(export, writer.shift, axis));
     describe_tracks(&writer);
     for (const event_t *event; (event = store_next(export));) {
         if (event->item.kind == DBP_ITEM_SAMPLE) {

@@ -1,6 +1,7 @@
 /* One table for spreadsheets. Spans and marks get a column for each field name and counter. */
 #include "tools/common/csv.h"
 #include "tools/base/labels.h"
+#include "tools/common/axis.h"
 #include "tools/common/console.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 
@@ -189,11 +190,16 @@ static void write_csv(export_t *export, FILE *out)
                     export->nb_unfinished, pp_plural(export->nb_unfinished));
     fputs(table->header, out);
     add_columns(&writer, table->kind);
-    putc('\n', out);
+    /* CSV has no place for a remark, so times that need one get a column. */
+    const dbp_run_t *run = export->selection.run;
+    bool names_axis = dbp_run_axis(run) != DBP_AXIS_SHARED;
+    fputs(names_axis ? ",time_axis\n" : "\n", out);
     for (const event_t *event; (event = store_next(export));) {
         if (event->item.kind != table->kind || event->place.unfinished != table->is_unfinished)
             continue;
         table->write_row(&writer, event);
+        if (names_axis)
+            put_text(out, pp_axis_name(run));
         putc('\n', out);
     }
     free(writer.columns);

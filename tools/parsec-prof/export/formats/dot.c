@@ -2,6 +2,7 @@
  * an edge per link. */
 #include "tools/base/labels.h"
 #include "tools/base/safe_text.h"
+#include "tools/common/axis.h"
 #include "tools/common/console.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 
@@ -173,7 +174,10 @@ static void write_dot(export_t *export, FILE *out)
                     "PaRSEC, give its graph with --dot");
     fputs("digraph tasks {\n  graph [fontname=Helvetica, labelloc=t, label=\"", out);
     put_text(out, export_title(export));
-    fputs("\"];\n  node [fontname=Helvetica, fontsize=10, shape=box, style=\"rounded,filled\"];\n"
+    if (export->ranks.count > 1)
+        fprintf(out, "\\n%s", pp_axis_text(export->selection.run));
+    fprintf(out, "\", time_axis=%s];\n", pp_axis_name(export->selection.run));
+    fputs("  node [fontname=Helvetica, fontsize=10, shape=box, style=\"rounded,filled\"];\n"
           "  edge [fontname=Helvetica, fontsize=9, color=gray40];\n",
           out);
     for (const event_t *event; (event = store_next(export));) {

@@ -3,6 +3,7 @@
  * Each lane takes two files, and the format wants its spans to nest. So where very many overlap,
  * those of one type share a lane. Its enters and leaves are all of one region, which makes any
  * order of them valid, and keeps that region's count and total time exact. */
+#include "tools/common/axis.h"
 #include "tools/common/console.h"
 #include "tools/parsec-prof/export/formats/otf2_definitions.h"
 #include "tools/parsec-prof/export/formats/otf2_files.h"
@@ -129,6 +130,10 @@ static void write_archive(writer_t *writer)
     OTF2_Archive_SetMemoryCallbacks(writer->archive, &memory, NULL);
     OTF2_Archive_SetSerialCollectiveCallbacks(writer->archive);
     OTF2_Archive_SetCreator(writer->archive, "parsec-prof");
+    char axis[EXPORT_NAME_SIZE];
+    OTF2_Archive_SetDescription(writer->archive, export_axis_text(export, writer->shift, axis));
+    OTF2_Archive_SetProperty(writer->archive, "PARSEC_PROF::TIME_AXIS",
+                             pp_axis_name(export->selection.run), false);
     OTF2_Archive_OpenEvtFiles(writer->archive);
     OTF2_Archive_OpenDefFiles(writer->archive);
     writer->definitions.writer = OTF2_Archive_GetGlobalDefWriter(writer->archive);

@@ -1,6 +1,7 @@
 /* The Paje format: a container per rank and per lane, and all events in time order, in seconds. */
 #include "tools/base/labels.h"
 #include "tools/base/safe_text.h"
+#include "tools/common/axis.h"
 #include "tools/parsec-prof/export/events/moments.h"
 
 #include <inttypes.h>
@@ -186,6 +187,9 @@ static void write_moment(writer_t *writer, const moment_t *moment)
 static void write_paje(export_t *export, FILE *out)
 {
     writer_t writer = {.export = export, .out = out, .shift = export_timeline_shift(export)};
+    char axis[EXPORT_NAME_SIZE];
+    fprintf(out, "# time_axis=%s\n# %s\n", pp_axis_name(export->selection.run),
+            export_axis_text(export, writer.shift, axis));
     for (record_t i = 0; i < NB_RECORDS; i++)
         fprintf(out, "%%EventDef Paje%s %d\n%% %s\n%%EndEventDef\n", records[i].name, i,
                 records[i].fields);

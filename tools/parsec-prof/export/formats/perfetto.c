@@ -161,6 +161,7 @@ static void describe_tracks(writer_t *writer)
         put_uint(writer, PROCESS_PID, viewer_pid(export, i));
         put_text(writer, PROCESS_NAME, export_rank_name(export, i, name));
         put_text(writer, PROCESS_LABEL, PP_SAFE(export->ranks.items[i].node->hostname));
+        put_text(writer, PROCESS_LABEL, export_axis_text(export, writer->shift, name));
         send_packet(writer);
     }
     for (size_t i = 0; i < export->streams.count; i++) {

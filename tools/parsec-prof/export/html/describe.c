@@ -1,6 +1,7 @@
 /* The JSON that names the page's tracks, types and series, and says what was left out. */
 #include "tools/base/labels.h"
 #include "tools/base/safe_text.h"
+#include "tools/common/axis.h"
 #include "tools/common/json.h"
 #include "tools/common/words.h"
 #include "tools/parsec-prof/analysis/results.h"
@@ -182,6 +183,8 @@ void content_describe(const content_t *content, FILE *out)
     put_name(&json, "title", export_title(export));
     put_text(&json, "version", "%d.%d.%d", PARSEC_PROF_VERSION_MAJOR, PARSEC_PROF_VERSION_MINOR,
              PARSEC_PROF_VERSION_PATCH);
+    json_string(&json, "timeAxis", pp_axis_name(export->selection.run));
+    json_string(&json, "axisText", pp_axis_text(export->selection.run));
     json_int(&json, "origin", plan->origin);
     json_int(&json, "duration", plan->duration);
     json_uint(&json, "ranks", export->ranks.count);

@@ -8,6 +8,7 @@
  *   workers: number}} TrackInfo
  * @typedef {{title: string, version: string, origin: number, duration: number, ranks: number,
  *   streams: number, spans: number, bin: number, bins: number, hasTasks: boolean,
+ *   timeAxis: string, axisText: string,
  *   elapsed: [begin: number, end: number], notes: string[], keys: string[], types: Type[],
  *   groups: Group[], tracks: TrackInfo[], series: {chart: string, label: string}[]}} Meta
  * @typedef {{from: number, to: number, kind: number, leaves: number, enters: number,

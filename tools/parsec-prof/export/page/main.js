@@ -7,6 +7,7 @@ function showHeading(meta) {
     byId("title").textContent = meta.title;
     byId("facts").textContent = [counted(meta.ranks, "rank"), counted(meta.streams, "stream"),
                                  counted(meta.spans, "span")].join(" · ");
+    byId("axis").textContent = meta.ranks > 1 ? meta.axisText : "";
     byId("version").textContent = meta.version;
     byId("notes").replaceChildren(...meta.notes.map((note) => element("p", "", note)));
 }

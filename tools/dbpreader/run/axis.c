@@ -1,0 +1,79 @@
+/* The sets of ranks are a union-find forest. */
+#include "tools/dbpreader/run/axis.h"
+
+#include "tools/dbpreader/run/run.h"
+
+#include <errno.h>
+
+static uint32_t root_of(rank_sets_t *sets, uint32_t index)
+{
+    while (sets->parents[index] != index) {
+        sets->parents[index] = sets->parents[sets->parents[index]];
+        index = sets->parents[index];
+    }
+    return index;
+}
+
+void dbp_rank_sets_join(rank_sets_t *sets, uint32_t first, uint32_t second)
+{
+    first = root_of(sets, first);
+    second = root_of(sets, second);
+    sets->nb_sets -= first != second;
+    sets->parents[second] = first;
+}
+
+/* Joins a rank with the first one that had this clock. False without memory. */
+static bool join_by_clock(rank_sets_t *sets, pp_map_t *firsts, const char *clock, uint32_t index)
+{
+    bool is_new;
+    uint32_t *first = pp_map_put(firsts, &clock, &is_new);
+    if (!first)
+        return false;
+    if (is_new)
+        *first = index;
+    dbp_rank_sets_join(sets, *first, index);
+    return true;
+}
+
+/* Equal boot ids have one address, and NULL stands for the clock that the ranks compared with. */
+bool dbp_rank_sets_open(rank_sets_t *sets, const dbp_run_t *run)
+{
+    *sets = (rank_sets_t){calloc(run->ranks.count + 1, sizeof *sets->parents), run->ranks.count};
+    pp_map_t firsts = PP_MAP(const char *, uint32_t);
+    bool has_memory = sets->parents;
+    for (uint32_t i = 0; i < run->ranks.count && has_memory; i++) {
+        const rank_t *rank = &run->ranks.items[i];
+        const char *boot = rank->input->identity.boot_id;
+        sets->parents[i] = i;
+        if (*boot)
+            has_memory = join_by_clock(sets, &firsts, boot, i);
+        if (has_memory && rank->clock.points.count && !run->has_clock_groups)
+            has_memory = join_by_clock(sets, &firsts, NULL, i);
+    }
+    pp_map_free(&firsts);
+    return has_memory;
+}
+
+void dbp_rank_sets_close(rank_sets_t *sets)
+{
+    free(sets->parents);
+}
+
+int dbp_axis_of_clocks(dbp_run_t *run)
+{
+    rank_sets_t sets;
+    bool has_memory = dbp_rank_sets_open(&sets, run);
+    if (!run->files->traces->identity.format_version)
+        run->axis = sets.nb_sets > 1 ? DBP_AXIS_PER_RANK : DBP_AXIS_SHARED;
+    else if (sets.nb_sets > 1 || (run->has_clock_groups && run->ranks.count > 1))
+        run->axis = DBP_AXIS_WALL_CLOCK;
+    else
+        run->axis = DBP_AXIS_SHARED;
+    dbp_rank_sets_close(&sets);
+    return has_memory ? 0 : -ENOMEM;
+}
+
+dbp_axis_t dbp_run_axis(const dbp_run_t *run)
+{
+    return run->axis;
+}
