@@ -24,7 +24,7 @@ add_library(pp_recorder OBJECT trace.c
   filter/filter.c filter/list.c filter/rules.c filter/scope.c filter/scorep.c
   stream/choice.c stream/describe.c stream/emit.c stream/gate.c stream/jointly.c stream/settle.c
   stream/slow.c stream/stream.c
-  util/arena.c util/clock.c util/handle.c util/lock.c util/message.c util/thread.c
+  util/arena.c util/clock.c util/handle.c util/lock.c util/message.c util/stack.c util/thread.c
   writer/claim.c writer/close.c writer/drain.c writer/fault.c writer/io_thread.c writer/lane.c
   writer/live.c writer/placement.c
   writer/log.c writer/open.c writer/output.c writer/ring.c writer/writer.c)
@@ -50,5 +50,6 @@ foreach(library parsec_prof parsec_prof_static)
 endforeach()
 parsec_prof_seal_archive(parsec_prof_static)
 # Thread-exit and fork handlers point into the library, so dlclose() must leave it in place.
-target_link_options(parsec_prof PRIVATE LINKER:-z,nodelete)
+# Binding a symbol at its first call would take kilobytes of the caller's stack.
+target_link_options(parsec_prof PRIVATE LINKER:-z,nodelete LINKER:-z,now)
 parsec_prof_shared_library(parsec_prof ${CMAKE_CURRENT_SOURCE_DIR}/parsec_prof.map)

@@ -7,6 +7,7 @@
 #include "parsec_prof/stream/gate.h"
 #include "parsec_prof/stream/stream.h"
 #include "parsec_prof/util/lock.h"
+#include "parsec_prof/util/stack.h"
 #include "parsec_prof/writer/topology.h"
 #include "parsec_prof/writer/writer.h"
 
@@ -41,12 +42,11 @@ static int stop(bool may_free)
     pp_gate_close();
     pp_unlock(PP_LOCK_DEFINITIONS);
     bool is_settled = pp_streams_settle();
-    if (!is_settled && may_free)
-        parsec_prof_warn("%s: a thread is stalled in the middle of an event, which may be missing",
-                         recorder.path);
     pp_topology_wait();
     pp_writer_stop(writer);
     pp_lock(PP_LOCK_DEFINITIONS);
+    if (!is_settled)
+        pp_streams_cut(writer, !may_free);
     pp_budget_stop(writer);
     pp_filter_release();
     pp_poke(&pp_writer, NULL);
@@ -90,9 +90,9 @@ static int start(void)
     return is_whole ? 0 : stop(true);
 }
 
-int parsec_prof_init(void)
+static int add_user(void *unused)
 {
-    PP_KEEP_ERRNO;
+    (void)unused;
     pp_lock(PP_LOCK_TRACE);
     recorder.users++;
     /* A later user may have named a trace where the first did not. */
@@ -109,6 +109,12 @@ int parsec_prof_init(void)
     return status;
 }
 
+int parsec_prof_init(void)
+{
+    PP_KEEP_ERRNO;
+    return pp_call_with_stack(add_user, NULL);
+}
+
 bool pp_trace_has_users(void)
 {
     pp_lock(PP_LOCK_TRACE);
@@ -117,9 +123,9 @@ bool pp_trace_has_users(void)
     return has_users;
 }
 
-int parsec_prof_fini(void)
+static int drop_user(void *unused)
 {
-    PP_KEEP_ERRNO;
+    (void)unused;
     int status = 0;
     pp_lock(PP_LOCK_TRACE);
     if (recorder.users > 0 && --recorder.users == 0) {
@@ -133,9 +139,15 @@ int parsec_prof_fini(void)
     return status;
 }
 
-int parsec_prof_flush(void)
+int parsec_prof_fini(void)
 {
     PP_KEEP_ERRNO;
+    return pp_call_with_stack(drop_user, NULL);
+}
+
+static int flush(void *unused)
+{
+    (void)unused;
     int status = 0;
     pp_lock(PP_LOCK_TRACE);
     if (pp_writer) {
@@ -148,6 +160,12 @@ int parsec_prof_flush(void)
     }
     pp_unlock(PP_LOCK_TRACE);
     return status;
+}
+
+int parsec_prof_flush(void)
+{
+    PP_KEEP_ERRNO;
+    return pp_call_with_stack(flush, NULL);
 }
 
 int parsec_prof_trace_stats(parsec_prof_stats_t *stats)
@@ -195,13 +213,19 @@ __attribute__((constructor(102))) static void at_load(void)
     pthread_atfork(NULL, NULL, after_fork);
 }
 
+static int stop_at_exit(void *unused)
+{
+    (void)unused;
+    return stop(false);
+}
+
 /* Last of all, as the host's own destructors may record. Where exit() is called from inside the
- * recorder, by a signal or warning handler, the trace is left as after a kill. */
+ * recorder, as by a warning handler, the trace is left as after a kill. */
 __attribute__((destructor(101))) static void at_exit(void)
 {
     if (pp_lock_held() || pp_is_draining() || !pp_lock_within(PP_LOCK_TRACE, EXIT_WAIT_MS))
         return;
     if (pp_writer && recorder.owner == getpid())
-        stop(false);
+        pp_call_on_spare_stack(stop_at_exit, NULL);
     pp_unlock(PP_LOCK_TRACE);
 }

@@ -5,6 +5,7 @@
 #include "parsec_prof/trace.h"
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/util/message.h"
+#include "parsec_prof/util/stack.h"
 #include "parsec_prof/writer/topology.h"
 
 #include <pthread.h>
@@ -88,11 +89,13 @@ static void hold_filter(bool is_needed)
     pp_unlock(PP_LOCK_DEFINITIONS);
 }
 
-static void stop_modules(void)
+static int stop_modules(void *unused)
 {
+    (void)unused;
     pp_modules_stop();
     hold_filter(false);
     publish_hooks();
+    return 0;
 }
 
 /* It runs before the recorder's destructor closes the trace. task_profiler holds nothing, and goes
@@ -102,7 +105,7 @@ static void end_at_exit(void)
     PP_KEEP_ERRNO;
     if (pp_lock_held() || pthread_mutex_trylock(&pins.lock) != 0)
         return;
-    stop_modules();
+    pp_call_on_spare_stack(stop_modules, NULL);
     pthread_mutex_unlock(&pins.lock);
 }
 
@@ -125,8 +128,9 @@ static int start_recorder(const pp_pins_selection_t *selection)
     return status;
 }
 
-static int start(unsigned flags)
+static int start_with_flags(void *argument)
 {
+    unsigned flags = *(unsigned *)argument;
     pins.is_running = true;
     pins.status = 0;
     note(pp_pins_select(flags, &pins.selection));
@@ -145,6 +149,11 @@ static int start(unsigned flags)
     if (pp_module_hooks && !pins.ends_at_exit)
         pins.ends_at_exit = atexit(end_at_exit) == 0;
     return pins.status < 0 ? pp_fail(-pins.status, "%s", pins.error) : 0;
+}
+
+static int start(unsigned flags)
+{
+    return pp_call_with_stack(start_with_flags, &flags);
 }
 
 int parsec_prof_pins_init(unsigned flags)
@@ -175,7 +184,7 @@ static void stop(void)
 {
     pins.is_running = false;
     pp_profiler_hooks = 0;
-    stop_modules();
+    pp_call_with_stack(stop_modules, NULL);
 }
 
 int parsec_prof_pins_fini(void)

@@ -13,6 +13,7 @@ PP_THREAD_LOCAL pp_worker_t *pp_this_worker;
 
 static struct {
     pthread_mutex_t lock;
+    sigset_t signals; /* of the lock's holder, on which a handler may call fork() or exit() */
     pp_worker_t *first;
     pthread_key_t exit_key;
     bool has_exit_key;
@@ -20,13 +21,18 @@ static struct {
 
 pp_worker_t *pp_workers_lock(void)
 {
+    sigset_t signals;
+    pp_defer_signals(&signals);
     pthread_mutex_lock(&workers.lock);
+    workers.signals = signals;
     return workers.first;
 }
 
 void pp_workers_unlock(void)
 {
+    sigset_t signals = workers.signals;
     pthread_mutex_unlock(&workers.lock);
+    pp_unshield(&signals, 0);
 }
 
 static void free_worker(pp_worker_t *worker)

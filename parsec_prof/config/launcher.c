@@ -15,9 +15,12 @@ typedef struct {
     const char *name;
     const char *rank, *size;
     const char *needs; /* a number without which the process is not one of this launcher's tasks */
-    const char *shell; /* set in an interactive shell, where many runs see the same variables */
-    const char *id[2]; /* together they name the run */
-    const char *salt;  /* tells more runs apart; hashed, as Open MPI's is the key to its network */
+    /* Whether srun sets these variables, also for an interactive shell, where many runs see them.
+     */
+    bool is_slurms;
+    const char *unless; /* set if another launcher has set them instead */
+    const char *id[2];  /* together they name the run */
+    const char *salt;   /* tells more runs apart; hashed, as Open MPI's is the key to its network */
 } launcher_t;
 
 /* Innermost first: mpirun starts its daemons with srun, whose variables the ranks then inherit. */
@@ -26,15 +29,14 @@ static const launcher_t launchers[] = {
     {"ompi", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", .id = {"OMPI_MCA_ess_base_jobid"},
      .salt = "OMPI_MCA_orte_precondition_transports"},
     {"ompi", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", .id = {"PMIX_NAMESPACE"}},
-    {"pmix", "PMIX_RANK", .id = {"PMIX_NAMESPACE"}},
+    {"pmix", "PMIX_RANK", .is_slurms = true, .id = {"PMIX_NAMESPACE"}},
     /* PMI_JOBID is no id: with Slurm's Cray plug-in it is the same in every step. */
-    {"pmi", "PMI_RANK", .size = "PMI_SIZE"},
+    {"pmi", "PMI_RANK", .size = "PMI_SIZE", .is_slurms = true, .unless = "MPI_LOCALRANKID"},
     {"flux", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", .id = {"FLUX_JOB_ID"}, .salt = "FLUX_JOB_ID_PATH"},
     {"pals", "PALS_RANKID", .id = {"PALS_APID"}},
     /* A batch script has SLURM_PROCID but no step, and salloc's shell has a step above INT_MAX. */
-    {"slurm", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", .needs = "SLURM_STEP_ID",
-     .shell = "SLURM_PTY_PORT", .id = {"SLURM_JOB_ID", "SLURM_STEP_ID"},
-     .salt = "SLURM_RESTART_COUNT"},
+    {"slurm", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", .needs = "SLURM_STEP_ID", .is_slurms = true,
+     .id = {"SLURM_JOB_ID", "SLURM_STEP_ID"}, .salt = "SLURM_RESTART_COUNT"},
 };
 
 static const char *text_of(const char *variable)
@@ -70,12 +72,17 @@ static void read_run_id(const launcher_t *launcher, pp_place_t *place)
     pp_place_set_run_id(place, id);
 }
 
+static bool describes_shell(const launcher_t *launcher)
+{
+    return launcher->is_slurms && text_of("SLURM_PTY_PORT") && !text_of(launcher->unless);
+}
+
 static bool read_launcher(const launcher_t *launcher, pp_place_t *place)
 {
     *place = (pp_place_t){.rank = number_of(launcher->rank)};
     if (place->rank < 0 || (launcher->needs && number_of(launcher->needs) < 0))
         return false;
-    if (!text_of(launcher->shell)) {
+    if (!describes_shell(launcher)) {
         int size = number_of(launcher->size);
         place->nb_ranks = size > place->rank ? size : 0;
         read_run_id(launcher, place);

@@ -8,6 +8,7 @@
 #include "parsec_prof/config/table.h"
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/util/message.h"
+#include "parsec_prof/util/stack.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -154,6 +155,27 @@ bool pp_sources_find(const pp_sources_t *sources, pp_source_t strongest, const c
     return false;
 }
 
+typedef struct {
+    const char *name;
+    pp_value_t value;
+} lookup_t;
+
+static int look_up(void *argument)
+{
+    lookup_t *lookup = argument;
+    const char *name = lookup->name;
+    pp_value_t *value = &lookup->value;
+    pp_sources_t sources;
+    pp_sources_open(&sources);
+    bool found = pp_sources_find(&sources, PP_FROM_SET, name, value);
+    bool unsure = (sources.arguments.error == ENOMEM && value->source > PP_FROM_COMMAND_LINE) ||
+                  (sources.file.error == ENOMEM && value->source > PP_FROM_FILE);
+    pp_sources_close(&sources);
+    if (unsure)
+        return pp_fail(ENOMEM, "out of memory while reading the parameter %s", name);
+    return found ? (int)value->length : pp_fail(ENOENT, "the parameter %s is not set", name);
+}
+
 int parsec_prof_param_get(const char *name, char *buffer, size_t size)
 {
     PP_KEEP_ERRNO;
@@ -161,16 +183,7 @@ int parsec_prof_param_get(const char *name, char *buffer, size_t size)
         return pp_fail(EINVAL, "parsec_prof_param_get needs a name and a buffer");
     if (size)
         buffer[0] = '\0';
-    pp_sources_t sources;
-    pp_sources_open(&sources);
-    pp_value_t value = {.text = buffer, .size = size};
-    bool found = pp_sources_find(&sources, PP_FROM_SET, name, &value);
-    bool unsure = (sources.arguments.error == ENOMEM && value.source > PP_FROM_COMMAND_LINE) ||
-                  (sources.file.error == ENOMEM && value.source > PP_FROM_FILE);
-    pp_sources_close(&sources);
-    if (unsure)
-        return pp_fail(ENOMEM, "out of memory while reading the parameter %s", name);
-    return found ? (int)value.length : pp_fail(ENOENT, "the parameter %s is not set", name);
+    return pp_call_with_stack(look_up, &(lookup_t){name, {.text = buffer, .size = size}});
 }
 
 /* Puts `setting`, which may be NULL, in the place of the one with that name. */
@@ -187,6 +200,18 @@ static void replace(setting_t **list, const char *name, setting_t *setting)
     free(old);
 }
 
+typedef struct {
+    const pp_param_t *param;
+    const char *value;
+} trial_t;
+
+static int is_valid(void *argument)
+{
+    const trial_t *trial = argument;
+    pp_config_t scratch;
+    return pp_param_read(trial->param, trial->value, &scratch);
+}
+
 static int store(setting_t **list, const char *name, const char *value)
 {
     PP_KEEP_ERRNO;
@@ -195,8 +220,7 @@ static int store(setting_t **list, const char *name, const char *value)
     setting_t *setting = NULL;
     if (value) {
         const pp_param_t *param = pp_param_named(pp_slice(name));
-        pp_config_t scratch;
-        if (param && !pp_param_read(param, value, &scratch))
+        if (param && !pp_call_with_stack(is_valid, &(trial_t){param, value}))
             return pp_fail(EINVAL, "%s cannot be \"%.200s\": use %s", name, value, param->choices);
         size_t name_size = strlen(name) + 1, value_size = strlen(value) + 1;
         setting = malloc(sizeof *setting + name_size + value_size);

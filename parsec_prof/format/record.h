@@ -48,8 +48,9 @@ typedef enum {
     PP_CAUSE_PAUSED = 4,
     PP_CAUSE_NO_MEMORY = 5, /* there was no ring to be had */
     PP_CAUSE_WRITE_FAILED = 6,
-    PP_CAUSE_DAMAGED = 7,  /* found by a reader */
-    PP_CAUSE_THROTTLED = 8 /* the spans and marks of one type were only counted */
+    PP_CAUSE_DAMAGED = 7,   /* found by a reader */
+    PP_CAUSE_THROTTLED = 8, /* the spans and marks of one type were only counted */
+    PP_CAUSE_UNFINISHED = 9 /* the trace ended while a thread was stalled in the middle of it */
 } pp_cause_t;
 
 /* The causes that a ring counts: those below this number. */

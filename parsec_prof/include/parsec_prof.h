@@ -14,7 +14,8 @@
  *
  * Signal handlers. The calls of parsec_prof/record.h are safe in a handler, on a stream that has
  * already recorded in this trace. If the handler interrupts a recording on the same stream, its
- * event is counted as dropped. No other function is safe there. */
+ * event is counted as dropped. So are parsec_prof_pause() and parsec_prof_resume(), but no other.
+ */
 #ifdef PARSEC_PROF_DISABLE
 #include <parsec_prof/idle.h>
 #endif

@@ -43,9 +43,21 @@ bool pp_streams_settle(void)
     return is_settled;
 }
 
+void pp_streams_cut(pp_writer_t *writer, bool is_exiting)
+{
+    for (parsec_prof_stream_t *stream = pp_all_streams; stream; stream = stream->next)
+        if (pp_acquire(&stream->busy) && stream->ring_trace == writer->serial &&
+            !(is_exiting && stream == pp_bound_stream))
+            pp_ring_cut(writer, stream->ring);
+}
+
 void pp_streams_forget(void)
 {
     losing = 0;
-    for (parsec_prof_stream_t *stream = pp_all_streams; stream; stream = stream->next)
+    for (parsec_prof_stream_t *stream = pp_all_streams; stream; stream = stream->next) {
+        /* A handler that has forked in the middle of an event may return to it. */
+        if (stream->busy && pp_writer && stream->ring_trace == pp_writer->serial)
+            pp_live_stand_in(stream->ring->shared, pp_ring_bytes(stream->ring->chunk_words));
         stream->busy = stream->ring_trace = stream->number_trace = 0;
+    }
 }

@@ -74,6 +74,10 @@ uint64_t pp_streams_throttled(int type);
 /* Once the gate is closed: waits until no stream is busy. False if one stays so, as when exit() is
  * called by a signal handler that interrupted it. */
 bool pp_streams_settle(void);
+/* After that has failed: counts the events that are still being recorded as dropped. If the process
+ * `is_exiting`, the caller's own never returns, and so was not emitted. It needs what pp_ring_cut()
+ * needs. */
+void pp_streams_cut(pp_writer_t *writer, bool is_exiting);
 /* In a forked child, whose other threads are gone. */
 void pp_streams_forget(void);
 

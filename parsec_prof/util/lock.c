@@ -6,46 +6,63 @@
 static pthread_mutex_t locks[PP_NB_LOCKS] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
                                              PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
 
-static int cancel_states[PP_NB_LOCKS]; /* of each lock's holder */
-static sigset_t warner_signals;        /* of the holder of PP_LOCK_WARNINGS */
+/* What each lock's holder gets back with it. */
+static struct {
+    int cancel_state;
+    sigset_t signals; /* only for the first lock that it took */
+} holders[PP_NB_LOCKS];
+
 static PP_THREAD_LOCAL volatile int held;
+
+static void begin_holding(sigset_t *signals)
+{
+    if (held == 0)
+        pp_defer_signals(signals);
+    held++;
+}
+
+static void end_holding(const sigset_t *signals)
+{
+    if (--held == 0)
+        pp_unshield(signals, 0);
+}
+
+static void note_holder(pp_lock_t lock, const sigset_t *signals)
+{
+    if (held == 1)
+        holders[lock].signals = *signals;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holders[lock].cancel_state);
+}
 
 void pp_lock(pp_lock_t lock)
 {
     sigset_t signals;
-    if (lock == PP_LOCK_WARNINGS)
-        pp_shield(&signals);
-    held++;
+    begin_holding(&signals);
     pthread_mutex_lock(&locks[lock]);
-    if (lock == PP_LOCK_WARNINGS)
-        warner_signals = signals;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_states[lock]);
+    note_holder(lock, &signals);
 }
 
 void pp_unlock(pp_lock_t lock)
 {
-    int state = cancel_states[lock];
-    sigset_t signals;
-    if (lock == PP_LOCK_WARNINGS)
-        signals = warner_signals;
+    int state = holders[lock].cancel_state;
+    sigset_t signals = holders[lock].signals;
     pthread_mutex_unlock(&locks[lock]);
-    held--;
-    if (lock == PP_LOCK_WARNINGS)
-        pp_unshield(&signals, 0);
+    end_holding(&signals);
     pthread_setcancelstate(state, NULL);
 }
 
 bool pp_lock_within(pp_lock_t lock, unsigned milliseconds)
 {
-    held++;
+    sigset_t signals;
+    begin_holding(&signals);
     for (unsigned waited = 0; pthread_mutex_trylock(&locks[lock]) != 0; waited++) {
         if (waited == milliseconds) {
-            held--;
+            end_holding(&signals);
             return false;
         }
         pp_sleep(PP_MILLISECOND);
     }
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_states[lock]);
+    note_holder(lock, &signals);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* The last error of each thread, and the route that warnings take. */
 #include "parsec_prof/util/message.h"
 
+#include "parsec_prof/util/escape.h"
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/util/thread.h"
 
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* The text is on the heap: a library that is loaded late has little thread-local storage. */
@@ -51,7 +53,7 @@ int pp_fail(int code, const char *format, ...)
     char *text = error_text(true);
     error_text_lost = !text;
     if (text)
-        memcpy(text, message, strlen(message) + 1);
+        pp_safe_text(text, PP_MESSAGE_SIZE, message);
     return -code;
 }
 
@@ -78,25 +80,20 @@ void parsec_prof_set_warning_handler(parsec_prof_warning_fn *handler, void *cont
     pp_unlock(PP_LOCK_WARNINGS);
 }
 
-static void print_warning(const char *message)
+static void print_warning(char *message)
 {
-    char line[PP_MESSAGE_SIZE + 16];
-    int length = snprintf(line, sizeof line, "parsec_prof: %s\n", message);
+    static char prefix[] = "parsec_prof: ", end[] = "\n";
+    const struct iovec line[] = {{prefix, strlen(prefix)}, {message, strlen(message)}, {end, 1}};
     sigset_t before;
     pp_shield(&before);
-    pp_unshield(&before, write(STDERR_FILENO, line, length) < 0 ? errno : 0);
+    pp_unshield(&before, writev(STDERR_FILENO, line, 3) < 0 ? errno : 0);
 }
 
-void parsec_prof_warn(const char *format, ...)
+/* The text may quote names from the host, which must not reach a terminal as they are. */
+static void deliver_warning(const char *text)
 {
-    PP_KEEP_ERRNO;
-    if (!format)
-        return;
     char message[PP_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    pp_safe_text(message, sizeof message, text);
     pp_lock(PP_LOCK_WARNINGS);
     parsec_prof_warning_fn *handler = warning_handler;
     void *context = warning_context;
@@ -105,4 +102,17 @@ void parsec_prof_warn(const char *format, ...)
         handler(message, context);
     else
         print_warning(message);
+}
+
+void parsec_prof_warn(const char *format, ...)
+{
+    PP_KEEP_ERRNO;
+    if (!format)
+        return;
+    char text[PP_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    deliver_warning(text);
 }

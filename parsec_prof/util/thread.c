@@ -47,6 +47,19 @@ void pp_shield(sigset_t *before)
         pthread_sigmask(SIG_BLOCK, &all, before);
 }
 
+void pp_defer_signals(sigset_t *before)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t deferred;
+    sigfillset(&deferred);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&deferred, faults[i]);
+    if (stays_shielded)
+        *before = deferred;
+    else
+        pthread_sigmask(SIG_BLOCK, &deferred, before);
+}
+
 void pp_unshield(const sigset_t *before, int error)
 {
     if (error == EPIPE || error == EFBIG) {

@@ -21,7 +21,9 @@ bool pp_are_last_threads(unsigned count);
 
 /* Blocks every signal, so that a write cannot kill the host with SIGPIPE or SIGXFSZ. */
 void pp_shield(sigset_t *before);
-/* Undoes it, and discards the signal that comes with the errno value `error`. */
+/* Blocks every signal but those of faults, which would kill the process if they were blocked. */
+void pp_defer_signals(sigset_t *before);
+/* Undoes either, and discards the signal that comes with the errno value `error`. */
 void pp_unshield(const sigset_t *before, int error);
 /* On a thread from pp_spawn(), spares those two their system calls. */
 void pp_stay_shielded(bool stays);

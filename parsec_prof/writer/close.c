@@ -68,7 +68,12 @@ static void warn_of_losses(const pp_writer_t *writer, uint64_t dropped)
     uint64_t counts[PP_RING_CAUSES];
     memcpy(counts, writer->lost, sizeof counts);
     /* Without a fault, only a handler can fail to get a ring. */
-    counts[PP_CAUSE_SIGNAL] = dropped - counts[PP_CAUSE_OVERFLOW] - counts[PP_CAUSE_TOO_LARGE];
+    counts[PP_CAUSE_SIGNAL] =
+        dropped - counts[PP_CAUSE_OVERFLOW] - counts[PP_CAUSE_TOO_LARGE] - writer->unfinished;
+    if (writer->unfinished > 0)
+        parsec_prof_warn(
+            "%s: events in which a thread was stalled at the end were dropped: %" PRIu64,
+            writer->output.path, writer->unfinished);
     for (int cause = 0; cause < PP_RING_CAUSES; cause++)
         if (counts[cause] > 0)
             parsec_prof_warn("%s: events that %s were dropped: %" PRIu64, writer->output.path,

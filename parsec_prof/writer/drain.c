@@ -59,6 +59,8 @@ static bool drain_chunk(pp_writer_t *writer, pp_ring_t *ring, uint64_t number, b
 {
     const uint64_t *chunk = pp_ring_chunk(ring, number);
     size_t used = pp_acquire(&chunk[PP_CHUNK_USED]) / 8; /* for the records that it commits */
+    if (ring->is_cut && number + 1 == ring->cut_produced)
+        used = ring->cut_used / 8;
     const uint64_t *end = chunk + (used < ring->chunk_words ? used : ring->chunk_words);
     if (!ring->cursor.at)
         enter_chunk(writer, ring, chunk);
@@ -113,6 +115,8 @@ static void show_chunk(pp_writer_t *writer, const pp_ring_t *ring, uint64_t numb
 static bool drain_ring(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
 {
     uint64_t produced = pp_acquire(&ring->shared[PP_RING_PRODUCED]); /* for the chunks' heads */
+    if (ring->is_cut)
+        produced = ring->cut_produced;
     uint64_t number = ring->shared[PP_RING_CONSUMED];
     if (produced > number + 1 + pp_peek(&ring->lane->backlog))
         pp_poke(&ring->lane->backlog, produced - number - 1);

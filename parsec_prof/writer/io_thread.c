@@ -1,6 +1,7 @@
 /* The I/O threads: when they drain, when they sleep, and when they end. */
 #include "parsec_prof/util/atomic.h"
 #include "parsec_prof/util/clock.h"
+#include "parsec_prof/util/stack.h"
 #include "parsec_prof/writer/placement.h"
 #include "parsec_prof/writer/writer.h"
 
@@ -123,10 +124,15 @@ void pp_writer_stop(pp_writer_t *writer)
     stop_from(writer, writer->has_threads ? 0 : writer->nb_lanes);
 }
 
+static int drain_sealed(void *lane)
+{
+    return pp_drain_lane(lane, PP_DRAIN_SEALED);
+}
+
 void pp_lane_wake(pp_lane_t *lane)
 {
     if (lane->writer->has_threads)
         ring_bell(lane);
     else
-        pp_drain_lane(lane, PP_DRAIN_SEALED);
+        pp_call_on_spare_stack(drain_sealed, lane);
 }

@@ -167,6 +167,14 @@ void pp_live_unmap(uint64_t *area, size_t bytes)
         munmap(area, whole_pages(bytes));
 }
 
+void pp_live_stand_in(uint64_t *area, size_t bytes)
+{
+    /* The address is only a hint, so nothing that has been mapped there since is replaced. */
+    void *memory = mmap(area, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory != area && memory != MAP_FAILED)
+        munmap(memory, bytes);
+}
+
 void pp_live_remove(pp_live_t *live)
 {
     if (live->file.fd >= 0 && pp_handle_is_at(&live->file, live->path))

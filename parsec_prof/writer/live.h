@@ -26,6 +26,8 @@ uint64_t *pp_live_area(pp_live_t *live, size_t bytes);
 /* Gives an area's room back to the disk, and zeroes it. */
 void pp_live_discard(uint64_t *area, size_t bytes);
 void pp_live_unmap(uint64_t *area, size_t bytes);
+/* In a forked child, which inherits no area: puts plain memory where one was. */
+void pp_live_stand_in(uint64_t *area, size_t bytes);
 
 /* Deletes the file. Its areas stay usable until they are unmapped. */
 void pp_live_remove(pp_live_t *live);

@@ -87,6 +87,17 @@ void pp_ring_give_back(pp_writer_t *writer, pp_ring_t *ring)
     writer->free_rings = ring;
 }
 
+void pp_ring_cut(pp_writer_t *writer, pp_ring_t *ring)
+{
+    ring->is_cut = true;
+    ring->cut_produced = pp_acquire(&ring->shared[PP_RING_PRODUCED]); /* for the chunk's head */
+    if (ring->cut_produced > 0)
+        ring->cut_used = pp_acquire(&pp_ring_chunk(ring, ring->cut_produced - 1)[PP_CHUNK_USED]);
+    pp_writer_log_loss(writer, (int64_t)ring->shared[PP_RING_STREAM] - 1, PP_CAUSE_UNFINISHED, 1);
+    writer->unfinished++;
+    pp_add(&ring->lost, 1);
+}
+
 static uint64_t backlog(const pp_ring_t *ring)
 {
     /* Acquire: the drain has done with the chunks that it counts as consumed. */

@@ -35,6 +35,11 @@ typedef struct pp_ring {
     bool is_supplied; /* its stream's times are not those of the recorder's clock */
     uint64_t lost;    /* by all the streams that it has served */
 
+    /* Set at the end of the trace if its writer is stalled in an event: the last chunk that counts,
+     * from 1, and its USED. What the writer commits later is counted as dropped instead. */
+    bool is_cut;
+    uint64_t cut_produced, cut_used;
+
     /* The drain's: */
     _Alignas(64) pp_cursor_t cursor; /* in chunk number CONSUMED; NULL before its start */
     uint64_t stream;                 /* of the last chunk */
@@ -60,6 +65,10 @@ void pp_ring_give_back(pp_writer_t *writer, pp_ring_t *ring);
 /* Brings in the pages of a chunk that the writer has yet to open. The drain does it for all but
  * the first. */
 void pp_ring_prepare(pp_ring_t *ring, uint64_t number);
+
+/* Gives up on the event in which the ring's writer is stalled. Needs PP_LOCK_DEFINITIONS, and the
+ * I/O threads must have stopped. */
+void pp_ring_cut(pp_writer_t *writer, pp_ring_t *ring);
 
 /* The rest is for the writer of the ring's stream. */
 bool pp_ring_has_room(const pp_ring_t *ring);

@@ -31,6 +31,7 @@ struct pp_writer {
     pp_ring_t *free_rings;
     uint32_t nb_streams;
     uint64_t lost[PP_RING_CAUSES]; /* by streams that have given their rings back */
+    uint64_t unfinished;           /* events that pp_ring_cut() has given up on */
 
     /* A lane takes these after its own lock. It only tries the second. */
     pthread_mutex_t writing, watching;

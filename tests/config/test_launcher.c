@@ -3,6 +3,7 @@
 #include "tests/config/fixture.h"
 
 #define STEP "SLURM_JOB_ID=77 SLURM_STEP_ID=2 SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=3 "
+#define SHELL STEP "SLURM_PROCID=0 SLURM_PTY_PORT=4000 "
 #define OMPI "OMPI_COMM_WORLD_RANK=5 OMPI_COMM_WORLD_SIZE=8 "
 
 static pp_place_t under(const char *variables)
@@ -55,6 +56,15 @@ static void slurms_shells_are_no_job(void **state)
     expect_place(under("SLURM_JOB_ID=77 SLURM_PROCID=0 SLURM_NTASKS=4"), 0, 0, "");
     expect_place(under(STEP "SLURM_STEP_ID=4294967290"), 0, 0, "");
     expect_place(under(STEP "SLURM_PROCID=0 SLURM_PTY_PORT=4000"), 0, 0, "");
+    expect_place(under(SHELL "PMI_RANK=0 PMI_SIZE=4"), 0, 0, "");
+    expect_place(under(SHELL "PMIX_RANK=0 PMIX_NAMESPACE=slurm.pmix.77.2"), 0, 0, "");
+}
+
+static void a_launcher_in_an_interactive_shell_starts_a_job(void **state)
+{
+    (void)state;
+    expect_place(under(SHELL "PMI_RANK=0 PMI_SIZE=2 MPI_LOCALRANKID=0"), 0, 2, "");
+    expect_place(under(SHELL OMPI "PMIX_RANK=5 PMIX_NAMESPACE=n"), 5, 8, "ompi:n");
 }
 
 static void nonsense_is_passed_over(void **state)
@@ -108,6 +118,7 @@ int main(void)
         TEST(layers_of_one_launch_complete_each_other),
         TEST(an_outer_launcher_lends_nothing),
         TEST(slurms_shells_are_no_job),
+        TEST(a_launcher_in_an_interactive_shell_starts_a_job),
         TEST(nonsense_is_passed_over),
         TEST(a_secret_tells_runs_apart_without_being_stored),
         TEST(the_host_wins_field_by_field),

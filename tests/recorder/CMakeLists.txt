@@ -2,7 +2,7 @@ add_library(recorder_support OBJECT support.c)
 target_link_libraries(recorder_support PUBLIC dbpreader_lib PkgConfig::CMOCKA)
 target_compile_definitions(recorder_support PUBLIC WITH_HWLOC=$<BOOL:${HWLOC_FOUND}>)
 
-foreach(name dictionary files host io_threads kill life loss records signals threads topology)
+foreach(name dictionary files host io_threads kill life loss records signals stack threads topology)
   parsec_prof_unit_test(recorder_${name} SOURCES test_${name}.c
                         LIBRARIES recorder_support parsec_prof)
 endforeach()

@@ -104,12 +104,24 @@ static void exit_in_a_handler_that_interrupted_malloc_does_not_hang(void **state
     }
 }
 
+static void names_in_warnings_and_errors_stay_text(void **state)
+{
+    (void)state;
+    parsec_prof_set_warning_handler(keep_warning, NULL);
+    set("profile_filename", "\x1B[2J\n\xFF\u00e9/t");
+    assert_true(parsec_prof_init() < 0);
+    assert_contains(first_warning(), "\\x1B[2J\\n\\xFF\u00e9/t");
+    assert_contains(parsec_prof_last_error(), "\\x1B[2J\\n\\xFF\u00e9/t");
+    parsec_prof_fini();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RECORDER_TEST(no_thread_of_ours_reads_the_environment),
         RECORDER_TEST(the_process_ends_with_the_hosts_last_thread),
         RECORDER_TEST(exit_in_a_handler_that_interrupted_malloc_does_not_hang),
+        RECORDER_TEST(names_in_warnings_and_errors_stay_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

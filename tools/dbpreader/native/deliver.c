@@ -181,7 +181,7 @@ static uint64_t count_unaccounted(const native_trace_t *trace, uint64_t *not_wri
         for (int cause = 0; cause < PP_RING_CAUSES; cause++)
             in_ring += stream->lost[cause];
         present += stream->nb_events - stream->missing;
-        lost += larger(in_ring, stream->in_gaps);
+        lost += larger(in_ring, stream->in_gaps) + stream->lost[PP_CAUSE_UNFINISHED];
         *not_written += larger(stream->missing, stream->lost[PP_CAUSE_WRITE_FAILED]);
     }
     const int64_t *end = trace->end.numbers;

@@ -9,7 +9,7 @@
 
 #include <limits.h>
 
-enum { NATIVE_CAUSES = PP_CAUSE_DAMAGED + 1 };
+enum { NATIVE_CAUSES = PP_CAUSE_UNFINISHED + 1 };
 
 typedef struct {
     int64_t offset;

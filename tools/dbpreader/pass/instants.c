@@ -17,6 +17,7 @@ static const struct {
     [PP_CAUSE_WRITE_FAILED] = {"write failed", true},
     [PP_CAUSE_DAMAGED] = {"damaged", false},
     [PP_CAUSE_THROTTLED] = {"throttled", false},
+    [PP_CAUSE_UNFINISHED] = {"unfinished", true},
 };
 
 enum { NB_CAUSES = sizeof causes / sizeof *causes };

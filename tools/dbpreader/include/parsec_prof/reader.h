@@ -248,7 +248,7 @@ typedef struct dbp_gap {
     int32_t type;   /* -1: every type */
     uint64_t count; /* events that are not in the trace; for "throttled", spans and marks */
     /* "paused", "throttled", "blocked", "overflow", "signal", "too large", "no memory", "write
-     * failed", "damaged", or one of a later version. It lasts as long as the run. */
+     * failed", "unfinished", "damaged", or one of a later version. It lasts as long as the run. */
     const char *cause;
 } dbp_gap_t;
 
