@@ -1,8 +1,12 @@
 add_library(dropin_headers INTERFACE)
 target_include_directories(dropin_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
 
-add_library(parsec_prof_dropin SHARED defaults.c events.c information.c keywords.c lifecycle.c
-            state.c streams.c ${PROJECT_SOURCE_DIR}/parsec_prof/dictionary/parsec_names.c)
+add_library(parsec_prof_dropin SHARED
+            dependencies.c events.c identities.c information.c keywords.c lifecycle.c parameters.c
+            state.c streams.c ../support/wrapped.c
+            ${PROJECT_SOURCE_DIR}/parsec_prof/config/launcher.c
+            ${PROJECT_SOURCE_DIR}/parsec_prof/util/text.c
+            ${PROJECT_SOURCE_DIR}/parsec_prof/dictionary/parsec_names.c)
 target_link_libraries(parsec_prof_dropin PUBLIC dropin_headers
                       PRIVATE parsec_prof Threads::Threads ${CMAKE_DL_LIBS})
 parsec_prof_shared_library(parsec_prof_dropin ${CMAKE_CURRENT_SOURCE_DIR}/dropin.map)

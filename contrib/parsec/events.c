@@ -1,6 +1,7 @@
 /* Recording events. One comparison covers the key, the life cycle and the modules; what passes it
  * goes straight to the recorder. */
 #include "contrib/parsec/dropin.h"
+#include "parsec_prof/dictionary/parsec_names.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -16,6 +17,8 @@ enum { SHORT_PAYLOAD = 64, STACK_PAYLOAD = 1024, SLACK = 4096 };
 /* Initial-exec: the default model would cost a call per event. */
 static _Thread_local parsec_profiling_stream_t *default_stream
     __attribute__((tls_model("initial-exec")));
+
+_Thread_local dropin_event_t *dropin_catcher;
 
 /* Relaxed: the acquiring load of a count has already ordered the entry that it covers. */
 #define FIELD(keyword, name) atomic_load_explicit(&(keyword)->name, memory_order_relaxed)
@@ -33,10 +36,9 @@ HOT bool is_direct(int key)
     return __builtin_expect(index_of(key) < count, 1);
 }
 
-HOT parsec_prof_stream_t *native_of(parsec_profiling_stream_t *stream)
+int dropin_type_of(int key)
 {
-    /* Relaxed: the host has handed the stream to this thread. */
-    return stream ? atomic_load_explicit(&stream->native, memory_order_relaxed) : NULL;
+    return index_of(key) < dropin.nb_keywords ? FIELD(&dropin.keywords[index_of(key)], type) : 0;
 }
 
 __attribute__((cold, noinline)) static int explain(int status)
@@ -57,7 +59,7 @@ HOT int emit(parsec_profiling_stream_t *stream, int key, uint64_t id, uint32_t t
     _Static_assert(PARSEC_PROF_BEGIN == 0 && PARSEC_PROF_END == 1, "a key's low bit is its kind");
     uint32_t kind = ((uint32_t)key & 1) | PARSEC_PROF_FLAGS(flags & ~1u);
     int type = FIELD(&dropin.keywords[index_of(key)], type);
-    return parsec_prof_emit(native_of(stream), type, taskpool, id, payload, kind);
+    return parsec_prof_emit(dropin_native_stream(stream), type, taskpool, id, payload, kind);
 }
 
 /* Returns 0 if an event with this key can be recorded now. */
@@ -95,18 +97,33 @@ __attribute__((noinline)) static int emit_checked(parsec_profiling_stream_t *str
     parsec_prof_task_t task = parsec_prof_task_make(FIELD(keyword, type), taskpool, id, NULL);
     bool ends = key & 1;
     if (!ends)
-        parsec_prof_pins_observe(PARSEC_PROF_HOOK_EXEC_BEGIN, &task, native_of(stream));
+        parsec_prof_pins_observe(PARSEC_PROF_HOOK_EXEC_BEGIN, &task, dropin_native_stream(stream));
     status = emit(stream, key, id, taskpool, payload, flags);
     if (ends)
         parsec_prof_pins_observe(PARSEC_PROF_HOOK_EXEC_END |
                                      (status == 0 ? 0 : PARSEC_PROF_HOOK_UNRECORDED),
-                                 &task, native_of(stream));
+                                 &task, dropin_native_stream(stream));
     return result_of(status);
+}
+
+__attribute__((noinline)) static int catch_event(parsec_profiling_stream_t *stream, int key,
+                                                 uint64_t id, uint32_t taskpool,
+                                                 const void *payload)
+{
+    if (dropin_catcher->records_begin)
+        return emit_checked(stream, key & ~1, id, taskpool, payload,
+                            payload ? PP_PARSEC_EARLY_PAYLOAD : 0);
+    *dropin_catcher = (dropin_event_t){stream, id, key, taskpool, 0, true, payload != NULL, false};
+    if (payload)
+        memcpy(&dropin_catcher->first_word, payload, sizeof(uint32_t));
+    return 0;
 }
 
 HOT int trace(parsec_profiling_stream_t *stream, int key, uint64_t id, uint32_t taskpool,
               const void *payload, uint16_t flags)
 {
+    if (dropin_catcher)
+        return catch_event(stream, key, id, taskpool, payload);
     if (!is_direct(key))
         return emit_checked(stream, key, id, taskpool, payload, flags);
     return result_of(emit(stream, key, id, taskpool, payload, flags));
@@ -181,5 +198,5 @@ parsec_profiling_stream_t *parsec_profiling_set_default_thread(parsec_profiling_
     parsec_profiling_stream_t *previous = default_stream;
     default_stream = stream;
     /* One from before the last fini is as good as none. */
-    return native_of(previous) ? previous : NULL;
+    return dropin_native_stream(previous) ? previous : NULL;
 }

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 static struct {
-    int rank;
     char base[PATH_MAX]; /* absolute, as the host may change folder before a reset */
     char label[128];     /* as long as PaRSEC's */
     _Atomic uint64_t zero;
@@ -55,7 +54,7 @@ static int start(void)
 /* The recorder reads its parameters when it starts, so ours need not stay set. */
 static int start_recorder(void)
 {
-    int status = parsec_prof_set_rank(run.rank, -1, NULL);
+    int status = parsec_prof_set_rank(dropin.rank, -1, NULL);
     if (status == 0)
         status = parsec_prof_param_set("profile_filename", run.base);
     if (status < 0)
@@ -91,7 +90,7 @@ static int close_trace(void)
     if (dropin.phase == DROPIN_OPEN && dropin.refused)
         parsec_prof_warn("the trace %s-%d.prof has no events, because parsec_profiling_start was "
                          "never called",
-                         run.base, run.rank);
+                         run.base, dropin.rank);
     dropin.phase = DROPIN_INITIALISED;
     dropin.nb_direct = 0;
     parsec_prof_pins_fini();
@@ -112,8 +111,9 @@ static int name_run(const char *base, const char *label)
 /* A process has one trace at a time, which may not be the one that the caller has named. */
 static void warn_if_elsewhere(const char *base)
 {
-    char text[PATH_MAX];
-    if (parsec_prof_param_get("profile_filename", text, sizeof text) >= 0 && !strcmp(text, base))
+    char text[PATH_MAX], named[PATH_MAX];
+    if (parsec_prof_param_get("profile_filename", text, sizeof text) >= 0 &&
+        pp_absolute_path(text, named, sizeof named) < sizeof named && strcmp(named, run.base) == 0)
         return;
     parsec_prof_trace_path(text, sizeof text);
     parsec_prof_warn("%s is already being recorded, so it also gets the events meant for %s", text,
@@ -186,7 +186,7 @@ static int initialise(int rank)
         return dropin_fail(EALREADY, "parsec_profiling_init was already called");
     /* Not in fini, where a racing event could still be using its stream. */
     dropin_end_streams();
-    run.rank = rank;
+    dropin.rank = rank;
     dropin.phase = DROPIN_INITIALISED;
     parsec_profile_enabled = 1;
     return 0;

@@ -42,6 +42,15 @@ pp_slice_t pp_arguments_options(pp_slice_t command_line)
     return command_line;
 }
 
+pp_slice_t pp_arguments_after_options(pp_slice_t command_line)
+{
+    if (command_line.length == 0)
+        return command_line;
+    pp_slice_t options = pp_arguments_options(command_line);
+    size_t skipped = (size_t)(options.at - command_line.at) + options.length;
+    return (pp_slice_t){command_line.at + skipped, command_line.length - skipped};
+}
+
 void pp_arguments_add(pp_buffer_t *text, int argc, char *const *argv)
 {
     for (int i = 1; i < argc && argv[i] && strcmp(argv[i], "--") != 0; i++)

@@ -7,7 +7,10 @@
 /* The arguments after the program's name and before the first `--`. */
 pp_slice_t pp_arguments_options(pp_slice_t command_line);
 
-/* Adds those same arguments to a text, and then a `--`. */
+/* The arguments from the first `--` on. */
+pp_slice_t pp_arguments_after_options(pp_slice_t command_line);
+
+/* Adds the arguments before the first `--` to a text, and then a `--`. */
 void pp_arguments_add(pp_buffer_t *text, int argc, char *const *argv);
 
 /* Visits the pairs in order. Each `--` starts the next command line. */

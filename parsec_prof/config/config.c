@@ -20,9 +20,9 @@ typedef struct {
 static phrase_t where(const pp_sources_t *sources, pp_source_t source, unsigned line)
 {
     static const char *const places[PP_NB_SOURCES] = {
-        [PP_FROM_SET] = "set by the program",
-        [PP_FROM_COMMAND_LINE] = "on the command line",
-        [PP_FROM_ENVIRONMENT] = "in the environment",
+        [PP_FROM_SET] = "set by the program",       [PP_FROM_COMMAND_LINE] = "on the command line",
+        [PP_FROM_RUN] = "given to parsec-prof run", [PP_FROM_LATE_PAIRS] = "on the command line",
+        [PP_FROM_MPIRUN] = "given to mpirun",       [PP_FROM_ENVIRONMENT] = "in the environment",
         [PP_FROM_DEFAULT] = "set by the program",
     };
     phrase_t phrase;

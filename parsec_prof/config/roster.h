@@ -17,8 +17,13 @@
 #define PP_RUN_CHILDREN "PARSEC_PROF_RUN_CHILDREN" /* set if children are traced */
 #define PP_RUN_DROPIN "PARSEC_PROF_RUN_DROPIN"     /* what to preload where libparsec is linked */
 #define PP_RUN_PINS "PARSEC_PROF_RUN_PINS"         /* mca_pins for such a process */
-/* Before a parameter's name: its value, which wins over that of PARSEC_MCA_NAME. */
+/* What the roster calls a PaRSEC from before release 3.0. */
+#define PP_OLD_PARSEC "old libparsec"
+/* Before a parameter's name: its value, which wins over those of the other variables and of
+ * the pairs after a `--`. */
 #define PP_RUN_MCA "PARSEC_PROF_RUN_MCA_"
+/* Before a parameter's name: the value that `mpirun --mca` gave it. */
+#define PP_MPIRUN_MCA "OMPI_MCA_"
 
 /* In a job, the command's process id. A process that is about to take the job down queues SIGCHLD
  * for it, which asks for the summary. That has been printed when the roster's folder is gone, both

@@ -79,37 +79,52 @@ static void visit_host(setting_t *const *list, pp_pair_fn *visit, void *context)
     pp_unlock(PP_LOCK_PARAMS);
 }
 
-static void visit_prefixed(const char *prefix, pp_pair_fn *visit, void *context)
+/* Open MPI's parameters share the prefix, so `is_shared` passes over the names that are not ours.
+ */
+static void visit_variables(const char *prefix, bool is_shared, pp_pair_fn *visit, void *context)
 {
     for (char **entry = environ; entry && *entry; entry++) {
         if (strncmp(*entry, prefix, strlen(prefix)) != 0)
             continue;
-        const char *name = *entry + strlen(prefix), *equals = strchr(name, '=');
-        if (equals)
-            visit(&(pp_pair_t){{name, (size_t)(equals - name)}, pp_slice(equals + 1), 0}, context);
+        const char *start = *entry + strlen(prefix), *equals = strchr(start, '=');
+        pp_slice_t name = {start, equals ? (size_t)(equals - start) : 0};
+        if (equals && (!is_shared || pp_name_is_ours(name) || pp_name_meant(name)))
+            visit(&(pp_pair_t){name, pp_slice(equals + 1), 0}, context);
     }
-}
-
-/* The last value of a name wins. */
-static void visit_environment(pp_pair_fn *visit, void *context)
-{
-    visit_prefixed("PARSEC_MCA_", visit, context);
-    visit_prefixed(PP_RUN_MCA, visit, context);
 }
 
 void pp_sources_visit(const pp_sources_t *sources, pp_source_t source, pp_pair_fn *visit,
                       void *context)
 {
     pp_slice_t arguments = pp_buffer_text(&sources->arguments);
-    if (source == PP_FROM_COMMAND_LINE)
+    bool has_environment = sources->enabled & PARSEC_PROF_SOURCE_ENVIRONMENT;
+    switch (source) {
+    case PP_FROM_COMMAND_LINE:
         pp_arguments_parse(sources->own_command_line ? pp_arguments_options(arguments) : arguments,
                            visit, context);
-    else if (source == PP_FROM_FILE)
+        break;
+    case PP_FROM_LATE_PAIRS:
+        if (sources->own_command_line && pp_parsec_is_linked())
+            pp_arguments_parse(pp_arguments_after_options(arguments), visit, context);
+        break;
+    case PP_FROM_RUN:
+        if (has_environment)
+            visit_variables(PP_RUN_MCA, false, visit, context);
+        break;
+    case PP_FROM_MPIRUN:
+        if (has_environment)
+            visit_variables(PP_MPIRUN_MCA, true, visit, context);
+        break;
+    case PP_FROM_ENVIRONMENT:
+        if (has_environment)
+            visit_variables("PARSEC_MCA_", false, visit, context);
+        break;
+    case PP_FROM_FILE:
         pp_file_parse(pp_buffer_text(&sources->file), visit, context);
-    else if (source != PP_FROM_ENVIRONMENT)
+        break;
+    default:
         visit_host(source == PP_FROM_SET ? &host.set : &host.defaults, visit, context);
-    else if (sources->enabled & PARSEC_PROF_SOURCE_ENVIRONMENT)
-        visit_environment(visit, context);
+    }
 }
 
 typedef struct {
@@ -146,7 +161,9 @@ bool pp_sources_find(const pp_sources_t *sources, pp_source_t strongest, const c
     /* PaRSEC joins the values of any name that a command line repeats; ours may take just one. */
     const pp_param_t *param = pp_param_named(pp_slice(name));
     for (value->source = strongest; value->source < PP_NB_SOURCES; value->source++) {
-        bool joins = value->source == PP_FROM_COMMAND_LINE && (!param || param->is_list);
+        bool is_typed =
+            value->source == PP_FROM_COMMAND_LINE || value->source == PP_FROM_LATE_PAIRS;
+        bool joins = is_typed && (!param || param->is_list);
         search_t search = {.name = name, .value = value, .joins = joins};
         pp_sources_visit(sources, value->source, match, &search);
         if (search.found)

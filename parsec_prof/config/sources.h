@@ -10,6 +10,9 @@
 typedef enum {
     PP_FROM_SET,
     PP_FROM_COMMAND_LINE,
+    PP_FROM_RUN,        /* what `parsec-prof run` was told, where the environment says otherwise */
+    PP_FROM_LATE_PAIRS, /* the pairs after a `--`, which is where PaRSEC's programs take them */
+    PP_FROM_MPIRUN,     /* `mpirun --mca` */
     PP_FROM_ENVIRONMENT,
     PP_FROM_FILE,
     PP_FROM_DEFAULT,

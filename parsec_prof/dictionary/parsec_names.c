@@ -1,4 +1,4 @@
-/* Tables of the names that PaRSEC 3.0 to 4.x gives its types and streams. */
+/* Tables of the names that PaRSEC, up to 4.x, gives its types and streams. */
 #include "parsec_prof/dictionary/parsec_names.h"
 
 #include <fnmatch.h>
@@ -11,6 +11,7 @@ typedef struct {
 
 static const rule_t type_rules[] = {
     {"PARSEC RUNTIME::*", PARSEC_PROF_ROLE_RUNTIME},
+    {"*" PP_PARSEC_UNTRACED, PARSEC_PROF_ROLE_RUNTIME},
     {"PINS_PAPI*", PARSEC_PROF_ROLE_COUNTERS},
     {"MPI_*", PARSEC_PROF_ROLE_COMMUNICATION},
     {"PUT_CB", PARSEC_PROF_ROLE_COMMUNICATION},
@@ -33,7 +34,9 @@ static const rule_t type_rules[] = {
     {"Sched *", PARSEC_PROF_ROLE_RUNTIME},
     {"Queue *", PARSEC_PROF_ROLE_RUNTIME},
     {"Device delegate", PARSEC_PROF_ROLE_RUNTIME},
-    {"cuda", PARSEC_PROF_ROLE_RUNTIME}, /* a worker is driving the device */
+    /* A worker is driving a device, in 3.0 and in 4.x. */
+    {"cuda", PARSEC_PROF_ROLE_RUNTIME},
+    {"gpu", PARSEC_PROF_ROLE_RUNTIME},
     {"Insert_task", PARSEC_PROF_ROLE_RUNTIME},
     {"Hash_table_duration", PARSEC_PROF_ROLE_RUNTIME},
     {"*::internal init", PARSEC_PROF_ROLE_RUNTIME},
@@ -57,11 +60,17 @@ static int apply(const rule_t *rule, const char *name)
     return rule->role;
 }
 
+bool pp_parsec_has_task_fields(const char *fields)
+{
+    return strstr(fields, "tcid{") || strstr(fields, "data_collection_unique_key{");
+}
+
 parsec_prof_role_t pp_parsec_type_role(const char *name, const char *fields)
 {
     parsec_prof_role_t role = apply(type_rules, name);
-    return role == PARSEC_PROF_ROLE_REGION && strstr(fields, "tcid{") ? PARSEC_PROF_ROLE_TASK
-                                                                      : role;
+    return role == PARSEC_PROF_ROLE_REGION && pp_parsec_has_task_fields(fields)
+               ? PARSEC_PROF_ROLE_TASK
+               : role;
 }
 
 parsec_prof_stream_role_t pp_parsec_stream_role(const char *description)

@@ -23,5 +23,19 @@ foreach(release 3 4)
   target_link_options(dropin_host${release} PRIVATE LINKER:--allow-shlib-undefined)
 endforeach()
 
+# A runtime that is put together as PaRSEC is, and has its library's name. The second is of a release
+# that the drop-in does not know.
+foreach(release known unknown)
+  set(library small_parsec_${release})
+  add_library(${library} SHARED small_parsec.c stand_in.c)
+  target_compile_definitions(${library} PRIVATE RELEASE=4)
+  target_compile_options(${library} PRIVATE $<$<C_COMPILER_ID:Clang>:-fsemantic-interposition>)
+  target_link_libraries(${library} PUBLIC dropin_headers)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME parsec
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/${library})
+  parsec_prof_test_program(small_${release} SOURCES small_program.c LIBRARIES ${library})
+endforeach()
+target_compile_definitions(small_parsec_unknown PRIVATE UNKNOWN_RELEASE)
+
 parsec_prof_test_program(dbp_dump SOURCES dbp_dump.c LIBRARIES dbpreader_lib)
 parsec_prof_test_program(dbp_native_trace SOURCES native_trace.c LIBRARIES parsec_prof)

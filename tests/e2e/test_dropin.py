@@ -51,12 +51,14 @@ def test_stand_in_needs_the_preload():
     run("dropin_host4", "every_call", status=70)
 
 
-def test_exports_are_the_header_and_nothing_else():
+def test_exports_are_the_header_and_what_we_stand_in_front_of():
     header = (ROOT / "contrib/parsec/include/parsec/profiling.h").read_text()
     declared = re.findall(r"^\w[\w ]* \*?((?:parsec_)?profil\w+)[(;]", header, re.MULTILINE)
     exported = [line.split()[-1] for line in run("nm", "-D", "--defined-only", DROPIN).stdout
                 .splitlines()]
-    assert sorted(exported) == sorted(set(declared) - {"parsec_profiling_stream_t"})
+    wrapped = {"parsec_release_dep_fct", "dtd_release_dep_fct", "parsec_pins_init",
+               "parsec_pins_register_callback", "parsec_pins_unregister_callback"}
+    assert sorted(exported) == sorted(set(declared) - {"parsec_profiling_stream_t"} | wrapped)
     others = ["dictionary", "dictionary_init", "dictionary_free", "add_taskpool_properties",
               "register_property", "evaluate_property", "find_property",
               "find_profiling_task_class"]
@@ -171,7 +173,8 @@ def test_selecting_a_module_makes_parsec_trace():
     assert seen() == seen(pins="none") == ["-", "-"]
     assert seen(mca_pins="papi") == ["-", "papi"]
     assert seen(pins="papi") == seen("--mca", "pins", "papi") == ["dropin_host4", "task_profiler"]
-    assert seen("--mca", "profile_filename", "mine", pins="papi", mca_pins="x") == ["-", "x"]
+    assert seen("--mca", "profile_filename", "mine", pins="papi", mca_pins="x") == [
+        "mine", "x,task_profiler"]
     linked = run("dropin_linked", "parameters", env={"PARSEC_MCA_pins": "papi"})
     assert linked.stdout.split() == ["-", "-"]
 

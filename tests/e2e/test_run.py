@@ -214,6 +214,19 @@ def test_the_dropin_is_chosen_for_a_program_that_links_libparsec():
     assert "dropin" in variables("--backends", "parsec")["LD_PRELOAD"]
 
 
+def test_a_parsec_from_before_release_3_keeps_its_own_recorder():
+    Path("parsec.c").write_text("""#include <stdio.h>
+        #include <stdlib.h>
+        void parsec_profiling_thread_init(void) {}
+        int parsec_profiling_init(void) { return puts(getenv("PARSEC_MCA_mca_pins")) < 0; }""")
+    Path("app.c").write_text("int parsec_profiling_init(void); "
+                             "int main(void) { return parsec_profiling_init(); }")
+    run("cc", "-shared", "-fPIC", "parsec.c", "-o", "libparsec.so")
+    run("cc", "app.c", "-o", "app", "-L.", "-lparsec", "-Wl,-rpath,$ORIGIN")
+    result = launch("./app")
+    assert result.stdout == "task_profiler\n" and "older than 3.0" in result.stderr
+
+
 def test_a_moved_installation(tmp_path):
     subprocess.run(["cmake", "--install", BUILD, "--prefix", "first"], check=True)
     prefix = Path("first").rename(tmp_path / "moved here")

@@ -1,6 +1,7 @@
 /* MCA parameters. From strongest to weakest: parsec_prof_param_set(), `--mca NAME VALUE` on the
- * command line, PARSEC_MCA_NAME in the environment, ~/.parsec/mca-params.conf, and
- * parsec_prof_param_set_default(). The recorder reads its own when a trace starts. */
+ * command line, the same given to mpirun, PARSEC_MCA_NAME in the environment,
+ * ~/.parsec/mca-params.conf, and parsec_prof_param_set_default(). The recorder reads its own when a
+ * trace starts. */
 #ifdef PARSEC_PROF_DISABLE
 #include <parsec_prof/idle.h>
 #endif

@@ -78,19 +78,23 @@ bool run_choose_output(run_options_t *options, char folder[PATH_MAX])
     return false;
 }
 
-static bool pass_parameter(const char *name)
+/* The user's own variables stay as they are. Where one of them, or a pair that the command has
+ * already taken into account, would give another value, ours goes into a stronger variable. */
+static bool pass_parameter(const char *name, bool has_late_pairs)
 {
-    char *value = run_parameter(name), *variable = NULL, *stronger = NULL;
+    char *value = run_parameter(name), *variable = NULL, *stronger = NULL, *of_mpirun = NULL;
     bool is_passed = value && asprintf(&variable, "PARSEC_MCA_%s", name) > 0 &&
-                     asprintf(&stronger, PP_RUN_MCA "%s", name) > 0;
-    const char *own = is_passed ? getenv(variable) : NULL;
-    if (is_passed && !own)
-        is_passed = put(variable, value) && put(stronger, NULL);
-    else if (is_passed)
-        is_passed = put(stronger, strcmp(own, value) != 0 ? value : NULL);
+                     asprintf(&stronger, PP_RUN_MCA "%s", name) > 0 &&
+                     asprintf(&of_mpirun, PP_MPIRUN_MCA "%s", name) > 0;
+    if (is_passed) {
+        const char *own = getenv(variable), *rival = getenv(of_mpirun) ? getenv(of_mpirun) : own;
+        bool is_contested = has_late_pairs || (rival && strcmp(rival, value) != 0);
+        is_passed = put(stronger, is_contested ? value : NULL) && (own || put(variable, value));
+    }
     free(value);
     free(variable);
     free(stronger);
+    free(of_mpirun);
     return is_passed;
 }
 
@@ -165,7 +169,7 @@ bool run_set_environment(const run_options_t *options, const char *roster, bool 
                          run_setup_t *setup)
 {
     for (size_t i = 0; i < options->given.count; i++)
-        if (!pass_parameter(options->given.items[i]))
+        if (!pass_parameter(options->given.items[i], options->has_late_pairs))
             return false;
     /* PaRSEC records its tasks only with this module. */
     bool has_pins = parsec_prof_param_get("mca_pins", NULL, 0) >= 0;

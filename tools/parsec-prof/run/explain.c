@@ -134,7 +134,11 @@ void run_explain(const run_options_t *options, const run_setup_t *setup,
     const char *child = run_outcome_find(outcome, PP_ROSTER_UNTRACED_CHILD);
     if (child)
         pp_complain("child processes, such as %s, were not traced; --children traces them", child);
-    if (!run_outcome_has_events(outcome))
+    const char *runtime = run_outcome_find(outcome, PP_ROSTER_RUNTIME);
+    if (runtime && strcmp(runtime, PP_OLD_PARSEC) == 0)
+        pp_complain("this PaRSEC is older than 3.0, so its own recorder was turned on; "
+                    "`parsec-prof report` reads its files, NAME-RANK.prof-XXXXXX");
+    else if (!run_outcome_has_events(outcome))
         pp_complain("%s produced no events: %s", options->program[0],
                     child                         ? "see above"
                     : outcome->child_traces.count ? "only its children did"

@@ -79,8 +79,8 @@ static int read_pair(run_options_t *options, const char *name, const char *value
     return (joins ? add_to_list : set)(options, name, value);
 }
 
-/* PaRSEC programs take their pairs after a "--", where the recorder does not look. PaRSEC passes
- * them on, but only after MPI_Init has opened the trace. */
+/* PaRSEC programs take their pairs after a "--". They count as if the command had been given them,
+ * so that it knows where the traces go, and a preset adds to them. */
 static int adopt_late_pairs(run_options_t *options, char **word)
 {
     while (*word && strcmp(*word, "--") != 0)
@@ -88,8 +88,10 @@ static int adopt_late_pairs(run_options_t *options, char **word)
     int status = PP_GO_ON;
     for (; status == PP_GO_ON && word[0] && word[1] && word[2]; word++)
         if (strcmp(word[0], "--mca") == 0 &&
-            (strncmp(word[1], "profile_", 8) == 0 || strncmp(word[1], "pins", 4) == 0))
+            (strncmp(word[1], "profile_", 8) == 0 || strncmp(word[1], "pins", 4) == 0)) {
+            options->has_late_pairs = true;
             status = read_pair(options, word[1], word[2]);
+        }
     return status;
 }
 

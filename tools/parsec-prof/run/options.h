@@ -19,6 +19,7 @@ typedef struct {
     bool backends[RUN_NB_BACKENDS];
     bool are_backends_named;
     bool children, no_report;
+    bool has_late_pairs; /* some parameters came after a "--" among the program's arguments */
     /* Parameters. Their values are those of parsec_prof_param_get(), where they have been set. */
     PP_ARRAY(const char *) given;
     char **program;

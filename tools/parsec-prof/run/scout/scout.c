@@ -50,7 +50,7 @@ static const char *own_path(void)
     return is_same ? path : self;
 }
 
-/* Returns only if the process cannot be executed again. */
+/* Returns only if the process cannot be executed again. `dropin` may be empty. */
 static void start_again(const char *dropin)
 {
     const char *before = value_of(PRELOAD), *pins = value_of(PP_RUN_PINS);
@@ -84,8 +84,14 @@ static bool restore_preload(void)
     return true;
 }
 
+/* Only PaRSEC before 3.0 has this. Its other calls have the drop-in's names but other arguments, so
+ * it keeps its own recorder. */
+extern void parsec_profiling_thread_init(void) __attribute__((weak, visibility("default")));
+
 static const char *linked_runtime(void)
 {
+    if (parsec_profiling_thread_init)
+        return PP_OLD_PARSEC;
     static const char *const runtimes[] = {"libparsec", "libparsec_prof_stub", "libgomp", "libomp",
                                            "libiomp5",  "libOpenCL",           "libmpi"};
     const char *preload = value_of(PRELOAD);
@@ -120,7 +126,7 @@ static void look_around(void)
         return;
     const char *dropin = scout_is_loaded("libparsec") ? value_of(PP_RUN_DROPIN) : NULL;
     if (!is_again && dropin)
-        start_again(dropin);
+        start_again(parsec_profiling_thread_init ? "" : dropin);
     if (!is_child)
         become_program(runtime);
 }
