@@ -104,13 +104,11 @@ def test_forgotten_output_name_costs_no_trace():
     assert Path(traces[0]).read_bytes() == before
 
 
-def test_too_many_columns_for_version_1():
+def test_version_1_takes_thousands_of_columns():
     trace = Trace()
     for i in range(3000):
         trace.type(f"t{i}", f"field{i}{{int64_t}}", 8)
-    flags = ["--ptt-version", 1, trace.write("a-0.prof")]
-    assert "use --ptt-version 2" in run("prof2h5", *flags, status=1).stderr
-    assert len(convert("--types", "t1???,t?,t??,t?[0-7]?", *flags)["events/table"].dtype) == 1829
+    assert convert("--ptt-version", 1, trace.write("a-0.prof"))["events"].attrs["nblocks"] == 3008
 
 
 @pytest.mark.parametrize("output, cause", [

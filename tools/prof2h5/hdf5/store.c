@@ -125,7 +125,8 @@ static hid_t column_type(const column_t *column)
     return checked(H5Tcopy(types[column->kind][__builtin_ctz(column->size)]));
 }
 
-bool store_can_hold(const schema_t *schema)
+/* Whether a table can have so many columns, with such names. */
+static bool can_hold(const schema_t *schema)
 {
     /* A compound type is one header message. A member takes its name, its offset and its type. */
     enum { MESSAGE_LIMIT = 65000, MOST_PER_MEMBER = 1 + 4 + 20 };
@@ -139,7 +140,7 @@ static hid_t row_type(const table_t *table, const char *name)
 {
     schema_t schema = {0};
     table_describe(table, &schema);
-    if (!store_can_hold(&schema))
+    if (!can_hold(&schema))
         fail("cannot write %s: the %zu columns of '%s' are more than HDF5 can describe; leave some "
              "out with --types or --ranks",
              store.shown_name, schema.columns.count, name);
@@ -226,6 +227,41 @@ hid_t store_numbers(hid_t parent, const char *name, column_kind_t kind, const vo
     return with_class(create(parent, name, plan), "ARRAY", "2.4", name);
 }
 
+static hid_t chunked_list(const spool_t *spool, int rank, hsize_t chunk_rows)
+{
+    hid_t list = creation_list(H5P_DATASET_CREATE);
+    checked(H5Pset_chunk(list, rank, (hsize_t[]){chunk_rows, 1}));
+    if (spool_level(spool) != LEVEL_NONE) {
+        checked(H5Pset_shuffle(list));
+        checked(H5Pset_deflate(list, (unsigned)spool_level(spool)));
+    }
+    return list;
+}
+
+hid_t store_room_for_numbers(hid_t parent, const char *name, column_kind_t kind,
+                             const table_t *table, bool as_matrix)
+{
+    dataset_t plan = {.type = column_type(&(column_t){.kind = kind, .size = 8}),
+                      .rank = as_matrix ? 2 : 1,
+                      .sizes = {(hsize_t)table_nb_rows(table), 1}};
+    if (plan.sizes[0] < table_chunk_rows(table))
+        return with_class(create(parent, name, plan), "ARRAY", "2.4", name);
+    plan.creation = chunked_list(table->set->spool, plan.rank, table_chunk_rows(table));
+    return with_class(create(parent, name, plan), "CARRAY", "1.1", name);
+}
+
+void store_fill_numbers(hid_t dataset, size_t first, const void *values, size_t count)
+{
+    hsize_t start[] = {first, 0}, sizes[] = {count, 1};
+    hid_t type = checked(H5Dget_type(dataset)), place = checked(H5Dget_space(dataset));
+    hid_t space = checked(H5Screate_simple(H5Sget_simple_extent_ndims(place), sizes, NULL));
+    checked(H5Sselect_hyperslab(place, H5S_SELECT_SET, start, NULL, sizes, NULL));
+    checked(H5Dwrite(dataset, type, space, place, H5P_DEFAULT, values));
+    H5Sclose(space);
+    H5Sclose(place);
+    H5Tclose(type);
+}
+
 hid_t store_object(hid_t parent, const char *name, const char *pickle, size_t size)
 {
     dataset_t plan = {.type = checked(H5Tvlen_create(H5T_NATIVE_UINT8)),
@@ -243,12 +279,7 @@ static hid_t create_chunked(hid_t parent, const char *name, dataset_t plan, tabl
 {
     spool_t *spool = table->set->spool;
     hsize_t chunk_rows = table->nb_spooled ? table_chunk_rows(table) : plan.sizes[0];
-    plan.creation = creation_list(H5P_DATASET_CREATE);
-    checked(H5Pset_chunk(plan.creation, 1, &chunk_rows));
-    if (spool_level(spool) != LEVEL_NONE) {
-        checked(H5Pset_shuffle(plan.creation));
-        checked(H5Pset_deflate(plan.creation, (unsigned)spool_level(spool)));
-    }
+    plan.creation = chunked_list(spool, 1, chunk_rows);
     table_flush_padded(table, (uint32_t)chunk_rows);
     hid_t dataset = create(parent, name, plan);
     spool_drain(spool);

@@ -24,9 +24,6 @@ void store_int_attribute(hid_t object, const char *name, int64_t value);
 /* PyTables unpickles an attribute of this form. */
 void store_bytes_attribute(hid_t object, const char *name, const char *bytes, size_t size);
 
-/* Whether a table can have so many columns, with such names. */
-bool store_can_hold(const schema_t *schema);
-
 /* A scalar dataset that holds the bytes as one string. */
 void store_long_text(hid_t parent, const char *name, const char *bytes, size_t size);
 
@@ -35,6 +32,12 @@ void store_long_text(hid_t parent, const char *name, const char *bytes, size_t s
 /* `count` numbers of 8 bytes, as a vector or as a matrix of one column. */
 hid_t store_numbers(hid_t parent, const char *name, column_kind_t kind, const void *values,
                     size_t count, bool as_matrix);
+
+/* The same for one column of a table, which store_fill_numbers() then writes from row `first` on.
+ */
+hid_t store_room_for_numbers(hid_t parent, const char *name, column_kind_t kind,
+                             const table_t *table, bool as_matrix);
+void store_fill_numbers(hid_t dataset, size_t first, const void *values, size_t count);
 
 /* A pickle, as PyTables stores a Python object. */
 hid_t store_object(hid_t parent, const char *name, const char *pickle, size_t size);

@@ -73,14 +73,19 @@ static hid_t write_values(hid_t group, const char *name, const value_t *values, 
     return dataset;
 }
 
-static void write_index(hid_t group, const char *name, const value_t *values, size_t count)
+static void close_index(hid_t group, const char *name, hid_t dataset, bool has_integers)
 {
     char *variety = format_text("%s_variety", name);
     store_text_attribute(group, variety, "regular");
     free(variety);
-    hid_t dataset = write_values(group, name, values, count, false);
-    store_text_attribute(dataset, "kind", all(is_integer, values, count) ? "integer" : "object");
+    store_text_attribute(dataset, "kind", has_integers ? "integer" : "object");
     store_close(dataset);
+}
+
+static void write_index(hid_t group, const char *name, const value_t *values, size_t count)
+{
+    close_index(group, name, write_values(group, name, values, count, false),
+                all(is_integer, values, count));
 }
 
 void series_write(hid_t root, const char *name, const value_t *index, const value_t *values,
@@ -92,15 +97,34 @@ void series_write(hid_t root, const char *name, const value_t *index, const valu
     store_close(group);
 }
 
-/* Each column is a block of its own. */
-static void write_block(hid_t group, size_t block, const value_t *column, const value_t *values,
-                        size_t count)
+static hid_t frame_group(hid_t root, const char *name, const value_t *columns, size_t nb_columns)
 {
-    char name[64];
-    snprintf(name, sizeof name, "block%zu_items", block);
-    write_index(group, name, column, 1);
-    snprintf(name, sizeof name, "block%zu_values", block);
-    hid_t dataset = write_values(group, name, values, count, true);
+    hid_t group = pandas_group(root, name, "frame");
+    store_int_attribute(group, "ndim", 2);
+    store_int_attribute(group, "nblocks", (int64_t)nb_columns);
+    write_index(group, "axis0", columns, nb_columns);
+    for (size_t block = 0; block < nb_columns; block++) {
+        char *items = format_text("block%zu_items", block);
+        write_index(group, items, &columns[block], 1);
+        free(items);
+    }
+    return group;
+}
+
+/* Each column is a block of its own. */
+typedef struct {
+    char text[64];
+} block_name_t;
+
+static block_name_t block_name(size_t block)
+{
+    block_name_t name;
+    snprintf(name.text, sizeof name.text, "block%zu_values", block);
+    return name;
+}
+
+static void close_block(hid_t dataset)
+{
     store_int_attribute(dataset, "transposed", 1);
     store_close(dataset);
 }
@@ -108,10 +132,7 @@ static void write_block(hid_t group, size_t block, const value_t *column, const 
 void frame_write(hid_t root, const char *name, const value_t *columns, size_t nb_columns,
                  size_t nb_rows, column_fn *fill, const void *context)
 {
-    hid_t group = pandas_group(root, name, "frame");
-    store_int_attribute(group, "ndim", 2);
-    store_int_attribute(group, "nblocks", (int64_t)nb_columns);
-    write_index(group, "axis0", columns, nb_columns);
+    hid_t group = frame_group(root, name, columns, nb_columns);
     value_t *values = allocate(nb_rows, sizeof *values);
     for (size_t row = 0; row < nb_rows; row++)
         values[row] = int_value((int64_t)row);
@@ -119,10 +140,61 @@ void frame_write(hid_t root, const char *name, const value_t *columns, size_t nb
     for (size_t column = 0; column < nb_columns; column++) {
         memset(values, 0, nb_rows * sizeof *values);
         fill(context, column, values);
-        write_block(group, column, &columns[column], values, nb_rows);
+        close_block(write_values(group, block_name(column).text, values, nb_rows, true));
     }
     free(values);
     store_close(group);
+}
+
+/* A dataset for each column of a table. */
+typedef struct {
+    hid_t *datasets;
+    size_t nb_columns, nb_rows;
+} split_t;
+
+static void split_rows(void *context, const uint8_t *rows, size_t nb_rows)
+{
+    split_t *split = context;
+    int64_t *values = allocate(nb_rows, sizeof *values);
+    for (size_t column = 0; column < split->nb_columns; column++) {
+        for (size_t row = 0; row < nb_rows; row++)
+            memcpy(&values[row], rows + (row * split->nb_columns + column) * sizeof *values,
+                   sizeof *values);
+        store_fill_numbers(split->datasets[column], split->nb_rows, values, nb_rows);
+    }
+    split->nb_rows += nb_rows;
+    free(values);
+}
+
+void frame_write_with_objects(hid_t root, const char *name, table_t *table,
+                              const object_column_t *objects, size_t nb_objects)
+{
+    schema_t schema = {0};
+    table_describe(table, &schema);
+    size_t nb_typed = schema.columns.count;
+    for (size_t i = 0; i < nb_objects; i++)
+        schema_add(&schema, (column_t){.name = objects[i].name}, "");
+    schema_settle_names(&schema);
+    value_t *names = allocate(schema.columns.count, sizeof *names);
+    for (size_t i = 0; i < schema.columns.count; i++)
+        names[i] = text_value(schema.columns.items[i].name);
+    hid_t group = frame_group(root, name, names + 1, schema.columns.count - 1);
+
+    split_t split = {allocate(nb_typed, sizeof(hid_t)), nb_typed, 0};
+    for (size_t i = 0; i < nb_typed; i++)
+        split.datasets[i] = store_room_for_numbers(group, i ? block_name(i - 1).text : "axis1",
+                                                   schema.columns.items[i].kind, table, i > 0);
+    table_read(table, split_rows, &split);
+    close_index(group, "axis1", split.datasets[0], true);
+    for (size_t i = 1; i < nb_typed; i++)
+        close_block(split.datasets[i]);
+    for (size_t i = 0; i < nb_objects; i++)
+        close_block(store_object(group, block_name(nb_typed - 1 + i).text, objects[i].pickle,
+                                 objects[i].size));
+    store_close(group);
+    free(split.datasets);
+    free(names);
+    schema_free(&schema);
 }
 
 /* An attribute that holds a list of the columns' names, between two runs of opcodes. */

@@ -1,5 +1,5 @@
-/* pandas objects in an HDF5 file. Small ones take its "fixed" format, which allows mixed values,
- * and those that grow with the run its "table" format, which has typed rows. */
+/* pandas objects in an HDF5 file. Its "fixed" format allows mixed values, and its "table" format
+ * has typed rows that can be read in part. */
 #ifndef PROF2H5_PTT_FRAMES_H
 #define PROF2H5_PTT_FRAMES_H
 
@@ -15,6 +15,17 @@ typedef void column_fn(const void *context, size_t column, value_t *values);
 /* A DataFrame whose rows are numbered from 0. The column names must be distinct. */
 void frame_write(hid_t root, const char *name, const value_t *columns, size_t nb_columns,
                  size_t nb_rows, column_fn *fill, const void *context);
+
+/* A column of Python objects, as the pickle of a NumPy matrix. */
+typedef struct {
+    const char *name, *pickle;
+    size_t size;
+} object_column_t;
+
+/* A DataFrame from a table of 64-bit integers whose first column is "index", and from more columns.
+ * The table is dropped. */
+void frame_write_with_objects(hid_t root, const char *name, table_t *table,
+                              const object_column_t *objects, size_t nb_objects);
 
 /* A DataFrame from a table whose first column is "index". The table is dropped. */
 void frame_write_table(hid_t root, const char *name, table_t *table);

@@ -1,5 +1,6 @@
 /* The opcodes used: ( mark, l list, t tuple, N None, I and L integer, F float, V text, p and g
- * store and fetch from the memo, B bytes, c a global, R call it, b set a state, and . stop. */
+ * store and fetch from the memo, B bytes, c a global, R call it, b set a state, 0 pop, and . stop.
+ */
 #include "tools/prof2h5/ptt/pickle.h"
 
 #include "tools/base/safe_text.h"
@@ -68,20 +69,29 @@ static void put_characters(FILE *stream, const char *text, size_t length)
     fputc('\n', stream);
 }
 
+/* zlib.decompress(bytes) */
+static void put_bytes(FILE *stream, const void *bytes, size_t length, int level)
+{
+    uLongf size = compressBound(length);
+    Bytef *packed = allocate(size, 1);
+    need_memory(compress2(packed, &size, bytes, length, level) == Z_OK);
+    fputs("czlib\ndecompress\n(B", stream);
+    fwrite(&(uint32_t){htole32((uint32_t)size)}, sizeof(uint32_t), 1, stream);
+    fwrite(packed, 1, size, stream);
+    fputs("tR", stream);
+    free(packed);
+}
+
 /* str(zlib.decompress(bytes), "utf-8"). HDF5 takes a pickle only in one piece, and the values of
  * thousands of ranks would not fit in memory as they are. */
 static void put_deflated(FILE *stream, const value_t *value)
 {
     char *whole = text_of_pair(value->run, value->pair);
     size_t length = value->pair->whole_length, most = TEXT_EXPANSION * length;
-    uLongf size = compressBound(most);
-    Bytef *text = allocate(most + size, 1), *packed = text + most;
-    length = text_put(text, most, whole, length);
-    need_memory(compress(packed, &size, text, length) == Z_OK);
-    fputs("cbuiltins\nstr\n(czlib\ndecompress\n(B", stream);
-    fwrite(&(uint32_t){htole32((uint32_t)size)}, sizeof(uint32_t), 1, stream);
-    fwrite(packed, 1, size, stream);
-    fputs("tRVutf-8\ntR", stream);
+    char *text = allocate(most, 1);
+    fputs("cbuiltins\nstr\n(", stream);
+    put_bytes(stream, text, text_put(text, most, whole, length), Z_DEFAULT_COMPRESSION);
+    fputs("Vutf-8\ntR", stream);
     free(text);
     free(whole);
 }
@@ -143,6 +153,35 @@ void pickle_array(pickle_t *pickle, const value_t *values, size_t count, bool as
             count, as_matrix ? "I1\n" : "");
     pickle_value(pickle, &(value_t){.kind = VALUE_LIST, .items = values, .length = count});
     pickle_opcodes(pickle, "tb");
+}
+
+/* numpy.full((nb_rows, 1), None) */
+void pickle_null_column(pickle_t *pickle, size_t nb_rows)
+{
+    fprintf(pickle->stream, "cnumpy\nfull\n((L%zuL\nI1\ntNtRp0\n", nb_rows);
+}
+
+/* numpy.frombuffer(bytes, dtype) */
+static void put_vector(FILE *stream, const void *bytes, size_t length, const char *dtype)
+{
+    fputs("cnumpy\nfrombuffer\n(", stream);
+    put_bytes(stream, bytes, length, Z_BEST_SPEED);
+    fprintf(stream, "V%c%s\ntR", __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<', dtype);
+}
+
+/* numpy.put(matrix, numpy.cumsum(steps), numpy.array(values, object)), whose result is popped. */
+void pickle_put(pickle_t *pickle, const packed_values_t *values)
+{
+    FILE *stream = pickle->stream;
+    if (!values->count)
+        return;
+    fputs("cnumpy\nput\n(g0\ncnumpy\ncumsum\n(", stream);
+    put_vector(stream, values->steps, values->count * sizeof *values->steps, "i8");
+    fputs("tRcnumpy\narray\n(", stream);
+    fputs(values->is_utf8 ? "cbuiltins\ngetattr\n(cnumpy\nchar\nVdecode\ntR(" : "", stream);
+    put_vector(stream, values->values, values->count * values->size, values->dtype);
+    fputs(values->is_utf8 ? "Vutf-8\ntR" : "", stream);
+    fputs("VO\ntRtR0", stream);
 }
 
 void pickle_end(pickle_t *pickle)

@@ -8,34 +8,34 @@
 #include "tools/prof2h5/ptt/events.h"
 #include "tools/prof2h5/ptt/frames.h"
 #include "tools/prof2h5/ptt/metadata.h"
+#include "tools/prof2h5/ptt/wide_events.h"
 
 struct ptt {
-    events_t events;
+    layout_t *layout;
+    int version;
 };
 
 ptt_t *ptt_new(layout_t *layout, const dbp_run_t *run, spool_t *spool, int version)
 {
     ptt_t *ptt = allocate(1, sizeof *ptt);
-    layout_init(layout, run, spool, events_describe, &ptt->events);
-    events_init(&ptt->events, layout, version);
+    layout_init(layout, run, spool, events_describe, layout);
+    *ptt = (ptt_t){layout, version};
     return ptt;
 }
 
 void ptt_free(ptt_t *ptt)
 {
-    if (ptt)
-        events_free(&ptt->events);
     free(ptt);
 }
 
 void ptt_add(ptt_t *ptt, const dbp_item_t *item)
 {
     if (item->kind == DBP_ITEM_SPAN)
-        events_add_span(&ptt->events, item);
+        events_add_span(ptt->layout, item);
     else
-        layout_add(ptt->events.layout, item);
+        layout_add(ptt->layout, item);
     if (item->kind == DBP_ITEM_ERROR && item->error.is_open_span)
-        events_add_open_span(&ptt->events, item);
+        events_add_open_span(ptt->layout, item);
 }
 
 static void write_dictionary(const layout_t *layout, hid_t root)
@@ -137,16 +137,19 @@ static void write_infos(layout_t *layout, hid_t root)
 
 void ptt_write(ptt_t *ptt, hid_t root)
 {
-    layout_t *layout = ptt->events.layout;
+    layout_t *layout = ptt->layout;
     store_text_attribute(root, "PYTABLES_FORMAT_VERSION", "2.1");
     store_text_attribute(root, "layout", "ptt");
-    store_int_attribute(root, "layout_version", ptt->events.version);
+    store_int_attribute(root, "layout_version", ptt->version);
     store_text_attribute(root, "time_unit", "ns");
     store_text_attribute(root, "time_axis", pp_axis_name(layout->run));
-    frame_write_table(root, "events", table_get(&layout->tables, TABLE_EVENTS));
-    frame_write_table(root, "errors", table_get(&layout->tables, TABLE_PTT_ERRORS));
-    if (ptt->events.version == 2)
+    if (ptt->version == 1) {
+        wide_events_write(layout, root);
+    } else {
+        frame_write_table(root, "events", table_get(&layout->tables, TABLE_EVENTS));
         write_infos(layout, root);
+    }
+    frame_write_table(root, "errors", table_get(&layout->tables, TABLE_PTT_ERRORS));
     write_dictionary(layout, root);
     write_convertors(layout, root);
     metadata_write(layout->run, root);

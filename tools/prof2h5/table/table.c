@@ -220,6 +220,19 @@ void table_regroup(table_t *table, const int64_t *first_rows)
     schema_free(&rewrite.schema);
 }
 
+void table_read(table_t *table, rows_fn *take, void *context)
+{
+    spool_t *spool = table->set->spool;
+    table_regroup(table, NULL);
+    spool_drain(spool);
+    piece_t piece;
+    for (int64_t position; (position = spool_take(spool, &table->chain, &piece));)
+        take(context, spool_rows(spool, position, &piece), piece.nb_rows);
+    if (table->used)
+        take(context, table->buffer, table->used / table->row_size);
+    table_drop(table);
+}
+
 void table_drop(table_t *table)
 {
     spool_drain(table->set->spool);

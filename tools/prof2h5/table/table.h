@@ -92,6 +92,10 @@ void table_adopt(table_t *table, piece_t piece, const uint8_t *data);
  * come before this process's. Rows, and the row numbers in them, are then moved on by as many. */
 void table_regroup(table_t *table, const int64_t *first_rows);
 
+/* Hands all rows to `take`, a chunk at a time and in the table's present shape, and drops it. */
+typedef void rows_fn(void *context, const uint8_t *rows, size_t nb_rows);
+void table_read(table_t *table, rows_fn *take, void *context);
+
 /* Frees a table that has been written or sent. */
 void table_drop(table_t *table);
 
