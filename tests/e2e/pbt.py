@@ -55,6 +55,7 @@ class Trace:
         self.order, self.garbage = order, bytes([garbage])
         self.types = [("N/A", "fill:#000000", "", 0)]
         self.streams = []
+        self.nb_ranks = None  # a number gives the header from before release 3.0
         self.information = []  # (key, value), oldest first
 
     def pack(self, layout, *values):
@@ -136,6 +137,8 @@ class Trace:
                 "q32sqi128siqi4xqiiq", 0, MAGIC, BYTE_ORDER, self.buffer_size,
                 encoded(self.label), len(self.types), types[0], len(self.information),
                 information[0], self.rank, len(stored), streams[0] if streams else -1)
+            if self.nb_ranks:
+                header = header[:212] + self.pack("ii4xq", self.nb_ranks, len(stored), streams[0])
         return header.ljust(self.buffer_size, b"\0") + b"".join(
             buffer.ljust(self.buffer_size, self.garbage) for buffer in buffers)
 

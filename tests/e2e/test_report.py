@@ -232,7 +232,8 @@ def test_a_killed_run_says_what_was_running():
     output = text(*traces, status=3)
     assert re.search(r"Never ended.*\ntask +7 .* k=42", output)
     assert sentences(output).startswith("The trace breaks off with 1 span open")
-    assert "1 span left open" in sentences(output) and "take this with care" in sentences(output)
+    assert "1 span left open" in sentences(output) and "was recovered" in sentences(output)
+    assert "Events are missing" not in sentences(output)
 
 
 def test_a_stray_end_and_the_recorders_cost():

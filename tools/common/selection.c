@@ -64,6 +64,9 @@ bool pp_selection_take(pp_selection_t *selection, int code, const char *value)
     case PP_FLAG_TYPES:
         options->types = value;
         return require(value[strspn(value, ", ")], "--types needs names or globs", value);
+    case PP_FLAG_TASKPOOL:
+        options->taskpools = value;
+        return require(pp_list_has(value, 0) >= 0, "--taskpool needs a list such as 2,4-7", value);
     case PP_FLAG_DOT:
         return require(*value, "--dot needs files", value) && add_dot(selection, value);
     case PP_FLAG_ALIGN:

@@ -22,6 +22,7 @@ enum {
     PP_FLAG_TO,
     PP_FLAG_RANKS,
     PP_FLAG_TYPES,
+    PP_FLAG_TASKPOOL,
     PP_FLAG_DOT,
     PP_FLAG_ALIGN,
     PP_FLAG_SPILL_DIR
@@ -33,6 +34,7 @@ enum {
     {"to", required_argument, NULL, PP_FLAG_TO},                                                   \
     {"ranks", required_argument, NULL, PP_FLAG_RANKS},                                             \
     {"types", required_argument, NULL, PP_FLAG_TYPES},                                             \
+    {"taskpool", required_argument, NULL, PP_FLAG_TASKPOOL},                                       \
     {"dot", required_argument, NULL, PP_FLAG_DOT},                                                 \
     {"align", no_argument, NULL, PP_FLAG_ALIGN},                                                   \
     {"spill-dir", required_argument, NULL, PP_FLAG_SPILL_DIR}

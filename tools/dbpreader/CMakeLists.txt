@@ -7,8 +7,9 @@ add_library(dbp_objects OBJECT
   messages.c scale.c
   input/groups.c input/inputs.c input/paths.c input/trace_file.c
   links/align.c links/dot.c links/dot_tokens.c links/gather.c links/instances.c links/join.c
-  pass/counters.c pass/fates.c pass/instants.c pass/merge.c pass/pairing.c pass/pass.c
-  pass/relations.c pass/open_limit.c pass/spans.c pass/window.c
+  links/unfinished.c
+  pass/counters.c pass/fates.c pass/instants.c pass/merge.c pass/open_limit.c pass/pairing.c
+  pass/parsec_tasks.c pass/pass.c pass/relations.c pass/spans.c pass/window.c
   pbt/buffers.c pbt/orphans.c pbt/scan.c pbt/source.c pbt/tables.c
   run/axis.c
   run/clock.c run/definitions.c run/long_values.c run/problems.c run/references.c run/run.c

@@ -18,6 +18,7 @@ typedef struct {
     const char *live_path; /* the .live file that is read with it, or empty */
     int format_version;    /* 0 for PaRSEC's format */
     bool finished;         /* the run closed the file; if not, the source reports that as damage */
+    bool is_recovered;     /* it did not, but its last events were taken from the .live file */
     bool has_links;        /* it has link, message, created or ready records */
     /* Our format's times are CLOCK_MONOTONIC of the boot `boot_id`, which read `start` when the
      * trace started and the wall clock read `start_wall`. PaRSEC's have no boot id. */

@@ -13,21 +13,23 @@ import pandas as pd
 
 from . import _joins as joins
 from . import _tables as tables
-from ._selection import Selection, Time, find_ranks, find_types, nanoseconds
+from ._selection import Selection, Time, find_ranks, find_types, nanoseconds, numbers
 
 LINK_KINDS = ["dependency", "spawn", "message"]
 
 
 def load(path: Union[str, os.PathLike[str]], *, start: Optional[Time] = None,
          stop: Optional[Time] = None, types: Union[str, Iterable[str], None] = None,
-         ranks: Union[int, Iterable[int], None] = None, payloads: bool = True) -> Run:
+         ranks: Union[int, Iterable[int], None] = None,
+         taskpools: Union[int, Iterable[int], None] = None, payloads: bool = True) -> Run:
     """Opens a file that prof2h5 wrote.
 
     `start` and `stop` are nanoseconds, or text such as "1.5s"; spans that overlap the window are
-    kept whole. `types` are names or globs. Without `payloads`, no field or counter is joined.
+    kept whole. `types` are names or globs. With `taskpools`, what belongs to none is left out.
+    Without `payloads`, no field or counter is joined.
     """
     run = Run(os.path.abspath(path), Selection(), payloads)
-    return run.select(start=start, stop=stop, types=types, ranks=ranks)
+    return run.select(start=start, stop=stop, types=types, ranks=ranks, taskpools=taskpools)
 
 
 class Run:
@@ -49,7 +51,8 @@ class Run:
 
     def select(self, *, start: Optional[Time] = None, stop: Optional[Time] = None,
                types: Union[str, Iterable[str], None] = None,
-               ranks: Union[int, Iterable[int], None] = None) -> Run:
+               ranks: Union[int, Iterable[int], None] = None,
+               taskpools: Union[int, Iterable[int], None] = None) -> Run:
         """A narrower part of this run. The arguments are those of load()."""
         old = self._selection
         starts = [time for time in (old.start, nanoseconds(start)) if time is not None]
@@ -63,6 +66,10 @@ class Run:
             new = dataclasses.replace(new, types=found if old.types is None else found & old.types)
         if ranks is not None:
             new = dataclasses.replace(new, ranks=find_ranks(ranks, self.nodes["node_id"]))
+        if taskpools is not None:
+            found = numbers(taskpools, "taskpool")
+            new = dataclasses.replace(
+                new, taskpools=found if old.taskpools is None else found & old.taskpools)
         return Run(self.path, new, self._payloads)
 
     @property

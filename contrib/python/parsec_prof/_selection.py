@@ -1,4 +1,4 @@
-"""The part of a run that is read: a time window, types and ranks."""
+"""The part of a run that is read: a time window, types, ranks and taskpools."""
 
 from __future__ import annotations
 
@@ -45,10 +45,14 @@ def find_types(patterns: Union[str, Iterable[str]], names: Sequence[str]) -> fro
     return frozenset(found)
 
 
+def numbers(given: Union[int, Iterable[int]], noun: str) -> frozenset[int]:
+    if isinstance(given, (str, bytes)):  # "12" would be 1 and 2
+        raise ValueError(f"{given!r} is text: give a {noun}, or a list or range of them")
+    return frozenset(map(int, given)) if isinstance(given, Iterable) else frozenset([int(given)])
+
+
 def find_ranks(ranks: Union[int, Iterable[int]], present: Iterable[int]) -> frozenset[int]:
-    if isinstance(ranks, (str, bytes)):  # "12" would be the ranks 1 and 2
-        raise ValueError(f"{ranks!r} is text: give a rank, or a list or range of them")
-    wanted = frozenset(map(int, ranks)) if isinstance(ranks, Iterable) else frozenset([int(ranks)])
+    wanted = numbers(ranks, "rank")
     missing = wanted.difference(present)
     if missing:
         raise ValueError(f"the run has no rank {min(missing)}")
@@ -63,6 +67,7 @@ class Selection:
     stop: Optional[int] = None
     types: Optional[frozenset[int]] = None
     ranks: Optional[frozenset[int]] = None
+    taskpools: Optional[frozenset[int]] = None
 
     def keeps(self, rows: Array) -> Array:
         """Tests rows by the columns that they have. A rank or type of -1 stands for all."""
@@ -71,6 +76,9 @@ class Selection:
         for column, wanted in (("node_id", self.ranks), ("type", self.types)):
             if wanted is not None and column in columns:
                 kept &= np.isin(rows[column], [-1, *wanted])
+        if self.taskpools is not None and "taskpool_id" in columns:
+            is_damage = rows["type"] == -1
+            kept &= np.isin(rows["taskpool_id"], list(self.taskpools)) | is_damage
         begin, end = ("time", "time") if "time" in columns else ("begin", "end")
         if self.start is not None and end in columns:
             kept &= rows[end] >= self.start

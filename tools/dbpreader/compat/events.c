@@ -1,4 +1,5 @@
 /* Reads a file's begins and ends into a store, paired by the rule that every tool of ours uses. */
+#include "parsec_prof/dictionary/parsec_names.h"
 #include "tools/base/sorter.h"
 #include "tools/dbpreader/compat/compat.h"
 #include "tools/dbpreader/pass/merge.h"
@@ -52,6 +53,9 @@ static bool make_event(loader_t *loader, const pp_record_t *record, uint32_t thr
     /* PaRSEC sets the flag for a payload of no bytes too. */
     if (file->reader->types.items[type].size == 0)
         event->flags |= record->flags & HAS_PAYLOAD;
+    /* These tools expect a task's parameters at its end alone. */
+    if (record->kind == PP_BEGIN && record->flags == PP_PARSEC_EARLY_PAYLOAD)
+        event->size = event->flags = 0;
     return true;
 }
 

@@ -115,6 +115,9 @@ static int check_options(const dbp_options_t *options)
     if (options->ranks && pp_list_has(options->ranks, 0) < 0)
         return dbp_fail(options, -EINVAL, "'%s' is not a list of ranks such as 0,4-7",
                         options->ranks);
+    if (options->taskpools && pp_list_has(options->taskpools, 0) < 0)
+        return dbp_fail(options, -EINVAL, "'%s' is not a list of taskpools such as 2,4-7",
+                        options->taskpools);
     return 0;
 }
 
@@ -138,8 +141,8 @@ static int copy_options(const dbp_options_t *options, dbp_options_t *known)
     if (options->size < offsetof(dbp_options_t, spill_folder))
         return dbp_fail(known, -EINVAL, "set the options' `size` to sizeof(dbp_options_t)");
     memcpy(known, options, options->size < sizeof *known ? options->size : sizeof *known);
-    bool is_known = (unsigned)known->align <= DBP_ALIGN_IF_NEEDED;
-    for (size_t i = offsetof(dbp_options_t, reserved); i < options->size; i++)
+    bool is_known = (unsigned)known->align <= DBP_ALIGN_IF_NEEDED && !known->reserved;
+    for (size_t i = sizeof *known; i < options->size; i++)
         is_known &= !((const char *)options)[i];
     return is_known
                ? 0

@@ -2,6 +2,7 @@
  * the task. Edges use node names from any file, so the two are joined by sorting. */
 #include "tools/dbpreader/links/dot_tokens.h"
 #include "tools/dbpreader/links/links.h"
+#include "tools/dbpreader/links/unfinished.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -15,14 +16,18 @@ typedef struct {
     int64_t words[NAME_WORDS];
 } name_t;
 
+enum { NODE_TASK, NODE_DATA, NODE_UNFINISHED };
+
 typedef struct {
     name_t name;
-    int64_t is_data; /* it has no task's tooltip; this sorts it after a statement that has */
+    int64_t kind, rank; /* only the first kind of a name counts */
     dbp_task_t task;
 } node_t;
 
 typedef struct {
-    name_t sought, other;
+    name_t sought;
+    int64_t rank; /* of its file */
+    name_t other;
     dbp_task_t from; /* once it is found */
 } edge_t;
 
@@ -33,14 +38,17 @@ typedef struct {
     dot_tokens_t tokens;
     int32_t rank;
     uint64_t nb_tasks;
+    bool was_cut_off; /* the rank of the file did not finish; only then are the next two used */
+    unfinished_t unfinished;
+    char last_name[sizeof(((dot_tokens_t *)NULL)->text)];
 } graph_t;
 
 static const dbp_task_t no_task = {.row = -1, .time = -1, .rank = -1, .taskpool = -1, .type = -1};
 
-static name_t name_of(const dot_tokens_t *tokens)
+static name_t name_of(const char *text, size_t length)
 {
-    uint64_t second = crc32_z(0, (const Bytef *)tokens->text, tokens->length);
-    return (name_t){{(int64_t)pp_hash(tokens->text, tokens->length), (int64_t)second}};
+    uint64_t second = crc32_z(0, (const Bytef *)text, length);
+    return (name_t){{(int64_t)pp_hash(text, length), (int64_t)second}};
 }
 
 /* "tpid=4:tcid=0:tcname=task:tid=12", where the name may have colons. */
@@ -52,7 +60,7 @@ static void read_tooltip(graph_t *graph, char *text, node_t *node)
     if (!id || strncmp(text, "tpid=", strlen("tpid=")) != 0)
         return;
     *id = '\0';
-    node->is_data = false;
+    node->kind = NODE_TASK;
     node->task.rank = graph->rank;
     node->task.taskpool = (int32_t)strtoull(text + strlen("tpid="), NULL, 10);
     node->task.id = strtoull(id + strlen(":tid="), NULL, 10);
@@ -80,9 +88,12 @@ static int read_attributes(graph_t *graph, node_t *node)
 }
 
 /* Takes a name and its ports. */
-static name_t read_name(dot_tokens_t *tokens)
+static name_t read_name(graph_t *graph)
 {
-    name_t name = name_of(tokens);
+    dot_tokens_t *tokens = &graph->tokens;
+    name_t name = name_of(tokens->text, tokens->length);
+    if (graph->was_cut_off)
+        snprintf(graph->last_name, sizeof graph->last_name, "%s", tokens->text);
     while (dbp_dot_next(tokens) == ':')
         if (dbp_dot_next(tokens) != DOT_NAME)
             break;
@@ -98,7 +109,10 @@ static int read_edges(graph_t *graph, name_t from)
         edge_t edge;
         memset(&edge, 0, sizeof edge);
         edge.sought = from;
-        edge.other = from = read_name(tokens);
+        edge.rank = graph->rank;
+        edge.other = from = read_name(graph);
+        if (graph->was_cut_off && !dbp_unfinished_add_target(&graph->unfinished, graph->last_name))
+            return -ENOMEM;
         int status = pp_sorter_add(graph->by_source, &edge);
         if (status < 0)
             return status;
@@ -115,13 +129,21 @@ static bool is_keyword(const dot_tokens_t *tokens, const char *word)
 static int read_statement(graph_t *graph)
 {
     dot_tokens_t *tokens = &graph->tokens;
-    node_t node = {.name = read_name(tokens), .is_data = true, .task = no_task};
+    node_t node = {
+        .name = read_name(graph), .kind = NODE_DATA, .rank = graph->rank, .task = no_task};
     if (tokens->token == DOT_EDGE)
         return read_edges(graph, node.name);
     if (tokens->token != '[')
         return 0;
     int status = read_attributes(graph, &node);
-    return status != 0 ? status : pp_sorter_add(graph->nodes, &node);
+    if (status != 0)
+        return status;
+    if (node.kind == NODE_TASK &&
+        (node.task.type < 0 ||
+         (graph->was_cut_off &&
+          !dbp_unfinished_add_node(&graph->unfinished, graph->last_name, &node.task))))
+        return -ENOMEM;
+    return pp_sorter_add(graph->nodes, &node);
 }
 
 static int read_body(graph_t *graph)
@@ -145,6 +167,40 @@ static int read_body(graph_t *graph)
     return was_opened && depth == 0 ? 0 : MALFORMED;
 }
 
+/* A task that cannot be identified gets an id of its own all the same, so that it counts as one. */
+static dbp_task_t unknown_task(const name_t *name, int32_t rank)
+{
+    dbp_task_t task = no_task;
+    task.id = (uint64_t)name->words[0];
+    task.rank = rank;
+    return task;
+}
+
+static int add_unfinished(graph_t *graph)
+{
+    for (size_t position = 0;;) {
+        const char *name;
+        node_t node = {.kind = NODE_UNFINISHED, .rank = graph->rank, .task = no_task};
+        node.task.rank = graph->rank;
+        int status = dbp_unfinished_next(&graph->unfinished, &position, &name, &node.task);
+        if (status <= 0)
+            return status;
+        node.name = name_of(name, strlen(name));
+        if (node.task.type < 0)
+            node.task = unknown_task(&node.name, graph->rank);
+        if ((status = pp_sorter_add(graph->nodes, &node)) < 0)
+            return status;
+    }
+}
+
+static bool was_cut_off(const dbp_run_t *run, int32_t rank)
+{
+    for (size_t i = 0; i < run->ranks.count; i++)
+        if (run->ranks.items[i].node.rank == rank)
+            return !run->ranks.items[i].finished;
+    return false;
+}
+
 static int parse(graph_t *graph, const char *path)
 {
     dot_tokens_t *tokens = &graph->tokens;
@@ -153,7 +209,13 @@ static int parse(graph_t *graph, const char *path)
     if (tokens->token != DOT_END && !is_keyword(tokens, "digraph") &&
         !is_keyword(tokens, "strict") && !is_keyword(tokens, "graph"))
         return dbp_fail(run->options, -EBADMSG, "%s: it is not a DOT graph", path);
+    graph->was_cut_off = was_cut_off(run, graph->rank);
+    dbp_unfinished_start(&graph->unfinished, run);
     int status = read_body(graph);
+    /* The graph of a killed run ends where its trace does. */
+    if (graph->was_cut_off && status >= 0 && tokens->token == DOT_END)
+        status = add_unfinished(graph);
+    dbp_unfinished_free(&graph->unfinished);
     if (status == MALFORMED)
         status = dbp_problem_of_run(
             run, "%s, line %lld: the graph is %s; the edges before are used", path,
@@ -196,25 +258,55 @@ static int pass_on(graph_t *graph, const pp_sorter_t *edges, const edge_t *edge,
                    const dbp_task_t *task)
 {
     if (edges == graph->by_source)
-        return pp_sorter_add(graph->by_target, &(edge_t){edge->other, edge->sought, *task});
+        return pp_sorter_add(graph->by_target,
+                             &(edge_t){edge->other, edge->rank, edge->sought, *task});
     dbp_link_t link = {.from = edge->from, .to = *task, .kind = PARSEC_PROF_LINK_DEPENDENCY};
     return dbp_links_add(graph->run->links, &link, SOURCE_TIMELESS);
+}
+
+/* Walks through the nodes in step with sorted edges. */
+typedef struct {
+    pp_sorter_t *nodes;
+    const void *next;
+    int status;   /* 1 while there is a next one */
+    node_t first; /* of the name that was found last */
+} lookup_t;
+
+/* Ranks that each run a taskpool by themselves, as in DPLASMA's warm-up, all use the same names. So
+ * an edge means the node of its own file if there is one. NULL if no file has one. */
+static const node_t *find_node(lookup_t *lookup, const edge_t *edge)
+{
+    const node_t *node;
+    for (; lookup->status > 0; lookup->status = pp_sorter_next(lookup->nodes, &lookup->next)) {
+        node = lookup->next;
+        int order = compare_names(&node->name, &edge->sought);
+        if (order > 0)
+            break;
+        if (compare_names(&node->name, &lookup->first.name) != 0)
+            lookup->first = *node;
+        if (order == 0 && (node->kind != lookup->first.kind || node->rank > edge->rank))
+            break;
+        if (order == 0 && node->rank == edge->rank)
+            return node;
+    }
+    return compare_names(&lookup->first.name, &edge->sought) == 0 ? &lookup->first : NULL;
 }
 
 /* An edge to a node that no file defines is kept, and one to a data node is not. */
 static int resolve(graph_t *graph, pp_sorter_t *edges)
 {
-    const void *edge, *record;
+    const void *edge;
+    lookup_t lookup = {.nodes = graph->nodes};
     pp_sorter_rewind(graph->nodes);
-    int has_node = pp_sorter_next(graph->nodes, &record), status = 0;
-    while (has_node >= 0 && status >= 0 && (status = pp_sorter_next(edges, &edge)) > 0) {
-        while (has_node > 0 && compare_names(record, edge) < 0)
-            has_node = pp_sorter_next(graph->nodes, &record);
-        const node_t *node = has_node > 0 && compare_names(record, edge) == 0 ? record : NULL;
-        if (!node || !node->is_data)
-            status = pass_on(graph, edges, edge, node ? &node->task : &no_task);
+    lookup.status = pp_sorter_next(graph->nodes, &lookup.next);
+    int status = 0;
+    while (lookup.status >= 0 && status >= 0 && (status = pp_sorter_next(edges, &edge)) > 0) {
+        const node_t *node = find_node(&lookup, edge);
+        dbp_task_t task = node ? node->task : unknown_task(edge, -1);
+        if (!node || node->kind != NODE_DATA)
+            status = pass_on(graph, edges, edge, &task);
     }
-    return has_node < 0 ? has_node : status;
+    return lookup.status < 0 ? lookup.status : status;
 }
 
 static int read_all(graph_t *graph)
@@ -240,9 +332,9 @@ int dbp_dot_read(dbp_run_t *run)
     if (!run->inputs->graphs.count)
         return 0;
     graph_t graph = {.run = run,
-                     .nodes = pp_sorter_new(sizeof(node_t), NAME_WORDS + 1, DOT_MEMORY, folder),
-                     .by_source = pp_sorter_new(sizeof(edge_t), NAME_WORDS, DOT_MEMORY, folder),
-                     .by_target = pp_sorter_new(sizeof(edge_t), NAME_WORDS, DOT_MEMORY, folder),
+                     .nodes = pp_sorter_new(sizeof(node_t), NAME_WORDS + 2, DOT_MEMORY, folder),
+                     .by_source = pp_sorter_new(sizeof(edge_t), NAME_WORDS + 1, DOT_MEMORY, folder),
+                     .by_target = pp_sorter_new(sizeof(edge_t), NAME_WORDS + 1, DOT_MEMORY, folder),
                      .files = PP_MAP(uint64_t[2], char)};
     int status = graph.nodes && graph.by_source && graph.by_target
                      ? read_all(&graph)

@@ -44,6 +44,7 @@ int native_deliver_identity(const native_trace_t *trace, source_sink_t *sink)
         .live_path = trace->live_path,
         .format_version = PP_FORMAT_VERSION,
         .finished = trace->end.kind != 0,
+        .is_recovered = !trace->end.kind && !trace->preamble.closed && trace->is_recovered,
         .has_links = trace->has_links,
         .boot_id = meta->texts[PP_IDENTITY_BOOT],
         .start = start_time(trace),

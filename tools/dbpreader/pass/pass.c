@@ -1,6 +1,8 @@
 /* Opens and ends a pass, and hands out what leaves its window, cut to the selection. */
 #include "tools/dbpreader/pass/pass.h"
 
+#include "parsec_prof/dictionary/parsec_names.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -198,11 +200,29 @@ static inline bool is_selected(const dbp_run_t *run, int32_t type, int64_t begin
                             (type < 0 || run->types.items[type].type.is_selected));
 }
 
+/* PaRSEC's messages belong to the taskpool that their payload names. */
+static inline bool is_in_taskpools(dbp_run_t *run, int32_t type, int32_t taskpool,
+                                   const void *payload)
+{
+    if (!run->options->taskpools)
+        return true;
+    const dbp_field_t *field = run->types.items[type].taskpool_field;
+    return dbp_run_keeps_taskpool(run, field && payload ? (int32_t)dbp_field_integer(field, payload)
+                                                        : taskpool);
+}
+
 /* The entry stays a span, as counters and links may still name it. */
 static int leave_unended(pass_t *pass, entry_t *entry, const dbp_item_t **item)
 {
     dbp_span_t *span = &entry->item.span;
+    const run_type_t *type = &pass->run->types.items[span->type];
     span->row = -1;
+    /* Even in a run that finishes, PaRSEC leaves some transfers to a GPU without an end. */
+    if (span->state & SPAN_IS_DUPLICATE ||
+        (pass->rank->finished && type->is_parsec && type->type.role == PARSEC_PROF_ROLE_TRANSFER))
+        return 0;
+    if (type->is_parsec_task)
+        span->flags &= (uint16_t)~PP_PARSEC_EARLY_PAYLOAD;
     if (pass->mode == PASS_READ)
         dbp_problem_open_span(pass->run, pass->rank, span, pass->end);
     pass->open_span = (dbp_item_t){.kind = DBP_ITEM_ERROR, .rank = entry->item.rank};
@@ -218,15 +238,27 @@ static int leave_unended(pass_t *pass, entry_t *entry, const dbp_item_t **item)
         .is_open_span = 1,
         .payload = span->begin_payload,
         .offset = -1,
+        .task_name = dbp_unfinished_name(pass->run, entry->item.rank, span),
         .reason = pass->rank->finished ? "begin without an end" : "still open when the trace ends"};
     *item = &pass->open_span;
-    return is_selected(pass->run, span->type, span->begin, INT64_MAX);
+    return is_selected(pass->run, span->type, span->begin, INT64_MAX) &&
+           is_in_taskpools(pass->run, span->type, span->taskpool, span->begin_payload);
 }
 
 static inline int leave_span(pass_t *pass, dbp_span_t *span)
 {
     dbp_run_t *run = pass->run;
-    bool is_kept = is_selected(run, span->type, span->begin, span->end);
+    if (span->state & SPAN_IS_DUPLICATE) {
+        span->row = -1;
+        return 0;
+    }
+    if (span->flags & PP_PARSEC_EARLY_PAYLOAD && run->types.items[span->type].is_parsec_task) {
+        span->flags &= (uint16_t) ~(PP_PARSEC_EARLY_PAYLOAD | HAS_PAYLOAD);
+        span->begin_payload = NULL;
+    }
+    bool is_kept = is_selected(run, span->type, span->begin, span->end) &&
+                   is_in_taskpools(run, span->type, span->taskpool,
+                                   span->begin_payload ? span->begin_payload : span->end_payload);
     span->row = is_kept ? run->next_row++ : -1;
     if (run->has_task_links || run->types.items[span->type].duty >= DUTY_SEND) {
         int status = dbp_relation_of_span(pass, span);
@@ -239,15 +271,17 @@ static inline int leave_span(pass_t *pass, dbp_span_t *span)
 /* 1 if the entry gives an item. Damage is given whatever the selection. */
 static int leave_other(pass_t *pass, entry_t *entry, const dbp_item_t **result)
 {
-    const dbp_run_t *run = pass->run;
+    dbp_run_t *run = pass->run;
     dbp_item_t *item = &entry->item;
     switch (item->kind) {
     case DBP_ITEM_SPAN:
         return leave_unended(pass, entry, result);
     case DBP_ITEM_MARK:
-        return is_selected(run, item->mark.type, item->mark.time, item->mark.time);
+        return is_selected(run, item->mark.type, item->mark.time, item->mark.time) &&
+               is_in_taskpools(run, item->mark.type, item->mark.taskpool, item->mark.payload);
     case DBP_ITEM_SAMPLE:
-        return is_selected(run, item->sample.type, item->sample.time, item->sample.time);
+        return is_selected(run, item->sample.type, item->sample.time, item->sample.time) &&
+               !run->options->taskpools;
     case DBP_ITEM_GAP:
         return is_selected(run, item->gap.type, item->gap.begin, item->gap.end);
     case DBP_ITEM_COUNTERS:
@@ -256,7 +290,8 @@ static int leave_other(pass_t *pass, entry_t *entry, const dbp_item_t **result)
         return dbp_relation_of_part(pass, entry);
     default:
         return item->error.type < 0 ||
-               is_selected(run, item->error.type, item->error.time, item->error.time);
+               (is_selected(run, item->error.type, item->error.time, item->error.time) &&
+                is_in_taskpools(run, item->error.type, item->error.taskpool, item->error.payload));
     }
 }
 

@@ -15,6 +15,8 @@ typedef enum {
     PASS_SCOUT   /* gives nothing but the ends of long spans */
 } pass_mode_t;
 
+enum { HAS_PAYLOAD = 1 }; /* a flag of items */
+
 /* What a pass remembers of a stream. The entries are held. */
 typedef struct {
     uint64_t loss_position; /* of the window, at the last gap that lost events */
@@ -85,6 +87,15 @@ dbp_error_t dbp_damage_error(int32_t stream, int64_t offset, const char *reason)
 /* Copies a payload of the type to `copy`, with the run's string handles; returns `copy`. */
 const void *dbp_payload_copy(const pass_t *pass, const run_type_t *entry, const void *payload,
                              void *copy);
+
+/* parsec_tasks.c: PaRSEC records some tasks twice. The span that does not count gets this state,
+ * and gives no item. */
+enum { SPAN_IS_DUPLICATE = 0x8000 };
+/* Takes a span that has just been opened. */
+void dbp_parsec_task_begin(const pass_t *pass, entry_t *entry);
+/* `entry` is the span that the end would close, or NULL. Returns true if the end is to be ignored.
+ */
+bool dbp_parsec_task_end(const pass_t *pass, uint32_t stream, uint16_t flags, entry_t *entry);
 
 /* counters.c */
 int dbp_counters_take(pass_t *pass, const event_t *event);

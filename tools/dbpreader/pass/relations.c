@@ -87,6 +87,9 @@ static dbp_link_t read_link(const pass_t *pass, const event_t *event)
 
 static int take_link(pass_t *pass, const event_t *event)
 {
+    /* PaRSEC's own graphs have the same edges as those that we recorded under it. */
+    if (pass->run->inputs->graphs.count && event->type && event->type->is_parsec)
+        return 0;
     dbp_link_t link = read_link(pass, event);
     bool is_local = link.from.rank == pass->rank->node.rank;
     bool is_spawn = link.kind == PARSEC_PROF_LINK_SPAWN;

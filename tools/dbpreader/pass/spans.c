@@ -4,7 +4,7 @@
 #include <errno.h>
 
 /* Taking records and handing out items in turns of this many keeps both loops predictable. */
-enum { BATCH = 128, HAS_PAYLOAD = 1, GAVE_WAY = 1 };
+enum { BATCH = 128, GAVE_WAY = 1 };
 
 /* Calls a slow path with a copy of the event, so that the fast ones can keep it in registers. */
 static inline int aside(int (*slow)(pass_t *, const event_t *), pass_t *pass, event_t event)
@@ -54,6 +54,8 @@ static inline int take_begin(pass_t *pass, const event_t *event)
         return -ENOMEM;
     entry->holders++;
     dbp_pairing_add(&pass->pairing, event->stream, entry);
+    if (event->type->is_parsec_task)
+        dbp_parsec_task_begin(pass, entry);
     if (pass->remembers)
         dbp_counters_begin(pass, event->type, entry);
     return 0;
@@ -85,9 +87,13 @@ static inline int take_end(pass_t *pass, const event_t *event)
     int status = dbp_pairing_find(&pass->pairing, event->stream, event->identity, &entry);
     if (status < 0)
         return status;
+    if (!entry && dbp_merge_defer(&pass->merge))
+        return GAVE_WAY;
+    if (event->type->is_parsec_task &&
+        dbp_parsec_task_end(pass, event->stream, event->record->flags, entry))
+        return 0;
     if (!entry)
-        return dbp_merge_defer(&pass->merge) ? GAVE_WAY
-                                             : aside(dbp_instant_stray_end, pass, *event);
+        return aside(dbp_instant_stray_end, pass, *event);
     if (entry->is_indexed)
         prefetch_begin(pass, event->stream);
     dbp_pairing_remove(&pass->pairing, entry);

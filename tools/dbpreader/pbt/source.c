@@ -21,13 +21,18 @@ enum {
     AT_STREAM_COUNT = 212,
     AT_STREAMS = 216,
     HEADER_BYTES = 224,
+    /* Before release 3.0, the number of ranks comes before the streams. */
+    OLD_AT_NB_RANKS = 212,
+    OLD_AT_STREAM_COUNT = 216,
+    OLD_AT_STREAMS = 224,
+    OLD_HEADER_BYTES = 232,
     LABEL_BYTES = 128,
     LEAST_BUFFER = 256
 };
 
 typedef struct {
     char label[LABEL_BYTES + 1], run_id[LABEL_BYTES + 1];
-    int32_t rank;
+    int32_t rank, nb_ranks;
     pbt_table_t dictionary, streams, information;
 } header_t;
 
@@ -65,10 +70,34 @@ static pbt_table_t table_at(const pbt_t *pbt, const uint8_t *bytes, size_t count
                          (int32_t)pbt_u32(bytes + count, pbt->is_swapped)};
 }
 
+static bool is_table_of_streams(const pbt_input_t *input, pbt_table_t table)
+{
+    uint8_t bytes[PBT_BUFFER_HEAD];
+    pbt_head_t head;
+    if (table.first <= 0 || table.first % input->pbt->buffer_size ||
+        table.first >= input->file->size)
+        return false;
+    int64_t size = dbp_pbt_read(input, bytes, sizeof bytes, table.first);
+    return size > 0 &&
+           !dbp_pbt_check_head(input->pbt, bytes, size, table.first, PBT_STREAMS, &head);
+}
+
+/* No field gives the release, so the older layout is the one whose offset leads to the streams. */
+static void try_old_layout(const pbt_input_t *input, const uint8_t *bytes, header_t *header)
+{
+    pbt_table_t streams = table_at(input->pbt, bytes, OLD_AT_STREAM_COUNT, OLD_AT_STREAMS);
+    int32_t nb_ranks = (int32_t)pbt_u32(bytes + OLD_AT_NB_RANKS, input->pbt->is_swapped);
+    if (nb_ranks <= 0 || is_table_of_streams(input, header->streams) ||
+        !is_table_of_streams(input, streams))
+        return;
+    header->streams = streams;
+    header->nb_ranks = header->rank < nb_ranks ? nb_ranks : 0;
+}
+
 static int read_header(const pbt_input_t *input, header_t *header)
 {
     pbt_t *pbt = input->pbt;
-    uint8_t bytes[HEADER_BYTES];
+    uint8_t bytes[OLD_HEADER_BYTES] = {0};
     int64_t size = dbp_pbt_read(input, bytes, sizeof bytes, 0);
     if (size < HEADER_BYTES)
         return size < 0 ? (int)size : refuse(input, "the file is cut short inside its header");
@@ -88,6 +117,7 @@ static int read_header(const pbt_input_t *input, header_t *header)
                       "the run did not finish, so PaRSEC never wrote the dictionary that its "
                       "events need (or the header is damaged); with the drop-in recorder, a "
                       "killed run stays readable");
+    try_old_layout(input, bytes, header);
     return 0;
 }
 
@@ -97,6 +127,7 @@ static int identify_as(const pbt_input_t *input, header_t *header)
     if (status < 0)
         return status;
     source_identity_t identity = {.rank = header->rank,
+                                  .nb_ranks = header->nb_ranks,
                                   .traced_ranks = "",
                                   .run_id = header->run_id,
                                   .label = header->label,

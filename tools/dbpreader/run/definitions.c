@@ -43,6 +43,7 @@ static int take_identity(source_sink_t *sink, const source_identity_t *identity)
     receiver_t *receiver = (receiver_t *)sink;
     receiver->rank->finished = identity->finished;
     receiver->rank->last_alive = identity->last_alive;
+    receiver->rank->was_recovered = identity->is_recovered;
     receiver->run->has_task_links |= identity->has_links;
     return 0;
 }
@@ -172,6 +173,7 @@ static void publish(rank_t *rank)
         stream->nb_information = rank->stream_information.items[i].count;
         if (rank->parsec_rules && stream->role == PARSEC_PROF_STREAM_WORKER)
             stream->role = pp_parsec_stream_role(stream->description);
+        rank->has_devices |= stream->role == PARSEC_PROF_STREAM_DEVICE;
     }
     pp_array_sort(&rank->gaps, by_begin);
     rank->node.streams = rank->streams.items;
@@ -181,6 +183,8 @@ static void publish(rank_t *rank)
     rank->node.missed = rank->missed.items;
     rank->node.nb_missed = rank->missed.count;
     rank->node.is_complete = rank->finished && !rank->damage.count;
+    /* That the run did not finish is itself listed as damage. */
+    rank->node.is_recovered = rank->was_recovered && rank->damage.count == 1;
 }
 
 static int read_definitions(receiver_t *receiver)

@@ -118,6 +118,7 @@ void dbp_problem_damage(dbp_run_t *run, rank_t *rank, const damage_t *damage)
     char stream[32] = "", offset[32] = "";
     run->is_whole = false;
     rank->node.is_complete = 0;
+    rank->node.is_recovered &= damage == rank->damage.items;
     if (run->tally.damage++ >= MAX_SHOWN)
         return;
     if (damage->stream >= 0)

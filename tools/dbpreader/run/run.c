@@ -13,6 +13,14 @@ static bool is_selected(const dbp_run_t *run, int32_t rank)
     return !run->options->ranks || pp_list_has(run->options->ranks, rank) == 1;
 }
 
+bool dbp_run_keeps_taskpool(dbp_run_t *run, int32_t taskpool)
+{
+    const char *list = run->options->taskpools;
+    bool is_kept = !list || (taskpool != -1 && pp_list_has(list, (uint32_t)taskpool) == 1);
+    run->has_met_taskpool |= is_kept;
+    return is_kept;
+}
+
 /* With several runs, a file that cannot be read goes with those that are named like it. */
 static bool belongs(const dbp_run_t *run, const char *path)
 {
@@ -90,7 +98,8 @@ static int prepare(dbp_run_t *run)
         pp_parse_time(options->from, &run->from);
     if (options->to)
         pp_parse_time(options->to, &run->to);
-    run->is_cut = options->from || options->to || options->ranks || options->types;
+    run->is_cut =
+        options->from || options->to || options->ranks || options->types || options->taskpools;
     run->has_task_links = run->inputs->graphs.count > 0;
     int status = add_ranks(run);
     if (status < 0)
@@ -115,6 +124,7 @@ static dbp_run_t *new_run(const dbp_inputs_t *inputs, const input_run_t *files)
                            .from = INT64_MIN,
                            .to = INT64_MAX,
                            .classes = PP_MAP(const char *, int32_t),
+                           .unfinished = PP_MAP(task_name_key_t, const char *),
                            .is_whole = true};
     return run;
 }
@@ -172,6 +182,7 @@ void dbp_run_close(dbp_run_t *run)
         dbp_rank_free(&run->ranks.items[i]);
     pp_array_free(&run->ranks);
     pp_array_free(&run->errors);
+    pp_map_free(&run->unfinished);
     dbp_types_free(run);
     pp_names_free(&run->strings);
     pp_names_free(&run->texts);
@@ -260,6 +271,11 @@ static int next_of_ranks(dbp_run_t *run, const dbp_item_t **item)
     }
     if (run->next_rank == run->end_rank) {
         dbp_problem_sum_up(run);
+        if (run->options->taskpools && !run->has_met_taskpool && !run->is_share)
+            dbp_say(run->options, DBP_LEVEL_NOTE,
+                    "nothing that is selected belongs to taskpool %s; `parsec-prof report` lists "
+                    "the taskpools",
+                    run->options->taskpools);
         run->phase = run->is_share ? PHASE_SHARED : PHASE_LINKS;
         return 0;
     }

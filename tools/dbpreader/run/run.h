@@ -13,7 +13,9 @@ typedef enum { DUTY_NONE, DUTY_PAPI, DUTY_SEND, DUTY_RECEIVE } duty_t;
 typedef struct {
     dbp_type_t type;
     duty_t duty;
-    bool has_strings;
+    bool has_strings, is_parsec, is_parsec_task;
+    bool is_untraced;                  /* it stands for a class of PaRSEC's that has no spans */
+    const dbp_field_t *taskpool_field; /* PaRSEC's messages name their taskpool in the payload */
     int32_t *counters; /* for each field, its counter or -1; NULL if the type has none */
     int32_t class;     /* the type that stands for it in links: a DOT graph names only the class */
 } run_type_t;
@@ -35,6 +37,7 @@ typedef struct {
     int64_t size;
     int64_t last_alive; /* on the rank's own clock; 0 if unknown */
     bool finished, parsec_rules;
+    bool has_devices, was_recovered;
     rank_clock_t clock;
     PP_ARRAY(int32_t) types; /* by the rank's own number: the run's index plus 1, or 0 */
     pp_map_t strings;        /* the rank's handle to the run's */
@@ -48,16 +51,23 @@ typedef struct {
 
 typedef enum { PHASE_START, PHASE_RANKS, PHASE_SHARED, PHASE_LINKS, PHASE_DONE } phase_t;
 
+typedef struct {
+    uint64_t id;
+    int32_t rank, taskpool, class, zero;
+} task_name_key_t;
+
 struct dbp_run {
     const dbp_inputs_t *inputs;
     const dbp_options_t *options;
     const input_run_t *files;
     int64_t from, to;
-    bool is_cut; /* by time, rank or type */
+    bool is_cut;           /* by time, rank, type or taskpool */
+    bool has_met_taskpool; /* an event was of one that is selected */
 
     pp_names_t texts, definitions, strings, counters;
     long_values_t long_values;
-    pp_map_t classes; /* a kept class name to its first type */
+    pp_map_t unfinished; /* the names of the tasks that a DOT graph leads to but does not define */
+    pp_map_t classes;    /* a kept class name to its first type */
     PP_ARRAY(run_type_t) types;
     PP_ARRAY(rank_t) ranks;
     PP_ARRAY(const char *) errors; /* of the whole run */
@@ -83,6 +93,12 @@ struct dbp_run {
  */
 int dbp_run_read_clock(const dbp_run_t *run, const input_t *input, rank_clock_t *clock);
 
+/* Whether the selection keeps a taskpool, which is -1 for none. */
+bool dbp_run_keeps_taskpool(dbp_run_t *run, int32_t taskpool);
+
+/* links/unfinished.c: the name of a task that is open, or NULL. */
+const char *dbp_unfinished_name(const dbp_run_t *run, int32_t rank, const dbp_span_t *span);
+
 /* definitions.c: opens a rank's source and takes in what it defines. If the file is at fault,
  * *reason says how. */
 int dbp_rank_open(dbp_run_t *run, rank_t *rank, const char **reason);
@@ -91,8 +107,11 @@ void dbp_rank_free(rank_t *rank);
 /* types.c: the index of the run's type with this definition, which is added if it is new. */
 int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *definition);
 void dbp_types_select(dbp_run_t *run);
-/* The type that stands for a task class of a DOT graph, or -1. */
-int32_t dbp_types_class(const dbp_run_t *run, const char *name);
+/* PaRSEC's graphs name a class without its taskpool. This gives that end of a type's name. */
+const char *dbp_class_name(const char *name);
+/* The type that stands for a task class of a DOT graph. A class that the run has not traced gets a
+ * new one. Negative without memory. */
+int32_t dbp_types_class(dbp_run_t *run, const char *name);
 /* The value of an integer field of up to 8 bytes; 0 for any other, and for NULL. */
 int64_t dbp_field_integer(const dbp_field_t *field, const void *payload);
 void dbp_types_free(dbp_run_t *run);

@@ -19,7 +19,7 @@ typedef struct {
 } stream_totals_t;
 
 typedef struct {
-    uint64_t complete, nb_dropped;
+    uint64_t complete, recovered, nb_dropped;
     int64_t end;
 } node_totals_t;
 
@@ -61,7 +61,8 @@ int dbp_run_share(dbp_run_t *run, size_t first_node, size_t nb_nodes)
 
 static int export_totals(const rank_t *rank, dbp_write_fn *write, void *context)
 {
-    node_totals_t node = {(uint64_t)rank->node.is_complete, rank->node.nb_dropped, rank->node.end};
+    node_totals_t node = {(uint64_t)rank->node.is_complete, (uint64_t)rank->node.is_recovered,
+                          rank->node.nb_dropped, rank->node.end};
     int status = write(&node, sizeof node, context);
     for (size_t i = 0; i < rank->streams.count && status >= 0; i++) {
         const dbp_stream_t *stream = &rank->streams.items[i];
@@ -77,6 +78,7 @@ static int import_totals(rank_t *rank, dbp_read_fn *read, void *context)
     node_totals_t node = {0};
     int status = read(&node, sizeof node, context);
     rank->node.is_complete = node.complete != 0;
+    rank->node.is_recovered = node.recovered != 0;
     rank->node.nb_dropped = node.nb_dropped;
     rank->node.end = node.end;
     for (size_t i = 0; i < rank->streams.count && status >= 0; i++) {

@@ -92,8 +92,7 @@ static int add_counters(dbp_run_t *run, run_type_t *entry)
                     entry->type.name, DBP_MAX_COUNTERS);
 }
 
-/* PaRSEC's graphs name a class without its taskpool. */
-static const char *class_name(const char *name)
+const char *dbp_class_name(const char *name)
 {
     for (const char *at; (at = strstr(name, "::"));)
         name = at + 2;
@@ -119,10 +118,18 @@ static int32_t find_class(const dbp_run_t *run, const char *name)
     return class ? *class : -1;
 }
 
-int32_t dbp_types_class(const dbp_run_t *run, const char *name)
+int32_t dbp_types_class(dbp_run_t *run, const char *name)
 {
     int32_t class = find_class(run, name);
-    return class < 0 ? find_class(run, class_name(name)) : class;
+    if (class >= 0 || (class = find_class(run, dbp_class_name(name))) >= 0)
+        return class;
+    char untraced[PARSEC_PROF_MAX_NAME + 1];
+    snprintf(untraced, sizeof untraced, "%.256s" PP_PARSEC_UNTRACED, name);
+    class = dbp_types_add(run, run->ranks.items,
+                          &(source_type_t){.name = untraced, .parsec_rules = true});
+    if (class >= 0)
+        run->types.items[class].type.is_selected = !run->options->types;
+    return class;
 }
 
 static int add_new(dbp_run_t *run, const rank_t *rank, const dbp_type_t *type, bool parsec_rules)
@@ -133,12 +140,16 @@ static int add_new(dbp_run_t *run, const rank_t *rank, const dbp_type_t *type, b
     int status = lay_out(run, rank, entry, parsec_rules);
     if (status < 0)
         return status;
+    entry->is_parsec = parsec_rules;
+    entry->is_parsec_task = parsec_rules && type->role == PARSEC_PROF_ROLE_TASK;
+    entry->is_untraced = parsec_rules && fnmatch("*" PP_PARSEC_UNTRACED, type->name, 0) == 0;
+    entry->taskpool_field = parsec_rules ? pp_type_field(&entry->type, "tpid") : NULL;
     entry->duty = parsec_rules ? duty_of(&entry->type) : DUTY_NONE;
     if (parsec_rules ? entry->duty == DUTY_PAPI : type->role == PARSEC_PROF_ROLE_COUNTERS)
         return add_counters(run, entry);
     if (type->role != PARSEC_PROF_ROLE_TASK)
         return 0;
-    return add_class(run, entry, parsec_rules ? class_name(type->name) : type->name);
+    return add_class(run, entry, parsec_rules ? dbp_class_name(type->name) : type->name);
 }
 
 int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *definition)
@@ -152,7 +163,8 @@ int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *defin
         .payload_size = definition->payload_size};
     if (!type.name || !type.color || !type.field_string)
         return -ENOMEM;
-    if (definition->parsec_rules && type.role == PARSEC_PROF_ROLE_NONE)
+    if (definition->parsec_rules &&
+        (type.role == PARSEC_PROF_ROLE_NONE || type.role == PARSEC_PROF_ROLE_REGION))
         type.role = pp_parsec_type_role(type.name, type.field_string);
     /* The colour is left out: PaRSEC's ranks may each pick their own. */
     uintptr_t key[] = {(uintptr_t)type.name, (uintptr_t)type.field_string, type.payload_size,

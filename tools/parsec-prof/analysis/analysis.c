@@ -104,8 +104,8 @@ int analysis_add(analysis_t *analysis, const dbp_item_t *item)
 int analysis_finish(analysis_t *analysis)
 {
     static void (*const steps[])(analysis_t *) = {
-        end_rank,      tally_finish,      groups_finish, regions_finish, links_finish,
-        losses_finish, occupancy_measure, graph_analyse, verdict_reach,
+        end_rank,     tally_finish,  taskpools_finish,  groups_finish, regions_finish,
+        links_finish, losses_finish, occupancy_measure, graph_analyse, verdict_reach,
     };
     for (size_t i = 0; i < sizeof steps / sizeof *steps && !analysis->workspace->error; i++)
         steps[i](analysis);

@@ -17,7 +17,7 @@ typedef struct analysis_factor {
 /* All zero gives the defaults. What is pointed to must outlive the analysis. */
 typedef struct analysis_options {
     const char *spill_folder; /* NULL: $TMPDIR, else /tmp */
-    const char *group_by;     /* a payload field that splits the types which have it */
+    const char *group_by;     /* a payload field that splits the types with it, or "taskpool" */
     const analysis_factor_t *flops, *speedups;
     size_t nb_flops, nb_speedups;
     const uint32_t *workers; /* numbers of workers per rank to predict the run time for */

@@ -1,6 +1,9 @@
 /* Turns links into edges between nodes. The edges wait in a journal until the tables that found
  * their nodes have been freed, and are then put in the order of their sources. */
+#include "parsec_prof/dictionary/parsec_names.h"
 #include "tools/parsec-prof/analysis/graph.h"
+
+#include <fnmatch.h>
 
 typedef struct {
     uint64_t id; /* or the row of a span, and then the next three are 0 */
@@ -32,6 +35,29 @@ static void add_plain_edge(builder_t *builder, uint32_t from, uint32_t to, edge_
     add_edge(builder, from, (edge_t){to, kind, 0, NO_ARRIVAL});
 }
 
+static bool is_untraced(const analysis_t *analysis, int32_t type)
+{
+    return type >= 0 &&
+           fnmatch("*" PP_PARSEC_UNTRACED, analysis->types.items[type].type->name, 0) == 0;
+}
+
+static int compare_with_rank(const void *rank, const void *figures)
+{
+    return PP_COMPARE(*(const int32_t *)rank, ((const rank_figures_t *)figures)->node->rank);
+}
+
+static void count_task_without_span(analysis_t *analysis, const dbp_task_t *task)
+{
+    const rank_figures_t *rank = bsearch(&task->rank, analysis->ranks.items, analysis->ranks.count,
+                                         sizeof *rank, compare_with_rank);
+    if (is_untraced(analysis, task->type))
+        analysis->losses.untraced_tasks++;
+    else if (rank && rank->node->is_recovered && analysis->losses.is_only_cut_off)
+        analysis->losses.unfinished_tasks++;
+    else
+        analysis->losses.unrecorded_tasks++;
+}
+
 /* For a task that has no span, or a span that is in no task. */
 static uint32_t passage(builder_t *builder, const dbp_task_t *end)
 {
@@ -42,7 +68,8 @@ static uint32_t passage(builder_t *builder, const dbp_task_t *end)
     const uint32_t *known = pp_map_find(&builder->passages, &identity);
     if (known)
         return *known;
-    wide_node_t rest = {INT64_MIN, NONE, identity.is_row ? 0 : NONE};
+    wide_node_t rest = {INT64_MIN, NONE,
+                        identity.is_row || is_untraced(graph->analysis, end->type) ? 0 : NONE};
     node_t node = node_make(graph, INT64_MIN, rest, NODE_UNRECORDED);
     uint32_t *number = NULL;
     if (pp_array_extend(&graph->first_edge, graph->nodes.count + 2) &&
@@ -52,7 +79,8 @@ static uint32_t passage(builder_t *builder, const dbp_task_t *end)
         allocated(graph->analysis, false);
         return NONE;
     }
-    graph->analysis->losses.unrecorded_tasks += !identity.is_row;
+    if (!identity.is_row)
+        count_task_without_span(graph->analysis, end);
     return *number = (uint32_t)graph->nodes.count - 1;
 }
 

@@ -12,7 +12,7 @@ enum {
     NODE_CONTINUES = 1 << 0,  /* it is not its task's first */
     NODE_HAS_MORE = 1 << 1,   /* it is the first of several */
     NODE_CUT = 1 << 2,        /* it begins where a message reached its running task */
-    NODE_UNRECORDED = 1 << 3, /* it has no lane and no length; its type is NONE if it is a task */
+    NODE_UNRECORDED = 1 << 3, /* it has no lane and no length; its type is NONE if it is missed */
     NODE_READY_GIVEN = 1 << 4,
     NODE_READY_GUESSED = 1 << 5, /* nothing says that it was ready before it began */
     NODE_REMOTE = 1 << 6,        /* its last input came from another rank */

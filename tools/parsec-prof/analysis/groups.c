@@ -1,4 +1,4 @@
-/* Splits the instances of a type by the value of a payload field. */
+/* Splits the instances of a type by the value of a payload field, or by their taskpool. */
 #include "tools/parsec-prof/analysis/workspace.h"
 
 typedef struct {
@@ -43,14 +43,25 @@ static uint32_t find_group(analysis_t *analysis, uint32_t type, value_t value)
     return *index = (uint32_t)analysis->groups.count - 1;
 }
 
-void groups_add(analysis_t *analysis, uint32_t type, const void *payload, int64_t duration)
+static value_t group_value(const analysis_t *analysis, const instance_t *instance)
 {
-    const dbp_field_t *field = analysis->types.items[type].group_field;
-    uint32_t index = find_group(analysis, type, value_of(analysis->run, field, payload));
+    const dbp_field_t *field = analysis->types.items[instance->type].group_field;
+    if (field)
+        return value_of(analysis->run, field, instance->payload);
+    if (instance->taskpool == -1)
+        return (value_t){.kind = VALUE_ABSENT};
+    return (value_t){.kind = VALUE_UINT, .natural = (uint32_t)instance->taskpool};
+}
+
+void groups_add(analysis_t *analysis, const instance_t *instance)
+{
+    uint32_t type = (uint32_t)instance->type;
+    uint32_t index = find_group(analysis, type, group_value(analysis, instance));
     if (index == NONE)
         index = find_group(analysis, type, (value_t){.kind = VALUE_OTHERS});
     if (index != NONE)
-        allocated(analysis, distribution_add(&analysis->groups.items[index].durations, duration));
+        allocated(analysis,
+                  distribution_add(&analysis->groups.items[index].durations, instance->duration));
 }
 
 static int compare_groups(const void *first, const void *second)

@@ -74,7 +74,7 @@ void links_add(analysis_t *analysis, const dbp_link_t *link)
     links_t *links = &analysis->workspace->links;
     bool is_remote = link->from.rank != link->to.rank;
     bool is_message = link->kind == PARSEC_PROF_LINK_MESSAGE;
-    if (is_remote)
+    if (is_remote && link->from.rank >= 0 && link->to.rank >= 0)
         count_traffic(analysis, link);
     if (is_message && (link->from.row < 0 || link->to.row < 0))
         return;

@@ -31,7 +31,9 @@ void losses_add_gap(analysis_t *analysis, const dbp_gap_t *gap)
      * not occur. Any other gap hides events, whether or not they could be counted. */
     bool is_chosen = strcmp(gap->cause, "paused") == 0 || strcmp(gap->cause, "throttled") == 0;
     losses->has_accidental_gap |= !is_chosen && strcmp(gap->cause, "blocked") != 0;
-    losses->any |= losses->has_accidental_gap || gap->count || strcmp(gap->cause, "paused") == 0;
+    losses->has_gap_with_loss |=
+        losses->has_accidental_gap || gap->count || strcmp(gap->cause, "paused") == 0;
+    losses->any |= losses->has_gap_with_loss;
 }
 
 void losses_add_error(analysis_t *analysis, int32_t rank, const dbp_error_t *error)
@@ -53,7 +55,8 @@ void losses_add_error(analysis_t *analysis, int32_t rank, const dbp_error_t *err
                          .rank = rank,
                          .stream = error->stream,
                          .taskpool = error->taskpool,
-                         .type = error->type};
+                         .type = error->type,
+                         .name = error->task_name};
     instance_keep_payload(analysis, span, error->payload);
 }
 
@@ -104,14 +107,20 @@ static void list_missed(analysis_t *analysis)
 void losses_finish(analysis_t *analysis)
 {
     losses_t *losses = &analysis->losses;
+    uint64_t recovered_ranks = 0;
     for (size_t i = 0; i < analysis->ranks.count; i++) {
         const dbp_node_t *node = analysis->ranks.items[i].node;
+        recovered_ranks += node->is_recovered != 0;
         losses->dropped += node->nb_dropped;
         losses->incomplete_ranks += !node->is_complete;
         add_cost(&analysis->cost, node);
     }
     list_missed(analysis);
     losses->any |= losses->dropped || !dbp_run_is_whole(analysis->run);
+    /* Each of those ranks has one error, which says that it was cut off. */
+    losses->is_only_cut_off = recovered_ranks && recovered_ranks == losses->incomplete_ranks &&
+                              recovered_ranks == losses->errors && !losses->dropped &&
+                              !losses->missed.count && !losses->has_gap_with_loss;
 }
 
 void losses_free(losses_t *losses)

@@ -13,6 +13,7 @@ enum {
     MAX_SLOWEST = 10,
     MAX_OPEN_SPANS = 1024,
     MAX_GROUPS = 4096,
+    MAX_TASKPOOLS = 4096,
     MAX_REGIONS = 65536,
     MAX_REGION_DEPTH = 64
 };
@@ -50,8 +51,9 @@ typedef struct type_figures {
     int64_t running, blocked, ready; /* of tasks */
     double flops, speedup;           /* as the options give them, else 0 */
     bool shuts_down;                 /* the tasks around it are over once it begins */
-    const dbp_field_t *group_field;
-    counter_sum_t *counters; /* NULL, or one per dbp_run_counter() */
+    const char *group_by;            /* what its instances are split by, or NULL */
+    const dbp_field_t *group_field;  /* NULL if that is their taskpool */
+    counter_sum_t *counters;         /* NULL, or one per dbp_run_counter() */
     path_share_t paths[NB_PATHS];
     uint64_t throttled_ranks,
         throttled;          /* where the budget stopped it, and what was only counted */
@@ -68,8 +70,16 @@ typedef struct instance {
     int64_t begin, duration;
     uint64_t id;
     int32_t rank, stream, taskpool, type;
-    void *payload; /* or NULL */
+    void *payload;    /* or NULL */
+    const char *name; /* what a graph calls a task that is open, or NULL */
 } instance_t;
+
+typedef struct taskpool {
+    int32_t id;
+    uint32_t type; /* of its longest task */
+    uint64_t tasks;
+    int64_t time, longest, begin, end;
+} taskpool_t;
 
 typedef PP_ARRAY(instance_t) instances_t;
 
@@ -158,9 +168,12 @@ typedef struct missed {
 typedef struct losses {
     uint64_t dropped, errors, nb_open_spans, incomplete_ranks;
     uint64_t unrecorded_tasks, broken_cycles;
-    bool hides_tasks; /* the filter or the budget left some out */
-    bool has_accidental_gap;
-    bool any; /* events are missing, for whatever reason */
+    uint64_t unfinished_tasks; /* links name them, and their rank was cut off before they ended */
+    uint64_t untraced_tasks;   /* of classes that the runtime itself keeps out of its traces */
+    bool hides_tasks;          /* the filter or the budget left some out */
+    bool has_accidental_gap, has_gap_with_loss;
+    bool any;             /* events are missing, for whatever reason */
+    bool is_only_cut_off; /* but only those that a killed run never came to */
     PP_ARRAY(gap_sum_t) gaps;
     PP_ARRAY(missed_t) missed;
     instances_t open_spans; /* the first of them; a duration runs to the end of its rank */
@@ -189,7 +202,9 @@ struct analysis {
     PP_ARRAY(type_figures_t) types; /* by their index */
     PP_ARRAY(uint32_t) type_order;  /* those that occur: tasks first, then the longest first */
     size_t nb_counters;
-    PP_ARRAY(group_t) groups; /* by type, then value */
+    PP_ARRAY(group_t) groups;       /* by type, then value */
+    PP_ARRAY(taskpool_t) taskpools; /* the most time first */
+    bool taskpools_cut;
     instances_t slowest;
     PP_ARRAY(region_t) regions;
     uint32_t first_region;
@@ -239,6 +254,11 @@ static inline double ratio(double part, double whole)
 static inline int64_t busy_time(const int64_t time[static NB_STATES])
 {
     return time[STATE_TASK] + time[STATE_REGION];
+}
+
+static inline bool groups_by_taskpool(const char *group_by)
+{
+    return group_by && strcmp(group_by, "taskpool") == 0;
 }
 
 /* The region after `index` when the tree is read from top to bottom, or NONE. */

@@ -45,6 +45,7 @@ void tally_begin(analysis_t *analysis)
     const analysis_options_t *options = &analysis->options;
     tally_t *tally = &analysis->workspace->tally;
     tally->suspended = PP_MAP(identity_t, suspended_t);
+    tally->taskpools = PP_MAP(int32_t, size_t);
     tally->spans = tally->calls = (extent_t){INT64_MAX, INT64_MIN};
     tally->first_task = INT64_MAX;
     analysis->nb_counters = dbp_run_nb_counters(analysis->run);
@@ -60,6 +61,9 @@ void tally_begin(analysis_t *analysis)
             .shuts_down = !strcmp(type->name, "MPI_Finalize"),
             .group_field = pp_type_field(type, options->group_by),
         };
+        if (figures.group_field ||
+            (figures.role == PARSEC_PROF_ROLE_TASK && groups_by_taskpool(options->group_by)))
+            figures.group_by = figures.group_field ? figures.group_field->name : "taskpool";
         if (!allocated(analysis, pp_array_add(&analysis->types, figures)))
             return;
     }
@@ -100,9 +104,10 @@ static void count_instance(analysis_t *analysis, const instance_t *instance, int
 {
     type_figures_t *figures = &analysis->types.items[instance->type];
     allocated(analysis, distribution_add(&figures->durations, instance->duration));
-    if (figures->group_field)
-        groups_add(analysis, (uint32_t)instance->type, instance->payload, instance->duration);
+    if (figures->group_by)
+        groups_add(analysis, instance);
     if (figures->role == PARSEC_PROF_ROLE_TASK) {
+        taskpools_add(analysis, instance, end);
         figures->blocked += end - instance->begin; /* less the running time, in the end */
         keep_if_slow(analysis, &analysis->slowest, instance);
     } else if (figures->role == PARSEC_PROF_ROLE_REGION) {
@@ -269,5 +274,7 @@ void tally_free(analysis_t *analysis)
     instances_free(&analysis->slowest);
     instances_free(&tally->slowest_regions);
     pp_map_free(&tally->groups);
+    pp_map_free(&tally->taskpools);
+    pp_array_free(&analysis->taskpools);
     pp_names_free(&tally->group_texts);
 }

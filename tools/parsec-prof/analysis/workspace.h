@@ -19,7 +19,8 @@ typedef struct extent {
 } extent_t;
 
 typedef struct tally {
-    pp_map_t suspended, groups;
+    pp_map_t suspended, groups, taskpools;
+    size_t last_taskpool; /* where the last task was counted */
     pp_names_t group_texts;
     instances_t slowest_regions; /* stand in for tasks in a run that has none */
     int64_t first_task;
@@ -79,7 +80,10 @@ void tally_free(analysis_t *analysis);
 void instance_keep_payload(analysis_t *analysis, instance_t *instance, const void *payload);
 void instances_free(instances_t *instances);
 
-void groups_add(analysis_t *analysis, uint32_t type, const void *payload, int64_t duration);
+void taskpools_add(analysis_t *analysis, const instance_t *task, int64_t end);
+void taskpools_finish(analysis_t *analysis);
+
+void groups_add(analysis_t *analysis, const instance_t *instance);
 void groups_finish(analysis_t *analysis);
 
 /* Ends the spans that are over at `time`. Call it before a span is tallied. */

@@ -15,8 +15,8 @@ typedef struct {
 
 static const command_t command = {
     .name = "parsec-prof diff",
-    .tables =
-        (const char *const[]){"summary", "types", "a.gaps", "a.missed", "b.gaps", "b.missed", NULL},
+    .tables = (const char *const[]){"summary", "types", "figures", "a.gaps", "a.missed", "b.gaps",
+                                    "b.missed", NULL},
     .print = comparison_print,
     .describe = comparison_describe,
 };
@@ -69,7 +69,7 @@ static int compare(const request_t *request, side_t *sides)
     return pp_exit_code(sides[!!dbp_run_is_whole(sides[0].run)].run);
 }
 
-static int answer(const request_t *request, int count, char **paths)
+static int answer(const request_t *request, const char *first_taskpools, int count, char **paths)
 {
     int split = 0;
     while (split < count && strcmp(paths[split], "vs") != 0)
@@ -81,6 +81,7 @@ static int answer(const request_t *request, int count, char **paths)
         return pp_usage_error(command.name, "give --dot twice: with A's graphs, then with B's");
     side_t sides[2] = {{0}};
     dbp_options_t options[2] = {request->selection.options, request->selection.options};
+    options[0].taskpools = first_taskpools;
     for (int i = 0; i < 2 && request->selection.dot.count; i++) {
         options[i].dot = &request->selection.dot.items[i];
         options[i].nb_dot = 1;
@@ -105,13 +106,17 @@ int command_diff(int argc, char **argv)
     request_t request;
     request_init(&request, &command);
     int status = PP_GO_ON, code;
+    const char *first_taskpools = NULL; /* the same work can have another number in each run */
     while (status == PP_GO_ON &&
-           (code = getopt_long(argc, argv, REQUEST_SHORT_FLAGS, flags, NULL)) != -1)
+           (code = getopt_long(argc, argv, REQUEST_SHORT_FLAGS, flags, NULL)) != -1) {
         status = request_take(&request, code, optarg);
+        if (!first_taskpools)
+            first_taskpools = request.selection.options.taskpools;
+    }
     if (status == PP_GO_ON && argc - optind > 2) /* two words are the runs' names */
         status = request_check_path(&request, argv[optind]);
     if (status == PP_GO_ON)
-        status = answer(&request, argc - optind, argv + optind);
+        status = answer(&request, first_taskpools, argc - optind, argv + optind);
     pp_selection_free(&request.selection);
     return status;
 }

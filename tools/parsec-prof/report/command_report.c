@@ -124,7 +124,8 @@ static int answer(job_t *job)
     const pp_selection_t *selection = &job->request.selection;
     if (!check_factors(selection->run, &job->flops, false) ||
         !check_factors(selection->run, &job->speedups, true) ||
-        (job->group_by && !check_field(selection->run, job->group_by)))
+        (job->group_by && !groups_by_taskpool(job->group_by) &&
+         !check_field(selection->run, job->group_by)))
         return PP_EXIT_USAGE;
     if (pp_output_check(job->request.output, selection->inputs) < 0)
         return PP_EXIT_FAILED;

@@ -3,6 +3,7 @@
 
 #include "parsec_prof/containers/names.h"
 #include "tools/common/axis.h"
+#include "tools/parsec-prof/report/figures.h"
 #include "tools/parsec-prof/report/text.h"
 
 #include <math.h>
@@ -71,7 +72,7 @@ bool comparison_pair_types(comparison_t *comparison)
     return done;
 }
 
-static word_t relative_change(double before, double after)
+word_t word_change(double before, double after)
 {
     if (before == after)
         return word("0%%");
@@ -92,7 +93,7 @@ static void print_head(const comparison_t *comparison, bool all, FILE *out)
     const analysis_t *a = comparison->runs[0], *b = comparison->runs[1];
     prose_t prose = {0};
     prose_add(&prose, "B takes %s and A %s (%s).", TIME(b->elapsed), TIME(a->elapsed),
-              relative_change((double)a->elapsed, (double)b->elapsed).text);
+              word_change((double)a->elapsed, (double)b->elapsed).text);
     const type_pair_t *first = comparison->pairs.items;
     if (comparison->pairs.count && change_of(first))
         prose_add(&prose, " The %s that changed most is %s, by %s.",
@@ -150,7 +151,7 @@ static void print_totals(const comparison_t *comparison, FILE *out)
         table_add(&table, a.known ? TIME(a.time) : "-");
         table_add(&table, b.known ? TIME(b.time) : "-");
         table_add(&table,
-                  a.known && b.known ? relative_change((double)a.time, (double)b.time).text : "");
+                  a.known && b.known ? word_change((double)a.time, (double)b.time).text : "");
     }
     table_print(&table, 0, out);
 }
@@ -170,7 +171,7 @@ static void add_pair(table_t *table, const type_pair_t *pair)
             means[side] = ratio((double)time_of(sides[side]), (double)sides[side]->durations.count);
         table_add(table, sides[side] ? TIME(means[side]) : "-");
     }
-    table_add(table, sides[1] ? relative_change(means[0], means[1]).text : "gone");
+    table_add(table, sides[1] ? word_change(means[0], means[1]).text : "gone");
 }
 
 static void print_pairs(const comparison_t *comparison, bool tasks, size_t rows, FILE *out)
@@ -188,6 +189,7 @@ static void print_pairs(const comparison_t *comparison, bool tasks, size_t rows,
 void comparison_print(const void *subject, bool all, FILE *out)
 {
     print_head(subject, all, out);
+    print_compared_figures(((const comparison_t *)subject)->runs, all, out);
     print_totals(subject, out);
     print_pairs(subject, true, all ? SIZE_MAX : TASK_ROWS, out);
     print_pairs(subject, false, all ? SIZE_MAX : OTHER_ROWS, out);
@@ -223,6 +225,7 @@ void comparison_describe(document_t *document, const void *subject)
         document_losses(document, run);
         document_close_object(document);
     }
+    describe_compared_figures(document, comparison->runs);
     document_open_table(document, "types",
                         "name,role,change_ns,"
                         "a_count,a_time_ns,a_total_ns,a_mean_ns,a_median_ns,a_p99_ns,"

@@ -3,18 +3,20 @@
 #include "tools/common/axis.h"
 #include "tools/parsec-prof/analysis/ratios.h"
 #include "tools/parsec-prof/report/document.h"
+#include "tools/parsec-prof/report/figures.h"
 #include "tools/parsec-prof/report/report.h"
 #include "tools/parsec-prof/report/text.h"
 
 #define DURATIONS "count,total_ns,mean_ns,median_ns,p99_ns,max_ns,percentiles_exact"
 #define TIMES "task_ns,region_ns,runtime_ns,communication_ns,idle_ns"
-#define INSTANCE "type,id,taskpool,rank,stream,begin_ns,duration_ns,parameters"
+#define INSTANCE "type,id,taskpool,rank,stream,begin_ns,duration_ns,parameters,name"
 
 /* clang-format off */
 const char *const report_tables[] = {
     "summary", "types", "groups", "counters", "ratios", "slowest", "regions", "ranks", "streams",
     "messages", "critical_path.classes", "critical_path.ranks", "real_path.classes",
-    "real_path.ranks", "predictions", "gaps", "missed", "throttled", "open_spans", NULL};
+    "real_path.ranks", "predictions", "gaps", "missed", "throttled", "open_spans",
+    "taskpools", "figures", NULL};
 /* clang-format on */
 
 static void add_durations(document_t *document, const distribution_t *durations)
@@ -51,6 +53,21 @@ static void describe_types(document_t *document, const analysis_t *analysis)
     document_close_table(document);
 }
 
+static void describe_taskpools(document_t *document, const analysis_t *analysis)
+{
+    document_open_table(document, "taskpools", "taskpool,name,tasks,total_ns,begin_ns,elapsed_ns");
+    for (size_t i = 0; i < analysis->taskpools.count; i++) {
+        const taskpool_t *taskpool = &analysis->taskpools.items[i];
+        document_uint(document, NULL, (uint32_t)taskpool->id);
+        document_value(document, NULL, taskpool_name(analysis, taskpool));
+        document_uint(document, NULL, taskpool->tasks);
+        document_int(document, NULL, taskpool->time);
+        document_int(document, NULL, taskpool->begin);
+        document_int(document, NULL, taskpool->end - taskpool->begin);
+    }
+    document_close_table(document);
+}
+
 static void describe_groups(document_t *document, const analysis_t *analysis)
 {
     document_open_table(document, "groups", "type,field,value," DURATIONS ",gflops");
@@ -58,7 +75,7 @@ static void describe_groups(document_t *document, const analysis_t *analysis)
         const group_t *group = &analysis->groups.items[i];
         const type_figures_t *figures = &analysis->types.items[group->type];
         document_text(document, NULL, figures->type->name);
-        document_text(document, NULL, figures->group_field->name);
+        document_text(document, NULL, figures->group_by);
         document_value(document, NULL, group->value);
         add_durations(document, &group->durations);
         document_real_if(document, NULL, figures->flops > 0,
@@ -113,6 +130,10 @@ static void describe_instances(document_t *document, const analysis_t *analysis,
         document_int(document, NULL, instance->begin);
         document_int(document, NULL, instance->duration);
         document_parameters(document, analysis, instance);
+        if (instance->name)
+            document_text(document, NULL, instance->name);
+        else
+            document_value(document, NULL, (value_t){.kind = VALUE_ABSENT});
     }
     document_close_table(document);
 }
@@ -340,6 +361,8 @@ static void describe_recording(document_t *document, const analysis_t *analysis)
     document_uint(document, "errors", losses->errors);
     document_uint(document, "incomplete_ranks", losses->incomplete_ranks);
     document_uint(document, "unrecorded_tasks", losses->unrecorded_tasks);
+    document_uint(document, "unfinished_tasks", losses->unfinished_tasks);
+    document_uint(document, "untraced_tasks", losses->untraced_tasks);
     document_uint(document, "cyclic_links", losses->broken_cycles);
     document_uint(document, "missed", losses->missed.count);
     document_close_object(document);
@@ -357,6 +380,8 @@ void report_describe(document_t *document, const void *subject)
     describe_path(document, analysis, ANALYSIS_REAL_PATH);
     describe_predictions(document, analysis);
     describe_types(document, analysis);
+    describe_taskpools(document, analysis);
+    describe_figures(document, analysis);
     describe_groups(document, analysis);
     describe_counters(document, analysis);
     describe_ratios(document, analysis);

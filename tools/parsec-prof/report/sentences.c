@@ -198,12 +198,14 @@ static void say_unexplained(prose_t *prose, const analysis_t *analysis)
                   analysis->ranks.items[0].node->format_version
                       ? ""
                       : ", and that the DOT graphs are this run's");
+    else if (analysis->taskpools.count > 1)
+        prose_add(prose, " That includes the time between taskpools: look at one with --taskpool.");
     else if (analysis->has_graph)
         prose_add(prose, " Look for serial code between the tasks, or dependencies without links.");
     else if (analysis->ranks.items[0].node->format_version)
         prose_add(prose, " Record the links between tasks.");
     else
-        prose_add(prose, " Give PaRSEC's graphs with --dot.");
+        prose_add(prose, " Record it with parsec-prof run, or give PaRSEC's graphs with --dot.");
 }
 
 static void say_work(prose_t *prose, const analysis_t *analysis)
@@ -257,7 +259,7 @@ void prose_add_verdict(prose_t *prose, const analysis_t *analysis)
     if (analysis->losses.hides_tasks)
         prose_add(prose, " The filter or the budget left tasks out, whose time cannot be told from "
                          "the runtime's: record all tasks for a sure verdict.");
-    else if (analysis->losses.any)
+    else if (analysis->losses.any && !analysis->losses.is_only_cut_off)
         prose_add(prose, " Events are missing from the trace, so take this with care.");
 }
 
@@ -275,6 +277,11 @@ void prose_add_overview(prose_t *prose, const analysis_t *analysis)
     if (analysis->tasks)
         prose_add(prose, " Work: %s in %s.", TIME(analysis->work),
                   COUNTED(analysis->tasks, "task"));
+    if (analysis->taskpools.count > 1)
+        prose_add(prose, " That mixes %s%s; --taskpool %u keeps the one with the most work.",
+                  analysis->taskpools_cut ? "over " : "",
+                  COUNTED(analysis->taskpools.count, "taskpool"),
+                  (unsigned)analysis->taskpools.items[0].id);
 }
 
 void prose_add_assumptions(prose_t *prose, const analysis_t *analysis)
@@ -340,7 +347,18 @@ static void add_filter(prose_t *prose, const analysis_t *analysis)
         prose_add(prose, ".");
 }
 
-void prose_add_losses(prose_t *prose, const analysis_t *analysis)
+static void add_cut_off(prose_t *prose, const losses_t *losses)
+{
+    prose_add(prose,
+              "%s did not finish, and every event up to then was recovered, with %s left open",
+              COUNTED(losses->incomplete_ranks, "rank"), COUNTED(losses->nb_open_spans, "span"));
+    if (losses->unfinished_tasks)
+        prose_add(prose, " and %s without a finished span",
+                  COUNTED(losses->unfinished_tasks, "linked task"));
+    prose_add(prose, ".");
+}
+
+static void add_lost(prose_t *prose, const analysis_t *analysis)
 {
     const losses_t *losses = &analysis->losses;
     const struct {
@@ -369,6 +387,15 @@ void prose_add_losses(prose_t *prose, const analysis_t *analysis)
         prose_add(prose, "Part of the run is missing: `dbpreader check` says which.");
     else
         prose_add(prose, losses->any ? "Nothing was lost by accident." : "Nothing was lost.");
+}
+
+void prose_add_losses(prose_t *prose, const analysis_t *analysis)
+{
+    const losses_t *losses = &analysis->losses;
+    if (losses->is_only_cut_off && !losses->unrecorded_tasks && !losses->broken_cycles)
+        add_cut_off(prose, losses);
+    else
+        add_lost(prose, analysis);
     size_t listed = 0;
     for (size_t i = 0; i < losses->gaps.count; i++) {
         const gap_sum_t *gap = &losses->gaps.items[i];

@@ -12,6 +12,9 @@ word_t word_value(const value_t *value);
 /* An instance's parameters, as "k=1 m=2". */
 void prose_add_parameters(prose_t *prose, const analysis_t *analysis, const instance_t *instance);
 
+/* comparison.c: as "+12%" or "x14". */
+word_t word_change(double before, double after);
+
 /* sentences.c */
 word_t word_parallelism(const analysis_t *analysis);
 const char *verdict_key(const analysis_t *analysis);

@@ -5,9 +5,10 @@
 #include "tools/common/axis.h"
 #include "tools/common/console.h"
 #include "tools/common/selection.h"
+#include "tools/parsec-prof/report/figures.h"
 #include "tools/parsec-prof/report/report.h"
 
-static void print_head(const analysis_t *analysis, FILE *out)
+static void print_head(const analysis_t *analysis, bool all, FILE *out)
 {
     prose_t prose = {0};
     prose_add_verdict(&prose, analysis);
@@ -15,6 +16,7 @@ static void print_head(const analysis_t *analysis, FILE *out)
     putc('\n', out);
     prose_add_overview(&prose, analysis);
     prose_print(&prose, out);
+    print_figures(analysis, all, out);
 }
 
 void print_missed(const analysis_t *analysis, size_t rows, FILE *out)
@@ -56,14 +58,15 @@ void report_text(const analysis_t *analysis, bool all, FILE *out)
         void (*print)(const analysis_t *, size_t, FILE *);
         size_t rows;
     } sections[] = {
-        {print_paths, 3},    {print_predictions, SIZE_MAX},
-        {print_tasks, 8},    {print_groups, 24},
-        {print_rates, 8},    {print_counters, 4},
-        {print_slowest, 3},  {print_other_types, 5},
-        {print_regions, 10}, {print_workers, 8},
-        {print_traffic, 2},  {print_open_spans, 8},
+        {print_paths, 3},       {print_predictions, SIZE_MAX},
+        {print_taskpools, 4},   {print_tasks, 8},
+        {print_groups, 24},     {print_rates, 8},
+        {print_counters, 4},    {print_slowest, 3},
+        {print_other_types, 5}, {print_regions, 10},
+        {print_workers, 8},     {print_traffic, 2},
+        {print_open_spans, 8},
     };
-    print_head(analysis, out);
+    print_head(analysis, all, out);
     for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)
         sections[i].print(analysis, all ? SIZE_MAX : sections[i].rows, out);
     print_foot(analysis, all, out);
@@ -71,7 +74,7 @@ void report_text(const analysis_t *analysis, bool all, FILE *out)
 
 static void report_summary(const analysis_t *analysis, FILE *out)
 {
-    print_head(analysis, out);
+    print_head(analysis, false, out);
     (analysis->tasks ? print_tasks : print_other_types)(analysis, 5, out);
     print_open_spans(analysis, 8, out);
     print_foot(analysis, false, out);

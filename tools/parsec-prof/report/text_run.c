@@ -213,7 +213,7 @@ void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
     if (!analysis->has_graph) {
         bool is_parsec = !analysis->ranks.items[0].node->format_version;
         fprintf(out, "No links between tasks, so no critical path%s.\n",
-                is_parsec ? ": give PaRSEC's graphs with --dot" : "");
+                is_parsec ? ": record with parsec-prof run, or give --dot" : "");
         return;
     }
     prose_t prose = {0};
@@ -224,6 +224,11 @@ void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
     if (analysis->ranks.count > 1)
         add_parts(&prose, analysis, true, rows);
     prose_add(&prose, critical->total.time ? "." : "");
+    if (analysis->losses.untraced_tasks)
+        prose_add(&prose,
+                  " The graph also has %s of classes that PaRSEC does not trace, which count for "
+                  "no time.",
+                  COUNTED(analysis->losses.untraced_tasks, "task"));
     prose_print(&prose, out);
     add_path_head(&prose, "Real path", real);
     const int64_t *delays = analysis->delays, elapsed = analysis->elapsed;

@@ -55,6 +55,32 @@ void print_tasks(const analysis_t *analysis, size_t rows, FILE *out)
     table_print(&table, count - shown, out);
 }
 
+value_t taskpool_name(const analysis_t *analysis, const taskpool_t *taskpool)
+{
+    const char *name = analysis->types.items[taskpool->type].type->name, *end = strstr(name, "::");
+    return (value_t){
+        .kind = VALUE_TEXT, .text = name, .length = end ? (size_t)(end - name) : strlen(name)};
+}
+
+void print_taskpools(const analysis_t *analysis, size_t rows, FILE *out)
+{
+    size_t count = analysis->taskpools.count;
+    if (count < 2)
+        return;
+    table_t table = {.header = "Taskpool|<name|tasks|total|began at|elapsed"};
+    for (size_t i = 0; i < count && i < rows; i++) {
+        const taskpool_t *taskpool = &analysis->taskpools.items[i];
+        value_t name = taskpool_name(analysis, taskpool);
+        table_add(&table, word("%u", (unsigned)taskpool->id).text);
+        table_add(&table, word_value(&name).text);
+        table_add(&table, word_count(taskpool->tasks).text);
+        table_add(&table, TIME(taskpool->time));
+        table_add(&table, TIME(taskpool->begin));
+        table_add(&table, TIME(taskpool->end - taskpool->begin));
+    }
+    table_print(&table, beyond(count, rows), out);
+}
+
 void print_other_types(const analysis_t *analysis, size_t rows, FILE *out)
 {
     table_t table = {.header = "Other type|<role|count|total|exclusive|mean|median|p99|max"};
@@ -84,9 +110,8 @@ void print_groups(const analysis_t *analysis, size_t rows, FILE *out)
         const type_figures_t *figures = &analysis->types.items[group->type];
         double rate = flop_rate(figures, durations->count, durations->total);
         add_name(&table, figures);
-        table_add(
-            &table,
-            word("%s=%s", NAME(figures->group_field->name), word_value(&group->value).text).text);
+        table_add(&table,
+                  word("%s=%s", NAME(figures->group_by), word_value(&group->value).text).text);
         table_add(&table, word_count(durations->count).text);
         table_add(&table, TIME(durations->total));
         add_percentiles(&table, durations);

@@ -67,6 +67,8 @@ typedef struct dbp_options {
     size_t nb_dot;
     dbp_align_t align;
     uint32_t reserved; /* 0 */
+    /* More of the selection, as "2,4-7". What belongs to no taskpool is then left out. */
+    const char *taskpools;
 } dbp_options_t;
 
 /* Finds the traces among files and folders, and groups them by run. `paths` and `options`, which
@@ -168,6 +170,8 @@ typedef struct dbp_node {
     /* Final once the rank has been read: when its trace ends, which is no earlier than its last
      * event. For a process that was killed, it is within a second of its death. */
     int64_t end;
+    /* Final once the rank has been read: its run was cut off, and nothing else is damaged. */
+    int is_recovered;
 } dbp_node_t;
 
 /* How the times of the selected ranks relate to one another. */
@@ -287,6 +291,9 @@ typedef struct dbp_error {
     /* For a begin without an end, the time until which it is known to have been open. */
     int64_t end;
     int is_cut_short; /* it was open when its process died, so `end` gives its real length */
+    /* What PaRSEC's DOT graph calls an open task, as "gemm(3, 2, 0)"; else NULL. It lasts as long
+     * as the run. */
+    const char *task_name;
 } dbp_error_t;
 
 typedef enum dbp_item_kind {

@@ -1,0 +1,215 @@
+"""Runs of PaRSEC as DPLASMA and Chameleon make them: taskpools, figures, classes that are not
+traced, GPUs, releases before 3.0, and kills."""
+
+import json
+import struct
+from pathlib import Path
+
+import h5py
+import pytest
+from harness import SHARED, needs_shared, run
+from pbt import Trace
+from report_tools import BEGIN, Run, report, sentences, text
+
+TRACES = SHARED / "traces"
+WORKER = "PaRSEC Thread 0 of VP 0 Bound on 0"
+RESCHEDULED = 2
+
+
+def shown(*args, **options):
+    return sentences(text(*args, **options))
+
+
+def counts(figures):
+    return {row["name"]: row["count"] for row in figures["types"] if row["role"] == "task"}
+
+
+def node(name, taskpool, id, *parameters):
+    label = "_".join(map(str, (name, taskpool, *(parameters or [id]))))
+    return f'{label} [tooltip="tpid={taskpool}:tcid=0:tcname={name}:tid={id}"];\n'
+
+
+def write_tester(path, warm_up=1, timed=2, figures=()):
+    """Two tasks of 10 ns warm up, and three of 100 ns are timed. Each taskpool sends a message."""
+    trace = Trace()
+    trace.information = [("hostname", "17"), *figures]
+    gemm, phase = trace.type("potrf::gemm"), trace.type("PARSEC RUNTIME::SCHEDULE_TASKS")
+    send, _ = trace.message_types()
+    worker, messenger = trace.stream(WORKER), trace.stream("MPI thread")
+    for id in range(2):
+        worker.span(gemm, 20 * id, 20 * id + 10, id, warm_up)
+    worker.span(phase, 500, 600)
+    for id in range(3):
+        worker.span(gemm, 1000 + 100 * id, 1100 + 100 * id, id, timed)
+    for time, taskpool in (5, warm_up), (1005, timed):
+        messenger.span(send, time, time + 1, at_begin=trace.message(0, 0, tpid=taskpool))
+    return trace.write(path)
+
+
+def test_taskpools_are_listed_and_selected():
+    trace = write_tester("a-0.prof")
+    assert report(trace)["taskpools"] == [
+        {"taskpool": 2, "name": "potrf", "tasks": 3, "total_ns": 300, "begin_ns": 1000,
+         "elapsed_ns": 300},
+        {"taskpool": 1, "name": "potrf", "tasks": 2, "total_ns": 20, "begin_ns": 0,
+         "elapsed_ns": 30}]
+    assert "--taskpool 2 keeps the one with the most work" in shown(trace)
+    timed = report("--taskpool", 2, trace)
+    assert (timed["tasks"], timed["elapsed_ns"], timed["bound"]) == (3, 300, "work")
+    assert {row["name"]: row["count"] for row in timed["types"]} == {
+        "potrf::gemm": 3, "MPI_DATA_PLD_SND": 1}
+    assert report("--taskpool", "1-2,9", trace)["tasks"] == 5
+    groups = report("--group-by", "taskpool", trace)["groups"]
+    assert [(row["field"], row["value"], row["count"]) for row in groups] == [
+        ("taskpool", 1, 2), ("taskpool", 2, 3)]
+
+
+def test_every_tool_selects_taskpools():
+    trace = write_tester("a-0.prof")
+    run("prof2h5", "--taskpool", 1, "-o", "a.h5", trace)
+    with h5py.File("a.h5") as file:
+        assert list(file["events"]["begin"]) == [0, 5, 20]
+    run("parsec-prof", "export", "--taskpool", 1, "-o", "a.csv", trace)
+    assert Path("a.csv").read_text().count("potrf::gemm") == 2
+    assert "spans 3," in run("dbpreader", "check", "--taskpool", 1, trace).stdout
+    assert "taskpool 7" in run("dbpreader", "check", "--taskpool", 7, trace).stderr
+    assert "such as 2,4-7" in run("dbpreader", "check", "--taskpool", "x", trace, status=2).stderr
+
+
+def test_the_programs_figures_in_report_and_diff():
+    a = write_tester("a-0.prof", figures=[("PARAM_LDA", 9), ("PARAM_NB", 64), ("GFLOPS", 1),
+                                          ("GFLOPS", "20.5"), ("PARAM_N", 640), ("sched", "lfq")])
+    b = write_tester("b-0.prof", 3, 4, [("PARAM_NB", 128), ("GFLOPS", 41), ("PARAM_N", 640)])
+    assert "figures: GFLOPS=20.5, PARAM_N=640, PARAM_NB=64, and 1 more." in shown(a)
+    assert "PARAM_LDA=9." in shown("--all", a)
+    changes = shown(a, b, command="diff")
+    assert "GFLOPS 20.5 41 +100% PARAM_NB 64 128 +100% PARAM_LDA 9 - " in changes
+    compared = json.loads(
+        run("parsec-prof", "diff", "--json", "--taskpool", 2, "--taskpool", 4, a, b).stdout)
+    assert compared["figures"][1] == {"name": "PARAM_N", "a": 640, "b": 640}
+    assert compared["a"]["work_ns"] == compared["b"]["work_ns"] == 300
+
+
+def test_classes_that_are_not_traced_are_told_apart():
+    """Both chains lead through an untraced task with id 0, but not through the same one."""
+    trace = Trace()
+    work, worker = trace.type("app::work"), trace.stream(WORKER)
+    for id, (begin, end) in enumerate([(0, 100), (100, 110), (110, 115), (115, 315)]):
+        worker.span(work, begin, end, id, 1)
+    Path("a-0.dot").write_text(
+        "digraph G {\n" + "".join(node("work", 1, id) for id in range(4)) + node("read", 1, 0) +
+        node("write", 1, 0) + "work_1_0 -> read_1_0 -> work_1_2\n"
+        "work_1_1 -> write_1_0 -> work_1_3}")
+    figures = report("--dot", "a-0.dot", "--taskpool", 1, trace.write("a-0.prof"))
+    path = figures["critical_path"]
+    assert (path["tasks"], path["task_ns"], path["complete"]) == (2, 210, True)
+    assert (figures["lost"]["untraced_tasks"], figures["lost"]["unrecorded_tasks"]) == (2, 0)
+
+
+def test_ranks_that_each_run_a_taskpool_by_themselves():
+    for rank in range(3):
+        trace = Trace(rank)
+        work, worker = trace.type("app::work"), trace.stream(WORKER)
+        for id in range(2):
+            worker.span(work, 100 * id, 100 * id + 10 * (rank + 1), id, 1)
+        trace.write(f"a-{rank}.prof")
+        Path(f"a-{rank}.dot").write_text(
+            f"digraph G {{ {node('work', 1, 0)} work_1_0 -> work_1_1 {node('work', 1, 1)} }}")
+    run("prof2h5", "--dot", "a-*.dot", "-o", "a.h5", ".")
+    with h5py.File("a.h5") as file:
+        assert sorted(file["links"]["from", "to"].tolist()) == [(0, 1), (2, 3), (4, 5)]
+
+
+@needs_shared
+def test_the_path_of_qr():
+    expected = json.loads((TRACES / "qr/path.json").read_text())
+    path = report("--dot", TRACES / "qr/qr-0.dot", TRACES / "qr/qr-0.prof")["critical_path"]
+    assert {key: path[key] for key in expected} == expected
+
+
+@needs_shared
+def test_the_timed_taskpool_of_cholesky():
+    figures = report(TRACES / "potrf")
+    timed = figures["taskpools"][0]["taskpool"]
+    assert report("--taskpool", timed, TRACES / "potrf")["tasks"] == 816
+    assert {"name": "PARAM_NB", "value": 250} in figures["figures"]
+
+
+@pytest.mark.parametrize("last_end_first", [False, True])
+def test_a_gpu_task_is_one_span_on_its_device(last_end_first):
+    """A worker that finds the device in use ends the task while its kernel still runs."""
+    trace = Trace()
+    driving, gemm, move = trace.type("gpu"), trace.type("potrf::gemm"), trace.type("movein")
+    worker, device = trace.stream(WORKER), trace.stream("GPU 0-0")
+    for id in range(10):
+        at = 1000 * id
+        worker.begin(gemm, at, id, 1)
+        worker.end(gemm, at + 5, id, 1, flags=RESCHEDULED)
+        if not last_end_first:
+            worker.span(driving, at + 6, at + 600)
+        device.begin(move, at + 7, id, 0)
+        device.span(gemm, at + 10, at + 510, id, 1)
+        worker.end(gemm, at + (20 if last_end_first else 601), id, 1)
+    worker.span(gemm, 20000, 20100, 10, 1)
+    figures = report(trace.write("a-0.prof"))
+    assert (figures["tasks"], figures["work_ns"], figures["lost"]["any"]) == (11, 5100, False)
+    assert [row["tasks"] for row in figures["streams"]] == [1, 10]
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_a_trace_from_before_release_3(order):
+    for rank in range(2):
+        trace = Trace(rank, order=order)
+        trace.nb_ranks = 2
+        gemm = trace.type("gemm", "data_collection_unique_key{uint64_t};k{int64_t}", 16)
+        worker, payload = trace.stream(WORKER), struct.pack(order + "Qq", 0, 7)
+        worker.begin(gemm, 10, 3, 1, payload)
+        worker.span(gemm, 12, 48, 3, 1)
+        worker.end(gemm, 50, 3, 1)
+        trace.write(f"a-{rank}.prof-aB3xY{rank}")
+    figures = report(".")
+    assert (counts(figures), figures["work_ns"]) == ({"gemm": 2}, 80)
+    assert "0/0 k=7" in shown(".")
+    assert "rank 1 is missing" in run("dbpreader", "check", "a-0.prof-aB3xY0", status=3).stderr
+
+
+@needs_shared
+def test_chameleon_on_cpus():
+    folder = TRACES / "chameleon-cpu"
+    run("dbpreader", "check", folder)
+    figures = report("--dot", folder / "spotrf.dot", folder)
+    assert counts(figures) == {"splgsy": 10, "potrf": 4, "Trsm": 6, "syrk": 6, "gemm": 4}
+    assert figures["critical_path"]["complete"] and figures["critical_path"]["tasks"] == 8
+
+
+@needs_shared
+def test_chameleon_on_gpus():
+    """A Cholesky of 20 by 20 tiles."""
+    run("dbpreader", "check", TRACES / "chameleon-gpu")
+    figures = report(TRACES / "chameleon-gpu")
+    assert counts(figures) == {"dplgsy": 210, "potrf": 20, "Trsm": 190, "syrk": 190, "gemm": 1140}
+    assert [row["role"] for row in figures["streams"]].count("device") == 6
+
+
+def test_a_killed_run_with_its_graph():
+    """gemm(m, n) has the id 5 m + n - 6, and the graph defines only the tasks that finished. The
+    one finished syrk is not enough to tell which the open one is."""
+    scene = Run()
+    gemm, syrk = scene.type("gemm"), scene.type("syrk")
+    first, second = scene.stream(), scene.stream()
+    graph = "digraph G {\n" + node("syrk", 1, 0, 0, 0) + "syrk_1_0_0 -> syrk_1_1_1\n"
+    for index, (m, n) in enumerate([(1, 1), (1, 2), (2, 1)]):
+        first.span(gemm, 1000 * index, 1000 * index + 900, 5 * m + n - 6)
+        graph += node("gemm", 1, 5 * m + n - 6, m, n)
+    graph += "gemm_1_2_1 -> gemm_1_3_4\ngemm_1_2_1 -> gemm_1_4_3\n"
+    first.event(BEGIN, gemm, 5000, 13)
+    second.span(syrk, 0, 900, 0)
+    second.event(BEGIN, syrk, 5000, 6)
+    Path("run-0.dot").write_text(graph)
+    arguments = "--dot", "run-0.dot", *scene.record(killed=True)
+    figures = report(*arguments, status=3)
+    assert {row["type"]: row["name"] for row in figures["open_spans"]} == {
+        "gemm": "gemm(3, 4)", "syrk": None}
+    assert figures["messages"] == [] and figures["lost"]["unfinished_tasks"] == 3
+    said = shown(*arguments, status=3)
+    assert "gemm(3, 4)" in said and "Events are missing" not in said and "Lost" not in said
