@@ -107,6 +107,7 @@ void pp_writer_start(pp_writer_t *writer)
         lane->bell = ASLEEP;
         if ((error = pp_spawn(&lane->thread, run, lane)))
             break;
+        pthread_setname_np(lane->thread, "parsec_prof-io"); /* the launcher's fork() goes by it */
     }
     if (error)
         pp_fault(&writer->fault, error, "cannot start an I/O thread: %m; %s will write %s",

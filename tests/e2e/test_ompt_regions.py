@@ -138,3 +138,14 @@ def test_a_tool_that_is_displaced_is_named(compilers):
     settings = {**compilers["clang"].environment(), "OMP_TOOL_LIBRARIES": "libother.so"}
     result = run(compilers["clang"].build("regions.c"), "roots", 1, env=settings)
     assert "(libother.so) does not run" in result.stderr
+
+
+def test_libgomp_is_recorded_after_a_hard_pause(compilers):
+    assert compilers["gcc"].trace("regions.c", "hard_pause", 0).count("paired") == 4
+
+
+def test_what_libomp_hides_after_a_hard_pause_is_told(compilers):
+    trace = compilers["clang"].trace("regions.c", "hard_pause", 0, is_whole=False)
+    assert trace.result.stdout == "4\n" and trace.count("paired") == 2
+    report = run("parsec-prof", "report", "trace-0.prof", status=None).stdout
+    assert "hard pause" in report and "Nothing was lost" not in report

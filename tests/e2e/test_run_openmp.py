@@ -72,6 +72,11 @@ def test_the_workers_of_libgomp_get_the_stack_that_the_limit_allows(compilers):
     assert result.stdout == "3\n"
 
 
+def test_a_signal_handler_forks_whatever_it_has_interrupted(compiler):
+    result = launch("--no-report", compiler.build("regions.c"), "checkpoints", 100)
+    assert result.stdout == "1\n" and OmpTrace("regions.c", result).count("omp serial") == 1
+
+
 @needs_mpirun
 def test_a_rank_that_is_not_traced_causes_no_complaint():
     build()

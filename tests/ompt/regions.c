@@ -147,6 +147,56 @@ static void deep(int stack_size)
     }
 }
 
+static volatile sig_atomic_t nb_prepared, nb_forks, is_child;
+
+static void count_preparation(void)
+{
+    nb_prepared++;
+}
+
+static void note_child(void)
+{
+    is_child = 1;
+}
+
+static void fork_and_wait(int signal_number)
+{
+    int status = signal_number;
+    pid_t child = fork();
+    if (child == 0)
+        _exit(!is_child);
+    if (waitpid(child, &status, 0) != child || status != 0 || ++nb_forks != nb_prepared)
+        _exit(1);
+    ualarm(1000, 0);
+}
+
+/* A timer's handler forks, while the only thread starts the runtime, runs regions or allocates. */
+static void checkpoints(int n)
+{
+    pthread_atfork(count_preparation, NULL, note_child);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = fork_and_wait, .sa_flags = SA_RESTART},
+              NULL);
+    ualarm(1000, 0);
+    while (nb_forks < n) {
+#pragma omp parallel num_threads(1)
+        nb_touches = 1;
+        for (int i = 0; i < 20; i++) {
+            void *volatile memory = malloc(5000);
+            free(memory);
+        }
+    }
+    signal(SIGALRM, SIG_IGN);
+}
+
+static void hard_pause(int unused)
+{
+    (void)unused;
+    void *(*volatile not_inlined)(void *) = pair; /* the thread's number in libomp is lost */
+    not_inlined(NULL);
+    omp_pause_resource_all(omp_pause_hard);
+    not_inlined(NULL);
+}
+
 #ifdef __clang__ /* GCC's omp.h has no such function */
 static void paused(int n)
 {
@@ -173,6 +223,8 @@ int main(int argc, char **argv)
                             {CASE(ends)},
                             {CASE(paused)},
                             {CASE(deep)},
+                            {CASE(checkpoints)},
+                            {CASE(hard_pause)},
                             {0}};
     return run_case(cases, argc, argv, 0);
 }
