@@ -10,8 +10,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* The default just fits a table of 2^21 places. */
-enum { DEFAULT_WINDOW = 1500000, LEAST_WINDOW = 16 };
+enum { DEFAULT_WINDOW = 20000000, LEAST_WINDOW = 16 };
 
 backend_t backend;
 

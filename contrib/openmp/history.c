@@ -3,22 +3,22 @@
 
 enum { FEW = 16 }; /* up to here, comparing all pairs beats sorting */
 
-enum { BLOCK_BITS = 16, LEAST_BLOCKS = 64, PLACES_PER_BLOCK = 16 };
+/* A generation just fits a table of 2^18 places. */
+enum { GENERATION = 196000, MOST_IN_GROUP = 1 << 21, RUNS_IN_WINDOW = 4 };
+
+enum { BLOCK_BITS = 16, LEAST_BLOCKS = 64, PLACES_PER_BLOCK = 64 };
 
 typedef struct {
     uint16_t first, last;
 } range_t;
 
-static size_t nb_others(const group_t *group)
-{
-    return group->others ? group->others->count : 0;
-}
-
 history_t *history_new(size_t window)
 {
     history_t *history = malloc(sizeof *history);
     if (history)
-        *history = (history_t){.window = window, .forgotten = PP_MAP(uint64_t, range_t)};
+        *history = (history_t){.window = window,
+                               .generation = window < GENERATION ? window : GENERATION,
+                               .forgotten = PP_MAP(uint64_t, range_t)};
     return history;
 }
 
@@ -28,25 +28,28 @@ void history_free(history_t *history)
         return;
     places_free(&history->recent);
     places_free(&history->older);
+    archive_free(&history->archive);
     pp_map_free(&history->forgotten);
     free(history->found.items);
     free(history->retracted.items);
     free(history);
 }
 
-static void note_forgotten(history_t *history, uint64_t address)
+static bool note_forgotten(place_t *place, void *data)
 {
-    uint64_t block = address >> BLOCK_BITS;
-    uint16_t offset = (uint16_t)address;
+    history_t *history = data;
+    uint64_t block = place->address >> BLOCK_BITS;
+    uint16_t offset = (uint16_t)place->address;
     bool is_new,
         has_room = history->forgotten.count < LEAST_BLOCKS + history->window / PLACES_PER_BLOCK;
     range_t *range = has_room ? pp_map_put(&history->forgotten, &block, &is_new) : NULL;
     if (!range) {
         history->is_forgotten_unknown = true;
-        return;
+        return true;
     }
     range->first = is_new || offset < range->first ? offset : range->first;
     range->last = offset > range->last ? offset : range->last;
+    return true;
 }
 
 static bool may_be_forgotten(const history_t *history, uint64_t address)
@@ -61,9 +64,12 @@ static bool may_be_forgotten(const history_t *history, uint64_t address)
 /* Forgetting an address loses a link only if a task comes back to it. */
 void history_age(history_t *history)
 {
-    for (size_t i = 0; i < history->older.capacity && !history->is_forgotten_unknown; i++)
-        if (history->older.slots[i].last.newest)
-            note_forgotten(history, history->older.slots[i].address);
+    archive_t *archive = &history->archive;
+    if (!archive_add(archive, &history->older, history->window / RUNS_IN_WINDOW) ||
+        !archive_trim(archive, history->window - history->generation, note_forgotten, history)) {
+        archive_free(archive);
+        history->is_forgotten_unknown = true;
+    }
     places_free(&history->older);
     history->older = history->recent;
     history->recent = (places_t){0};
@@ -82,13 +88,16 @@ static place_t *add_place(history_t *history, uint64_t address)
         *place = *older;
         *older = empty;
         history->older.count--;
-    } else {
+    } else if (!archive_find(&history->archive, address, place)) {
+        *place = (place_t){0};
+        return NULL;
+    } else if (!place->is_used) {
         history->has_forgotten |= may_be_forgotten(history, address);
         *place = empty;
         place->last.newest = history->all_memory;
     }
     history->recent.count++;
-    history->weight += 1 + nb_others(&place->last) + nb_others(&place->before);
+    history->weight++;
     return place;
 }
 
@@ -100,7 +109,7 @@ static place_t *find_place(history_t *history, uint64_t address)
 
 static bool follow(const group_t *group, predecessors_t *found)
 {
-    size_t count = nb_others(group);
+    size_t count = group_nb_others(group);
     if (!group->newest)
         return true;
     if (!pp_array_reserve(found, found->count + count + 1))
@@ -118,12 +127,11 @@ static bool make_room_in_last(history_t *history, place_t *place)
     predecessors_t *others = place->last.others;
     if (!others && !(others = place->last.others = calloc(1, sizeof *others)))
         return false;
-    size_t most = history->window / 2 + 1;
+    size_t most = history->window / 2 < MOST_IN_GROUP ? history->window / 2 + 1 : MOST_IN_GROUP;
     if (others->items && others->count == most) {
         size_t dropped = (others->count + 1) / 2;
         others->count -= dropped;
         memmove(others->items, others->items + dropped, others->count * sizeof(uint64_t));
-        history->weight -= dropped;
         place->is_cut = true;
     }
     if (!pp_array_reserve(others, others->count + 1))
@@ -146,7 +154,6 @@ static bool join(history_t *history, place_t *place, uint64_t task)
 static bool start_group(history_t *history, place_t *place, uint64_t task, access_kind_t kind)
 {
     history->has_forgotten |= place->is_cut;
-    history->weight -= nb_others(&place->before);
     group_free(&place->before);
     place->before = place->last;
     place->last = (group_t){task, NULL};
@@ -164,7 +171,6 @@ static bool turn_into_write(history_t *history, place_t *place, uint64_t task)
         return true;
     }
     place->last.newest = others->items[--others->count];
-    history->weight--;
     return follow(&place->before, &history->retracted) &&
            start_group(history, place, task, ACCESS_WRITE);
 }
@@ -182,6 +188,21 @@ static bool follow_all(history_t *history, const places_t *places, uint64_t task
     return true;
 }
 
+static bool has_place(const places_t *places, uint64_t address)
+{
+    return places->capacity && places_find(places, address)->is_used;
+}
+
+/* The archive's copy is out of date if the address has been used since. */
+static bool follow_archived(place_t *place, void *data)
+{
+    history_t *history = data;
+    if (has_place(&history->recent, place->address) || has_place(&history->older, place->address))
+        return true;
+    history->has_forgotten |= place->is_cut;
+    return follow(&place->last, &history->found);
+}
+
 static void leave_out(predecessors_t *list, uint64_t task)
 {
     size_t kept = 0;
@@ -197,13 +218,15 @@ static bool access_all_memory(history_t *history, uint64_t task)
     predecessors_t *found = &history->found;
     if (history->all_memory == task)
         return true;
-    bool ok =
-        follow_all(history, &history->recent, task) && follow_all(history, &history->older, task);
+    bool ok = follow_all(history, &history->recent, task) &&
+              follow_all(history, &history->older, task) &&
+              archive_visit(&history->archive, follow_archived, history);
     leave_out(found, history->all_memory);
     leave_out(&history->retracted, history->all_memory);
     ok = ok && (found->count || follow(&(group_t){history->all_memory, NULL}, found));
     places_free(&history->recent);
     places_free(&history->older);
+    archive_free(&history->archive);
     history->has_forgotten |= history->forgotten.count || history->is_forgotten_unknown;
     history->weight = 0;
     history->all_memory = task;

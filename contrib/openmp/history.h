@@ -6,7 +6,7 @@
 #ifndef PP_OPENMP_HISTORY_H
 #define PP_OPENMP_HISTORY_H
 
-#include "contrib/openmp/places.h"
+#include "contrib/openmp/archive.h"
 #include "parsec_prof/containers/map.h"
 
 /* Successive tasks with the same access to an address are not ordered, unless it is a write. */
@@ -18,13 +18,16 @@ typedef enum {
     ACCESS_ALL_MEMORY
 } access_kind_t;
 
-/* What the children of one task have accessed. When `recent` holds `window` addresses and tasks it
- * replaces `older`, and so the memory is bounded. An address that is used moves to `recent`. */
+/* What the children of one task have accessed. When a generation of addresses and readers has been
+ * added to `recent`, it replaces `older`, which goes to the archive. That forgets what lies beyond
+ * `window`, and so the memory is bounded. An address that is used moves to `recent`. */
 typedef struct {
     places_t recent, older;
+    archive_t archive;
     predecessors_t found;     /* those of the task that was added last */
     predecessors_t retracted; /* from `found`, by later items of that task's list */
-    size_t window, weight;
+    size_t window, generation;
+    size_t weight;       /* what has been added to `recent` */
     uint64_t all_memory; /* the last task that wrote everything, or 0 */
     pp_map_t forgotten;  /* for each block of addresses, the range of those that were forgotten */
     bool is_forgotten_unknown; /* there were too many blocks, so any address may have been */
@@ -44,7 +47,7 @@ bool history_access_fully(history_t *history, uint64_t task, uint64_t address, a
 static inline void history_begin_task(history_t *history)
 {
     history->found.count = 0;
-    if (pp_unlikely(history->weight >= history->window))
+    if (pp_unlikely(history->weight >= history->generation))
         history_age(history);
 }
 

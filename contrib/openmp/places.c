@@ -26,10 +26,8 @@ bool places_reserve(places_t *places)
 
 void places_free(places_t *places)
 {
-    for (size_t i = 0; i < places->capacity; i++) {
-        group_free(&places->slots[i].last);
-        group_free(&places->slots[i].before);
-    }
+    for (size_t i = 0; i < places->capacity; i++)
+        place_free(&places->slots[i]);
     free(places->slots);
     *places = (places_t){0};
 }

@@ -57,4 +57,15 @@ static inline void group_free(const group_t *group)
     }
 }
 
+static inline size_t group_nb_others(const group_t *group)
+{
+    return group->others ? group->others->count : 0;
+}
+
+static inline void place_free(const place_t *place)
+{
+    group_free(&place->last);
+    group_free(&place->before);
+}
+
 #endif

@@ -258,7 +258,7 @@ static const pp_param_t params[] = {
     {{"mca_pins", "", "PaRSEC's name for pins."}, .is_list = true},
     {{"pins_path", "", "More folders to search for modules, separated by colons."},
      .is_list = false},
-    {{"pins_ompt_window", "1500000",
+    {{"pins_ompt_window", "20000000",
       "How many addresses and readers of one OpenMP task's children are remembered for links."},
      .is_list = false},
 };

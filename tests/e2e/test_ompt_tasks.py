@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import h5py
 import native
 import pytest
 from harness import needs_cycles, run
@@ -191,6 +192,22 @@ def test_memory_does_not_grow_with_the_addresses(compiler):
         return int(run("/usr/bin/time", *command, env=settings).stderr)
 
     assert peak_kib(1_000_000) - peak_kib(200_000) < 6000
+
+
+def test_links_reach_back_over_many_addresses(compiler):
+    count = 800_000
+    result = run(compiler.build("tasks.c"), "distant", count, env=compiler.environment(1))
+    run("prof2h5", "-o", "trace.h5", "trace-0.prof")
+    with h5py.File("trace.h5") as file:
+        links = file["links"].fields(["kind", "from_id", "to_id"])[:]
+    links = links[links["kind"] == DEPENDENCY]
+    assert len(links) == count and (links["to_id"] - links["from_id"] == count).all()
+    assert result.stderr == ""
+
+
+def test_forgetting_is_announced_after_a_taskwait_too(compiler):
+    trace = compiler.trace("tasks.c", "distant", 3000, is_whole=False, pins_ompt_window=100)
+    assert "pins_ompt_window" in trace.information("missed")
 
 
 def test_forgetting_is_announced(compiler):

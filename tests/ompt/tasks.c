@@ -181,6 +181,21 @@ static void scattered(int n)
     }
 }
 
+/* Each address has two tasks, the first of which has long finished when the second comes. */
+static void distant(int n)
+{
+    char *cells = malloc(n);
+    for (int i = 0; i < 2 * n; i++) {
+#pragma omp task depend(inout : cells[i % n])
+        touch();
+        if (i % 1000 == 999) {
+#pragma omp taskwait
+        }
+    }
+#pragma omp taskwait
+    free(cells);
+}
+
 /* The parents run one after another, and their children are not siblings. */
 static void cousins(int n)
 {
@@ -223,24 +238,11 @@ static void mixed(int n)
 
 int main(int argc, char **argv)
 {
-    const case_t cases[] = {{CASE(fibonacci)},
-                            {CASE(tree)},
-                            {CASE(chain)},
-                            {CASE(suspended)},
-                            {CASE(untied)},
-                            {CASE(detached)},
-                            {CASE(taskloop)},
-                            {CASE(taskgroup)},
-                            {CASE(mutexes)},
-                            {CASE(undeferred)},
-                            {CASE(cancelled)},
-                            {CASE(stream)},
-                            {CASE(scattered)},
-                            {CASE(exclusive)},
-                            {CASE(cousins)},
-                            {CASE(looped)},
-                            {CASE(iterated)},
-                            {CASE(mixed)},
-                            {0}};
+    const case_t cases[] = {
+        {CASE(fibonacci)}, {CASE(tree)},       {CASE(chain)},     {CASE(suspended)},
+        {CASE(untied)},    {CASE(detached)},   {CASE(taskloop)},  {CASE(taskgroup)},
+        {CASE(mutexes)},   {CASE(undeferred)}, {CASE(cancelled)}, {CASE(stream)},
+        {CASE(scattered)}, {CASE(exclusive)},  {CASE(cousins)},   {CASE(looped)},
+        {CASE(iterated)},  {CASE(mixed)},      {CASE(distant)},   {0}};
     return run_case(cases, argc, argv, 1);
 }

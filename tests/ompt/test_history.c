@@ -140,6 +140,62 @@ static void all_memory_follows_only_what_came_since_the_last(void **state)
     }
 }
 
+static int compare_tasks(const void *a, const void *b)
+{
+    return PP_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* One history ages every few accesses, and so finds nearly everything in its archive. */
+static void the_archive_changes_no_result(void **state)
+{
+    (void)state;
+    for (unsigned seed = 1, round = 1; round <= 40; round++) {
+        fixture_t plain = {.history = history_new(LARGE)}, packed = {.history = history_new(LARGE)};
+        packed.history->generation = round;
+        size_t most_runs = 0;
+        for (int task = 0; task < 3000; task++) {
+            begin(&plain);
+            begin(&packed);
+            for (int n = rand_r(&seed) % 3; n >= 0; n--) {
+                uint64_t address = (uint64_t)(rand_r(&seed) % (10 * round * round)) << round;
+                int kind = rand_r(&seed) % 2 ? ACCESS_READ : rand_r(&seed) % 4;
+                kind = rand_r(&seed) % 1500 ? kind : ACCESS_ALL_MEMORY;
+                list(&plain, address, kind);
+                list(&packed, address, kind);
+            }
+            size_t count = end(&plain);
+            assert_int_equal(end(&packed), count);
+            pp_array_sort(&plain.history->found, compare_tasks);
+            pp_array_sort(&packed.history->found, compare_tasks);
+            assert_memory_equal(plain.history->found.items, packed.history->found.items,
+                                count * sizeof(uint64_t));
+            if (packed.history->archive.runs.count > most_runs)
+                most_runs = packed.history->archive.runs.count;
+        }
+        assert_in_range(most_runs, 2, 16);
+        assert_false(packed.history->has_forgotten);
+        history_free(plain.history);
+        history_free(packed.history);
+    }
+}
+
+static void the_archive_keeps_the_window_and_little_more(void **state)
+{
+    (void)state;
+    enum { WINDOW = 4000, COUNT = 50000 };
+    fixture_t f = {.history = history_new(WINDOW)};
+    f.history->generation = 100;
+    for (uint64_t address = 1; address <= COUNT; address++)
+        add(&f, address, ACCESS_WRITE);
+    assert_in_range(f.history->archive.weight, WINDOW - 100, WINDOW + WINDOW / 4);
+    assert_int_equal(add(&f, COUNT - WINDOW + 1, ACCESS_READ), 1);
+    assert_int_equal(f.history->found.items[0], COUNT - WINDOW + 1);
+    assert_false(f.history->has_forgotten);
+    assert_int_equal(add(&f, COUNT - 2 * WINDOW, ACCESS_READ), 0);
+    assert_true(f.history->has_forgotten);
+    history_free(f.history);
+}
+
 static void new_addresses_push_out_unused_ones(void **state)
 {
     (void)state;
@@ -201,6 +257,8 @@ int main(void)
         cmocka_unit_test(all_memory),
         cmocka_unit_test(all_memory_among_other_items),
         cmocka_unit_test(all_memory_follows_only_what_came_since_the_last),
+        cmocka_unit_test(the_archive_changes_no_result),
+        cmocka_unit_test(the_archive_keeps_the_window_and_little_more),
         cmocka_unit_test(new_addresses_push_out_unused_ones),
         cmocka_unit_test(forgetting_is_a_loss_only_for_a_task_that_comes_back),
         cmocka_unit_test(scattered_addresses_take_bounded_memory),
