@@ -6,6 +6,13 @@
 enum { BARRIER_IMPLICIT = 2, BARRIER_OF_PARALLEL = 9, BARRIER_OF_TEAMS = 10 };
 enum { FIRST_SCHEDULED_LOOP = 10, LAST_SCHEDULED_LOOP = 13 };
 
+/* The initial task of a team in a league comes with the data of some earlier region, or with none.
+ * So its league is taken from here, where threads of the program rarely have two at a time. */
+static struct {
+    const region_t *latest;
+    int count;
+} leagues;
+
 void on_parallel_begin(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_data_t *parallel,
                        unsigned requested, int flags, const void *address)
 {
@@ -16,12 +23,16 @@ void on_parallel_begin(ompt_data_t *parent, const ompt_frame_t *parent_frame, om
     thread_runs(thread, parent ? parent->value : 0);
     unsigned kind = flags & ompt_parallel_league ? SITE_TEAMS : SITE_PARALLEL;
     parallel->ptr = region_fork(thread, kind, address, requested);
+    if (kind == SITE_TEAMS) /* the runtime's barrier carries this to the teams */
+        pp_poke(&leagues.latest, pp_add(&leagues.count, 1) ? NULL : parallel->ptr);
 }
 
 void on_parallel_end(ompt_data_t *parallel, ompt_data_t *parent, int flags, const void *address)
 {
-    (void)parallel, (void)parent, (void)flags, (void)address;
+    (void)parallel, (void)parent, (void)address;
     ENTER_THREAD;
+    if (flags & ompt_parallel_league)
+        pp_add(&leagues.count, -1);
     region_join(thread);
 }
 
@@ -42,17 +53,31 @@ static bool ends_extra_serial(const thread_t *thread, int flags)
     return flags & ompt_task_initial && thread->nb_extra_serials && !is_team_of_league;
 }
 
+/* NULL for the initial task of one of the program's threads, which has the index 1 of 1. */
+static const region_t *region_of_task(const ompt_data_t *parallel, unsigned team_size,
+                                      unsigned index, int flags)
+{
+    if (!(flags & ompt_task_initial))
+        return parallel ? parallel->ptr : NULL;
+    if (index >= team_size || !this_thread)
+        return NULL;
+    const region_t *own = &this_thread->top->forked;
+    return index ? pp_peek(&leagues.latest) : own->task_class ? own : NULL;
+}
+
 void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
                       unsigned team_size, unsigned index, int flags)
 {
     (void)task;
-    if (endpoint == ompt_scope_begin && !(parallel && parallel->ptr)) {
+    const region_t *region =
+        endpoint == ompt_scope_begin ? region_of_task(parallel, team_size, index, flags) : NULL;
+    if (endpoint == ompt_scope_begin && !region) {
         begin_initial_task();
         return;
     }
     ENTER_THREAD;
-    if (endpoint == ompt_scope_begin)
-        region_begin_member(thread, parallel->ptr, team_size, index);
+    if (region)
+        region_begin_member(thread, region, team_size, index);
     else if (ends_extra_serial(thread, flags))
         thread->nb_extra_serials--;
     else
