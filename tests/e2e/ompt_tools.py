@@ -73,7 +73,7 @@ class OmpTrace(Trace):
 
         def label(name):
             place = re.search(rf"^[^ ]+ \({source.name}:(\d+)\)", name)
-            comment = place and re.search(r"/\* (\w+) \*/$", lines[int(place[1]) - 1])
+            comment = place and re.search(r"(?:/\*|!) (\w+)(?: \*/)?$", lines[int(place[1]) - 1])
             return comment[1] if comment else name
 
         self.types["label"] = self.types.name.map(label)

@@ -7,7 +7,7 @@ import sys
 import pytest
 from harness import run
 from ompt_tools import BACKEND, MS, RESUMED, SPAWN, OmpTrace, compiler, compilers, needs_ompt
-from pins_tools import Trace, files, needs_prof2h5
+from pins_tools import Trace, files, messages, needs_prof2h5
 
 __all__ = ["compiler", "compilers"]
 pytestmark = [needs_ompt, needs_prof2h5]
@@ -49,6 +49,24 @@ def test_an_implicit_task_goes_on_after_barriers(compiler):
     assert (trace.events.role == "region").sum() == 3 * 50
     resumed = trace.events[(trace.events.state & RESUMED != 0) & (trace.events.role == "task")]
     assert len(resumed) == 3 * 50 * 2 + 1
+
+
+def test_sections_and_loops_have_their_counts(compiler):
+    trace = compiler.trace("regions.c", "shares", 10)
+    assert trace.result.stdout == "32\n" and len(trace.named("omp ordered")) == 10
+    shares = trace.events[(trace.events.role == "region") & (trace.events.state & RESUMED == 0)]
+    assert list(shares.name.value_counts()) == [3, 3, 3]
+    sections, ordered, guided = shares.sort_values("begin").name.unique()
+    assert sections.startswith("sections shares (") and ordered.startswith("loop shares (")
+    assert trace.table(f"infos/{ordered}").iterations.max() == 10
+    assert trace.table(f"infos/{guided}").iterations.max() == 20
+
+
+def test_each_team_of_a_league_is_a_task(compiler):
+    trace = compiler.trace("regions.c", "leagues", 5)
+    assert trace.tasks.name.str.startswith("teams leagues (").sum() == 2 * 5
+    assert (trace.count("omp serial"), trace.count("paired")) == (1, 2 * 5)
+    assert not messages(trace.result)
 
 
 def test_dependences_between_iterations_are_not_links(compiler):

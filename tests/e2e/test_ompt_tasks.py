@@ -126,6 +126,14 @@ def test_taskloop(compiler, count):
     assert (trace.count("grouped"), trace.count("loose")) == (count, 3)
 
 
+def test_every_task_of_a_taskloop_has_its_own_id_and_spawn(compiler):
+    trace = compiler.trace("tasks.c", "taskloops", 23)
+    assert trace.result.stdout == "92\n" and trace.tasks.id.is_unique
+    assert [trace.count(label) for label in ("downwards", "wide", "reduced", "at_once")] == [5] * 4
+    spawned = trace.links.to[trace.links.kind == SPAWN]
+    assert sorted(spawned) == list(trace.tasks.index[trace.tasks.name != "omp serial"])
+
+
 def test_taskgroup(compiler):
     trace = compiler.trace("tasks.c", "taskgroup", 50)
     assert trace.edges(SPAWN)["child", "grandchild"] == 1

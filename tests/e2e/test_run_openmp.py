@@ -77,6 +77,14 @@ def test_a_signal_handler_forks_whatever_it_has_interrupted(compiler):
     assert result.stdout == "1\n" and OmpTrace("regions.c", result).count("omp serial") == 1
 
 
+def test_a_handler_exits_on_a_small_stack(compiler):
+    program = compiler.build("regions.c")
+    if run(program, "small_stack", 16384, status=None).returncode:
+        pytest.skip("a signal alone takes more stack on this processor")
+    result = launch("--no-report", program, "small_stack", 16384)
+    assert OmpTrace("regions.c", result).count("paired") == 2
+
+
 @needs_mpirun
 def test_a_rank_that_is_not_traced_causes_no_complaint():
     build()

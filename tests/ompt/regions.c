@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 /* Two threads work for 1 and 3 units, between two serial stretches of 1. */
@@ -39,6 +40,29 @@ static void barriers(int n)
         for (int j = 0; j < 7; j++)
             touch();
 #pragma omp barrier
+    }
+}
+
+/* Each thread meets sections, an ordered loop and a loop over unsigned numbers. */
+static void shares(int n)
+{
+#pragma omp parallel
+    {
+#pragma omp sections nowait
+        {
+#pragma omp section
+            touch();
+#pragma omp section
+            touch();
+        }
+#pragma omp for ordered schedule(dynamic)
+        for (int i = 0; i < n; i++) {
+#pragma omp ordered
+            touch();
+        }
+#pragma omp for schedule(guided)
+        for (unsigned long long i = -1ULL - 2 * n; i < -1ULL; i++)
+            touch();
     }
 }
 
@@ -95,6 +119,16 @@ static void *pair(void *unused)
 #pragma omp task /* paired */
     touch();
     return unused;
+}
+
+static void leagues(int n)
+{
+    for (int i = 0; i < n; i++) {
+#pragma omp teams num_teams(2)
+#pragma omp parallel num_threads(2)
+        nap(0);
+        pair(NULL);
+    }
 }
 
 static void roots(int n)
@@ -188,6 +222,25 @@ static void checkpoints(int n)
     signal(SIGALRM, SIG_IGN);
 }
 
+static void exit_well(int signal_number)
+{
+    exit(signal_number != SIGTERM);
+}
+
+/* Exits from a handler on a stack of this size, below which is a gap. */
+static void small_stack(int size)
+{
+    enum { GAP = 1 << 20 };
+    char *memory =
+        mmap(NULL, GAP + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(memory, GAP, PROT_NONE);
+    sigaltstack(&(stack_t){.ss_sp = memory + GAP, .ss_size = size}, NULL);
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = exit_well, .sa_flags = SA_ONSTACK}, NULL);
+    pair(NULL);
+    raise(SIGTERM);
+    abort();
+}
+
 static void hard_pause(int unused)
 {
     (void)unused;
@@ -213,18 +266,10 @@ static void paused(int n)
 
 int main(int argc, char **argv)
 {
-    const case_t cases[] = {{CASE(uneven)},
-                            {CASE(nested)},
-                            {CASE(barriers)},
-                            {CASE(doacross)},
-                            {CASE(locks)},
-                            {CASE(roots)},
-                            {CASE(forks)},
-                            {CASE(ends)},
-                            {CASE(paused)},
-                            {CASE(deep)},
-                            {CASE(checkpoints)},
-                            {CASE(hard_pause)},
-                            {0}};
+    const case_t cases[] = {
+        {CASE(uneven)}, {CASE(nested)},      {CASE(barriers)},    {CASE(doacross)},
+        {CASE(locks)},  {CASE(roots)},       {CASE(forks)},       {CASE(ends)},
+        {CASE(paused)}, {CASE(deep)},        {CASE(small_stack)}, {CASE(leagues)},
+        {CASE(shares)}, {CASE(checkpoints)}, {CASE(hard_pause)},  {0}};
     return run_case(cases, argc, argv, 0);
 }

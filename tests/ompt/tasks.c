@@ -92,6 +92,25 @@ static void taskloop(int n)
         touch();
 }
 
+/* Each has n iterations: downwards, over unsigned numbers, with a reduction, and not deferred. */
+static void taskloops(int n)
+{
+    int sum = 0;
+#pragma omp taskloop num_tasks(5) /* downwards */
+    for (int i = 2 * n; i > -n; i -= 3)
+        touch();
+#pragma omp taskloop grainsize(4) /* wide */
+    for (unsigned long long i = -1ULL - n; i < -1ULL; i++)
+        touch();
+#pragma omp taskloop num_tasks(5) reduction(+ : sum) /* reduced */
+    for (int i = 0; i < n; i++)
+        sum++;
+#pragma omp taskloop num_tasks(5) if (0) /* at_once */
+    for (int i = 0; i < n; i++)
+        touch();
+    nb_touches += sum;
+}
+
 static void taskgroup(int milliseconds)
 {
 #pragma omp taskgroup
@@ -138,6 +157,16 @@ static void exclusive(int n)
         touch();
 #pragma omp task if (0) depend(mutexinoutset : nb_touches) /* exclusive */
         touch();
+    }
+}
+
+static void exclusives(int n)
+{
+    static char a[32];
+    for (int i = 0; i < n; i++) {
+#pragma omp task depend(iterator(k = 0 : 32), mutexinoutset : a[k]) if (i % 2) /* many */
+        touch();
+#pragma omp taskwait
     }
 }
 
@@ -238,11 +267,16 @@ static void mixed(int n)
 
 int main(int argc, char **argv)
 {
-    const case_t cases[] = {
-        {CASE(fibonacci)}, {CASE(tree)},       {CASE(chain)},     {CASE(suspended)},
-        {CASE(untied)},    {CASE(detached)},   {CASE(taskloop)},  {CASE(taskgroup)},
-        {CASE(mutexes)},   {CASE(undeferred)}, {CASE(cancelled)}, {CASE(stream)},
-        {CASE(scattered)}, {CASE(exclusive)},  {CASE(cousins)},   {CASE(looped)},
-        {CASE(iterated)},  {CASE(mixed)},      {CASE(distant)},   {0}};
+    const case_t cases[] = {{CASE(fibonacci)},  {CASE(tree)},
+                            {CASE(chain)},      {CASE(suspended)},
+                            {CASE(untied)},     {CASE(detached)},
+                            {CASE(taskloop)},   {CASE(taskgroup)},
+                            {CASE(mutexes)},    {CASE(undeferred)},
+                            {CASE(cancelled)},  {CASE(stream)},
+                            {CASE(scattered)},  {CASE(exclusive)},
+                            {CASE(cousins)},    {CASE(looped)},
+                            {CASE(iterated)},   {CASE(mixed)},
+                            {CASE(exclusives)}, {CASE(taskloops)},
+                            {CASE(distant)},    {0}};
     return run_case(cases, argc, argv, 1);
 }
