@@ -2,6 +2,7 @@
 #include "contrib/functions/names.h"
 #include "contrib/functions/stack.h"
 #include "contrib/functions/table.h"
+#include "mca/pins/missed.h"
 
 #include <parsec_prof/region.h>
 
@@ -11,14 +12,6 @@
 
 PARSEC_PROF_API void __cyg_profile_func_enter(void *function, void *site);
 PARSEC_PROF_API void __cyg_profile_func_exit(void *function, void *site);
-
-/* The fences are for a signal handler on this thread. */
-static inline void set_busy(uintptr_t sp)
-{
-    pp_compiler_fence();
-    stack.busy = sp;
-    pp_compiler_fence();
-}
 
 /* A throttled call needs no frame, unless its exit would be taken for that of the top one. */
 static inline bool may_lack_frame(uintptr_t function)
@@ -43,8 +36,11 @@ static inline void push(const call_t *call, int entry)
 static int entry_of(uintptr_t function)
 {
     int region = table_find(function);
-    if (region == FUNCTION_NEW && !table_is_full() &&
-        (region = names_define((const void *)function)) != FUNCTION_NEW)
+    if (region != FUNCTION_NEW)
+        return region;
+    if (table_is_full())
+        PP_MISSED_ONCE("Some functions were not recorded, as too many others had run before.");
+    else if ((region = names_define((const void *)function)) != FUNCTION_NEW)
         table_put(function, region);
     return region;
 }
@@ -54,16 +50,20 @@ static int entry_of(uintptr_t function)
 OUT_OF_LINE void enter_slowly(uintptr_t function, const void *site, const void *from, uintptr_t sp)
 {
     const call_t call = {function, site, from, sp};
+    bool is_handler = machine_is_handler(site);
+    if (is_handler)
+        names_note_handler((const void *)function);
     if (stack.busy && !stack_has_escaped(&call))
         return;
-    set_busy(sp);
-    stack.handler = machine_is_handler(site) ? function : 0;
+    stack_set_busy(sp);
+    stack.handler = is_handler ? function : 0;
     if (stack.handler)
         return;
+    names_tell_of_handlers(true);
     int entry = entry_of(function);
     if (entry > 0 && stack_prepare(&call))
         push(&call, entry);
-    set_busy(0);
+    stack_set_busy(0);
 }
 
 OUT_OF_LINE void enter(uintptr_t function, const void *site, const void *from, uintptr_t sp,
@@ -73,11 +73,11 @@ OUT_OF_LINE void enter(uintptr_t function, const void *site, const void *from, u
     if (!parsec_prof_regions_are_on())
         return;
     if (pp_likely(!stack.busy)) {
-        set_busy(sp);
+        stack_set_busy(sp);
         bool is_usual = entry > 0 && stack.top < stack.limit && stack_top_made(&call);
         if (pp_likely(is_usual))
             push(&call, entry);
-        set_busy(0);
+        stack_set_busy(0);
         if (pp_likely(is_usual))
             return;
     }
@@ -89,28 +89,36 @@ OUT_OF_LINE void leave_slowly(uintptr_t function, const void *site, const void *
     const call_t call = {function, site, from, sp};
     if (stack.busy && function == stack.handler) {
         stack.handler = 0;
-        set_busy(0);
+        stack_set_busy(0);
     } else if ((!stack.busy || stack_has_escaped(&call)) && table_find(function) > 0) {
-        set_busy(sp);
+        stack_set_busy(sp);
         stack.handler = 0;
         stack_leave(&call);
-        set_busy(0);
+        stack_set_busy(0);
     }
+}
+
+/* True for most exits of the top frame's function that end that very call. */
+static inline bool ends_top(const call_t *call, const frame_t *top)
+{
+    if (top->call.sp == call->sp)
+        return true;
+    return stack_is_own(call->sp) && stack_is_own(top->call.sp) &&
+           (top->call.sp > call->sp || (call_is_tail(call) && top[-1].call.sp >= call->sp));
 }
 
 OUT_OF_LINE void leave(uintptr_t function, const void *site, const void *from, uintptr_t sp)
 {
     const call_t call = {function, site, from, sp};
     frame_t *top = stack.top;
-    if (pp_unlikely(stack.busy || top->call.function != function ||
-                    (top->call.sp < sp && !(call_is_tail(&call) && top[-1].call.sp >= sp)))) {
+    if (pp_unlikely(stack.busy || top->call.function != function || !ends_top(&call, top))) {
         leave_slowly(function, site, from, sp);
         return;
     }
-    set_busy(sp);
+    stack_set_busy(sp);
     stack.top = top - 1;
     parsec_prof_region_pop(top->region);
-    set_busy(0);
+    stack_set_busy(0);
 }
 
 static inline bool is_frameless(uintptr_t function, int entry)

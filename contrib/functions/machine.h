@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
 
 /* The code that a signal handler returns to, and whether a call pushes its return address. */
 #if defined(__x86_64__)
@@ -16,6 +18,19 @@
 #define MACHINE_SIGRETURN ""
 #define MACHINE_PUSHES_RETURN false
 #endif
+
+/* The stack pointer with which a context resumes, or 0 on an unknown processor. */
+static inline uintptr_t machine_context_sp(const ucontext_t *context)
+{
+#if defined(__x86_64__)
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+#elif defined(__aarch64__)
+    return context->uc_mcontext.sp;
+#else
+    (void)context;
+    return 0;
+#endif
+}
 
 /* Whether a function that returns to `site` is a signal handler. It reads no further than the
  * first difference, as the code may end there. */

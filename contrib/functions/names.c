@@ -4,7 +4,9 @@
 
 #include "contrib/functions/table.h"
 #include "contrib/support/source.h"
+#include "mca/pins/missed.h"
 #include "parsec_prof/symbols/demangle.h"
+#include "parsec_prof/symbols/fortran.h"
 #include "parsec_prof/symbols/symbols.h"
 #include "parsec_prof/util/message.h"
 
@@ -12,6 +14,7 @@
 #include <limits.h>
 #include <parsec_prof/region.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -26,7 +29,7 @@ typedef struct known {
 
 /* What is found under the lock, and used outside it. */
 typedef struct {
-    char *symbol, *file;
+    char *symbol, *name, *file;
     const known_t *to_announce, *to_blame;
 } finding_t;
 
@@ -86,6 +89,31 @@ static known_t *open_module(const module_t *module)
     return names.modules = known;
 }
 
+/* Resolves "." and ".." by the text alone, as the sources need not be on this machine. */
+static char *absolute_path(const char *directory, const char *file)
+{
+    char *path;
+    bool is_relative = *file != '/' && directory;
+    if (asprintf(&path, "%s%s%s", is_relative ? directory : "", is_relative ? "/" : "", file) < 0)
+        return NULL;
+    if (*path != '/')
+        return path;
+    char *end = path;
+    for (const char *part = path; *(part += strspn(part, "/"));) {
+        size_t length = strcspn(part, "/");
+        if (length == 2 && strncmp(part, "..", 2) == 0) {
+            while (end > path && *--end != '/')
+                continue;
+        } else if (length != 1 || *part != '.') {
+            *end++ = '/';
+            end = (char *)memmove(end, part, length) + length;
+        }
+        part += length;
+    }
+    *end = '\0';
+    return path;
+}
+
 static finding_t find(const segment_t *segment)
 {
     finding_t finding = {0};
@@ -94,11 +122,16 @@ static finding_t find(const segment_t *segment)
         return finding;
     const char *symbol = pp_symbols_find(&known->symbols, segment->address - known->bias);
     source_t source = {0};
-    if (!symbol || names.wants_files)
+    bool is_fortran_main = symbol && strcmp(symbol, PP_FORTRAN_MAIN) == 0;
+    if (!symbol || is_fortran_main || names.wants_files)
         source = source_find(&segment->module, segment->address, true);
     symbol = symbol ? symbol : source.symbol;
     finding.symbol = symbol ? strdup(symbol) : NULL;
-    finding.file = source.file ? strdup(source.file) : NULL;
+    if (finding.symbol)
+        finding.name = is_fortran_main && source.function
+                           ? strdup(source.function)
+                           : pp_function_name_in(&known->symbols, symbol);
+    finding.file = source.file ? absolute_path(source.directory, source.file) : NULL;
     finding.to_announce = known->is_announced ? NULL : known;
     finding.to_blame = symbol || known->is_blamed ? NULL : known;
     known->is_announced = true;
@@ -148,15 +181,17 @@ static bool is_ours(const char *name)
 static int define(const char *name, const finding_t *finding)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
-    if (is_ours(name))
+    if (is_ours(name) || (finding->symbol && is_ours(finding->symbol)))
         return FUNCTION_IGNORED;
     int region = parsec_prof_region_define(&(parsec_prof_region_spec_t){
         sizeof(parsec_prof_region_spec_t), name, finding->symbol, finding->file});
     /* With nothing to record for, no filter has judged it yet. */
     if (region == -EAGAIN || !parsec_prof_regions_are_on())
         return FUNCTION_NEW;
-    if (region < 0 && !atomic_flag_test_and_set(&warned))
+    if (region < 0 && !atomic_flag_test_and_set(&warned)) {
         parsec_prof_warn("functions: a function is not recorded: %s", parsec_prof_last_error());
+        PP_MISSED_ONCE("Some functions were not recorded, as their types could not be defined.");
+    }
     return region < 0 || parsec_prof_region_is_ignored(region) ? FUNCTION_IGNORED : region;
 }
 
@@ -174,8 +209,9 @@ int names_define(const void *function)
         finding = find(&segment);
         unlock();
     }
-    char *name =
-        finding.symbol ? pp_function_name(finding.symbol) : name_by_place(function, &segment);
+    char *name = finding.symbol ? finding.name : name_by_place(function, &segment);
+    if (!name)
+        PP_MISSED_ONCE("Some function calls were not recorded, as memory ran out.");
     int region = name ? define(name, &finding) : FUNCTION_NEW;
     tell_of_modules(&finding);
     free(name);
@@ -183,4 +219,35 @@ int names_define(const void *function)
     free(finding.file);
     pthread_setcancelstate(could_be_cancelled, NULL);
     return region;
+}
+
+/* The handlers that have run, in the order in which they first did. */
+static struct {
+    const void *list[NSIG];
+    unsigned nb_judged;
+} handlers;
+
+void names_note_handler(const void *handler)
+{
+    for (size_t i = 0; i < NSIG; i++) {
+        const void *known = NULL;
+        /* Relaxed: only the address itself is shared. */
+        if (__atomic_compare_exchange_n(&handlers.list[i], &known, handler, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED) ||
+            known == handler)
+            return;
+    }
+}
+
+/* The handler stays out of the table, where it would no longer keep its callees from the trace. */
+void names_tell_of_handlers(bool may_allocate)
+{
+    const void *handler;
+    for (unsigned i;
+         (i = pp_peek(&handlers.nb_judged)) < NSIG && (handler = pp_peek(&handlers.list[i]));) {
+        pp_poke(&handlers.nb_judged, i + 1);
+        if (!may_allocate || names_define(handler) > 0)
+            PP_MISSED_ONCE(
+                "Signal handlers, and the functions that they called, were not recorded.");
+    }
 }

@@ -1,6 +1,9 @@
 /* The unusual ways in and out of a function, and the start and end of a thread. */
 #include "contrib/functions/stack.h"
 
+#include "contrib/functions/fibers.h"
+#include "contrib/functions/names.h"
+#include "mca/pins/missed.h"
 #include "parsec_prof/util/message.h"
 
 #include <parsec_prof/region.h>
@@ -19,7 +22,7 @@ static struct {
     bool has_key;
 } threads = {.once = PTHREAD_ONCE_INIT};
 
-static void pop(void)
+void stack_pop(void)
 {
     parsec_prof_region_pop(stack.top--->region);
 }
@@ -31,7 +34,7 @@ static void pop_all(void)
         return;
     stack.busy = (uintptr_t)__builtin_frame_address(0);
     while (stack.top > stack.bottom)
-        pop();
+        stack_pop();
     stack.busy = 0;
 }
 
@@ -44,11 +47,17 @@ static void end_thread(void *unused)
     free(frames);
 }
 
+static void end_process(void)
+{
+    pop_all();
+    names_tell_of_handlers(false); /* exit() may have interrupted malloc() */
+}
+
 /* The recorder has started by now, so this exit handler runs before those of the modules. */
 static void start_process(void)
 {
     threads.has_key = pthread_key_create(&threads.key, end_thread) == 0;
-    atexit(pop_all);
+    atexit(end_process);
 }
 
 static void start_thread(void)
@@ -73,21 +82,33 @@ static bool grow(void)
     static atomic_flag warned = ATOMIC_FLAG_INIT;
     PP_KEEP_ERRNO;
     size_t depth = (size_t)(stack.top - stack.bottom),
-           capacity = depth ? 2 * depth : FIRST_CAPACITY;
+           capacity =
+               stack_is_started() ? 2 * (size_t)(stack.limit - stack.bottom) : FIRST_CAPACITY;
+    bool is_first = !stack_is_started();
+    frame_t *old = is_first ? NULL : stack.bottom;
     frame_t *frames = capacity > PARSEC_PROF_MAX_REGION_DEPTH
                           ? NULL
-                          : realloc(depth ? stack.bottom : NULL, (capacity + 1) * sizeof *frames);
+                          : realloc(old, (capacity + 1) * sizeof *frames);
     if (!frames) {
         if (!atomic_flag_test_and_set(&warned))
             parsec_prof_warn("functions: calls more than %zu deep are not recorded", depth);
+        PP_MISSED_ONCE("Function calls that were nested too deeply were not recorded.");
         return false;
     }
     frames[0] = no_frame;
     stack.bottom = frames;
     stack.top = frames + depth;
     stack.limit = frames + capacity;
-    if (!depth)
+    if (is_first)
         start_thread();
+    return true;
+}
+
+bool stack_reserve(size_t count)
+{
+    while (!stack_is_started() || (size_t)(stack.limit - stack.top) < count)
+        if (!grow())
+            return false;
     return true;
 }
 
@@ -112,10 +133,23 @@ static bool covers(const call_t *call, uintptr_t sp)
     return true;
 }
 
+/* True for most calls that have nothing to do with fibers. */
+static bool is_at_home(const call_t *call)
+{
+    return stack_is_own(call->sp) && !stack.was_announced && !stack_is_of_fiber(stack.top);
+}
+
+/* It holds once fibers_follow() has seen the call. */
+static bool is_on_stack_of_top(const call_t *call)
+{
+    return stack.top > stack.bottom && stack.size &&
+           stack_is_own(stack.top->call.sp) == stack_is_own(call->sp);
+}
+
 static bool has_top_ended(const call_t *call)
 {
     const call_t *top = &stack.top->call;
-    if (!stack_is_own(top->sp) || !stack_is_own(call->sp))
+    if (!is_on_stack_of_top(call))
         return false;
     if (top->sp == call->sp)
         return top->site != call->site || is_entered_again(call);
@@ -124,28 +158,34 @@ static bool has_top_ended(const call_t *call)
 
 bool stack_prepare(const call_t *call)
 {
+    if (!is_at_home(call) && stack_reserve(0))
+        fibers_follow(call, false);
     while (has_top_ended(call))
-        pop();
+        stack_pop();
     return stack.top < stack.limit || grow();
 }
 
 void stack_leave(const call_t *call)
 {
+    /* A fiber may have come to a thread that has no frames yet. */
+    if (!is_at_home(call) && (stack_is_started() || fibers_were_parked()) && stack_reserve(0))
+        fibers_follow(call, true);
     bool has_ended = false;
-    while (stack_is_own(call->sp) && stack_is_own(stack.top->call.sp) &&
-           stack.top->call.sp < call->sp) {
+    while (is_on_stack_of_top(call) && stack.top->call.sp < call->sp) {
         has_ended |= stack.top->call.function == call->function;
-        pop();
+        stack_pop();
     }
     if (has_ended && call_is_tail(call))
         return;
     /* If that ended a call of this function, another counts only at this very place. */
     const frame_t *frame = stack.top;
     for (; frame > stack.bottom && (!has_ended || frame->call.sp == call->sp); frame--) {
+        if (stack_is_own(frame->call.sp) != stack_is_own(call->sp))
+            return;
         if (frame->call.function != call->function)
             continue;
         while (stack.top >= frame)
-            pop();
+            stack_pop();
         return;
     }
 }

@@ -5,6 +5,7 @@
 #define PP_FUNCTIONS_STACK_H
 
 #include "contrib/functions/machine.h"
+#include "parsec_prof/util/atomic.h"
 #include "parsec_prof/util/thread.h"
 
 /* One call of a hook. */
@@ -24,8 +25,11 @@ typedef struct {
 typedef struct {
     frame_t *top, *bottom, *limit;
     uintptr_t busy; /* the `sp` of a hook or a signal handler in progress: calls are not recorded */
-    uintptr_t handler;   /* that handler */
-    uintptr_t low, size; /* the thread's own stack, as fibers have others */
+    uintptr_t handler;               /* that handler */
+    uintptr_t low, size;             /* the thread's own stack, as fibers have others */
+    uintptr_t inner_low, inner_size; /* the running fiber's stack, if that is a part of it */
+    unsigned fiber_depth;            /* how many regions are open outside the running fiber */
+    bool was_announced;              /* swapcontext() or setcontext() switched to that fiber */
 } call_stack_t;
 
 extern PP_THREAD_LOCAL call_stack_t stack __attribute__((visibility("hidden")));
@@ -39,7 +43,26 @@ stack_word_below(uintptr_t sp)
 
 static inline bool stack_is_own(uintptr_t sp)
 {
-    return sp - stack.low < stack.size;
+    return sp - stack.low < stack.size && sp - stack.inner_low >= stack.inner_size;
+}
+
+/* Where the thread's own stack is unknown, nothing counts as a fiber's. */
+static inline bool stack_is_of_fiber(const frame_t *frame)
+{
+    return frame > stack.bottom && stack.size && !stack_is_own(frame->call.sp);
+}
+
+static inline bool stack_is_started(void)
+{
+    return stack.limit != stack.bottom;
+}
+
+/* The fences are for a signal handler on this thread. */
+static inline void stack_set_busy(uintptr_t sp)
+{
+    pp_compiler_fence();
+    stack.busy = sp;
+    pp_compiler_fence();
 }
 
 /* True for most calls that the top frame's function makes itself, which is then still running. */
@@ -55,6 +78,12 @@ static inline bool call_is_tail(const call_t *call)
 {
     return call->from == call->site;
 }
+
+/* Makes room for that many more frames, and finds the thread's own stack the first time. */
+bool stack_reserve(size_t count);
+
+/* Ends the top frame. */
+void stack_pop(void);
 
 /* Ends the frames that cannot enclose a function being entered, and makes room for its own. False
  * if there is none. */

@@ -9,6 +9,7 @@ typedef struct {
     const char *function; /* the one that the user wrote, not what the compiler outlined from it */
     const char *symbol;
     const char *file;
+    const char *directory; /* the compiler ran there, and `file` may be relative to it */
     int line;
 } source_t;
 

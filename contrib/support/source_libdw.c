@@ -204,6 +204,8 @@ source_t source_find(const module_t *module, uintptr_t address, bool is_entry)
     if (!row || dwarf_lineno(row, &source.line) != 0 || source.line <= 0)
         return source;
     source.file = dwarf_linesrc(row, NULL, NULL);
+    Dwarf_Attribute directory;
+    source.directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &directory));
     int best_line = 0;
     if (source.file)
         find_function(unit, 0, &source, &best_line);

@@ -10,7 +10,7 @@ MODULE_ENTRY = "parsec_prof_module"
 # The functions of others that a library stands in for, and that no header of ours declares.
 INTERPOSED = {
     "libparsec_prof_dropin": r"(parsec|dtd)_release_dep_fct|parsec_pins_(init|\w+_callback)",
-    "libparsec_prof_functions": r"__cyg_profile_func_(enter|exit)|dlclose",
+    "libparsec_prof_functions": r"__cyg_profile_func_(enter|exit)|dlclose|(set|swap)context",
     "libparsec_prof_mpi": r"P?MPI_\w+",
     "libparsec_prof_ompt": r"ompt_start_tool|__kmpc_\w+|GOMP_\w+|dlclose",
     "libparsec_prof_opencl": r"cl[A-Z]\w+",

@@ -1,6 +1,8 @@
 /* Keeps rules, and matches names against them. */
 #include "parsec_prof/filter/rules.h"
 
+#include "parsec_prof/symbols/fortran.h"
+
 #include <fnmatch.h>
 #include <parsec_prof.h>
 #include <stdlib.h>
@@ -67,13 +69,42 @@ static bool matches(const pp_rule_t *rule, const char *name)
     return strcmp(pattern, rest) == 0 || (*pattern && fnmatch(pattern, rest, 0) == 0);
 }
 
+/* A Fortran routine also goes by its symbol, and by its name without the module's. */
+static bool matches_region(const pp_rule_t *rule, const char *name, const char *mangled)
+{
+    if (matches(rule, rule->form.is_mangled && *mangled ? mangled : name))
+        return true;
+    pp_fortran_name_t parts;
+    if (rule->form.is_mangled ||
+        !(pp_fortran_name(mangled, &parts) || strcmp(mangled, PP_FORTRAN_MAIN) == 0))
+        return false;
+    const char *colon = strrchr(name, ':');
+    return matches(rule, mangled) || (colon && matches(rule, colon + 1));
+}
+
+/* Either side may be relative, and then stands for the end of the other. */
+static bool matches_file(const pp_rule_t *rule, const char *file)
+{
+    if (matches(rule, file))
+        return true;
+    if (*file != '/')
+        return strncmp(rule->pattern, "*/", 2) == 0 && fnmatch(rule->pattern + 2, file, 0) == 0;
+    const char *pattern = rule->pattern;
+    while (strncmp(pattern, "./", 2) == 0 || strncmp(pattern, "../", 3) == 0)
+        pattern = strchr(pattern, '/') + 1;
+    for (const char *slash = file; slash && *pattern != '*'; slash = strchr(slash + 1, '/'))
+        if (fnmatch(pattern, slash + 1, 0) == 0)
+            return true;
+    return false;
+}
+
 /* Tries every rule, so that each knows if it has matched, and returns the last that does. */
-static const pp_rule_t *last_match(pp_rule_t *rule, const char *name, const char *mangled,
-                                   uint32_t *scopes)
+static const pp_rule_t *last_match(pp_rule_t *rule, bool is_file, const char *name,
+                                   const char *mangled, uint32_t *scopes)
 {
     const pp_rule_t *last = NULL;
     for (; rule; rule = rule->next)
-        if (matches(rule, rule->form.is_mangled && *mangled ? mangled : name)) {
+        if (is_file ? matches_file(rule, name) : matches_region(rule, name, mangled)) {
             rule->has_matched = true;
             *scopes |= rule->form.scopes;
             last = rule;
@@ -94,8 +125,10 @@ uint32_t pp_rules_judge(pp_rules_t *rules, const char *name, const char *mangled
     uint32_t verdict = rules->has_scopes ? PP_TYPE_SCOPED : 0;
     const pp_rule_t *last[PP_NB_RULE_LISTS];
     for (int list = 0; list < PP_NB_RULE_LISTS; list++) {
-        const char *text = list == PP_RULES_FILES ? file : name;
-        last[list] = *text ? last_match(rules->lists[list].first, text, mangled, &verdict) : NULL;
+        bool is_file = list == PP_RULES_FILES;
+        const char *text = is_file ? file : name;
+        last[list] =
+            *text ? last_match(rules->lists[list].first, is_file, text, mangled, &verdict) : NULL;
     }
     if (rules->lists[PP_RULES_INCLUDE].first && !last[PP_RULES_INCLUDE])
         verdict |= PP_TYPE_UNLISTED;

@@ -2,6 +2,7 @@
 #include "parsec_prof/symbols/demangle.h"
 
 #include "parsec_prof/containers/map.h"
+#include "parsec_prof/symbols/fortran.h"
 #include "parsec_prof/util/atomic.h"
 
 #include <dlfcn.h>
@@ -53,5 +54,22 @@ char *pp_function_name(const char *symbol)
         name = stem;
     if (name)
         shorten(name);
+    return name;
+}
+
+char *pp_function_name_in(const pp_symbols_t *symbols, const char *symbol)
+{
+    pp_fortran_name_t parts;
+    if (!pp_fortran_name(symbol, &parts) || !(parts.module || symbols->has_fortran))
+        return pp_function_name(symbol);
+    bool is_ambiguous = pp_symbols_is_ambiguous(symbols, symbol);
+    if (is_ambiguous && !parts.module)
+        return pp_function_name(symbol);
+    char *name;
+    if (asprintf(&name, "%.*s%s%.*s", is_ambiguous ? parts.module_length : 0,
+                 is_ambiguous ? parts.module : "", is_ambiguous ? "::" : "", parts.routine_length,
+                 parts.routine) < 0)
+        return NULL;
+    shorten(name);
     return name;
 }

@@ -1,6 +1,8 @@
 /* Sorts the table once: libdw, which is optional, goes through all of it for each address. */
 #include "parsec_prof/symbols/symbols.h"
 
+#include "parsec_prof/symbols/fortran.h"
+
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
@@ -32,6 +34,16 @@ static const void *part(const pp_symbols_t *symbols, uint64_t offset, uint64_t s
                : NULL;
 }
 
+static bool shows_fortran(unsigned type, const char *name)
+{
+    const char *suffix = type == STT_FILE ? strrchr(name, '.') : NULL;
+    if (suffix)
+        return suffix[1] == 'f' || suffix[1] == 'F'; /* as .f, .F90 and .for do */
+    pp_fortran_name_t parts;
+    return strncmp(name, "_gfortran_", strlen("_gfortran_")) == 0 ||
+           (*name == '_' && pp_fortran_name(name, &parts));
+}
+
 static bool add_table(pp_symbols_t *symbols, const ElfW(Shdr) * table, const ElfW(Shdr) * strings)
 {
     const ElfW(Sym) *entries = part(symbols, table->sh_offset, table->sh_size, sizeof(void *));
@@ -40,8 +52,11 @@ static bool add_table(pp_symbols_t *symbols, const ElfW(Shdr) * table, const Elf
         return false;
     for (size_t i = 0; i < table->sh_size / sizeof *entries; i++) {
         const ElfW(Sym) *entry = &entries[i];
-        if (ELF64_ST_TYPE(entry->st_info) == STT_FUNC && entry->st_name < strings->sh_size &&
-            names[entry->st_name] &&
+        unsigned type = ELF64_ST_TYPE(entry->st_info);
+        if (entry->st_name >= strings->sh_size || !names[entry->st_name])
+            continue;
+        symbols->has_fortran |= shows_fortran(type, names + entry->st_name);
+        if (type == STT_FUNC &&
             !pp_array_add(&symbols->list,
                           (pp_symbol_t){entry->st_value, names + entry->st_name,
                                         entry->st_shndx != SHN_UNDEF && entry->st_size}))
@@ -77,10 +92,62 @@ static int compare_symbols(const void *left, const void *right)
     return a->address != b->address ? PP_COMPARE(a->address, b->address) : strcmp(a->name, b->name);
 }
 
+static pp_fortran_name_t parts_of(const char *symbol)
+{
+    pp_fortran_name_t parts;
+    return pp_fortran_name(symbol, &parts)
+               ? parts
+               : (pp_fortran_name_t){.routine = symbol,
+                                     .routine_length = (int)strcspn(symbol, ".@")};
+}
+
+static int compare_routines(const void *left, const void *right)
+{
+    pp_fortran_name_t a = parts_of(*(const char *const *)left),
+                      b = parts_of(*(const char *const *)right);
+    return a.routine_length != b.routine_length
+               ? PP_COMPARE(a.routine_length, b.routine_length)
+               : memcmp(a.routine, b.routine, (size_t)a.routine_length);
+}
+
+static bool sort_routines(pp_symbols_t *symbols)
+{
+    for (size_t i = 0; symbols->has_fortran && i < symbols->list.count; i++)
+        if (symbols->list.items[i].has_code &&
+            !pp_array_add(&symbols->by_routine, symbols->list.items[i].name))
+            return false;
+    pp_array_sort(&symbols->by_routine, compare_routines);
+    return true;
+}
+
+/* Both have one routine's name. The compiler's clones of a routine differ only after that. */
+static bool is_rival(const char *symbol, const char *other)
+{
+    pp_fortran_name_t own = parts_of(symbol), theirs;
+    if (!own.module)
+        return !pp_fortran_name(other, &theirs);
+    return strncmp(symbol, other, (size_t)(own.routine - symbol)) != 0;
+}
+
+bool pp_symbols_is_ambiguous(const pp_symbols_t *symbols, const char *symbol)
+{
+    const char *const *first = symbols->by_routine.items, *const *end =
+                                                              first + symbols->by_routine.count;
+    const char *const *at =
+        first ? bsearch(&symbol, first, symbols->by_routine.count, sizeof *first, compare_routines)
+              : NULL;
+    while (at && at > first && compare_routines(&symbol, at - 1) == 0)
+        at--;
+    for (; at && at < end && compare_routines(&symbol, at) == 0; at++)
+        if (is_rival(symbol, *at))
+            return true;
+    return false;
+}
+
 bool pp_symbols_read(pp_symbols_t *symbols, const char *path)
 {
     *symbols = (pp_symbols_t){0};
-    if (!map_file(symbols, path) || !add_tables(symbols)) {
+    if (!map_file(symbols, path) || !add_tables(symbols) || !sort_routines(symbols)) {
         pp_symbols_free(symbols);
         return false;
     }
@@ -107,5 +174,6 @@ void pp_symbols_free(pp_symbols_t *symbols)
     if (symbols->file)
         munmap(symbols->file, symbols->size);
     pp_array_free(&symbols->list);
+    pp_array_free(&symbols->by_routine);
     *symbols = (pp_symbols_t){0};
 }

@@ -21,6 +21,8 @@ typedef struct {
     size_t size;
     bool is_stripped;           /* it has only the symbols that the dynamic linker needs */
     PP_ARRAY(pp_symbol_t) list; /* by address, then name */
+    bool has_fortran;
+    PP_ARRAY(const char *) by_routine; /* with Fortran: the names, by their routines' own */
 } pp_symbols_t;
 
 /* False if the file is not ELF, or cannot be read. The table is then empty. */
@@ -28,6 +30,10 @@ bool pp_symbols_read(pp_symbols_t *symbols, const char *path);
 
 /* The name of the function that starts at `address`, or NULL. */
 const char *pp_symbols_find(const pp_symbols_t *symbols, uintptr_t address);
+
+/* Whether the Fortran routine of this symbol would lose its identity under its own name: as that of
+ * another symbol's routine, or for one outside a module, as that of a C function. */
+bool pp_symbols_is_ambiguous(const pp_symbols_t *symbols, const char *symbol);
 
 void pp_symbols_free(pp_symbols_t *symbols);
 

@@ -31,14 +31,15 @@ def record(program, *args, status=0, **params):
     return run(program, *args, env=env, status=status).stderr
 
 
-def items(trace="trace-0.prof"):
-    return list(map(json.loads, run("dbpreader", "dump", "--json", trace).stdout.splitlines()))
+def items(trace="trace-0.prof", status=0):
+    lines = run("dbpreader", "dump", "--json", trace, status=status).stdout.splitlines()
+    return list(map(json.loads, lines))
 
 
-def calls(trace="trace-0.prof"):
+def calls(trace="trace-0.prof", status=0):
     """Yields each call with the calls that it is in, the outermost first."""
     stacks = defaultdict(list)
-    for item in items(trace):
+    for item in items(trace, status):
         assert item["item"] != "error", item
         if item["item"] == "span":
             stack = stacks[item["stream"]]
@@ -48,8 +49,8 @@ def calls(trace="trace-0.prof"):
             yield stack
 
 
-def paths(trace="trace-0.prof"):
-    return Counter("/".join(call["type"] for call in stack) for stack in calls(trace))
+def paths(trace="trace-0.prof", status=0):
+    return Counter("/".join(call["type"] for call in stack) for stack in calls(trace, status))
 
 
 def names(trace="trace-0.prof"):

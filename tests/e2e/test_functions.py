@@ -1,5 +1,6 @@
 """The functions backend, on programs that GCC and Clang have instrumented."""
 
+import platform
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -9,6 +10,7 @@ from harness import BUILD, ROOT, run
 from instrumented import BACKEND, build, calls, items, names, needs_compilers, paths, record
 from ompt_tools import BACKEND as OMPT
 from ompt_tools import CHOLESKY, needs_ompt
+from reading import dump
 
 pytestmark = needs_compilers
 
@@ -72,13 +74,57 @@ def test_exit_ends_the_open_functions(cases):
 
 def test_signal_handlers_are_left_out(cases):
     assert record(cases, "signals") == ""
+    assert paths(status=3) == {"main": 1, "main/leaf": 50000, "main/large_frame": 1}
+    [missed] = dump("trace-0.prof", status=3)["missed"]
+    assert "Signal handlers" in missed["reason"]
+
+
+def test_a_signal_handler_that_the_filter_leaves_out_is_not_missed(cases):
+    assert record(cases, "signals", profile_exclude="handler") == ""
     assert paths() == {"main": 1, "main/leaf": 50000, "main/large_frame": 1}
 
 
 def test_fibers_leave_the_trace_sound(cases):
     assert record(cases, "fibers") == ""
-    assert paths() == {"main": 1, "main/resume": 2, "main/resume/fiber": 1, "main/large_frame": 1,
-                       "main/resume/fiber/leaf": 1, "main/resume/leaf": 1}
+    assert paths() == {"main": 1, "main/resume": 2, "main/resume/fiber": 2, "main/large_frame": 1,
+                       "main/resume/fiber/leaf": 2}
+
+
+FIBERS = {"resume": 4, "resume/light": 2, "resume/heavy": 2, "resume/light/work": 2,
+          "resume/heavy/work": 2}
+YIELDS = {"resume/light/yield": 2, "resume/heavy/yield": 2}
+
+
+@pytest.mark.parametrize("flags", [[], ["-DOWN_SWITCH"], ["-DLOCAL_STACKS"]])
+@pytest.mark.parametrize("case, expected", [
+    ("turns", FIBERS | YIELDS), ("threads", FIBERS | YIELDS),
+    ("directly", FIBERS | YIELDS | {"resume": 1}),
+    ("abandoned", {path: count * 3 // 2 for path, count in (FIBERS | YIELDS).items()})])
+def test_a_fibers_functions_are_suspended_and_resumed_with_it(builder, flags, case, expected):
+    if "-DOWN_SWITCH" in flags and platform.machine() != "x86_64":
+        pytest.skip("the switch is written for x86-64")
+    assert record(builder("fibers.c", *flags), case) == ""
+    assert paths() == expected
+    if case != "abandoned":
+        ids = {(item["type"], item["id"]) for item in items() if item["item"] == "span"}
+        assert Counter(name for name, _ in ids if name != "resume") == {
+            "light": 1, "heavy": 1, "yield": 2, "work": 4}
+
+
+def test_a_fiber_resumes_at_the_switch_and_not_at_its_next_call(builder):
+    """The program prints how long each stretch of work took, and none of them is recorded."""
+    env = {"LD_PRELOAD": BACKEND, "PARSEC_MCA_profile_filename": "trace",
+           "PARSEC_MCA_profile_exclude": "work,yield"}
+    result = run(builder("fibers.c"), "turns", env=env)
+    lengths = [span["end"] - span["begin"] for span in dump("trace-0.prof")["span"]
+               if span["type"] in ("light", "heavy")]
+    worked = list(map(int, result.stdout.split()))
+    assert len(lengths) == 4 and all(a > 0.99 * b for a, b in zip(lengths, worked))
+
+
+def test_a_context_can_be_resumed_twice(builder):
+    assert record(builder("fibers.c"), "twice") == ""
+    assert paths() == {"start": 1, "start/once": 2, "start/work": 2}
 
 
 def test_a_forked_child_leaves_the_trace_alone(cases):
@@ -117,6 +163,46 @@ def test_a_filter_by_source_file(cases):
     Path("filter").write_text("SCOREP_FILE_NAMES_BEGIN EXCLUDE */cases.c SCOREP_FILE_NAMES_END")
     assert record(cases, "plugins", library, profile_filter_file="filter") == ""
     assert paths() == {"plugin": 1, "plugin/inner": 1}
+
+
+@pytest.mark.parametrize("source, pattern", [
+    ("vendor/plugin.c", "*/vendor/*"), ("./build/../vendor/plugin.c", "{}/vendor/plugin.c"),
+    ("vendor/plugin.c", "vendor/*")])
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_source_file_has_its_absolute_path(source, pattern, compiler):
+    if "libdw" not in run("ldd", BACKEND).stdout:
+        pytest.skip("built without libdw")
+    for folder in ("vendor", "build"):
+        Path(folder).mkdir()
+    shutil.copy(ROOT / "tests/functions/plugin.c", "vendor")
+    run(compiler, "-g", "-finstrument-functions", "-shared", "-fPIC", source, "-o", "plugin.so")
+    Path("filter").write_text(f"SCOREP_FILE_NAMES_BEGIN EXCLUDE * INCLUDE "
+                              f"{pattern.format(Path.cwd())} SCOREP_FILE_NAMES_END")
+    program = build("cases.c", "-g")
+    assert record(program, "plugins", "./plugin.so", profile_filter_file="filter") == ""
+    assert names() == {"plugin", "inner"}
+
+
+@pytest.mark.skipif(not shutil.which("gfortran"), reason="there is no gfortran")
+@pytest.mark.parametrize("flags, patterns, expected", [
+    ([], "main", {"MAIN__", "solve", "step", "refine", "grid::init", "mesh::init"}),
+    (["-g", "-O2"], "main", {"app", "solve", "step", "refine", "grid::init", "mesh::init"}),
+    ([], "main step refine init", {"MAIN__", "solve"}),
+    (["-g"], "main MAIN__ solve_ __grid_MOD_refine mesh::*", {"step", "grid::init"})])
+def test_fortran_routines_go_by_their_source_names(flags, patterns, expected):
+    if "app" in expected and "libdw" not in run("ldd", BACKEND).stdout:
+        pytest.skip("built without libdw")
+    Path("filter").write_text(f"SCOREP_REGION_NAMES_BEGIN EXCLUDE {patterns} "
+                              "SCOREP_REGION_NAMES_END")
+    program = build("routines.f90", *flags, compiler="gfortran")
+    assert record(program, profile_filter_file="filter") == ""
+    assert names() == expected
+
+
+def test_a_c_function_keeps_its_underscore(cases):
+    library = build("plugin.c", "-shared", "-fPIC", "-DINNER=inner_", output="plugin.so")
+    record(cases, "plugins", library, profile_exclude="inner")
+    assert "inner_" in names()
 
 
 def test_a_filter_by_symbol():

@@ -1,10 +1,11 @@
-/* The regions of suspended tasks. They are found by the task's identity, as a host may resume a
- * task with another parsec_prof_task_t than it suspended it with. */
+/* The regions of suspended tasks and fibers. They are found by the task's identity, as a host may
+ * resume a task with another parsec_prof_task_t than it suspended it with. */
 #include "mca/pins/regions/regions.h"
 #include "parsec_prof/format/record.h"
 #include "parsec_prof/util/hash.h"
 #include "parsec_prof/util/message.h"
 
+#include <parsec_prof/region.h>
 #include <sched.h>
 #include <stdlib.h>
 
@@ -93,6 +94,32 @@ void pp_regions_unpark(const parsec_prof_span_t *task)
     for (size_t i = 0; i < parked->count; i++)
         reopen(&parked->frames[i]);
     free(parked);
+}
+
+/* No task has the type 0. */
+static parsec_prof_span_t identity_of(uint64_t fiber)
+{
+    return (parsec_prof_span_t){.id = fiber};
+}
+
+unsigned parsec_prof_regions_depth(void)
+{
+    return pp_regions_depth();
+}
+
+void parsec_prof_regions_suspend(uint64_t fiber, unsigned depth)
+{
+    PP_KEEP_ERRNO;
+    const parsec_prof_span_t identity = identity_of(fiber);
+    free(remove_parked(&identity));
+    if (pp_regions_depth() > depth)
+        pp_regions_park(&identity, depth);
+}
+
+void parsec_prof_regions_resume(uint64_t fiber)
+{
+    const parsec_prof_span_t identity = identity_of(fiber);
+    pp_regions_unpark(&identity);
 }
 
 void pp_regions_forget_parked(void)

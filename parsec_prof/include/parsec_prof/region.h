@@ -97,6 +97,18 @@ static inline int parsec_prof_region_leave(int region)
  * it. The caller may then skip both its begin and its end. */
 PARSEC_PROF_API int parsec_prof_region_is_ignored(int region);
 
+/* ---- For fibers that are not tasks ---- */
+
+/* The number of regions that are open on this thread. */
+PARSEC_PROF_API unsigned parsec_prof_regions_depth(void);
+
+/* Suspends this thread's regions beyond the first `depth`, and keeps them under `fiber`, which is
+ * any number. They replace what was kept under it, so UINT_MAX as the depth only discards that. */
+PARSEC_PROF_API void parsec_prof_regions_suspend(uint64_t fiber, unsigned depth);
+
+/* Resumes on this thread the regions that are kept under `fiber`, if there are any. */
+PARSEC_PROF_API void parsec_prof_regions_resume(uint64_t fiber);
+
 /* ---- By literal: each call site keeps its handle ---- */
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes through it. */

@@ -107,7 +107,7 @@ static bool add_module(program_t *program, const char *path, flag_t *flag)
         flag->unread = path;
     bool worked = true;
     for (size_t i = 0; worked && is_wanted && i < symbols.list.count; i++) {
-        char *name = pp_function_name(symbols.list.items[i].name);
+        char *name = pp_function_name_in(&symbols, symbols.list.items[i].name);
         worked = name && pp_names_keep(&program->functions, name) &&
                  (!symbols.list.items[i].has_code || keep(program, name, false));
         free(name);
