@@ -99,7 +99,7 @@ def read_perfetto(path):
         (name,) = event["name"] or [names["event_names"][event["name_iid"][0]]]
         args = {names["debug_annotation_names"][note.pop("name_iid")[0]]: note.popitem()[1][0]
                 for note in event["debug_annotations"]}
-        assert len(timeline.stacks[lane]) < 512, "Perfetto would drop it, and misplace its end"
+        assert len(timeline.stacks[lane]) < 255, "Perfetto would misplace its end"
         if kind == "TYPE_SLICE_BEGIN":
             timeline.enter(lane, rank, name, time, args)
         else:

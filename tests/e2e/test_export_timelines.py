@@ -93,7 +93,7 @@ def test_deep_nesting_goes_on_in_further_lanes(suffix):
     spans = [("call", 1 + depth, 9000 - 3 * depth) for depth in range(1300)]
     timeline = convert(suffix, one_stream(spans))
     assert sorted(span[1:] for span in timeline.spans) == spans
-    assert sorted(Counter(piece.lane for piece in timeline.slices).values()) == [300, 500, 500]
+    assert sorted(Counter(piece.lane for piece in timeline.slices).values()) == [50] + [250] * 5
 
 
 @formats("otf2")

@@ -96,6 +96,11 @@ def test_our_layout(name):
         assert {key: new.attrs[key] for key in old.attrs} == dict(old.attrs)
 
 
+def values_of(table):
+    """Version 1's null was NaN, and is now None, as PaRSEC's scripts expect."""
+    return table.astype(object).where(table.notna(), None).to_dict()
+
+
 @needs_prof2h5
 @pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("name", ["killed", "ranks"])
@@ -110,7 +115,7 @@ def test_the_layouts_of_ptt(name, version):
         old, new = (pandas.read_hdf(file, key) for file in (path, "out.h5"))
         if key == "errors":  # The span that was open at the kill has got its end.
             assert (new.pop("end") > old.pop("end")).all()
-        assert new.equals(old), key
+        assert values_of(new) == values_of(old), key
 
 
 @pytest.mark.parametrize("name", RUNS)

@@ -5,9 +5,10 @@ import re
 import struct
 from pathlib import Path
 
+import pandas
 import pytest
 import scenes
-from converted import convert, needs_prof2h5, rows
+from converted import convert, needs_prof2h5
 from export_readers import read_csv, read_dot
 from harness import run
 from pbt import Trace
@@ -113,4 +114,4 @@ def test_csv_and_dbpreader(flags, axis, begin):
 def test_hdf5(layout, flags, axis, begin):
     with convert(*layout, *flags, *write_ranks()) as file:
         assert file.attrs["time_axis"].decode() == axis
-        assert rows(file["events/table" if layout else "events"], "begin")[-1] == (begin,)
+    assert pandas.read_hdf("out.h5", "events")["begin"].iloc[-1] == begin

@@ -17,7 +17,7 @@ from test_export_timelines import convert as read_timeline
 from test_export_timelines import formats
 
 # More than a lane of Perfetto's holds.
-DEPTH = 600
+DEPTH = 300
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,9 @@
 
 #include "tools/parsec-prof/export/export.h"
 
-/* Perfetto drops a slice that nests 512 deep, and gives its end to the slice around it. This leaves
- * room for the instants inside the deepest one. */
-enum { VIEWER_MOST_DEPTH = 500 };
+/* Perfetto gives ends to the wrong slices where they nest too deep: from 256 in version 47, and
+ * from 512 in others. This leaves room for the instants inside the deepest slice. */
+enum { VIEWER_MOST_DEPTH = 250 };
 
 static inline uint64_t viewer_pid(const export_t *export, uint32_t rank)
 {
