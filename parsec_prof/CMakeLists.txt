@@ -22,6 +22,7 @@ add_library(pp_recorder OBJECT trace.c
   budget/budget.c budget/window.c
   dictionary/notes.c dictionary/texts.c dictionary/types.c
   filter/filter.c filter/list.c filter/rules.c filter/scope.c filter/scorep.c
+  folder/listing.c folder/lock.c folder/rotate.c
   stream/choice.c stream/describe.c stream/emit.c stream/gate.c stream/jointly.c stream/settle.c
   stream/slow.c stream/stream.c
   util/arena.c util/clock.c util/handle.c util/lock.c util/message.c util/stack.c util/thread.c

@@ -2,6 +2,7 @@
 #include "parsec_prof/trace.h"
 
 #include "parsec_prof/budget/budget.h"
+#include "parsec_prof/config/family.h"
 #include "parsec_prof/dictionary/dictionary.h"
 #include "parsec_prof/filter/filter.h"
 #include "parsec_prof/stream/gate.h"
@@ -24,13 +25,21 @@ static struct {
     int start_status; /* why the users have no trace */
     char start_error[PP_MESSAGE_SIZE];
     parsec_prof_stats_t stats; /* of the last trace */
-    char path[PP_TRACE_PATH_SIZE];
+    pp_path_t path;
     pp_writer_t *abandoned; /* one that a stream may still write to */
 } recorder;
 
 unsigned parsec_prof_version(void)
 {
     return PARSEC_PROF_VERSION;
+}
+
+/* A later run of the same name may have moved the trace aside. */
+static void update_path(const pp_writer_t *writer)
+{
+    pp_path_t path;
+    if (pp_claim_find(&writer->output.claim, &writer->output.file, false, &path))
+        recorder.path = path;
 }
 
 /* exit() may come from a signal handler that interrupted malloc(), and then nothing can be freed.
@@ -53,6 +62,8 @@ static int stop(bool may_free)
     pp_unlock(PP_LOCK_DEFINITIONS);
 
     int status = pp_writer_close(writer, !is_settled, &recorder.stats);
+    if (may_free)
+        update_path(writer);
     if (is_settled && may_free)
         pp_writer_free(writer);
     else
@@ -68,7 +79,7 @@ static int start(void)
         return status;
     recorder.nb_traces++;
     recorder.owner = getpid();
-    memcpy(recorder.path, writer->output.path, sizeof recorder.path);
+    memcpy(recorder.path.text, writer->output.path, sizeof writer->output.path);
     pp_prepare_fence();
 
     pp_lock(PP_LOCK_DEFINITIONS);
@@ -181,10 +192,19 @@ int parsec_prof_trace_stats(parsec_prof_stats_t *stats)
     return 0;
 }
 
+static int follow_trace(void *writer)
+{
+    update_path(writer);
+    return 0;
+}
+
 int parsec_prof_trace_path(char *buffer, size_t size)
 {
+    PP_KEEP_ERRNO;
     pp_lock(PP_LOCK_TRACE);
-    int length = snprintf(buffer, buffer ? size : 0, "%s", recorder.path);
+    if (pp_writer)
+        pp_call_with_stack(follow_trace, pp_writer);
+    int length = snprintf(buffer, buffer ? size : 0, "%s", recorder.path.text);
     pp_unlock(PP_LOCK_TRACE);
     return length;
 }
@@ -198,13 +218,14 @@ static void after_fork(void)
     pp_budget_stop(NULL);
     pp_filter_forget();
     if (pp_writer) {
+        pp_family_inherit(pp_writer->output.claim.family);
         pp_writer_disown(pp_writer);
         recorder.abandoned = pp_writer;
     }
     pp_writer = NULL;
     recorder.users = 0;
     recorder.start_status = 0;
-    recorder.path[0] = '\0';
+    recorder.path.text[0] = '\0';
     recorder.stats = (parsec_prof_stats_t){0};
 }
 

@@ -6,10 +6,15 @@
 #include "parsec_prof/config/names.h"
 #include "parsec_prof/config/sources.h"
 #include "parsec_prof/config/table.h"
+#include "parsec_prof/util/clock.h"
+#include "parsec_prof/util/handle.h"
 #include "parsec_prof/util/message.h"
 #include "parsec_prof/util/text.h"
 
 #include <stdio.h>
+#include <sys/random.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
 enum { MAX_QUOTED = 200, MAX_HINTS = 10 };
 
@@ -126,5 +131,26 @@ void pp_config_read(pp_config_t *config)
 
     if (config->traced_ranks[0] && pp_list_has(config->traced_ranks, config->rank) != 1)
         config->filename[0] = '\0';
+}
+
+static uint64_t make_nonce(void)
+{
+    uint64_t nonce = 0;
+    if (getrandom(&nonce, sizeof nonce, GRND_NONBLOCK) != sizeof nonce)
+        nonce = pp_nanoseconds(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
+    return nonce;
+}
+
+void pp_config_identify(pp_config_t *config)
+{
+    if (!config->filename[0])
+        return;
+    if (!config->run_id[0])
+        config->hints = pp_run_hints();
+    struct utsname system;
+    pp_read_line("/proc/sys/kernel/random/boot_id", config->boot_id, sizeof config->boot_id);
+    if (!config->boot_id[0] && uname(&system) == 0)
+        snprintf(config->boot_id, sizeof config->boot_id, "%s", system.nodename);
+    config->nonce = make_nonce();
     pp_family_admit(config);
 }

@@ -2,6 +2,8 @@
 #ifndef PP_CONFIG_CONFIG_H
 #define PP_CONFIG_CONFIG_H
 
+#include "parsec_prof/config/launcher.h"
+
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -10,6 +12,9 @@ typedef enum { PP_COMPRESSION_AUTO, PP_COMPRESSION_ON, PP_COMPRESSION_OFF } pp_c
 typedef enum { PP_LIVE_AUTO, PP_LIVE_FOLDER, PP_LIVE_NONE } pp_live_place_t;
 
 enum { PP_IO_CORE_AUTO = -1, PP_IO_CORE_ANY = -2, PP_MAX_IO_THREADS = 64 };
+
+/* A run's name in a trace is its id or its file's name, and perhaps the trace's serial number. */
+enum { PP_RUN_NAME_SIZE = 272 };
 
 typedef struct {
     char filename[PATH_MAX]; /* with <app> replaced; empty if this rank records nothing */
@@ -22,7 +27,7 @@ typedef struct {
     pp_compression_t compression;
     pp_live_place_t live;
     char live_folder[PATH_MAX];
-    unsigned keep;
+    unsigned keep;        /* UINT_MAX for all */
     uint64_t ring_size;   /* bytes, a power of two */
     int64_t flush_period; /* nanoseconds */
     unsigned io_threads;
@@ -30,9 +35,20 @@ typedef struct {
     bool topology;
     bool cycle_counter; /* profile_clock: whether it may be used */
     double budget;      /* a fraction of each thread's time; 0 if there is none */
+
+    /* No parameter gives the rest, which pp_config_identify() adds. */
+    pp_run_hints_t hints;
+    char boot_id[72];     /* or the host's name */
+    uint64_t nonce;       /* random: it tells this trace from all others */
+    uint64_t family;      /* the same for a process and its children, and below one `run` */
+    bool has_pid_in_name; /* a child's trace, or that of a later program of a script */
+    bool is_child;
 } pp_config_t;
 
 /* Never fails: a bad value gets a warning and its default. */
 void pp_config_read(pp_config_t *config);
+
+/* For a trace that is about to start. It may empty the filename: see family.h. */
+void pp_config_identify(pp_config_t *config);
 
 #endif

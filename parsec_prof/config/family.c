@@ -4,11 +4,15 @@
 
 #include "parsec_prof/config/buffer.h"
 #include "parsec_prof/config/roster.h"
+#include "parsec_prof/util/hash.h"
 #include "parsec_prof/util/path.h"
 
 #include <errno.h>
 
 enum { MAX_ANCESTORS = 64 };
+
+/* Under PP_LOCK_TRACE. The family of a traced process that has forked this one, or 0. */
+static uint64_t inherited_family;
 
 /* 0 if unknown. */
 static int parent_of(int pid)
@@ -23,7 +27,7 @@ static int parent_of(int pid)
     return after_name && strlen(after_name) > 4 ? (int)strtol(after_name + 4, NULL, 10) : 0;
 }
 
-static bool descends_from(int pid)
+bool pp_family_descends_from(int pid)
 {
     int ancestor = getppid();
     for (int i = 0; i < MAX_ANCESTORS && ancestor > 1 && ancestor != pid; i++)
@@ -48,32 +52,43 @@ static standing_t find_standing(const char *roster, const char *name, int rank)
         if (entry.kind != PP_ROSTER_TRACE || entry.pid == getpid())
             continue;
         standing.is_name_taken |= entry.rank == rank && strcmp(entry.text, name) == 0;
-        standing.is_child = standing.is_child || descends_from(entry.pid);
+        standing.is_child = standing.is_child || pp_family_descends_from(entry.pid);
     }
     pp_buffer_clear(&buffer);
     return standing;
 }
 
+void pp_family_inherit(uint64_t family)
+{
+    inherited_family = family;
+}
+
+void pp_family_enter(const pp_config_t *config, const char *base)
+{
+    pp_roster_add(secure_getenv(PP_RUN_ROSTER),
+                  config->is_child ? PP_ROSTER_CHILD_TRACE : PP_ROSTER_TRACE, config->rank,
+                  config->nonce, base);
+}
+
 void pp_family_admit(pp_config_t *config)
 {
-    const char *roster = secure_getenv(PP_RUN_ROSTER);
-    if (!roster || !config->filename[0])
-        return;
-    char name[PATH_MAX] = "";
-    size_t used = pp_absolute_path(config->filename, name, sizeof name);
-    if (used + sizeof "-pid2147483647" > sizeof name)
+    const char *roster = secure_getenv(PP_RUN_ROSTER), *family = secure_getenv(PP_RUN_FAMILY);
+    config->is_child = inherited_family != 0;
+    config->family = inherited_family ? inherited_family
+                     : family         ? pp_hash_text(family)
+                                      : config->nonce;
+    char base[PATH_MAX] = "";
+    if (!roster || pp_absolute_path(config->filename, base, sizeof base) >= sizeof base)
         return; /* the writer refuses such a name, and says why */
 
-    standing_t standing = find_standing(roster, name, config->rank);
-    if (standing.is_child && !secure_getenv(PP_RUN_CHILDREN)) {
+    standing_t standing = find_standing(roster, base, config->rank);
+    config->is_child |= standing.is_child;
+    config->has_pid_in_name = config->is_child || standing.is_name_taken;
+    if (config->is_child && !secure_getenv(PP_RUN_CHILDREN)) {
         config->filename[0] = '\0';
-        pp_roster_add(roster, PP_ROSTER_UNTRACED_CHILD, config->rank,
+        pp_roster_add(roster, PP_ROSTER_UNTRACED_CHILD, config->rank, 0,
                       program_invocation_short_name);
         return;
     }
-    if (standing.is_child || standing.is_name_taken)
-        snprintf(name + used, sizeof name - used, "-pid%d", (int)getpid());
-    memcpy(config->filename, name, sizeof name);
-    pp_roster_add(roster, standing.is_child ? PP_ROSTER_CHILD_TRACE : PP_ROSTER_TRACE, config->rank,
-                  name);
+    pp_family_enter(config, base);
 }

@@ -5,11 +5,14 @@
 #include "parsec_prof/util/hash.h"
 #include "parsec_prof/util/text.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 typedef struct {
     const char *name;
@@ -113,4 +116,43 @@ pp_place_t pp_place_from_launchers(void)
         found = true;
     }
     return place;
+}
+
+static uint64_t hash_batch_job(void)
+{
+    static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID",
+                                            "LSB_JOBINDEX", "JOB_ID",    "SGE_TASK_ID"};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
+        if (text_of(variables[i]))
+            hash = hash * 31 + pp_hash_text(text_of(variables[i]));
+    return hash;
+}
+
+/* MPICH's mpiexec gives no run id. But its proxy on each node, which made the descriptor PMI_FD,
+ * was started with the address of mpiexec. */
+static uint64_t hash_launch(void)
+{
+    static const char option[] = "--control-port";
+    struct ucred proxy;
+    int line = number_of("PMI_FD");
+    if (line < 0 || getsockopt(line, SOL_SOCKET, SO_PEERCRED, &proxy, &(socklen_t){sizeof proxy}))
+        return 0;
+    char text[1024];
+    snprintf(text, sizeof text, "/proc/%d/cmdline", (int)proxy.pid);
+    int fd = open(text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    ssize_t length = read(fd, text, sizeof text - 1);
+    close(fd);
+    const char *found = length > 0 ? memmem(text, length, option, sizeof option) : NULL;
+    if (!found)
+        return 0;
+    text[length] = '\0';
+    return pp_hash_text(found + sizeof option);
+}
+
+pp_run_hints_t pp_run_hints(void)
+{
+    return (pp_run_hints_t){hash_batch_job(), hash_launch()};
 }

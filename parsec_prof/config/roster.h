@@ -9,10 +9,10 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #define PP_RUN_ROSTER "PARSEC_PROF_RUN_ROSTER"     /* the roster's path */
+#define PP_RUN_FAMILY "PARSEC_PROF_RUN_FAMILY"     /* a text that no other command sets */
 #define PP_RUN_PROGRAM "PARSEC_PROF_RUN_PROGRAM"   /* the first process id that links a runtime */
 #define PP_RUN_CHILDREN "PARSEC_PROF_RUN_CHILDREN" /* set if children are traced */
 #define PP_RUN_DROPIN "PARSEC_PROF_RUN_DROPIN"     /* what to preload where libparsec is linked */
@@ -31,7 +31,7 @@
 #define PP_RUN_LISTENER "PARSEC_PROF_RUN_LISTENER"
 #define PP_RUN_SPEAKING ".speaking"
 
-/* The text of the first two is the trace's absolute name, without -RANK.prof. */
+/* The text of the first two is the trace's FOLDER/NAME, as an absolute path. */
 typedef enum {
     PP_ROSTER_TRACE = 'T',
     PP_ROSTER_CHILD_TRACE = 'C',
@@ -42,19 +42,17 @@ typedef enum {
 typedef struct {
     pp_roster_kind_t kind;
     int pid, rank;
-    int64_t wall; /* when it was added, in nanoseconds */
+    uint64_t nonce; /* of the trace */
     const char *text;
 } pp_roster_entry_t;
 
 /* One write, so that the entries of several processes do not mix. */
-static inline bool pp_roster_add(const char *path, pp_roster_kind_t kind, int rank,
+static inline bool pp_roster_add(const char *path, pp_roster_kind_t kind, int rank, uint64_t nonce,
                                  const char *text)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     char entry[PATH_MAX + 64];
-    int length = snprintf(entry, sizeof entry, "%c %d %d %" PRId64 " %.*s", kind, (int)getpid(),
-                          rank, now.tv_sec * INT64_C(1000000000) + now.tv_nsec, PATH_MAX, text);
+    int length = snprintf(entry, sizeof entry, "%c %d %d %" PRIu64 " %.*s", kind, (int)getpid(),
+                          rank, nonce, PATH_MAX, text);
     int fd = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
     if (fd < 0)
         return false;

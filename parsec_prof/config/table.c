@@ -95,9 +95,9 @@ static bool read_live_dir(const char *value, pp_config_t *config)
 static bool read_keep(const char *value, pp_config_t *config)
 {
     uint64_t count = 0;
-    bool valid = pp_parse_count(value, 1000, &count);
-    config->keep = (unsigned)count;
-    return valid;
+    bool is_number = pp_parse_count(value, 1000, &count);
+    config->keep = is_number ? (unsigned)count : UINT_MAX;
+    return is_number || is_word(value, "all");
 }
 
 static bool read_ranks(const char *value, pp_config_t *config)
@@ -208,8 +208,9 @@ static const pp_param_t params[] = {
       "frequent and too short for it are only counted."},
      .choices = "none, or a percentage from 0.01% to 100% with its sign",
      .read = read_budget},
-    {{"profile_keep", "2", "How many earlier traces of the same name are kept, as .old-N."},
-     .choices = "a number from 0 to 1000",
+    {{"profile_keep", "all",
+      "How many earlier runs of the same name are kept, as .old-N: all, or a number."},
+     .choices = "all, or a number from 0 to 1000",
      .read = read_keep},
     {{"profile_overflow", "block",
       "When a ring is full: block (the wait is recorded) or drop (the events are counted)."},

@@ -1,139 +1,365 @@
-/* Names a trace, and moves earlier traces of that name aside. */
+/* The ranks of a run start at any time, and do not talk to each other. So each looks at the traces
+ * that its NAME already has. If some are of its own run, it joins them, wherever a later run has
+ * moved them. If none is, it is its run's first rank, and moves the latest run aside. */
 #include "parsec_prof/writer/claim.h"
 
+#include "parsec_prof/config/family.h"
+#include "parsec_prof/folder/rotate.h"
 #include "parsec_prof/format/block.h"
-#include "parsec_prof/format/live.h"
-#include "parsec_prof/format/meta.h"
+#include "parsec_prof/util/clock.h"
+#include "parsec_prof/util/hash.h"
+#include "parsec_prof/util/message.h"
 #include "parsec_prof/util/path.h"
+#include "parsec_prof/util/text.h"
+#include "parsec_prof/util/thread.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <inttypes.h>
+
+/* How long after a finished run was last written a rank can still be late for it. */
+#define LATE_FOR (60 * PP_SECOND)
+
+enum { NAME_ROOM = 64, RETRY_MS = 50 };
 
 typedef struct {
-    char trace[PATH_MAX], live[PATH_MAX + sizeof PP_LIVE_SUFFIX];
-} names_t;
+    pp_claim_t *claim;
+    const pp_config_t *config;
+    const char *run;
+    pp_handle_t *file;
+    bool has_pid;
+    pp_listing_t listing;
+    pp_trace_head_t head; /* the last that was read */
+    char latest_run[PP_RUN_NAME_SIZE];
+} search_t;
 
+static bool read_head(search_t *search, const pp_run_file_t *file)
+{
+    return pp_trace_head_read(pp_run_file_path(search->claim->base, file).text, &search->head);
+}
+
+static bool differ(int64_t a, int64_t b)
+{
+    return a && b && a != b;
+}
+
+/* Without a run id this only says that nothing speaks against it. */
+static bool is_of_this_run(const search_t *search)
+{
+    const pp_config_t *config = search->config;
+    const pp_meta_t *other = &search->head.identity;
+    if (!search->head.is_sound || strcmp(other->texts[PP_IDENTITY_RUN], search->run) != 0)
+        return false;
+    if (config->run_id[0])
+        return !differ(other->numbers[PP_IDENTITY_NB_RANKS], config->nb_ranks);
+    return other->numbers[PP_IDENTITY_NB_RANKS] == config->nb_ranks &&
+           strcmp(other->texts[PP_IDENTITY_TRACED], config->traced_ranks) == 0 &&
+           !differ(other->numbers[PP_IDENTITY_BATCH_JOB], (int64_t)config->hints.batch_job) &&
+           !differ(other->numbers[PP_IDENTITY_LAUNCH], (int64_t)config->hints.launch);
+}
+
+static bool is_identified(const pp_config_t *config)
+{
+    return config->run_id[0] || config->hints.launch;
+}
+
+/* Opens a file that is new or empty. EEXIST if the name is taken. */
+static int open_empty(search_t *search, pp_run_file_t name)
+{
+    pp_path_t path = pp_run_file_path(search->claim->base, &name);
+    pp_handle_t *file = search->file;
+    struct stat status;
+    search->claim->name = name;
+    int error = pp_handle_open(file, path.text, O_CREAT, 0666, &status);
+    if (error)
+        return error == EACCES && access(path.text, F_OK) == 0 ? EEXIST : error;
+    /* The size is only certain under the file's lock. */
+    if (status.st_size > 0 || !pp_handle_lock(file))
+        error = EEXIST;
+    else if (fstat(file->fd, &status) != 0)
+        error = errno;
+    if (!error && status.st_size > 0)
+        error = EEXIST;
+    if (error)
+        pp_handle_close(file);
+    return error;
+}
+
+static int open_at_age(search_t *search, unsigned age)
+{
+    int error, pid = search->has_pid ? getpid() : 0;
+    unsigned number = 0;
+    do {
+        /* A child can make several traces, and two hosts can share a folder and a process id. */
+        pp_run_file_t name = pp_run_file_name(search->config->rank, pid, ++number);
+        name.age = age;
+        error = open_empty(search, name);
+    } while (error == EEXIST && pid);
+    return error;
+}
+
+static int first_traced_rank(const pp_config_t *config)
+{
+    int rank = 0;
+    while (rank < config->rank && config->traced_ranks[0] &&
+           pp_list_has(config->traced_ranks, rank) != 1)
+        rank++;
+    return rank;
+}
+
+/* Once a run's first rank has its trace, the others need neither a listing nor to take turns.
+ * EAGAIN if that does not settle it. */
+static int join_first_rank(search_t *search)
+{
+    pp_run_file_t first = pp_run_file_name(first_traced_rank(search->config), 0, 0);
+    pp_run_file_t own = pp_run_file_name(search->config->rank, 0, 0);
+    pp_claim_t *claim = search->claim;
+    if (search->has_pid || first.rank == own.rank ||
+        !pp_name_lock(&claim->lock, claim->base, false, 0))
+        return EAGAIN;
+    bool joins = read_head(search, &first) && is_of_this_run(search);
+    first.age = own.age = 1;
+    if (joins && access(pp_run_file_path(claim->base, &own).text, F_OK) != 0)
+        joins = !read_head(search, &first) || !is_of_this_run(search);
+    int error = joins ? open_at_age(search, 0) : EEXIST;
+    if (error)
+        pp_name_unlock(&claim->lock);
+    return error == EEXIST ? EAGAIN : error;
+}
+
+/* The listed files of one age. */
 typedef struct {
-    names_t older, newer;
-    uint8_t head[3 * PATH_MAX];
-} scratch_t;
+    const pp_run_file_t *first, *end;
+} run_files_t;
 
-static void name_generation(const char *path, unsigned age, names_t *names)
+static run_files_t files_of_age(const pp_listing_t *listing, size_t index)
 {
-    snprintf(names->trace, sizeof names->trace, age ? "%s.old-%u" : "%s", path, age);
-    snprintf(names->live, sizeof names->live, "%s" PP_LIVE_SUFFIX, names->trace);
+    run_files_t files = {&listing->items[index], &listing->items[index]};
+    while (files.end < listing->items + listing->count && files.end->age == files.first->age)
+        files.end++;
+    return files;
 }
 
-static size_t read_head(const char *path, void *head, size_t size)
+static const pp_run_file_t *find_rank(run_files_t files, int rank)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return 0;
-    ssize_t length = read(fd, head, size);
-    close(fd);
-    return length < 0 ? 0 : length;
+    for (const pp_run_file_t *file = files.first; file < files.end; file++)
+        if (file->rank == rank && !file->is_live)
+            return file;
+    return NULL;
 }
 
-/* A killed run's .live file in /dev/shm would otherwise hold memory until the next boot. */
-static void remove_distant_live(const char *trace, scratch_t *scratch)
+/* Reads the head of the first trace that has one. If none does, returns whether they are all of
+ * ranks that are only starting, or that found the disk full. */
+static bool read_any_head(search_t *search, run_files_t files)
 {
-    size_t size = read_head(trace, scratch->head, sizeof scratch->head);
-    pp_input_t in = pp_input(scratch->head, size);
-    const uint8_t *frame = pp_take(&in, PP_PREAMBLE_SIZE + PP_BLOCK_HEADER_SIZE);
-    pp_preamble_t preamble;
-    pp_meta_t identity;
-    if (!frame || !pp_preamble_decode(frame, &preamble) || !pp_meta_decode(&in, &identity) ||
-        identity.kind != PP_META_IDENTITY)
+    bool is_blank = true;
+    search->head.is_sound = false;
+    for (const pp_run_file_t *file = files.first; file < files.end; file++) {
+        if (file->is_live)
+            continue;
+        if (read_head(search, file))
+            return false;
+        is_blank &= search->head.size <= PP_PREAMBLE_SIZE;
+    }
+    return is_blank;
+}
+
+/* An earlier run that merely lacks this rank must not be taken for one that it is late for. */
+static bool may_be_late_for(const search_t *search)
+{
+    const pp_trace_head_t *head = &search->head;
+    if (head->is_being_written)
+        return true;
+    bool is_recent = (int64_t)pp_nanoseconds(CLOCK_REALTIME) - head->modified < LATE_FOR;
+    return is_recent &&
+           (is_identified(search->config) || strcmp(search->latest_run, search->run) != 0);
+}
+
+static bool is_of_this_family(const search_t *search)
+{
+    return search->head.is_sound &&
+           (uint64_t)search->head.identity.numbers[PP_IDENTITY_FAMILY] == search->claim->family;
+}
+
+static bool belongs_with(search_t *search, run_files_t files)
+{
+    const pp_run_file_t *own = find_rank(files, search->config->rank);
+    if (own && !own->has_pid && !search->has_pid) {
+        /* The plain name is taken. A forked child leaves it to its relative. */
+        search->has_pid = search->config->is_child && read_head(search, own) &&
+                          is_of_this_family(search) &&
+                          search->head.identity.numbers[PP_IDENTITY_PID] != getpid();
+        return search->has_pid;
+    }
+    if (own)
+        read_head(search, own);
+    else if (read_any_head(search, files))
+        return files.first->age == 0;
+    if (is_of_this_family(search))
+        return true;
+    return !own && is_of_this_run(search) && (files.first->age == 0 || may_be_late_for(search));
+}
+
+/* A program that a traced one has started is part of its run, and does not replace it. */
+static void look_at_latest_run(search_t *search, run_files_t files)
+{
+    const pp_run_file_t *own = find_rank(files, search->config->rank);
+    const pp_trace_head_t *head = &search->head;
+    if (own)
+        read_head(search, own);
+    else
+        read_any_head(search, files);
+    if (!head->is_sound)
         return;
-    const char *live = identity.texts[PP_IDENTITY_LIVE];
-    uint64_t header[PP_HEADER_WORDS];
-    if (read_head(live, header, sizeof header) == sizeof header &&
-        header[PP_AREA_KIND] == PP_AREA_HEADER && header[PP_HEADER_NONCE] == preamble.nonce)
-        unlink(live);
+    const pp_meta_t *other = &head->identity;
+    snprintf(search->latest_run, sizeof search->latest_run, "%s", other->texts[PP_IDENTITY_RUN]);
+    if (own && head->is_being_written &&
+        strcmp(other->texts[PP_IDENTITY_BOOT], search->config->boot_id) == 0 &&
+        pp_family_descends_from((int)other->numbers[PP_IDENTITY_PID])) {
+        search->has_pid = true;
+        search->claim->family = other->numbers[PP_IDENTITY_FAMILY];
+    }
 }
 
-static int move_aside(const char *path, unsigned keep, scratch_t *scratch)
+/* A rank takes the oldest run that still lacks it, and a child the latest of its family. */
+static bool find_own_run(search_t *search, unsigned *age)
 {
-    names_t *older = &scratch->older, *newer = &scratch->newer;
-    /* Only the traces up to the first free name need to move. */
+    const pp_listing_t *listing = &search->listing;
+    bool is_found = false;
+    for (size_t i = 0; i < listing->count && !(is_found && search->has_pid);) {
+        run_files_t files = files_of_age(listing, i);
+        if (files.first->age == 0)
+            look_at_latest_run(search, files);
+        if (belongs_with(search, files)) {
+            is_found = true;
+            *age = files.first->age;
+        }
+        i = files.end - listing->items;
+    }
+    return is_found;
+}
+
+typedef bool file_test_fn(search_t *search, const pp_run_file_t *file, int64_t time);
+
+static void leave_in_place(search_t *search, file_test_fn *stays, int64_t time)
+{
+    pp_listing_t *listing = &search->listing;
+    size_t count = 0;
+    for (size_t i = 0; i < listing->count; i++)
+        if (listing->items[i].age > 0 || !stays(search, &listing->items[i], time))
+            listing->items[count++] = listing->items[i];
+    listing->count = count;
+}
+
+/* The user may have made it, as a link to another disk or with a mode of its own. */
+static bool is_own_and_empty(search_t *search, const pp_run_file_t *file, int64_t unused)
+{
+    (void)unused;
+    if (file->rank != search->config->rank || file->has_pid || file->is_live)
+        return false;
+    read_head(search, file);
+    return search->head.size <= 0 && !search->head.is_being_written;
+}
+
+/* Without a run id, a rank of this run may have filled a hole in the run before. It began after
+ * `time`, when that run's trace of our own rank was last written. */
+static bool is_early_sibling(search_t *search, const pp_run_file_t *file, int64_t time)
+{
+    pp_run_file_t trace = *file;
+    trace.is_live = false;
+    return read_head(search, &trace) && search->head.is_being_written && is_of_this_run(search) &&
+           search->head.identity.numbers[PP_IDENTITY_WALL] > time;
+}
+
+static int move_latest_aside(search_t *search)
+{
+    pp_run_file_t own = pp_run_file_name(search->config->rank, 0, 0);
+    if (!search->config->run_id[0] && read_head(search, &own) && is_of_this_run(search) &&
+        !search->head.is_being_written)
+        leave_in_place(search, is_early_sibling, search->head.modified);
+    return pp_rotate(search->claim->base, &search->listing, search->config->keep);
+}
+
+/* The caller holds the exclusive lock. EEXIST if the name cannot be had. */
+static int join_or_replace(search_t *search)
+{
     unsigned age = 0;
-    for (; age < keep; age++) {
-        name_generation(path, age, older);
-        if (access(older->trace, F_OK) != 0)
-            break;
+    if (pp_listing_read(search->claim->base, &search->listing) != 0)
+        return open_at_age(search, 0);
+    leave_in_place(search, is_own_and_empty, 0);
+    if (!find_own_run(search, &age) && move_latest_aside(search) != 0)
+        return EEXIST;
+    return open_at_age(search, age);
+}
+
+static int claim_name(search_t *search)
+{
+    pp_claim_t *claim = search->claim;
+    for (unsigned waited = 0; waited < PP_NAME_PATIENCE_MS; waited += RETRY_MS) {
+        int error = join_first_rank(search);
+        if (error != EAGAIN)
+            return error;
+        if (!pp_name_lock(&claim->lock, claim->base, true, RETRY_MS))
+            continue;
+        if ((error = join_or_replace(search)) != 0)
+            pp_name_unlock(&claim->lock);
+        return error;
     }
-    name_generation(path, age, older);
-    remove_distant_live(older->trace, scratch);
-    unlink(older->live);
-    if (age == 0 && unlink(older->trace) != 0 && errno != ENOENT)
-        return errno;
-    for (; age > 0; age--, *older = *newer) {
-        name_generation(path, age - 1, newer);
-        if (rename(newer->trace, older->trace) != 0 ||
-            (rename(newer->live, older->live) != 0 && errno != ENOENT))
-            return errno;
-    }
+    return EEXIST;
+}
+
+/* NAME-*.prof does not match it. Ranks that know their run agree on it. */
+static int claim_other_name(search_t *search)
+{
+    pp_claim_t *claim = search->claim;
+    const pp_config_t *config = search->config;
+    uint64_t key = config->run_id[0] ? pp_hash_text(search->run) : config->hints.launch;
+    size_t length = strlen(claim->base);
+    snprintf(claim->base + length, NAME_ROOM, ".%08" PRIx32, (uint32_t)(key ? key : config->nonce));
+    int error = claim_name(search);
+    if (error)
+        return error;
+    parsec_prof_warn("the earlier traces of %.*s cannot be moved aside, so this one is %s",
+                     (int)length, claim->base, pp_run_file_path(claim->base, &claim->name).text);
+    pp_family_enter(config, claim->base);
     return 0;
 }
 
-static int keep_earlier(const char *path, unsigned keep)
+int pp_claim(pp_claim_t *claim, const pp_config_t *config, const char *run, pp_handle_t *file)
 {
-    scratch_t *scratch = malloc(sizeof *scratch);
-    int error = scratch ? move_aside(path, keep, scratch) : ENOMEM;
-    free(scratch);
-    return error;
-}
-
-/* EBUSY if a live process has the file, and EAGAIN if the name is worth another try. */
-static int try_name(const char *path, unsigned keep, pp_handle_t *file)
-{
-    struct stat status;
-    int error = pp_handle_open(file, path, O_CREAT, 0666, &status);
-    bool is_earlier = error == EACCES && access(path, F_OK) == 0; /* made read-only */
-    if (!error) {
-        /* The size is only certain under the lock. */
-        if (!pp_handle_lock(file))
-            error = EBUSY;
-        else if (fstat(file->fd, &status) != 0)
-            error = errno;
-        else if (!pp_handle_is_at(file, path))
-            error = EAGAIN;
-        else if (status.st_size == 0)
-            return 0;
-        else
-            is_earlier = true;
-    }
-    if (is_earlier && !(error = keep_earlier(path, keep)))
-        error = EAGAIN;
-    pp_handle_close(file);
-    return error;
-}
-
-static int make_name(const pp_config_t *config, unsigned clashes, char *path)
-{
-    size_t used = pp_absolute_path(config->filename, path, PP_TRACE_PATH_SIZE);
-    if (used >= PP_TRACE_PATH_SIZE)
+    *claim = (pp_claim_t){.name = pp_run_file_name(config->rank, 0, 0), .family = config->family};
+    if (pp_absolute_path(config->filename, claim->base, sizeof claim->base) + NAME_ROOM >=
+        PP_TRACE_PATH_SIZE)
         return ENAMETOOLONG;
-    /* Processes on two hosts can share a folder and a process id. */
-    char own[48] = "";
-    if (clashes > 0)
-        snprintf(own, sizeof own, clashes > 1 ? "-pid%d.%u" : "-pid%d", (int)getpid(), clashes);
-    int length = snprintf(path + used, PP_TRACE_PATH_SIZE - used, "%s-%d.prof", own, config->rank);
-    return used + length < PP_TRACE_PATH_SIZE ? 0 : ENAMETOOLONG;
+    search_t search = {claim, config, run, file, .has_pid = config->has_pid_in_name};
+    int error = claim_name(&search);
+    if (error == EEXIST)
+        error = claim_other_name(&search);
+    pp_array_free(&search.listing);
+    return error;
 }
 
-int pp_claim(const pp_config_t *config, pp_handle_t *file, char path[PP_TRACE_PATH_SIZE])
+void pp_claim_release(pp_claim_t *claim)
 {
-    int error = EAGAIN;
-    for (unsigned tries = 0, clashes = 0; tries < 100 && (error == EAGAIN || error == EBUSY);
-         tries++) {
-        clashes += error == EBUSY;
-        error = make_name(config, clashes, path);
-        if (!error)
-            error = try_name(path, config->keep, file);
+    pp_name_unlock(&claim->lock);
+}
+
+bool pp_claim_find(const pp_claim_t *claim, const pp_handle_t *file, bool is_live, pp_path_t *path)
+{
+    /* The likely names come first, as a listing calls malloc(), which exit() may have interrupted.
+     */
+    pp_run_file_t name = claim->name;
+    name.is_live = is_live;
+    for (unsigned more = 0; more < 4; more++, name.age++)
+        if (pp_handle_is_at(file, (*path = pp_run_file_path(claim->base, &name)).text))
+            return true;
+    pp_listing_t listing = {0};
+    pp_listing_read(claim->base, &listing);
+    bool is_found = false;
+    for (size_t i = 0; i < listing.count && !is_found; i++) {
+        const pp_run_file_t *other = &listing.items[i];
+        is_found = other->is_live == is_live && strcmp(other->tail, name.tail) == 0 &&
+                   pp_handle_is_at(file, (*path = pp_run_file_path(claim->base, other)).text);
     }
-    return error;
+    pp_array_free(&listing);
+    return is_found;
 }

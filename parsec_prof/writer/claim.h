@@ -1,15 +1,31 @@
-/* Gets a new trace its file: one that no other process writes, and at no earlier trace's cost. */
+/* Gets a new trace its file: one that no other process writes, among those of its own run, and at
+ * no earlier trace's cost. folder/listing.h says how the files are named. */
 #ifndef PP_WRITER_CLAIM_H
 #define PP_WRITER_CLAIM_H
 
 #include "parsec_prof/config/config.h"
+#include "parsec_prof/folder/listing.h"
+#include "parsec_prof/folder/lock.h"
 #include "parsec_prof/util/handle.h"
 
-/* Leaves room for the suffixes of .live and .old-N files. */
+/* Leaves room for the suffix of a .live file. */
 enum { PP_TRACE_PATH_SIZE = PATH_MAX - 64 };
 
-/* Opens an empty file and locks it for as long as it is open. `path` gets its absolute name, which
- * a later chdir() cannot spoil. Returns 0 or an errno value. */
-int pp_claim(const pp_config_t *config, pp_handle_t *file, char path[PP_TRACE_PATH_SIZE]);
+typedef struct {
+    char base[PATH_MAX]; /* FOLDER/NAME in full, which a later chdir() cannot spoil */
+    pp_run_file_t name;
+    uint64_t family; /* the configuration's, or that of a traced ancestor */
+    pp_name_lock_t lock;
+} pp_claim_t;
+
+/* Opens an empty file, and locks it for as long as it is open. `run` is the run's name in the
+ * trace. Returns 0 or an errno value. After 0, no other process can move or judge the file until
+ * pp_claim_release(), by when it should have its identity. */
+int pp_claim(pp_claim_t *claim, const pp_config_t *config, const char *run, pp_handle_t *file);
+void pp_claim_release(pp_claim_t *claim);
+
+/* Gives the present path of the trace or of the .live file beside it, which a later run may have
+ * renamed. False if it has none of its names any more. */
+bool pp_claim_find(const pp_claim_t *claim, const pp_handle_t *file, bool is_live, pp_path_t *path);
 
 #endif

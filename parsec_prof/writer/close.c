@@ -80,6 +80,16 @@ static void warn_of_losses(const pp_writer_t *writer, uint64_t dropped)
                              causes[cause], counts[cause]);
 }
 
+/* Without the lock, the name could pass to a later run's file between the check and the removal. */
+static void remove_live(pp_writer_t *writer)
+{
+    pp_claim_t *claim = &writer->output.claim;
+    if (writer->live.is_beside)
+        pp_name_lock(&claim->lock, claim->base, false, PP_NAME_PATIENCE_MS);
+    pp_live_remove(&writer->live, claim);
+    pp_name_unlock(&claim->lock);
+}
+
 int pp_writer_close(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t *stats)
 {
     pp_writer_log_clocks(writer);
@@ -89,7 +99,7 @@ int pp_writer_close(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t 
     pp_writer_stats(writer, stats);
     write_closing_blocks(writer, rings_in_use, stats);
     stats->bytes = writer->output.size;
-    pp_live_remove(&writer->live);
+    remove_live(writer);
     pp_output_close(&writer->output);
 
     int status = pp_fault_status(&writer->fault);

@@ -58,8 +58,10 @@ static bool suits_mapping(const char *trace)
 static int create(pp_live_t *live, mode_t mode)
 {
     int error = pp_handle_open(&live->file, live->path, O_CREAT | O_EXCL, mode, NULL);
-    if (!error && (error = map_next(live, whole_pages(PP_HEADER_WORDS * 8), &live->header)))
-        pp_live_remove(live);
+    if (!error && (error = map_next(live, whole_pages(PP_HEADER_WORDS * 8), &live->header))) {
+        unlink(live->path);
+        pp_handle_close(&live->file);
+    }
     if (!error)
         pp_handle_lock(&live->file); /* for readers, as the trace's file system may have no locks */
     return error;
@@ -69,7 +71,18 @@ static int create_beside(pp_live_t *live, const char *trace)
 {
     snprintf(live->path, sizeof live->path, "%s" PP_LIVE_SUFFIX, trace);
     unlink(live->path); /* that of a trace which is gone */
-    return create(live, 0666);
+    int error = create(live, 0666);
+    live->is_beside = !error;
+    return error;
+}
+
+static bool is_same_folder(const char *folder, const char *trace)
+{
+    char own[PATH_MAX];
+    struct stat a, b;
+    snprintf(own, sizeof own, "%.*s.", (int)(basename(trace) - trace), trace);
+    return stat(folder, &a) == 0 && stat(own, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
 /* Other users and other runs share the folder. */
@@ -103,6 +116,8 @@ static void place(pp_live_t *live, const pp_config_t *config, const char *trace,
     const char *folder = config->live == PP_LIVE_FOLDER ? config->live_folder
                          : suits_mapping(trace)         ? NULL
                                                         : NODE_LOCAL;
+    if (folder && is_same_folder(folder, trace))
+        folder = NULL;
     int error = folder ? create_in(live, folder, trace, nonce) : create_beside(live, trace);
     if (!error)
         return;
@@ -114,9 +129,9 @@ static void place(pp_live_t *live, const pp_config_t *config, const char *trace,
              outlook(error));
 }
 
-bool pp_live_open(pp_live_t *live, const pp_config_t *config, const char *trace, uint64_t nonce,
-                  pp_fault_t *fault)
+bool pp_live_open(pp_live_t *live, const pp_config_t *config, const char *trace, pp_fault_t *fault)
 {
+    uint64_t nonce = config->nonce;
     *live = (pp_live_t){.fault = fault, .file.fd = -1};
     if (config->live != PP_LIVE_NONE)
         place(live, config, trace, nonce);
@@ -175,9 +190,12 @@ void pp_live_stand_in(uint64_t *area, size_t bytes)
         munmap(memory, bytes);
 }
 
-void pp_live_remove(pp_live_t *live)
+void pp_live_remove(pp_live_t *live, const pp_claim_t *claim)
 {
+    pp_path_t moved;
     if (live->file.fd >= 0 && pp_handle_is_at(&live->file, live->path))
         unlink(live->path);
+    else if (live->is_beside && pp_claim_find(claim, &live->file, true, &moved))
+        unlink(moved.text);
     pp_handle_close(&live->file);
 }

@@ -5,6 +5,7 @@
 #include "parsec_prof/config/config.h"
 #include "parsec_prof/format/live.h"
 #include "parsec_prof/util/handle.h"
+#include "parsec_prof/writer/claim.h"
 #include "parsec_prof/writer/fault.h"
 
 typedef struct {
@@ -12,12 +13,12 @@ typedef struct {
     pp_handle_t file;
     uint64_t size;
     uint64_t *header;
-    char path[PATH_MAX]; /* empty if there is no file */
+    bool is_beside;      /* the trace, and so is renamed with it */
+    char path[PATH_MAX]; /* at the start; empty if there is no file */
 } pp_live_t;
 
 /* Falls back to node-local storage and then to plain memory. False if there is not even that. */
-bool pp_live_open(pp_live_t *live, const pp_config_t *config, const char *trace, uint64_t nonce,
-                  pp_fault_t *fault);
+bool pp_live_open(pp_live_t *live, const pp_config_t *config, const char *trace, pp_fault_t *fault);
 
 /* A zeroed area of at least `bytes`, in the file if it can be, or NULL. Only PP_AREA_BYTES is set.
  * The caller publishes its kind before another is made. */
@@ -29,8 +30,9 @@ void pp_live_unmap(uint64_t *area, size_t bytes);
 /* In a forked child, which inherits no area: puts plain memory where one was. */
 void pp_live_stand_in(uint64_t *area, size_t bytes);
 
-/* Deletes the file. Its areas stay usable until they are unmapped. */
-void pp_live_remove(pp_live_t *live);
+/* Deletes the file. Its areas stay usable until they are unmapped. If it `is_beside` the trace, the
+ * caller holds the lock of the claim's name. */
+void pp_live_remove(pp_live_t *live, const pp_claim_t *claim);
 /* Brings in part of an area in one call, which spares its writer a fault for each page. */
 void pp_live_prepare(uint64_t *words, size_t bytes);
 

@@ -9,12 +9,13 @@
 
 /* Without a launcher, ranks belong together if their traces have one name. A process's second
  * trace is another run than its first. */
-static void name_run(const pp_writer_t *writer, char *run, size_t size)
+static void name_run(pp_writer_t *writer)
 {
     const pp_config_t *config = &writer->config;
     const char *slash = strrchr(config->filename, '/');
     const char *name = config->run_id[0] ? config->run_id : slash ? slash + 1 : config->filename;
-    snprintf(run, size, writer->serial > 1 ? "%.255s#%d" : "%.255s", name, (int)writer->serial);
+    snprintf(writer->run, sizeof writer->run, writer->serial > 1 ? "%.255s#%d" : "%.255s", name,
+             (int)writer->serial);
 }
 
 static int log_identity(pp_writer_t *writer, pp_reading_t start)
@@ -22,14 +23,12 @@ static int log_identity(pp_writer_t *writer, pp_reading_t start)
     const pp_config_t *config = &writer->config;
     struct utsname system = {0};
     uname(&system);
-    char run[272], boot[64];
-    name_run(writer, run, sizeof run);
-    pp_read_line("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
-    pp_meta_t identity = {
-        PP_META_IDENTITY,
-        {config->rank, config->nb_ranks, getpid(), (int64_t)start.monotonic, (int64_t)start.wall},
-        {run, config->label, config->traced_ranks, system.nodename,
-         boot[0] ? boot : system.nodename, writer->live.path}};
+    pp_meta_t identity = {PP_META_IDENTITY,
+                          {config->rank, config->nb_ranks, getpid(), (int64_t)start.monotonic,
+                           (int64_t)start.wall, (int64_t)writer->output.claim.family,
+                           (int64_t)config->hints.batch_job, (int64_t)config->hints.launch},
+                          {writer->run, config->label, config->traced_ranks, system.nodename,
+                           config->boot_id, writer->live.path}};
     if (pp_writer_log(writer, &identity) < 0 || pp_writer_log_reading(writer, start) < 0)
         return -ENOMEM;
     /* A small block of its own, which tools can read cheaply from thousands of files. */
@@ -56,16 +55,18 @@ static bool open_files(pp_writer_t *writer)
         }
     }
     pp_output_t *output = &writer->output;
-    if (!pp_output_open(output, &writer->config, &writer->fault))
+    name_run(writer);
+    if (!pp_output_open(output, &writer->config, writer->run, &writer->fault))
         return false;
-    if (pp_live_open(&writer->live, &writer->config, output->path, output->preamble.nonce,
-                     &writer->fault) &&
-        log_identity(writer, start) == 0)
-        return true;
-    pp_live_remove(&writer->live);
-    unlink(output->path);
-    pp_output_close(output);
-    return false;
+    bool is_open = pp_live_open(&writer->live, &writer->config, output->path, &writer->fault) &&
+                   log_identity(writer, start) == 0;
+    if (!is_open) {
+        pp_live_remove(&writer->live, &output->claim);
+        unlink(output->path);
+        pp_output_close(output);
+    }
+    pp_claim_release(&output->claim);
+    return is_open;
 }
 
 int pp_writer_open(uint64_t serial, pp_writer_t **result)
@@ -80,6 +81,7 @@ int pp_writer_open(uint64_t serial, pp_writer_t **result)
     pthread_mutex_init(&writer->writing, NULL);
     pthread_mutex_init(&writer->watching, NULL);
     pp_config_read(&writer->config);
+    pp_config_identify(&writer->config);
     if (writer->config.filename[0] && open_files(writer)) {
         *result = writer;
         return 0;

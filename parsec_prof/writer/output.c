@@ -2,18 +2,9 @@
 #include "parsec_prof/writer/output.h"
 
 #include "parsec_prof/util/atomic.h"
-#include "parsec_prof/util/clock.h"
 
-#include <sys/random.h>
+#include <stdio.h>
 #include <unistd.h>
-
-static uint64_t make_nonce(void)
-{
-    uint64_t nonce = 0;
-    if (getrandom(&nonce, sizeof nonce, GRND_NONBLOCK) != sizeof nonce)
-        nonce = pp_nanoseconds(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
-    return nonce;
-}
 
 static int write_preamble(const pp_output_t *output)
 {
@@ -22,15 +13,19 @@ static int write_preamble(const pp_output_t *output)
     return pp_handle_write(&output->file, &(struct iovec){bytes, sizeof bytes}, 1, 0);
 }
 
-bool pp_output_open(pp_output_t *output, const pp_config_t *config, pp_fault_t *fault)
+bool pp_output_open(pp_output_t *output, const pp_config_t *config, const char *run,
+                    pp_fault_t *fault)
 {
     *output = (pp_output_t){.fault = fault,
                             .file.fd = -1,
-                            .preamble = {.version = PP_FORMAT_VERSION, .nonce = make_nonce()}};
-    int error = pp_claim(config, &output->file, output->path);
+                            .preamble = {.version = PP_FORMAT_VERSION, .nonce = config->nonce}};
+    pp_claim_t *claim = &output->claim;
+    int error = pp_claim(claim, config, run, &output->file);
+    snprintf(output->path, sizeof output->path, "%.*s", (int)sizeof output->path - 1,
+             pp_run_file_path(claim->base, &claim->name).text);
     if (error) {
         pp_fault(fault, error, "cannot create %s: %m; nothing is recorded (see profile_filename)",
-                 output->path[0] ? output->path : config->filename);
+                 output->path);
         return false;
     }
     /* On a disk that is nearly full, this takes the trace's first page before the .live file can.

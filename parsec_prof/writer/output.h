@@ -12,11 +12,13 @@ typedef struct {
     pp_preamble_t preamble;
     bool is_noted; /* the file has the preamble as it now is; that write can fail too */
     uint64_t size, blocks;
-    char path[PP_TRACE_PATH_SIZE];
+    pp_claim_t claim;
+    char path[PP_TRACE_PATH_SIZE]; /* at the start */
 } pp_output_t;
 
-/* False after a fault, and then there is nothing to close. */
-bool pp_output_open(pp_output_t *output, const pp_config_t *config, pp_fault_t *fault);
+/* False after a fault, and then there is nothing to close. After true, release the claim. */
+bool pp_output_open(pp_output_t *output, const pp_config_t *config, const char *run,
+                    pp_fault_t *fault);
 void pp_output_close(pp_output_t *output);
 
 /* Writes a block whole, or not at all. It sets the header's sequence. */

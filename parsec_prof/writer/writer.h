@@ -18,6 +18,7 @@ typedef struct {
 
 struct pp_writer {
     pp_config_t config;
+    char run[PP_RUN_NAME_SIZE];
     uint64_t serial; /* among this process's traces, from 1 */
     bool cycles;     /* whether ticks are those of the cycle counter */
     pp_fault_t fault;

@@ -70,7 +70,7 @@ static void a_line_of_ours_that_is_not_understood_gets_a_warning(void **state)
         write_file(files[i]);
         pp_config_read(&config);
         expect_warning(file_path(), "line 2", " profile_keep");
-        assert_int_equal(config.keep, 2);
+        assert_int_equal(config.keep, UINT_MAX);
     }
 }
 

@@ -62,7 +62,7 @@ static void a_long_file_is_read_whole_or_reported(void **state)
     for (int successes = 0; allowed = successes, pp_config_read(&config), allowed < 0;
          successes++) {
         expect_warning("cannot read", file_path(), "memory");
-        assert_int_equal(config.keep, 2);
+        assert_int_equal(config.keep, UINT_MAX);
     }
     assert_int_equal(config.keep, 5);
 }

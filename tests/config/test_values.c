@@ -21,7 +21,7 @@ static void defaults(void **state)
     assert_false(config.drop);
     assert_int_equal(config.compression, PP_COMPRESSION_AUTO);
     assert_int_equal(config.live, PP_LIVE_AUTO);
-    assert_int_equal(config.keep, 2);
+    assert_int_equal(config.keep, UINT_MAX);
     assert_int_equal(config.ring_size, 1 << 20);
     assert_int_equal(config.flush_period, 1000000000);
     assert_int_equal(config.io_cores[0], PP_IO_CORE_AUTO);
@@ -159,7 +159,7 @@ static void the_names_of_parsec_and_of_modules_draw_no_complaint(void **state)
     write_file("profile_keys = 9\nprofile_buffer_pages = 9\nprofile_file_resize = 9\n"
                "profile_dot = g\nprofile_rusage = 1\npins_papi = 1\npins_mine_depth = 3\n"
                "mca_sched = lfq\nmca_device = cuda\nruntime_num_cores\nnot a setting\n");
-    assert_int_equal(with("pins", "papi")->keep, 2);
+    assert_int_equal(with("pins", "papi")->keep, UINT_MAX);
 }
 
 int main(void)

@@ -192,7 +192,7 @@ def test_a_task_that_began_in_a_pause_has_no_end():
 def test_params_lists_every_parameter_and_module():
     env = {"PARSEC_MCA_pins_path": BUILD / "tests", "PARSEC_MCA_profile_keep": 7}
     text = run("parsec-prof", "params", env=env).stdout
-    assert "profile_keep (default: 2; now: 7)\n    How many" in text
+    assert "profile_keep (default: all; now: 7)\n    How many" in text
     assert "Module task_profiler (built in)" in text
     assert "pins_task_profiler_event (default: release_deps,exec_begin)" in text
     assert "Says what it is told.\n  pins_echo_mode (default: loud)\n      loud, quiet" in text

@@ -27,7 +27,7 @@ foreach(name faults machine)
   parsec_prof_unit_test(recorder_${name} SOURCES test_${name}.c inject.c
                         LIBRARIES recorder_support parsec_prof_static)
   foreach(call aligned_alloc calloc clock_gettime close fcntl fstat ftruncate getcwd getrandom madvise malloc mmap
-               open posix_fallocate pthread_create pthread_key_create pwritev rename
+               open posix_fallocate pthread_create pthread_key_create pwritev renameat2
                sched_setaffinity statfs strdup unlink)
     target_link_options(recorder_${name} PRIVATE LINKER:--wrap=${call})
   endforeach()

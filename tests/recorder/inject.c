@@ -48,7 +48,8 @@ FAILING(int, fcntl, (int fd, int command, void *argument), (fd, command, argumen
 FAILING(int, fstat, (int fd, struct stat *status), (fd, status), -1, EIO)
 FAILING(int, ftruncate, (int fd, off_t size), (fd, size), -1, EIO)
 FAILING(int, posix_fallocate, (int fd, off_t at, off_t size), (fd, at, size), errno, ENOSPC)
-FAILING(int, rename, (const char *from, const char *to), (from, to), -1, EACCES)
+FAILING(int, renameat2, (int in, const char *from, int into, const char *to, unsigned flags),
+        (in, from, into, to, flags), -1, EACCES)
 FAILING(int, unlink, (const char *path), (path), -1, EACCES)
 FAILING(int, madvise, (void *at, size_t size, int advice), (at, size, advice), -1, EINVAL)
 FAILING(ssize_t, getrandom, (void *to, size_t size, unsigned flags), (to, size, flags), -1, ENOSYS)

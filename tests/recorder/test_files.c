@@ -30,7 +30,7 @@ static void earlier_traces_are_kept_with_their_tails(void **state)
     assert_int_equal(read_trace(TRACE)->counts[DBP_ITEM_SPAN], 4);
     assert_int_equal(read_trace(TRACE ".old-1")->counts[DBP_ITEM_SPAN], 3);
     assert_int_equal(read_trace(TRACE ".old-2")->counts[DBP_ITEM_SPAN], 2);
-    assert_false(exists(TRACE ".old-3") || exists(TRACE ".old-3.live"));
+    assert_int_equal(read_trace(TRACE ".old-3")->counts[DBP_ITEM_SPAN], 1);
     set("profile_keep", "0");
     leave_a_killed_run(5);
     assert_int_equal(read_trace(TRACE)->counts[DBP_ITEM_SPAN], 5);
@@ -184,6 +184,19 @@ static void a_descriptor_that_the_host_has_reused_is_left_alone(void **state)
     assert_int_equal(in_child(close_everything_and_open_another_file), 0);
 }
 
+static void the_path_follows_a_trace_that_is_moved_aside(void **state)
+{
+    (void)state;
+    start_trace();
+    assert_true(rename(TRACE, TRACE ".old-9") == 0 &&
+                rename(TRACE ".live", TRACE ".old-9.live") == 0);
+    char path[4096];
+    parsec_prof_trace_path(path, sizeof path);
+    assert_contains(path, TRACE ".old-9");
+    assert_int_equal(parsec_prof_fini(), 0);
+    assert_true(read_trace(path)->is_whole && !exists(TRACE ".old-9.live") && !exists(TRACE));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -197,6 +210,7 @@ int main(void)
         RECORDER_TEST(compression_follows_its_parameter),
         RECORDER_TEST(the_trace_does_not_take_the_place_of_standard_output),
         RECORDER_TEST(a_descriptor_that_the_host_has_reused_is_left_alone),
+        RECORDER_TEST(the_path_follows_a_trace_that_is_moved_aside),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

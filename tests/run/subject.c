@@ -3,6 +3,7 @@
  *   stuck       begins a task that never ends
  *   system CMD  runs a shell command
  *   fork        runs one task in a forked child
+ *   await FILE  prints "waiting", and waits until there is such a file
  *   chdir DIR
  *   signals     prints "ready", then the number of each SIGUSR1, SIGINT or SIGTERM up to SIGUSR2
  *   raise N, exit N, sleep MS */
@@ -48,6 +49,13 @@ static void run_in_child(void)
     wait(NULL);
 }
 
+static void await_file(const char *path)
+{
+    dprintf(STDOUT_FILENO, "waiting\n");
+    while (access(path, F_OK) != 0)
+        usleep(5000);
+}
+
 int main(int argc, char **argv)
 {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
@@ -60,6 +68,8 @@ int main(int argc, char **argv)
             run_tasks("doomed", 1, 0);
         else if (!strcmp(step, "fork"))
             run_in_child();
+        else if (!strcmp(step, "await"))
+            await_file(next);
         else if (!strcmp(step, "signals"))
             print_signals();
         else if (!strcmp(step, "raise"))

@@ -18,7 +18,8 @@ static struct {
     bool started, forced, terminal, shown;
     int64_t due_ms;
     int tenths;
-} progress;
+    int fd; /* of the bar */
+} progress = {.fd = STDERR_FILENO};
 
 static void complain(const char *format, va_list args)
 {
@@ -80,7 +81,7 @@ static void draw(const char *label, double fraction)
     char bar[BAR_WIDTH + 1] = {0};
     memset(bar, ' ', BAR_WIDTH);
     memset(bar, '=', (size_t)(fraction * BAR_WIDTH));
-    fprintf(stderr, "\r%s [%s] %3d%%\033[K", PP_SAFE(label), bar, (int)(100 * fraction));
+    dprintf(progress.fd, "\r%s [%s] %3d%%\033[K", PP_SAFE(label), bar, (int)(100 * fraction));
     progress.shown = true;
 }
 
@@ -91,7 +92,7 @@ void pp_progress(const char *label, double fraction)
     flockfile(stderr);
     if (!progress.started) {
         progress.started = true;
-        progress.terminal = isatty(STDERR_FILENO);
+        progress.terminal = isatty(progress.fd);
         progress.due_ms = progress.forced ? ms : ms + FIRST_DELAY_MS;
         progress.tenths = -1;
     }
@@ -105,6 +106,12 @@ void pp_progress(const char *label, double fraction)
     funlockfile(stderr);
 }
 
+void pp_progress_draw_on(int fd)
+{
+    pp_progress_end();
+    progress.fd = fd;
+}
+
 void pp_progress_force(void)
 {
     progress.forced = true;
@@ -114,7 +121,7 @@ void pp_progress_end(void)
 {
     flockfile(stderr);
     if (progress.shown)
-        fputs("\r\033[K", stderr);
+        dprintf(progress.fd, "\r\033[K");
     progress.shown = false;
     funlockfile(stderr);
 }

@@ -47,5 +47,7 @@ void pp_progress_force(void);
 
 /* Takes the progress line off the screen. */
 void pp_progress_end(void);
+/* For a program that redirects its own standard error: where the terminal now is. */
+void pp_progress_draw_on(int fd);
 
 #endif

@@ -1,8 +1,10 @@
 # The run command. Recovery is not part of the reader's interface, so it takes the objects.
 target_sources(parsec-prof PRIVATE
-  child.c command_run.c environment.c explain.c job.c options.c outcome.c
+  child.c command_run.c environment.c explain.c job.c options.c outcome.c summary.c
   ${PROJECT_SOURCE_DIR}/parsec_prof/config/launcher.c
   ${PROJECT_SOURCE_DIR}/parsec_prof/config/roster.c
+  ${PROJECT_SOURCE_DIR}/parsec_prof/folder/listing.c
+  ${PROJECT_SOURCE_DIR}/parsec_prof/folder/lock.c
   ${PROJECT_SOURCE_DIR}/tools/dbpreader/native/recover.c)
 target_link_libraries(parsec-prof PRIVATE dbp_objects pp_format pp_tools
                       ${CMAKE_DL_LIBS})

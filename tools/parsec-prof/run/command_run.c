@@ -5,6 +5,7 @@
 #include "tools/parsec-prof/run/child.h"
 #include "tools/parsec-prof/run/explain.h"
 #include "tools/parsec-prof/run/job.h"
+#include "tools/parsec-prof/run/summary.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -35,16 +36,26 @@ typedef struct {
     run_setup_t setup;
     run_job_t job;
     run_outcome_t outcome;
+    run_ending_t ending;
     bool has_left; /* the job, before the program ended */
 } launch_t;
 
-static void speak(launch_t *launch, run_ending_t ending)
+static void print_summary(void *context)
 {
-    if (ending.has_started)
-        run_explain(&launch->options, &launch->setup, &launch->outcome, ending.status);
+    launch_t *launch = context;
+    if (launch->ending.has_started)
+        run_explain(&launch->options, &launch->setup, &launch->outcome, launch->ending.status);
     if (!launch->options.no_report)
         run_outcome_summarise(&launch->outcome);
-    fflush(stderr);
+}
+
+static void speak(launch_t *launch, run_ending_t ending)
+{
+    /* An MPI launcher that is interrupted may stop passing on what its ranks print. */
+    bool is_launched = launch->job.has_others || launch->job.place.run_id[0];
+    bool is_kept = is_launched && ending.was_told_off && !launch->options.no_report;
+    launch->ending = ending;
+    run_summary_show(&launch->outcome, print_summary, launch, is_kept);
     run_job_end(&launch->job);
 }
 
@@ -56,12 +67,11 @@ static void before_abort(void *context)
         return;
     launch->has_left = true;
     run_outcome_read(&launch->outcome, launch->job.fd);
-    size_t nb_own = launch->outcome.traces.count, nb_children = launch->outcome.child_traces.count;
+    size_t nb_own = launch->outcome.entries.count;
     if (run_job_leave(&launch->job, RUN_FAILED, &launch->outcome))
         speak(launch, (run_ending_t){.has_started = true});
     /* Each rank finishes only its own traces. */
-    launch->outcome.traces.count = nb_own;
-    launch->outcome.child_traces.count = nb_children;
+    launch->outcome.entries.count = nb_own;
 }
 
 static void conclude(launch_t *launch, run_ending_t ending)

@@ -3,6 +3,7 @@
 #include "tools/parsec-prof/run/environment.h"
 
 #include "parsec_prof/config/roster.h"
+#include "parsec_prof/util/clock.h"
 #include "parsec_prof/util/path.h"
 #include "tools/common/console.h"
 
@@ -173,8 +174,10 @@ bool run_set_environment(const run_options_t *options, const char *roster, bool 
             return false;
     /* PaRSEC records its tasks only with this module. */
     bool has_pins = parsec_prof_param_get("mca_pins", NULL, 0) >= 0;
+    char family[48];
+    snprintf(family, sizeof family, "%d-%" PRIu64, (int)getpid(), pp_nanoseconds(CLOCK_REALTIME));
     libraries_t libraries;
-    return put(PP_RUN_ROSTER, roster) && put(PP_RUN_PROGRAM, "") &&
+    return put(PP_RUN_ROSTER, roster) && put(PP_RUN_FAMILY, family) && put(PP_RUN_PROGRAM, "") &&
            put(PP_RUN_CHILDREN, options->children ? "1" : NULL) &&
            put(PP_RUN_PINS, has_pins ? NULL : "task_profiler") && find_libraries(&libraries) &&
            preload(&libraries, "libparsec_prof_scout.so") &&

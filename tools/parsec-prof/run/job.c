@@ -2,6 +2,9 @@
  * program runs, a file in running/. So the last to leave is the one that can remove running/, and
  * no rank waits for another. Renaming the folder then settles who speaks, as only one can do it.
  *
+ * Jobs that have no run id, or that one script starts in turn, may want the same folder. A rank
+ * then takes the first folder that has no roster of its number yet.
+ *
  * A rank whose program failed cannot leave it to the others, since its exit makes the MPI launcher
  * kill them. It gives them a moment, speaks if none has, and stays until all has been said.
  * So does a rank that was told to end, as the launcher goes on to SIGKILL when the first one exits;
@@ -9,6 +12,7 @@
 #include "tools/parsec-prof/run/job.h"
 
 #include "parsec_prof/containers/map.h"
+#include "parsec_prof/folder/listing.h"
 #include "tools/base/file.h"
 #include "tools/common/console.h"
 #include "tools/parsec-prof/run/options.h"
@@ -33,36 +37,115 @@ static path_t path_in(const run_job_t *job, const char *part, int rank)
 
 static int create(const char *path)
 {
-    return open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
+    return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
-static bool name_folder(run_job_t *job, const char *output_folder)
+/* Gives the path of the job's folders, without their number. */
+static bool name_folders(const run_job_t *job, pp_run_hints_t hints, const char *output_folder,
+                         char stem[PATH_MAX])
 {
     char *name = run_parameter("profile_filename");
     const char *own = name ? basename(name) : "";
     uint64_t key = pp_hash(job->place.run_id, strlen(job->place.run_id)) + job->place.nb_ranks;
-    key = key * 31 + pp_hash(own, strlen(own));
+    key = ((key * 31 + pp_hash(own, strlen(own))) * 31 + hints.batch_job) * 31 + hints.launch;
     free(name);
-    return snprintf(job->folder, PATH_MAX, "%sparsec-prof-%016" PRIx64, output_folder, key) <
-           PATH_MAX - 32;
+    return snprintf(stem, PATH_MAX, "%sparsec-prof-%016" PRIx64 "-", output_folder, key) <
+           PATH_MAX - 48;
 }
 
+static void choose_folder(run_job_t *job, const char *stem, int number)
+{
+    snprintf(job->folder, PATH_MAX, "%.*s%d", PATH_MAX - 48, stem, number);
+}
+
+/* The roster is locked for as long as the rank has its file in running/. */
+static bool mark_as_running(const run_job_t *job)
+{
+    fcntl(job->fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+    for (int tries = 0; tries < MAX_TRIES; tries++) {
+        mkdir(path_in(job, "/running", -1).text, 0700);
+        int fd = create(path_in(job, "/running/", job->place.rank).text);
+        if (fd >= 0)
+            return close(fd) == 0;
+    }
+    return false;
+}
+
+/* errno is EEXIST if the folder already has this rank. */
 static bool enter_folder(run_job_t *job)
 {
+    memcpy(job->roster, path_in(job, "/", job->place.rank).text, PATH_MAX);
     /* Ranks that have already ended can take either folder away between two steps. */
     for (int tries = 0; tries < MAX_TRIES; tries++) {
         mkdir(job->folder, 0700);
-        mkdir(path_in(job, "/running", -1).text, 0700);
-        int fd = create(path_in(job, "/running/", job->place.rank).text);
-        if (fd >= 0) {
-            close(fd);
-            memcpy(job->roster, path_in(job, "/", job->place.rank).text, PATH_MAX);
-            job->fd = create(job->roster);
-        }
-        if (job->fd >= 0 || errno != ENOENT)
+        if ((job->fd = create(job->roster)) < 0 && errno != ENOENT)
+            return false;
+        if (job->fd >= 0 && mark_as_running(job))
+            return true;
+        if (job->fd >= 0)
+            close(job->fd);
+    }
+    job->fd = -1;
+    return false;
+}
+
+static bool was_killed(const run_job_t *job, int rank)
+{
+    int fd = open(path_in(job, "/", rank).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_alive = fd >= 0 && pp_file_is_locked(fd, true);
+    if (fd >= 0)
+        close(fd);
+    return !is_alive && access(path_in(job, "/running/", rank).text, F_OK) == 0;
+}
+
+static bool is_abandoned(const run_job_t *job)
+{
+    DIR *running = opendir(path_in(job, "/running", -1).text);
+    bool has_killed = false, has_alive = false;
+    for (const struct dirent *entry; running && !has_alive && (entry = readdir(running));) {
+        if (entry->d_name[0] == '.')
+            continue;
+        has_alive = !was_killed(job, (int)strtol(entry->d_name, NULL, 10));
+        has_killed |= !has_alive;
+    }
+    if (running)
+        closedir(running);
+    return has_killed && !has_alive;
+}
+
+/* Enters a folder that other ranks have made, and removes those that killed jobs have left. */
+static bool enter_existing_folder(run_job_t *job, const char *stem)
+{
+    for (int number = 0, nb_missing = 0; nb_missing < MAX_TRIES; number++) {
+        choose_folder(job, stem, number);
+        if (is_abandoned(job))
+            pp_remove_tree(job->folder, false);
+        nb_missing = access(job->folder, F_OK) == 0 ? 0 : nb_missing + 1;
+        if (nb_missing == 0 && enter_folder(job))
+            return true;
+    }
+    return false;
+}
+
+static bool meet_others(run_job_t *job, const char *output_folder)
+{
+    pp_run_hints_t hints = job->place.run_id[0] ? (pp_run_hints_t){0} : pp_run_hints();
+    char stem[PATH_MAX];
+    if (!name_folders(job, hints, output_folder, stem))
+        return false;
+    choose_folder(job, stem, 0);
+    if ((job->place.run_id[0] || hints.launch) && enter_folder(job))
+        return true;
+    pp_name_lock_t lock;
+    pp_name_lock(&lock, stem, true, PP_NAME_PATIENCE_MS);
+    bool has_entered = enter_existing_folder(job, stem);
+    for (int number = 0; !has_entered; number++) {
+        choose_folder(job, stem, number);
+        if (!(has_entered = enter_folder(job)) && errno != EEXIST)
             break;
     }
-    return job->fd >= 0;
+    pp_name_unlock(&lock);
+    return has_entered;
 }
 
 static bool make_own_roster(run_job_t *job, const char *folder)
@@ -79,7 +162,7 @@ bool run_job_join(run_job_t *job, const char *output_folder)
     *job = (run_job_t){.place = pp_place_from_launchers(), .fd = -1};
     const pp_place_t *place = &job->place;
     job->has_others = place->nb_ranks ? place->nb_ranks > 1 : place->rank > 0 || place->run_id[0];
-    if (job->has_others && name_folder(job, output_folder) && enter_folder(job))
+    if (job->has_others && meet_others(job, output_folder))
         return true;
     job->folder[0] = '\0';
     if (make_own_roster(job, pp_temp_folder(NULL)) || make_own_roster(job, output_folder))
@@ -113,7 +196,6 @@ static int visit_rosters(const run_job_t *job, const char *path, run_outcome_t *
 /* Ranks may be missing because they start late, or because they run without us. */
 static bool is_left_to_others(const run_job_t *job, run_exit_t how)
 {
-    unlink(path_in(job, "/running/", job->place.rank).text);
     bool is_last = false;
     for (int step = 0; step < GRACE_STEPS && access(job->folder, F_OK) == 0; step++) {
         is_last = rmdir(path_in(job, "/running", -1).text) == 0 || errno == ENOENT;
@@ -135,6 +217,8 @@ void run_job_end(run_job_t *job)
 
 bool run_job_leave(run_job_t *job, run_exit_t how, run_outcome_t *outcome)
 {
+    if (job->folder[0])
+        unlink(path_in(job, "/running/", job->place.rank).text);
     /* On NFS, a file that is open would keep its folder from being removed. */
     close(job->fd);
     if (!job->folder[0]) {

@@ -1,6 +1,7 @@
 /* Goes from roster entries to traces. Files of earlier runs are never taken for this one's. */
 #include "tools/parsec-prof/run/outcome.h"
 
+#include "parsec_prof/folder/listing.h"
 #include "tools/base/file.h"
 #include "tools/base/labels.h"
 #include "tools/common/console.h"
@@ -11,31 +12,98 @@
 
 #include <sys/stat.h>
 
-/* Both times are from the clock of the process that made the entry. */
-static bool is_trace_of(const char *path, const pp_roster_entry_t *entry)
+static bool names_trace(const pp_roster_entry_t *entry)
 {
-    dbp_inputs_t *inputs = access(path, R_OK) == 0 ? pp_find_quietly(1, &path) : NULL;
-    bool is_its = inputs && inputs->traces.count == 1 &&
-                  inputs->traces.items->identity.start_wall >= entry->wall;
-    dbp_inputs_free(inputs);
-    return is_its;
+    return entry->kind == PP_ROSTER_TRACE || entry->kind == PP_ROSTER_CHILD_TRACE;
 }
 
-/* A process that finds its name in use adds its process id. */
-static void add_trace(run_outcome_t *outcome, const pp_roster_entry_t *entry)
+static bool is_trace_of(const pp_run_file_t *file, const pp_roster_entry_t *entry)
 {
-    char path[PATH_MAX + 64];
-    snprintf(path, sizeof path, "%s-pid%d-%d.prof", entry->text, entry->pid, entry->rank);
-    if (!is_trace_of(path, entry)) {
-        snprintf(path, sizeof path, "%s-%d.prof", entry->text, entry->rank);
-        if (!is_trace_of(path, entry))
-            return;
+    pp_trace_head_t head;
+    return pp_trace_head_read(pp_run_file_path(entry->text, file).text, &head) &&
+           head.nonce == entry->nonce;
+}
+
+/* The listing of the last name that needed one. */
+typedef struct {
+    const char *base;
+    pp_listing_t files;
+} listing_cache_t;
+
+static bool find_trace(const pp_roster_entry_t *entry, listing_cache_t *cache, pp_run_file_t *found)
+{
+    pp_run_file_t plain = pp_run_file_name(entry->rank, 0, 0);
+    if (is_trace_of(&plain, entry)) {
+        *found = plain;
+        return true;
     }
+    if (cache->base != entry->text)
+        pp_listing_read(cache->base = entry->text, &cache->files);
+    for (size_t i = 0; i < cache->files.count; i++) {
+        *found = cache->files.items[i];
+        if (found->rank != entry->rank || found->is_live)
+            continue;
+        bool is_of_other_process =
+            found->has_pid && strtol(found->tail + strlen("-pid"), NULL, 10) != entry->pid;
+        if (!is_of_other_process && is_trace_of(found, entry))
+            return true;
+    }
+    return false;
+}
+
+static void add_trace(run_outcome_t *outcome, const pp_roster_entry_t *entry, pp_run_file_t file)
+{
     run_paths_t *list = entry->kind == PP_ROSTER_TRACE ? &outcome->traces : &outcome->child_traces;
-    bool is_new = pp_names_find(&outcome->texts, path, strlen(path)) < 0;
-    const char *kept = pp_names_keep(&outcome->texts, path);
-    if (is_new && (!kept || !pp_array_add(list, kept)))
-        pp_complain("out of memory: %s is left out", path);
+    pp_path_t path = pp_run_file_path(entry->text, &file);
+    const char *kept = pp_names_keep(&outcome->texts, path.text);
+    if (!kept || !pp_array_add(list, kept))
+        pp_complain("out of memory: %s is left out", path.text);
+    if (list == &outcome->traces && !outcome->summary_path) {
+        pp_run_file_t summary = {PP_SUMMARY_TAIL, .age = file.age};
+        outcome->summary_path =
+            pp_names_keep(&outcome->texts, pp_run_file_path(entry->text, &summary).text);
+    }
+}
+
+/* Equal texts of entries are one pointer. */
+static void pin_names(run_outcome_t *outcome)
+{
+    run_paths_t pinned = {0};
+    for (size_t i = 0; i < outcome->entries.count; i++) {
+        const pp_roster_entry_t *entry = &outcome->entries.items[i];
+        bool is_new = names_trace(entry);
+        for (size_t j = 0; j < pinned.count && is_new; j++)
+            is_new = pinned.items[j] != entry->text;
+        pp_name_lock_t *lock =
+            is_new && pp_array_add(&pinned, entry->text) ? pp_array_push(&outcome->locks) : NULL;
+        if (lock)
+            pp_name_lock(lock, entry->text, false, PP_NAME_PATIENCE_MS);
+    }
+    pp_array_free(&pinned);
+}
+
+void run_outcome_unpin(run_outcome_t *outcome)
+{
+    for (size_t i = 0; i < outcome->locks.count; i++)
+        pp_name_unlock(&outcome->locks.items[i]);
+    outcome->locks.count = 0;
+}
+
+void run_outcome_locate(run_outcome_t *outcome, bool pins)
+{
+    pin_names(outcome);
+    outcome->traces.count = outcome->child_traces.count = 0;
+    outcome->summary_path = NULL;
+    listing_cache_t cache = {0};
+    for (size_t i = 0; i < outcome->entries.count; i++) {
+        const pp_roster_entry_t *entry = &outcome->entries.items[i];
+        pp_run_file_t file;
+        if (names_trace(entry) && find_trace(entry, &cache, &file))
+            add_trace(outcome, entry, file);
+    }
+    pp_array_free(&cache.files);
+    if (!pins)
+        run_outcome_unpin(outcome);
 }
 
 void run_outcome_read(run_outcome_t *outcome, int fd)
@@ -48,8 +116,6 @@ void run_outcome_read(run_outcome_t *outcome, int fd)
         entry.text = pp_names_keep(&outcome->texts, entry.text);
         if (!entry.text || !pp_array_add(&outcome->entries, entry))
             break;
-        if (entry.kind == PP_ROSTER_TRACE || entry.kind == PP_ROSTER_CHILD_TRACE)
-            add_trace(outcome, &entry);
     }
     free(all);
 }
@@ -62,23 +128,25 @@ const char *run_outcome_find(const run_outcome_t *outcome, pp_roster_kind_t kind
     return NULL;
 }
 
+/* A daemon's trace is still being written, and is left to it. */
 static void recover_all(const run_paths_t *paths)
 {
-    dbp_inputs_t *inputs = pp_find_quietly(paths->count, paths->items);
-    for (size_t i = 0; inputs && i < inputs->traces.count; i++) {
-        const input_t *trace = &inputs->traces.items[i];
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = paths->items[i];
         char message[1024];
-        if (!trace->identity.finished &&
-            dbp_native_recover(trace->path, NULL, message, sizeof message) < 0)
-            pp_complain("%s: %s", trace->path, message);
+        pp_trace_head_t head;
+        if (pp_trace_head_read(path, &head) && !head.is_being_written &&
+            dbp_native_recover(path, NULL, message, sizeof message) < 0)
+            pp_complain("%s: %s", path, message);
     }
-    dbp_inputs_free(inputs);
 }
 
-void run_outcome_recover(const run_outcome_t *outcome)
+void run_outcome_recover(run_outcome_t *outcome)
 {
+    run_outcome_locate(outcome, true);
     recover_all(&outcome->traces);
     recover_all(&outcome->child_traces);
+    run_outcome_unpin(outcome);
 }
 
 static bool has_events(const dbp_inputs_t *inputs, size_t index)
@@ -143,13 +211,40 @@ static bool has_missed(const dbp_inputs_t *inputs, size_t index)
     return found;
 }
 
-void run_outcome_summarise(const run_outcome_t *outcome)
+static void summarise_runs(size_t count, const char *const *paths)
 {
-    dbp_inputs_t *inputs = pp_find_quietly(outcome->traces.count, outcome->traces.items);
+    dbp_inputs_t *inputs = pp_find_quietly(count, paths);
     for (size_t i = 0; inputs && i < inputs->runs.count; i++)
         if (has_events(inputs, i) || has_missed(inputs, i))
             summarise_run(&inputs->runs.items[i]);
     dbp_inputs_free(inputs);
+}
+
+/* What follows ".prof": nothing, or the age. */
+static const char *age_of(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return strcmp(dot, ".prof") == 0 ? "" : dot;
+}
+
+static int by_age(const void *left, const void *right)
+{
+    const char *a = *(const char *const *)left, *b = *(const char *const *)right;
+    int order = strverscmp(age_of(b), age_of(a));
+    return order ? order : strverscmp(a, b);
+}
+
+void run_outcome_summarise(run_outcome_t *outcome)
+{
+    /* A process that made several traces of one name has moved its own earlier ones aside. */
+    run_paths_t *traces = &outcome->traces;
+    pp_array_sort(traces, by_age);
+    for (size_t first = 0, end; first < traces->count; first = end) {
+        const char *age = age_of(traces->items[first]);
+        for (end = first; end < traces->count && strcmp(age_of(traces->items[end]), age) == 0;)
+            end++;
+        summarise_runs(end - first, traces->items + first);
+    }
     size_t count = outcome->child_traces.count;
     if (count)
         pp_complain("children left %zu trace%s, not summed up here: %s%s", count, pp_plural(count),
@@ -160,6 +255,7 @@ void run_outcome_free(run_outcome_t *outcome)
 {
     pp_names_free(&outcome->texts);
     pp_array_free(&outcome->entries);
+    pp_array_free(&outcome->locks);
     pp_array_free(&outcome->traces);
     pp_array_free(&outcome->child_traces);
 }

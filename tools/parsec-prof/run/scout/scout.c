@@ -111,7 +111,7 @@ static void become_program(const char *runtime)
     snprintf(entry, sizeof entry, PP_RUN_PROGRAM "=%d", (int)getpid());
     if (slot)
         *slot = entry;
-    pp_roster_add(scout.roster, PP_ROSTER_RUNTIME, 0, runtime);
+    pp_roster_add(scout.roster, PP_ROSTER_RUNTIME, 0, 0, runtime);
 }
 
 static void look_around(void)
