@@ -188,10 +188,10 @@ static int define(const char *name, const finding_t *finding)
     /* With nothing to record for, no filter has judged it yet. */
     if (region == -EAGAIN || !parsec_prof_regions_are_on())
         return FUNCTION_NEW;
-    if (region < 0 && !atomic_flag_test_and_set(&warned)) {
+    if (region < 0 && !atomic_flag_test_and_set(&warned))
         parsec_prof_warn("functions: a function is not recorded: %s", parsec_prof_last_error());
+    if (region < 0)
         PP_MISSED_ONCE("Some functions were not recorded, as their types could not be defined.");
-    }
     return region < 0 || parsec_prof_region_is_ignored(region) ? FUNCTION_IGNORED : region;
 }
 

@@ -82,6 +82,25 @@ COUNTED(clReleaseCommandQueue, cl_command_queue, queues_count, -1)
 COUNTED(clRetainEvent, cl_event, queues_count_event, 1)
 COUNTED(clReleaseEvent, cl_event, queues_count_event, -1)
 
+#define MARKER(name, is_barrier)                                                                   \
+    cl_int CL_API_CALL name(cl_command_queue queue, cl_uint nb_waits, const cl_event *waits,       \
+                            cl_event *event)                                                       \
+    {                                                                                              \
+        REQUIRE(name, CL_INVALID_OPERATION);                                                       \
+        HOST_CALL(RUNTIME);                                                                        \
+        cl_int status = real(queue, nb_waits, waits, event);                                       \
+        if (status == CL_SUCCESS && call.type > 0)                                                 \
+            queues_mark(&(command_t){.queue = queue,                                               \
+                                     .nb_waits = nb_waits,                                         \
+                                     .waits = waits,                                               \
+                                     .event = event ? *event : NULL},                              \
+                        is_barrier);                                                               \
+        return status;                                                                             \
+    }
+
+MARKER(clEnqueueMarkerWithWaitList, false)
+MARKER(clEnqueueBarrierWithWaitList, true)
+
 void *CL_API_CALL clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size,
                              cl_uint alignment)
 {

@@ -3,6 +3,7 @@
 #include "contrib/opencl/queues.h"
 
 #include "contrib/opencl/device_clock.h"
+#include "mca/pins/missed.h"
 #include "parsec_prof/containers/map.h"
 #include "parsec_prof/util/atomic.h"
 #include "parsec_prof/util/message.h"
@@ -25,7 +26,7 @@ typedef struct {
 } queue_t;
 
 typedef struct {
-    parsec_prof_span_t command;
+    parsec_prof_span_t command; /* of type 0 for a marker that stands for several */
     int references;
 } event_t;
 
@@ -62,6 +63,17 @@ static void tell_missing(const char *key, size_t count, const char *cause)
                      cause);
 }
 
+/* The sentences do not wait for the counts, as the trace may end before exit(). */
+static void count_spanless(bool has_failed)
+{
+    pp_add(has_failed ? &state.nb_failed : &state.nb_lost, 1);
+    if (has_failed)
+        PP_MISSED_ONCE("OpenCL commands that ended with an error have no spans.");
+    else
+        PP_MISSED_ONCE(
+            "Some OpenCL commands have no spans, as the driver gave no times or memory ran out.");
+}
+
 /* A driver may let clFinish() return before it has told us of the last commands. */
 static void end_at_exit(void)
 {
@@ -70,6 +82,8 @@ static void end_at_exit(void)
         return;
     for (int i = 0; i < EXIT_PATIENCE_MS && pp_acquire(&state.nb_pending); i++)
         pp_sleep(PP_MILLISECOND);
+    if (pp_peek(&state.nb_pending))
+        PP_MISSED_ONCE("OpenCL commands that were unfinished at exit have no spans.");
     tell_missing("opencl_unfinished", pp_peek(&state.nb_pending),
                  "unfinished at exit; call clFinish() first");
     tell_missing("opencl_failed", pp_peek(&state.nb_failed), "the driver reported an error");
@@ -121,6 +135,8 @@ void queues_add(cl_command_queue handle, bool is_forced)
     ask(handle, CL_QUEUE_DEVICE, sizeof queue->device, &queue->device, NULL);
     ask(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
     DRIVER(clGetDeviceInfo)(queue->device, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
+    if (properties & CL_QUEUE_ON_DEVICE)
+        PP_MISSED_ONCE("OpenCL kernels that a device enqueues by itself are not recorded.");
     queue->is_in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     pthread_mutex_lock(&state.lock);
     if (!insert_queue(handle, queue, name)) {
@@ -205,12 +221,44 @@ static void CL_CALLBACK on_complete(cl_event event, cl_int status, void *data)
     bool has_times = event && status == CL_COMPLETE && read_times(event, &pending->times);
     pthread_mutex_lock(&state.lock);
     if (!has_times || !record_span(pending))
-        pp_add(status < 0 ? &state.nb_failed : &state.nb_lost, 1);
+        count_spanless(status < 0);
     pending->queue->nb_pending--;
     free_if_unused(pending->queue);
     pp_release(&state.nb_pending, state.nb_pending - 1); /* to end_at_exit() */
     pthread_mutex_unlock(&state.lock);
     free(pending);
+}
+
+static void miss_dependencies(void)
+{
+    PP_MISSED_ONCE("Dependencies that lead through OpenCL markers or barriers are not linked.");
+}
+
+static void keep_event(cl_event handle, parsec_prof_span_t command)
+{
+    event_t *event = pp_map_put(&state.events, &handle, NULL);
+    if (event)
+        *event = (event_t){command, 1};
+    else
+        PP_MISSED_ONCE("Some dependencies of OpenCL commands are not linked, as memory ran out.");
+}
+
+void queues_mark(const command_t *marker, bool is_barrier)
+{
+    PP_KEEP_ERRNO;
+    pthread_mutex_lock(&state.lock);
+    const queue_t *queue = find_queue(marker->queue);
+    bool follows_last_alone = queue && queue->is_in_order, follows_any = queue && queue->last.type;
+    for (cl_uint i = 0; i < marker->nb_waits; i++)
+        if (pp_map_find(&state.events, &marker->waits[i])) {
+            follows_last_alone = false;
+            follows_any = true;
+        }
+    if (follows_any && !follows_last_alone && (is_barrier || (queue && queue->is_in_order)))
+        miss_dependencies();
+    if (follows_any && marker->event)
+        keep_event(marker->event, follows_last_alone ? queue->last : (parsec_prof_span_t){0});
+    pthread_mutex_unlock(&state.lock);
 }
 
 static void link_command(queue_t *queue, const command_t *command, parsec_prof_span_t identity)
@@ -221,14 +269,14 @@ static void link_command(queue_t *queue, const command_t *command, parsec_prof_s
         parsec_prof_task_dependency(queue->last, identity);
     for (cl_uint i = 0; i < command->nb_waits; i++) {
         const event_t *awaited = pp_map_find(&state.events, &command->waits[i]);
-        if (awaited && !(follows_last && awaited->command.id == queue->last.id))
+        if (awaited && !awaited->command.type)
+            miss_dependencies();
+        else if (awaited && !(follows_last && awaited->command.id == queue->last.id))
             parsec_prof_task_dependency(awaited->command, identity);
     }
     queue->last = identity;
-    event_t *event =
-        command->is_event_shared ? pp_map_put(&state.events, &command->event, NULL) : NULL;
-    if (event)
-        *event = (event_t){identity, 1};
+    if (command->is_event_shared)
+        keep_event(command->event, identity);
 }
 
 static bool enter_queue(pending_t *pending, const command_t *command)
@@ -259,7 +307,7 @@ void queues_submit(const command_t *command)
         }
     }
     if (!is_queued) {
-        pp_add(&state.nb_lost, 1);
+        count_spanless(false);
         free(pending);
     } else if (!DRIVER(clSetEventCallback) ||
                DRIVER(clSetEventCallback)(command->event, CL_COMPLETE, on_complete, pending)) {

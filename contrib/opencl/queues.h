@@ -39,4 +39,7 @@ void queues_count_event(cl_event event, int change);
 /* Links the command, and has its span recorded when it completes. */
 void queues_submit(const command_t *command);
 
+/* The same for a marker or a barrier, which has no span. Its `event` may be NULL. */
+void queues_mark(const command_t *marker, bool is_barrier);
+
 #endif

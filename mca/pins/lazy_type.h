@@ -2,6 +2,7 @@
 #ifndef PP_PINS_LAZY_TYPE_H
 #define PP_PINS_LAZY_TYPE_H
 
+#include "mca/pins/missed.h"
 #include "parsec_prof/util/atomic.h"
 
 #include <parsec_prof.h>
@@ -18,6 +19,9 @@ __attribute__((cold)) static inline int pp_lazy_type_define(pp_lazy_type_t *type
     int key = parsec_prof_type(type->name, type->role, type->fields);
     if (pp_swap(&type->key, key) == 0 && key < 0)
         parsec_prof_warn("%s is not recorded: %s", type->name, parsec_prof_last_error());
+    if (key < 0)
+        PP_MISSED_ONCE(
+            "Some calls or phases were not recorded, as their types could not be defined.");
     return key;
 }
 

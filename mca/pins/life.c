@@ -1,4 +1,5 @@
 /* Starting and ending PINS, and what exit() and fork() do to it. */
+#include "mca/pins/missed.h"
 #include "mca/pins/regions/regions.h"
 #include "parsec_prof/config/names.h"
 #include "parsec_prof/filter/filter.h"
@@ -47,6 +48,7 @@ static bool wait_for_lock(void)
             "another thread has been starting or ending PINS for %d s, and may be "
             "waiting to load a library; until it is done, tasks and regions are missed",
             PATIENCE_S);
+    PP_MISSED_ONCE("Tasks and regions may be missing from while PINS was slow to start or to end.");
     return false;
 }
 

@@ -8,11 +8,13 @@
 
 #define PP_MISSED_KEY "missed"
 
-/* Records the sentence the first time that this line runs, and is cheap afterwards. */
+/* Records the sentence the first time that this line runs in a trace, and is cheap afterwards. The
+ * regions' epoch moves on with each trace, and at times within one, but readers drop repeats. */
 #define PP_MISSED_ONCE(sentence)                                                                   \
     do {                                                                                           \
-        static char is_recorded;                                                                   \
-        if (!pp_peek(&is_recorded) && !pp_swap(&is_recorded, 1))                                   \
+        static int recorded_in = -1;                                                               \
+        int epoch_now = pp_peek(&parsec_prof_regions_on);                                          \
+        if (pp_peek(&recorded_in) != epoch_now && pp_swap(&recorded_in, epoch_now) != epoch_now)   \
             parsec_prof_add_information(PP_MISSED_KEY, sentence);                                  \
     } while (0)
 

@@ -1,6 +1,7 @@
 /* The list of workers, and how a thread enters and leaves it. */
 #include "mca/pins/workers.h"
 
+#include "mca/pins/missed.h"
 #include "mca/pins/modules.h"
 #include "parsec_prof/util/message.h"
 
@@ -98,6 +99,8 @@ pp_worker_t *pp_worker_adopt(void)
     pp_worker_t *worker = new_worker(PARSEC_PROF_NO_WORKER);
     if (!worker && !atomic_flag_test_and_set(&warned))
         parsec_prof_warn("no memory for a worker: modules miss some of its hooks");
+    if (!worker)
+        PP_MISSED_ONCE("Modules missed the tasks of some threads, as memory ran out.");
     return worker;
 }
 

@@ -100,12 +100,23 @@ def test_threads_share_an_out_of_order_queue():
 
 def test_a_command_outlives_its_queue_and_an_unfinished_one_is_reported():
     result = run("opencl_host", "released", 20, env=settings())
-    trace = Trace()
+    trace = Trace(status=3)
+    assert "unfinished at exit" in trace.information("missed")
     assert trace.named("opencl fill").stream_id.nunique() == 20
     assert trace.information("opencl_unfinished") == "1"
     assert messages(result) == [
         "opencl: 1 command has no span: unfinished at exit; call clFinish() first"
     ]
+
+
+def test_a_marker_stands_for_the_command_before_it():
+    run("opencl_host", "markers", 0, env=settings())
+    assert edges(Trace(), DEPENDENCY) == {("opencl copy", "opencl fill"): 1}
+
+
+def test_a_dependency_through_a_barrier_is_missed():
+    run("opencl_host", "markers", 1, env=settings())
+    assert "markers or barriers" in Trace(status=3).information("missed")
 
 
 def test_a_plugin_that_brings_the_loader_with_it():

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from harness import BUILD, ROOT, run
 from pins_tools import Trace, files, host, mca, messages, needs_prof2h5
+from reading import dump
 
 ECHO = {"pins": "echo", "pins_path": BUILD / "tests"}
 TASK = "begin T 1; end T 1"
@@ -201,3 +202,13 @@ def test_params_lists_every_parameter_and_module():
     assert "alperf" not in run("parsec-prof", "params", "steals").stdout
     assert "nothing" in run("parsec-prof", "params", "nothing", status=1).stderr
     run("parsec-prof", "params", "--wrong", status=2)
+
+
+@pytest.mark.parametrize("case, words", [
+    ("regions", "Regions that were nested too deeply"), ("name", "Some regions were not recorded"),
+    ("phases", "Phases that were nested too deeply"), ("class", "class was not defined")])
+def test_what_pins_cannot_record_is_missed_in_each_trace(case, words):
+    run("pins_overreach", case)
+    for name in ("first", "second"):
+        [missed] = dump(f"{name}-0.prof", command="check", status=3)["missed"]
+        assert words in missed["reason"]

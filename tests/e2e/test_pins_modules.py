@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from harness import environment, program, run
 from pins_tools import commands, files, host, mca, messages
+from reading import dump, rows
 
 STEALS = """worker 0; begin T 1; end T 1; steal T 2 2; begin T 2; suspend T 2
     thread; worker 2; steal T 2 0; resume T 2; end T 2; steal T 3 0; begin T 3; end T 3
@@ -91,6 +92,15 @@ def test_graphviz_reads_the_graph_whatever_the_names():
     assert {(edge["tail"], edge["head"]) for edge in graph["edges"]} == {(1, 0), (4, 0)}
 
 
+@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is absent")
+def test_the_graph_is_utf8_whatever_the_names():
+    names = {"caf\udce9": r"caf\xE9", "caf\xe9": "caf\xe9", "a\x7f\x9b": r"a\x7F\xC2\x9B"}
+    host("".join(f"begin {name} 1; end {name} 1;" for name in names), profile_dot="graph")
+    Path("graph-0.dot").read_text(encoding="utf-8")
+    drawn = run("dot", "-Tsvg", "graph-0.dot")
+    assert drawn.stderr == "" and all(f"{shown}(minus" in drawn.stdout for shown in names.values())
+
+
 def test_files_that_cannot_be_written_cost_a_warning():
     [message] = messages(host(runs(1), profile_dot="absent/graph"))
     assert "absent/graph-0.dot: No such file" in message
@@ -165,3 +175,11 @@ def test_top_clears_away_what_a_killed_program_left():
 @pytest.mark.parametrize("words", [["-d", "5"], ["-n", "0"], ["app"], ["--wrong"]])
 def test_top_refuses_bad_usage(words):
     assert "--help" in run("parsec-prof", "top", *words, status=2).stderr
+
+
+def test_the_graph_links_a_class_whose_name_is_not_utf8():
+    first, second = "caf\udce9", r"caf\xE9"
+    script = f"begin {first} 1; end {first} 1; begin {second} 1; end {second} 1;"
+    host(f"{script} needs {second} 1 {first} 1", pins="task_profiler",
+         pins_task_profiler_graph="none", profile_dot="graph")
+    assert rows(dump("--dot", "graph-0.dot", "pins_host-0.prof")) == [(0, 1)]

@@ -247,7 +247,10 @@ def test_counters_follow_a_task_to_another_thread():
 
 def test_a_span_that_ends_on_another_thread_has_no_counters():
     script = "begin T 1; touch 100; thread; end T 1; join; begin T 2; touch 50; end T 2"
-    assert count_faults(script) == about({1: -1, 2: 50})
+    host(script, pins="papi", pins_papi_event=FAULTS)
+    trace = Trace(status=3)
+    assert trace.counter(FAULTS) == about({1: -1, 2: 50})
+    assert "another thread" in trace.information("missed")
 
 
 def test_spans_that_the_host_records_get_counters():

@@ -128,6 +128,22 @@ static void released(void)
     }
 }
 
+/* A fill follows another queue's copy, by way of a marker; with a `count`, of a barrier too. */
+static void markers(void)
+{
+    cl_command_queue first = new_queue(), second = new_queue();
+    cl_mem buffer = new_buffer();
+    cl_event marker;
+    OK(clEnqueueCopyBuffer(first, new_buffer(), buffer, 0, 0, BYTES, 0, NULL, NULL));
+    OK(clEnqueueMarkerWithWaitList(first, 0, NULL, &marker));
+    if (count)
+        OK(clEnqueueBarrierWithWaitList(second, 1, &marker, NULL));
+    OK(clEnqueueFillBuffer(second, buffer, &count, sizeof count, 0, BYTES, !count,
+                           count ? NULL : &marker, NULL));
+    OK(clFinish(first));
+    OK(clFinish(second));
+}
+
 int main(int argc, char **argv)
 {
     const struct {
@@ -136,6 +152,7 @@ int main(int argc, char **argv)
     } cases[] = {{"pipeline", pipeline},
                  {"transfers", transfers},
                  {"threads", threads},
+                 {"markers", markers},
                  {"released", released}};
     cl_platform_id platform;
     CHECK(argc == 3);

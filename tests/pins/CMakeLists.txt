@@ -1,6 +1,7 @@
 parsec_prof_test_program(pins_host SOURCES host.c LIBRARIES parsec_prof)
 parsec_prof_test_program(pins_host_static SOURCES host.c LIBRARIES parsec_prof_static)
 parsec_prof_test_program(pins_nested SOURCES nested.c LIBRARIES parsec_prof)
+parsec_prof_test_program(pins_overreach SOURCES overreach.c LIBRARIES parsec_prof)
 parsec_prof_unit_test(test_pins_life SOURCES test_life.c LIBRARIES parsec_prof)
 parsec_prof_unit_test(test_pins_nesting SOURCES test_nesting.c LIBRARIES pp_module_support)
 parsec_prof_unit_test(test_pins_request LIBRARIES pp_module_support

@@ -23,7 +23,7 @@ typedef struct {
     pp_nesting_t nesting;                 /* a frame's tag is the mask of its counters */
     int64_t reading[PP_MAX_COUNTERS + 1]; /* the time comes after the last counter */
     uint64_t read_cost;
-    bool has_begun;
+    bool has_begun, has_missed_span;
     pp_class_times_t times;
 } worker_t;
 
@@ -144,6 +144,11 @@ static void end_span(worker_t *worker, const parsec_prof_hook_event_t *event)
     if (is_measured(worker, 0) || is_measured(worker, 1))
         take_reading(worker);
     const pp_frame_t *frame = pp_nesting_close(&worker->nesting, task);
+    if (!frame && event->recorded && !worker->has_missed_span) {
+        worker->has_missed_span = true;
+        counters->api->add_information(PP_MISSED_KEY, "The counters of spans that ended on another "
+                                                      "thread, or out of turn, were not read.");
+    }
     uint64_t measured = frame && event->recorded ? frame->tag & worker->meter.working : 0;
     if (!measured)
         return;

@@ -2,6 +2,7 @@
  * a task that began, and its tooltip names its span; an edge is a dependency. */
 #include "mca/pins/support/output.h"
 #include "mca/pins/support/support.h"
+#include "parsec_prof/util/escape.h"
 #include "parsec_prof/util/hash.h"
 
 #include <errno.h>
@@ -11,14 +12,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NAME_SIZE = 160, STEM_LENGTH = 64, PARAMETERS_SIZE = 256 };
+enum { NAME_SIZE = 160, STEM_LENGTH = 64, PARAMETERS_SIZE = 256, MAX_GROWTH = 5 };
 
 typedef struct {
     const parsec_prof_module_api_t *api;
     int rank;
     pthread_mutex_t lock;
     pp_text_file_t *file;
-    char class_name[2 * PARSEC_PROF_MAX_NAME + 1], parameters[2 * PARAMETERS_SIZE]; /* quoted */
+    /* Quoted texts of the node that is being written. */
+    char label_name[MAX_GROWTH * PARSEC_PROF_MAX_NAME + 1];
+    char class_name[MAX_GROWTH * PARSEC_PROF_MAX_NAME + 1];
+    char parameters[MAX_GROWTH * PARAMETERS_SIZE];
 } dot_t;
 
 static bool is_plain(char letter, bool first)
@@ -47,13 +51,21 @@ static void name_node(const dot_t *dot, parsec_prof_span_t task, int rank, char 
              rank < 0 ? dot->rank : rank);
 }
 
-/* For the inside of a DOT string. */
-static void quote(char *out, size_t size, const char *text)
+/* For the inside of a DOT string, which Graphviz reads as UTF-8. A control character or a stray
+ * byte becomes `escape` and two hexadecimal digits, at most MAX_GROWTH bytes in all. */
+static void quote(char *out, const char *text, const char *escape)
 {
-    for (const char *end = out + size - 2; *text && out < end; text++) {
-        if (*text == '"' || *text == '\\')
+    for (const char *end = text + strlen(text); text < end;) {
+        uint32_t code;
+        size_t size = pp_utf8_decode(text, (size_t)(end - text), &code);
+        if (!size || !pp_is_harmless(code)) {
+            out += sprintf(out, "%s%02X", escape, (unsigned char)*text++);
+            continue;
+        }
+        if (code == '"' || code == '\\')
             *out++ = '\\';
-        *out++ = (unsigned char)*text < ' ' ? ' ' : *text;
+        out = mempcpy(out, text, size);
+        text += size;
     }
     *out = '\0';
 }
@@ -68,13 +80,15 @@ static void write_node(dot_t *dot, const parsec_prof_hook_event_t *event)
     if (!*parameters)
         snprintf(parameters, sizeof parameters, "%" PRIu64, task.id);
     pthread_mutex_lock(&dot->lock);
-    quote(dot->class_name, sizeof dot->class_name, PP_CLASS_NAME(dot->api, task.type));
-    quote(dot->parameters, sizeof dot->parameters, parameters);
+    /* A label is to show the backslash, and the tooltip is for readers to get the byte back. */
+    quote(dot->label_name, PP_CLASS_NAME(dot->api, task.type), "\\\\x");
+    quote(dot->class_name, PP_CLASS_NAME(dot->api, task.type), "\\x");
+    quote(dot->parameters, parameters, "\\\\x");
     pp_text_file_print(
         dot->file,
         "%s [shape=\"polygon\",label=\"<%d/%d> %s(%s)<%" PRId32 "> {tp: %" PRId32
         "}\",tooltip=\"tpid=%" PRIu32 ":tcid=%" PRIu32 ":tcname=%s:tid=%" PRIu64 "\"];\n",
-        name, event->worker, dot->rank, dot->class_name, dot->parameters, event->task->priority,
+        name, event->worker, dot->rank, dot->label_name, dot->parameters, event->task->priority,
         (int32_t)task.taskpool, task.taskpool, class ? class->index : 0, dot->class_name, task.id);
     pthread_mutex_unlock(&dot->lock);
 }

@@ -1,4 +1,5 @@
 /* Defines regions, and finds them by name without a lock. */
+#include "mca/pins/missed.h"
 #include "mca/pins/regions/fast.h"
 #include "parsec_prof/util/hash.h"
 #include "parsec_prof/util/lock.h"
@@ -153,11 +154,13 @@ __attribute__((noinline, cold)) static int define(const char *name, size_t lengt
                             .size = sizeof(parsec_prof_region_spec_t), .name = copy})
                       : pp_fail(ENOMEM, "no memory to define a region");
     free(copy);
-    if (region > 0)
+    if (region > 0) {
         remember(region);
-    else if (region != -EAGAIN && parsec_prof_regions_are_on() &&
-             !atomic_flag_test_and_set(&warned))
-        parsec_prof_warn("a region is not recorded: %s", parsec_prof_last_error());
+    } else if (region != -EAGAIN && parsec_prof_regions_are_on()) {
+        if (!atomic_flag_test_and_set(&warned))
+            parsec_prof_warn("a region is not recorded: %s", parsec_prof_last_error());
+        PP_MISSED_ONCE("Some regions were not recorded, as their types could not be defined.");
+    }
     return region;
 }
 

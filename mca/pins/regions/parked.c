@@ -1,5 +1,6 @@
 /* The regions of suspended tasks and fibers. They are found by the task's identity, as a host may
  * resume a task with another parsec_prof_task_t than it suspended it with. */
+#include "mca/pins/missed.h"
 #include "mca/pins/regions/regions.h"
 #include "parsec_prof/format/record.h"
 #include "parsec_prof/util/hash.h"
@@ -50,6 +51,7 @@ void pp_regions_park(const parsec_prof_span_t *task, uint32_t depth)
         pp_region_close(parked ? PP_SUSPEND : PP_END);
     if (!parked) {
         parsec_prof_warn("no memory to keep the regions of a suspended task; they end here");
+        PP_MISSED_ONCE("Some regions end where they were suspended, as memory ran out.");
         return;
     }
     if (!pp_regions_were_parked)

@@ -1,4 +1,5 @@
 /* Opens and closes the regions of a thread. */
+#include "mca/pins/missed.h"
 #include "mca/pins/regions/fast.h"
 #include "parsec_prof/filter/scope.h"
 #include "parsec_prof/util/message.h"
@@ -64,6 +65,7 @@ static int overflow(void)
         parsec_prof_warn("%u regions are open on one thread, and there is no room for deeper ones; "
                          "is an end missing?",
                          pp_regions_depth());
+    PP_MISSED_ONCE("Regions that were nested too deeply were not recorded.");
     if (pp_regions.top->flags & PP_FRAME_OVERFLOW)
         pp_regions.top->id++;
     else if (pp_regions.top != &no_region)

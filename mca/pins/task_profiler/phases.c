@@ -1,5 +1,6 @@
 /* task_profiler: the spans of runtime phases, and the marks of taskpools. */
 #include "mca/pins/lazy_type.h"
+#include "mca/pins/missed.h"
 #include "mca/pins/task_profiler/task_profiler.h"
 #include "parsec_prof/util/message.h"
 
@@ -33,6 +34,7 @@ __attribute__((cold)) static bool grow(pp_phase_stack_t *stack)
         parsec_prof_warn("task_profiler: %zu phases are open on one thread, and there is no room "
                          "to record deeper ones; is a parsec_prof_phase_end() missing?",
                          depth);
+    PP_MISSED_ONCE("Phases that were nested too deeply were not recorded.");
     return false;
 }
 

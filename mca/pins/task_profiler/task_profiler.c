@@ -1,6 +1,7 @@
 /* task_profiler: its parameters, which choose the hooks that it records. */
 #include "mca/pins/task_profiler/task_profiler.h"
 
+#include "mca/pins/missed.h"
 #include "mca/pins/settings.h"
 #include "parsec_prof/util/message.h"
 
@@ -106,5 +107,7 @@ uint32_t pp_profile_failed(const parsec_prof_task_t *task, int status)
         parsec_prof_warn("tasks of class %d are not recorded: that is no key from "
                          "parsec_prof_task_class()",
                          task->identity.type);
+    if (status == -EINVAL)
+        PP_MISSED_ONCE("Tasks whose class was not defined were not recorded.");
     return (uint32_t)status;
 }

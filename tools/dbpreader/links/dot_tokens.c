@@ -48,6 +48,31 @@ static int skip_blanks(dot_tokens_t *tokens)
     }
 }
 
+#define HEXADECIMAL "0123456789ABCDEF"
+
+/* Returns the value of the next character if that is an upper-case hexadecimal digit, or -1. */
+static int take_digit(dot_tokens_t *tokens)
+{
+    for (int value = 0; value < 16; value++)
+        if (takes(tokens, HEXADECIMAL[value]))
+            return value;
+    return -1;
+}
+
+/* After "\x", as which profile_dot writes a byte that is no text. Anything else stays as it is. */
+static void append_byte(dot_tokens_t *tokens)
+{
+    int high = take_digit(tokens), low = high < 0 ? -1 : take_digit(tokens);
+    if (low >= 0) {
+        append(tokens, 16 * high + low);
+        return;
+    }
+    append(tokens, '\\');
+    append(tokens, 'x');
+    if (high >= 0)
+        append(tokens, HEXADECIMAL[high]);
+}
+
 static int read_quoted(dot_tokens_t *tokens)
 {
     for (int c; (c = take(tokens)) != '"';) {
@@ -55,9 +80,11 @@ static int read_quoted(dot_tokens_t *tokens)
             return DOT_END;
         if (c == '\\' && takes(tokens, '\n'))
             continue;
-        if (c == '\\' && !takes(tokens, '\\') && takes(tokens, '"'))
-            c = '"';
-        append(tokens, c);
+        bool escapes = c == '\\' && !takes(tokens, '\\');
+        if (escapes && takes(tokens, 'x'))
+            append_byte(tokens);
+        else
+            append(tokens, escapes && takes(tokens, '"') ? '"' : c);
     }
     return DOT_NAME;
 }
