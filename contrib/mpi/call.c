@@ -5,7 +5,6 @@
 
 #include <dlfcn.h>
 #include <stdatomic.h>
-#include <string.h>
 
 bool mpi_is_on;
 PP_THREAD_LOCAL bool mpi_is_inside;
@@ -31,13 +30,8 @@ int mpi_end(parsec_prof_span_t span, const void *payload, int result)
 static bool is_in_library(const void *code)
 {
     PP_KEEP_ERRNO;
-    static const char *const prefixes[] = {"libmpi.", "libmca_", "mca_"};
     Dl_info info;
-    const char *name = dladdr(code, &info) && info.dli_fname ? basename(info.dli_fname) : "";
-    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
-        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
+    return dladdr(code, &info) && info.dli_fname && mpi_is_library_file(info.dli_fname);
 }
 
 void mpi_note_nested_call(const void *caller)

@@ -5,7 +5,8 @@
 #include "contrib/support/wrapped.h"
 
 #include <dlfcn.h>
-#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
 
 mpi_handles_t mpi_handles;
 
@@ -14,10 +15,22 @@ static int fail(void)
     return MPI_ERR_OTHER;
 }
 
+bool mpi_is_library_file(const char *path)
+{
+    static const char *const prefixes[] = {"libmpi.", "libmpi_", "libmca_", "mca_"};
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (strncmp(basename(path), prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
 void *mpi_find_function(const char *pmpi_name, void **cache)
 {
-    for (const char *name = pmpi_name; name <= pmpi_name + 1; name++) {
-        void *address = pp_wrapped_function(name, "libmpi");
+    char extension[64];
+    snprintf(extension, sizeof extension, "PMPIX%s", pmpi_name + strlen("PMPI"));
+    const char *const names[] = {pmpi_name, pmpi_name + 1, extension};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        void *address = pp_wrapped_function(names[i], "libmpi");
         if (address) {
             __atomic_store_n(cache, address, __ATOMIC_RELAXED);
             return address;

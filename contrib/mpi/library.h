@@ -19,8 +19,11 @@ extern mpi_handles_t mpi_handles;
 /* Whether Open MPI is loaded. If so, its handles can be used from now on. */
 bool mpi_find_library(void);
 
-/* The library's PMPI_X; or its MPI_X, where it has no more. Never NULL: without a library, it is a
- * function that fails. */
+/* Whether a path is that of the library, of one of its bindings, or of a component. */
+bool mpi_is_library_file(const char *path);
+
+/* The library's PMPI_X; or its MPI_X, where it has no more; or its extension PMPIX_X, as Open MPI 4
+ * calls some of MPI 4's. Never NULL: without any of them, it is a function that fails. */
 void *mpi_find_function(const char *pmpi_name, void **cache);
 
 /* Relaxed: every thread finds the same address. */

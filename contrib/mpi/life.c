@@ -77,8 +77,12 @@ static void stop_in_child(void)
     team = NULL;
 }
 
+/* The search for large counts waits until now, as the program may load code at any time. */
 static void close_world(MPI_Session session)
 {
+    if (pp_peek(&mpi_is_on) && mpi_may_use_large_counts())
+        PP_MISSED_ONCE("MPI calls with large counts, such as MPI_Send_c, were not recorded, so "
+                       "messages may be linked wrongly.");
     mpi_lock();
     if (!mpi_world_close(session))
         pp_poke(&mpi_is_on, false);

@@ -5,9 +5,11 @@
  * function up with RTLD_NEXT never comes back to us, so its call is recorded from outside. */
 #include "contrib/mpi/wrapper.h"
 
+#include "parsec_prof/config/pair.h"
 #include "parsec_prof/util/message.h"
 
 #include <dlfcn.h>
+#include <fnmatch.h>
 #include <link.h>
 #include <string.h>
 
@@ -29,21 +31,53 @@ static void *find_from(const struct link_map *object, const char *name)
     return address;
 }
 
-/* Whether the object's dynamic symbols, defined or not, include this one. */
-static bool mentions(const struct link_map *object, const char *name)
+/* The names of an object's dynamic symbols, defined or not, each with its terminator. */
+static pp_slice_t symbol_names(const struct link_map *object)
 {
     ElfW(Addr) strings = 0;
     size_t size = 0;
-    for (const ElfW(Dyn) *entry = object->l_ld; entry->d_tag != DT_NULL; entry++) {
+    for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag == DT_STRTAB)
             strings = entry->d_un.d_ptr;
         else if (entry->d_tag == DT_STRSZ)
             size = entry->d_un.d_val;
     }
+    if (!strings)
+        return pp_slice("");
     /* The loader leaves a read-only dynamic section unrelocated. */
-    if (strings < object->l_addr)
-        strings += object->l_addr;
-    return strings && memmem((const void *)strings, size, name, strlen(name) + 1) != NULL;
+    return (pp_slice_t){
+        (const char *)(strings < object->l_addr ? strings + object->l_addr : strings), size};
+}
+
+static bool mentions(const struct link_map *object, const char *name)
+{
+    pp_slice_t names = symbol_names(object);
+    return memmem(names.at, names.length, name, strlen(name) + 1) != NULL;
+}
+
+static int find_large_count_call(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    struct link_map object = {.l_addr = info->dlpi_addr};
+    for (size_t i = 0; i < info->dlpi_phnum; i++)
+        if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            object.l_ld = (ElfW(Dyn) *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
+    pp_slice_t names = symbol_names(&object);
+    if (mpi_is_library_file(info->dlpi_name))
+        return false;
+    for (const char *name = names.at; name < names.at + names.length; name += strlen(name) + 1)
+        if (fnmatch("MPI_*_c", name, 0) == 0 && fnmatch("MPI_Type_*", name, 0) != 0)
+            return true;
+    return false;
+}
+
+/* Wrappers for them would deceive the programs that test whether their library has these. */
+bool mpi_may_use_large_counts(void)
+{
+    PP_KEEP_ERRNO;
+    void *send = NULL;
+    mpi_find_function("PMPI_Send_c", &send);
+    return send && dl_iterate_phdr(find_large_count_call, NULL);
 }
 
 /* Returns the MPI_X that the caller would reach without us, if that is a tool's. A plug-in, such as

@@ -31,6 +31,10 @@ extern PP_THREAD_LOCAL bool mpi_is_inside;
 /* Says in the trace that a call is passed through for that reason, unless it is the library's. */
 void mpi_note_nested_call(const void *caller);
 
+/* Whether the library has MPI 4's calls with large counts, such as MPI_Send_c, and the program
+ * refers to one. Open MPI 5 has none, and they have no wrappers. */
+bool mpi_may_use_large_counts(void);
+
 /* Takes the parentheses off a list. */
 #define LIST(...) __VA_ARGS__
 

@@ -101,6 +101,21 @@ def test_what_the_backend_misses_is_in_the_trace(scenario, ranks, words):
     assert words in missed["reason"] and "Missed" in result.stderr
 
 
+@pytest.mark.parametrize("library_has_them", [True, False])
+def test_logic_calls_with_large_counts_are_missed(library_has_them):
+    """A stand-in adds one such call to the library, and the program uses it if it is there."""
+    Path("later.c").write_text(library_has_them * """int PMPI_Send_c(void) { return 0; }
+        int MPI_Send_c(void) { return 0; }""")
+    Path("app.c").write_text("""int MPI_Init(void *, void *), MPI_Finalize(void);
+        __attribute__((weak)) int MPI_Send_c(void);
+        int main(void) { MPI_Init(0, 0); if (MPI_Send_c) MPI_Send_c(); return MPI_Finalize(); }""")
+    run("cc", "-shared", "-fPIC", "later.c", "-o", "libmpi_later.so")
+    run("mpicc", "app.c", "-o", "app", "-L.", "-Wl,--no-as-needed,-rpath,$ORIGIN", "-lmpi_later")
+    mpirun(*traced(1, "./app"))
+    missed = dump(*traces(), status=3 * library_has_them)["missed"]
+    assert ["large counts" in item["reason"] for item in missed] == [True] * library_has_them
+
+
 def test_payloads_of_a_wildcard_receive():
     mpirun(*traced(2, SUBJECT, "out_of_order"))
     items = dump(*traces())
