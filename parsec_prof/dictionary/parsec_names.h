@@ -17,6 +17,10 @@
  * the end never comes. */
 #define PP_PARSEC_EARLY_PAYLOAD 0x4000
 
+/* Release 3.0 records DTD's flushes under this type, which has no fields. Its graphs put "parsec_"
+ * before the name. */
+#define PP_PARSEC_FLUSH "dtd_data_flush"
+
 /* Whether a field string starts as that of PaRSEC's tasks does, from 3.0 on or before. */
 bool pp_parsec_has_task_fields(const char *fields);
 

@@ -173,6 +173,21 @@ def test_a_trace_from_before_release_3(order):
     assert "rank 1 is missing" in run("dbpreader", "check", "a-0.prof-aB3xY0", status=3).stderr
 
 
+def test_a_flush_of_release_3_is_one_task_of_the_graph():
+    trace = Trace()
+    work, flush = trace.type("work", "tcid{int32_t}", 4), trace.type("dtd_data_flush")
+    worker = trace.stream(WORKER)
+    worker.span(work, 0, 100, 0, 1)
+    worker.begin(flush, 100, 1, 1)
+    worker.span(flush, 102, 108, 1, 1)
+    worker.end(flush, 110, 1, 1)
+    Path("a-0.dot").write_text("digraph G {" + node("work", 1, 0) +
+                               node("parsec_dtd_data_flush", 1, 1) +
+                               "work_1_0 -> parsec_dtd_data_flush_1_1 }")
+    figures = report("--dot", "a-0.dot", trace.write("a-0.prof"))
+    assert (figures["tasks"], figures["critical_path_ns"]) == (2, 110)
+
+
 @needs_shared
 def test_chameleon_on_cpus():
     folder = TRACES / "chameleon-cpu"

@@ -2,7 +2,8 @@
  *
  * A task that runs on a GPU begins on a worker, ends there with the flag RESCHEDULED, has a span on
  * the device's stream, and ends once more on a worker. The span on the device is the task. Before
- * release 3.0, a DTD task on a CPU has two nested spans, of which the outer one is the task. */
+ * release 3.0, a DTD task on a CPU has two nested spans, as a flush still has in 3.0. The outer
+ * one is the task. */
 #include "parsec_prof/dictionary/parsec_names.h"
 #include "tools/dbpreader/pass/pass.h"
 
@@ -16,10 +17,11 @@ static bool is_on_device(const pass_t *pass, uint32_t stream)
 void dbp_parsec_task_begin(const pass_t *pass, entry_t *entry)
 {
     dbp_span_t *span = &entry->item.span;
+    const dbp_type_t *type = &pass->run->types.items[span->type].type;
     identity_t identity = {span->id, span->type, span->taskpool};
     if (dbp_entry_is(entry->lists[BY_STREAM].older, identity) &&
         !is_on_device(pass, (uint32_t)span->stream) &&
-        pp_parsec_has_task_fields(pass->run->types.items[span->type].type.field_string))
+        (pp_parsec_has_task_fields(type->field_string) || strcmp(type->name, PP_PARSEC_FLUSH) == 0))
         span->state |= SPAN_IS_DUPLICATE;
 }
 

@@ -123,6 +123,9 @@ int32_t dbp_types_class(dbp_run_t *run, const char *name)
     int32_t class = find_class(run, name);
     if (class >= 0 || (class = find_class(run, dbp_class_name(name))) >= 0)
         return class;
+    if (strcmp(name, "parsec_" PP_PARSEC_FLUSH) == 0 &&
+        (class = find_class(run, PP_PARSEC_FLUSH)) >= 0)
+        return class;
     char untraced[PARSEC_PROF_MAX_NAME + 1];
     snprintf(untraced, sizeof untraced, "%.256s" PP_PARSEC_UNTRACED, name);
     class = dbp_types_add(run, run->ranks.items,
