@@ -44,7 +44,7 @@ static inline void note_list(int32_t count, const llvm_depend_t *list, int32_t o
 {
     uint32_t first = count > 0 ? (uint32_t)count : 0;
     uint32_t second = other_count > 0 ? (uint32_t)other_count : 0;
-    passed_list = (passed_list_t){{list, others, first, first + second}, true};
+    passed_list = (passed_list_t){{list, others, first, first + second}, NULL, true};
 }
 
 int32_t __kmpc_omp_task_with_deps(void *place, int32_t thread, task_t *task, int32_t count,
@@ -57,16 +57,19 @@ int32_t __kmpc_omp_task_with_deps(void *place, int32_t thread, task_t *task, int
 
 /* The runtime does not report a wait for nothing. */
 static inline void note_wait(int32_t count, const llvm_depend_t *list, int32_t other_count,
-                             const llvm_depend_t *others)
+                             const llvm_depend_t *others, const void *caller)
 {
+    if (passed_list.is_known && passed_list.wait_caller && passed_list.list.items == list)
+        caller = passed_list.wait_caller; /* the runtime has called one wrapper from the other */
     note_list(count, list, other_count, others);
+    passed_list.wait_caller = caller;
     passed_list.is_known = passed_list.list.count > 0;
 }
 
 void __kmpc_omp_wait_deps(void *place, int32_t thread, int32_t count, llvm_depend_t *list,
                           int32_t other_count, llvm_depend_t *others)
 {
-    note_wait(count, list, other_count, others);
+    note_wait(count, list, other_count, others, __builtin_return_address(0));
     REAL(__kmpc_omp_wait_deps, __builtin_return_address(0))
     (place, thread, count, list, other_count, others);
 }
@@ -74,7 +77,7 @@ void __kmpc_omp_wait_deps(void *place, int32_t thread, int32_t count, llvm_depen
 void __kmpc_omp_taskwait_deps_51(void *place, int32_t thread, int32_t count, llvm_depend_t *list,
                                  int32_t other_count, llvm_depend_t *others, int32_t has_nowait)
 {
-    note_wait(count, list, other_count, others);
+    note_wait(count, list, other_count, others, __builtin_return_address(0));
     REAL(__kmpc_omp_taskwait_deps_51, __builtin_return_address(0))
     (place, thread, count, list, other_count, others, has_nowait);
 }

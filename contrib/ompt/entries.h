@@ -11,6 +11,7 @@
 
 typedef struct {
     llvm_depend_list_t list;
+    const void *wait_caller; /* the return address of a wait for the list; NULL for a task */
     bool is_known; /* it is that of the task or wait that the runtime is about to report */
 } passed_list_t;
 

@@ -102,7 +102,7 @@ __attribute__((noinline)) static void schedule(ompt_data_t *prior, ompt_task_sta
     ENTER_THREAD;
     if (status == ompt_task_switch || status == ompt_task_yield)
         switch_tasks(thread, prior, next);
-    else if (status == ompt_taskwait_complete)
+    else if (status == ompt_taskwait_complete || !prior->value) /* a wait has no word */
         end_wait_for_dependences(thread);
     else
         complete_task(thread, prior);

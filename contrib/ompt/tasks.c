@@ -58,8 +58,10 @@ void on_task_create(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_
     if (pp_unlikely(thread->top->key & WORD_UNTIED)) /* or else it is the parent */
         thread_runs(thread, parent ? pp_peek(&parent->value) : 0);
     frame_t *frame = thread->top;
-    if (pp_unlikely(flags & ompt_task_taskwait)) {
-        frame->awaited_at = address;
+    /* Older releases report a wait as a task, and newer ones may give it their own address. */
+    const void *wait_caller = passed_list.is_known ? passed_list.wait_caller : NULL;
+    if (pp_unlikely(flags & ompt_task_taskwait || (wait_caller && has_dependences))) {
+        frame->awaited_at = site_is_unknown(address) ? wait_caller : address;
         frame_begin_wait(frame, backend.types[TYPE_DEPEND]);
         dependences_await(frame, take_list());
         return;

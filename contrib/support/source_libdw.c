@@ -144,13 +144,9 @@ static bool is_written_by_user(const char *name)
            strncmp(name, "operator()", 10) != 0;
 }
 
-static void consider_function(Dwarf_Die *function, source_t *source, int *best_line)
+/* dwarf_decl_file() takes file 0 for none, but in DWARF 5 it is the unit's own. */
+static const char *file_of_declaration(Dwarf_Die *function)
 {
-    int line;
-    if (dwarf_hasattr(function, DW_AT_declaration) || dwarf_decl_line(function, &line) != 0 ||
-        line > source->line || line <= *best_line || !is_written_by_user(dwarf_diename(function)))
-        return;
-    /* dwarf_decl_file() takes file 0 for none, but in DWARF 5 it is the unit's own. */
     Dwarf_Attribute attribute;
     Dwarf_Word index;
     Dwarf_Die unit;
@@ -158,8 +154,28 @@ static void consider_function(Dwarf_Die *function, source_t *source, int *best_l
     if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0 ||
         !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
         dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return NULL;
+    return dwarf_filesrc(files, index, NULL, NULL);
+}
+
+/* Clang declares a task's function at the construct. Newer releases may give its entry no row but
+ * that of some inlined function. */
+static bool locate_task_of_clang(Dwarf_Die *unit, Dwarf_Addr entry, source_t *source)
+{
+    if (!source->symbol || !strstr(source->symbol, ".omp_task_entry."))
+        return false;
+    Dwarf_Die function = top_scope_at(unit, entry);
+    return dwarf_decl_line(&function, &source->line) == 0 && source->line > 0 &&
+           (source->file = file_of_declaration(&function));
+}
+
+static void consider_function(Dwarf_Die *function, source_t *source, int *best_line)
+{
+    int line;
+    if (dwarf_hasattr(function, DW_AT_declaration) || dwarf_decl_line(function, &line) != 0 ||
+        line > source->line || line <= *best_line || !is_written_by_user(dwarf_diename(function)))
         return;
-    const char *file = dwarf_filesrc(files, index, NULL, NULL);
+    const char *file = file_of_declaration(function);
     if (file && strcmp(basename(file), basename(source->file)) == 0) {
         source->function = dwarf_diename(function);
         *best_line = line;
@@ -199,11 +215,13 @@ source_t source_find(const module_t *module, uintptr_t address, bool is_entry)
     Dwarf_Die *unit = find_unit(read, address, &bias);
     if (!unit)
         return source;
-    Dwarf_Line *row = is_entry ? first_row_at(unit, address - bias)
-                               : row_of_call(read, unit, bias, address - bias);
-    if (!row || dwarf_lineno(row, &source.line) != 0 || source.line <= 0)
-        return source;
-    source.file = dwarf_linesrc(row, NULL, NULL);
+    if (!is_entry || !locate_task_of_clang(unit, address - bias, &source)) {
+        Dwarf_Line *row = is_entry ? first_row_at(unit, address - bias)
+                                   : row_of_call(read, unit, bias, address - bias);
+        if (!row || dwarf_lineno(row, &source.line) != 0 || source.line <= 0)
+            return source;
+        source.file = dwarf_linesrc(row, NULL, NULL);
+    }
     Dwarf_Attribute directory;
     source.directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &directory));
     int best_line = 0;
