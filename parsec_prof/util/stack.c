@@ -2,6 +2,7 @@
  * which AddressSanitizer warns in its host. */
 #include "parsec_prof/util/stack.h"
 
+#include "parsec_prof/util/float_state.h"
 #include "parsec_prof/util/message.h"
 #include "parsec_prof/util/thread.h"
 
@@ -71,6 +72,7 @@ int pp_switch_stack(void *argument, pp_stack_fn *function, void *top)
 int pp_call_on_spare_stack(pp_stack_fn *function, void *argument)
 {
     PP_KEEP_ERRNO;
+    PP_KEEP_FLOAT_STATE;
     char *stack = is_on_spare_stack ? MAP_FAILED
                                     : mmap(NULL, SPARE_SIZE, PROT_READ | PROT_WRITE,
                                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
@@ -130,6 +132,7 @@ static bool has_room(void)
 
 int pp_call_with_stack(pp_stack_fn *function, void *argument)
 {
+    PP_KEEP_FLOAT_STATE;
     return is_on_spare_stack || has_room() ? function(argument)
                                            : pp_call_on_spare_stack(function, argument);
 }

@@ -1,5 +1,6 @@
 /* Starting and ending a trace take tens of kilobytes of stack, in hwloc, modules and deflate among
- * others. A host's thread, fiber or signal handler may have much less, and then borrows a stack. */
+ * others. A host's thread, fiber or signal handler may have much less, and then borrows a stack.
+ * Both functions also keep the host's floating-point flags and traps out of that work. */
 #ifndef PP_UTIL_STACK_H
 #define PP_UTIL_STACK_H
 

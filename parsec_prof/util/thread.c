@@ -1,6 +1,8 @@
 /* thread.h on Linux. */
 #include "parsec_prof/util/thread.h"
 
+#include "parsec_prof/util/float_state.h"
+
 #include <errno.h>
 #include <linux/futex.h>
 #include <linux/membarrier.h>
@@ -12,6 +14,7 @@ extern char __libc_single_threaded __attribute__((weak)); /* glibc 2.32 and late
 
 int pp_spawn(pthread_t *thread, void *(*run)(void *), void *argument)
 {
+    PP_KEEP_FLOAT_STATE; /* the thread would inherit the host's traps */
     sigset_t before;
     pp_shield(&before);
     int error = pthread_create(thread, NULL, run, argument);

@@ -85,6 +85,11 @@ def test_a_handler_exits_on_a_small_stack(compiler):
     assert OmpTrace("regions.c", result).count("paired") == 2
 
 
+def test_a_program_that_traps_floating_point_exceptions(compiler):
+    result = launch("--no-report", compiler.build("regions.c"), "traps", 0)
+    assert OmpTrace("regions.c", result).count("paired") == 2
+
+
 @needs_mpirun
 def test_a_rank_that_is_not_traced_causes_no_complaint():
     build()

@@ -1,7 +1,9 @@
 /* Regions, loops, locks, and ways for a process to end. A comment that ends a construct's line is
  * the tests' name for it. */
+#define _GNU_SOURCE
 #include "cases.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -241,6 +243,18 @@ static void small_stack(int size)
     abort();
 }
 
+/* Traps floating-point exceptions, and counts the flags that are raised as a failure. */
+static void traps(int unused)
+{
+    (void)unused;
+    int wanted = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+    if (feenableexcept(wanted) < 0)
+        wanted = 0;
+    pair(NULL);
+    if (fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) || fegetexcept() != wanted)
+        exit(1);
+}
+
 static void hard_pause(int unused)
 {
     (void)unused;
@@ -266,10 +280,22 @@ static void paused(int n)
 
 int main(int argc, char **argv)
 {
-    const case_t cases[] = {
-        {CASE(uneven)}, {CASE(nested)},      {CASE(barriers)},    {CASE(doacross)},
-        {CASE(locks)},  {CASE(roots)},       {CASE(forks)},       {CASE(ends)},
-        {CASE(paused)}, {CASE(deep)},        {CASE(small_stack)}, {CASE(leagues)},
-        {CASE(shares)}, {CASE(checkpoints)}, {CASE(hard_pause)},  {0}};
+    const case_t cases[] = {{CASE(uneven)},
+                            {CASE(nested)},
+                            {CASE(barriers)},
+                            {CASE(doacross)},
+                            {CASE(locks)},
+                            {CASE(roots)},
+                            {CASE(forks)},
+                            {CASE(ends)},
+                            {CASE(paused)},
+                            {CASE(deep)},
+                            {CASE(traps)},
+                            {CASE(small_stack)},
+                            {CASE(leagues)},
+                            {CASE(shares)},
+                            {CASE(checkpoints)},
+                            {CASE(hard_pause)},
+                            {0}};
     return run_case(cases, argc, argv, 0);
 }
