@@ -22,13 +22,13 @@ add_library(pp_recorder OBJECT trace.c
   budget/budget.c budget/window.c
   dictionary/notes.c dictionary/texts.c dictionary/types.c
   filter/filter.c filter/list.c filter/rules.c filter/scope.c filter/scorep.c
-  folder/listing.c folder/lock.c folder/rotate.c
+  folder/listing.c folder/lock.c folder/orphans.c folder/rotate.c
   stream/choice.c stream/describe.c stream/emit.c stream/gate.c stream/jointly.c stream/settle.c
   stream/slow.c stream/stream.c
   util/arena.c util/clock.c util/handle.c util/lock.c util/message.c util/stack.c util/thread.c
   writer/claim.c writer/close.c writer/drain.c writer/fault.c writer/io_thread.c writer/lane.c
   writer/live.c writer/placement.c
-  writer/log.c writer/open.c writer/output.c writer/ring.c writer/writer.c)
+  writer/log.c writer/open.c writer/output.c writer/ring.c writer/room.c writer/writer.c)
 include(CheckCCompilerFlag)
 check_c_compiler_flag("-Werror -mprfchw" HAS_PRFCHW) # x86-64 then prefetches for writing
 if(HAS_PRFCHW)

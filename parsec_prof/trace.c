@@ -35,11 +35,12 @@ unsigned parsec_prof_version(void)
 }
 
 /* A later run of the same name may have moved the trace aside. */
-static void update_path(const pp_writer_t *writer)
+static void update_path(pp_writer_t *writer)
 {
-    pp_path_t path;
-    if (pp_claim_find(&writer->output.claim, &writer->output.file, false, &path))
-        recorder.path = path;
+    pthread_mutex_lock(&writer->writing);
+    pp_handle_locate(&writer->output.file);
+    recorder.path = writer->output.file.path;
+    pthread_mutex_unlock(&writer->writing);
 }
 
 /* exit() may come from a signal handler that interrupted malloc(), and then nothing can be freed.

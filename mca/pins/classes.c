@@ -3,6 +3,7 @@
 
 #include "parsec_prof/dictionary/fields.h"
 #include "parsec_prof/util/message.h"
+#include "parsec_prof/util/thread.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -31,6 +32,7 @@ const parsec_prof_class_info_t *pp_class_find(int key)
 
 static class_t *new_class(int key, const char *name, const char *parameters)
 {
+    PP_DEFER_SIGNALS;
     pp_layout_t *layout = malloc(sizeof *layout); /* too large for a fiber's stack */
     if (!layout)
         return NULL;

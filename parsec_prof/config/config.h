@@ -13,6 +13,9 @@ typedef enum { PP_LIVE_AUTO, PP_LIVE_FOLDER, PP_LIVE_NONE } pp_live_place_t;
 
 enum { PP_IO_CORE_AUTO = -1, PP_IO_CORE_ANY = -2, PP_MAX_IO_THREADS = 64 };
 
+#define PP_MAX_SIZE_AUTO 0
+#define PP_MAX_SIZE_NONE UINT64_MAX
+
 /* A run's name in a trace is its id or its file's name, and perhaps the trace's serial number. */
 enum { PP_RUN_NAME_SIZE = 272 };
 
@@ -28,6 +31,7 @@ typedef struct {
     pp_live_place_t live;
     char live_folder[PATH_MAX];
     unsigned keep;        /* UINT_MAX for all */
+    uint64_t max_size;    /* bytes, or PP_MAX_SIZE_* */
     uint64_t ring_size;   /* bytes, a power of two */
     int64_t flush_period; /* nanoseconds */
     unsigned io_threads;

@@ -9,6 +9,7 @@
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/util/message.h"
 #include "parsec_prof/util/stack.h"
+#include "parsec_prof/util/thread.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -232,6 +233,7 @@ static int is_valid(void *argument)
 static int store(setting_t **list, const char *name, const char *value)
 {
     PP_KEEP_ERRNO;
+    PP_DEFER_SIGNALS;
     if (!name || !*name)
         return pp_fail(EINVAL, "a parameter needs a name");
     setting_t *setting = NULL;

@@ -100,6 +100,13 @@ static bool read_keep(const char *value, pp_config_t *config)
     return is_number || is_word(value, "all");
 }
 
+static bool read_max_size(const char *value, pp_config_t *config)
+{
+    config->max_size = is_word(value, "none") ? PP_MAX_SIZE_NONE : PP_MAX_SIZE_AUTO;
+    return is_word(value, "none") || is_word(value, "auto") ||
+           (pp_parse_bytes(value, &config->max_size) && config->max_size >= 64 << 10);
+}
+
 static bool read_ranks(const char *value, pp_config_t *config)
 {
     bool all = is_word(value, "all");
@@ -212,6 +219,12 @@ static const pp_param_t params[] = {
       "How many earlier runs of the same name are kept, as .old-N: all, or a number."},
      .choices = "all, or a number from 0 to 1000",
      .read = read_keep},
+    {{"profile_max_size", "auto",
+      "The most that a rank's files take, its .live file included; further events are only "
+      "counted. "
+      "auto keeps the job to half the room that was free at its start; or none."},
+     .choices = "auto, none or a size of at least 64K, such as 2G",
+     .read = read_max_size},
     {{"profile_overflow", "block",
       "When a ring is full: block (the wait is recorded) or drop (the events are counted)."},
      .choices = "block or drop",

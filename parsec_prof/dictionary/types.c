@@ -6,6 +6,7 @@
 #include "parsec_prof/util/hash.h"
 #include "parsec_prof/util/lock.h"
 #include "parsec_prof/util/message.h"
+#include "parsec_prof/util/thread.h"
 
 #include <stdlib.h>
 
@@ -74,6 +75,7 @@ static bool is_counter_set(const pp_layout_t *layout)
 /* Returns the payload's size, or an error. */
 static int check_fields(const parsec_prof_type_spec_t *spec)
 {
+    PP_DEFER_SIGNALS;
     pp_layout_t *layout = malloc(sizeof *layout); /* too large for a fiber's stack */
     if (!layout)
         return pp_fail(ENOMEM, "no memory to define the type '%.200s'", spec->name);

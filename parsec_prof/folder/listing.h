@@ -6,6 +6,7 @@
 
 #include "parsec_prof/containers/array.h"
 #include "parsec_prof/format/meta.h"
+#include "parsec_prof/util/path.h"
 
 #include <limits.h>
 
@@ -32,10 +33,6 @@ int pp_listing_read(const char *base, pp_listing_t *listing);
 
 /* A trace of age 0. `pid` is 0 for the plain name, and `number` tells those of one `pid` apart. */
 pp_run_file_t pp_run_file_name(int rank, int pid, unsigned number);
-
-typedef struct {
-    char text[PATH_MAX + 80];
-} pp_path_t;
 
 pp_path_t pp_run_file_path(const char *base, const pp_run_file_t *file);
 

@@ -16,6 +16,9 @@ enum { PP_MAX_BODY = 17 << 20 };
 /* The unit of a preamble's `alive`, in nanoseconds. */
 enum { PP_ALIVE_UNIT = 100000000 };
 
+/* Or-ed into a preamble's `error`: the write was not tried, because of profile_max_size. */
+enum { PP_ERROR_AT_LIMIT = 0x8000 };
+
 /* The preamble is rewritten in place, which needs no room on the disk: at heartbeats, and after a
  * write has failed. */
 typedef struct {
@@ -23,8 +26,8 @@ typedef struct {
     uint64_t nonce;   /* random: ties the .live file to this one */
     uint64_t dropped; /* events, at the last failure */
     uint16_t error;   /* the errno value of that failure, or 0 */
-    bool closed;      /* the run ended, though its last blocks could not be written */
-    uint32_t alive;   /* the run was alive this long after its start */
+    bool closed;    /* the run ended, though its last blocks could not be written or synchronised */
+    uint32_t alive; /* the run was alive this long after its start */
 } pp_preamble_t;
 
 void pp_preamble_encode(const pp_preamble_t *preamble, uint8_t *out);

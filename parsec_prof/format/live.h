@@ -22,6 +22,11 @@ enum {
     PP_HEADER_WORDS
 };
 
+/* More words of the header, by which a later process can tell that the trace has been deleted: its
+ * device and inode, then its FOLDER/NAME and the rest of its first name, as two texts. Release
+ * 1.0 leaves them 0. */
+enum { PP_HEADER_DEVICE = 16, PP_HEADER_INODE, PP_HEADER_TRACE };
+
 /* Records of format/meta.h follow these words. */
 enum { PP_LOG_FIRST = 2, PP_LOG_USED, PP_LOG_WORDS };
 

@@ -7,7 +7,8 @@ enum {
     GAP_ROOM = PP_WORD_OVERHEAD + PP_GAP_WORDS,
     /* The gaps of each cause of loss, and of one wait, can come before an event. */
     GAPS_ROOM = (PP_RING_CAUSES + 1) * GAP_ROOM,
-    RETRY_PERIOD = 4096
+    RETRY_PERIOD = 4096,
+    GROWTH_WAIT_MS = 1000
 };
 
 static bool is_supplied(const parsec_prof_stream_t *stream)
@@ -72,9 +73,34 @@ static int lose(parsec_prof_stream_t *stream, pp_writer_t *writer, pp_cause_t ca
     return -ENOBUFS;
 }
 
+/* Moves the stream to a larger ring, with chunks of at least `needed` words, if one can be had. It
+ * does not wait long for the lock, as it may be in a signal handler. */
+static bool grow(parsec_prof_stream_t *stream, pp_writer_t *writer, size_t needed)
+{
+    PP_KEEP_ERRNO;
+    if (pp_lock_held() || !pp_lock_within(PP_LOCK_DEFINITIONS, GROWTH_WAIT_MS))
+        return false;
+    pp_ring_t *larger = pp_writer == writer ? pp_ring_grow(writer, stream->ring, needed) : NULL;
+    if (larger) {
+        pp_poke(&stream->limit, 0);
+        stream->ring = larger;
+        stream->chunk = NULL;
+    }
+    pp_unlock(PP_LOCK_DEFINITIONS);
+    return larger != NULL;
+}
+
+static bool can_hold(parsec_prof_stream_t *stream, pp_writer_t *writer, size_t words)
+{
+    return words <= stream->ring->chunk_words ||
+           (words <= pp_ring_full_chunk_words(writer) && grow(stream, writer, words));
+}
+
 static int next_chunk(parsec_prof_stream_t *stream, pp_writer_t *writer)
 {
     PP_KEEP_ERRNO;
+    if (pp_ring_is_outgrown(writer, stream->ring))
+        grow(stream, writer, 0);
     pp_ring_t *ring = stream->ring;
     bool must_wait = !pp_ring_has_room(ring);
     if (must_wait && writer->config.drop)
@@ -118,11 +144,10 @@ static int record(parsec_prof_stream_t *stream, pp_writer_t *writer, const pp_ev
     if (event->span)
         stream->supplied_time = event->span[0];
     size_t room = count_words(event) + PP_WORD_OVERHEAD + GAPS_ROOM;
-    size_t chunk_words = stream->ring->chunk_words;
-    if (PP_CHUNK_WORDS + room > chunk_words)
+    if (!can_hold(stream, writer, PP_CHUNK_WORDS + room))
         return lose(stream, writer, PP_CAUSE_TOO_LARGE);
     uint64_t since = stream->last.time;
-    if (!stream->chunk || stream->cursor + room > stream->chunk + chunk_words) {
+    if (!stream->chunk || stream->cursor + room > stream->chunk + stream->ring->chunk_words) {
         pp_poke(&stream->limit, 0);
         int status = next_chunk(stream, writer);
         if (status != 0)
@@ -130,7 +155,7 @@ static int record(parsec_prof_stream_t *stream, pp_writer_t *writer, const pp_ev
     }
     /* Before the losses are read: a handler's loss after that resets it again. */
     if (writer->cycles && !is_supplied(stream))
-        pp_poke(&stream->limit, (uintptr_t)(stream->chunk + chunk_words));
+        pp_poke(&stream->limit, (uintptr_t)(stream->chunk + stream->ring->chunk_words));
     pp_compiler_fence();
     report_losses(stream, writer, since);
     put(stream, event, read_time(stream, writer));

@@ -93,6 +93,7 @@ parsec_prof_stream_t *parsec_prof_stream_open(const char *name, parsec_prof_stre
         pp_fail(EINVAL, "stream '%.200s': unknown role or flags", name);
         return NULL;
     }
+    PP_DEFER_SIGNALS;
     char *copy = strdup(name);
     parsec_prof_stream_t *stream = NULL;
     pp_lock(PP_LOCK_DEFINITIONS);

@@ -2,10 +2,16 @@
 #ifndef PP_UTIL_PATH_H
 #define PP_UTIL_PATH_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+/* It has room for a suffix, so that a path which is too long is refused and not cut short. */
+typedef struct {
+    char text[PATH_MAX + 80];
+} pp_path_t;
 
 /* Writes `name` as an absolute path, or as it is if the current folder cannot be named. Returns its
  * length, as snprintf() does. Inline, so that adapters and tools need not link the recorder. */

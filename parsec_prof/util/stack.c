@@ -107,6 +107,7 @@ static bool has_room_on_first_stack(uintptr_t here)
 
 static bool has_room_on_own_stack(uintptr_t here)
 {
+    PP_DEFER_SIGNALS;
     pthread_attr_t attributes;
     void *bottom;
     size_t size;

@@ -25,7 +25,19 @@ void pp_shield(sigset_t *before);
 void pp_defer_signals(sigset_t *before);
 /* Undoes either, and discards the signal that comes with the errno value `error`. */
 void pp_unshield(const sigset_t *before, int error);
-/* On a thread from pp_spawn(), spares those two their system calls. */
+
+static inline void pp_resume_signals(const sigset_t *before)
+{
+    pp_unshield(before, 0);
+}
+
+/* Defers signals until the end of the block. A handler's fork() would wait for ever for a malloc()
+ * that it had interrupted, as our I/O thread gives every host several threads. */
+#define PP_DEFER_SIGNALS                                                                           \
+    sigset_t deferred_signals __attribute__((cleanup(pp_resume_signals)));                         \
+    pp_defer_signals(&deferred_signals)
+
+/* On a thread from pp_spawn(), spares all these their system calls. */
 void pp_stay_shielded(bool stays);
 
 /* Sleeps while *word is `expected`, for at most that long. It may return early, and is no

@@ -27,6 +27,7 @@ typedef struct {
     const char *run;
     pp_handle_t *file;
     bool has_pid;
+    bool is_again;
     pp_listing_t listing;
     pp_trace_head_t head; /* the last that was read */
     char latest_run[PP_RUN_NAME_SIZE];
@@ -81,6 +82,8 @@ static int open_empty(search_t *search, pp_run_file_t name)
         error = EEXIST;
     if (error)
         pp_handle_close(file);
+    file->find = pp_claim_find;
+    file->context = search->claim;
     return error;
 }
 
@@ -286,9 +289,12 @@ static int join_or_replace(search_t *search)
     if (pp_listing_read(search->claim->base, &search->listing) != 0)
         return open_at_age(search, 0);
     leave_in_place(search, is_own_and_empty, 0);
-    if (!find_own_run(search, &age) && move_latest_aside(search) != 0)
-        return EEXIST;
-    return open_at_age(search, age);
+    if (find_own_run(search, &age))
+        return open_at_age(search, age);
+    const pp_listing_t *listing = &search->listing;
+    if (search->is_again && listing->count > 0 && listing->items[0].age == 0)
+        return open_at_age(search, listing->items[listing->count - 1].age + 1);
+    return move_latest_aside(search) == 0 ? open_at_age(search, 0) : EEXIST;
 }
 
 static int claim_name(search_t *search)
@@ -338,28 +344,41 @@ int pp_claim(pp_claim_t *claim, const pp_config_t *config, const char *run, pp_h
     return error;
 }
 
+int pp_claim_again(pp_claim_t *claim, const pp_config_t *config, const char *run, pp_handle_t *file)
+{
+    search_t search = {claim, config, run, file, .has_pid = claim->name.has_pid, .is_again = true};
+    int error = claim_name(&search);
+    pp_array_free(&search.listing);
+    return error;
+}
+
 void pp_claim_release(pp_claim_t *claim)
 {
     pp_name_unlock(&claim->lock);
 }
 
-bool pp_claim_find(const pp_claim_t *claim, const pp_handle_t *file, bool is_live, pp_path_t *path)
+bool pp_claim_find(const void *context, const pp_handle_t *file, pp_path_t *path)
 {
+    const pp_claim_t *claim = context;
     /* The likely names come first, as a listing calls malloc(), which exit() may have interrupted.
      */
     pp_run_file_t name = claim->name;
-    name.is_live = is_live;
     for (unsigned more = 0; more < 4; more++, name.age++)
         if (pp_handle_is_at(file, (*path = pp_run_file_path(claim->base, &name)).text))
             return true;
+    /* A listing can miss a file that is being renamed. */
+    pp_name_lock_t lock = {0};
+    if (!claim->lock.is_open)
+        pp_name_lock(&lock, claim->base, false, PP_NAME_PATIENCE_MS);
     pp_listing_t listing = {0};
     pp_listing_read(claim->base, &listing);
     bool is_found = false;
     for (size_t i = 0; i < listing.count && !is_found; i++) {
         const pp_run_file_t *other = &listing.items[i];
-        is_found = other->is_live == is_live && strcmp(other->tail, name.tail) == 0 &&
+        is_found = other->is_live == name.is_live && strcmp(other->tail, name.tail) == 0 &&
                    pp_handle_is_at(file, (*path = pp_run_file_path(claim->base, other)).text);
     }
+    pp_name_unlock(&lock);
     pp_array_free(&listing);
     return is_found;
 }

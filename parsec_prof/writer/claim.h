@@ -24,8 +24,12 @@ typedef struct {
 int pp_claim(pp_claim_t *claim, const pp_config_t *config, const char *run, pp_handle_t *file);
 void pp_claim_release(pp_claim_t *claim);
 
-/* Gives the present path of the trace or of the .live file beside it, which a later run may have
- * renamed. False if it has none of its names any more. */
-bool pp_claim_find(const pp_claim_t *claim, const pp_handle_t *file, bool is_live, pp_path_t *path);
+/* The same for a trace that has been deleted. It moves no other run aside. */
+int pp_claim_again(pp_claim_t *claim, const pp_config_t *config, const char *run,
+                   pp_handle_t *file);
+
+/* A pp_find_fn for the file of a claim, which a later run may have renamed. With a copy of the
+ * claim whose name `is_live`, it finds the .live file beside it. */
+bool pp_claim_find(const void *claim, const pp_handle_t *file, pp_path_t *path);
 
 #endif

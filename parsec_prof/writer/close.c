@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { END_ROOM = 4096 }; /* for the end record, and the headers of the blocks before it */
+
 static void log_losses(pp_writer_t *writer)
 {
     for (pp_ring_t *ring = writer->rings; ring; ring = ring->next) {
@@ -52,7 +54,7 @@ static void write_closing_blocks(pp_writer_t *writer, bool rings_in_use,
             pp_live_discard(ring->shared, pp_ring_bytes(ring->chunk_words));
     /* The whole log a second time, so that no one damaged block can cost the definitions. */
     bool has_log = pp_lane_write_log(writer->lanes, &writer->log_written, true);
-    if (has_log)
+    if (has_log && pp_room_has(&writer->output.room, writer->log.bytes + END_ROOM))
         pp_lane_write_log(writer->lanes, &(pp_log_cursor_t){0}, true);
     bool has_end = has_log && write_end(writer, stats);
     pp_output_note(&writer->output, stats->dropped, !has_end);
@@ -80,27 +82,22 @@ static void warn_of_losses(const pp_writer_t *writer, uint64_t dropped)
                              causes[cause], counts[cause]);
 }
 
-/* Without the lock, the name could pass to a later run's file between the check and the removal. */
-static void remove_live(pp_writer_t *writer)
-{
-    pp_claim_t *claim = &writer->output.claim;
-    if (writer->live.is_beside)
-        pp_name_lock(&claim->lock, claim->base, false, PP_NAME_PATIENCE_MS);
-    pp_live_remove(&writer->live, claim);
-    pp_name_unlock(&claim->lock);
-}
-
 int pp_writer_close(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t *stats)
 {
+    pp_output_t *output = &writer->output;
+    pp_output_prepare_end(output);
     pp_writer_log_clocks(writer);
     pp_drain(writer, PP_DRAIN_LAST);
     log_losses(writer);
     log_own_cost(writer);
     pp_writer_stats(writer, stats);
     write_closing_blocks(writer, rings_in_use, stats);
-    stats->bytes = writer->output.size;
-    remove_live(writer);
-    pp_output_close(&writer->output);
+    pp_output_sync(output, stats->dropped);
+    stats->bytes = output->size;
+    if (output->is_deleted)
+        *stats = (parsec_prof_stats_t){.dropped = stats->written + stats->dropped};
+    pp_output_close(output); /* first, as the lock that the rest takes needs a descriptor */
+    pp_live_remove(&writer->live, false);
 
     int status = pp_fault_status(&writer->fault);
     if (status == 0)
@@ -117,7 +114,8 @@ void pp_writer_free(pp_writer_t *writer)
         pp_live_unmap(ring->shared, pp_ring_bytes(ring->chunk_words));
     pp_arena_free(&writer->arena);
     pp_log_free(&writer->log);
-    pp_live_unmap(writer->live.header, 8 * PP_HEADER_WORDS);
+    if (writer->live.header)
+        pp_live_unmap(writer->live.header, writer->live.header[PP_AREA_BYTES]);
     for (unsigned i = 0; i < writer->nb_lanes; i++)
         pp_lane_free(&writer->lanes[i]);
     pthread_mutex_destroy(&writer->writing);
@@ -127,6 +125,6 @@ void pp_writer_free(pp_writer_t *writer)
 
 void pp_writer_disown(pp_writer_t *writer)
 {
-    pp_handle_close(&writer->output.file);
-    pp_handle_close(&writer->live.file);
+    pp_handle_disown(&writer->output.file);
+    pp_handle_disown(&writer->live.file);
 }

@@ -5,6 +5,7 @@
 #include "parsec_prof/writer/writer.h"
 
 #define MIN_READING_GAP PP_MILLISECOND
+#define COUNT_PERIOD (100 * PP_MILLISECOND) /* of the host's descriptors */
 #define MAX_READING_GAP (30 * PP_SECOND)
 
 static PP_THREAD_LOCAL bool is_draining;
@@ -39,6 +40,23 @@ static void heartbeat(pp_writer_t *writer)
     pthread_mutex_lock(&writer->writing);
     pp_output_heartbeat(&writer->output, now - writer->start);
     pthread_mutex_unlock(&writer->writing);
+}
+
+static void give_way_on_descriptors(pp_writer_t *writer)
+{
+    uint64_t now = pp_monotonic();
+    if (now < writer->next_count)
+        return;
+    writer->next_count = now + COUNT_PERIOD;
+    if (!pp_descriptors_are_scarce())
+        return;
+    pthread_mutex_lock(&writer->writing);
+    pp_handle_give_way(&writer->output.file);
+    pthread_mutex_unlock(&writer->writing);
+    if (pp_try_lock(PP_LOCK_DEFINITIONS)) {
+        pp_handle_give_way(&writer->live.file);
+        pp_unlock(PP_LOCK_DEFINITIONS);
+    }
 }
 
 static void enter_chunk(pp_writer_t *writer, pp_ring_t *ring, const uint64_t *chunk)
@@ -112,7 +130,7 @@ static void show_chunk(pp_writer_t *writer, const pp_ring_t *ring, uint64_t numb
     pthread_mutex_unlock(&writer->watching);
 }
 
-static bool drain_ring(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
+static bool drain_chunks(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
 {
     uint64_t produced = pp_acquire(&ring->shared[PP_RING_PRODUCED]); /* for the chunks' heads */
     if (ring->is_cut)
@@ -138,12 +156,41 @@ static bool drain_ring(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
     return all_written;
 }
 
+/* Drains the rings that this one's stream has outgrown, oldest first, and takes their counts over.
+ */
+static bool drain_outgrown(pp_writer_t *writer, pp_ring_t *ring)
+{
+    bool all_written = true;
+    while (ring->outgrown) {
+        pp_ring_t *larger = ring;
+        while (larger->outgrown->outgrown)
+            larger = larger->outgrown;
+        pp_ring_t *smaller = larger->outgrown;
+        all_written &= drain_chunks(writer, smaller, PP_DRAIN_LAST);
+        larger->stream = smaller->stream;
+        larger->events = smaller->events;
+        larger->all_events = smaller->all_events;
+        larger->failed = smaller->failed;
+        smaller->failed = 0;
+        larger->outgrown = NULL;
+    }
+    return all_written;
+}
+
+static bool drain_ring(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
+{
+    bool all_written = drain_outgrown(writer, ring);
+    return drain_chunks(writer, ring, extent) && all_written;
+}
+
 static bool drain_locked(pp_lane_t *lane, pp_drain_t extent)
 {
     pp_writer_t *writer = lane->writer;
     if (lane->number == 0) {
         read_clocks_when_due(writer);
         heartbeat(writer);
+        if (extent != PP_DRAIN_LAST)
+            give_way_on_descriptors(writer);
     }
     if (extent == PP_DRAIN_ALL && start_watching(writer)) {
         writer->watcher->flush(writer);

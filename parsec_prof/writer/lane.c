@@ -96,7 +96,8 @@ bool pp_lane_write(pp_lane_t *lane, pp_block_t *block, const uint8_t *body)
     block->stored_size = block->size;
     /* Once the trace stops, no writer is left to wait. */
     bool is_free = writer->config.compression != PP_COMPRESSION_AUTO || pp_peek(&writer->stop);
-    body = is_free ? deflate_body(lane, block, body) : deflate_if_calm(lane, block, body);
+    if (block->kind != PP_BLOCK_EVENTS || !pp_peek(&writer->output.is_full))
+        body = is_free ? deflate_body(lane, block, body) : deflate_if_calm(lane, block, body);
     pthread_mutex_lock(&writer->writing);
     bool is_written = pp_output_block(&writer->output, block, body);
     pthread_mutex_unlock(&writer->writing);

@@ -1,6 +1,7 @@
 /* Places the .live file, and maps areas of it. */
 #include "parsec_prof/writer/live.h"
 
+#include "parsec_prof/folder/orphans.h"
 #include "parsec_prof/util/atomic.h"
 #include "parsec_prof/util/path.h"
 
@@ -21,28 +22,42 @@ static size_t whole_pages(size_t bytes)
     return (bytes + page - 1) / page * page;
 }
 
-/* With a descriptor of -1, plain memory. NULL with errno set on failure. */
-static uint64_t *map(int fd, uint64_t offset, size_t bytes)
+static uint64_t *make_area(void *memory, size_t bytes)
 {
-    uint64_t *area = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                          fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, (off_t)offset);
-    if (area == MAP_FAILED)
-        return NULL;
+    uint64_t *area = memory;
     madvise(area, bytes, MADV_DONTFORK);
     area[PP_AREA_BYTES] = bytes;
     return area;
 }
 
+/* NULL with errno set on failure. */
+static uint64_t *map_plain_memory(size_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return memory == MAP_FAILED ? NULL : make_area(memory, bytes);
+}
+
+/* Half of the room is kept for the trace. */
+bool pp_live_has_room(pp_live_t *live, size_t bytes)
+{
+    return !live->file.is_open ||
+           (live->size + bytes <= pp_room_limit(live->room) / 2 && pp_room_has(live->room, bytes));
+}
+
 static int map_next(pp_live_t *live, size_t bytes, uint64_t **area)
 {
-    int error = pp_handle_allocate(&live->file, live->size, bytes);
-    if (!error && !(*area = map(live->file.fd, live->size, bytes)))
-        error = errno;
-    if (error)
+    if (!pp_live_has_room(live, bytes))
+        return pp_room_error(live->room);
+    void *memory;
+    int error = pp_handle_map(&live->file, live->size, bytes, &memory);
+    if (error) {
         pp_handle_shorten(&live->file, live->size); /* the trace can use what room there is */
-    else
-        live->size += bytes;
-    return error;
+        return error;
+    }
+    *area = make_area(memory, bytes);
+    pp_room_add(live->room, bytes);
+    live->size += bytes;
+    return 0;
 }
 
 /* Only local file systems that overwrite in place. Over a network a mapping stalls its writers,
@@ -55,24 +70,39 @@ static bool suits_mapping(const char *trace)
            status.f_type == OVERLAYFS_SUPER_MAGIC || status.f_type == F2FS_SUPER_MAGIC;
 }
 
-static int create(pp_live_t *live, mode_t mode)
+static size_t header_size(const pp_claim_t *trace)
 {
-    int error = pp_handle_open(&live->file, live->path, O_CREAT | O_EXCL, mode, NULL);
-    if (!error && (error = map_next(live, whole_pages(PP_HEADER_WORDS * 8), &live->header))) {
-        unlink(live->path);
-        pp_handle_close(&live->file);
-    }
-    if (!error)
-        pp_handle_lock(&live->file); /* for readers, as the trace's file system may have no locks */
-    return error;
+    return 8 * PP_HEADER_TRACE + strlen(trace->base) + 1 + sizeof trace->name.tail;
 }
 
-static int create_beside(pp_live_t *live, const char *trace)
+static int create(pp_live_t *live, pp_output_t *trace, mode_t mode)
 {
-    snprintf(live->path, sizeof live->path, "%s" PP_LIVE_SUFFIX, trace);
+    int error = pp_handle_open(&live->file, live->path, O_CREAT | O_EXCL, mode, NULL);
+    if (error)
+        return error;
+    live->room = &trace->room;
+    if (trace->config->max_size == PP_MAX_SIZE_AUTO && live->file.device != trace->file.device)
+        pp_room_open(live->room = &live->own_room, PP_MAX_SIZE_AUTO, live->path, 1);
+    if ((error = map_next(live, whole_pages(header_size(&trace->claim)), &live->header)) != 0) {
+        unlink(live->path);
+        pp_handle_close(&live->file);
+        return error;
+    }
+    pp_handle_lock(&live->file); /* for readers, as the trace's file system may have no locks */
+    return 0;
+}
+
+static int create_beside(pp_live_t *live, pp_output_t *trace)
+{
+    snprintf(live->path, sizeof live->path, "%s" PP_LIVE_SUFFIX, trace->path);
     unlink(live->path); /* that of a trace which is gone */
-    int error = create(live, 0666);
+    int error = create(live, trace, 0666);
     live->is_beside = !error;
+    live->claim = (pp_claim_t){.name = trace->claim.name};
+    live->claim.name.is_live = true;
+    memcpy(live->claim.base, trace->claim.base, sizeof live->claim.base);
+    live->file.find = pp_claim_find;
+    live->file.context = &live->claim;
     return error;
 }
 
@@ -86,74 +116,92 @@ static bool is_same_folder(const char *folder, const char *trace)
 }
 
 /* Other users and other runs share the folder. */
-static int create_in(pp_live_t *live, const char *folder, const char *trace, uint64_t nonce)
+static int create_in(pp_live_t *live, const char *folder, pp_output_t *trace)
 {
     char *path = live->path;
     size_t used = pp_absolute_path(folder, path, PATH_MAX);
-    const char *name = strrchr(trace, '/') ? strrchr(trace, '/') + 1 : trace;
+    const char *name = basename(trace->path);
     if (used < PATH_MAX)
         used += snprintf(path + used, PATH_MAX - used, "/%s", name);
     if (used + 32 > PATH_MAX)
         return ENAMETOOLONG;
     snprintf(path + used, PATH_MAX - used, PP_LIVE_SUFFIX);
-    int error = create(live, 0600);
+    int error = create(live, trace, 0600);
     if (error != EEXIST)
         return error;
-    snprintf(path + used, PATH_MAX - used, ".%016" PRIx64 PP_LIVE_SUFFIX, nonce);
-    return create(live, 0600);
+    snprintf(path + used, PATH_MAX - used, ".%016" PRIx64 PP_LIVE_SUFFIX, trace->preamble.nonce);
+    return create(live, trace, 0600);
 }
 
 /* Each cause is warned of once, so this warning must speak for the trace's own writes too. */
 static const char *outlook(int error)
 {
     return error == ENOSPC || error == EDQUOT || error == EFBIG
-               ? ", and events that do not fit in the trace will be dropped"
+               ? ", and events that do not fit in the trace will be dropped (see profile_max_size)"
                : "";
 }
 
-static void place(pp_live_t *live, const pp_config_t *config, const char *trace, uint64_t nonce)
+/* NULL for beside the trace. */
+static const char *choose_folder(pp_output_t *trace)
 {
-    const char *folder = config->live == PP_LIVE_FOLDER ? config->live_folder
-                         : suits_mapping(trace)         ? NULL
-                                                        : NODE_LOCAL;
-    if (folder && is_same_folder(folder, trace))
-        folder = NULL;
-    int error = folder ? create_in(live, folder, trace, nonce) : create_beside(live, trace);
+    const pp_config_t *config = trace->config;
+    if (config->live == PP_LIVE_FOLDER)
+        return is_same_folder(config->live_folder, trace->path) ? NULL : config->live_folder;
+    bool is_tight = trace->room.is_auto && pp_room_limit(&trace->room) < 4 * config->ring_size;
+    return suits_mapping(trace->path) && !is_tight ? NULL : NODE_LOCAL;
+}
+
+static void place(pp_live_t *live, pp_output_t *trace)
+{
+    const char *folder = choose_folder(trace);
+    int error = folder ? create_in(live, folder, trace) : create_beside(live, trace);
     if (!error)
         return;
-    bool moved = create_in(live, NODE_LOCAL, trace, nonce) == 0;
+    bool moved = create_in(live, NODE_LOCAL, trace) == 0;
     pp_fault(live->fault, error, "cannot make the .live file %s %s: %m; %s%s",
-             folder ? "in" : "beside", folder ? folder : trace,
+             folder ? "in" : "beside", folder ? folder : trace->path,
              moved ? "it goes to " NODE_LOCAL " instead (see profile_live_dir)"
                    : "the last events will be lost if this run is killed (see profile_live_dir)",
              outlook(error));
 }
 
-bool pp_live_open(pp_live_t *live, const pp_config_t *config, const char *trace, pp_fault_t *fault)
+bool pp_live_open(pp_live_t *live, pp_output_t *trace)
 {
-    uint64_t nonce = config->nonce;
-    *live = (pp_live_t){.fault = fault, .file.fd = -1};
-    if (config->live != PP_LIVE_NONE)
-        place(live, config, trace, nonce);
+    const pp_claim_t *claim = &trace->claim;
+    *live = (pp_live_t){.fault = trace->fault};
+    if (trace->config->live != PP_LIVE_NONE)
+        place(live, trace);
     if (!live->header) {
         live->path[0] = '\0';
-        live->header = pp_live_area(live, PP_HEADER_WORDS * 8);
+        live->header = pp_live_area(live, header_size(claim));
     }
-    if (!live->header)
+    uint64_t *header = live->header;
+    if (!header)
         return false;
-    live->header[PP_HEADER_VERSION] = PP_LIVE_VERSION;
-    live->header[PP_HEADER_NONCE] = nonce;
-    pp_release(&live->header[PP_AREA_KIND], PP_AREA_HEADER); /* a kill may come at any time */
+    header[PP_HEADER_VERSION] = PP_LIVE_VERSION;
+    header[PP_HEADER_NONCE] = trace->preamble.nonce;
+    header[PP_HEADER_DEVICE] = trace->file.device;
+    header[PP_HEADER_INODE] = trace->file.inode;
+    char *texts = mempcpy(&header[PP_HEADER_TRACE], claim->base, strlen(claim->base) + 1);
+    memcpy(texts, claim->name.tail, sizeof claim->name.tail);
+    pp_release(&header[PP_AREA_KIND], PP_AREA_HEADER); /* a kill may come at any time */
     return true;
+}
+
+void pp_live_remove_orphans(const pp_config_t *config)
+{
+    pp_orphans_remove(NODE_LOCAL);
+    if (config->live == PP_LIVE_FOLDER)
+        pp_orphans_remove(config->live_folder);
 }
 
 uint64_t *pp_live_area(pp_live_t *live, size_t bytes)
 {
     bytes = whole_pages(bytes);
     uint64_t *area = NULL;
-    int error = live->file.fd < 0 ? 0 : map_next(live, bytes, &area);
+    int error = live->file.is_open ? map_next(live, bytes, &area) : 0;
     if (!area)
-        area = map(-1, 0, bytes);
+        area = map_plain_memory(bytes);
     if (!area)
         pp_fault(live->fault, errno,
                  "cannot get %zu bytes for a buffer: %m; events that need it are dropped", bytes);
@@ -190,12 +238,15 @@ void pp_live_stand_in(uint64_t *area, size_t bytes)
         munmap(memory, bytes);
 }
 
-void pp_live_remove(pp_live_t *live, const pp_claim_t *claim)
+void pp_live_remove(pp_live_t *live, bool has_lock)
 {
-    pp_path_t moved;
-    if (live->file.fd >= 0 && pp_handle_is_at(&live->file, live->path))
-        unlink(live->path);
-    else if (live->is_beside && pp_claim_find(claim, &live->file, true, &moved))
-        unlink(moved.text);
+    /* Without the lock, the name could pass to a later run's file before it is removed. */
+    if (live->is_beside && !has_lock)
+        pp_name_lock(&live->claim.lock, live->claim.base, false, PP_NAME_PATIENCE_MS);
+    if (has_lock)
+        live->file.find = NULL;
+    if (live->file.is_open && pp_handle_locate(&live->file))
+        unlink(live->file.path.text);
+    pp_name_unlock(&live->claim.lock);
     pp_handle_close(&live->file);
 }

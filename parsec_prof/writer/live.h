@@ -2,27 +2,32 @@
 #ifndef PP_WRITER_LIVE_H
 #define PP_WRITER_LIVE_H
 
-#include "parsec_prof/config/config.h"
 #include "parsec_prof/format/live.h"
-#include "parsec_prof/util/handle.h"
-#include "parsec_prof/writer/claim.h"
-#include "parsec_prof/writer/fault.h"
+#include "parsec_prof/writer/output.h"
 
 typedef struct {
     pp_fault_t *fault;
     pp_handle_t file;
     uint64_t size;
     uint64_t *header;
+    pp_room_t *room; /* the trace's, or on another disk `own_room` */
+    pp_room_t own_room;
     bool is_beside;      /* the trace, and so is renamed with it */
+    pp_claim_t claim;    /* then the trace's, with this file's name */
     char path[PATH_MAX]; /* at the start; empty if there is no file */
 } pp_live_t;
 
 /* Falls back to node-local storage and then to plain memory. False if there is not even that. */
-bool pp_live_open(pp_live_t *live, const pp_config_t *config, const char *trace, pp_fault_t *fault);
+bool pp_live_open(pp_live_t *live, pp_output_t *trace);
+
+/* Removes the .live files that killed runs have left, where such a configuration would put them. */
+void pp_live_remove_orphans(const pp_config_t *config);
 
 /* A zeroed area of at least `bytes`, in the file if it can be, or NULL. Only PP_AREA_BYTES is set.
  * The caller publishes its kind before another is made. */
 uint64_t *pp_live_area(pp_live_t *live, size_t bytes);
+/* Whether profile_max_size leaves room for such an area. */
+bool pp_live_has_room(pp_live_t *live, size_t bytes);
 
 /* Gives an area's room back to the disk, and zeroes it. */
 void pp_live_discard(uint64_t *area, size_t bytes);
@@ -30,9 +35,9 @@ void pp_live_unmap(uint64_t *area, size_t bytes);
 /* In a forked child, which inherits no area: puts plain memory where one was. */
 void pp_live_stand_in(uint64_t *area, size_t bytes);
 
-/* Deletes the file. Its areas stay usable until they are unmapped. If it `is_beside` the trace, the
- * caller holds the lock of the claim's name. */
-void pp_live_remove(pp_live_t *live, const pp_claim_t *claim);
+/* Deletes the file. Its areas stay usable until they are unmapped. `has_lock` is whether the caller
+ * holds the lock of the trace's name. */
+void pp_live_remove(pp_live_t *live, bool has_lock);
 /* Brings in part of an area in one call, which spares its writer a fault for each page. */
 void pp_live_prepare(uint64_t *words, size_t bytes);
 

@@ -3,7 +3,12 @@
 
 #include "parsec_prof/util/atomic.h"
 
-enum { HEAD_SIZE = 8 * PP_LOG_WORDS, MIN_PIECE = 64 << 10, MAX_PIECE = 4 << 20 };
+enum {
+    HEAD_SIZE = 8 * PP_LOG_WORDS,
+    SMALL_PIECE = 4 << 10,
+    /* where room is short */ MIN_PIECE = 64 << 10,
+    MAX_PIECE = 4 << 20
+};
 
 struct pp_log_piece {
     pp_log_piece_t *next;
@@ -20,6 +25,8 @@ static bool add_piece(pp_log_t *log, pp_live_t *live, size_t needed)
 {
     size_t size = log->bytes / 4; /* few pieces, and little room unused */
     size = size < MIN_PIECE ? MIN_PIECE : size > MAX_PIECE ? MAX_PIECE : size;
+    if (!pp_live_has_room(live, 4 * size))
+        size = SMALL_PIECE;
     size = size < HEAD_SIZE + needed ? HEAD_SIZE + needed : size;
     pp_log_piece_t *piece = pp_arena_take(&log->arena, sizeof *piece);
     if (!piece)

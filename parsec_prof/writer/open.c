@@ -56,16 +56,20 @@ static bool open_files(pp_writer_t *writer)
     }
     pp_output_t *output = &writer->output;
     name_run(writer);
+    pp_live_remove_orphans(&writer->config);
     if (!pp_output_open(output, &writer->config, writer->run, &writer->fault))
         return false;
-    bool is_open = pp_live_open(&writer->live, &writer->config, output->path, &writer->fault) &&
-                   log_identity(writer, start) == 0;
+    bool is_open = pp_live_open(&writer->live, output) && log_identity(writer, start) == 0;
     if (!is_open) {
-        pp_live_remove(&writer->live, &output->claim);
+        pp_live_remove(&writer->live, true);
         unlink(output->path);
         pp_output_close(output);
     }
     pp_claim_release(&output->claim);
+    if (pp_descriptors_are_scarce()) {
+        pp_handle_give_way(&output->file);
+        pp_handle_give_way(&writer->live.file);
+    }
     return is_open;
 }
 

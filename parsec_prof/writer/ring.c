@@ -13,7 +13,11 @@ enum {
     HURRY_BACKLOG = 5,
     PREPARED_AT_FIRST = 128 << 10, /* bytes of a chunk, for a stream that has not filled one yet */
     /* Free but full rings that may pile up, under `drop`, before a new stream must share one. */
-    SPARE_RINGS = 16
+    SPARE_RINGS = 16,
+    /* So many rings, or two for each CPU, have their full size from the start. */
+    FULL_RINGS = 16,
+    SMALL_CHUNK_WORDS = 256,
+    GROWTH = 8
 };
 
 void pp_ring_prepare(pp_ring_t *ring, uint64_t number)
@@ -25,13 +29,30 @@ void pp_ring_prepare(pp_ring_t *ring, uint64_t number)
     ring->prepared = number;
 }
 
-static pp_ring_t *make_ring(pp_writer_t *writer)
+size_t pp_ring_full_chunk_words(const pp_writer_t *writer)
 {
-    size_t chunk_words = writer->config.ring_size / PP_RING_CHUNKS / 8;
+    return writer->config.ring_size / PP_RING_CHUNKS / 8;
+}
+
+static size_t first_chunk_words(pp_writer_t *writer)
+{
+    size_t full = pp_ring_full_chunk_words(writer);
+    unsigned count = writer->nb_rings;
+    bool is_among_first = count < FULL_RINGS || count < 2 * (unsigned)CPU_COUNT(&writer->allowed);
+    /* Twice the room, so that other streams get theirs. */
+    bool is_full = is_among_first && pp_live_has_room(&writer->live, 2 * pp_ring_bytes(full));
+    return is_full || full < SMALL_CHUNK_WORDS ? full : SMALL_CHUNK_WORDS;
+}
+
+/* `outgrown` may be NULL. */
+static pp_ring_t *make_ring(pp_writer_t *writer, size_t chunk_words, pp_ring_t *outgrown)
+{
     uint64_t *shared = pp_live_area(&writer->live, pp_ring_bytes(chunk_words));
     if (!shared)
         return NULL;
+    uint64_t first_chunk = outgrown ? outgrown->shared[PP_RING_PRODUCED] : 0;
     shared[PP_RING_CHUNK_WORDS] = chunk_words;
+    shared[PP_RING_PRODUCED] = shared[PP_RING_CONSUMED] = first_chunk;
     pp_release(&shared[PP_AREA_KIND], PP_AREA_RING); /* to recovery */
     pp_ring_t *ring = pp_arena_take(&writer->arena, sizeof *ring);
     if (!ring) {
@@ -41,10 +62,13 @@ static pp_ring_t *make_ring(pp_writer_t *writer)
     }
     *ring = (pp_ring_t){.shared = shared,
                         .chunk_words = chunk_words,
-                        .lane = pp_lane_choose(writer),
+                        .lane = outgrown ? outgrown->lane : pp_lane_choose(writer),
+                        .first_chunk = first_chunk,
+                        .outgrown = outgrown,
                         .next = writer->rings,
                         .cpu = -1};
-    pp_ring_prepare(ring, 0);
+    writer->nb_rings++;
+    pp_ring_prepare(ring, first_chunk);
     pp_release(&writer->rings, ring); /* to the drain */
     return ring;
 }
@@ -66,10 +90,34 @@ static pp_ring_t *reuse_ring(pp_writer_t *writer)
 pp_ring_t *pp_ring_take(pp_writer_t *writer, uint32_t stream)
 {
     pp_ring_t *ring = reuse_ring(writer);
-    if (!ring && !(ring = make_ring(writer)))
+    if (!ring && !(ring = make_ring(writer, first_chunk_words(writer), NULL)))
         return NULL;
     pp_poke(&ring->shared[PP_RING_STREAM], stream + 1);
     return ring;
+}
+
+pp_ring_t *pp_ring_grow(pp_writer_t *writer, pp_ring_t *ring, size_t needed)
+{
+    size_t full = pp_ring_full_chunk_words(writer), words = GROWTH * ring->chunk_words;
+    while (words < needed)
+        words *= 2;
+    words = words < full ? words : full;
+    /* A ring in plain memory would be lost in a kill, and is only for events that must have it. */
+    bool is_wanted = needed > ring->chunk_words || writer->config.drop ||
+                     pp_live_has_room(&writer->live, 2 * pp_ring_bytes(words));
+    pp_ring_t *larger = is_wanted ? make_ring(writer, words, ring) : NULL;
+    ring->stays_small = !larger;
+    if (!larger)
+        return NULL;
+    for (int cause = 0; cause < PP_RING_CAUSES; cause++)
+        pp_poke(&larger->shared[PP_RING_LOST + cause],
+                pp_peek(&ring->shared[PP_RING_LOST + cause]));
+    /* A kill in between leaves the losses in both, and recovery takes the larger count. */
+    pp_release(&larger->shared[PP_RING_STREAM], ring->shared[PP_RING_STREAM]);
+    pp_release(&ring->shared[PP_RING_STREAM], 0);
+    pp_poke(&larger->is_supplied, ring->is_supplied);
+    pp_poke(&ring->cpu, -1);
+    return larger;
 }
 
 void pp_ring_give_back(pp_writer_t *writer, pp_ring_t *ring)
@@ -107,6 +155,14 @@ static uint64_t backlog(const pp_ring_t *ring)
 bool pp_ring_has_room(const pp_ring_t *ring)
 {
     return backlog(ring) < PP_RING_CHUNKS;
+}
+
+bool pp_ring_is_outgrown(const pp_writer_t *writer, const pp_ring_t *ring)
+{
+    /* One that has carried as much as the next would hold has earned that too. */
+    uint64_t carried = ring->shared[PP_RING_PRODUCED] - ring->first_chunk;
+    return ring->chunk_words < pp_ring_full_chunk_words(writer) && !ring->stays_small &&
+           (!pp_ring_has_room(ring) || carried >= GROWTH * PP_RING_CHUNKS);
 }
 
 void pp_ring_wait(pp_ring_t *ring)

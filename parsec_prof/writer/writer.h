@@ -30,7 +30,7 @@ struct pp_writer {
     pp_log_t log;
     pp_arena_t arena;
     pp_ring_t *free_rings;
-    uint32_t nb_streams;
+    uint32_t nb_streams, nb_rings;
     uint64_t lost[PP_RING_CAUSES]; /* by streams that have given their rings back */
     uint64_t unfinished;           /* events that pp_ring_cut() has given up on */
 
@@ -39,6 +39,8 @@ struct pp_writer {
     /* Under `writing`: */
     pp_output_t output;
     pp_log_cursor_t log_written;
+
+    uint64_t next_count; /* the first lane's: when to look at the host's descriptors again */
 
     /* Shared by the lanes: */
     uint64_t written, failed;     /* events */

@@ -93,6 +93,7 @@ static void a_bad_value_gets_one_warning_and_the_default(void **state)
     static const char *const cases[][3] = {
         {"profile_overflow", "dropp", "block or drop"},
         {"profile_compression", "zstd", "auto, on or off"},
+        {"profile_max_size", "1K", "at least 64K"},
         {"profile_keep", "-1", "0 to 1000"},
         {"profile_keep", "1001", "0 to 1000"},
         {"profile_ranks", "3-1", "0,4-7"},

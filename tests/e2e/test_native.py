@@ -227,7 +227,7 @@ def test_a_full_disk(size):
     Path("disk").mkdir()
     script = f'mount -t tmpfs -o size={size} none disk && cd disk && "$0" 400000 finish && cp * ..'
     result = run("unshare", "-rm", "sh", "-c", script, program("steady_host"),
-                 env=settings(live_dir="auto", compression="off"))
+                 env=settings(live_dir="auto", compression="off", max_size="none"))
     status, written, dropped = map(int, result.stdout.split())
     assert (status, written + dropped) == (-28, 800002) and dropped > 0
     assert len(result.stderr.splitlines()) == 1 and "No space left" in result.stderr

@@ -2,7 +2,7 @@ add_library(recorder_support OBJECT support.c)
 target_link_libraries(recorder_support PUBLIC dbpreader_lib PkgConfig::CMOCKA)
 target_compile_definitions(recorder_support PUBLIC WITH_HWLOC=$<BOOL:${HWLOC_FOUND}>)
 
-foreach(name dictionary files host io_threads kill life loss records signals stack threads topology)
+foreach(name descriptors dictionary files host io_threads kill life loss records room signals stack threads topology)
   parsec_prof_unit_test(recorder_${name} SOURCES test_${name}.c
                         LIBRARIES recorder_support parsec_prof)
 endforeach()
@@ -26,12 +26,13 @@ set_source_files_properties(inject.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=th
 foreach(name faults machine)
   parsec_prof_unit_test(recorder_${name} SOURCES test_${name}.c inject.c
                         LIBRARIES recorder_support parsec_prof_static)
-  foreach(call aligned_alloc calloc clock_gettime close fcntl fstat ftruncate getcwd getrandom madvise malloc mmap
+  foreach(call aligned_alloc calloc clock_gettime close fcntl fdatasync fstat ftruncate getcwd getrandom madvise malloc mmap
                open posix_fallocate pthread_create pthread_key_create pwritev renameat2
-               sched_setaffinity statfs strdup unlink)
+               sched_setaffinity statfs statx strdup unlink)
     target_link_options(recorder_${name} PRIVATE LINKER:--wrap=${call})
   endforeach()
 endforeach()
 
 parsec_prof_test_program(random_program SOURCES random_program.c LIBRARIES parsec_prof)
 parsec_prof_test_program(steady_host SOURCES steady_host.c LIBRARIES parsec_prof)
+parsec_prof_test_program(bulky_host SOURCES bulky_host.c LIBRARIES parsec_prof)

@@ -46,6 +46,9 @@ FAILING(int, open, (const char *path, int flags, mode_t mode), (path, flags, mod
 FAILING(int, close, (int fd), (fd), -1, EIO)
 FAILING(int, fcntl, (int fd, int command, void *argument), (fd, command, argument), -1, ENOLCK)
 FAILING(int, fstat, (int fd, struct stat *status), (fd, status), -1, EIO)
+FAILING(int, fdatasync, (int fd), (fd), -1, EIO)
+FAILING(int, statx, (int fd, const char *path, int flags, unsigned mask, struct statx *status),
+        (fd, path, flags, mask, status), -1, EPERM)
 FAILING(int, ftruncate, (int fd, off_t size), (fd, size), -1, EIO)
 FAILING(int, posix_fallocate, (int fd, off_t at, off_t size), (fd, at, size), errno, ENOSPC)
 FAILING(int, renameat2, (int in, const char *from, int into, const char *to, unsigned flags),

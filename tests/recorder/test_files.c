@@ -166,24 +166,6 @@ static void the_trace_does_not_take_the_place_of_standard_output(void **state)
     assert_true(read_trace(TRACE)->is_whole);
 }
 
-static void close_everything_and_open_another_file(void)
-{
-    set("profile_flush_period", "1h");
-    start_trace();
-    int own = open("own", O_RDWR | O_CREAT, 0600);
-    for (int fd = STDERR_FILENO + 1; fd < 64; fd++)
-        dup2(own, fd);
-    record_spans(plain_type("task"), 0, 100000);
-    assert_int_equal(parsec_prof_fini(), -EBADF);
-    assert_true(size_of("own") == 0 && fcntl(STDERR_FILENO + 1, F_GETFD) == 0);
-}
-
-static void a_descriptor_that_the_host_has_reused_is_left_alone(void **state)
-{
-    (void)state;
-    assert_int_equal(in_child(close_everything_and_open_another_file), 0);
-}
-
 static void the_path_follows_a_trace_that_is_moved_aside(void **state)
 {
     (void)state;
@@ -195,6 +177,46 @@ static void the_path_follows_a_trace_that_is_moved_aside(void **state)
     assert_contains(path, TRACE ".old-9");
     assert_int_equal(parsec_prof_fini(), 0);
     assert_true(read_trace(path)->is_whole && !exists(TRACE ".old-9.live") && !exists(TRACE));
+}
+
+static void leave_a_distant_live_file(const char *name, const char *trace)
+{
+    set("profile_filename", name);
+    leave_a_killed_run(3);
+    assert_true(exists(trace));
+}
+
+static void a_live_file_whose_trace_was_deleted_goes_with_the_next_run(void **state)
+{
+    (void)state;
+    assert_true(mkdir("far", 0700) == 0 && mkdir("folder", 0700) == 0);
+    set("profile_live_dir", "far");
+    leave_a_distant_live_file("deleted", "deleted-0.prof");
+    leave_a_distant_live_file("folder/inside", "folder/inside-0.prof");
+    leave_a_distant_live_file("renamed", "renamed-0.prof");
+    leave_a_distant_live_file("older", "older-0.prof");
+    leave_a_distant_live_file("older", "older-0.prof.old-1");
+    assert_true(unlink("deleted-0.prof") == 0 && unlink("folder/inside-0.prof") == 0 &&
+                rmdir("folder") == 0 && rename("renamed-0.prof", "kept") == 0);
+    leave_a_distant_live_file("t", TRACE);
+    assert_false(exists("far/deleted-0.prof.live") || exists("far/inside-0.prof.live"));
+    assert_int_equal(read_trace("kept")->counts[DBP_ITEM_SPAN], 3);
+    assert_int_equal(read_trace("older-0.prof.old-1")->counts[DBP_ITEM_SPAN], 3);
+}
+
+static void so_does_one_in_shared_memory(void **state)
+{
+    (void)state;
+    char name[32], trace[64], live[96];
+    snprintf(name, sizeof name, "orphan%d", (int)getpid());
+    snprintf(trace, sizeof trace, "%s-0.prof", name);
+    snprintf(live, sizeof live, "/dev/shm/%s.live", trace);
+    set("profile_live_dir", "/dev/shm");
+    leave_a_distant_live_file(name, trace);
+    assert_true(exists(live) && unlink(trace) == 0);
+    set("profile_live_dir", "none");
+    leave_a_distant_live_file("t", TRACE);
+    assert_int_not_equal(unlink(live), 0);
 }
 
 int main(void)
@@ -209,8 +231,9 @@ int main(void)
         RECORDER_TEST(a_trace_can_be_read_while_it_is_written),
         RECORDER_TEST(compression_follows_its_parameter),
         RECORDER_TEST(the_trace_does_not_take_the_place_of_standard_output),
-        RECORDER_TEST(a_descriptor_that_the_host_has_reused_is_left_alone),
         RECORDER_TEST(the_path_follows_a_trace_that_is_moved_aside),
+        RECORDER_TEST(a_live_file_whose_trace_was_deleted_goes_with_the_next_run),
+        RECORDER_TEST(so_does_one_in_shared_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

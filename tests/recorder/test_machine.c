@@ -149,6 +149,37 @@ static void hours_can_pass_and_the_wall_clock_can_step_back(void **state)
     assert_in_range((found->end - found->begin) / 1000000000, hours, hours + 60);
 }
 
+static void the_logic_of_one_synchronisation_whose_failure_is_noticed(void **state)
+{
+    (void)state;
+    injection = (injection_t){.only = "fdatasync", .first = 1, .last = LONG_MAX};
+    start_trace();
+    record_all(NULL);
+    assert_int_equal(parsec_prof_fini(), -EIO);
+    assert_int_equal(injection.calls, 1);
+    injection = (injection_t){0};
+    assert_contains(first_warning(), "onto the disk");
+    const trace_t *trace = read_trace(TRACE);
+    assert_true(!trace->is_whole && trace->counts[DBP_ITEM_SPAN] == NB_SPANS);
+    assert_contains(trace->messages, "Input/output error");
+}
+
+/* On NFS each such call would send the server all that has been written. */
+static void the_logic_that_writes_without_fstat(void **state)
+{
+    (void)state;
+    set("profile_buffer_size", "16K");
+    injection = (injection_t){.only = "fstat", .first = LONG_MAX}; /* only counts them */
+    start_trace();
+    long before = __atomic_load_n(&injection.calls, __ATOMIC_RELAXED);
+    record_all(NULL);
+    parsec_prof_flush();
+    long calls = __atomic_load_n(&injection.calls, __ATOMIC_RELAXED);
+    assert_true(finish_trace()->is_whole);
+    injection = (injection_t){0};
+    assert_int_equal(calls, before);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +192,8 @@ int main(void)
         RECORDER_TEST(on_a_network_file_system_the_live_file_is_node_local),
         RECORDER_TEST(without_locks_on_the_trace_its_live_file_shows_that_the_run_goes_on),
         RECORDER_TEST(hours_can_pass_and_the_wall_clock_can_step_back),
+        RECORDER_TEST(the_logic_of_one_synchronisation_whose_failure_is_noticed),
+        RECORDER_TEST(the_logic_that_writes_without_fstat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include "tools/dbpreader/native/trace.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -192,6 +193,15 @@ static uint64_t count_unaccounted(const native_trace_t *trace, uint64_t *not_wri
     return total > known ? total - known : 0;
 }
 
+static const char *cause_of_failure(const native_trace_t *trace)
+{
+    if (trace->preamble.error == (ENOSPC | PP_ERROR_AT_LIMIT))
+        return "No space left on device, but for the program's own (see profile_max_size)";
+    if (trace->preamble.error & PP_ERROR_AT_LIMIT)
+        return "the trace had reached profile_max_size";
+    return strerror(trace->preamble.error);
+}
+
 static void explain_ending(native_trace_t *trace)
 {
     native_view_t *view = &trace->view;
@@ -200,7 +210,7 @@ static void explain_ending(native_trace_t *trace)
         native_damage(view, -1, -1, "the run has not finished yet: this is its trace so far");
     else if (trace->preamble.closed)
         native_damage(view, -1, -1, "the run ended, but could not finish its trace: %s",
-                      strerror(trace->preamble.error));
+                      cause_of_failure(trace));
     else if (trace->is_recovered)
         native_damage(view, -1, -1,
                       "the run did not finish; its last events were recovered from %s",
@@ -221,12 +231,15 @@ static int deliver_losses(native_trace_t *trace, source_sink_t *sink)
                       "its identity or its clock is lost: its rank or times may be wrong");
     if (!trace->end.kind)
         explain_ending(trace);
+    else if (trace->preamble.closed)
+        native_damage(view, -1, -1, "the run could not get all of its trace onto the disk: %s",
+                      cause_of_failure(trace));
     else if (trace->torn > 0)
         native_damage(view, -1, view->size, "%" PRId64 " bytes follow the trace's end",
                       trace->torn);
     if (trace->preamble.error && not_written + rest > 0)
         native_damage(view, -1, -1, "the run could not write %" PRIu64 " events: %s",
-                      not_written + rest, strerror(trace->preamble.error));
+                      not_written + rest, cause_of_failure(trace));
     else if (not_written + rest > 0)
         native_damage(view, -1, -1, "%" PRIu64 " events are missing", not_written + rest);
 

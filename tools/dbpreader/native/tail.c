@@ -11,7 +11,7 @@ typedef struct {
     uint64_t sequence;
     pp_packer_t *packer;
     uint8_t *body;
-    uint64_t stream, nb_events; /* of the last chunk: a stream's chunks follow one another */
+    pp_map_t nb_events; /* so far, by stream: one that has outgrown a ring has chunks in several */
 } builder_t;
 
 static bool append_block(builder_t *builder, pp_block_t *block, const void *body)
@@ -49,9 +49,12 @@ static bool append_chunk(builder_t *builder, const native_copy_t *chunk)
         return true;
     uint32_t number = (uint32_t)chunk->words[PP_CHUNK_STREAM];
     const native_stream_t *stream = native_find_stream(builder->trace, number);
-    if (number != builder->stream)
-        builder->nb_events = stream ? stream->nb_events : 0;
-    builder->stream = number;
+    bool is_first;
+    uint64_t *nb_events = pp_map_put(&builder->nb_events, &(int64_t){number}, &is_first);
+    if (!nb_events)
+        return false;
+    if (is_first)
+        *nb_events = stream ? stream->nb_events : 0;
     uint64_t size = chunk->size / 8, written = stream ? stream->ring_end : 0;
     written = written < chunk->start ? 0 : written - chunk->start;
     if (written >= size)
@@ -69,9 +72,9 @@ static bool append_chunk(builder_t *builder, const native_copy_t *chunk)
         if (!is_new)
             continue;
         block.stream = number;
-        block.first = builder->nb_events;
+        block.first = *nb_events;
         block.ring_end = chunk->start + (cursor.at - chunk->words);
-        builder->nb_events += block.events;
+        *nb_events += block.events;
         if (!append_block(builder, &block, builder->body))
             return false;
     }
@@ -81,7 +84,7 @@ static bool append_chunk(builder_t *builder, const native_copy_t *chunk)
 int native_live_append(native_trace_t *trace, const native_live_t *live)
 {
     builder_t builder = {trace, trace->walk.sequence, pp_packer_new(false), malloc(PP_PACK_BOUND),
-                         .stream = UINT64_MAX};
+                         PP_MAP(int64_t, uint64_t)};
     bool has_memory = builder.packer && builder.body;
     for (size_t i = 0; i < live->pieces.count && has_memory; i++) {
         const native_copy_t *piece = &live->pieces.items[i];
@@ -92,6 +95,7 @@ int native_live_append(native_trace_t *trace, const native_live_t *live)
     if (has_memory && live->added.count > 0)
         has_memory =
             append_metas(&builder, FIRST_ADDED_RECORD, live->added.items, live->added.count);
+    pp_map_free(&builder.nb_events);
     free(builder.packer);
     free(builder.body);
     return has_memory ? 0 : native_no_memory(&trace->view);
