@@ -25,7 +25,7 @@ if(PARSEC_PROF_TESTS)
   enable_testing()
 endif()
 
-parsec_prof_add_folders(parsec_prof mca/pins tools/* contrib/*)
+parsec_prof_add_folders(base parsec_prof mca tools/* contrib/*)
 # Building the command builds the backends that `parsec-prof run` preloads.
 foreach(backend dropin functions mpi ompt opencl)
   if(TARGET parsec-prof AND TARGET parsec_prof_${backend})

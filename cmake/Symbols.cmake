@@ -8,7 +8,8 @@ function(parsec_prof_export_only target version_script)
 endfunction()
 
 # Hidden visibility does nothing for an archive: its internal names would still collide with the
-# host's. So this joins its members into one object, in which those names can be made local.
+# host's. So this joins its members, and what they need of base/, into one object, in which those
+# names can be made local.
 function(parsec_prof_seal_archive target)
   separate_arguments(flags UNIX_COMMAND "${CMAKE_C_COMPILER_ARG1} ${CMAKE_C_FLAGS}")
   # These would link their run-time libraries in.
@@ -26,12 +27,13 @@ function(parsec_prof_seal_archive target)
       list(APPEND flags --target=${CMAKE_C_COMPILER_TARGET})
     endif()
   endif()
+  add_dependencies(${target} pp_base)
   set(archive $<TARGET_FILE:${target}>)
   set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}.o)
   # A section group could be dropped for the host's copy, which our local names no longer reach.
   add_custom_command(TARGET ${target} POST_BUILD
     COMMAND ${CMAKE_C_COMPILER} ${flags} -r -nostdlib -Wl,--build-id=none -o ${object}
-            -Wl,--whole-archive ${archive} -Wl,--no-whole-archive
+            -Wl,--whole-archive ${archive} -Wl,--no-whole-archive $<TARGET_FILE:pp_base>
     COMMAND ${CMAKE_OBJCOPY} --localize-hidden --remove-section=.group ${object}
     COMMAND ${CMAKE_COMMAND} -E rm ${archive}
     COMMAND ${CMAKE_AR} rcs ${archive} ${object}

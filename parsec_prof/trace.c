@@ -5,10 +5,10 @@
 #include "parsec_prof/config/family.h"
 #include "parsec_prof/dictionary/dictionary.h"
 #include "parsec_prof/filter/filter.h"
+#include "parsec_prof/host/lock.h"
+#include "parsec_prof/host/stack.h"
 #include "parsec_prof/stream/gate.h"
 #include "parsec_prof/stream/stream.h"
-#include "parsec_prof/util/lock.h"
-#include "parsec_prof/util/stack.h"
 #include "parsec_prof/writer/topology.h"
 #include "parsec_prof/writer/writer.h"
 

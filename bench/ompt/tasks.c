@@ -3,7 +3,7 @@
  *
  * Usage: bench_ompt TURNS COUNT NANOSECONDS plain|depend. A task spins on the clock, so that its
  * length does not vary with the processor's speed; what is added around it still shows in full. */
-#include "parsec_prof/util/clock.h"
+#include "base/threads/clock.h"
 
 #include <signal.h>
 #include <stdio.h>

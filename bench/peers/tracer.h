@@ -3,8 +3,8 @@
 #ifndef BENCH_PEERS_TRACER_H
 #define BENCH_PEERS_TRACER_H
 
+#include "base/threads/clock.h"
 #include "bench/require.h"
-#include "parsec_prof/util/clock.h"
 
 #define HOT static inline __attribute__((always_inline))
 

@@ -1,2 +1,2 @@
-add_executable(bench_many_spans ${PROJECT_SOURCE_DIR}/tests/reader/many_spans.c)
+add_executable(bench_many_spans ${PROJECT_SOURCE_DIR}/tests/tools/dbpreader/many_spans.c)
 target_link_libraries(bench_many_spans PRIVATE parsec_prof)

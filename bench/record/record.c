@@ -1,6 +1,6 @@
 /* Times recording against bare reads of the same clock, in alternating slices of one run.
  * Usage: bench_record WORKLOAD EVENTS STREAMS cycles|monotonic. Prints name=value pairs. */
-#include "parsec_prof/util/clock.h"
+#include "base/threads/clock.h"
 
 #include <parsec_prof.h>
 #include <stdio.h>

@@ -18,3 +18,16 @@ target_compile_options(fibers PRIVATE -O2)
 include(CheckIPOSupported)
 check_ipo_supported(RESULT has_lto OUTPUT lto_problem LANGUAGES CXX)
 set_target_properties(fibers PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${has_lto})
+
+# Plain programs, for `parsec-prof run`.
+find_package(OpenMP QUIET COMPONENTS C)
+if(OpenMP_C_FOUND)
+  add_executable(omp_cholesky omp_cholesky.c)
+  target_link_libraries(omp_cholesky PRIVATE OpenMP::OpenMP_C m)
+  # Under a sanitizer, Clang cannot vectorise its `omp simd` loop, and would warn of that.
+  target_compile_options(omp_cholesky PRIVATE $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+endif()
+if(OpenMP_C_FOUND AND OPEN_MPI_FOUND)
+  add_executable(halo halo.c)
+  target_link_libraries(halo PRIVATE MPI::MPI_C OpenMP::OpenMP_C)
+endif()

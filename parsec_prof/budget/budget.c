@@ -2,11 +2,11 @@
  * its full chunks are weighed, and the types that they blame are counted instead of recorded. */
 #include "parsec_prof/budget/budget.h"
 
+#include "base/threads/clock.h"
 #include "parsec_prof/budget/window.h"
 #include "parsec_prof/dictionary/dictionary.h"
+#include "parsec_prof/host/lock.h"
 #include "parsec_prof/stream/stream.h"
-#include "parsec_prof/util/clock.h"
-#include "parsec_prof/util/lock.h"
 
 #include <stdio.h>
 #include <stdlib.h>

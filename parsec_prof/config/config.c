@@ -1,15 +1,15 @@
 /* Makes a trace's configuration from the sources, and warns of what is wrong in them. */
 #include "parsec_prof/config/config.h"
 
+#include "base/files/handle.h"
+#include "base/text/parse.h"
+#include "base/threads/clock.h"
 #include "parsec_prof/config/family.h"
 #include "parsec_prof/config/launcher.h"
 #include "parsec_prof/config/names.h"
 #include "parsec_prof/config/sources.h"
 #include "parsec_prof/config/table.h"
-#include "parsec_prof/util/clock.h"
-#include "parsec_prof/util/handle.h"
-#include "parsec_prof/util/message.h"
-#include "parsec_prof/util/text.h"
+#include "parsec_prof/host/message.h"
 
 #include <stdio.h>
 #include <sys/random.h>

@@ -2,10 +2,10 @@
  * other is a program, and of the programs that a script runs, the first gets the plain name. */
 #include "parsec_prof/config/family.h"
 
+#include "base/containers/hash.h"
+#include "base/files/path.h"
 #include "parsec_prof/config/buffer.h"
 #include "parsec_prof/config/roster.h"
-#include "parsec_prof/util/hash.h"
-#include "parsec_prof/util/path.h"
 
 #include <errno.h>
 

@@ -2,8 +2,8 @@
  * Readers refuse to merge ranks whose run ids differ, so no id is better than a doubtful one. */
 #include "parsec_prof/config/launcher.h"
 
-#include "parsec_prof/util/hash.h"
-#include "parsec_prof/util/text.h"
+#include "base/containers/hash.h"
+#include "base/text/parse.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* What the host says of the process's place, which wins over what its launcher does. */
 #include "parsec_prof/config/launcher.h"
-#include "parsec_prof/util/lock.h"
-#include "parsec_prof/util/message.h"
+#include "parsec_prof/host/lock.h"
+#include "parsec_prof/host/message.h"
 
 #include <stdbool.h>
 

@@ -1,15 +1,15 @@
 /* Keeps what the host has set, reads the other sources, and looks a name up in all of them. */
 #include "parsec_prof/config/sources.h"
 
+#include "base/threads/thread.h"
 #include "parsec_prof/config/arguments.h"
 #include "parsec_prof/config/file.h"
 #include "parsec_prof/config/names.h"
 #include "parsec_prof/config/roster.h"
 #include "parsec_prof/config/table.h"
-#include "parsec_prof/util/lock.h"
-#include "parsec_prof/util/message.h"
-#include "parsec_prof/util/stack.h"
-#include "parsec_prof/util/thread.h"
+#include "parsec_prof/host/lock.h"
+#include "parsec_prof/host/message.h"
+#include "parsec_prof/host/stack.h"
 
 #include <stdio.h>
 #include <stdlib.h>

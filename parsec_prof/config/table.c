@@ -1,7 +1,7 @@
 /* The table of parameters, and how each value becomes part of a configuration. */
 #include "parsec_prof/config/table.h"
 
-#include "parsec_prof/util/text.h"
+#include "base/text/parse.h"
 
 #include <errno.h>
 #include <sched.h>

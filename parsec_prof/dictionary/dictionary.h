@@ -2,8 +2,8 @@
 #ifndef PP_DICTIONARY_DICTIONARY_H
 #define PP_DICTIONARY_DICTIONARY_H
 
+#include "base/threads/atomic.h"
 #include "parsec_prof/format/meta.h"
-#include "parsec_prof/util/atomic.h"
 
 #include <parsec_prof/type.h>
 

@@ -1,7 +1,7 @@
 /* Lists of notes, and a hash table over one. */
 #include "parsec_prof/dictionary/notes.h"
 
-#include "parsec_prof/util/hash.h"
+#include "base/containers/hash.h"
 #include "parsec_prof/writer/writer.h"
 
 #include <stdlib.h>

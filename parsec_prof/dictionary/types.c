@@ -1,12 +1,12 @@
 /* Defines event types. */
+#include "base/containers/hash.h"
+#include "base/threads/thread.h"
 #include "parsec_prof/dictionary/dictionary.h"
 #include "parsec_prof/dictionary/fields.h"
 #include "parsec_prof/dictionary/notes.h"
 #include "parsec_prof/filter/filter.h"
-#include "parsec_prof/util/hash.h"
-#include "parsec_prof/util/lock.h"
-#include "parsec_prof/util/message.h"
-#include "parsec_prof/util/thread.h"
+#include "parsec_prof/host/lock.h"
+#include "parsec_prof/host/message.h"
 
 #include <stdlib.h>
 

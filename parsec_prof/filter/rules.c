@@ -1,7 +1,7 @@
 /* Keeps rules, and matches names against them. */
 #include "parsec_prof/filter/rules.h"
 
-#include "parsec_prof/symbols/fortran.h"
+#include "base/symbols/fortran.h"
 
 #include <fnmatch.h>
 #include <parsec_prof.h>

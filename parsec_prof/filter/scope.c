@@ -1,7 +1,7 @@
 /* Counts the open scopes: those of tree() for each thread, and those of during() for all. */
 #include "parsec_prof/filter/scope.h"
 
-#include "parsec_prof/util/thread.h"
+#include "base/threads/thread.h"
 
 typedef struct {
     int32_t in, out;

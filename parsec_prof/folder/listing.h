@@ -4,9 +4,9 @@
 #ifndef PP_FOLDER_LISTING_H
 #define PP_FOLDER_LISTING_H
 
-#include "parsec_prof/containers/array.h"
+#include "base/containers/array.h"
+#include "base/files/path.h"
 #include "parsec_prof/format/meta.h"
-#include "parsec_prof/util/path.h"
 
 #include <limits.h>
 

@@ -2,7 +2,7 @@
 #ifndef PP_FORMAT_BLOCK_H
 #define PP_FORMAT_BLOCK_H
 
-#include "parsec_prof/format/bytes.h"
+#include "base/storage/bytes.h"
 
 #define PP_FORMAT_VERSION 1
 #define PP_FILE_MAGIC "\x89PPROF\r\n"

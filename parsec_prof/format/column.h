@@ -2,7 +2,7 @@
 #ifndef PP_FORMAT_COLUMN_H
 #define PP_FORMAT_COLUMN_H
 
-#include "parsec_prof/format/bytes.h"
+#include "base/storage/bytes.h"
 #include "parsec_prof/format/planes.h"
 
 /* Bytes that a column takes at most for each of its numbers. */

@@ -1,8 +1,8 @@
 /* deal.h, record by record, and the choice between that and runs. */
 #include "parsec_prof/format/deal.h"
 
-#include "parsec_prof/util/atomic.h"
-#include "parsec_prof/util/hash.h"
+#include "base/containers/hash.h"
+#include "base/threads/atomic.h"
 
 enum {
     GROUP = PP_COLUMN_GROUP,

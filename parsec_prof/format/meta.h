@@ -3,7 +3,7 @@
 #ifndef PP_FORMAT_META_H
 #define PP_FORMAT_META_H
 
-#include "parsec_prof/format/bytes.h"
+#include "base/storage/bytes.h"
 
 typedef enum {
     PP_META_IDENTITY = 1,

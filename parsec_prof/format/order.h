@@ -2,7 +2,7 @@
 #ifndef PP_FORMAT_ORDER_H
 #define PP_FORMAT_ORDER_H
 
-#include "parsec_prof/format/bytes.h"
+#include "base/storage/bytes.h"
 
 /* `plane` is scratch for `count` + 63 bytes. Writes at most 1 + 2 * count, and returns the byte
  * after.

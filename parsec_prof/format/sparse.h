@@ -3,7 +3,7 @@
 #ifndef PP_FORMAT_SPARSE_H
 #define PP_FORMAT_SPARSE_H
 
-#include "parsec_prof/format/bytes.h"
+#include "base/storage/bytes.h"
 
 /* Returns the byte after what it wrote; or NULL, with nothing written, if the plane is better left
  * as it is. `count` is at most PP_COLUMN_MAX, and 63 bytes more must be readable. */

@@ -2,7 +2,7 @@
 #include "parsec_prof/stream/choice.h"
 
 #include "parsec_prof/filter/scope.h"
-#include "parsec_prof/util/message.h"
+#include "parsec_prof/host/message.h"
 
 #include <sys/mman.h>
 

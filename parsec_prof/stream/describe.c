@@ -1,9 +1,9 @@
 /* What a host says of a stream: its information, and the clock whose times it supplies. */
+#include "base/threads/clock.h"
 #include "parsec_prof/dictionary/dictionary.h"
+#include "parsec_prof/host/lock.h"
+#include "parsec_prof/host/message.h"
 #include "parsec_prof/stream/stream.h"
-#include "parsec_prof/util/clock.h"
-#include "parsec_prof/util/lock.h"
-#include "parsec_prof/util/message.h"
 
 /* Keeps a record about a stream, for this trace and later ones. */
 static int add_note(parsec_prof_stream_t *stream, pp_meta_t *meta)

@@ -3,9 +3,9 @@
 #ifndef PP_STREAM_FAST_H
 #define PP_STREAM_FAST_H
 
+#include "base/threads/clock.h"
 #include "parsec_prof/stream/gate.h"
 #include "parsec_prof/stream/stream.h"
-#include "parsec_prof/util/clock.h"
 
 #define PP_INLINE static inline __attribute__((always_inline))
 

@@ -1,9 +1,9 @@
 /* Turns recording on and off, and pauses it. */
 #include "parsec_prof/stream/gate.h"
 
+#include "base/threads/clock.h"
+#include "parsec_prof/host/lock.h"
 #include "parsec_prof/stream/stream.h"
-#include "parsec_prof/util/clock.h"
-#include "parsec_prof/util/lock.h"
 #include "parsec_prof/writer/writer.h"
 
 #include <limits.h>

@@ -1,6 +1,6 @@
 /* The slow path: a first event, a full chunk, a long silence, another clock, a pause, a loss. */
+#include "parsec_prof/host/lock.h"
 #include "parsec_prof/stream/fast.h"
-#include "parsec_prof/util/lock.h"
 #include "parsec_prof/writer/writer.h"
 
 enum {

@@ -2,7 +2,7 @@
 #include "parsec_prof/stream/stream.h"
 
 #include "parsec_prof/dictionary/dictionary.h"
-#include "parsec_prof/util/lock.h"
+#include "parsec_prof/host/lock.h"
 #include "parsec_prof/writer/writer.h"
 
 #include <parsec_prof/region.h>

@@ -2,9 +2,9 @@
 #ifndef PP_STREAM_STREAM_H
 #define PP_STREAM_STREAM_H
 
+#include "base/threads/atomic.h"
+#include "base/threads/thread.h"
 #include "parsec_prof/dictionary/notes.h"
-#include "parsec_prof/util/atomic.h"
-#include "parsec_prof/util/thread.h"
 #include "parsec_prof/writer/ring.h"
 
 #include <parsec_prof/stream.h>

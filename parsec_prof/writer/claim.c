@@ -3,15 +3,15 @@
  * moved them. If none is, it is its run's first rank, and moves the latest run aside. */
 #include "parsec_prof/writer/claim.h"
 
+#include "base/containers/hash.h"
+#include "base/files/path.h"
+#include "base/text/parse.h"
+#include "base/threads/clock.h"
+#include "base/threads/thread.h"
 #include "parsec_prof/config/family.h"
 #include "parsec_prof/folder/rotate.h"
 #include "parsec_prof/format/block.h"
-#include "parsec_prof/util/clock.h"
-#include "parsec_prof/util/hash.h"
-#include "parsec_prof/util/message.h"
-#include "parsec_prof/util/path.h"
-#include "parsec_prof/util/text.h"
-#include "parsec_prof/util/thread.h"
+#include "parsec_prof/host/message.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -3,10 +3,10 @@
 #ifndef PP_WRITER_CLAIM_H
 #define PP_WRITER_CLAIM_H
 
+#include "base/files/handle.h"
 #include "parsec_prof/config/config.h"
 #include "parsec_prof/folder/listing.h"
 #include "parsec_prof/folder/lock.h"
-#include "parsec_prof/util/handle.h"
 
 /* Leaves room for the suffix of a .live file. */
 enum { PP_TRACE_PATH_SIZE = PATH_MAX - 64 };

@@ -1,6 +1,6 @@
 /* Ends a trace: the last events, the account of what was lost, and the end record. */
-#include "parsec_prof/util/atomic.h"
-#include "parsec_prof/util/clock.h"
+#include "base/threads/atomic.h"
+#include "base/threads/clock.h"
 #include "parsec_prof/writer/writer.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The drain's side of the protocol in ring.h: packs what the rings hold, and writes it. */
-#include "parsec_prof/util/atomic.h"
-#include "parsec_prof/util/clock.h"
-#include "parsec_prof/util/lock.h"
+#include "base/threads/atomic.h"
+#include "base/threads/clock.h"
+#include "parsec_prof/host/lock.h"
 #include "parsec_prof/writer/writer.h"
 
 #define MIN_READING_GAP PP_MILLISECOND

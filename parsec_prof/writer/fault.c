@@ -1,7 +1,7 @@
 /* Any thread can meet a fault, and none takes a lock to note it. */
 #include "parsec_prof/writer/fault.h"
 
-#include "parsec_prof/util/atomic.h"
+#include "base/threads/atomic.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef PP_WRITER_FAULT_H
 #define PP_WRITER_FAULT_H
 
-#include "parsec_prof/util/message.h"
+#include "parsec_prof/host/message.h"
 
 typedef struct {
     int claimed; /* by the first fault */

@@ -1,7 +1,7 @@
 /* The I/O threads: when they drain, when they sleep, and when they end. */
-#include "parsec_prof/util/atomic.h"
-#include "parsec_prof/util/clock.h"
-#include "parsec_prof/util/stack.h"
+#include "base/threads/atomic.h"
+#include "base/threads/clock.h"
+#include "parsec_prof/host/stack.h"
 #include "parsec_prof/writer/placement.h"
 #include "parsec_prof/writer/writer.h"
 

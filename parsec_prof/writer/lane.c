@@ -1,7 +1,7 @@
 /* A lane's buffers, which rings it gets, and when it deflates what it writes. */
 #include "parsec_prof/writer/lane.h"
 
-#include "parsec_prof/util/atomic.h"
+#include "base/threads/atomic.h"
 #include "parsec_prof/writer/topology.h"
 #include "parsec_prof/writer/writer.h"
 

@@ -1,9 +1,9 @@
 /* Places the .live file, and maps areas of it. */
 #include "parsec_prof/writer/live.h"
 
+#include "base/files/path.h"
+#include "base/threads/atomic.h"
 #include "parsec_prof/folder/orphans.h"
-#include "parsec_prof/util/atomic.h"
-#include "parsec_prof/util/path.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The log is a list of pieces, each an area of the .live file. No record spans two. */
 #include "parsec_prof/writer/log.h"
 
-#include "parsec_prof/util/atomic.h"
+#include "base/threads/atomic.h"
 
 enum {
     HEAD_SIZE = 8 * PP_LOG_WORDS,

@@ -3,8 +3,8 @@
 #ifndef PP_WRITER_LOG_H
 #define PP_WRITER_LOG_H
 
+#include "base/containers/arena.h"
 #include "parsec_prof/format/meta.h"
-#include "parsec_prof/util/arena.h"
 #include "parsec_prof/writer/live.h"
 
 typedef struct pp_log_piece pp_log_piece_t;

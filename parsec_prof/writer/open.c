@@ -1,5 +1,5 @@
 /* Starts a trace: its files, and the records that say whose it is. */
-#include "parsec_prof/util/clock.h"
+#include "base/threads/clock.h"
 #include "parsec_prof/writer/writer.h"
 
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* Frames and writes blocks. */
 #include "parsec_prof/writer/output.h"
 
-#include "parsec_prof/util/atomic.h"
-#include "parsec_prof/util/clock.h"
-#include "parsec_prof/util/thread.h"
+#include "base/threads/atomic.h"
+#include "base/threads/clock.h"
+#include "base/threads/thread.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* An I/O thread keeps to its share of the NUMA nodes, and there off the writers' cores. */
 #include "parsec_prof/writer/placement.h"
 
-#include "parsec_prof/util/atomic.h"
+#include "base/threads/atomic.h"
 #include "parsec_prof/writer/topology.h"
 #include "parsec_prof/writer/writer.h"
 

@@ -1,7 +1,7 @@
 /* The pool of rings, and a writer's side of the protocol in ring.h. */
 #include "parsec_prof/writer/ring.h"
 
-#include "parsec_prof/util/atomic.h"
+#include "base/threads/atomic.h"
 #include "parsec_prof/writer/writer.h"
 
 #include <sched.h>

@@ -1,5 +1,5 @@
 /* A ring carries a stream's records to the file. It has eight chunks, and this protocol, of which
- * tests/model/ring.pml is a model. A kill may come between any two steps.
+ * tests/parsec_prof/recorder/ring.pml is a model. A kill may come between any two steps.
  *
  * The stream's writer, for each record:
  *   1. writes its words after those that the open chunk has;

@@ -4,9 +4,9 @@
  * Files that are small beside what is still free are not the cause, and go on. */
 #include "parsec_prof/writer/room.h"
 
-#include "parsec_prof/util/clock.h"
-#include "parsec_prof/util/text.h"
-#include "parsec_prof/util/thread.h"
+#include "base/text/parse.h"
+#include "base/threads/clock.h"
+#include "base/threads/thread.h"
 
 #include <errno.h>
 #include <sys/statvfs.h>

@@ -2,8 +2,8 @@
 #ifndef PP_WRITER_ROOM_H
 #define PP_WRITER_ROOM_H
 
+#include "base/files/path.h"
 #include "parsec_prof/config/config.h"
-#include "parsec_prof/util/path.h"
 
 #include <pthread.h>
 

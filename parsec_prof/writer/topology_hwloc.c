@@ -2,8 +2,8 @@
  * calls getenv(), which crashes if the host calls setenv() meanwhile, as MPI_Init() does. */
 #include "parsec_prof/writer/topology.h"
 
-#include "parsec_prof/util/atomic.h"
-#include "parsec_prof/util/lock.h"
+#include "base/threads/atomic.h"
+#include "parsec_prof/host/lock.h"
 #include "parsec_prof/writer/writer.h"
 
 #include <hwloc.h>

@@ -1,8 +1,8 @@
 /* What the rest of the recorder tells a trace, and asks of it. */
 #include "parsec_prof/writer/writer.h"
 
-#include "parsec_prof/util/atomic.h"
-#include "parsec_prof/util/clock.h"
+#include "base/threads/atomic.h"
+#include "base/threads/clock.h"
 
 pp_writer_t *pp_writer;
 

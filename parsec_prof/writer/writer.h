@@ -2,8 +2,8 @@
 #ifndef PP_WRITER_WRITER_H
 #define PP_WRITER_WRITER_H
 
-#include "parsec_prof/util/clock.h"
-#include "parsec_prof/util/thread.h"
+#include "base/threads/clock.h"
+#include "base/threads/thread.h"
 #include "parsec_prof/writer/lane.h"
 #include "parsec_prof/writer/output.h"
 

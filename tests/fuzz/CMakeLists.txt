@@ -1,6 +1,6 @@
 # Each fuzz_NAME.c is a libFuzzer target: see scripts/fuzz. Other builds only compile them.
 # They link the libraries' objects, whose private functions they can call.
-set(objects dbp_objects pp_base pp_containers pp_format pp_recorder)
+set(objects dbp_objects pp_format pp_recorder)
 file(GLOB files CONFIGURE_DEPENDS fuzz_*.c)
 if(NOT PARSEC_PROF_FUZZ)
   add_library(fuzz_targets OBJECT ${files})

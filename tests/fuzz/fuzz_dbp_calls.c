@@ -1,7 +1,7 @@
 /* Any file, through PaRSEC's reader interface. The counts, the order of times and the matches must
  * be consistent, and every payload must have its type's size. */
+#include "base/files/file.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/base/file.h"
 
 #include <dbpreader.h>
 #include <stdio.h>

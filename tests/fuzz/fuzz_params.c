@@ -1,9 +1,9 @@
 /* Reads the input as a parameter file, as a command line, and as the value of every parameter. */
+#include "base/text/parse.h"
 #include "parsec_prof/config/arguments.h"
 #include "parsec_prof/config/file.h"
 #include "parsec_prof/config/names.h"
 #include "parsec_prof/config/table.h"
-#include "parsec_prof/util/text.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool is_within(pp_slice_t part, const pp_slice_t *whole)

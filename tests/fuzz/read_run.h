@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_READ_RUN_H
 #define TESTS_FUZZ_READ_RUN_H
 
-#include "parsec_prof/containers/map.h"
+#include "base/containers/map.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <parsec_prof/reader.h>

@@ -1,8 +1,8 @@
 /* Formats messages. Without a handler they go to standard error, made safe for a terminal. */
 #include "tools/dbpreader/messages.h"
 
-#include "tools/base/file.h"
-#include "tools/base/safe_text.h"
+#include "base/files/file.h"
+#include "base/text/safe_text.h"
 
 #include <errno.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #ifndef DBP_SCALE_H
 #define DBP_SCALE_H
 
-#include "parsec_prof/containers/array.h"
+#include "base/containers/array.h"
 
 #include <stdint.h>
 

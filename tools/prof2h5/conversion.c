@@ -1,8 +1,8 @@
 /* The steps that prof2h5 and prof2h5-mpi share. */
 #include "tools/prof2h5/conversion.h"
 
-#include "tools/common/console.h"
-#include "tools/common/output.h"
+#include "tools/cli/console.h"
+#include "tools/cli/output.h"
 #include "tools/prof2h5/base/fail.h"
 
 #include <libgen.h>

@@ -1,5 +1,5 @@
 /* prof2h5: converts traces to HDF5 in one process. */
-#include "tools/common/console.h"
+#include "tools/cli/console.h"
 #include "tools/prof2h5/conversion.h"
 
 #include <sched.h>

@@ -1,8 +1,8 @@
 /* Our own flags, and those of PaRSEC's profile2h5. */
 #include "tools/prof2h5/options.h"
 
-#include "tools/common/console.h"
-#include "tools/help/help.h"
+#include "tools/cli/console.h"
+#include "tools/cli/help/help.h"
 #include "tools/prof2h5/table/chunk.h"
 
 #include <stdio.h>

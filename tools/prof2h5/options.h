@@ -2,7 +2,7 @@
 #ifndef PROF2H5_OPTIONS_H
 #define PROF2H5_OPTIONS_H
 
-#include "tools/common/selection.h"
+#include "tools/cli/selection.h"
 
 typedef struct {
     pp_selection_t selection;

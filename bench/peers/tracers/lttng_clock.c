@@ -1,5 +1,5 @@
 /* A clock plug-in that gives LTTng the cycle counter, in place of its slower clock_gettime(). */
-#include "parsec_prof/util/clock.h"
+#include "base/threads/clock.h"
 
 #include <lttng/ust-clock.h>
 

@@ -1,8 +1,8 @@
 /* The alperf module: keeps running totals per task class in shared memory, for a live monitor. */
+#include "base/threads/thread.h"
+#include "mca/common/nesting.h"
+#include "mca/common/support.h"
 #include "mca/pins/alperf/board.h"
-#include "mca/pins/support/nesting.h"
-#include "mca/pins/support/support.h"
-#include "parsec_prof/util/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* The iterators_checker module: reports tasks that broke the graph's order, ran twice or never ran.
  * It is for debugging a runtime: it keeps the whole graph, and hooks take turns. */
+#include "mca/common/output.h"
+#include "mca/common/support.h"
 #include "mca/pins/iterators_checker/graph.h"
-#include "mca/pins/support/output.h"
-#include "mca/pins/support/support.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -1,10 +1,10 @@
 /* Reads pins_papi_event, finds a source for each counter, and defines the set in the trace. */
 #include "mca/pins/papi/counters.h"
 
-#include "mca/pins/missed.h"
+#include "mca/common/support.h"
 #include "mca/pins/papi/descriptors.h"
-#include "mca/pins/settings.h"
-#include "mca/pins/support/support.h"
+#include "parsec_prof/hooks/missed.h"
+#include "parsec_prof/hooks/settings.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -2,11 +2,11 @@
  *
  * The counters are read once before the begin is recorded and once after the end. The reading at
  * the edge of a span inside another serves both, and the inner one's increase is its own alone. */
-#include "mca/pins/missed.h"
+#include "mca/common/nesting.h"
+#include "mca/common/support.h"
 #include "mca/pins/papi/meter.h"
 #include "mca/pins/papi/short_tasks.h"
-#include "mca/pins/support/nesting.h"
-#include "mca/pins/support/support.h"
+#include "parsec_prof/hooks/missed.h"
 
 #include <pthread.h>
 #include <stdlib.h>

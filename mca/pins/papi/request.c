@@ -1,7 +1,7 @@
 /* Parses one item of pins_papi_event. */
 #include "mca/pins/papi/request.h"
 
-#include "parsec_prof/util/text.h"
+#include "base/text/parse.h"
 
 #include <ctype.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef PP_PAPI_SHORT_TASKS_H
 #define PP_PAPI_SHORT_TASKS_H
 
-#include "parsec_prof/containers/array.h"
+#include "base/containers/array.h"
 
 #include <parsec_prof/module.h>
 

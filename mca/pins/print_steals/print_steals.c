@@ -1,7 +1,7 @@
 /* The print_steals module: counts whom each worker took its tasks from, and shows the matrix. */
-#include "mca/pins/support/output.h"
-#include "mca/pins/support/support.h"
-#include "parsec_prof/containers/array.h"
+#include "base/containers/array.h"
+#include "mca/common/output.h"
+#include "mca/common/support.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>

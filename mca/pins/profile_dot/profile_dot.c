@@ -1,9 +1,9 @@
 /* The profile_dot module: writes the task graph as the run goes, in the form of PaRSEC's. A node is
  * a task that began, and its tooltip names its span; an edge is a dependency. */
-#include "mca/pins/support/output.h"
-#include "mca/pins/support/support.h"
-#include "parsec_prof/util/escape.h"
-#include "parsec_prof/util/hash.h"
+#include "base/containers/hash.h"
+#include "base/text/escape.h"
+#include "mca/common/output.h"
+#include "mca/common/support.h"
 
 #include <errno.h>
 #include <inttypes.h>

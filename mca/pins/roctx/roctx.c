@@ -1,5 +1,5 @@
 /* roctx: regions and tasks as ROCTx ranges, for rocprof. */
-#include "mca/pins/support/ranges.h"
+#include "mca/common/ranges.h"
 
 static const parsec_prof_param_t params[] = {
     {"pins_roctx_library", "", "The library with roctxRangePushA, if it is not found by itself."},

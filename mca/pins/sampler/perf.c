@@ -1,8 +1,8 @@
 /* Writes "enable" and "disable" to perf's control pipe, and waits for its "ack". */
 #include "mca/pins/sampler/perf.h"
 
-#include "parsec_prof/util/text.h"
-#include "parsec_prof/util/thread.h"
+#include "base/text/parse.h"
+#include "base/threads/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* sampler: keeps an outside profiler on exactly while some thread is in an included region or task.
  * Of the included and the excluded ones that a thread is in, the innermost decides. */
+#include "mca/common/open_spans.h"
+#include "mca/common/support.h"
 #include "mca/pins/sampler/perf.h"
-#include "mca/pins/support/open_spans.h"
-#include "mca/pins/support/support.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,9 +1,9 @@
 /* info: reads the run, then lists its ranks, streams and types with their totals. */
-#include "tools/base/labels.h"
-#include "tools/base/safe_text.h"
-#include "tools/common/axis.h"
-#include "tools/common/console.h"
+#include "base/text/safe_text.h"
+#include "tools/cli/axis.h"
+#include "tools/cli/console.h"
 #include "tools/dbpreader/cli/commands.h"
+#include "tools/dbpreader/labels.h"
 
 #include <errno.h>
 #include <inttypes.h>

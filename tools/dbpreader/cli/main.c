@@ -1,8 +1,8 @@
 /* dbpreader: reads its command line, opens the run and hands it to the command. */
-#include "tools/common/console.h"
-#include "tools/common/selection.h"
+#include "tools/cli/console.h"
+#include "tools/cli/help/help.h"
+#include "tools/cli/selection.h"
 #include "tools/dbpreader/cli/commands.h"
-#include "tools/help/help.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,11 +1,11 @@
 /* Prints an item as one line, for people and grep (key=value) or for programs (JSON). */
-#include "tools/base/labels.h"
-#include "tools/base/safe_text.h"
-#include "tools/common/axis.h"
-#include "tools/common/json.h"
-#include "tools/common/number.h"
+#include "base/text/number.h"
+#include "base/text/safe_text.h"
+#include "tools/cli/axis.h"
 #include "tools/dbpreader/cli/commands.h"
 #include "tools/dbpreader/field.h"
+#include "tools/dbpreader/labels.h"
+#include "tools/tables/json.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,9 +1,9 @@
 /* recover: folds each trace's .live file into it, whichever runs the traces are from. */
 #include "tools/dbpreader/native/recover.h"
 
-#include "tools/base/safe_text.h"
-#include "tools/common/console.h"
-#include "tools/common/selection.h"
+#include "base/text/safe_text.h"
+#include "tools/cli/console.h"
+#include "tools/cli/selection.h"
 #include "tools/dbpreader/cli/commands.h"
 #include "tools/dbpreader/input/inputs.h"
 

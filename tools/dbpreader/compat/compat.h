@@ -2,7 +2,7 @@
 #ifndef DBP_COMPAT_COMPAT_H
 #define DBP_COMPAT_COMPAT_H
 
-#include "parsec_prof/containers/names.h"
+#include "base/containers/names.h"
 #include "tools/dbpreader/compat/store.h"
 #include "tools/dbpreader/input/trace_file.h"
 

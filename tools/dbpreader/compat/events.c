@@ -1,6 +1,6 @@
 /* Reads a file's begins and ends into a store, paired by the rule that every tool of ours uses. */
+#include "base/storage/sorter.h"
 #include "parsec_prof/dictionary/parsec_names.h"
-#include "tools/base/sorter.h"
 #include "tools/dbpreader/compat/compat.h"
 #include "tools/dbpreader/pass/merge.h"
 #include "tools/dbpreader/pass/pairing.h"

@@ -1,8 +1,8 @@
 /* Says what is wrong with a file. PaRSEC's interface has no handler, so it goes to standard error.
  */
-#include "tools/base/file.h"
-#include "tools/base/labels.h"
+#include "base/files/file.h"
 #include "tools/dbpreader/compat/compat.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/dbpreader/messages.h"
 
 #include <errno.h>

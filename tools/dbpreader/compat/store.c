@@ -1,7 +1,7 @@
 /* The memory behind a store: the heap while it is small, then a temporary file. */
 #include "tools/dbpreader/compat/store.h"
 
-#include "tools/base/file.h"
+#include "base/files/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 /* Checks the options, and reads the identity of each file that was given. */
 #include "tools/dbpreader/input/inputs.h"
 
-#include "parsec_prof/util/text.h"
-#include "tools/base/labels.h"
+#include "base/text/parse.h"
 #include "tools/dbpreader/input/trace_file.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/dbpreader/messages.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef DBP_INPUT_INPUTS_H
 #define DBP_INPUT_INPUTS_H
 
-#include "parsec_prof/containers/names.h"
+#include "base/containers/names.h"
 #include "tools/dbpreader/source.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* Sorts the given paths into traces, graphs and files to pass over, by their names. */
-#include "tools/base/file.h"
+#include "base/files/file.h"
 #include "tools/dbpreader/input/inputs.h"
 #include "tools/dbpreader/messages.h"
 

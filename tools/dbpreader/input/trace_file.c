@@ -1,8 +1,8 @@
 /* Sources need to seek, so a gzip file is unpacked into a temporary one. */
 #include "tools/dbpreader/input/trace_file.h"
 
+#include "base/files/file.h"
 #include "parsec_prof/format/live.h"
-#include "tools/base/file.h"
 #include "tools/dbpreader/input/inputs.h"
 
 #include <errno.h>

@@ -4,7 +4,7 @@
 #ifndef DBP_LINKS_LINKS_H
 #define DBP_LINKS_LINKS_H
 
-#include "tools/base/sorter.h"
+#include "base/storage/sorter.h"
 #include "tools/dbpreader/run/run.h"
 
 /* What facts and questions are sorted by: a task's identity, then a time. The id comes first, as it

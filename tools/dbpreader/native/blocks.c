@@ -1,8 +1,8 @@
 /* Finds blocks by their headers, and checks and inflates their bodies. */
 #include "tools/dbpreader/native/blocks.h"
 
+#include "base/files/file.h"
 #include "parsec_prof/format/codec.h"
-#include "tools/base/file.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef DBP_NATIVE_BLOCKS_H
 #define DBP_NATIVE_BLOCKS_H
 
-#include "parsec_prof/containers/array.h"
+#include "base/containers/array.h"
 #include "parsec_prof/format/block.h"
 #include "tools/dbpreader/source.h"
 

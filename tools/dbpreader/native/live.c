@@ -1,8 +1,8 @@
 /* Finds and copies a .live file, which its run may still be changing. */
 #include "tools/dbpreader/native/live.h"
 
+#include "base/files/file.h"
 #include "parsec_prof/format/live.h"
-#include "tools/base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* Walks a trace's blocks: keeps its meta records, and notes where its events are. */
-#include "tools/base/file.h"
+#include "base/files/file.h"
 #include "tools/dbpreader/native/live.h"
 
 #include <errno.h>

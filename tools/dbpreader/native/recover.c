@@ -1,8 +1,8 @@
 /* Recovery writes out what readers make in memory: the file's whole blocks, then its tail. */
 #include "tools/dbpreader/native/recover.h"
 
-#include "tools/base/file.h"
-#include "tools/common/output.h"
+#include "base/files/file.h"
+#include "tools/cli/output.h"
 #include "tools/dbpreader/native/live.h"
 
 #include <errno.h>

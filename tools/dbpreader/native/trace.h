@@ -2,7 +2,7 @@
 #ifndef DBP_NATIVE_TRACE_H
 #define DBP_NATIVE_TRACE_H
 
-#include "parsec_prof/containers/map.h"
+#include "base/containers/map.h"
 #include "parsec_prof/format/meta.h"
 #include "tools/dbpreader/native/blocks.h"
 #include "tools/dbpreader/scale.h"

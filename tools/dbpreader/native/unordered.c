@@ -1,6 +1,6 @@
 /* Sorts a stream whose times came in any order. Its blocks are opened by their earliest times, so
  * only those that overlap are held at once. */
-#include "parsec_prof/containers/heap.h"
+#include "base/containers/heap.h"
 #include "tools/dbpreader/native/scan.h"
 
 typedef struct {

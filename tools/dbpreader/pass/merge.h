@@ -3,7 +3,7 @@
 #ifndef DBP_PASS_MERGE_H
 #define DBP_PASS_MERGE_H
 
-#include "parsec_prof/containers/heap.h"
+#include "base/containers/heap.h"
 #include "tools/dbpreader/source.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #ifndef DBP_PASS_PAIRING_H
 #define DBP_PASS_PAIRING_H
 
-#include "parsec_prof/containers/map.h"
+#include "base/containers/map.h"
 #include "tools/dbpreader/pass/window.h"
 
 /* With many open spans the maps outgrow the cache, so they are fetched this many spans ahead. */

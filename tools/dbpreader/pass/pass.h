@@ -3,7 +3,7 @@
 #ifndef DBP_PASS_PASS_H
 #define DBP_PASS_PASS_H
 
-#include "tools/base/sorter.h"
+#include "base/storage/sorter.h"
 #include "tools/dbpreader/input/trace_file.h"
 #include "tools/dbpreader/pass/merge.h"
 #include "tools/dbpreader/pass/pairing.h"

@@ -1,7 +1,7 @@
 /* The memory behind the window's entries: chunks that never move, reused through a list. */
 #include "tools/dbpreader/pass/window.h"
 
-#include "parsec_prof/containers/huge.h"
+#include "base/containers/huge.h"
 
 /* Only very many open spans outgrow the small chunks, and those gain much from huge pages. */
 enum { SMALL_ENTRIES = 256, LARGE_ENTRIES = 1 << 17, NB_SMALL = 640 };

@@ -3,7 +3,7 @@
 #ifndef DBP_PASS_WINDOW_H
 #define DBP_PASS_WINDOW_H
 
-#include "parsec_prof/containers/array.h"
+#include "base/containers/array.h"
 
 #include <parsec_prof/reader.h>
 

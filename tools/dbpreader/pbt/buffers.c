@@ -1,5 +1,5 @@
 /* Reads buffers, and checks the links between them. */
-#include "tools/base/file.h"
+#include "base/files/file.h"
 #include "tools/dbpreader/pbt/pbt.h"
 
 #include <stdarg.h>

@@ -3,7 +3,7 @@
 #ifndef DBP_PBT_PBT_H
 #define DBP_PBT_PBT_H
 
-#include "parsec_prof/containers/array.h"
+#include "base/containers/array.h"
 #include "tools/dbpreader/source.h"
 
 enum { PBT_EVENTS = 1, PBT_DICTIONARY, PBT_STREAMS, PBT_INFORMATION };

@@ -1,6 +1,6 @@
 /* Follows each stream's chain of buffers and decodes its events. Damage costs the rest of a buffer,
  * and shows as a gap; a broken chain goes on with the buffers that it no longer reaches. */
-#include "tools/base/labels.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/dbpreader/pbt/pbt.h"
 #include "tools/dbpreader/scale.h"
 

@@ -1,7 +1,7 @@
 /* Values lie end to end, in memory or in the file. Those with equal hashes take the next unused. */
 #include "tools/dbpreader/run/long_values.h"
 
-#include "tools/base/file.h"
+#include "base/files/file.h"
 
 #include <errno.h>
 #include <parsec_prof/reader.h>

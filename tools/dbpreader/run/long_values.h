@@ -3,8 +3,8 @@
 #ifndef DBP_RUN_LONG_VALUES_H
 #define DBP_RUN_LONG_VALUES_H
 
-#include "parsec_prof/containers/array.h"
-#include "parsec_prof/containers/map.h"
+#include "base/containers/array.h"
+#include "base/containers/map.h"
 
 /* A zeroed one is empty. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* Words what is missing from a run. Only the first few problems of each kind get a message. */
-#include "parsec_prof/util/text.h"
-#include "tools/base/labels.h"
+#include "base/text/parse.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/dbpreader/run/run.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Opens a run, and hands out its items: its own errors, each rank in turn, then the links. */
 #include "tools/dbpreader/run/run.h"
 
-#include "parsec_prof/util/text.h"
+#include "base/text/parse.h"
 #include "tools/dbpreader/links/links.h"
 #include "tools/dbpreader/pass/pass.h"
 #include "tools/dbpreader/run/axis.h"

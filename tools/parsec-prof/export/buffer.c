@@ -1,7 +1,7 @@
 /* Appends encoded values to a buffer. */
 #include "tools/parsec-prof/export/buffer.h"
 
-#include "parsec_prof/format/bytes.h"
+#include "base/storage/bytes.h"
 #include <endian.h>
 
 static bool make_room(buffer_t *buffer, size_t size)

@@ -2,7 +2,7 @@
 #ifndef PARSEC_PROF_EXPORT_BUFFER_H
 #define PARSEC_PROF_EXPORT_BUFFER_H
 
-#include "parsec_prof/containers/array.h"
+#include "base/containers/array.h"
 
 #include <stdint.h>
 

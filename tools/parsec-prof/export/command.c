@@ -1,7 +1,7 @@
 /* parsec-prof export: the command line, and the table of formats. */
-#include "tools/base/file.h"
-#include "tools/common/console.h"
-#include "tools/help/help.h"
+#include "base/files/file.h"
+#include "tools/cli/console.h"
+#include "tools/cli/help/help.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/export/events/store.h"
 

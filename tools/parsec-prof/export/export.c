@@ -1,10 +1,10 @@
 /* The definitions of an export, their names, and its failures. */
 #include "tools/parsec-prof/export/export.h"
 
-#include "tools/base/file.h"
-#include "tools/base/safe_text.h"
-#include "tools/common/axis.h"
-#include "tools/common/console.h"
+#include "base/files/file.h"
+#include "base/text/safe_text.h"
+#include "tools/cli/axis.h"
+#include "tools/cli/console.h"
 #include "tools/parsec-prof/export/events/store.h"
 
 #include <inttypes.h>

@@ -3,10 +3,10 @@
 #ifndef PARSEC_PROF_EXPORT_H
 #define PARSEC_PROF_EXPORT_H
 
-#include "parsec_prof/containers/names.h"
-#include "tools/common/output.h"
-#include "tools/common/selection.h"
-#include "tools/parsec-prof/analysis/analysis.h"
+#include "base/containers/names.h"
+#include "tools/analysis/analysis.h"
+#include "tools/cli/output.h"
+#include "tools/cli/selection.h"
 
 /* For each sorter that an export uses. */
 #define EXPORT_SORT_MEMORY ((size_t)16 << 20)

@@ -2,10 +2,10 @@
  * that recursion soon reaches, and a full trace is too long to spill. */
 #include "tools/parsec-prof/refine/calls.h"
 
-#include "parsec_prof/symbols/symbols.h"
-#include "tools/common/console.h"
-#include "tools/common/information.h"
-#include "tools/common/selection.h"
+#include "base/symbols/symbols.h"
+#include "tools/cli/console.h"
+#include "tools/cli/information.h"
+#include "tools/cli/selection.h"
 
 typedef struct {
     int64_t end;

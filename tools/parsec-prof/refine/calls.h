@@ -2,7 +2,7 @@
 #ifndef PP_REFINE_CALLS_H
 #define PP_REFINE_CALLS_H
 
-#include "parsec_prof/containers/names.h"
+#include "base/containers/names.h"
 
 typedef struct {
     const char *name;

@@ -1,7 +1,7 @@
 /* parsec-prof refine: measures, drops, and measures again. The filter that it leaves is always one
  * that it has measured. */
-#include "tools/common/console.h"
-#include "tools/common/output.h"
+#include "tools/cli/console.h"
+#include "tools/cli/output.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/refine/experiment.h"
 #include "tools/parsec-prof/refine/filter.h"

@@ -2,7 +2,7 @@
 #ifndef PP_REFINE_FILTER_H
 #define PP_REFINE_FILTER_H
 
-#include "parsec_prof/containers/names.h"
+#include "base/containers/names.h"
 
 #include <stdio.h>
 

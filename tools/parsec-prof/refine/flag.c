@@ -3,8 +3,8 @@
  * it could be found in any function that stays, whether or not that has run. */
 #include "tools/parsec-prof/refine/flag.h"
 
-#include "parsec_prof/symbols/demangle.h"
-#include "parsec_prof/symbols/symbols.h"
+#include "base/symbols/demangle.h"
+#include "base/symbols/symbols.h"
 
 #include <ctype.h>
 

@@ -1,8 +1,8 @@
 /* Only what this experiment has made is ever removed. */
 #include "tools/parsec-prof/refine/folder.h"
 
-#include "tools/base/file.h"
-#include "tools/common/console.h"
+#include "base/files/file.h"
+#include "tools/cli/console.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,9 +1,9 @@
 /* A forked copy of this process is `parsec-prof run`, so a traced run is just what that gives. */
 #include "tools/parsec-prof/refine/launch.h"
 
-#include "parsec_prof/util/clock.h"
-#include "tools/base/file.h"
-#include "tools/common/console.h"
+#include "base/files/file.h"
+#include "base/threads/clock.h"
+#include "tools/cli/console.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/run/child.h"
 

@@ -1,9 +1,9 @@
 /* Reads the options, and checks the parameters before anything runs. */
 #include "tools/parsec-prof/refine/options.h"
 
-#include "parsec_prof/util/text.h"
-#include "tools/common/console.h"
-#include "tools/help/help.h"
+#include "base/text/parse.h"
+#include "tools/cli/console.h"
+#include "tools/cli/help/help.h"
 
 #include <getopt.h>
 #include <parsec_prof.h>

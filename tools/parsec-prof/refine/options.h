@@ -2,7 +2,7 @@
 #ifndef PP_REFINE_OPTIONS_H
 #define PP_REFINE_OPTIONS_H
 
-#include "parsec_prof/containers/array.h"
+#include "base/containers/array.h"
 
 enum { REFINE_MAX_COUNT = 1000 };
 

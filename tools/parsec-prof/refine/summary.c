@@ -1,6 +1,6 @@
 /* The table of iterations, for the screen and as CSV, and the conclusion. */
-#include "tools/base/safe_text.h"
-#include "tools/common/words.h"
+#include "base/text/safe_text.h"
+#include "tools/cli/words.h"
 #include "tools/parsec-prof/refine/experiment.h"
 
 #include <inttypes.h>

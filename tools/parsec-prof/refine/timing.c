@@ -1,7 +1,7 @@
 /* Medians, as one slow run is common and one fast run is not. */
 #include "tools/parsec-prof/refine/timing.h"
 
-#include "parsec_prof/containers/array.h"
+#include "base/containers/array.h"
 
 #include <math.h>
 

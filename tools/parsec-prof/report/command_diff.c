@@ -1,6 +1,6 @@
 /* parsec-prof diff: finds the two runs that its arguments mean, and compares them. */
-#include "tools/common/console.h"
-#include "tools/common/output.h"
+#include "tools/cli/console.h"
+#include "tools/cli/output.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/report/comparison.h"
 #include "tools/parsec-prof/report/request.h"

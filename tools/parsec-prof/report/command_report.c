@@ -1,6 +1,6 @@
 /* parsec-prof report: its flags, and the checks that they fit the trace. */
-#include "tools/common/console.h"
-#include "tools/common/output.h"
+#include "tools/cli/console.h"
+#include "tools/cli/output.h"
 #include "tools/dbpreader/field.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/report/report.h"

@@ -1,8 +1,8 @@
 /* Pairs the types of two runs, and shows what changed. */
 #include "tools/parsec-prof/report/comparison.h"
 
-#include "parsec_prof/containers/names.h"
-#include "tools/common/axis.h"
+#include "base/containers/names.h"
+#include "tools/cli/axis.h"
 #include "tools/parsec-prof/report/figures.h"
 #include "tools/parsec-prof/report/text.h"
 

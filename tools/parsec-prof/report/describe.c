@@ -1,7 +1,7 @@
 /* The report's figures for scripts. docs/report.md lists every key: they may be added to, but none
  * may change its meaning. */
-#include "tools/common/axis.h"
-#include "tools/parsec-prof/analysis/ratios.h"
+#include "tools/analysis/ratios.h"
+#include "tools/cli/axis.h"
 #include "tools/parsec-prof/report/document.h"
 #include "tools/parsec-prof/report/figures.h"
 #include "tools/parsec-prof/report/report.h"

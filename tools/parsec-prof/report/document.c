@@ -1,7 +1,7 @@
 /* The two ways of writing a document. */
 #include "tools/parsec-prof/report/document.h"
 
-#include "tools/common/csv.h"
+#include "tools/tables/csv.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Picks a run's own figures out of its information, and shows them. */
 #include "tools/parsec-prof/report/figures.h"
 
-#include "parsec_prof/containers/names.h"
+#include "base/containers/names.h"
 #include "tools/parsec-prof/report/text.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef PARSEC_PROF_REPORT_H
 #define PARSEC_PROF_REPORT_H
 
-#include "tools/parsec-prof/analysis/analysis.h"
+#include "tools/analysis/analysis.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 /* Takes the flags that the report and diff commands share, and writes their output. */
 #include "tools/parsec-prof/report/request.h"
 
-#include "tools/common/console.h"
-#include "tools/common/output.h"
-#include "tools/help/help.h"
+#include "tools/cli/console.h"
+#include "tools/cli/help/help.h"
+#include "tools/cli/output.h"
 
 #include <unistd.h>
 

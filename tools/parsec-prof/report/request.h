@@ -2,7 +2,7 @@
 #ifndef PARSEC_PROF_REQUEST_H
 #define PARSEC_PROF_REQUEST_H
 
-#include "tools/common/selection.h"
+#include "tools/cli/selection.h"
 #include "tools/parsec-prof/report/document.h"
 
 enum { FLAG_JSON = 0x100, FLAG_CSV, FLAG_TABLE, FLAG_NO_ALIGN, FLAG_VERSION, FLAG_OWN };

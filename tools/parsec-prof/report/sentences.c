@@ -1,6 +1,6 @@
 /* The report's sentences: the verdict, the overview, the model, the recorder's cost and losses. */
 #include "tools/parsec-prof/report/sentences.h"
-#include "tools/common/information.h"
+#include "tools/cli/information.h"
 
 /* A class is uneven if its tasks on the critical path take this many times its mean. */
 #define UNEVEN 1.5

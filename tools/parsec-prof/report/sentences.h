@@ -2,8 +2,8 @@
 #ifndef PARSEC_PROF_SENTENCES_H
 #define PARSEC_PROF_SENTENCES_H
 
-#include "tools/common/words.h"
-#include "tools/parsec-prof/analysis/results.h"
+#include "tools/analysis/results.h"
+#include "tools/cli/words.h"
 
 #define SHARE(part, whole) word_percent(ratio((double)(part), (double)(whole))).text
 

@@ -1,10 +1,10 @@
 /* Puts the text report and the short summary together. */
 #include "tools/parsec-prof/report/text.h"
 
-#include "tools/base/safe_text.h"
-#include "tools/common/axis.h"
-#include "tools/common/console.h"
-#include "tools/common/selection.h"
+#include "base/text/safe_text.h"
+#include "tools/cli/axis.h"
+#include "tools/cli/console.h"
+#include "tools/cli/selection.h"
 #include "tools/parsec-prof/report/figures.h"
 #include "tools/parsec-prof/report/report.h"
 

@@ -2,7 +2,7 @@
 #ifndef PARSEC_PROF_REPORT_TEXT_H
 #define PARSEC_PROF_REPORT_TEXT_H
 
-#include "tools/base/labels.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/parsec-prof/report/table.h"
 
 enum { MISSED_ROWS = 8 };

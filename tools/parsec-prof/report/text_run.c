@@ -1,5 +1,5 @@
 /* The text report's sections on workers, messages, paths and predictions. */
-#include "tools/base/safe_text.h"
+#include "base/text/safe_text.h"
 #include "tools/parsec-prof/report/text.h"
 
 static void add_times(table_t *table, const analysis_t *analysis, const int64_t *time,

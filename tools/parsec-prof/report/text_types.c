@@ -1,5 +1,5 @@
 /* The text report's tables of types and their instances. */
-#include "tools/parsec-prof/analysis/ratios.h"
+#include "tools/analysis/ratios.h"
 #include "tools/parsec-prof/report/text.h"
 
 #include <inttypes.h>

@@ -3,8 +3,8 @@
  * To tell those from signals for us alone, an idle witness in the group is asked if it got one. */
 #include "tools/parsec-prof/run/child.h"
 
-#include "parsec_prof/util/clock.h"
-#include "tools/common/console.h"
+#include "base/threads/clock.h"
+#include "tools/cli/console.h"
 
 #include <errno.h>
 #include <fcntl.h>

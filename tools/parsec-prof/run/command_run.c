@@ -1,6 +1,6 @@
 /* parsec-prof run: sets the environment, runs the program, finishes its traces and sums them up. */
-#include "parsec_prof/util/text.h"
-#include "tools/common/console.h"
+#include "base/text/parse.h"
+#include "tools/cli/console.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/run/child.h"
 #include "tools/parsec-prof/run/explain.h"

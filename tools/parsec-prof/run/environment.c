@@ -2,10 +2,10 @@
  * but parsec do nothing until their runtime is used, so every process gets them. */
 #include "tools/parsec-prof/run/environment.h"
 
+#include "base/files/path.h"
+#include "base/threads/clock.h"
 #include "parsec_prof/config/roster.h"
-#include "parsec_prof/util/clock.h"
-#include "parsec_prof/util/path.h"
-#include "tools/common/console.h"
+#include "tools/cli/console.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* The causes of an empty result, the most certain first. */
 #include "tools/parsec-prof/run/explain.h"
 
-#include "tools/base/file.h"
-#include "tools/common/console.h"
+#include "base/files/file.h"
+#include "tools/cli/console.h"
 
 #include <link.h>
 #include <strings.h>

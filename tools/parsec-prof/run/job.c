@@ -11,10 +11,10 @@
  * but that one leaves the summary to ranks that take longer. */
 #include "tools/parsec-prof/run/job.h"
 
-#include "parsec_prof/containers/map.h"
+#include "base/containers/map.h"
+#include "base/files/file.h"
 #include "parsec_prof/folder/listing.h"
-#include "tools/base/file.h"
-#include "tools/common/console.h"
+#include "tools/cli/console.h"
 #include "tools/parsec-prof/run/options.h"
 
 #include <dirent.h>

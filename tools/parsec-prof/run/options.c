@@ -1,8 +1,8 @@
 /* Reads the options. Parameters go through the recorder's own table, which checks their values. */
 #include "tools/parsec-prof/run/options.h"
 
-#include "tools/common/console.h"
-#include "tools/help/help.h"
+#include "tools/cli/console.h"
+#include "tools/cli/help/help.h"
 
 #include <getopt.h>
 #include <parsec_prof.h>

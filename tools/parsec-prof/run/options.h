@@ -2,7 +2,7 @@
 #ifndef PP_RUN_OPTIONS_H
 #define PP_RUN_OPTIONS_H
 
-#include "parsec_prof/containers/array.h"
+#include "base/containers/array.h"
 
 typedef enum {
     RUN_OMPT,

@@ -1,12 +1,12 @@
 /* Goes from roster entries to traces. Files of earlier runs are never taken for this one's. */
 #include "tools/parsec-prof/run/outcome.h"
 
+#include "base/files/file.h"
 #include "parsec_prof/folder/listing.h"
-#include "tools/base/file.h"
-#include "tools/base/labels.h"
-#include "tools/common/console.h"
-#include "tools/common/selection.h"
+#include "tools/cli/console.h"
+#include "tools/cli/selection.h"
 #include "tools/dbpreader/input/inputs.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/dbpreader/native/recover.h"
 #include "tools/parsec-prof/report/report.h"
 

@@ -2,8 +2,8 @@
 #ifndef PP_RUN_OUTCOME_H
 #define PP_RUN_OUTCOME_H
 
+#include "base/containers/names.h"
 #include "parsec_prof/config/roster.h"
-#include "parsec_prof/containers/names.h"
 #include "parsec_prof/folder/lock.h"
 
 typedef PP_ARRAY(const char *) run_paths_t;

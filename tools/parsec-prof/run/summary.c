@@ -2,7 +2,7 @@
  * nothing, and its text is held back until the traces are known to have stayed where they were. */
 #include "tools/parsec-prof/run/summary.h"
 
-#include "tools/common/console.h"
+#include "tools/cli/console.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* parsec-prof top: shows the task totals of running programs, again and again. */
-#include "parsec_prof/util/text.h"
-#include "tools/base/safe_text.h"
-#include "tools/common/console.h"
-#include "tools/common/words.h"
-#include "tools/help/help.h"
+#include "base/text/parse.h"
+#include "base/text/safe_text.h"
+#include "tools/cli/console.h"
+#include "tools/cli/help/help.h"
+#include "tools/cli/words.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/top/totals.h"
 

@@ -2,8 +2,8 @@
 #ifndef PP_TOP_TOTALS_H
 #define PP_TOP_TOTALS_H
 
+#include "base/containers/names.h"
 #include "mca/pins/alperf/board.h"
-#include "parsec_prof/containers/names.h"
 
 typedef struct {
     const char *name;

@@ -1,7 +1,7 @@
 /* Giving up, and allocations that do so when they fail. */
 #include "tools/prof2h5/base/fail.h"
 
-#include "tools/common/console.h"
+#include "tools/cli/console.h"
 
 #include <stdarg.h>
 #include <stdio.h>

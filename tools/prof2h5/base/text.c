@@ -1,8 +1,8 @@
 /* Escapes text, and applies the renaming rule. */
 #include "tools/prof2h5/base/text.h"
 
-#include "parsec_prof/containers/names.h"
-#include "tools/base/safe_text.h"
+#include "base/containers/names.h"
+#include "base/text/safe_text.h"
 #include "tools/prof2h5/base/fail.h"
 
 static size_t character_length(const char *text, size_t length)

@@ -1,8 +1,8 @@
 /* Each table is listed twice: once to measure its text columns, and once to fill them. */
 #include "tools/prof2h5/layout/definitions.h"
 
-#include "parsec_prof/containers/map.h"
-#include "tools/base/labels.h"
+#include "base/containers/map.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/layout/payloads.h"

@@ -2,7 +2,7 @@
  * fills its rows. */
 #include "tools/prof2h5/layout/layout.h"
 
-#include "tools/common/axis.h"
+#include "tools/cli/axis.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/layout/definitions.h"

@@ -2,8 +2,8 @@
  *
  * What all processes do alike (the flags, finding and opening the traces) is reported once. A
  * failure of one process alone exits, and the exit aborts the job. */
-#include "parsec_prof/containers/map.h"
-#include "tools/common/console.h"
+#include "base/containers/map.h"
+#include "tools/cli/console.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/mpi/gather.h"
 

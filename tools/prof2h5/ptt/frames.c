@@ -1,7 +1,7 @@
 /* The groups, datasets and attributes that pandas looks for. */
 #include "tools/prof2h5/ptt/frames.h"
 
-#include "tools/common/console.h"
+#include "tools/cli/console.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/ptt/values.h"
 

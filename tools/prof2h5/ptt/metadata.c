@@ -1,8 +1,8 @@
 /* Rows have different keys, so a frame is gathered as a sparse sheet of cells. */
 #include "tools/prof2h5/ptt/metadata.h"
 
-#include "parsec_prof/containers/names.h"
-#include "tools/common/information.h"
+#include "base/containers/names.h"
+#include "tools/cli/information.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/ptt/frames.h"

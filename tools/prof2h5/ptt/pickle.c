@@ -3,7 +3,7 @@
  */
 #include "tools/prof2h5/ptt/pickle.h"
 
-#include "tools/base/safe_text.h"
+#include "base/text/safe_text.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/base/text.h"
 

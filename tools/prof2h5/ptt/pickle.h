@@ -4,7 +4,7 @@
 #ifndef PROF2H5_PTT_PICKLE_H
 #define PROF2H5_PTT_PICKLE_H
 
-#include "parsec_prof/containers/map.h"
+#include "base/containers/map.h"
 
 #include <parsec_prof/reader.h>
 #include <stdio.h>

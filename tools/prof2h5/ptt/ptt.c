@@ -1,7 +1,7 @@
 /* Routes items to the PTT's tables or to ours, and writes the PTT's dictionary. */
 #include "tools/prof2h5/ptt/ptt.h"
 
-#include "tools/common/axis.h"
+#include "tools/cli/axis.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/layout/parts.h"

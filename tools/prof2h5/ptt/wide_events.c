@@ -3,7 +3,7 @@
  * an array of None, and then puts each type's values into it from deflated records. */
 #include "tools/prof2h5/ptt/wide_events.h"
 
-#include "parsec_prof/containers/names.h"
+#include "base/containers/names.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/layout/parts.h"

@@ -1,7 +1,7 @@
 /* Shuffling transposes the rows, taken as a matrix of bytes: each byte of a row gets a plane. */
 #include "tools/prof2h5/table/chunk.h"
 
-#include "parsec_prof/containers/array.h"
+#include "base/containers/array.h"
 #include "parsec_prof/format/codec.h"
 
 #include <zlib.h>

@@ -2,7 +2,7 @@
 #ifndef PROF2H5_TABLE_SCHEMA_H
 #define PROF2H5_TABLE_SCHEMA_H
 
-#include "parsec_prof/containers/array.h"
+#include "base/containers/array.h"
 
 #include <stdint.h>
 

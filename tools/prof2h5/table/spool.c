@@ -1,7 +1,7 @@
 /* A piece's position is the offset of its data, just after its header, so it is never 0. */
 #include "tools/prof2h5/table/spool.h"
 
-#include "tools/base/file.h"
+#include "base/files/file.h"
 #include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/table/chunk.h"
 #include "tools/prof2h5/table/pool.h"

@@ -5,7 +5,7 @@
 #ifndef PROF2H5_TABLE_SPOOL_H
 #define PROF2H5_TABLE_SPOOL_H
 
-#include "parsec_prof/containers/array.h"
+#include "base/containers/array.h"
 
 #include <stdint.h>
 

@@ -1,10 +1,10 @@
 /* Names attributes, and reads them from events and their payloads. */
 #include "tools/parsec-prof/export/events/attributes.h"
 
-#include "tools/base/labels.h"
-#include "tools/base/safe_text.h"
-#include "tools/common/number.h"
+#include "base/text/number.h"
+#include "base/text/safe_text.h"
 #include "tools/dbpreader/field.h"
+#include "tools/dbpreader/labels.h"
 
 #include <sys/param.h>
 

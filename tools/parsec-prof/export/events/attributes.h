@@ -2,7 +2,7 @@
 #ifndef PARSEC_PROF_EXPORT_ATTRIBUTES_H
 #define PARSEC_PROF_EXPORT_ATTRIBUTES_H
 
-#include "tools/parsec-prof/analysis/value.h"
+#include "tools/analysis/value.h"
 #include "tools/parsec-prof/export/events/store.h"
 
 /* The first entries of export->keys. Counters and payload fields follow. */

@@ -1,7 +1,7 @@
 /* Reads the run into the store, placing spans on lanes and taking stock as it goes. */
-#include "tools/base/file.h"
-#include "tools/common/console.h"
-#include "tools/parsec-prof/analysis/results.h"
+#include "base/files/file.h"
+#include "tools/analysis/results.h"
+#include "tools/cli/console.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 #include "tools/parsec-prof/export/events/lanes.h"
 #include "tools/parsec-prof/export/events/spill.h"

@@ -4,8 +4,8 @@
 #ifndef PARSEC_PROF_EXPORT_LANES_H
 #define PARSEC_PROF_EXPORT_LANES_H
 
-#include "parsec_prof/containers/map.h"
-#include "tools/parsec-prof/analysis/heap.h"
+#include "base/containers/map.h"
+#include "tools/analysis/heap.h"
 
 /* What the viewers of a format can take. 0 is no limit. */
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef PARSEC_PROF_EXPORT_MOMENTS_H
 #define PARSEC_PROF_EXPORT_MOMENTS_H
 
-#include "tools/base/sorter.h"
+#include "base/storage/sorter.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 
 typedef enum {

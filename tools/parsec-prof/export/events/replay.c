@@ -1,6 +1,6 @@
 /* Hands out the stored events, joining counters, links and paths to the spans by their rows. */
-#include "tools/base/labels.h"
-#include "tools/common/console.h"
+#include "tools/cli/console.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/parsec-prof/export/events/spill.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #ifndef PARSEC_PROF_EXPORT_SPILL_H
 #define PARSEC_PROF_EXPORT_SPILL_H
 
-#include "tools/base/sorter.h"
+#include "base/storage/sorter.h"
 #include "tools/parsec-prof/export/events/store.h"
 
 /* A sorter of records that begin with a row, and the first of them that has not been used. */

@@ -1,9 +1,9 @@
 /* The Trace Event format: JSON with one event per line, and times in microseconds. */
-#include "tools/base/labels.h"
-#include "tools/common/axis.h"
-#include "tools/common/json.h"
+#include "tools/cli/axis.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 #include "tools/parsec-prof/export/formats/viewer_ids.h"
+#include "tools/tables/json.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* One table for spreadsheets. Spans and marks get a column for each field name and counter. */
-#include "tools/common/csv.h"
-#include "tools/base/labels.h"
-#include "tools/common/axis.h"
-#include "tools/common/console.h"
+#include "tools/tables/csv.h"
+#include "tools/cli/axis.h"
+#include "tools/cli/console.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 
 #include <inttypes.h>

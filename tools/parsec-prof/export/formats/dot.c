@@ -1,9 +1,9 @@
 /* The task graph for Graphviz: a cluster per rank, a node per span of a task or end of a link, and
  * an edge per link. */
-#include "tools/base/labels.h"
-#include "tools/base/safe_text.h"
-#include "tools/common/axis.h"
-#include "tools/common/console.h"
+#include "base/text/safe_text.h"
+#include "tools/cli/axis.h"
+#include "tools/cli/console.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 
 #include <inttypes.h>

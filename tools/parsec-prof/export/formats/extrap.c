@@ -1,7 +1,7 @@
 /* Extra-P's text format: for each call path and metric, a line of repetitions at each point. */
-#include "tools/base/safe_text.h"
-#include "tools/common/console.h"
-#include "tools/parsec-prof/analysis/results.h"
+#include "base/text/safe_text.h"
+#include "tools/analysis/results.h"
+#include "tools/cli/console.h"
 #include "tools/parsec-prof/export/export.h"
 #include "tools/parsec-prof/export/formats/extrap_points.h"
 

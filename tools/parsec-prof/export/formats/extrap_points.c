@@ -1,8 +1,8 @@
 /* A word that starts with a name and "=", and has no "/", is a point. So "./n=1" is a file. */
 #include "tools/parsec-prof/export/formats/extrap_points.h"
 
-#include "tools/base/file.h"
-#include "tools/common/console.h"
+#include "base/files/file.h"
+#include "tools/cli/console.h"
 
 #include <ctype.h>
 #include <math.h>

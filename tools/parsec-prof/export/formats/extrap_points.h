@@ -2,7 +2,7 @@
 #ifndef PARSEC_PROF_EXTRAP_POINTS_H
 #define PARSEC_PROF_EXTRAP_POINTS_H
 
-#include "parsec_prof/containers/names.h"
+#include "base/containers/names.h"
 
 enum { MAX_PARAMETERS = 4 }; /* Extra-P's limit */
 

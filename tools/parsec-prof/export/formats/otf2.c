@@ -3,8 +3,8 @@
  * Each lane takes two files, and the format wants its spans to nest. So where very many overlap,
  * those of one type share a lane. Its enters and leaves are all of one region, which makes any
  * order of them valid, and keeps that region's count and total time exact. */
-#include "tools/common/axis.h"
-#include "tools/common/console.h"
+#include "tools/cli/axis.h"
+#include "tools/cli/console.h"
 #include "tools/parsec-prof/export/formats/otf2_definitions.h"
 #include "tools/parsec-prof/export/formats/otf2_files.h"
 

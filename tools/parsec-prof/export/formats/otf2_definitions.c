@@ -1,8 +1,8 @@
 /* Writes OTF2's global definitions. Failures go to the error callback in otf2.c. */
 #include "tools/parsec-prof/export/formats/otf2_definitions.h"
 
-#include "tools/base/labels.h"
-#include "tools/base/safe_text.h"
+#include "base/text/safe_text.h"
+#include "tools/dbpreader/labels.h"
 
 /* Strings may be defined twice, so forgetting the older ones only costs room in the file. */
 enum { MOST_RECENT_STRINGS = 4096 };

@@ -1,7 +1,7 @@
 /* Puts an archive in place without harming anything that is not an earlier archive. */
 #include "tools/parsec-prof/export/formats/otf2_files.h"
 
-#include "tools/base/file.h"
+#include "base/files/file.h"
 
 #include <dirent.h>
 #include <errno.h>

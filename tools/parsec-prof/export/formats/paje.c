@@ -1,7 +1,7 @@
 /* The Paje format: a container per rank and per lane, and all events in time order, in seconds. */
-#include "tools/base/labels.h"
-#include "tools/base/safe_text.h"
-#include "tools/common/axis.h"
+#include "base/text/safe_text.h"
+#include "tools/cli/axis.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/parsec-prof/export/events/moments.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Perfetto's protobuf trace: a process per rank, a thread per lane, and one sequence of track
  * events. Its readers sort by time, and keep the file's order where times are equal. */
-#include "tools/base/labels.h"
-#include "tools/base/safe_text.h"
+#include "base/text/safe_text.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/parsec-prof/export/buffer.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 #include "tools/parsec-prof/export/formats/viewer_ids.h"

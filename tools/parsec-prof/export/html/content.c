@@ -1,7 +1,7 @@
 /* Decides what becomes of each event: a record of its own, or a share of a bin. */
 #include "tools/parsec-prof/export/html/content.h"
 
-#include "tools/base/safe_text.h"
+#include "base/text/safe_text.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 
 enum { MOST_GAPS = 20000, MOST_NOTABLE_BYTES = 24 << 20 };

@@ -1,12 +1,12 @@
 /* The JSON that names the page's tracks, types and series, and says what was left out. */
-#include "tools/base/labels.h"
-#include "tools/base/safe_text.h"
-#include "tools/common/axis.h"
-#include "tools/common/json.h"
-#include "tools/common/words.h"
-#include "tools/parsec-prof/analysis/results.h"
+#include "base/text/safe_text.h"
+#include "tools/analysis/results.h"
+#include "tools/cli/axis.h"
+#include "tools/cli/words.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 #include "tools/parsec-prof/export/html/content.h"
+#include "tools/tables/json.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 /* The timeline page: the files of ../page, with the report and the trace between their halves. */
-#include "tools/common/console.h"
-#include "tools/common/json.h"
+#include "tools/cli/console.h"
 #include "tools/parsec-prof/export/html/content.h"
 #include "tools/parsec-prof/report/report.h"
+#include "tools/tables/json.h"
 
 #include <sys/param.h>
 

@@ -1,7 +1,7 @@
 /* Chooses the page's window, tracks, types and bins. */
 #include "tools/parsec-prof/export/html/plan.h"
 
-#include "parsec_prof/util/text.h"
+#include "base/text/parse.h"
 
 #include <sys/param.h>
 

@@ -1,6 +1,6 @@
 /* Deflates the page's records as they come, into a buffer of fixed size. */
 #include "tools/parsec-prof/export/html/records.h"
-#include "parsec_prof/format/bytes.h"
+#include "base/storage/bytes.h"
 
 /* The page holds the records unpacked, so their size counts even where they pack well. */
 enum { MOST_UNPACKED = 64 << 20, BATCH = 64 << 10, DEFLATE_LEVEL = 4 };

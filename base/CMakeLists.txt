@@ -1,0 +1,20 @@
+# What knows nothing of traces. It is an archive, so each library takes only the parts that it calls.
+add_library(pp_base STATIC
+  containers/arena.c containers/map.c containers/names.c
+  files/file.c files/handle.c
+  storage/sorter.c
+  symbols/demangle.c symbols/objects.c symbols/segment.c symbols/symbols.c
+  text/parse.c text/safe_text.c
+  threads/clock.c threads/thread.c)
+target_include_directories(pp_base PUBLIC ${PROJECT_SOURCE_DIR}/parsec_prof/include)
+target_link_libraries(pp_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+# Source lines are apart, since they bring libdw with them.
+add_library(pp_source_lines STATIC)
+target_link_libraries(pp_source_lines PUBLIC pp_base)
+if(LIBDW_FOUND)
+  target_sources(pp_source_lines PRIVATE symbols/source_libdw.c)
+  target_link_libraries(pp_source_lines PRIVATE PkgConfig::LIBDW)
+else()
+  target_sources(pp_source_lines PRIVATE symbols/source_none.c)
+endif()

@@ -1,0 +1,195 @@
+/* Follows the dynamic sections that dl_iterate_phdr() leads to. */
+#include "base/symbols/objects.h"
+
+#include "base/threads/atomic.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HIDDEN_VERSION = 0x8000, SYMBOL_SHIFT = sizeof(ElfW(Addr)) == 8 ? 32 : 8 };
+
+static void read_dynamic_section(object_t *object, const ElfW(Dyn) * entry)
+{
+    relocations_t *calls = &object->relocations[0], *others = &object->relocations[1];
+    for (; entry->d_tag != DT_NULL; entry++) {
+        /* The loader has added the bias to some of these, depending on the architecture. */
+        uintptr_t value = entry->d_un.d_ptr;
+        const void *address = (void *)(value < object->bias ? value + object->bias : value);
+        switch (entry->d_tag) {
+        case DT_SYMTAB:
+            object->symbols = address;
+            break;
+        case DT_STRTAB:
+            object->names = address;
+            break;
+        case DT_VERSYM:
+            object->versions = address;
+            break;
+        case DT_GNU_HASH:
+            object->gnu_hash = address;
+            break;
+        case DT_HASH:
+            object->hash = address;
+            break;
+        case DT_JMPREL:
+            calls->entries = address;
+            break;
+        case DT_PLTRELSZ:
+            calls->size = value;
+            break;
+        case DT_PLTREL:
+            calls->entry_size = value == DT_RELA ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
+            break;
+        case DT_RELA:
+        case DT_REL:
+            others->entries = address;
+            break;
+        case DT_RELASZ:
+        case DT_RELSZ:
+            others->size = value;
+            break;
+        case DT_RELAENT:
+        case DT_RELENT:
+            others->entry_size = value;
+            break;
+        default:
+            break;
+        }
+    }
+}
+
+static object_t read_object(const struct dl_phdr_info *info)
+{
+    object_t object = {.path = info->dlpi_name, .bias = info->dlpi_addr};
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *header = &info->dlpi_phdr[i];
+        uintptr_t start = object.bias + header->p_vaddr, end = start + header->p_memsz;
+        if (header->p_type == PT_LOAD) { /* these come in ascending order */
+            object.start = object.size ? object.start : start;
+            object.size = end - object.start;
+        } else if (header->p_type == PT_GNU_RELRO) {
+            object.relro_start = start;
+            object.relro_end = end;
+        } else if (header->p_type == PT_DYNAMIC) {
+            read_dynamic_section(&object, (const ElfW(Dyn) *)start);
+        }
+    }
+    return object;
+}
+
+typedef struct {
+    bool (*visit)(const object_t *object, void *argument);
+    void *argument;
+} visitor_t;
+
+static int visit_one(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    const visitor_t *visitor = data;
+    object_t object = read_object(info);
+    return visitor->visit(&object, visitor->argument);
+}
+
+bool objects_visit(bool (*visit)(const object_t *object, void *argument), void *argument)
+{
+    return dl_iterate_phdr(visit_one, &(visitor_t){visit, argument}) != 0;
+}
+
+typedef struct {
+    const void *address;
+    object_t *found;
+} search_t;
+
+static bool match_address(const object_t *object, void *data)
+{
+    const search_t *search = data;
+    *search->found = *object;
+    return object_contains(object, search->address);
+}
+
+bool object_find(const void *address, object_t *object)
+{
+    return objects_visit(match_address, &(search_t){address, object});
+}
+
+static void *function_at(const object_t *object, size_t index, const char *name)
+{
+    const ElfW(Sym) *symbol = &object->symbols[index];
+    bool is_match = symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
+                    !(object->versions && object->versions[index] & HIDDEN_VERSION) &&
+                    strcmp(object->names + symbol->st_name, name) == 0;
+    return is_match ? (void *)(object->bias + symbol->st_value) : NULL;
+}
+
+/* The table has four words, a Bloom filter, the buckets, and a word for each symbol from
+ * `first_symbol` on, whose lowest bit ends its bucket. */
+static void *search_gnu_hash(const object_t *object, const char *name)
+{
+    uint32_t nb_buckets = object->gnu_hash[0], first_symbol = object->gnu_hash[1], hash = 5381;
+    const uint32_t *buckets = object->gnu_hash + 4 + object->gnu_hash[2] * (sizeof(ElfW(Addr)) / 4);
+    for (const char *at = name; *at; at++)
+        hash = 33 * hash + (unsigned char)*at;
+    for (uint32_t i = nb_buckets ? buckets[hash % nb_buckets] : 0; i; i++) {
+        void *function = function_at(object, i, name);
+        if (function || buckets[nb_buckets + i - first_symbol] & 1)
+            return function;
+    }
+    return NULL;
+}
+
+void *object_function(const object_t *object, const char *name)
+{
+    if (!object->symbols || !object->names)
+        return NULL;
+    if (object->gnu_hash)
+        return search_gnu_hash(object, name);
+    void *function = NULL;
+    for (size_t i = 1; object->hash && i < object->hash[1] && !function; i++)
+        function = function_at(object, i, name);
+    return function;
+}
+
+/* The relocation at a position that counts the bytes of both tables, or NULL after the last. */
+static const ElfW(Rel) * next_relocation(const object_t *object, size_t *position)
+{
+    size_t offset = *position;
+    for (size_t i = 0; i < 2; i++) {
+        const relocations_t *table = &object->relocations[i];
+        if (offset < table->size && table->entry_size) {
+            *position += table->entry_size;
+            return (const ElfW(Rel) *)(table->entries + offset);
+        }
+        offset -= table->size;
+    }
+    return NULL;
+}
+
+bool object_next_import(const object_t *object, size_t *position, import_t *import)
+{
+    for (const ElfW(Rel) * entry; (entry = next_relocation(object, position));) {
+        size_t index = entry->r_info >> SYMBOL_SHIFT;
+        if (!index || entry->r_offset % sizeof(void *))
+            continue;
+        const ElfW(Sym) *symbol = &object->symbols[index];
+        *import =
+            (import_t){object->names + symbol->st_name, (void **)(object->bias + entry->r_offset),
+                       symbol->st_shndx == SHN_UNDEF};
+        return true;
+    }
+    return false;
+}
+
+/* The loader protects the pages from that of the part's start up to, but without, that of its end.
+ */
+bool object_redirect(const object_t *object, const import_t *import, void *function)
+{
+    uintptr_t size = (uintptr_t)sysconf(_SC_PAGESIZE), page = (uintptr_t)import->slot & -size;
+    bool is_protected = page >= (object->relro_start & -size) && page < (object->relro_end & -size);
+    if (is_protected && mprotect((void *)page, size, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    pp_poke(import->slot, function);
+    if (is_protected)
+        mprotect((void *)page, size, PROT_READ);
+    return true;
+}

@@ -1,0 +1,55 @@
+/* Reads the dynamic symbols and imports of the loaded ELF objects. Unlike dlsym() and dladdr(), it
+ * works on a thread that a library's constructor is waiting for. */
+#ifndef PP_BASE_SYMBOLS_OBJECTS_H
+#define PP_BASE_SYMBOLS_OBJECTS_H
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *entries;
+    size_t size, entry_size; /* in bytes */
+} relocations_t;
+
+/* It is valid while the object stays loaded. */
+typedef struct {
+    const char *path; /* empty for the program */
+    uintptr_t bias, start, size;
+    uintptr_t relro_start, relro_end; /* the part that the loader has made read-only */
+    const ElfW(Sym) * symbols;
+    const char *names;
+    const ElfW(Half) * versions;
+    const uint32_t *gnu_hash, *hash;
+    relocations_t relocations[2];
+} object_t;
+
+/* A word in which the loader puts the address of a symbol. */
+typedef struct {
+    const char *name;
+    void **slot;
+    bool is_undefined; /* the object does not define the symbol itself */
+} import_t;
+
+/* Visits the objects in the order in which they were loaded, until `visit` returns true. Returns
+ * whether it did. */
+bool objects_visit(bool (*visit)(const object_t *object, void *argument), void *argument);
+
+/* Finds the object that holds an address. */
+bool object_find(const void *address, object_t *object);
+
+static inline bool object_contains(const object_t *object, const void *address)
+{
+    return (uintptr_t)address - object->start < object->size;
+}
+
+/* The default version of a function that the object defines, or NULL. */
+void *object_function(const object_t *object, const char *name);
+
+/* Goes through the imports: start with *position at 0, and stop at false. */
+bool object_next_import(const object_t *object, size_t *position, import_t *import);
+
+/* Makes an import lead to `function`. The loader must have finished relocating the object. */
+bool object_redirect(const object_t *object, const import_t *import, void *function);
+
+#endif

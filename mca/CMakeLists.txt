@@ -1,0 +1,24 @@
+# Each folder of pins/ is a module, and each folder of backends/ records one kind of host.
+add_library(pp_module_support STATIC
+  backends/common/wrapped.c common/nesting.c common/open_spans.c common/output.c common/ranges.c
+  common/support.c)
+target_link_libraries(pp_module_support PUBLIC pp_base pp_headers)
+
+# Builds all the modules.
+add_custom_target(pins_modules)
+
+set(module_component parsec_prof_runtime)
+
+# parsec_prof_module(NAME SOURCE...) makes the target pins_NAME.
+function(parsec_prof_module name)
+  add_library(pins_${name} MODULE ${ARGN})
+  set_target_properties(pins_${name} PROPERTIES PREFIX ""
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/parsec_prof)
+  target_link_libraries(pins_${name} PRIVATE pp_module_support)
+  parsec_prof_export_only(pins_${name} ${PROJECT_SOURCE_DIR}/mca/common/module.map)
+  add_dependencies(pins_modules pins_${name})
+  install(TARGETS pins_${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/parsec_prof
+          COMPONENT ${module_component})
+endfunction()
+
+parsec_prof_add_folders(pins/* backends/*)

@@ -1,0 +1,93 @@
+/* Finds the entry points of libgomp that the program imports, and that we neither record nor know
+ * to be of no interest. Calls to them go straight to the runtime. */
+#include "base/containers/names.h"
+#include "base/symbols/objects.h"
+#include "mca/backends/gomp/gomp.h"
+#include "mca/backends/openmp/sites.h"
+
+#include <fnmatch.h>
+
+static const char *const known[] = {
+#define ENTRY(name, ...) #name,
+#include "mca/backends/gomp/entries.def"
+    /* These start no thread or task, and their time counts as the caller's. */
+    "GOMP_loop_*_next",
+    "GOMP_sections_next",
+    "GOMP_single_start",
+    "GOMP_scope_start",
+    "GOMP_ordered_end",
+    "GOMP_doacross_*post",
+    "GOMP_doacross_*wait",
+    "GOMP_taskyield",
+    "GOMP_cancel",
+    "GOMP_cancellation_point",
+    "GOMP_taskgroup_reduction_*register",
+    "GOMP_task_reduction_remap",
+    "GOMP_alloc",
+    "GOMP_free",
+    "GOMP_add_alloc",
+    "GOMP_is_alloc",
+    "GOMP_error",
+    "GOMP_warning",
+    "GOMP_offload_*",
+    "GOMP_PLUGIN_*"};
+
+static struct {
+    pthread_mutex_t lock;
+    pp_names_t names;
+} said = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static bool is_unknown(const char *name)
+{
+    if (strncmp(name, "GOMP_", 5) != 0 && strncmp(name, "GOACC_", 6) != 0)
+        return false;
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (strchr(known[i], '*') ? fnmatch(known[i], name, 0) == 0 : strcmp(known[i], name) == 0)
+            return false;
+    return true;
+}
+
+static void tell(const char *name)
+{
+    pthread_mutex_lock(&said.lock);
+    bool is_said = pp_names_find(&said.names, name, strlen(name)) >= 0;
+    pp_names_keep(&said.names, name);
+    pthread_mutex_unlock(&said.lock);
+    backend_missed(&is_said,
+                   "The program has calls to %.100s of libgomp, which is not recorded: the tasks, "
+                   "links and waits of such calls are missing.",
+                   name);
+}
+
+/* An import that is bound at its first call leads into its own object until then. */
+static bool check_object(const object_t *object, void *unused)
+{
+    (void)unused;
+    import_t import;
+    for (size_t at = 0; object_next_import(object, &at, &import);)
+        if (import.is_undefined && is_unknown(import.name) &&
+            !object_contains(object, pp_peek(import.slot)))
+            tell(import.name);
+    return false;
+}
+
+static void check_object_at(const void *address)
+{
+    object_t object;
+    if (object_find(address, &object))
+        check_object(&object, NULL);
+}
+
+/* Objects are checked at the start, when they first run a construct, and at the end. */
+static void check_all(void)
+{
+    if (!pp_peek(&threads_are_stopped))
+        objects_visit(check_object, NULL);
+}
+
+void gomp_watch_imports(void)
+{
+    sites_observe_objects(check_object_at);
+    atexit(check_all);
+    check_all();
+}

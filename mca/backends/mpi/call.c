@@ -1,0 +1,72 @@
+/* Begins and ends the spans of calls. */
+#include "mca/backends/mpi/call.h"
+
+#include "parsec_prof/host/message.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+
+bool mpi_is_on;
+PP_THREAD_LOCAL bool mpi_is_inside;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+parsec_prof_span_t mpi_begin(pp_lazy_type_t *kind, const void *payload)
+{
+    static PP_THREAD_LOCAL uint64_t nb_calls;
+    mpi_is_inside = true;
+    return parsec_prof_begin(NULL, pp_lazy_type_key(kind), PARSEC_PROF_NO_TASKPOOL, nb_calls++,
+                             payload);
+}
+
+int mpi_end(parsec_prof_span_t span, const void *payload, int result)
+{
+    parsec_prof_end(NULL, span, payload);
+    mpi_is_inside = false;
+    return result;
+}
+
+/* Open MPI's own code, such as that of MPI-IO, makes some calls by their public names. */
+static bool is_in_library(const void *code)
+{
+    PP_KEEP_ERRNO;
+    Dl_info info;
+    return dladdr(code, &info) && info.dli_fname && mpi_is_library_file(info.dli_fname);
+}
+
+void mpi_note_nested_call(const void *caller)
+{
+    static bool is_noted;
+    if (pp_peek(&is_noted) || !pp_peek(&mpi_is_on) || is_in_library(caller))
+        return;
+    pp_poke(&is_noted, true);
+    PP_MISSED_ONCE("MPI calls inside another MPI call, as from a callback or after a jump out of "
+                   "an error handler, were not recorded.");
+}
+
+uint64_t mpi_bytes(int64_t count, MPI_Datatype type)
+{
+    MPI_Count size = 0;
+    /* A bad type is for the call itself to report. */
+    if (count > 0 && type && type != MPI_DATATYPE_NULL)
+        REAL(Type_size_x)(type, &size);
+    return size > 0 ? (uint64_t)count * size : 0;
+}
+
+void mpi_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void mpi_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void mpi_lacks_memory(void)
+{
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&has_warned))
+        parsec_prof_warn("out of memory: some MPI messages will not be linked");
+    PP_MISSED_ONCE("Some MPI messages are not linked, as memory ran out.");
+}

@@ -1,0 +1,139 @@
+/* Parallel regions, their implicit tasks, their loops, and the waits at barriers and for tasks. */
+#include "mca/backends/openmp/regions.h"
+#include "mca/backends/ompt/tool.h"
+
+/* Values that some versions of the header lack, and others mark as deprecated. */
+enum { BARRIER_IMPLICIT = 2, BARRIER_OF_PARALLEL = 9, BARRIER_OF_TEAMS = 10 };
+enum { FIRST_SCHEDULED_LOOP = 10, LAST_SCHEDULED_LOOP = 13 };
+
+/* The initial task of a team in a league comes with the data of some earlier region, or with none.
+ * So its league is taken from here, where threads of the program rarely have two at a time. */
+static struct {
+    const region_t *latest;
+    int count;
+} leagues;
+
+void on_parallel_begin(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_data_t *parallel,
+                       unsigned requested, int flags, const void *address)
+{
+    (void)parent_frame;
+    if (pp_unlikely(!this_thread)) /* the runtime does not announce a forked child's thread */
+        region_begin_serial();
+    ENTER_THREAD;
+    thread_runs(thread, parent ? parent->value : 0);
+    unsigned kind = flags & ompt_parallel_league ? SITE_TEAMS : SITE_PARALLEL;
+    parallel->ptr = region_fork(thread, kind, address, requested);
+    if (kind == SITE_TEAMS) /* the runtime's barrier carries this to the teams */
+        pp_poke(&leagues.latest, pp_add(&leagues.count, 1) ? NULL : parallel->ptr);
+}
+
+void on_parallel_end(ompt_data_t *parallel, ompt_data_t *parent, int flags, const void *address)
+{
+    (void)parallel, (void)parent, (void)address;
+    ENTER_THREAD;
+    if (flags & ompt_parallel_league)
+        pp_add(&leagues.count, -1);
+    region_join(thread);
+}
+
+/* The thread may be in a task of another runtime already, which then goes on. */
+static void begin_initial_task(void)
+{
+    if (this_thread && this_thread->top != &this_thread->base)
+        this_thread->nb_extra_serials++;
+    else
+        region_begin_serial();
+}
+
+static bool ends_extra_serial(const thread_t *thread, int flags)
+{
+    const frame_t *frame = thread->top;
+    bool is_team_of_league =
+        frame->outer && frame->outer->forked.task_class && !frame->outer->forked.team.body;
+    return flags & ompt_task_initial && thread->nb_extra_serials && !is_team_of_league;
+}
+
+/* NULL for the initial task of one of the program's threads, which has the index 1 of 1. */
+static const region_t *region_of_task(const ompt_data_t *parallel, unsigned team_size,
+                                      unsigned index, int flags)
+{
+    if (!(flags & ompt_task_initial))
+        return parallel ? parallel->ptr : NULL;
+    if (index >= team_size || !this_thread)
+        return NULL;
+    const region_t *own = &this_thread->top->forked;
+    return index ? pp_peek(&leagues.latest) : own->task_class ? own : NULL;
+}
+
+void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
+                      unsigned team_size, unsigned index, int flags)
+{
+    (void)task;
+    const region_t *region =
+        endpoint == ompt_scope_begin ? region_of_task(parallel, team_size, index, flags) : NULL;
+    if (endpoint == ompt_scope_begin && !region) {
+        begin_initial_task();
+        return;
+    }
+    ENTER_THREAD;
+    if (region)
+        region_begin_member(thread, region, team_size, index);
+    else if (ends_extra_serial(thread, flags))
+        thread->nb_extra_serials--;
+    else
+        region_end_member(thread);
+}
+
+static bool is_loop(int kind)
+{
+    return kind == ompt_work_loop || (kind >= FIRST_SCHEDULED_LOOP && kind <= LAST_SCHEDULED_LOOP);
+}
+
+void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
+             ompt_data_t *task, uint64_t count, const void *address)
+{
+    (void)parallel, (void)task;
+    if (!is_loop(kind) && kind != ompt_work_sections)
+        return;
+    ENTER_THREAD;
+    if (endpoint == ompt_scope_begin)
+        region_begin_work(thread->top, is_loop(kind) ? SITE_LOOP : SITE_SECTIONS, address, &count);
+    else
+        aside_end(&thread->top->work);
+}
+
+/* Older runtimes have one kind for all implicit barriers. That of a region has the region's address
+ * on the thread that forked it, and none on the others. */
+static bool ends_region(const frame_t *frame, int kind, const void *address)
+{
+    return kind == BARRIER_OF_PARALLEL || kind == BARRIER_OF_TEAMS ||
+           (kind == BARRIER_IMPLICIT && (!address || address == frame->address));
+}
+
+static void begin_barrier(frame_t *frame, int kind, const void *address)
+{
+    aside_end(&frame->work);
+    if (!frame->nb_waits && ends_region(frame, kind, address))
+        region_begin_last_barrier(frame);
+    else
+        frame_begin_wait(frame, backend.types[TYPE_BARRIER]);
+}
+
+void on_sync_region_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
+                         ompt_data_t *parallel, ompt_data_t *task, const void *address)
+{
+    ENTER_THREAD;
+    thread_runs(thread, task ? task->value : 0);
+    frame_t *frame = thread->top;
+    if (endpoint != ompt_scope_begin) {
+        if ((int)kind == BARRIER_IMPLICIT && frame->nb_waits == 1 && frame != &thread->base)
+            frame->has_ended = !parallel; /* which settles what ends_region() guessed */
+        frame_end_wait(frame);
+    } else if (kind == ompt_sync_region_taskwait) {
+        frame_begin_wait(frame, backend.types[TYPE_TASKWAIT]);
+    } else if (kind == ompt_sync_region_taskgroup) {
+        frame_begin_wait(frame, backend.types[TYPE_TASKGROUP]);
+    } else {
+        begin_barrier(frame, kind, address);
+    }
+}

@@ -1,0 +1,122 @@
+/* Starts the backend when a runtime is first used, and ends it with the process. */
+#include "mca/backends/openmp/backend.h"
+
+#include "base/text/parse.h"
+#include "mca/backends/common/start.h"
+#include "mca/backends/openmp/sites.h"
+#include "mca/backends/openmp/threads.h"
+#include "parsec_prof/host/message.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { DEFAULT_WINDOW = 20000000, LEAST_WINDOW = 16 };
+
+backend_t backend;
+
+static const struct {
+    const char *name;
+    parsec_prof_role_t role;
+} types[NB_TYPES] = {[TYPE_SERIAL] = {"omp serial", PARSEC_PROF_ROLE_TASK},
+                     [TYPE_FORK] = {"omp fork", PARSEC_PROF_ROLE_RUNTIME},
+                     [TYPE_JOIN] = {"omp join", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_BARRIER] = {"omp barrier", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_TASKWAIT] = {"omp taskwait", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_TASKGROUP] = {"omp taskgroup", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_DEPEND] = {"omp depend", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_LOCK] = {"omp lock", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_CRITICAL] = {"omp critical", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_ORDERED] = {"omp ordered", PARSEC_PROF_ROLE_WAIT},
+                     [TYPE_FULFILL] = {"omp fulfill", PARSEC_PROF_ROLE_NONE}};
+
+static bool define_types(void)
+{
+    for (size_t i = 0; i < NB_TYPES; i++) {
+        backend.types[i] = types[i].role == PARSEC_PROF_ROLE_TASK
+                               ? parsec_prof_task_class(types[i].name, NULL)
+                               : parsec_prof_type(types[i].name, types[i].role, NULL);
+        if (backend.types[i] < 0)
+            return false;
+    }
+    return true;
+}
+
+static size_t read_window(void)
+{
+    char text[32];
+    uint64_t window;
+    if (parsec_prof_param_get("pins_ompt_window", text, sizeof text) < 0)
+        return DEFAULT_WINDOW;
+    if (pp_parse_count(text, UINT32_MAX, &window) && window >= LEAST_WINDOW)
+        return window;
+    parsec_prof_warn("pins_ompt_window: \"%s\" is ignored; give a number from %d up", text,
+                     LEAST_WINDOW);
+    return DEFAULT_WINDOW;
+}
+
+/* Modules end in an exit handler that runs after this one, and are to see the task's end. */
+static void end_task_at_exit(void)
+{
+    pp_poke(&backend.is_exiting, true);
+    if (this_thread && this_thread->is_busy) /* a signal handler has called exit() */
+        return;
+    ENTER_THREAD;
+    frame_end(thread->top);
+}
+
+static void start_once(void)
+{
+    pp_backend_start();
+    backend.has_modules = parsec_prof_pins_has_observers();
+    bool is_wanted = parsec_prof_is_on() || backend.has_modules;
+    if (!is_wanted || !define_types() || !sites_start()) {
+        if (is_wanted)
+            backend_missed(&(bool){false}, "OpenMP was not recorded: %s.",
+                           parsec_prof_last_error());
+        parsec_prof_pins_fini();
+        return;
+    }
+    backend.window = read_window();
+    backend.has_spawns = parsec_prof_pins_wants(PARSEC_PROF_HOOK_SPAWN);
+    backend.has_dependences = parsec_prof_pins_wants(PARSEC_PROF_HOOK_DEPENDENCY);
+    pp_prepare_fence();
+    pthread_atfork(NULL, NULL, threads_forget_in_child);
+    atexit(end_task_at_exit);
+    backend.is_started = true;
+}
+
+bool backend_start(const char *runtime)
+{
+    PP_KEEP_ERRNO;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    sigset_t signals;
+    pp_shield(&signals); /* a handler may fork or exit, and would find the recorder half started */
+    pthread_once(&once, start_once);
+    pp_unshield(&signals, 0);
+    if (!backend.is_started || pp_peek(&threads_are_stopped))
+        return false;
+    parsec_prof_add_information("openmp_runtime", runtime);
+    return true;
+}
+
+void backend_missed(bool *is_said, const char *format, ...)
+{
+    if (pp_peek(is_said) || pp_swap(is_said, true))
+        return;
+    PP_KEEP_ERRNO;
+    char sentence[384];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    parsec_prof_warn("ompt: %s", sentence);
+    parsec_prof_add_information("missed", sentence);
+}
+
+/* A runtime may shut down after the recorder has, or never. This library's destructor comes before
+ * the recorder's, which completes the trace. */
+__attribute__((destructor)) static void stop(void)
+{
+    if (backend.is_started)
+        threads_stop();
+}

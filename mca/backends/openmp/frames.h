@@ -1,0 +1,193 @@
+/* The tasks that a thread is inside, and their spans. Only the innermost frame has anything open:
+ * either its task, perhaps with a loop, or its wait. So no span holds the time of another task. */
+#ifndef PP_BACKENDS_OPENMP_FRAMES_H
+#define PP_BACKENDS_OPENMP_FRAMES_H
+
+#include "mca/backends/openmp/backend.h"
+#include "mca/backends/openmp/depend_list.h"
+#include "parsec_prof/hooks/task_state.h"
+
+#include <parsec_prof/pins.h>
+
+/* A span that is no task, but is suspended and resumed with one. Its type is 0 if there is none.
+ * Modules are not told of it, so it goes to no hook but those of frame_enter() and frame_leave().
+ */
+typedef parsec_prof_task_t aside_t;
+
+/* What libgomp passes to a team's members in place of the program's data. */
+typedef struct {
+    void *reductions; /* the data's first word, where the runtime reads that */
+    void (*body)(void *data);
+    void *data;
+    struct runtime *runtime;
+    int work;       /* the kind of site of a loop or sections that are combined with the region */
+    uint64_t count; /* of their iterations or sections */
+    bool program_calls_body;
+} team_t;
+
+/* A parallel region, as the task that forks it describes it to the team. */
+typedef struct {
+    const void *address; /* as the runtime gave it */
+    const void *origin;  /* the same, or if that is unknown, the enclosing region's */
+    uint64_t first_id;
+    int task_class;
+    aside_t fork;
+    team_t team;
+} region_t;
+
+/* Frames are reused and never move. */
+typedef struct frame {
+    struct frame *outer, *inner;
+    uint64_t key;        /* of an explicit task; else 0 */
+    unsigned nb_waits;   /* of waits inside one another, only the outermost is shown */
+    bool has_ended;      /* an implicit task ends at its last barrier, but its frame stays */
+    bool may_be_waiting; /* it is in a call of libgomp that creates a task, and may wait there */
+    history_t *history;
+    const void *origin, *address; /* those of the innermost region */
+    PP_ARRAY(access_t) awaited;   /* what it has waited for since it last created a task */
+    parsec_prof_task_t task;
+    aside_t work, wait;
+    const void *awaited_at;
+    region_t forked;
+} frame_t;
+
+static inline aside_t aside_make(const frame_t *frame, int type)
+{
+    return parsec_prof_task_make(type, PARSEC_PROF_NO_TASKPOOL, frame->task.identity.id, NULL);
+}
+
+static inline bool aside_record(const aside_t *aside, unsigned kind, const void *payload)
+{
+    const parsec_prof_span_t *span = &aside->identity;
+    return parsec_prof_emit(NULL, span->type, span->taskpool, span->id, payload, kind) == 0;
+}
+
+static inline void aside_open(aside_t *aside, unsigned kind, const void *payload)
+{
+    if (aside->identity.type && parsec_prof_is_on())
+        pp_task_set_recorded(aside, aside_record(aside, kind, payload));
+}
+
+/* When one span gives way to another, one reading of the clock does for both. So what closes a span
+ * returns the `when` for what opens the next: PARSEC_PROF_SAME_TIME if it recorded, and else 0. */
+static inline unsigned aside_close(aside_t *aside, unsigned kind)
+{
+    bool is_recorded = pp_task_is_recorded(aside) && aside_record(aside, kind, NULL);
+    pp_task_set_recorded(aside, false);
+    return is_recorded ? PARSEC_PROF_SAME_TIME : 0;
+}
+
+static inline unsigned aside_end(aside_t *aside)
+{
+    unsigned when = aside_close(aside, PARSEC_PROF_END);
+    aside->identity.type = 0;
+    return when;
+}
+
+/* Modules run after the record. */
+static inline unsigned frame_close_task(frame_t *frame, unsigned hook)
+{
+    bool is_last = pp_task_is_recorded(&frame->task) && !backend.has_modules;
+    parsec_prof_task_hook(hook, &frame->task);
+    return is_last ? PARSEC_PROF_SAME_TIME : 0;
+}
+
+/* Around a time in which the thread runs another task. */
+static inline unsigned frame_suspend(frame_t *frame)
+{
+    if (frame->nb_waits)
+        return aside_close(&frame->wait, PARSEC_PROF_SUSPEND);
+    if (frame->has_ended)
+        return 0;
+    aside_close(&frame->work, PARSEC_PROF_SUSPEND);
+    return frame_close_task(frame, PARSEC_PROF_HOOK_SUSPEND);
+}
+
+static inline void frame_resume(frame_t *frame, unsigned when)
+{
+    if (frame->nb_waits) {
+        aside_open(&frame->wait, PARSEC_PROF_RESUME | when, NULL);
+    } else if (!frame->has_ended) {
+        parsec_prof_task_hook(PARSEC_PROF_HOOK_RESUME | when, &frame->task);
+        aside_open(&frame->work, PARSEC_PROF_RESUME, NULL);
+    }
+}
+
+/* The one span that frame_suspend() closes and frame_resume() opens; NULL for none, or two. */
+static inline parsec_prof_task_t *frame_only_span(frame_t *frame)
+{
+    if (frame->nb_waits)
+        return &frame->wait;
+    return frame->has_ended || frame->work.identity.type ? NULL : &frame->task;
+}
+
+/* Whether it has its task open, and nothing else to close or free. */
+static inline bool frame_is_bare(const frame_t *frame)
+{
+    return !((uintptr_t)frame->history | frame->nb_waits | frame->has_ended |
+             (uint32_t)frame->work.identity.type);
+}
+
+/* These do in one record what frame_suspend() and the begin of `inner` do, or its end and
+ * frame_resume(). False if they have done nothing. */
+static inline bool frame_enter(frame_t *frame, parsec_prof_task_t *inner)
+{
+    parsec_prof_task_t *outer = frame_only_span(frame);
+    return pp_likely(outer) && parsec_prof_pins_try_enter(inner, outer);
+}
+
+static inline bool frame_leave(frame_t *frame, parsec_prof_task_t *inner)
+{
+    parsec_prof_task_t *outer = frame_only_span(frame);
+    return pp_likely(outer) && parsec_prof_pins_try_leave(inner, outer);
+}
+
+static inline void frame_spawn(const frame_t *frame, parsec_prof_span_t child)
+{
+    parsec_prof_pins_spawn_after(&frame->task.identity, child, NULL, 0);
+}
+
+/* Ends whatever the frame has open. */
+static inline unsigned frame_end(frame_t *frame)
+{
+    unsigned when = 0;
+    aside_end(&frame->work);
+    if (frame->nb_waits)
+        when = aside_end(&frame->wait);
+    else if (!frame->has_ended)
+        when = frame_close_task(frame, PARSEC_PROF_HOOK_EXEC_END);
+    frame->nb_waits = 0;
+    frame->has_ended = true;
+    return when;
+}
+
+static inline void frame_begin_wait(frame_t *frame, int type)
+{
+    if (!frame->nb_waits) {
+        frame->wait = aside_make(frame, type);
+        if (!frame_enter(frame, &frame->wait))
+            aside_open(&frame->wait, PARSEC_PROF_BEGIN | frame_suspend(frame), NULL);
+    }
+    frame->nb_waits++;
+}
+
+/* The same for a wait that turns out to have begun with the last event of the thread's stream. */
+static inline void frame_begin_wait_at_last_event(frame_t *frame, int type)
+{
+    if (frame->nb_waits++)
+        return;
+    frame->wait = aside_make(frame, type);
+    if (!frame->has_ended) {
+        aside_close(&frame->work, PARSEC_PROF_SUSPEND | PARSEC_PROF_SAME_TIME);
+        parsec_prof_task_hook(PARSEC_PROF_HOOK_SUSPEND | PARSEC_PROF_SAME_TIME, &frame->task);
+    }
+    aside_open(&frame->wait, PARSEC_PROF_BEGIN | PARSEC_PROF_SAME_TIME, NULL);
+}
+
+static inline void frame_end_wait(frame_t *frame)
+{
+    if (frame->nb_waits && --frame->nb_waits == 0 && !frame_leave(frame, &frame->wait))
+        frame_resume(frame, aside_end(&frame->wait));
+}
+
+#endif

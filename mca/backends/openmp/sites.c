@@ -1,0 +1,163 @@
+/* The table of sites, which is read without a lock, and their types. */
+#include "mca/backends/openmp/sites.h"
+
+#include "base/containers/hash.h"
+#include "base/threads/atomic.h"
+#include "mca/backends/openmp/names.h"
+#include "mca/backends/openmp/task_word.h"
+#include "parsec_prof/host/message.h"
+
+#include <parsec_prof/pins.h>
+#include <pthread.h>
+
+enum { SLOT_BITS = 16, NB_SLOTS = 1 << SLOT_BITS, MAX_SITES = NB_SLOTS / 2 };
+
+static const struct {
+    const char *prefix;
+    const char *unknown; /* the name for a site that has no address */
+    const char *fields;  /* of a region; NULL for a task class */
+} kinds[] = {[SITE_TASK] = {"", "omp task", NULL},
+             [SITE_PARALLEL] = {"parallel ", "omp parallel", NULL},
+             [SITE_TEAMS] = {"teams ", "omp teams", NULL},
+             [SITE_LOOP] = {"loop ", "omp loop", "iterations{uint64_t}"},
+             [SITE_SECTIONS] = {"sections ", "omp sections", "count{uint64_t}"}};
+
+enum { KIND_BITS = 4, TASK_BODY = SITE_TASK | SITE_AT_ENTRY, UNLOADED = -1, MAX_OBSERVERS = 2 };
+
+typedef struct {
+    uint64_t key; /* 0 while the slot is free */
+    int type;     /* or UNLOADED */
+} slot_t;
+
+static struct {
+    segment_t runtime;
+    slot_t slots[NB_SLOTS];
+    pthread_mutex_t lock; /* for adding a site */
+    size_t count;
+    uint16_t used[MAX_SITES]; /* the numbers of the slots */
+    int naming;               /* the type of the time that this takes */
+    void (*observers[MAX_OBSERVERS])(const void *address);
+    uintptr_t observed; /* the start of the segment that they were last told of */
+} sites = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+bool site_is_unknown(const void *address)
+{
+    return !address || (uintptr_t)address - sites.runtime.start < sites.runtime.size;
+}
+
+/* 0 if it fails. */
+static int define(site_kind_t kind, const char *name)
+{
+    if (kinds[kind].fields) {
+        int type = parsec_prof_type(name, PARSEC_PROF_ROLE_REGION, kinds[kind].fields);
+        return type < 0 ? 0 : type;
+    }
+    int type = parsec_prof_task_class(name, NULL);
+    return type < 0 || type > WORD_MAX_CLASS ? 0 : type;
+}
+
+static void tell_observers(const segment_t *segment)
+{
+    if (pp_swap(&sites.observed, segment->start) == segment->start)
+        return;
+    for (size_t i = 0; i < MAX_OBSERVERS && sites.observers[i]; i++)
+        sites.observers[i]((const void *)segment->address);
+}
+
+static int define_site(unsigned kind, const void *address)
+{
+    site_kind_t construct = kind & ~SITE_AT_ENTRY;
+    segment_t segment;
+    int type = 0;
+    if (!site_is_unknown(address) && segment_find(address, &segment)) {
+        tell_observers(&segment);
+        type = define(construct,
+                      name_of_site(&segment, kind & SITE_AT_ENTRY, kinds[construct].prefix));
+    } else if (kind == TASK_BODY) { /* a body in libomp's own code divides a taskloop */
+        return address && site_is_unknown(address) ? define(construct, "omp taskloop split") : 0;
+    }
+    return type ? type : define(construct, kinds[construct].unknown);
+}
+
+/* The key's slot, or a free one. */
+static slot_t *find_slot(uint64_t key)
+{
+    for (size_t i = pp_hash_bits(key, SLOT_BITS);; i++) {
+        slot_t *slot = &sites.slots[i % NB_SLOTS];
+        uint64_t found = pp_acquire(&slot->key); /* with the type that was written before it */
+        if (pp_likely(found == key) || !found)
+            return slot;
+    }
+}
+
+__attribute__((cold, noinline)) static int add_site(unsigned kind, const void *address,
+                                                    uint64_t key)
+{
+    PP_KEEP_ERRNO;
+    parsec_prof_span_t span =
+        parsec_prof_begin(NULL, sites.naming, PARSEC_PROF_NO_TASKPOOL, 0, NULL);
+    pthread_mutex_lock(&sites.lock);
+    slot_t *slot = find_slot(key);
+    bool has_slot = slot->key || sites.count < MAX_SITES;
+    int type = slot->key ? pp_peek(&slot->type) : UNLOADED;
+    if (type == UNLOADED)
+        type = define_site(kind, has_slot ? address : NULL);
+    if (has_slot)
+        pp_poke(&slot->type, type);
+    if (has_slot && !slot->key) {
+        pp_release(&slot->key, key);
+        sites.used[sites.count] = (uint16_t)(slot - sites.slots);
+        pp_release(&sites.count, sites.count + 1); /* to sites_forget_unloaded() */
+        if (sites.count == MAX_SITES)
+            parsec_prof_warn("ompt: the program has over %d constructs; the rest get no names",
+                             MAX_SITES);
+    }
+    pthread_mutex_unlock(&sites.lock);
+    parsec_prof_end(NULL, span, NULL);
+    return type;
+}
+
+int site_type(unsigned kind, const void *address)
+{
+    uint64_t key = (uint64_t)(uintptr_t)address << KIND_BITS | (kind + 1);
+    const slot_t *slot = find_slot(key);
+    int type = pp_likely(pp_acquire(&slot->key) == key) ? pp_peek(&slot->type) : UNLOADED;
+    return pp_likely(type != UNLOADED) ? type : add_site(kind, address, key);
+}
+
+/* Without the lock: the caller may hold the loader's, for which a thread that names a site waits.
+ */
+void sites_forget_unloaded(void)
+{
+    segment_t loaded = {0};
+    pp_poke(&sites.observed, 0);
+    for (size_t i = pp_acquire(&sites.count); i--;) {
+        slot_t *slot = &sites.slots[sites.used[i]];
+        uintptr_t address = pp_peek(&slot->key) >> KIND_BITS;
+        if (address && pp_peek(&slot->type) != UNLOADED && address - loaded.start >= loaded.size &&
+            !segment_find((const void *)address, &loaded))
+            pp_poke(&slot->type, UNLOADED);
+    }
+}
+
+void sites_set_runtime(const void *runtime)
+{
+    /* A runtime that is part of the program cannot be told from it. */
+    segment_t segment;
+    if (segment_find(runtime, &segment) && *segment.module.path)
+        sites.runtime = segment;
+}
+
+void sites_observe_objects(void (*observe)(const void *address))
+{
+    pthread_mutex_lock(&sites.lock);
+    sites.observers[sites.observers[0] && sites.observers[0] != observe] = observe;
+    pthread_mutex_unlock(&sites.lock);
+}
+
+bool sites_start(void)
+{
+    sites.naming = parsec_prof_type("parsec_prof naming", PARSEC_PROF_ROLE_RUNTIME, NULL);
+    /* Now, while its key is sure to fit in a task's word. */
+    return sites.naming > 0 && define(SITE_TASK, kinds[SITE_TASK].unknown);
+}

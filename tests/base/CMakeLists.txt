@@ -1,0 +1,1 @@
+parsec_prof_unit_test(test_containers SOURCES test_containers.c LIBRARIES pp_base)

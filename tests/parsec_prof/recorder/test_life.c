@@ -1,0 +1,228 @@
+/* Initialisation, finalisation, exit() and fork(), used carelessly. */
+#include "tests/parsec_prof/recorder/support.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void call_everything(void)
+{
+    int type = plain_type("task");
+    parsec_prof_stream_t *stream = parsec_prof_stream_open("s", PARSEC_PROF_STREAM_WORKER, 0);
+    parsec_prof_end(stream, parsec_prof_begin(stream, type, POOL, 1, NULL), NULL);
+    parsec_prof_stream_add_information(stream, "key", "value");
+    parsec_prof_stream_close(stream);
+    record_spans(type, 0, 300);
+    parsec_prof_sample(NULL, type, 1);
+    parsec_prof_string("text");
+    parsec_prof_flush();
+    get_stats();
+}
+
+static void calls_outside_a_trace_are_harmless(void **state)
+{
+    (void)state;
+    call_everything();
+    assert_int_equal(parsec_prof_fini(), 0);
+    assert_false(exists(TRACE) || parsec_prof_is_on());
+    start_trace();
+    parsec_prof_span_t open = parsec_prof_begin(NULL, plain_type("task"), POOL, 1, NULL);
+    assert_int_equal(parsec_prof_fini(), 0);
+    assert_int_equal(parsec_prof_end(NULL, open, NULL), PARSEC_PROF_SKIPPED);
+    call_everything();
+    assert_int_equal(read_trace(TRACE)->nb_events, 1);
+    assert_int_equal(nb_warnings(), 0);
+}
+
+static bool is_over;
+static uint64_t recorded;
+
+static void *keep_calling(void *unused)
+{
+    while (!__atomic_load_n(&is_over, __ATOMIC_RELAXED))
+        call_everything();
+    return unused;
+}
+
+static void *keep_marking(void *type)
+{
+    for (uint64_t id = 0; !__atomic_load_n(&is_over, __ATOMIC_RELAXED); id++)
+        if (parsec_prof_mark(NULL, *(int *)type, POOL, id, NULL) == 0)
+            __atomic_fetch_add(&recorded, 1, __ATOMIC_RELAXED);
+        else
+            sched_yield();
+    return NULL;
+}
+
+static void calls_that_race_with_both_ends_are_recorded_or_say_they_were_not(void **state)
+{
+    (void)state;
+    set("profile_buffer_size", "8K");
+    int type = plain_type("marked");
+    pthread_t threads[3];
+    for (int i = 0; i < 3; i++)
+        pthread_create(&threads[i], NULL, i ? keep_marking : keep_calling, &type);
+    uint64_t found = 0;
+    for (int round = 0; round < 25; round++) {
+        start_trace();
+        usleep(100 * round);
+        const trace_t *trace = finish_trace();
+        assert_true(trace->is_whole);
+        found += trace->counts[DBP_ITEM_MARK];
+    }
+    __atomic_store_n(&is_over, true, __ATOMIC_RELAXED);
+    for (int i = 0; i < 3; i++)
+        pthread_join(threads[i], NULL);
+    assert_true(found > 0);
+    assert_int_equal(found, recorded);
+}
+
+static void two_libraries_share_one_trace(void **state)
+{
+    (void)state;
+    unsetenv("PARSEC_MCA_profile_filename");
+    start_trace();
+    assert_false(parsec_prof_is_on());
+    set("profile_filename", "t");
+    start_trace();
+    start_trace();
+    for (int user = 0; user < 3; user++) {
+        record_spans(plain_type("task"), user, 1);
+        assert_int_equal(parsec_prof_fini(), 0);
+    }
+    assert_int_equal(read_trace(TRACE)->counts[DBP_ITEM_SPAN], 3);
+}
+
+static void record_at_exit(void)
+{
+    record_spans(plain_type("task"), 0, 1);
+}
+
+static void exit_without_finalising(void)
+{
+    atexit(record_at_exit);
+    start_trace();
+    record_spans(plain_type("task"), 0, 1000);
+    exit(0);
+}
+
+static void exit_completes_the_trace(void **state)
+{
+    (void)state;
+    assert_int_equal(in_child(exit_without_finalising), 0);
+    const trace_t *trace = read_trace(TRACE);
+    assert_true(trace->is_whole && !exists(TRACE ".live"));
+    assert_int_equal(trace->counts[DBP_ITEM_SPAN], 1001);
+}
+
+static void exit_among_busy_threads(void)
+{
+    static int type;
+    set("profile_buffer_size", "8K");
+    start_trace();
+    type = plain_type("marked");
+    is_over = false;
+    for (int i = 0; i < 6; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, keep_marking, &type);
+        pthread_detach(thread);
+    }
+    while (get_stats().written < 20000)
+        usleep(1000);
+    exit(0);
+}
+
+static void exit_while_rings_are_full_completes_the_trace(void **state)
+{
+    (void)state;
+    assert_int_equal(in_child(exit_among_busy_threads), 0);
+    const trace_t *trace = read_trace(TRACE);
+    assert_true(trace->is_whole && trace->counts[DBP_ITEM_MARK] >= 20000);
+}
+
+static void record_and_exit(void)
+{
+    call_everything();
+    parsec_prof_fini();
+    exit(0);
+}
+
+static void execute_another_program(void)
+{
+    execl("/bin/sh", "sh", "-c", "! ls -l /proc/$$/fd | grep -q '[.]prof'", NULL);
+    _exit(9);
+}
+
+static void start_own_trace(void)
+{
+    start_trace();
+    record_spans(plain_type("task"), 0, 5);
+    exit(0);
+}
+
+static void children_leave_the_parents_trace_alone(void **state)
+{
+    (void)state;
+    if (qemu_prevents(__func__, "qemu aborts when a threaded process's child starts a thread"))
+        skip();
+    start_trace();
+    int type = plain_type("task");
+    record_spans(type, 0, 10);
+    assert_int_equal(in_child(record_and_exit), 0);
+    assert_int_equal(in_child(execute_another_program), 0);
+    assert_int_equal(in_child(start_own_trace), 0);
+    long child = syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0); /* runs no fork handlers */
+    if (child == 0)
+        syscall(SYS_exit_group, parsec_prof_mark(NULL, type, POOL, 0, NULL) != PARSEC_PROF_SKIPPED);
+    int status = -1;
+    waitpid((pid_t)child, &status, 0);
+    assert_int_equal(status, 0);
+    record_spans(type, 10, 10);
+    const trace_t *trace = finish_trace();
+    assert_true(trace->is_whole && trace->nb_items == 20);
+
+    glob_t others;
+    assert_int_equal(glob("t-pid*-0.prof*", 0, NULL, &others), 0);
+    assert_int_equal(others.gl_pathc, 1);
+    assert_int_equal(read_trace(others.gl_pathv[0])->nb_items, 5);
+    globfree(&others);
+}
+
+static void errno_is_left_as_it_was(void **state)
+{
+    (void)state;
+    set("profile_buffer_size", "8K");
+    static const char *const names[] = {"t", "missing/t"};
+    parsec_prof_set_warning_handler(keep_warning, NULL);
+    for (int i = 0; i < 2; i++) {
+        set("profile_filename", names[i]);
+        errno = EDOM;
+        int status = parsec_prof_init();
+        call_everything();
+        record_spans(plain_type("task"), 0, 20000);
+        parsec_prof_type("task", PARSEC_PROF_ROLE_TASK, "{");
+        parsec_prof_pause();
+        parsec_prof_resume();
+        parsec_prof_fini();
+        assert_int_equal(errno, EDOM);
+        assert_int_equal(status, i ? -ENOENT : 0);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        RECORDER_TEST(calls_outside_a_trace_are_harmless),
+        RECORDER_TEST(calls_that_race_with_both_ends_are_recorded_or_say_they_were_not),
+        RECORDER_TEST(two_libraries_share_one_trace),
+        RECORDER_TEST(exit_completes_the_trace),
+        RECORDER_TEST(exit_while_rings_are_full_completes_the_trace),
+        RECORDER_TEST(children_leave_the_parents_trace_alone),
+        RECORDER_TEST(errno_is_left_as_it_was),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

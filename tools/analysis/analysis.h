@@ -1,0 +1,46 @@
+/* Works out where a run's time went, from the items that libdbpreader hands out. Functions that
+ * return int give 0, or -1 after they have printed the cause. */
+#ifndef PP_TOOLS_ANALYSIS_ANALYSIS_H
+#define PP_TOOLS_ANALYSIS_ANALYSIS_H
+
+#include <parsec_prof/reader.h>
+#include <stdbool.h>
+
+typedef struct analysis analysis_t;
+
+/* A number for the types whose names match a glob. */
+typedef struct analysis_factor {
+    const char *pattern;
+    double value;
+} analysis_factor_t;
+
+/* All zero gives the defaults. What is pointed to must outlive the analysis. */
+typedef struct analysis_options {
+    const char *spill_folder; /* NULL: $TMPDIR, else /tmp */
+    const char *group_by;     /* a payload field that splits the types with it, or "taskpool" */
+    const analysis_factor_t *flops, *speedups;
+    size_t nb_flops, nb_speedups;
+    const uint32_t *workers; /* numbers of workers per rank to predict the run time for */
+    size_t nb_workers;
+} analysis_options_t;
+
+/* Reads the whole of a run that has just been opened, and that must outlive the analysis. `options`
+ * may be NULL. Returns NULL after printing the cause. */
+analysis_t *analysis_read(dbp_run_t *run, const analysis_options_t *options);
+
+/* The same in steps, for a caller that wants the items too: add every one, then finish. */
+analysis_t *analysis_begin(dbp_run_t *run, const analysis_options_t *options);
+int analysis_add(analysis_t *analysis, const dbp_item_t *item);
+int analysis_finish(analysis_t *analysis);
+
+void analysis_free(analysis_t *analysis);
+
+typedef enum analysis_path {
+    ANALYSIS_CRITICAL_PATH, /* the chain of linked tasks with the most work */
+    ANALYSIS_REAL_PATH      /* back from the last task through each last-arriving input */
+} analysis_path_t;
+
+/* The rows of a path's spans, in rising order. A trace without links has none. */
+const int64_t *analysis_path_rows(const analysis_t *analysis, analysis_path_t path, size_t *count);
+
+#endif

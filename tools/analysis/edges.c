@@ -1,0 +1,308 @@
+/* Turns links into edges between nodes. The edges wait in a journal until the tables that found
+ * their nodes have been freed, and are then put in the order of their sources. */
+#include "parsec_prof/dictionary/parsec_names.h"
+#include "tools/analysis/graph.h"
+
+#include <fnmatch.h>
+
+typedef struct {
+    uint64_t id; /* or the row of a span, and then the next three are 0 */
+    int32_t rank, taskpool, type, is_row;
+} identity_t;
+
+typedef struct {
+    graph_t *graph;
+    pp_map_t passages;
+    PP_ARRAY(receipt_t) receipts;
+    journal_t *edges; /* each as its source and its code */
+    int64_t last_source;
+    uint64_t nb_bytes;
+    /* NULL if no task waits. Else each task's spawner, and then its nearest ancestor that waits. */
+    uint32_t *waiter;
+} builder_t;
+
+static inline void add_edge(builder_t *builder, uint32_t from, edge_t edge)
+{
+    uint8_t *code = journal_put_change(journal_room(builder->edges), &builder->last_source, from);
+    uint8_t *end = edge_put(code, from, &edge);
+    journal_commit(builder->edges, end);
+    builder->graph->first_edge.items[from + 1] += (uint32_t)(end - code);
+    builder->nb_bytes += (uint64_t)(end - code);
+}
+
+static void add_plain_edge(builder_t *builder, uint32_t from, uint32_t to, edge_kind_t kind)
+{
+    add_edge(builder, from, (edge_t){to, kind, 0, NO_ARRIVAL});
+}
+
+static bool is_untraced(const analysis_t *analysis, int32_t type)
+{
+    return type >= 0 &&
+           fnmatch("*" PP_PARSEC_UNTRACED, analysis->types.items[type].type->name, 0) == 0;
+}
+
+static int compare_with_rank(const void *rank, const void *figures)
+{
+    return PP_COMPARE(*(const int32_t *)rank, ((const rank_figures_t *)figures)->node->rank);
+}
+
+static void count_task_without_span(analysis_t *analysis, const dbp_task_t *task)
+{
+    const rank_figures_t *rank = bsearch(&task->rank, analysis->ranks.items, analysis->ranks.count,
+                                         sizeof *rank, compare_with_rank);
+    if (is_untraced(analysis, task->type))
+        analysis->losses.untraced_tasks++;
+    else if (rank && rank->node->is_recovered && analysis->losses.is_only_cut_off)
+        analysis->losses.unfinished_tasks++;
+    else
+        analysis->losses.unrecorded_tasks++;
+}
+
+/* For a task that has no span, or a span that is in no task. */
+static uint32_t passage(builder_t *builder, const dbp_task_t *end)
+{
+    graph_t *graph = builder->graph;
+    identity_t identity = {end->id, end->rank, end->taskpool, end->type, false};
+    if (end->row >= 0)
+        identity = (identity_t){.id = (uint64_t)end->row, .is_row = true};
+    const uint32_t *known = pp_map_find(&builder->passages, &identity);
+    if (known)
+        return *known;
+    wide_node_t rest = {INT64_MIN, NONE,
+                        identity.is_row || is_untraced(graph->analysis, end->type) ? 0 : NONE};
+    node_t node = node_make(graph, INT64_MIN, rest, NODE_UNRECORDED);
+    uint32_t *number = NULL;
+    if (pp_array_extend(&graph->first_edge, graph->nodes.count + 2) &&
+        pp_array_add(&graph->nodes, node))
+        number = pp_map_put(&builder->passages, &identity, NULL);
+    if (!number) {
+        allocated(graph->analysis, false);
+        return NONE;
+    }
+    if (!identity.is_row)
+        count_task_without_span(graph->analysis, end);
+    return *number = (uint32_t)graph->nodes.count - 1;
+}
+
+static inline uint32_t task_of(builder_t *builder, const dbp_task_t *end)
+{
+    return end->row < 0 ? passage(builder, end) : pieces_task(builder->graph, end->row);
+}
+
+static int compare_receipts(const void *first, const void *second)
+{
+    const receipt_t *a = first, *b = second;
+    int64_t keys[][2] = {{a->rank, b->rank},
+                         {a->source, b->source},
+                         {a->taskpool, b->taskpool},
+                         {a->id, b->id},
+                         {a->time, b->time}};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (keys[i][0] != keys[i][1])
+            return PP_COMPARE(keys[i][0], keys[i][1]);
+    return 0;
+}
+
+/* The last time before the target began at which data of the source arrived. */
+static int64_t find_arrival(const builder_t *builder, const stored_link_t *link)
+{
+    receipt_t key = {link->to.rank, link->from.rank, link->from.taskpool, (int64_t)link->from.id,
+                     link->to.time};
+    size_t low = 0, high = builder->receipts.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (compare_receipts(&builder->receipts.items[middle], &key) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    key.time = link->from.time;
+    if (!low || compare_receipts(&builder->receipts.items[low - 1], &key) < 0)
+        return NO_ARRIVAL;
+    return builder->receipts.items[low - 1].time;
+}
+
+/* A message that was under way when the receiving piece began is an input of that piece. */
+static uint32_t message_target(const graph_t *graph, uint32_t task, const stored_link_t *link)
+{
+    uint32_t running = pieces_leaving(graph, task, link->to.time);
+    const node_t *node = &graph->nodes.items[running];
+    if (link->to.time < node_end(graph, node) && link->from.time <= node->begin)
+        return running;
+    return pieces_entering(graph, task, link->to.time);
+}
+
+static void add_link(builder_t *builder, const stored_link_t *link)
+{
+    graph_t *graph = builder->graph;
+    uint32_t source = task_of(builder, &link->from), target = task_of(builder, &link->to);
+    bool has_task = source != NONE || target != NONE;
+    /* On a device, kernels often depend on one another only through transfers. */
+    if (link->kind == PARSEC_PROF_LINK_DEPENDENCY) {
+        source = source == NONE ? passage(builder, &link->from) : source;
+        target = target == NONE ? passage(builder, &link->to) : target;
+    }
+    if (source == NONE || target == NONE || source == target)
+        return;
+    edge_t edge = {0, link->is_remote ? EDGE_REMOTE : EDGE_LOCAL, 0, NO_ARRIVAL};
+    uint32_t from = pieces_leaving(graph, source, link->from.time);
+    if (link->kind != PARSEC_PROF_LINK_DEPENDENCY) {
+        const node_t *node = &graph->nodes.items[from];
+        edge.early =
+            node_end(graph, node) - clamp(link->from.time, node->begin, node_end(graph, node));
+    } else if (link->is_remote) {
+        edge.arrival = find_arrival(builder, link);
+    }
+    edge.to = link->kind == PARSEC_PROF_LINK_MESSAGE
+                  ? message_target(graph, target, link)
+                  : pieces_entering(graph, target, link->to.time);
+    add_edge(builder, from, edge);
+    graph->nb_link_edges += has_task;
+    if (link->kind == PARSEC_PROF_LINK_SPAWN && builder->waiter && !link->is_remote &&
+        source < target && target < graph->nb_pieces)
+        builder->waiter[target] = source;
+}
+
+static void add_continuations(builder_t *builder)
+{
+    graph_t *graph = builder->graph;
+    const continuation_t *pieces = graph->continuations.items;
+    for (size_t i = 0; i < graph->continuations.count; i++) {
+        uint32_t node = pieces[i].node, other = pieces[i].other;
+        uint32_t previous =
+            i && pieces[i - 1].task == pieces[i].task ? pieces[i - 1].node : pieces[i].task;
+        add_plain_edge(builder, previous, node, EDGE_SEQUENCE);
+        if (pieces[i].next_after_wait == node && other != NONE &&
+            graph_rank(graph, other) == graph_rank(graph, node) &&
+            node_end(graph, &graph->nodes.items[other]) >
+                node_end(graph, &graph->nodes.items[previous])) {
+            add_plain_edge(builder, other, node, EDGE_RELEASE);
+            graph->nb_releases++;
+        }
+    }
+}
+
+/* A task that waits is taken to wait for its descendants that have ended by then. */
+static void add_joins(builder_t *builder)
+{
+    enum { MAX_ANCESTORS = 64 };
+    const graph_t *graph = builder->graph;
+    uint32_t *waiter = builder->waiter;
+    for (uint32_t task = 0; task < graph->nb_pieces; task++) {
+        if (waiter[task] == NONE)
+            continue;
+        if (pieces_after_wait(graph, waiter[task], INT64_MIN) == NONE)
+            waiter[task] = waiter[waiter[task]];
+        uint32_t last = pieces_leaving(graph, task, INT64_MAX), join = NONE;
+        for (uint32_t above = waiter[task], tries = MAX_ANCESTORS;
+             join == NONE && above != NONE && tries--; above = waiter[above])
+            join = pieces_after_wait(graph, above, node_end(graph, &graph->nodes.items[last]));
+        if (join != NONE)
+            add_plain_edge(builder, last, join, EDGE_LOCAL);
+    }
+}
+
+static void add_all(builder_t *builder)
+{
+    workspace_t *workspace = builder->graph->analysis->workspace;
+    add_continuations(builder);
+    journal_reader_t reader = {.journal = &workspace->links.journal};
+    for (stored_link_t link = {0}; links_next(&reader, &link);)
+        if (!workspace->error)
+            add_link(builder, &link);
+    if (builder->waiter && !workspace->error)
+        add_joins(builder);
+}
+
+static journal_t *open_journal(analysis_t *analysis)
+{
+    journal_t *journal = calloc(1, sizeof *journal);
+    if (allocated(analysis, journal))
+        journal_init(journal, analysis->options.spill_folder, &analysis->workspace->error);
+    return journal;
+}
+
+/* Ready times wait in a journal of their own, so that the index of rows can go. */
+static void resolve_ready_times(graph_t *graph)
+{
+    analysis_t *analysis = graph->analysis;
+    if (!(graph->ready_nodes = open_journal(analysis)))
+        return;
+    journal_reader_t reader = {.journal = &analysis->workspace->links.ready_journal};
+    int64_t last_node = 0, last_time = 0;
+    for (dbp_ready_t ready = {0}; links_next_ready(&reader, &ready);) {
+        uint32_t task = pieces_task(graph, ready.task.row);
+        if (task == NONE)
+            continue;
+        uint8_t *at = journal_room(graph->ready_nodes);
+        at = journal_put_change(at, &last_node, pieces_entering(graph, task, ready.task.time));
+        journal_commit(graph->ready_nodes, journal_put_change(at, &last_time, ready.time));
+        analysis->has_ready = true;
+    }
+}
+
+static void order_by_source(builder_t *builder)
+{
+    graph_t *graph = builder->graph;
+    if (graph->nodes.count >= MAX_NODES || builder->nb_bytes >= NONE) {
+        graph->analysis->workspace->error = -EOVERFLOW;
+        return;
+    }
+    if (!(graph->code = allocate(graph->analysis, builder->nb_bytes, 1)))
+        return;
+    /* Entry n + 1 is where node n's next edge goes, and so ends as the first of node n + 1. */
+    uint32_t *first = graph->first_edge.items, sum = 0;
+    for (size_t node = 0; node < graph->nodes.count; node++) {
+        uint32_t count = first[node + 1];
+        first[node + 1] = sum;
+        sum += count;
+    }
+    journal_reader_t reader = {.journal = builder->edges};
+    for (int64_t last = 0; journal_more(&reader);) {
+        uint32_t from = (uint32_t)journal_get_change(&reader, &last);
+        edge_t edge = edge_get(&reader, from);
+        first[from + 1] =
+            (uint32_t)(edge_put(graph->code + first[from + 1], from, &edge) - graph->code);
+    }
+}
+
+void edges_build(graph_t *graph)
+{
+    analysis_t *analysis = graph->analysis;
+    builder_t builder = {.graph = graph, .passages = PP_MAP(identity_t, uint32_t)};
+    journal_reader_t reader = {.journal = &analysis->workspace->links.receipt_journal};
+    for (receipt_t receipt; links_next_receipt(&reader, &receipt);)
+        allocated(analysis, pp_array_add(&builder.receipts, receipt));
+    pp_array_sort(&builder.receipts, compare_receipts);
+    if (graph->has_waits)
+        builder.waiter = allocate(analysis, graph->nb_pieces, sizeof *builder.waiter);
+    if (builder.waiter)
+        memset(builder.waiter, 0xFF, graph->nb_pieces * sizeof *builder.waiter);
+    if ((builder.edges = open_journal(analysis)) &&
+        allocated(analysis, pp_array_extend(&graph->first_edge, graph->nodes.count + 1)))
+        add_all(&builder);
+    analysis->has_ready = analysis->has_graph = graph->nb_link_edges > 0;
+    resolve_ready_times(graph);
+    free(builder.waiter);
+    pp_map_free(&builder.passages);
+    pp_array_free(&builder.receipts);
+    pieces_forget_rows(graph);
+    if (!analysis->workspace->error)
+        order_by_source(&builder);
+    if (builder.edges)
+        journal_free(builder.edges);
+    free(builder.edges);
+}
+
+uint32_t edges_source(const graph_t *graph, uint32_t at)
+{
+    uint32_t low = 0, high = (uint32_t)graph->nodes.count - 1;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (graph->first_edge.items[middle + 1] <= at)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

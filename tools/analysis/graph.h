@@ -1,0 +1,189 @@
+/* The task graph. Its nodes are the timeline's pieces, then the parts that were cut off pieces
+ * where a message arrived, then what links name that is no recorded task. It takes 20 bytes a node
+ * and 2 to 4 an edge, and no later step adds more than 12 bytes a node. */
+#ifndef PP_TOOLS_ANALYSIS_GRAPH_H
+#define PP_TOOLS_ANALYSIS_GRAPH_H
+
+#include "tools/analysis/workspace.h"
+
+enum { NODE_BITS = 29, MAX_NODES = 1 << NODE_BITS, LANE_BITS = 13, TYPE_BITS = 9 };
+
+enum {
+    NODE_CONTINUES = 1 << 0,  /* it is not its task's first */
+    NODE_HAS_MORE = 1 << 1,   /* it is the first of several */
+    NODE_CUT = 1 << 2,        /* it begins where a message reached its running task */
+    NODE_UNRECORDED = 1 << 3, /* it has no lane and no length; its type is NONE if it is missed */
+    NODE_READY_GIVEN = 1 << 4,
+    NODE_READY_GUESSED = 1 << 5, /* nothing says that it was ready before it began */
+    NODE_REMOTE = 1 << 6,        /* its last input came from another rank */
+    NODE_FOLLOWS = 1 << 7,       /* its last input is the piece before it */
+    NODE_OPEN = 1 << 8,          /* the search for the critical path is inside it */
+    NODE_DONE = 1 << 9,          /* and has left it */
+    NODE_WALKED = 1 << 10,       /* it is on the real path */
+    NODE_UNEXPLAINED = 1 << 11   /* there, and what it waited for is not in the trace */
+};
+
+/* Read all but the begin and the flags with node_end(), node_lane() and node_type(). */
+typedef struct node {
+    int64_t begin;
+    __extension__ uint64_t flags : 12, is_wide : 1,
+        length_or_index : NODE_BITS, narrow_lane : LANE_BITS, narrow_type : TYPE_BITS;
+} node_t;
+
+/* The rest of a node that does not fit in those bits. */
+typedef struct wide_node {
+    int64_t end;
+    uint32_t lane, type;
+} wide_node_t;
+
+typedef enum edge_kind {
+    EDGE_LOCAL,
+    EDGE_REMOTE,
+    EDGE_SEQUENCE, /* to the next piece of the same task */
+    EDGE_RELEASE   /* a guess at what ended a wait; only the real path uses it */
+} edge_kind_t;
+
+#define NO_ARRIVAL INT64_MIN
+
+typedef struct edge {
+    uint32_t to;
+    edge_kind_t kind;
+    int64_t early;   /* how long before its source's end it leaves */
+    int64_t arrival; /* or NO_ARRIVAL */
+} edge_t;
+
+/* A piece that is not its task's first. */
+typedef struct continuation {
+    uint32_t task, node;
+    uint32_t other;           /* after a wait: the piece that ended last meanwhile, or NONE */
+    uint32_t next_after_wait; /* the task's first piece from this one on that follows a wait */
+} continuation_t;
+
+enum { TASKS_PER_BUCKET = 8 };
+
+/* Finds the task of a span: the n-th row that has its bit set belongs to the n-th of `tasks`. */
+typedef struct row_index {
+    uint64_t *bits;
+    uint32_t *before; /* how many are set in earlier words */
+    PP_ARRAY(uint32_t) tasks;
+} row_index_t;
+
+typedef struct graph {
+    analysis_t *analysis;
+    PP_ARRAY(node_t) nodes;
+    PP_ARRAY(wide_node_t) wide;
+    uint32_t nb_pieces;
+    PP_ARRAY(uint32_t) cut_from; /* the piece that each cut node was a part of */
+    uint32_t *lead; /* NULL, or for each piece the runtime's time right after it on its stream */
+
+    /* Until the edges are built. */
+    row_index_t rows;
+    PP_ARRAY(continuation_t) continuations; /* by task, then time */
+    uint32_t *first_continuation;           /* of each TASKS_PER_BUCKET tasks, and of none */
+    bool has_waits;
+    journal_t *ready_nodes; /* pairs of node and time */
+
+    /* Node n's edges are in code[first_edge[n]] up to code[first_edge[n + 1]]. */
+    PP_ARRAY(uint32_t) first_edge;
+    uint8_t *code;
+    uint64_t nb_link_edges, nb_releases;
+
+    int64_t *ready;
+    uint32_t *input; /* where in `code` each node's last-arriving edge is, or NONE */
+} graph_t;
+
+/* An edge is one to three of the journal's integers. The first has its kind in the lowest bits,
+ * then a flag for each of the others, then the step from its source to its target. */
+enum { EDGE_KIND_MASK = 3, EDGE_HAS_EARLY = 4, EDGE_HAS_ARRIVAL = 8, EDGE_STEP_SHIFT = 4 };
+
+static inline uint8_t *edge_put(uint8_t *at, uint32_t from, const edge_t *edge)
+{
+    uint64_t step = pp_zigzag((uint64_t)edge->to - from);
+    at = pp_put_varint(at, step << EDGE_STEP_SHIFT | edge->kind |
+                               (edge->early ? EDGE_HAS_EARLY : 0) |
+                               (edge->arrival != NO_ARRIVAL ? EDGE_HAS_ARRIVAL : 0));
+    if (edge->early)
+        at = pp_put_varint(at, (uint64_t)edge->early);
+    return edge->arrival != NO_ARRIVAL ? pp_put_varint(at, (uint64_t)edge->arrival) : at;
+}
+
+static inline edge_t edge_get(journal_reader_t *reader, uint32_t from)
+{
+    uint64_t head = journal_get(reader);
+    uint32_t step = (uint32_t)(head >> EDGE_STEP_SHIFT);
+    edge_t edge = {from + (uint32_t)pp_unzigzag(step), head & EDGE_KIND_MASK, 0, NO_ARRIVAL};
+    if (head & EDGE_HAS_EARLY)
+        edge.early = (int64_t)journal_get(reader);
+    if (head & EDGE_HAS_ARRIVAL)
+        edge.arrival = (int64_t)journal_get(reader);
+    return edge;
+}
+
+/* Decodes the edge of node `from` at `*at`, and moves past it. */
+static inline edge_t graph_edge(const graph_t *graph, uint32_t from, uint32_t *at)
+{
+    journal_reader_t reader = {.at = graph->code + *at};
+    edge_t edge = edge_get(&reader, from);
+    *at = (uint32_t)(reader.at - graph->code);
+    return edge;
+}
+
+static inline int64_t node_end(const graph_t *graph, const node_t *node)
+{
+    return node->is_wide ? graph->wide.items[node->length_or_index].end
+                         : node->begin + (int64_t)node->length_or_index;
+}
+
+static inline int64_t node_length(const graph_t *graph, const node_t *node)
+{
+    return node_end(graph, node) - node->begin;
+}
+
+static inline uint32_t node_lane(const graph_t *graph, const node_t *node)
+{
+    return node->is_wide ? graph->wide.items[node->length_or_index].lane : node->narrow_lane;
+}
+
+static inline uint32_t node_type(const graph_t *graph, const node_t *node)
+{
+    return node->is_wide ? graph->wide.items[node->length_or_index].type : node->narrow_type;
+}
+
+static inline uint32_t graph_rank(const graph_t *graph, uint32_t node)
+{
+    uint32_t lane = node_lane(graph, &graph->nodes.items[node]);
+    return lane == NONE ? NONE : graph->analysis->lanes.items[lane].rank;
+}
+
+/* nodes.c */
+node_t node_make(graph_t *graph, int64_t begin, wide_node_t rest, unsigned flags);
+void node_set_end(graph_t *graph, node_t *node, int64_t end);
+
+/* pieces.c */
+void pieces_load(graph_t *graph);
+uint32_t pieces_task(const graph_t *graph, int64_t row); /* NONE if the span is in no task */
+uint32_t pieces_leaving(const graph_t *graph, uint32_t task, int64_t time);
+uint32_t pieces_entering(const graph_t *graph, uint32_t task, int64_t time);
+uint32_t pieces_after_wait(const graph_t *graph, uint32_t task, int64_t time); /* or NONE */
+void pieces_sort(graph_t *graph);
+void pieces_forget_rows(graph_t *graph);
+
+/* cuts.c */
+void cuts_apply(graph_t *graph);
+
+/* edges.c */
+void edges_build(graph_t *graph);
+uint32_t edges_source(const graph_t *graph, uint32_t at);
+
+/* paths.c: counts `time` of a node to a path. `next` is the one after it there, or NONE. */
+void path_visit(graph_t *graph, analysis_path_t path, uint32_t node, int64_t time, uint32_t next,
+                edge_kind_t kind);
+
+/* The steps, in order. */
+void critical_path_find(graph_t *graph);
+void inputs_find(graph_t *graph);
+void real_path_find(graph_t *graph);
+void idle_split(graph_t *graph); /* uses `ready` up */
+void replay_predict(graph_t *graph);
+
+#endif

@@ -1,0 +1,148 @@
+/* Finds each node's last-arriving input, and when it was ready.
+ *
+ * A recorded ready time counts first. Else a node was ready when its last input arrived: at once
+ * within a rank, and between ranks when the trace says so. With no such evidence, it is not taken
+ * to have been ready before it began. */
+#include "tools/analysis/graph.h"
+
+/* The edge's `to` means nothing. */
+static edge_t input_of(const graph_t *graph, uint32_t node)
+{
+    uint32_t at = graph->input[node];
+    return graph_edge(graph, 0, &at);
+}
+
+static void offer(graph_t *graph, const node_t *source, const edge_t *edge, uint32_t at)
+{
+    int64_t time =
+        edge->arrival != NO_ARRIVAL ? edge->arrival : node_end(graph, source) - edge->early;
+    /* Before a cut, the task may have been waiting for the message all along. */
+    if (edge->kind == EDGE_SEQUENCE && graph->nodes.items[edge->to].flags & NODE_CUT)
+        time = source->begin;
+    int64_t *latest = &graph->ready[edge->to];
+    if (graph->input[edge->to] == NONE || time > *latest ||
+        (time == *latest && edge->kind == EDGE_SEQUENCE)) {
+        graph->input[edge->to] = at;
+        *latest = time;
+    }
+}
+
+/* A guess at what ended a wait counts only where no link explains it. */
+static void offer_all(graph_t *graph, bool releases)
+{
+    for (uint32_t node = 0, at = 0; node < graph->nodes.count; node++)
+        while (at < graph->first_edge.items[node + 1]) {
+            uint32_t start = at;
+            edge_t edge = graph_edge(graph, node, &at);
+            if ((edge.kind == EDGE_RELEASE) == releases &&
+                (!releases ||
+                 (graph->input[edge.to] != NONE && input_of(graph, edge.to).kind == EDGE_SEQUENCE)))
+                offer(graph, &graph->nodes.items[node], &edge, start);
+        }
+}
+
+static void judge_input(graph_t *graph, uint32_t number)
+{
+    node_t *node = &graph->nodes.items[number];
+    bool is_known = false;
+    if (graph->input[number] != NONE) {
+        edge_t edge = input_of(graph, number);
+        node->flags |= edge.kind == EDGE_REMOTE ? NODE_REMOTE : 0;
+        node->flags |= edge.kind == EDGE_SEQUENCE ? NODE_FOLLOWS : 0;
+        is_known =
+            edge.kind == EDGE_REMOTE ? edge.arrival != NO_ARRIVAL : edge.kind != EDGE_SEQUENCE;
+        is_known &= graph->ready[number] != INT64_MIN;
+    }
+    if (!is_known || node->flags & NODE_CUT) {
+        graph->ready[number] = node->begin;
+        node->flags |= node->flags & NODE_CUT ? NODE_READY_GIVEN : NODE_READY_GUESSED;
+    }
+}
+
+static void take_recorded_times(graph_t *graph)
+{
+    journal_reader_t reader = {.journal = graph->ready_nodes};
+    for (int64_t number = 0, time = 0; journal_more(&reader);) {
+        node_t *node = &graph->nodes.items[journal_get_change(&reader, &number)];
+        journal_get_change(&reader, &time);
+        if (node->flags & NODE_READY_GIVEN && time < graph->ready[number])
+            continue;
+        node->flags = (node->flags & ~NODE_READY_GUESSED) | NODE_READY_GIVEN;
+        graph->ready[number] = time;
+    }
+}
+
+static void sum_ready_times(graph_t *graph)
+{
+    for (uint32_t number = 0; number < graph->nodes.count; number++) {
+        const node_t *node = &graph->nodes.items[number];
+        int64_t ready = graph->ready[number] = least(graph->ready[number], node->begin);
+        if (node->flags & NODE_UNRECORDED)
+            continue;
+        type_figures_t *figures = &graph->analysis->types.items[node_type(graph, node)];
+        figures->ready += node->begin - ready;
+        if (node->flags & NODE_CONTINUES)
+            figures->blocked = most(figures->blocked - (node->begin - ready), 0);
+    }
+}
+
+/* How long the input from another rank took, if the worker was free to show it; else -1. */
+static int64_t message_delay(const graph_t *graph, uint32_t number, int64_t free_since)
+{
+    const node_t *source = &graph->nodes.items[edges_source(graph, graph->input[number])];
+    int64_t sent = node_end(graph, source) - input_of(graph, number).early;
+    bool is_hidden = graph->nodes.items[number].flags & NODE_READY_GUESSED && free_since > sent;
+    return is_hidden || source->flags & NODE_UNRECORDED ? -1 : most(graph->ready[number] - sent, 0);
+}
+
+/* The overhead is the time from when both a worker and its next piece were available. Stalls are
+ * left out while they are rare: spread over all tasks, they would lengthen every chain. */
+static void measure_model(graph_t *graph, int64_t *free_since)
+{
+    analysis_t *analysis = graph->analysis;
+    distribution_t delays = {0};
+    int64_t overhead = 0, stalled = 0, nb_stalls = 0;
+    for (size_t lane = 0; lane < analysis->lanes.count; lane++)
+        free_since[lane] = analysis->begin;
+    for (uint32_t number = 0; number < graph->nb_pieces; number++) {
+        const node_t *node = &graph->nodes.items[number];
+        int64_t *since = &free_since[node_lane(graph, node)], gap = most(node->begin - *since, 0);
+        if (!(node->flags & NODE_READY_GUESSED))
+            gap = least(gap, node->begin - graph->ready[number]);
+        else if (gap >= BRIEF_NS || node->flags & NODE_REMOTE)
+            gap = 0;
+        *(gap < STALL_NS ? &overhead : &stalled) += gap;
+        nb_stalls += gap >= STALL_NS;
+        int64_t delay = node->flags & NODE_REMOTE ? message_delay(graph, number, *since) : -1;
+        if (delay >= 0)
+            allocated(analysis, distribution_add(&delays, delay));
+        *since = node_end(graph, node);
+    }
+    distribution_close(&delays);
+    if (nb_stalls > graph->nb_pieces / 10)
+        overhead += stalled;
+    analysis->task_overhead = overhead / most(graph->nb_pieces, 1);
+    analysis->message_delay = delays.median;
+}
+
+void inputs_find(graph_t *graph)
+{
+    analysis_t *analysis = graph->analysis;
+    if (!analysis->has_ready)
+        return;
+    graph->ready = allocate(analysis, graph->nodes.count, sizeof *graph->ready);
+    graph->input = allocate(analysis, graph->nodes.count, sizeof *graph->input);
+    int64_t *free_since = allocate(analysis, analysis->lanes.count, sizeof *free_since);
+    if (graph->ready && graph->input && free_since) {
+        memset(graph->input, 0xFF, graph->nodes.count * sizeof *graph->input);
+        offer_all(graph, false);
+        if (graph->nb_releases)
+            offer_all(graph, true);
+        for (uint32_t node = 0; node < graph->nodes.count; node++)
+            judge_input(graph, node);
+        take_recorded_times(graph);
+        sum_ready_times(graph);
+        measure_model(graph, free_since);
+    }
+    free(free_since);
+}

@@ -1,0 +1,66 @@
+/* Sums a path up by class and rank, and finds the rows of its spans. */
+#include "tools/analysis/graph.h"
+
+static void add_share(path_share_t *share, path_share_t part)
+{
+    share->tasks += part.tasks;
+    share->time += part.time;
+}
+
+static void mark(graph_t *graph, path_marks_t *marks, uint32_t node)
+{
+    uint32_t piece =
+        node < graph->nb_pieces ? node : graph->cut_from.items[node - graph->nb_pieces];
+    if (marks->pieces || (marks->pieces = allocate(graph->analysis, graph->nb_pieces / 8, 1)))
+        marks->pieces[piece / 8] |= 1u << piece % 8;
+}
+
+void path_visit(graph_t *graph, analysis_path_t path, uint32_t node, int64_t time, uint32_t next,
+                edge_kind_t kind)
+{
+    analysis_t *analysis = graph->analysis;
+    path_t *figures = &analysis->paths[path];
+    figures->rank_changes += next != NONE && kind == EDGE_REMOTE;
+    if (graph->nodes.items[node].flags & NODE_UNRECORDED) {
+        figures->incomplete |= node_type(graph, &graph->nodes.items[node]) == NONE;
+        return;
+    }
+    path_share_t part = {next == NONE || kind != EDGE_SEQUENCE, time};
+    add_share(&figures->total, part);
+    add_share(&analysis->types.items[node_type(graph, &graph->nodes.items[node])].paths[path],
+              part);
+    add_share(&analysis->ranks.items[graph_rank(graph, node)].paths[path], part);
+    mark(graph, &analysis->workspace->marks[path], node);
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    return PP_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static void find_rows(workspace_t *workspace, path_marks_t *marks)
+{
+    timeline_reader_t reader = timeline_read(&workspace->timeline);
+    for (const change_t *change = &reader.change; timeline_next(&reader);)
+        if (is_piece(change->kind) && marks->pieces[change->piece / 8] >> change->piece % 8 & 1 &&
+            !pp_array_add(&marks->rows, change->row))
+            workspace->error = -ENOMEM;
+    pp_array_sort(&marks->rows, compare_rows);
+    size_t kept = 0;
+    for (size_t i = 0; i < marks->rows.count; i++)
+        if (!kept || marks->rows.items[kept - 1] != marks->rows.items[i])
+            marks->rows.items[kept++] = marks->rows.items[i];
+    marks->rows.count = kept;
+}
+
+const int64_t *analysis_path_rows(const analysis_t *analysis, analysis_path_t path, size_t *count)
+{
+    path_marks_t *marks = &analysis->workspace->marks[path];
+    if (marks->pieces && !marks->rows.count) {
+        find_rows(analysis->workspace, marks);
+        if (workspace_check(analysis) < 0)
+            pp_array_free(&marks->rows);
+    }
+    *count = marks->rows.count;
+    return marks->rows.items;
+}

@@ -1,0 +1,273 @@
+/* What an analysis finds, for those who print it. Times are nanoseconds; docs/report.md defines
+ * each figure. */
+#ifndef PP_TOOLS_ANALYSIS_RESULTS_H
+#define PP_TOOLS_ANALYSIS_RESULTS_H
+
+#include "tools/analysis/analysis.h"
+#include "tools/analysis/distribution.h"
+#include "tools/analysis/value.h"
+
+#define NONE UINT32_MAX /* as an index */
+
+enum {
+    MAX_SLOWEST = 10,
+    MAX_OPEN_SPANS = 1024,
+    MAX_GROUPS = 4096,
+    MAX_TASKPOOLS = 4096,
+    MAX_REGIONS = 65536,
+    MAX_REGION_DEPTH = 64
+};
+
+/* What a stream does at an instant. */
+typedef enum state {
+    STATE_IDLE,
+    STATE_TASK,
+    STATE_REGION, /* outside any task */
+    STATE_RUNTIME,
+    STATE_COMMUNICATION,
+    NB_STATES
+} state_t;
+
+typedef enum idle_cause { IDLE_READY, IDLE_LOCAL, IDLE_REMOTE, NB_IDLE_CAUSES } idle_cause_t;
+
+enum { NB_PATHS = 2 };
+
+typedef struct path_share {
+    uint64_t tasks;
+    int64_t time;
+} path_share_t;
+
+typedef struct counter_sum {
+    int64_t sum;
+    uint64_t spans; /* in which it was read */
+} counter_sum_t;
+
+typedef struct type_figures {
+    const dbp_type_t *type;
+    parsec_prof_role_t role;  /* the type's, unless it has none and the run has no task types */
+    distribution_t durations; /* one value for all the spans of a suspended instance */
+    uint64_t spans;
+    int64_t exclusive;
+    int64_t running, blocked, ready; /* of tasks */
+    double flops, speedup;           /* as the options give them, else 0 */
+    bool shuts_down;                 /* the tasks around it are over once it begins */
+    const char *group_by;            /* what its instances are split by, or NULL */
+    const dbp_field_t *group_field;  /* NULL if that is their taskpool */
+    counter_sum_t *counters;         /* NULL, or one per dbp_run_counter() */
+    path_share_t paths[NB_PATHS];
+    uint64_t throttled_ranks,
+        throttled;          /* where the budget stopped it, and what was only counted */
+    int64_t throttled_from; /* on the first of those ranks */
+} type_figures_t;
+
+typedef struct group {
+    uint32_t type;
+    value_t value;
+    distribution_t durations;
+} group_t;
+
+typedef struct instance {
+    int64_t begin, duration;
+    uint64_t id;
+    int32_t rank, stream, taskpool, type;
+    void *payload;    /* or NULL */
+    const char *name; /* what a graph calls a task that is open, or NULL */
+} instance_t;
+
+typedef struct taskpool {
+    int32_t id;
+    uint32_t type; /* of its longest task */
+    uint64_t tasks;
+    int64_t time, longest, begin, end;
+} taskpool_t;
+
+typedef PP_ARRAY(instance_t) instances_t;
+
+/* A place in the tree of regions. Regions inside tasks hang below a root for their task class. */
+typedef struct region {
+    uint32_t type, parent, depth;
+    uint32_t first_child, next_sibling; /* the longest first */
+    uint64_t count;
+    int64_t total, exclusive;
+} region_t;
+
+/* One stream of one rank. */
+typedef struct lane {
+    const dbp_stream_t *stream;
+    uint32_t rank; /* its index in `ranks` */
+    bool is_worker;
+    uint64_t tasks;
+    int64_t time[NB_STATES];
+    int64_t brief_idle;   /* in gaps so short that they are the runtime's */
+    int64_t message_idle; /* in longer gaps, while a stream that is no worker communicated */
+} lane_t;
+
+typedef struct rank_figures {
+    const dbp_node_t *node;
+    uint32_t first_lane, workers;
+    int64_t time[NB_STATES]; /* summed over its workers, like `idle` */
+    int64_t idle[NB_IDLE_CAUSES];
+    int64_t messaging;     /* while any of its streams communicated */
+    int64_t last_task_end; /* when a task last ran, or INT64_MIN */
+    path_share_t paths[NB_PATHS];
+} rank_figures_t;
+
+typedef struct traffic {
+    int32_t from, to;
+    uint64_t messages, bytes;
+} traffic_t;
+
+typedef struct path {
+    path_share_t total;
+    uint64_t rank_changes;
+    bool incomplete;
+} path_t;
+
+/* Where the real path's time between tasks went. The last four are what users see as queued. */
+typedef enum delay {
+    DELAY_RUNTIME,
+    DELAY_MESSAGE,
+    DELAY_BEHIND_TASKS, /* the worker ran other tasks */
+    DELAY_DISPATCH,     /* the worker was free, and the task ready */
+    DELAY_STALL,        /* the same, in stretches too long to be the cost of handing a task out */
+    DELAY_UNEXPLAINED,  /* the trace does not say what it waited for */
+    NB_DELAYS
+} delay_t;
+
+typedef enum bound {
+    BOUND_CRITICAL_PATH,
+    BOUND_IMBALANCE,
+    BOUND_RUNTIME,
+    BOUND_COMMUNICATION,
+    BOUND_STALLS,
+    BOUND_UNEXPLAINED,
+    NB_LOSSES,
+    BOUND_WORK = NB_LOSSES, /* the workers are busy with tasks */
+    BOUND_NO_TASKS
+} bound_t;
+
+typedef struct prediction {
+    uint32_t workers; /* per rank; 0: as recorded */
+    bool sped_up;
+    int64_t elapsed;
+} prediction_t;
+
+typedef struct gap_sum {
+    const char *cause;
+    uint64_t gaps, events;
+    int64_t time;
+} gap_sum_t;
+
+/* One thing that the recorder or a backend knows that it missed. */
+typedef struct missed {
+    const char *reason;
+    int32_t first_rank;
+    uint64_t ranks; /* how many have this same sentence */
+} missed_t;
+
+typedef struct losses {
+    uint64_t dropped, errors, nb_open_spans, incomplete_ranks;
+    uint64_t unrecorded_tasks, broken_cycles;
+    uint64_t unfinished_tasks; /* links name them, and their rank was cut off before they ended */
+    uint64_t untraced_tasks;   /* of classes that the runtime itself keeps out of its traces */
+    bool hides_tasks;          /* the filter or the budget left some out */
+    bool has_accidental_gap, has_gap_with_loss;
+    bool any;             /* events are missing, for whatever reason */
+    bool is_only_cut_off; /* but only those that a killed run never came to */
+    PP_ARRAY(gap_sum_t) gaps;
+    PP_ARRAY(missed_t) missed;
+    instances_t open_spans; /* the first of them; a duration runs to the end of its rank */
+} losses_t;
+
+typedef struct recorder_cost {
+    uint64_t events;
+    bool known;
+    int64_t in_threads, io_cpu; /* the first is an estimate */
+} recorder_cost_t;
+
+struct analysis {
+    dbp_run_t *run;
+    analysis_options_t options;
+
+    int64_t begin, elapsed; /* from the first task's begin to the last one's end */
+    int64_t startup, shutdown;
+    int64_t work;
+    uint64_t tasks;
+    bool has_only_calls; /* as in a plain MPI program, which works between its calls */
+    uint32_t workers;
+    int64_t time[NB_STATES], idle[NB_IDLE_CAUSES]; /* summed over the workers */
+    double worker_imbalance, rank_imbalance;       /* the busiest over the mean, less 1 */
+    uint32_t busiest_lane;                         /* NONE without workers */
+
+    PP_ARRAY(type_figures_t) types; /* by their index */
+    PP_ARRAY(uint32_t) type_order;  /* those that occur: tasks first, then the longest first */
+    size_t nb_counters;
+    PP_ARRAY(group_t) groups;       /* by type, then value */
+    PP_ARRAY(taskpool_t) taskpools; /* the most time first */
+    bool taskpools_cut;
+    instances_t slowest;
+    PP_ARRAY(region_t) regions;
+    uint32_t first_region;
+    bool regions_cut;
+    PP_ARRAY(lane_t) lanes;
+    PP_ARRAY(rank_figures_t) ranks;
+    PP_ARRAY(traffic_t) traffic; /* the most bytes first */
+
+    bool has_ready; /* ready times and idle causes are known */
+    bool has_graph; /* so are the paths */
+    path_t paths[NB_PATHS];
+    int64_t delays[NB_DELAYS];
+    uint64_t nb_stalls;                   /* the stretches of DELAY_STALL */
+    int64_t task_overhead, message_delay; /* what the predictions assume */
+    PP_ARRAY(prediction_t) predictions;   /* if any, the first is for the run as recorded */
+
+    bound_t bound;
+    bool shares_core; /* the workers of the busiest one's rank seem to take turns on one core */
+    int64_t ideal, lost[NB_LOSSES]; /* these add up to `elapsed` */
+    losses_t losses;
+    recorder_cost_t cost;
+
+    struct workspace *workspace;
+};
+
+static inline int64_t least(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t most(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t clamp(int64_t value, int64_t low, int64_t high)
+{
+    return least(most(value, low), high);
+}
+
+/* 0 if there is no whole. */
+static inline double ratio(double part, double whole)
+{
+    return whole > 0 ? part / whole : 0;
+}
+
+static inline int64_t busy_time(const int64_t time[static NB_STATES])
+{
+    return time[STATE_TASK] + time[STATE_REGION];
+}
+
+static inline bool groups_by_taskpool(const char *group_by)
+{
+    return group_by && strcmp(group_by, "taskpool") == 0;
+}
+
+/* The region after `index` when the tree is read from top to bottom, or NONE. */
+uint32_t region_after(const analysis_t *analysis, uint32_t index);
+
+/* Types without a role count as tasks in a run that defines none. */
+parsec_prof_role_t role_of_roleless(const dbp_run_t *run);
+
+/* Whether a pattern of the options means this type: by its name, or by what follows its "::". */
+bool type_matches(const dbp_type_t *type, const char *pattern);
+
+#endif

@@ -1,0 +1,119 @@
+/* The journal of what each stream did: rank after rank, every change of state in time order.
+ *
+ * A piece is a stretch in which a task runs its own code, with nothing nested in it but regions.
+ * Pieces are numbered in the order of the journal, and a task goes by the number of its first. */
+#ifndef PP_TOOLS_ANALYSIS_TIMELINE_H
+#define PP_TOOLS_ANALYSIS_TIMELINE_H
+
+#include "tools/analysis/journal.h"
+#include "tools/analysis/results.h"
+
+/* Besides the states, of which STATE_TASK begins a piece: */
+enum {
+    CHANGE_DETACHED = NB_STATES, /* a piece that ends on another stream, and so occupies none */
+    CHANGE_NESTED                /* `row` is a span of no task class, inside `task` */
+};
+
+enum { PIECE_BEGINS_SPAN = 1, PIECE_AFTER_WAIT = 2 };
+
+/* Shorter gaps between spans are taken for the runtime's own, unrecorded work. */
+enum { BRIEF_NS = 10000 };
+
+/* A runtime hands out a task in microseconds, and a kernel gives a core away for milliseconds. */
+enum { STALL_NS = 500000 };
+
+typedef struct change {
+    int64_t time;
+    uint32_t lane, kind;
+    /* From here on, of pieces. `row` and `task` also go with CHANGE_NESTED. */
+    int64_t row, length; /* only a detached piece has a length */
+    uint32_t piece, task, type, flags;
+} change_t;
+
+typedef struct timeline {
+    journal_t journal;
+    int64_t time, row;
+    uint32_t nb_pieces;
+} timeline_t;
+
+typedef struct timeline_reader {
+    journal_reader_t in;
+    change_t change;
+    uint32_t nb_pieces;
+} timeline_reader_t;
+
+static inline bool is_piece(uint32_t kind)
+{
+    return kind == STATE_TASK || kind == CHANGE_DETACHED;
+}
+
+/* Ignores the change's `piece`. */
+static inline void timeline_add(timeline_t *timeline, const change_t *change)
+{
+    uint8_t *at = journal_room(&timeline->journal);
+    at = pp_put_varint(at, (uint64_t)change->lane << 3 | change->kind);
+    at = journal_put_change(at, &timeline->time, change->time);
+    if (is_piece(change->kind) || change->kind == CHANGE_NESTED) {
+        at = journal_put_change(at, &timeline->row, change->row);
+        at = pp_put_varint(at, timeline->nb_pieces - change->task);
+    }
+    if (is_piece(change->kind)) {
+        at = pp_put_varint(at, (uint64_t)change->type << 2 | change->flags);
+        timeline->nb_pieces++;
+    }
+    if (change->kind == CHANGE_DETACHED)
+        at = pp_put_varint(at, (uint64_t)change->length);
+    journal_commit(&timeline->journal, at);
+}
+
+static inline timeline_reader_t timeline_read(const timeline_t *timeline)
+{
+    return (timeline_reader_t){.in = {.journal = &timeline->journal}};
+}
+
+/* Puts the next change in the reader. Read on until this is false. */
+static inline bool timeline_next(timeline_reader_t *reader)
+{
+    change_t *change = &reader->change;
+    if (!journal_more(&reader->in))
+        return false;
+    uint64_t head = journal_get(&reader->in);
+    change->lane = (uint32_t)(head >> 3);
+    change->kind = head & 7;
+    journal_get_change(&reader->in, &change->time);
+    if (is_piece(change->kind) || change->kind == CHANGE_NESTED) {
+        journal_get_change(&reader->in, &change->row);
+        change->task = reader->nb_pieces - (uint32_t)journal_get(&reader->in);
+    }
+    if (is_piece(change->kind)) {
+        uint64_t word = journal_get(&reader->in);
+        change->type = (uint32_t)(word >> 2);
+        change->flags = word & 3;
+        change->piece = reader->nb_pieces++;
+        change->length = change->kind == STATE_TASK ? 0 : (int64_t)journal_get(&reader->in);
+    }
+    return true;
+}
+
+/* A stream's time in each state so far, for one who reads the timeline. Start it zeroed, with
+ * `since` at the first time that counts. */
+typedef struct stopwatch {
+    state_t state;
+    int64_t since;
+    int64_t time[NB_STATES], brief_idle;
+} stopwatch_t;
+
+/* Returns the length of the idle gap that this ends, unless that was brief; else 0. */
+static inline int64_t stopwatch_switch(stopwatch_t *watch, int64_t time, state_t state)
+{
+    int64_t length = time - watch->since, idle = watch->state == STATE_IDLE ? length : 0;
+    watch->time[watch->state] += length;
+    watch->state = state;
+    watch->since = time;
+    if (idle >= BRIEF_NS)
+        return idle;
+    watch->brief_idle += idle;
+    return 0;
+}
+
+#endif

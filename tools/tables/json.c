@@ -1,0 +1,107 @@
+/* The JSON writer. */
+#include "tools/tables/json.h"
+
+#include "base/text/number.h"
+#include "base/text/utf8.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static bool needs_escape(uint32_t code)
+{
+    return !pp_is_harmless(code) || code == '<' || code == '>' || code == '&' ||
+           code == UTF8_REPLACEMENT;
+}
+
+void json_quote(FILE *out, const char *text, size_t length)
+{
+    const char *end = text + length, *unwritten = text;
+    putc_unlocked('"', out);
+    while (text < end) {
+        const char *start = text;
+        uint32_t code = utf8_next(&text, end);
+        bool is_syntax = code == '"' || code == '\\';
+        if (!is_syntax && !needs_escape(code))
+            continue;
+        fwrite_unlocked(unwritten, 1, start - unwritten, out);
+        fprintf(out, is_syntax ? "\\%c" : "\\u%04x", code);
+        unwritten = text;
+    }
+    fwrite_unlocked(unwritten, 1, end - unwritten, out);
+    putc_unlocked('"', out);
+}
+
+static void begin_value(json_t *json, const char *key)
+{
+    if (json->has_member)
+        putc(',', json->out);
+    if (json->depth > 0 && json->depth <= json->indent_levels)
+        fprintf(json->out, "\n%*s", 2 * json->depth, "");
+    else if (json->has_member && json->indent_levels)
+        putc(' ', json->out);
+    json->has_member = true;
+    if (key) {
+        json_quote(json->out, key, strlen(key));
+        fputs(json->indent_levels ? ": " : ":", json->out);
+    }
+}
+
+void json_open(json_t *json, const char *key, char bracket)
+{
+    begin_value(json, key);
+    putc(bracket, json->out);
+    json->depth++;
+    json->has_member = false;
+}
+
+void json_close(json_t *json, char bracket)
+{
+    if (json->depth-- <= json->indent_levels && json->has_member)
+        fprintf(json->out, "\n%*s", 2 * json->depth, "");
+    putc(bracket, json->out);
+    json->has_member = true;
+}
+
+static void write_word(json_t *json, const char *key, const char *word)
+{
+    begin_value(json, key);
+    fputs(word, json->out);
+}
+
+void json_bool(json_t *json, const char *key, bool value)
+{
+    write_word(json, key, value ? "true" : "false");
+}
+
+void json_chars(json_t *json, const char *key, const char *text, size_t length)
+{
+    begin_value(json, key);
+    json_quote(json->out, text, length);
+}
+
+void json_string(json_t *json, const char *key, const char *text)
+{
+    if (text)
+        json_chars(json, key, text, strlen(text));
+    else
+        write_word(json, key, "null");
+}
+
+void json_int(json_t *json, const char *key, int64_t value)
+{
+    begin_value(json, key);
+    fprintf(json->out, "%" PRId64, value);
+}
+
+void json_uint(json_t *json, const char *key, uint64_t value)
+{
+    begin_value(json, key);
+    fprintf(json->out, "%" PRIu64, value);
+}
+
+void json_double(json_t *json, const char *key, double value)
+{
+    char room[PP_DIGITS_SIZE];
+    write_word(json, key, isfinite(value) ? pp_real_digits(room, value, false) : "null");
+}

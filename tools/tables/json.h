@@ -1,0 +1,31 @@
+/* Writes JSON. Any bytes are safe as text: what is not UTF-8 becomes U+FFFD, and control characters
+ * and those that mean something in HTML are escaped, so the output can sit in a script element. */
+#ifndef PP_TOOLS_TABLES_JSON_H
+#define PP_TOOLS_TABLES_JSON_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Start with `{.out = file}`. Write errors are left in the file for the caller to check. */
+typedef struct json {
+    FILE *out;
+    int indent_levels; /* members down to this depth get lines of their own */
+    int depth;
+    bool has_member;
+} json_t;
+
+/* `key` names the value within an object, and is NULL elsewhere. `bracket` is one of {}[]. */
+void json_open(json_t *json, const char *key, char bracket);
+void json_close(json_t *json, char bracket);
+void json_string(json_t *json, const char *key, const char *text); /* NULL gives null */
+void json_chars(json_t *json, const char *key, const char *text, size_t length);
+void json_int(json_t *json, const char *key, int64_t value);
+void json_uint(json_t *json, const char *key, uint64_t value);
+void json_double(json_t *json, const char *key, double value); /* null unless finite */
+void json_bool(json_t *json, const char *key, bool value);
+
+/* One string with its quotes, for a caller that writes the rest by itself. */
+void json_quote(FILE *out, const char *text, size_t length);
+
+#endif
