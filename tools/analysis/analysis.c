@@ -43,6 +43,7 @@ analysis_t *analysis_begin(dbp_run_t *run, const analysis_options_t *options)
     if (options)
         analysis->options = *options;
     journal_init(&workspace->timeline.journal, analysis->options.spill_folder, &workspace->error);
+    journal_init(&workspace->critical_steps, analysis->options.spill_folder, &workspace->error);
     tally_begin(analysis);
     links_begin(analysis);
     const dbp_node_t *node;
@@ -145,6 +146,7 @@ void analysis_free(analysis_t *analysis)
     sweep_free(&workspace->sweep);
     links_free(&workspace->links);
     journal_free(&workspace->timeline.journal);
+    journal_free(&workspace->critical_steps);
     losses_free(&analysis->losses);
     for (int path = 0; path < NB_PATHS; path++) {
         free(workspace->marks[path].pieces);

@@ -43,4 +43,15 @@ typedef enum analysis_path {
 /* The rows of a path's spans, in rising order. A trace without links has none. */
 const int64_t *analysis_path_rows(const analysis_t *analysis, analysis_path_t path, size_t *count);
 
+/* A stretch of a task's own running time that lies on a path. */
+typedef struct analysis_piece {
+    int64_t row; /* of the task's span */
+    int64_t begin, end;
+    int32_t rank;
+} analysis_piece_t;
+
+/* Gives the pieces of the critical path, from its first to its last. Their lengths add up to the
+ * path's time. The caller frees `*pieces`, also after a failure. */
+int analysis_critical_pieces(const analysis_t *analysis, analysis_piece_t **pieces, size_t *count);
+
 #endif

@@ -47,6 +47,7 @@ typedef struct workspace {
     timeline_t timeline;
     links_t links;
     path_marks_t marks[NB_PATHS];
+    journal_t critical_steps; /* for each node of the critical path: piece, rank, begin, length */
 } workspace_t;
 
 /* Passes on whether an allocation succeeded, and notes it if not. */
