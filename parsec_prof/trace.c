@@ -59,7 +59,7 @@ static int stop(bool may_free)
         pp_streams_cut(writer, !may_free);
     pp_budget_stop(writer);
     pp_filter_release();
-    pp_poke(&pp_writer, NULL);
+    pp_store_relaxed(&pp_writer, NULL);
     pp_unlock(PP_LOCK_DEFINITIONS);
 
     int status = pp_writer_close(writer, !is_settled, &recorder.stats);
@@ -84,7 +84,7 @@ static int start(void)
     pp_prepare_fence();
 
     pp_lock(PP_LOCK_DEFINITIONS);
-    pp_poke(&pp_writer, writer);
+    pp_store_relaxed(&pp_writer, writer);
     bool is_whole = pp_types_replay() == 0 && pp_strings_replay() == 0;
     pp_information_replay();
     pp_filter_hold();

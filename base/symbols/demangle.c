@@ -18,12 +18,12 @@ extern demangler_t __cxa_demangle __attribute__((weak, visibility("default")));
 static demangler_t *find_demangler(void)
 {
     static demangler_t *loaded;
-    demangler_t *demangler = __cxa_demangle ? __cxa_demangle : pp_acquire(&loaded);
+    demangler_t *demangler = __cxa_demangle ? __cxa_demangle : pp_load_acquire(&loaded);
     if (demangler)
         return demangler;
     void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
     demangler = library ? (demangler_t *)dlsym(library, "__cxa_demangle") : NULL;
-    pp_release(&loaded, demangler); /* with the library that it is in */
+    pp_store_release(&loaded, demangler); /* with the library that it is in */
     return demangler;
 }
 

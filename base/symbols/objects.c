@@ -188,7 +188,7 @@ bool object_redirect(const object_t *object, const import_t *import, void *funct
     bool is_protected = page >= (object->relro_start & -size) && page < (object->relro_end & -size);
     if (is_protected && mprotect((void *)page, size, PROT_READ | PROT_WRITE) != 0)
         return false;
-    pp_poke(import->slot, function);
+    pp_store_relaxed(import->slot, function);
     if (is_protected)
         mprotect((void *)page, size, PROT_READ);
     return true;

@@ -3,16 +3,16 @@
 #define PP_BASE_THREADS_ATOMIC_H
 
 /* For counters and hints, on which no other memory depends. */
-#define pp_peek(pointer) __atomic_load_n(pointer, __ATOMIC_RELAXED)
-#define pp_poke(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELAXED)
-#define pp_add(pointer, value) __atomic_fetch_add(pointer, value, __ATOMIC_RELAXED)
+#define pp_load_relaxed(pointer) __atomic_load_n(pointer, __ATOMIC_RELAXED)
+#define pp_store_relaxed(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELAXED)
+#define pp_add_relaxed(pointer, value) __atomic_fetch_add(pointer, value, __ATOMIC_RELAXED)
 
 /* Whoever acquires a released value also sees all that was written before it. */
-#define pp_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
-#define pp_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
+#define pp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+#define pp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 
 /* For sleeping and waking: of two threads that swap, the later sees what the earlier had done. */
-#define pp_swap(pointer, value) __atomic_exchange_n(pointer, value, __ATOMIC_ACQ_REL)
+#define pp_exchange_acq_rel(pointer, value) __atomic_exchange_n(pointer, value, __ATOMIC_ACQ_REL)
 
 /* Keeps the compiler from moving memory accesses across it, for a signal handler's sake. */
 #define pp_compiler_fence() __atomic_signal_fence(__ATOMIC_SEQ_CST)

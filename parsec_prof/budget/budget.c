@@ -68,12 +68,12 @@ static void watch_chunk(pp_writer_t *writer, const pp_ring_t *ring, const uint64
 {
     uint64_t age = pp_monotonic() - writer->start;
     double credit = writer->config.budget * (double)(age > MIN_AGE ? age : MIN_AGE);
-    if (pp_peek(&ring->is_supplied) || (double)ring->all_events * budget.event_ns <= credit)
+    if (pp_load_relaxed(&ring->is_supplied) || (double)ring->all_events * budget.event_ns <= credit)
         return;
     const int *type = pp_window_weigh(budget.window, at, end);
     if (!*type || !pp_try_lock(PP_LOCK_DEFINITIONS))
         return;
-    for (; *type && pp_peek(&parsec_prof_on); type++)
+    for (; *type && pp_load_relaxed(&parsec_prof_on); type++)
         throttle(writer, *type);
     pp_unlock(PP_LOCK_DEFINITIONS);
 }

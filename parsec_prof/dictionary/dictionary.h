@@ -44,8 +44,9 @@ extern uint32_t pp_type_states[PARSEC_PROF_MAX_TYPES + 1] __attribute__((visibil
 static inline uint32_t pp_type_state(int type)
 {
     /* Acquire: the definition is in the log before any event that uses it. */
-    return pp_likely((unsigned)type <= PARSEC_PROF_MAX_TYPES) ? pp_acquire(&pp_type_states[type])
-                                                              : 0;
+    return pp_likely((unsigned)type <= PARSEC_PROF_MAX_TYPES)
+               ? pp_load_acquire(&pp_type_states[type])
+               : 0;
 }
 
 /* The name of a type that is defined. It takes no lock, and the result lasts. */

@@ -26,7 +26,7 @@ static void publish(int type, uint32_t state)
     state &= ~PP_TYPE_SPECIAL;
     if (state & (PP_TYPE_VERDICT | PP_TYPE_SCOPED | PP_TYPE_THROTTLED))
         state |= PP_TYPE_SPECIAL;
-    pp_release(&pp_type_states[type], state); /* see pp_type_state() */
+    pp_store_release(&pp_type_states[type], state); /* see pp_type_state() */
 }
 
 void pp_type_change(int type, uint32_t cleared, uint32_t set)

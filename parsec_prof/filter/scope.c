@@ -14,15 +14,15 @@ static _Alignas(64) depths_t times;
 uint32_t pp_scope_verdict(uint32_t state)
 {
     uint32_t verdict = state & PP_TYPE_VERDICT;
-    if (trees.out || pp_peek(&times.out))
+    if (trees.out || pp_load_relaxed(&times.out))
         return verdict | PP_TYPE_UNLISTED;
-    return trees.in || pp_peek(&times.in) ? verdict & ~(uint32_t)PP_TYPE_UNLISTED : verdict;
+    return trees.in || pp_load_relaxed(&times.in) ? verdict & ~(uint32_t)PP_TYPE_UNLISTED : verdict;
 }
 
 /* Never below 0: a span can end on another thread than it began on, or under another filter. */
 static void move(int32_t *depth, int step) /* NOLINT(readability-non-const-parameter) */
 {
-    int32_t old = pp_peek(depth);
+    int32_t old = pp_load_relaxed(depth);
     while (old + step >= 0 && !__atomic_compare_exchange_n(depth, &old, old + step, true,
                                                            __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }

@@ -17,7 +17,7 @@ typedef struct {
 __attribute__((cold)) static inline int pp_lazy_type_define(pp_lazy_type_t *type)
 {
     int key = parsec_prof_type(type->name, type->role, type->fields);
-    if (pp_swap(&type->key, key) == 0 && key < 0)
+    if (pp_exchange_acq_rel(&type->key, key) == 0 && key < 0)
         parsec_prof_warn("%s is not recorded: %s", type->name, parsec_prof_last_error());
     if (key < 0)
         PP_MISSED_ONCE(
@@ -28,7 +28,7 @@ __attribute__((cold)) static inline int pp_lazy_type_define(pp_lazy_type_t *type
 /* Negative, after one warning, if it cannot be defined. */
 static inline int pp_lazy_type_key(pp_lazy_type_t *type)
 {
-    int key = pp_acquire(&type->key); /* for the recorder's definition */
+    int key = pp_load_acquire(&type->key); /* for the recorder's definition */
     return pp_likely(key) ? key : pp_lazy_type_define(type);
 }
 

@@ -13,8 +13,9 @@
 #define PP_MISSED_ONCE(sentence)                                                                   \
     do {                                                                                           \
         static int recorded_in = -1;                                                               \
-        int epoch_now = pp_peek(&parsec_prof_regions_on);                                          \
-        if (pp_peek(&recorded_in) != epoch_now && pp_swap(&recorded_in, epoch_now) != epoch_now)   \
+        int epoch_now = pp_load_relaxed(&parsec_prof_regions_on);                                  \
+        if (pp_load_relaxed(&recorded_in) != epoch_now &&                                          \
+            pp_exchange_acq_rel(&recorded_in, epoch_now) != epoch_now)                             \
             parsec_prof_add_information(PP_MISSED_KEY, sentence);                                  \
     } while (0)
 

@@ -55,7 +55,7 @@ int pp_region_mismatch(int region)
 {
     PP_KEEP_ERRNO;
     pp_region_frame_t *top = pp_regions.top;
-    if (top == pp_regions.bottom && pp_peek(&pp_regions_were_off))
+    if (top == pp_regions.bottom && pp_load_relaxed(&pp_regions_were_off))
         return PARSEC_PROF_SKIPPED; /* its begin may have come before the trace did */
     int open = top->type;
     const pp_region_frame_t *match = find_open(region);

@@ -82,11 +82,11 @@ PP_INLINE bool has_name(const slot_t *slot, const char *name, size_t length, end
 /* 0 if the name is not known. */
 PP_INLINE int look_up(const char *name, size_t length)
 {
-    const table_t *known = pp_acquire(&table); /* for its slots */
+    const table_t *known = pp_load_acquire(&table); /* for its slots */
     ends_t ends = ends_of(name, length);
     for (size_t at = hash_of(name, length, ends);; at++) {
         const slot_t *slot = &known->slots[at & known->mask];
-        int region = pp_acquire(&slot->region); /* for the rest of the slot */
+        int region = pp_load_acquire(&slot->region); /* for the rest of the slot */
         if (!region || pp_likely(has_name(slot, name, length, ends)))
             return region;
     }
@@ -102,8 +102,8 @@ static void insert(table_t *into, const char *name, size_t length, int region)
     slot->ends = ends;
     slot->name = name;
     slot->length = (uint32_t)length;
-    pp_release(&slot->region, region); /* to look_up() */
-    pp_release(&slots_by_key[region], slot);
+    pp_store_release(&slot->region, region); /* to look_up() */
+    pp_store_release(&slots_by_key[region], slot);
     into->count++;
 }
 
@@ -117,7 +117,7 @@ static bool grow(void)
     for (const slot_t *slot = table->slots; slot <= table->slots + table->mask; slot++)
         if (slot->region)
             insert(larger, slot->name, slot->length, slot->region);
-    pp_release(&table, larger); /* to look_up() */
+    pp_store_release(&table, larger); /* to look_up() */
     return true;
 }
 
@@ -189,7 +189,7 @@ PP_OPAQUE int parsec_prof_region_pop_name(const char *name, size_t length)
 {
     /* It is nearly always the innermost region's, which needs no search. */
     int region = pp_regions.top->type;
-    const slot_t *slot = pp_acquire(&slots_by_key[region]); /* for what it points to */
+    const slot_t *slot = pp_load_acquire(&slots_by_key[region]); /* for what it points to */
     if (pp_likely(slot && name && has_name(slot, name, length, ends_of(name, length))))
         return pp_region_pop(region);
     return parsec_prof_regions_are_on() ? move_slowly(name, length, false) : PARSEC_PROF_SKIPPED;

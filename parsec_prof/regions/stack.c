@@ -51,7 +51,7 @@ static bool grow(void)
         pthread_once(&threads.once, make_key);
         if (threads.has_key)
             pthread_setspecific(threads.key, stack);
-        stack->next_id = pp_add(&threads.count, 1) << THREAD_ID_SHIFT;
+        stack->next_id = pp_add_relaxed(&threads.count, 1) << THREAD_ID_SHIFT;
     }
     frames[0] = no_region;
     *stack = (pp_region_stack_t){frames + depth, frames, frames + capacity, stack->next_id};
@@ -99,7 +99,7 @@ int pp_region_open(int region, uint32_t verdict, uint64_t id, unsigned kind)
 {
     if (!has_room())
         return overflow();
-    pp_region_frame_t frame = {region, verdict, id, pp_peek(&pp_gate.trace), 0};
+    pp_region_frame_t frame = {region, verdict, id, pp_load_relaxed(&pp_gate.trace), 0};
     if ((verdict & PP_TYPE_LEFT_OUT) != PP_TYPE_UNLISTED) {
         frame.flags |= PP_FRAME_SHOWN;
         tell_modules(&frame, false, false);
@@ -115,7 +115,7 @@ int pp_region_open(int region, uint32_t verdict, uint64_t id, unsigned kind)
 
 static inline bool is_of_this_trace(const pp_region_frame_t *frame)
 {
-    return frame->trace == pp_peek(&pp_gate.trace);
+    return frame->trace == pp_load_relaxed(&pp_gate.trace);
 }
 
 int pp_region_close(unsigned kind)
@@ -184,7 +184,7 @@ int pp_region_begin_plainly(int region)
     frame->type = region;
     frame->flags = PP_FRAME_RECORDED;
     frame->id = id;
-    frame->trace = pp_peek(&pp_gate.trace);
+    frame->trace = pp_load_relaxed(&pp_gate.trace);
     pp_event_t event = {PP_BEGIN, region, PARSEC_PROF_NO_TASKPOOL, 0, id, NULL, NULL};
     return pp_likely(pp_record_quickly(pp_bound_stream, event, true)) ? 0
                                                                       : begin_slowly(region, id);
@@ -229,10 +229,10 @@ _Static_assert(sizeof(pp_tally_t) == sizeof(parsec_prof_scope_tally_t) &&
  * it is read after the epoch, which moves on after any change. */
 __attribute__((noinline)) static int count_scope(int region)
 {
-    int epoch = pp_acquire(&parsec_prof_regions_on);
+    int epoch = pp_load_acquire(&parsec_prof_regions_on);
     pp_count_throttled(pp_bound_stream, region);
     pp_tally_t *tallies = pp_bound_stream ? pp_bound_stream->tallies : NULL;
-    if (tallies && pp_peek(&pp_gate.kinds) & 1 << PP_BEGIN && !pp_regions_are_watched() &&
+    if (tallies && pp_load_relaxed(&pp_gate.kinds) & 1 << PP_BEGIN && !pp_regions_are_watched() &&
         pp_type_state(region) & PP_TYPE_THROTTLED) {
         tallies[region].epoch = epoch;
         parsec_prof_scope_tallies = (parsec_prof_scope_tally_t *)tallies;

@@ -20,8 +20,8 @@ static pp_tally_t *tally_of(parsec_prof_stream_t *stream, int type)
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (tallies == MAP_FAILED)
             return NULL;
-        madvise(tallies, size, MADV_NOHUGEPAGE); /* few of its pages are ever touched */
-        pp_release(&stream->tallies, tallies);   /* to pp_streams_throttled() */
+        madvise(tallies, size, MADV_NOHUGEPAGE);     /* few of its pages are ever touched */
+        pp_store_release(&stream->tallies, tallies); /* to pp_streams_throttled() */
     }
     return &stream->tallies[type];
 }
@@ -31,7 +31,7 @@ int pp_count_first(parsec_prof_stream_t *stream, int type)
     pp_tally_t *tally = tally_of(stream, type);
     if (!tally)
         return pp_streams_lose();
-    pp_poke(&tally->throttled, pp_peek(&tally->throttled) + 1);
+    pp_store_relaxed(&tally->throttled, pp_load_relaxed(&tally->throttled) + 1);
     return PARSEC_PROF_SKIPPED;
 }
 

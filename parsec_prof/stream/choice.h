@@ -22,12 +22,12 @@ int pp_count_first(parsec_prof_stream_t *stream, int type);
 /* Counts a span or a mark of a throttled type, and returns PARSEC_PROF_SKIPPED. */
 static inline int pp_count_throttled(parsec_prof_stream_t *stream, int type)
 {
-    if (pp_unlikely(!(pp_peek(&pp_gate.kinds) & 1 << PP_BEGIN)))
+    if (pp_unlikely(!(pp_load_relaxed(&pp_gate.kinds) & 1 << PP_BEGIN)))
         return PARSEC_PROF_SKIPPED;
     if (pp_unlikely(!stream || !stream->tallies))
         return pp_count_first(stream, type);
     uint64_t *count = &stream->tallies[type].throttled;
-    pp_poke(count, pp_peek(count) + 1);
+    pp_store_relaxed(count, pp_load_relaxed(count) + 1);
     return PARSEC_PROF_SKIPPED;
 }
 

@@ -53,19 +53,20 @@ PP_INLINE void pp_commit(parsec_prof_stream_t *stream, uint64_t *end)
 {
     stream->cursor = end;
     /* Release: the drain, and recovery after a kill, see the words before the new size. */
-    pp_release(&stream->chunk[PP_CHUNK_USED], (uint64_t)((char *)end - (char *)stream->chunk));
+    pp_store_release(&stream->chunk[PP_CHUNK_USED],
+                     (uint64_t)((char *)end - (char *)stream->chunk));
 }
 
 /* A handler that interrupts us finds `busy` set, and so does pp_streams_settle(). */
 PP_INLINE void pp_enter(parsec_prof_stream_t *stream)
 {
-    pp_poke(&stream->busy, 1);
+    pp_store_relaxed(&stream->busy, 1);
     pp_compiler_fence();
 }
 
 PP_INLINE void pp_leave(parsec_prof_stream_t *stream)
 {
-    pp_release(&stream->busy, 0); /* to pp_streams_settle() */
+    pp_store_release(&stream->busy, 0); /* to pp_streams_settle() */
 }
 
 /* Makes the stream busy, and gives the time for a record of this kind and at most so many payload
@@ -73,12 +74,12 @@ PP_INLINE void pp_leave(parsec_prof_stream_t *stream)
 PP_INLINE bool pp_open_record(parsec_prof_stream_t *stream, uint32_t kind, size_t words,
                               bool is_timed, uint64_t *now)
 {
-    if (pp_unlikely(!stream) || pp_unlikely(pp_peek(&stream->busy)))
+    if (pp_unlikely(!stream) || pp_unlikely(pp_load_relaxed(&stream->busy)))
         return false;
     pp_enter(stream);
     /* Acquire: an open gate comes after the reset of a limit that an earlier trace left. */
-    if (pp_likely(pp_acquire(&pp_gate.kinds) >> (kind & 31) & 1) &&
-        pp_likely((uintptr_t)stream->cursor + 8 * (words + 3) <= pp_peek(&stream->limit))) {
+    if (pp_likely(pp_load_acquire(&pp_gate.kinds) >> (kind & 31) & 1) &&
+        pp_likely((uintptr_t)stream->cursor + 8 * (words + 3) <= pp_load_relaxed(&stream->limit))) {
         __builtin_prefetch(stream->cursor + PP_WRITE_AHEAD, 1);
         *now = is_timed ? pp_cycles() : stream->last.time;
         if (pp_likely(*now - stream->last.time < PP_WORD_TIME_STEPS))

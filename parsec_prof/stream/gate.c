@@ -25,7 +25,7 @@ bool pp_regions_were_off;
 void pp_gate_want_regions(void)
 {
     /* Release: whoever sees the new epoch sees what has changed. */
-    int old = pp_peek(&parsec_prof_regions_on);
+    int old = pp_load_relaxed(&parsec_prof_regions_on);
     while (!__atomic_compare_exchange_n(&parsec_prof_regions_on, &old,
                                         old < REGIONS_ON || old == INT_MAX ? REGIONS_ON : old + 1,
                                         true, __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
@@ -36,12 +36,12 @@ void pp_gate_doubt_regions(void)
 {
     if (__atomic_compare_exchange_n(&parsec_prof_regions_on, &(int){REGIONS_UNDECIDED}, REGIONS_OFF,
                                     false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-        pp_poke(&pp_regions_were_off, true);
+        pp_store_relaxed(&pp_regions_were_off, true);
 }
 
 bool pp_gate_had_listeners(void)
 {
-    return pp_peek(&parsec_prof_regions_on) >= REGIONS_ON;
+    return pp_load_relaxed(&parsec_prof_regions_on) >= REGIONS_ON;
 }
 
 static struct {
@@ -52,20 +52,21 @@ static struct {
 
 static void set_kinds(uint32_t kinds)
 {
-    pp_release(&pp_gate.kinds, kinds); /* publishes pp_writer, and the streams' reset limits */
-    pp_poke(&parsec_prof_on, kinds != 0);
+    pp_store_release(&pp_gate.kinds,
+                     kinds); /* publishes pp_writer, and the streams' reset limits */
+    pp_store_relaxed(&parsec_prof_on, kinds != 0);
     if (pp_gate_had_listeners())
         pp_gate_want_regions();
 }
 
 void pp_gate_skip(void)
 {
-    pp_add(&paused.skipped, 1);
+    pp_add_relaxed(&paused.skipped, 1);
 }
 
 static uint64_t count_skipped(void)
 {
-    return pp_peek(&paused.skipped) + pp_streams_skipped();
+    return pp_load_relaxed(&paused.skipped) + pp_streams_skipped();
 }
 
 static void log_pause(uint64_t end)
@@ -96,7 +97,7 @@ static void end_pause(uint32_t kinds)
 void pp_gate_open(void)
 {
     madvise(&pp_gate, sizeof pp_gate, MADV_WIPEONFORK);
-    pp_poke(&pp_gate.trace, pp_gate.trace + 1);
+    pp_store_relaxed(&pp_gate.trace, pp_gate.trace + 1);
     pp_gate_want_regions();
     if (paused.is_wanted)
         begin_pause();

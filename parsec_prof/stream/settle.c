@@ -12,9 +12,9 @@ static uint32_t losing; /* threads in pp_streams_lose() */
 int pp_streams_lose(void)
 {
     /* `losing` does for these threads what `busy` does for a stream. */
-    pp_add(&losing, 1);
+    pp_add_relaxed(&losing, 1);
     pp_compiler_fence();
-    pp_writer_t *writer = pp_acquire(&pp_gate.kinds) ? pp_peek(&pp_writer) : NULL;
+    pp_writer_t *writer = pp_load_acquire(&pp_gate.kinds) ? pp_load_relaxed(&pp_writer) : NULL;
     if (writer)
         pp_writer_lose(writer);
     __atomic_fetch_sub(&losing, 1, __ATOMIC_RELEASE);
@@ -23,7 +23,7 @@ int pp_streams_lose(void)
 
 static bool wait_for_zero(const uint32_t *busy, uint64_t deadline)
 {
-    while (pp_acquire(busy)) { /* for all that was done while it was set */
+    while (pp_load_acquire(busy)) { /* for all that was done while it was set */
         if (pp_monotonic() > deadline)
             return false;
         pp_sleep(PP_MILLISECOND / 10);
@@ -38,7 +38,8 @@ bool pp_streams_settle(void)
     pp_fence_others();
     uint64_t deadline = pp_monotonic() + SETTLE_TIME;
     bool is_settled = wait_for_zero(&losing, deadline);
-    for (parsec_prof_stream_t *stream = pp_acquire(&pp_all_streams); stream; stream = stream->next)
+    for (parsec_prof_stream_t *stream = pp_load_acquire(&pp_all_streams); stream;
+         stream = stream->next)
         is_settled &= wait_for_zero(&stream->busy, deadline);
     return is_settled;
 }
@@ -46,7 +47,7 @@ bool pp_streams_settle(void)
 void pp_streams_cut(pp_writer_t *writer, bool is_exiting)
 {
     for (parsec_prof_stream_t *stream = pp_all_streams; stream; stream = stream->next)
-        if (pp_acquire(&stream->busy) && stream->ring_trace == writer->serial &&
+        if (pp_load_acquire(&stream->busy) && stream->ring_trace == writer->serial &&
             !(is_exiting && stream == pp_bound_stream))
             pp_ring_cut(writer, stream->ring);
 }

@@ -53,7 +53,7 @@ static void put_gap(parsec_prof_stream_t *stream, pp_cause_t cause, uint64_t beg
 static void report_losses(parsec_prof_stream_t *stream, const pp_writer_t *writer, uint64_t since)
 {
     for (int cause = 0; cause < PP_RING_CAUSES; cause++) {
-        uint64_t lost = pp_peek(&stream->ring->shared[PP_RING_LOST + cause]);
+        uint64_t lost = pp_load_relaxed(&stream->ring->shared[PP_RING_LOST + cause]);
         if (lost != stream->reported[cause])
             put_gap(stream, cause, since, read_time(stream, writer),
                     lost - stream->reported[cause]);
@@ -69,7 +69,7 @@ static int lose(parsec_prof_stream_t *stream, pp_writer_t *writer, pp_cause_t ca
     } else {
         pp_writer_lose(writer);
     }
-    pp_poke(&stream->limit, 0); /* so that the next event reports it */
+    pp_store_relaxed(&stream->limit, 0); /* so that the next event reports it */
     return -ENOBUFS;
 }
 
@@ -82,7 +82,7 @@ static bool grow(parsec_prof_stream_t *stream, pp_writer_t *writer, size_t neede
         return false;
     pp_ring_t *larger = pp_writer == writer ? pp_ring_grow(writer, stream->ring, needed) : NULL;
     if (larger) {
-        pp_poke(&stream->limit, 0);
+        pp_store_relaxed(&stream->limit, 0);
         stream->ring = larger;
         stream->chunk = NULL;
     }
@@ -107,7 +107,7 @@ static int next_chunk(parsec_prof_stream_t *stream, pp_writer_t *writer)
         return lose(stream, writer, PP_CAUSE_OVERFLOW);
     uint64_t begin = must_wait ? read_time(stream, writer) : 0;
     while (!pp_ring_has_room(ring)) {
-        if (!pp_peek(&pp_gate.kinds))
+        if (!pp_load_relaxed(&pp_gate.kinds))
             return PARSEC_PROF_SKIPPED;
         pp_ring_wait(ring);
     }
@@ -148,14 +148,14 @@ static int record(parsec_prof_stream_t *stream, pp_writer_t *writer, const pp_ev
         return lose(stream, writer, PP_CAUSE_TOO_LARGE);
     uint64_t since = stream->last.time;
     if (!stream->chunk || stream->cursor + room > stream->chunk + stream->ring->chunk_words) {
-        pp_poke(&stream->limit, 0);
+        pp_store_relaxed(&stream->limit, 0);
         int status = next_chunk(stream, writer);
         if (status != 0)
             return status;
     }
     /* Before the losses are read: a handler's loss after that resets it again. */
     if (writer->cycles && !is_supplied(stream))
-        pp_poke(&stream->limit, (uintptr_t)(stream->chunk + stream->ring->chunk_words));
+        pp_store_relaxed(&stream->limit, (uintptr_t)(stream->chunk + stream->ring->chunk_words));
     pp_compiler_fence();
     report_losses(stream, writer, since);
     put(stream, event, read_time(stream, writer));
@@ -165,16 +165,16 @@ static int record(parsec_prof_stream_t *stream, pp_writer_t *writer, const pp_ev
 /* Once a stream is busy, an open gate keeps the trace from being freed under it. */
 static int record_on(parsec_prof_stream_t *stream, const pp_event_t *event, int status)
 {
-    bool is_nested = pp_peek(&stream->busy);
+    bool is_nested = pp_load_relaxed(&stream->busy);
     pp_enter(stream);
-    uint32_t kinds = pp_acquire(&pp_gate.kinds); /* for pp_writer */
-    pp_writer_t *writer = kinds ? pp_peek(&pp_writer) : NULL;
+    uint32_t kinds = pp_load_acquire(&pp_gate.kinds); /* for pp_writer */
+    pp_writer_t *writer = kinds ? pp_load_relaxed(&pp_writer) : NULL;
     if (!writer) {
         status = PARSEC_PROF_SKIPPED;
     } else if (!stream->is_open) {
         status = -EINVAL;
     } else if (!(kinds >> (event->kind & PP_WORD_KIND) & 1)) {
-        pp_poke(&stream->skipped, stream->skipped + 1);
+        pp_store_relaxed(&stream->skipped, stream->skipped + 1);
         status = PARSEC_PROF_SKIPPED;
     } else if (is_nested) {
         status = lose(stream, writer, PP_CAUSE_SIGNAL);
@@ -200,7 +200,7 @@ static int record_first(const pp_event_t *event, int status, uint32_t kinds)
 
 int pp_record_slowly(parsec_prof_stream_t *stream, const pp_event_t *event, int status)
 {
-    uint32_t kinds = pp_peek(&pp_gate.kinds);
+    uint32_t kinds = pp_load_relaxed(&pp_gate.kinds);
     if (!kinds)
         return PARSEC_PROF_SKIPPED;
     if (status == -EINVAL)

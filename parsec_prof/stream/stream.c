@@ -73,7 +73,7 @@ static int make_stream(parsec_prof_stream_t **result)
         if (!(stream = pp_arena_take(&streams.arena, sizeof *stream)))
             return ENOMEM;
         stream->next = pp_all_streams;
-        pp_release(&pp_all_streams, stream); /* to pp_streams_settle() */
+        pp_store_release(&pp_all_streams, stream); /* to pp_streams_settle() */
     }
     streams.nb_open++;
     stream->role = stream->flags = stream->retry_in = 0;
@@ -127,7 +127,7 @@ void parsec_prof_stream_close(parsec_prof_stream_t *stream)
         set_bound(own_stream);
     pp_lock(PP_LOCK_DEFINITIONS);
     if (stream->is_open) {
-        pp_poke(&stream->limit, 0);
+        pp_store_relaxed(&stream->limit, 0);
         if (pp_writer && stream->ring_trace == pp_writer->serial)
             pp_ring_give_back(pp_writer, stream->ring);
         stream->ring_trace = stream->number_trace = 0;
@@ -135,7 +135,7 @@ void parsec_prof_stream_close(parsec_prof_stream_t *stream)
         free(stream->name);
         stream->name = NULL;
         pp_notes_clear(&stream->notes);
-        pp_release(&stream->busy, 0); /* a thread can end in a handler that interrupted it */
+        pp_store_release(&stream->busy, 0); /* a thread can end in a handler that interrupted it */
         stream->next_free = streams.free;
         streams.free = stream;
         streams.nb_open--;
@@ -190,7 +190,8 @@ bool pp_stream_attach(parsec_prof_stream_t *stream, pp_writer_t *writer)
         stream->last_cause = PP_CAUSE_OVERFLOW;
         stream->chunk = NULL;
         stream->last.time = 0;
-        pp_poke(&ring->is_supplied, (stream->flags & PARSEC_PROF_STREAM_SUPPLIED_TIME) != 0);
+        pp_store_relaxed(&ring->is_supplied,
+                         (stream->flags & PARSEC_PROF_STREAM_SUPPLIED_TIME) != 0);
         stream->ring = ring;
         pp_compiler_fence();
         stream->ring_trace = writer->serial;
@@ -215,7 +216,7 @@ static void declare_oldest_first(void)
 void pp_streams_replay(void)
 {
     for (parsec_prof_stream_t *stream = pp_all_streams; stream; stream = stream->next)
-        pp_poke(&stream->limit, 0);
+        pp_store_relaxed(&stream->limit, 0);
     declare_oldest_first();
 }
 
@@ -223,7 +224,7 @@ uint64_t pp_streams_skipped(void)
 {
     uint64_t skipped = 0;
     for (const parsec_prof_stream_t *stream = pp_all_streams; stream; stream = stream->next)
-        skipped += pp_peek(&stream->skipped);
+        skipped += pp_load_relaxed(&stream->skipped);
     return skipped;
 }
 
@@ -231,8 +232,8 @@ uint64_t pp_streams_throttled(int type)
 {
     uint64_t count = 0;
     for (const parsec_prof_stream_t *stream = pp_all_streams; stream; stream = stream->next) {
-        const pp_tally_t *tallies = pp_acquire(&stream->tallies);
-        count += tallies ? pp_peek(&tallies[type].throttled) : 0;
+        const pp_tally_t *tallies = pp_load_acquire(&stream->tallies);
+        count += tallies ? pp_load_relaxed(&tallies[type].throttled) : 0;
     }
     return count;
 }

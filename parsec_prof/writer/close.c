@@ -17,7 +17,7 @@ static void log_losses(pp_writer_t *writer)
         pp_writer_log_loss(writer, (int64_t)ring->stream, PP_CAUSE_WRITE_FAILED, ring->failed);
     }
     pp_writer_log_loss(writer, -1, PP_CAUSE_NO_MEMORY,
-                       pp_peek(&writer->live.header[PP_HEADER_UNPLACED]));
+                       pp_load_relaxed(&writer->live.header[PP_HEADER_UNPLACED]));
 }
 
 static void log_own_cost(pp_writer_t *writer)

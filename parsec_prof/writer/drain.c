@@ -20,7 +20,7 @@ bool pp_is_draining(void)
 static void read_clocks_when_due(pp_writer_t *writer)
 {
     uint64_t now = pp_monotonic();
-    if (now < pp_peek(&writer->next_reading))
+    if (now < pp_load_relaxed(&writer->next_reading))
         return;
     uint64_t gap = 0;
     if (pp_try_lock(PP_LOCK_DEFINITIONS)) {
@@ -29,14 +29,14 @@ static void read_clocks_when_due(pp_writer_t *writer)
         gap = 3 * (now - writer->start);
     }
     gap = gap < MIN_READING_GAP ? MIN_READING_GAP : gap > MAX_READING_GAP ? MAX_READING_GAP : gap;
-    pp_poke(&writer->next_reading, now + gap);
+    pp_store_relaxed(&writer->next_reading, now + gap);
 }
 
 /* Leaves the time in both files, from which a reader learns when a killed process died. */
 static void heartbeat(pp_writer_t *writer)
 {
     uint64_t now = pp_monotonic();
-    pp_poke(&writer->live.header[PP_HEADER_ALIVE], now);
+    pp_store_relaxed(&writer->live.header[PP_HEADER_ALIVE], now);
     pthread_mutex_lock(&writer->writing);
     pp_output_heartbeat(&writer->output, now - writer->start);
     pthread_mutex_unlock(&writer->writing);
@@ -76,7 +76,7 @@ static void enter_chunk(pp_writer_t *writer, pp_ring_t *ring, const uint64_t *ch
 static bool drain_chunk(pp_writer_t *writer, pp_ring_t *ring, uint64_t number, bool must_advance)
 {
     const uint64_t *chunk = pp_ring_chunk(ring, number);
-    size_t used = pp_acquire(&chunk[PP_CHUNK_USED]) / 8; /* for the records that it commits */
+    size_t used = pp_load_acquire(&chunk[PP_CHUNK_USED]) / 8; /* for the records that it commits */
     if (ring->is_cut && number + 1 == ring->cut_produced)
         used = ring->cut_used / 8;
     const uint64_t *end = chunk + (used < ring->chunk_words ? used : ring->chunk_words);
@@ -100,11 +100,11 @@ static bool drain_chunk(pp_writer_t *writer, pp_ring_t *ring, uint64_t number, b
         block.ring_end = number * ring->chunk_words + (next.at - chunk);
         if (pp_lane_write_log(lane, &writer->log_written, true) &&
             pp_lane_write(lane, &block, lane->body)) {
-            pp_add(&writer->written, block.events);
+            pp_add_relaxed(&writer->written, block.events);
         } else if (must_advance) {
             all_written = false;
             ring->failed += block.events;
-            pp_add(&writer->failed, block.events);
+            pp_add_relaxed(&writer->failed, block.events);
         } else {
             return false;
         }
@@ -132,12 +132,13 @@ static void show_chunk(pp_writer_t *writer, const pp_ring_t *ring, uint64_t numb
 
 static bool drain_chunks(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
 {
-    uint64_t produced = pp_acquire(&ring->shared[PP_RING_PRODUCED]); /* for the chunks' heads */
+    uint64_t produced =
+        pp_load_acquire(&ring->shared[PP_RING_PRODUCED]); /* for the chunks' heads */
     if (ring->is_cut)
         produced = ring->cut_produced;
     uint64_t number = ring->shared[PP_RING_CONSUMED];
-    if (produced > number + 1 + pp_peek(&ring->lane->backlog))
-        pp_poke(&ring->lane->backlog, produced - number - 1);
+    if (produced > number + 1 + pp_load_relaxed(&ring->lane->backlog))
+        pp_store_relaxed(&ring->lane->backlog, produced - number - 1);
     if (produced > ring->prepared && produced < PP_RING_CHUNKS)
         pp_ring_prepare(ring, produced);
     bool all_written = true;
@@ -147,8 +148,8 @@ static bool drain_chunks(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent
         if (ring->lane->number == 0)
             heartbeat(writer); /* a round over many full rings can take seconds */
         ring->cursor.at = NULL;
-        pp_release(&ring->shared[PP_RING_CONSUMED], number + 1); /* step 8 after step 7 */
-        if (pp_swap(&ring->waiting, 0))
+        pp_store_release(&ring->shared[PP_RING_CONSUMED], number + 1); /* step 8 after step 7 */
+        if (pp_exchange_acq_rel(&ring->waiting, 0))
             pp_wake(&ring->waiting);
     }
     if (extent != PP_DRAIN_SEALED && number < produced)
@@ -197,7 +198,7 @@ static bool drain_locked(pp_lane_t *lane, pp_drain_t extent)
         pthread_mutex_unlock(&writer->watching);
     }
     bool all_written = true;
-    for (pp_ring_t *ring = pp_acquire(&writer->rings); ring; ring = ring->next)
+    for (pp_ring_t *ring = pp_load_acquire(&writer->rings); ring; ring = ring->next)
         if (ring->lane == lane)
             all_written &= drain_ring(writer, ring, extent);
     if (extent == PP_DRAIN_ALL)
@@ -221,9 +222,9 @@ bool pp_drain_lane(pp_lane_t *lane, pp_drain_t extent)
     int cancel_state;
     pp_shield(&signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    pp_add(&lane->queued, 1);
+    pp_add_relaxed(&lane->queued, 1);
     pthread_mutex_lock(&lane->draining);
-    pp_add(&lane->queued, -1);
+    pp_add_relaxed(&lane->queued, -1);
     is_draining = true;
     bool all_written = !lane->closed && drain_locked(lane, extent);
     is_draining = false;

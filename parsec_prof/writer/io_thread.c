@@ -13,14 +13,14 @@ static void sleep_until(pp_lane_t *lane, uint64_t time)
 {
     uint64_t now = pp_monotonic();
     /* A bell that rang during the drain is not slept through. */
-    if (time > now && pp_swap(&lane->bell, ASLEEP) != RUNG)
+    if (time > now && pp_exchange_acq_rel(&lane->bell, ASLEEP) != RUNG)
         pp_wait(&lane->bell, ASLEEP, (int64_t)(time - now));
-    pp_swap(&lane->bell, AWAKE);
+    pp_exchange_acq_rel(&lane->bell, AWAKE);
 }
 
 static void ring_bell(pp_lane_t *lane)
 {
-    if (pp_swap(&lane->bell, RUNG) == ASLEEP)
+    if (pp_exchange_acq_rel(&lane->bell, RUNG) == ASLEEP)
         pp_wake(&lane->bell);
 }
 
@@ -33,14 +33,14 @@ static uint64_t earlier(uint64_t a, uint64_t b)
  * the last round, the busiest ring has sealed a few chunks by then. Without any, the waits grow. */
 static uint64_t next_round(pp_lane_t *lane, uint64_t last, uint64_t now)
 {
-    unsigned backlog = pp_swap(&lane->backlog, 0);
+    unsigned backlog = pp_exchange_acq_rel(&lane->backlog, 0);
     uint64_t wait = (now - last) * 5 / (backlog ? 2 * backlog : 1);
     return now + (wait > MIN_WAIT ? wait : MIN_WAIT);
 }
 
 static void stop_from(pp_writer_t *writer, unsigned first)
 {
-    pp_poke(&writer->stop, true); /* the bells publish it */
+    pp_store_relaxed(&writer->stop, true); /* the bells publish it */
     for (unsigned i = first; i < writer->nb_lanes; i++)
         ring_bell(&writer->lanes[i]);
     for (unsigned i = first; i < writer->nb_lanes; i++)
@@ -51,7 +51,7 @@ static void stop_from(pp_writer_t *writer, unsigned first)
  * count says nothing: a thread of the host may be there in place of one of ours that has ended. */
 static bool end_if_alone(pp_writer_t *writer)
 {
-    if (!pp_are_last_threads(writer->nb_lanes) || pp_peek(&writer->stop))
+    if (!pp_are_last_threads(writer->nb_lanes) || pp_load_relaxed(&writer->stop))
         return false;
     stop_from(writer, 1);
     writer->has_threads = false;
@@ -69,9 +69,9 @@ static void *run(void *argument)
     uint64_t next_flush = pp_monotonic() + writer->config.flush_period;
     uint64_t next_look = lane->number == 0 ? pp_monotonic() + PP_SECOND : UINT64_MAX;
     /* The first bell rings once `nb_lanes` is final. */
-    while (pp_acquire(&lane->bell) != RUNG)
+    while (pp_load_acquire(&lane->bell) != RUNG)
         pp_wait(&lane->bell, ASLEEP, PP_SECOND);
-    for (uint64_t last = pp_monotonic(); !pp_peek(&writer->stop);) {
+    for (uint64_t last = pp_monotonic(); !pp_load_relaxed(&writer->stop);) {
         pp_placement_update(&placement, lane);
         uint64_t now = pp_monotonic();
         if (now >= next_look) {
@@ -83,12 +83,13 @@ static void *run(void *argument)
         if (is_flush_due)
             next_flush = now + writer->config.flush_period;
         /* A mutex is not fair: a flush could wait for as long as the rings keep filling. */
-        if (pp_peek(&lane->queued))
+        if (pp_load_relaxed(&lane->queued))
             pp_sleep(PP_MILLISECOND / 10);
         pp_drain_lane(lane, is_flush_due ? PP_DRAIN_ALL : PP_DRAIN_SEALED);
         uint64_t next = earlier(earlier(next_flush, next_look), next_round(lane, last, now));
         if (lane->number == 0)
-            next = earlier(next, earlier(pp_peek(&writer->next_reading), now + HEARTBEAT_PERIOD));
+            next = earlier(next,
+                           earlier(pp_load_relaxed(&writer->next_reading), now + HEARTBEAT_PERIOD));
         sleep_until(lane, next);
         last = now;
     }

@@ -73,13 +73,13 @@ static const uint8_t *deflate_body(pp_lane_t *lane, pp_block_t *block, const uin
 static const uint8_t *deflate_if_calm(pp_lane_t *lane, pp_block_t *block, const uint8_t *body)
 {
     uint64_t now = pp_monotonic();
-    if (pp_peek(&lane->hurry)) {
-        pp_poke(&lane->hurry, false);
+    if (pp_load_relaxed(&lane->hurry)) {
+        pp_store_relaxed(&lane->hurry, false);
         lane->calm = now + CALM_AFTER;
     }
     if (!lane->writer->has_threads || now < lane->calm)
         return body;
-    unsigned crowd = pp_peek(&lane->crowd);
+    unsigned crowd = pp_load_relaxed(&lane->crowd);
     uint64_t before = crowd ? pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID) : 0;
     body = deflate_body(lane, block, body);
     if (crowd) {
@@ -95,8 +95,9 @@ bool pp_lane_write(pp_lane_t *lane, pp_block_t *block, const uint8_t *body)
     pp_writer_t *writer = lane->writer;
     block->stored_size = block->size;
     /* Once the trace stops, no writer is left to wait. */
-    bool is_free = writer->config.compression != PP_COMPRESSION_AUTO || pp_peek(&writer->stop);
-    if (block->kind != PP_BLOCK_EVENTS || !pp_peek(&writer->output.is_full))
+    bool is_free =
+        writer->config.compression != PP_COMPRESSION_AUTO || pp_load_relaxed(&writer->stop);
+    if (block->kind != PP_BLOCK_EVENTS || !pp_load_relaxed(&writer->output.is_full))
         body = is_free ? deflate_body(lane, block, body) : deflate_if_calm(lane, block, body);
     pthread_mutex_lock(&writer->writing);
     bool is_written = pp_output_block(&writer->output, block, body);

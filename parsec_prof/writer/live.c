@@ -184,7 +184,7 @@ bool pp_live_open(pp_live_t *live, pp_output_t *trace)
     header[PP_HEADER_INODE] = trace->file.inode;
     char *texts = mempcpy(&header[PP_HEADER_TRACE], claim->base, strlen(claim->base) + 1);
     memcpy(texts, claim->name.tail, sizeof claim->name.tail);
-    pp_release(&header[PP_AREA_KIND], PP_AREA_HEADER); /* a kill may come at any time */
+    pp_store_release(&header[PP_AREA_KIND], PP_AREA_HEADER); /* a kill may come at any time */
     return true;
 }
 

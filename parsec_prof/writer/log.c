@@ -35,8 +35,8 @@ static bool add_piece(pp_log_t *log, pp_live_t *live, size_t needed)
         return false;
     piece->capacity = size - HEAD_SIZE;
     piece->area[PP_LOG_FIRST] = log->records;
-    pp_release(&piece->area[PP_AREA_KIND], PP_AREA_LOG);           /* to recovery */
-    pp_release(log->last ? &log->last->next : &log->first, piece); /* to pp_log_read() */
+    pp_store_release(&piece->area[PP_AREA_KIND], PP_AREA_LOG);           /* to recovery */
+    pp_store_release(log->last ? &log->last->next : &log->first, piece); /* to pp_log_read() */
     log->last = piece;
     return true;
 }
@@ -49,7 +49,7 @@ bool pp_log_append(pp_log_t *log, pp_live_t *live, const pp_meta_t *meta)
         return false;
     uint64_t *used = &log->last->area[PP_LOG_USED];
     pp_meta_encode(meta, records_of(log->last) + *used);
-    pp_release(used, *used + size); /* commits the record */
+    pp_store_release(used, *used + size); /* commits the record */
     log->records++;
     log->bytes += size;
     return true;
@@ -65,11 +65,11 @@ void pp_log_free(pp_log_t *log)
 const uint8_t *pp_log_read(const pp_log_t *log, pp_log_cursor_t *cursor, size_t *size)
 {
     if (!cursor->piece)
-        cursor->piece = pp_acquire(&log->first);
+        cursor->piece = pp_load_acquire(&log->first);
     while (cursor->piece) {
         /* In this order: a piece that has a successor is final. */
-        const pp_log_piece_t *next = pp_acquire(&cursor->piece->next);
-        *size = pp_acquire(&cursor->piece->area[PP_LOG_USED]) - cursor->offset;
+        const pp_log_piece_t *next = pp_load_acquire(&cursor->piece->next);
+        *size = pp_load_acquire(&cursor->piece->area[PP_LOG_USED]) - cursor->offset;
         if (*size > 0) {
             const uint8_t *records = records_of(cursor->piece) + cursor->offset;
             pp_input_t in = pp_input(records, *size);

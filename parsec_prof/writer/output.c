@@ -121,7 +121,7 @@ static bool take_room(pp_output_t *output, const pp_block_t *block, size_t bytes
         spare += limit / 4;
     bool fits = pp_room_take(room, bytes, spare);
     if (block->kind == PP_BLOCK_EVENTS)
-        pp_poke(&output->is_full, !fits);
+        pp_store_relaxed(&output->is_full, !fits);
     if (fits)
         return true;
     output->preamble.error = pp_room_error(room) | PP_ERROR_AT_LIMIT;
@@ -180,7 +180,7 @@ bool pp_output_block(pp_output_t *output, pp_block_t *block, const uint8_t *body
         fail(output, error);
         return false;
     }
-    pp_poke(&output->size, output->size + bytes);
+    pp_store_relaxed(&output->size, output->size + bytes);
     output->blocks++;
     return true;
 }

@@ -69,8 +69,8 @@ void pp_placement_update(pp_placement_t *placement, pp_lane_t *lane)
 {
     cpu_set_t busy, cpus;
     CPU_ZERO(&busy);
-    for (const pp_ring_t *ring = pp_acquire(&lane->writer->rings); ring; ring = ring->next) {
-        int cpu = pp_peek(&ring->cpu);
+    for (const pp_ring_t *ring = pp_load_acquire(&lane->writer->rings); ring; ring = ring->next) {
+        int cpu = pp_load_relaxed(&ring->cpu);
         if (cpu >= 0)
             CPU_SET(cpu, &busy);
     }
@@ -78,6 +78,6 @@ void pp_placement_update(pp_placement_t *placement, pp_lane_t *lane)
         choose(lane, &busy, &cpus);
         bind_to(placement, &cpus);
     }
-    pp_poke(&lane->crowd,
-            subtract(&cpus, &placement->bound, &busy) ? 0 : CPU_COUNT(&placement->bound));
+    pp_store_relaxed(&lane->crowd,
+                     subtract(&cpus, &placement->bound, &busy) ? 0 : CPU_COUNT(&placement->bound));
 }

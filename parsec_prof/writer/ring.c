@@ -53,7 +53,7 @@ static pp_ring_t *make_ring(pp_writer_t *writer, size_t chunk_words, pp_ring_t *
     uint64_t first_chunk = outgrown ? outgrown->shared[PP_RING_PRODUCED] : 0;
     shared[PP_RING_CHUNK_WORDS] = chunk_words;
     shared[PP_RING_PRODUCED] = shared[PP_RING_CONSUMED] = first_chunk;
-    pp_release(&shared[PP_AREA_KIND], PP_AREA_RING); /* to recovery */
+    pp_store_release(&shared[PP_AREA_KIND], PP_AREA_RING); /* to recovery */
     pp_ring_t *ring = pp_arena_take(&writer->arena, sizeof *ring);
     if (!ring) {
         pp_fault(&writer->fault, ENOMEM, "cannot make a buffer: %m; its events are dropped");
@@ -69,7 +69,7 @@ static pp_ring_t *make_ring(pp_writer_t *writer, size_t chunk_words, pp_ring_t *
                         .cpu = -1};
     writer->nb_rings++;
     pp_ring_prepare(ring, first_chunk);
-    pp_release(&writer->rings, ring); /* to the drain */
+    pp_store_release(&writer->rings, ring); /* to the drain */
     return ring;
 }
 
@@ -92,7 +92,7 @@ pp_ring_t *pp_ring_take(pp_writer_t *writer, uint32_t stream)
     pp_ring_t *ring = reuse_ring(writer);
     if (!ring && !(ring = make_ring(writer, first_chunk_words(writer), NULL)))
         return NULL;
-    pp_poke(&ring->shared[PP_RING_STREAM], stream + 1);
+    pp_store_relaxed(&ring->shared[PP_RING_STREAM], stream + 1);
     return ring;
 }
 
@@ -110,13 +110,13 @@ pp_ring_t *pp_ring_grow(pp_writer_t *writer, pp_ring_t *ring, size_t needed)
     if (!larger)
         return NULL;
     for (int cause = 0; cause < PP_RING_CAUSES; cause++)
-        pp_poke(&larger->shared[PP_RING_LOST + cause],
-                pp_peek(&ring->shared[PP_RING_LOST + cause]));
+        pp_store_relaxed(&larger->shared[PP_RING_LOST + cause],
+                         pp_load_relaxed(&ring->shared[PP_RING_LOST + cause]));
     /* A kill in between leaves the losses in both, and recovery takes the larger count. */
-    pp_release(&larger->shared[PP_RING_STREAM], ring->shared[PP_RING_STREAM]);
-    pp_release(&ring->shared[PP_RING_STREAM], 0);
-    pp_poke(&larger->is_supplied, ring->is_supplied);
-    pp_poke(&ring->cpu, -1);
+    pp_store_release(&larger->shared[PP_RING_STREAM], ring->shared[PP_RING_STREAM]);
+    pp_store_release(&ring->shared[PP_RING_STREAM], 0);
+    pp_store_relaxed(&larger->is_supplied, ring->is_supplied);
+    pp_store_relaxed(&ring->cpu, -1);
     return larger;
 }
 
@@ -125,12 +125,12 @@ void pp_ring_give_back(pp_writer_t *writer, pp_ring_t *ring)
     int64_t stream = (int64_t)ring->shared[PP_RING_STREAM] - 1;
     for (int cause = 0; cause < PP_RING_CAUSES; cause++) {
         uint64_t *lost = &ring->shared[PP_RING_LOST + cause];
-        pp_writer_log_loss(writer, stream, cause, pp_peek(lost));
-        pp_add(&writer->lost[cause], pp_peek(lost));
-        pp_release(lost, 0); /* only once the log has it */
+        pp_writer_log_loss(writer, stream, cause, pp_load_relaxed(lost));
+        pp_add_relaxed(&writer->lost[cause], pp_load_relaxed(lost));
+        pp_store_release(lost, 0); /* only once the log has it */
     }
-    pp_release(&ring->shared[PP_RING_STREAM], 0); /* the same */
-    pp_poke(&ring->cpu, -1);
+    pp_store_release(&ring->shared[PP_RING_STREAM], 0); /* the same */
+    pp_store_relaxed(&ring->cpu, -1);
     ring->next_free = writer->free_rings;
     writer->free_rings = ring;
 }
@@ -138,18 +138,20 @@ void pp_ring_give_back(pp_writer_t *writer, pp_ring_t *ring)
 void pp_ring_cut(pp_writer_t *writer, pp_ring_t *ring)
 {
     ring->is_cut = true;
-    ring->cut_produced = pp_acquire(&ring->shared[PP_RING_PRODUCED]); /* for the chunk's head */
+    ring->cut_produced =
+        pp_load_acquire(&ring->shared[PP_RING_PRODUCED]); /* for the chunk's head */
     if (ring->cut_produced > 0)
-        ring->cut_used = pp_acquire(&pp_ring_chunk(ring, ring->cut_produced - 1)[PP_CHUNK_USED]);
+        ring->cut_used =
+            pp_load_acquire(&pp_ring_chunk(ring, ring->cut_produced - 1)[PP_CHUNK_USED]);
     pp_writer_log_loss(writer, (int64_t)ring->shared[PP_RING_STREAM] - 1, PP_CAUSE_UNFINISHED, 1);
     writer->unfinished++;
-    pp_add(&ring->lost, 1);
+    pp_add_relaxed(&ring->lost, 1);
 }
 
 static uint64_t backlog(const pp_ring_t *ring)
 {
     /* Acquire: the drain has done with the chunks that it counts as consumed. */
-    return ring->shared[PP_RING_PRODUCED] - pp_acquire(&ring->shared[PP_RING_CONSUMED]);
+    return ring->shared[PP_RING_PRODUCED] - pp_load_acquire(&ring->shared[PP_RING_CONSUMED]);
 }
 
 bool pp_ring_has_room(const pp_ring_t *ring)
@@ -168,7 +170,7 @@ bool pp_ring_is_outgrown(const pp_writer_t *writer, const pp_ring_t *ring)
 void pp_ring_wait(pp_ring_t *ring)
 {
     pp_lane_wake(ring->lane);
-    pp_swap(&ring->waiting, 1);
+    pp_exchange_acq_rel(&ring->waiting, 1);
     if (!pp_ring_has_room(ring))
         pp_wait(&ring->waiting, 1, 10 * PP_MILLISECOND);
 }
@@ -179,13 +181,13 @@ uint64_t *pp_ring_advance(pp_ring_t *ring, uint32_t stream)
     uint64_t *chunk = pp_ring_chunk(ring, produced);
     chunk[PP_CHUNK_USED] = 8 * PP_CHUNK_WORDS;
     chunk[PP_CHUNK_STREAM] = stream;
-    pp_release(&ring->shared[PP_RING_PRODUCED], produced + 1); /* step 5 after step 4 */
+    pp_store_release(&ring->shared[PP_RING_PRODUCED], produced + 1); /* step 5 after step 4 */
 
     int cpu = sched_getcpu();
-    bool has_moved = cpu != pp_peek(&ring->cpu);
-    pp_poke(&ring->cpu, cpu);
+    bool has_moved = cpu != pp_load_relaxed(&ring->cpu);
+    pp_store_relaxed(&ring->cpu, cpu);
     if (sealed >= HURRY_BACKLOG)
-        pp_poke(&ring->lane->hurry, true);
+        pp_store_relaxed(&ring->lane->hurry, true);
     if (sealed >= WAKE_BACKLOG || has_moved || produced < PP_RING_CHUNKS - 1)
         pp_lane_wake(ring->lane);
     return chunk;
@@ -193,6 +195,6 @@ uint64_t *pp_ring_advance(pp_ring_t *ring, uint32_t stream)
 
 void pp_ring_lose(pp_ring_t *ring, pp_cause_t cause)
 {
-    pp_add(&ring->shared[PP_RING_LOST + cause], 1);
-    pp_add(&ring->lost, 1);
+    pp_add_relaxed(&ring->shared[PP_RING_LOST + cause], 1);
+    pp_add_relaxed(&ring->lost, 1);
 }

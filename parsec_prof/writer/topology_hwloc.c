@@ -39,7 +39,8 @@ static void note_cpus(hwloc_topology_t topology)
     note_firsts(topology, HWLOC_OBJ_CORE, machine.cores);
     note_firsts(topology, HWLOC_OBJ_NUMANODE, machine.nodes);
     int count = hwloc_bitmap_last(hwloc_topology_get_topology_cpuset(topology)) + 1;
-    pp_release(&machine.nb_cpus, count < CPU_SETSIZE ? count : CPU_SETSIZE); /* publishes both */
+    pp_store_release(&machine.nb_cpus,
+                     count < CPU_SETSIZE ? count : CPU_SETSIZE); /* publishes both */
 }
 
 static char *describe(void)
@@ -72,14 +73,15 @@ static void load(void)
     machine.xml = xml;
     if (xml)
         pp_writer_inform(pp_writer, "HWLOC-XML", xml);
-    pp_release(&machine.state, LOADED); /* this thread has done with hwloc */
+    pp_store_release(&machine.state, LOADED); /* this thread has done with hwloc */
     pp_unlock(PP_LOCK_DEFINITIONS);
     pp_wake(&machine.state);
 }
 
 void pp_topology_wait(void)
 {
-    for (int waited = 0; waited < MAX_WAIT_MS && pp_acquire(&machine.state) == LOADING; waited++)
+    for (int waited = 0; waited < MAX_WAIT_MS && pp_load_acquire(&machine.state) == LOADING;
+         waited++)
         pp_wait(&machine.state, LOADING, PP_MILLISECOND);
 }
 
@@ -115,7 +117,7 @@ void pp_topology_replay(void)
 
 void pp_topology_add_siblings(cpu_set_t *cpus)
 {
-    int nb_cpus = pp_acquire(&machine.nb_cpus); /* for `cores` */
+    int nb_cpus = pp_load_acquire(&machine.nb_cpus); /* for `cores` */
     cpu_set_t cores;
     CPU_ZERO(&cores);
     for (int cpu = 0; cpu < nb_cpus; cpu++)
@@ -128,7 +130,7 @@ void pp_topology_add_siblings(cpu_set_t *cpus)
 
 void pp_topology_keep_share(cpu_set_t *cpus, unsigned share, unsigned count)
 {
-    int nb_cpus = count > 1 ? pp_acquire(&machine.nb_cpus) : 0; /* for `nodes` */
+    int nb_cpus = count > 1 ? pp_load_acquire(&machine.nb_cpus) : 0; /* for `nodes` */
     cpu_set_t nodes;
     CPU_ZERO(&nodes);
     for (int cpu = 0; cpu < nb_cpus; cpu++)

@@ -38,14 +38,15 @@ void pp_writer_log_clocks(pp_writer_t *writer)
 
 void pp_writer_lose(pp_writer_t *writer)
 {
-    pp_add(&writer->live.header[PP_HEADER_UNPLACED], 1);
+    pp_add_relaxed(&writer->live.header[PP_HEADER_UNPLACED], 1);
 }
 
 void pp_writer_stats(const pp_writer_t *writer, parsec_prof_stats_t *stats)
 {
-    stats->written = pp_peek(&writer->written);
-    stats->bytes = pp_peek(&writer->output.size);
-    stats->dropped = pp_peek(&writer->failed) + pp_peek(&writer->live.header[PP_HEADER_UNPLACED]);
-    for (const pp_ring_t *ring = pp_acquire(&writer->rings); ring; ring = ring->next)
-        stats->dropped += pp_peek(&ring->lost);
+    stats->written = pp_load_relaxed(&writer->written);
+    stats->bytes = pp_load_relaxed(&writer->output.size);
+    stats->dropped = pp_load_relaxed(&writer->failed) +
+                     pp_load_relaxed(&writer->live.header[PP_HEADER_UNPLACED]);
+    for (const pp_ring_t *ring = pp_load_acquire(&writer->rings); ring; ring = ring->next)
+        stats->dropped += pp_load_relaxed(&ring->lost);
 }

@@ -24,13 +24,13 @@ static void *real_swap, *real_set;
 __attribute__((constructor, noinline)) static void find_functions(void)
 {
     PP_KEEP_ERRNO;
-    pp_poke(&real_swap, dlsym(RTLD_NEXT, "swapcontext"));
-    pp_poke(&real_set, dlsym(RTLD_NEXT, "setcontext"));
+    pp_store_relaxed(&real_swap, dlsym(RTLD_NEXT, "swapcontext"));
+    pp_store_relaxed(&real_set, dlsym(RTLD_NEXT, "setcontext"));
 }
 
 __attribute__((noinline)) static void announce(uintptr_t sp, const ucontext_t *target)
 {
-    if (!pp_peek(&real_set))
+    if (!pp_load_relaxed(&real_set))
         find_functions();
     /* A program that is not instrumented gets no further. */
     if (stack.busy || !target || (!stack_is_started() && !fibers_were_parked()))
@@ -44,12 +44,12 @@ __attribute__((noinline)) static void announce(uintptr_t sp, const ucontext_t *t
 PARSEC_PROF_API ENDS_IN_JUMP int swapcontext(ucontext_t *saved, const ucontext_t *target)
 {
     announce((uintptr_t)__builtin_dwarf_cfa(), target);
-    JUMP((swap_fn *)pp_peek(&real_swap))(saved, target);
+    JUMP((swap_fn *)pp_load_relaxed(&real_swap))(saved, target);
 }
 
 PARSEC_PROF_API ENDS_IN_JUMP int setcontext(const ucontext_t *target)
 {
     announce(0, target);
-    JUMP((set_fn *)pp_peek(&real_set))(target);
+    JUMP((set_fn *)pp_load_relaxed(&real_set))(target);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -47,12 +47,12 @@ static void unlock(void)
 static void start(void)
 {
     pthread_atfork(lock, unlock, unlock);
-    pp_poke(&parked.were_parked, true);
+    pp_store_relaxed(&parked.were_parked, true);
 }
 
 bool fibers_were_parked(void)
 {
-    return pp_peek(&parked.were_parked); /* the host has ordered the two switches */
+    return pp_load_relaxed(&parked.were_parked); /* the host has ordered the two switches */
 }
 
 static int compare_fibers(const void *left, const void *right)

@@ -131,9 +131,9 @@ void __cyg_profile_func_enter(void *function, void *site)
     int entry = table_find((uintptr_t)function);
     if (pp_likely(entry == FUNCTION_IGNORED))
         return;
-    if (pp_unlikely(
-            !is_frameless((uintptr_t)function, entry) ||
-            !parsec_prof_scope_counts_(entry - FUNCTION_COUNTED, pp_peek(&parsec_prof_regions_on))))
+    if (pp_unlikely(!is_frameless((uintptr_t)function, entry) ||
+                    !parsec_prof_scope_counts_(entry - FUNCTION_COUNTED,
+                                               pp_load_relaxed(&parsec_prof_regions_on))))
         enter(THIS_CALL(function, site), entry);
 }
 

@@ -158,7 +158,7 @@ static void tell_of_modules(const finding_t *finding)
 {
     if (finding->to_announce && parsec_prof_is_on()) {
         char key[sizeof PP_MODULE_KEY + 16];
-        snprintf(key, sizeof key, PP_MODULE_KEY "%u", pp_add(&names.nb_announced, 1));
+        snprintf(key, sizeof key, PP_MODULE_KEY "%u", pp_add_relaxed(&names.nb_announced, 1));
         parsec_prof_add_information(key, path_of(finding->to_announce));
     }
     if (finding->to_blame && parsec_prof_regions_are_on())
@@ -243,9 +243,9 @@ void names_note_handler(const void *handler)
 void names_tell_of_handlers(bool may_allocate)
 {
     const void *handler;
-    for (unsigned i;
-         (i = pp_peek(&handlers.nb_judged)) < NSIG && (handler = pp_peek(&handlers.list[i]));) {
-        pp_poke(&handlers.nb_judged, i + 1);
+    for (unsigned i; (i = pp_load_relaxed(&handlers.nb_judged)) < NSIG &&
+                     (handler = pp_load_relaxed(&handlers.list[i]));) {
+        pp_store_relaxed(&handlers.nb_judged, i + 1);
         if (!may_allocate || names_define(handler) > 0)
             PP_MISSED_ONCE(
                 "Signal handlers, and the functions that they called, were not recorded.");

@@ -16,17 +16,17 @@ static struct {
 
 bool table_is_full(void)
 {
-    return pp_peek(&taken.count) >= MAX_FUNCTIONS;
+    return pp_load_relaxed(&taken.count) >= MAX_FUNCTIONS;
 }
 
 static void list_slot(slot_t *slot)
 {
-    slot->earlier = pp_peek(&taken.last);
+    slot->earlier = pp_load_relaxed(&taken.last);
     /* Release: whoever follows the list reads `earlier`. */
     while (!__atomic_compare_exchange_n(&taken.last, &slot->earlier, slot - table_slots + 1, true,
                                         __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
     }
-    if (pp_add(&taken.count, 1) == MAX_FUNCTIONS - 1)
+    if (pp_add_relaxed(&taken.count, 1) == MAX_FUNCTIONS - 1)
         parsec_prof_warn("functions: %d functions have run, and further ones are not recorded; "
                          "build less of the program with -finstrument-functions",
                          MAX_FUNCTIONS);
@@ -42,9 +42,9 @@ void table_put(uintptr_t function, int region)
             list_slot(slot);
         else if (key != function && key != ~function)
             continue;
-        pp_poke(&slot->region, region);
+        pp_store_relaxed(&slot->region, region);
         if (region == FUNCTION_IGNORED)
-            pp_poke(&slot->key, function);
+            pp_store_relaxed(&slot->key, function);
         return;
     }
 }
@@ -52,14 +52,14 @@ void table_put(uintptr_t function, int region)
 static void forget_unloaded(void)
 {
     segment_t loaded = {0};
-    for (uint32_t next = pp_acquire(&taken.last); next; next = table_slots[next - 1].earlier) {
+    for (uint32_t next = pp_load_acquire(&taken.last); next; next = table_slots[next - 1].earlier) {
         slot_t *slot = &table_slots[next - 1];
-        uintptr_t key = pp_peek(&slot->key), function = (intptr_t)key < 0 ? ~key : key;
-        if (pp_peek(&slot->region) == FUNCTION_NEW || function - loaded.start < loaded.size ||
-            segment_find((const void *)function, &loaded))
+        uintptr_t key = pp_load_relaxed(&slot->key), function = (intptr_t)key < 0 ? ~key : key;
+        if (pp_load_relaxed(&slot->region) == FUNCTION_NEW ||
+            function - loaded.start < loaded.size || segment_find((const void *)function, &loaded))
             continue;
-        pp_poke(&slot->region, FUNCTION_NEW);
-        pp_poke(&slot->key, ~function);
+        pp_store_relaxed(&slot->region, FUNCTION_NEW);
+        pp_store_relaxed(&slot->key, ~function);
     }
 }
 

@@ -35,7 +35,7 @@ static inline uintptr_t table_home(uintptr_t function)
 static inline slot_t *table_slot(uintptr_t function)
 {
     for (uintptr_t i = table_home(function);; i = (i + 1) % TABLE_SLOTS) {
-        uintptr_t key = pp_peek(&table_slots[i].key);
+        uintptr_t key = pp_load_relaxed(&table_slots[i].key);
         if (pp_likely(key == ~function) || key == function || !key)
             return &table_slots[i];
     }
@@ -47,14 +47,16 @@ static inline slot_t *table_slot(uintptr_t function)
 static inline int table_find(uintptr_t function)
 {
     const slot_t *slot = &table_slots[table_home(function)];
-    uintptr_t key = pp_peek(&slot->key);
+    uintptr_t key = pp_load_relaxed(&slot->key);
     if (key == function)
         return FUNCTION_IGNORED;
     if (pp_likely(key == ~function))
-        return pp_peek(&slot->region);
+        return pp_load_relaxed(&slot->region);
     slot = table_slot(function);
-    key = pp_peek(&slot->key);
-    return key == ~function ? pp_peek(&slot->region) : key == function ? FUNCTION_IGNORED : 0;
+    key = pp_load_relaxed(&slot->key);
+    return key == ~function  ? pp_load_relaxed(&slot->region)
+           : key == function ? FUNCTION_IGNORED
+                             : 0;
 }
 
 /* For a function that has a region. */

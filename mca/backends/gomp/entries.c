@@ -376,7 +376,7 @@ NOT_INLINED void record_taskloop(runtime_t *runtime, taskloop_t loop)
     VERSIONED_WRAPPER("OMP_5.0.1", name, uintptr_t event)                                          \
     {                                                                                              \
         runtime_t *runtime = OF_CALLER;                                                            \
-        if (pp_peek(&runtime->state) == RUNTIME_RECORDED)                                          \
+        if (pp_load_relaxed(&runtime->state) == RUNTIME_RECORDED)                                  \
             gomp_fulfill_event(event);                                                             \
         VERSIONED_REAL(name)(event);                                                               \
     }

@@ -72,13 +72,14 @@ static bool start_runtime(const runtime_t *runtime)
 
 bool gomp_start(runtime_t *runtime)
 {
-    if (pp_peek(&threads_are_stopped) || (this_thread && pp_peek(&this_thread->is_busy)))
+    if (pp_load_relaxed(&threads_are_stopped) ||
+        (this_thread && pp_load_relaxed(&this_thread->is_busy)))
         return false;
     /* Acquire and release carry the backend's settings to the other threads. */
-    if (pp_acquire(&runtime->state) == RUNTIME_UNSEEN)
-        pp_release(&runtime->state,
-                   start_runtime(runtime) ? RUNTIME_RECORDED : RUNTIME_NOT_RECORDED);
-    if (pp_acquire(&runtime->state) != RUNTIME_RECORDED)
+    if (pp_load_acquire(&runtime->state) == RUNTIME_UNSEEN)
+        pp_store_release(&runtime->state,
+                         start_runtime(runtime) ? RUNTIME_RECORDED : RUNTIME_NOT_RECORDED);
+    if (pp_load_acquire(&runtime->state) != RUNTIME_RECORDED)
         return false;
     if (!this_thread) {
         /* A team may have been started by an entry point that we do not know. */

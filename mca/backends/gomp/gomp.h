@@ -42,15 +42,15 @@ void gomp_begin_worker(void) __attribute__((cold));
  * a program's allocator may take them on any thread, the recorder's included. */
 static inline bool gomp_is_recording(const runtime_t *runtime)
 {
-    return pp_likely(pp_peek(&runtime->state) == RUNTIME_RECORDED && this_thread &&
-                     !pp_peek(&this_thread->is_busy));
+    return pp_likely(pp_load_relaxed(&runtime->state) == RUNTIME_RECORDED && this_thread &&
+                     !pp_load_relaxed(&this_thread->is_busy));
 }
 
 /* Whether a call is to be recorded. It is not if the runtime is LLVM's, which reports it itself. */
 static inline bool gomp_records(runtime_t *runtime)
 {
     return gomp_is_recording(runtime) ||
-           (pp_peek(&runtime->state) != RUNTIME_NOT_RECORDED && gomp_start(runtime));
+           (pp_load_relaxed(&runtime->state) != RUNTIME_NOT_RECORDED && gomp_start(runtime));
 }
 
 /* Calls a function that the compiler has outlined from a construct. */

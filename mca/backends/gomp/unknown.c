@@ -66,7 +66,7 @@ static bool check_object(const object_t *object, void *unused)
     import_t import;
     for (size_t at = 0; object_next_import(object, &at, &import);)
         if (import.is_undefined && is_unknown(import.name) &&
-            !object_contains(object, pp_peek(import.slot)))
+            !object_contains(object, pp_load_relaxed(import.slot)))
             tell(import.name);
     return false;
 }
@@ -81,7 +81,7 @@ static void check_object_at(const void *address)
 /* Objects are checked at the start, when they first run a construct, and at the end. */
 static void check_all(void)
 {
-    if (!pp_peek(&threads_are_stopped))
+    if (!pp_load_relaxed(&threads_are_stopped))
         objects_visit(check_object, NULL);
 }
 

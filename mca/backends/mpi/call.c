@@ -37,9 +37,9 @@ static bool is_in_library(const void *code)
 void mpi_note_nested_call(const void *caller)
 {
     static bool is_noted;
-    if (pp_peek(&is_noted) || !pp_peek(&mpi_is_on) || is_in_library(caller))
+    if (pp_load_relaxed(&is_noted) || !pp_load_relaxed(&mpi_is_on) || is_in_library(caller))
         return;
-    pp_poke(&is_noted, true);
+    pp_store_relaxed(&is_noted, true);
     PP_MISSED_ONCE("MPI calls inside another MPI call, as from a callback or after a jump out of "
                    "an error handler, were not recorded.");
 }

@@ -31,7 +31,7 @@ extern bool mpi_is_on;
 
 static inline bool mpi_is_traced(void)
 {
-    return pp_peek(&mpi_is_on) && !mpi_is_inside;
+    return pp_load_relaxed(&mpi_is_on) && !mpi_is_inside;
 }
 
 /* Between the two, mpi_is_inside is set. mpi_end() returns `result`. */

@@ -73,19 +73,19 @@ static bool form_team(int rank, int size)
 
 static void stop_in_child(void)
 {
-    pp_poke(&mpi_is_on, false);
+    pp_store_relaxed(&mpi_is_on, false);
     team = NULL;
 }
 
 /* The search for large counts waits until now, as the program may load code at any time. */
 static void close_world(MPI_Session session)
 {
-    if (pp_peek(&mpi_is_on) && mpi_may_use_large_counts())
+    if (pp_load_relaxed(&mpi_is_on) && mpi_may_use_large_counts())
         PP_MISSED_ONCE("MPI calls with large counts, such as MPI_Send_c, were not recorded, so "
                        "messages may be linked wrongly.");
     mpi_lock();
     if (!mpi_world_close(session))
-        pp_poke(&mpi_is_on, false);
+        pp_store_relaxed(&mpi_is_on, false);
     mpi_unlock();
 }
 
@@ -164,7 +164,7 @@ static void start_recording(int rank, int size)
     pthread_mutex_unlock(&lock);
     backend_mode_t mode = backend_mode();
     bool records_calls = mode == MODE_ON || (mode == MODE_AUTO && !has_traced_parsec());
-    pp_poke(&mpi_is_on, parsec_prof_is_on() && records_calls);
+    pp_store_relaxed(&mpi_is_on, parsec_prof_is_on() && records_calls);
 }
 
 /* Behind another tool this can run twice, for its PMPI_Init and for the program's MPI_Init. */

@@ -101,7 +101,7 @@ mpi_route_t mpi_find_route(const char *pmpi_name, const void *caller, mpi_route_
     void *found = route.next;
     if (!found)
         route.next = mpi_find_function(pmpi_name, &found);
-    pp_poke(&cache->comes_back, route.comes_back);
-    pp_release(&cache->next, found);
+    pp_store_relaxed(&cache->comes_back, route.comes_back);
+    pp_store_release(&cache->next, found);
     return route;
 }

@@ -20,8 +20,8 @@ mpi_route_t mpi_find_route(const char *pmpi_name, const void *caller, mpi_route_
 #define ROUTE(name)                                                                                \
     __extension__({                                                                                \
         static mpi_route_t cache;                                                                  \
-        void *cached = pp_acquire(&cache.next);                                                    \
-        pp_likely(cached) ? (mpi_route_t){cached, pp_peek(&cache.comes_back)}                      \
+        void *cached = pp_load_acquire(&cache.next);                                               \
+        pp_likely(cached) ? (mpi_route_t){cached, pp_load_relaxed(&cache.comes_back)}              \
                           : mpi_find_route("PMPI_" #name, __builtin_return_address(0), &cache);    \
     })
 

@@ -10,7 +10,7 @@ static bool is_behind_runtime;
  * wrapper is left alone. */
 static bool leads_to_runtime(const object_t *object, const import_t *import)
 {
-    const void *function = pp_peek(import->slot);
+    const void *function = pp_load_relaxed(import->slot);
     object_t target;
     return object_contains(object, function) ||
            (object_find(function, &target) && object_function(&target, ENTRIES_MARKER));

@@ -24,7 +24,7 @@ void on_parallel_begin(ompt_data_t *parent, const ompt_frame_t *parent_frame, om
     unsigned kind = flags & ompt_parallel_league ? SITE_TEAMS : SITE_PARALLEL;
     parallel->ptr = region_fork(thread, kind, address, requested);
     if (kind == SITE_TEAMS) /* the runtime's barrier carries this to the teams */
-        pp_poke(&leagues.latest, pp_add(&leagues.count, 1) ? NULL : parallel->ptr);
+        pp_store_relaxed(&leagues.latest, pp_add_relaxed(&leagues.count, 1) ? NULL : parallel->ptr);
 }
 
 void on_parallel_end(ompt_data_t *parallel, ompt_data_t *parent, int flags, const void *address)
@@ -32,7 +32,7 @@ void on_parallel_end(ompt_data_t *parallel, ompt_data_t *parent, int flags, cons
     (void)parallel, (void)parent, (void)address;
     ENTER_THREAD;
     if (flags & ompt_parallel_league)
-        pp_add(&leagues.count, -1);
+        pp_add_relaxed(&leagues.count, -1);
     region_join(thread);
 }
 
@@ -62,7 +62,7 @@ static const region_t *region_of_task(const ompt_data_t *parallel, unsigned team
     if (index >= team_size || !this_thread)
         return NULL;
     const region_t *own = &this_thread->top->forked;
-    return index ? pp_peek(&leagues.latest) : own->task_class ? own : NULL;
+    return index ? pp_load_relaxed(&leagues.latest) : own->task_class ? own : NULL;
 }
 
 void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,

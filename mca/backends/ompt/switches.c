@@ -22,7 +22,7 @@ static void park_history(frame_t *frame, ompt_data_t *task)
         return;
     }
     frame->history = NULL;
-    pp_poke(&task->value, task->value | WORD_PARKED);
+    pp_store_relaxed(&task->value, task->value | WORD_PARKED);
 }
 
 static history_t *take_history(ompt_data_t *task)
@@ -33,7 +33,7 @@ static history_t *take_history(ompt_data_t *task)
     if (place)
         pp_map_remove(&parked.histories, place);
     pthread_mutex_unlock(&parked.lock);
-    pp_poke(&task->value, task->value & ~(uint64_t)WORD_PARKED);
+    pp_store_relaxed(&task->value, task->value & ~(uint64_t)WORD_PARKED);
     return history;
 }
 
@@ -42,7 +42,7 @@ static void enter_task(thread_t *thread, ompt_data_t *task)
     uint64_t word = task->value;
     if (!(word & WORD_BEGUN)) {
         if (word & WORD_UNTIED) /* no other task is entered twice */
-            pp_poke(&task->value, word | WORD_BEGUN);
+            pp_store_relaxed(&task->value, word | WORD_BEGUN);
         task_begin(thread, word);
         return;
     }
@@ -96,7 +96,7 @@ __attribute__((noinline)) static void schedule(ompt_data_t *prior, ompt_task_sta
     /* Any thread may fulfil an event. In a cancelled taskgroup, the status does not show it. */
     if (!next && status != ompt_taskwait_complete) {
         if (prior)
-            task_mark_fulfilled(pp_peek(&prior->value));
+            task_mark_fulfilled(pp_load_relaxed(&prior->value));
         return;
     }
     ENTER_THREAD;

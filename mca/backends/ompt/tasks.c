@@ -13,12 +13,12 @@ enum { NEXT_CALL_BYTES = 30 };
  * second word is that function, follows on the next cache line. */
 static int class_of(thread_t *thread, const ompt_data_t *task, const void *address)
 {
-    if (pp_likely(pp_peek(&tool_reads_bodies))) {
+    if (pp_likely(pp_load_relaxed(&tool_reads_bodies))) {
         const void *const *record = (const void *const *)(((uintptr_t)task | 63) + 1);
         int task_class = task_class_of_body(thread, record[1]);
         if (pp_likely(task_class))
             return task_class;
-        pp_poke(&tool_reads_bodies, false);
+        pp_store_relaxed(&tool_reads_bodies, false);
     }
     return site_type(SITE_TASK, address);
 }
@@ -56,7 +56,7 @@ void on_task_create(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_
     (void)parent_frame;
     ENTER_THREAD;
     if (pp_unlikely(thread->top->key & WORD_UNTIED)) /* or else it is the parent */
-        thread_runs(thread, parent ? pp_peek(&parent->value) : 0);
+        thread_runs(thread, parent ? pp_load_relaxed(&parent->value) : 0);
     frame_t *frame = thread->top;
     /* Older releases report a wait as a task, and newer ones may give it their own address. */
     const void *wait_caller = passed_list.is_known ? passed_list.wait_caller : NULL;

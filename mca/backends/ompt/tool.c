@@ -28,7 +28,7 @@ static int on_control_tool(uint64_t command, uint64_t modifier, void *argument, 
     enum { START = 1, PAUSE, FLUSH, END };
     enum { SUCCESS, IGNORED };
     (void)modifier, (void)argument, (void)address;
-    if (command < START || command > END || pp_peek(&threads_are_stopped))
+    if (command < START || command > END || pp_load_relaxed(&threads_are_stopped))
         return IGNORED;
     if (command == END)
         threads_stop();
@@ -83,7 +83,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
     if (!set || !backend_start(runtime_name))
         return 0;
     warn_of_other_tools();
-    pp_poke(&tool_reads_bodies, strncmp(runtime_name, "LLVM OMP", 8) == 0);
+    pp_store_relaxed(&tool_reads_bodies, strncmp(runtime_name, "LLVM OMP", 8) == 0);
     sites_set_runtime((const void *)set);
     locks_start((const void *)set);
     entries_redirect_later_objects();
@@ -97,9 +97,9 @@ static void finalize(ompt_data_t *data)
 {
     static bool is_said;
     (void)data;
-    if (pp_peek(&backend.is_exiting))
+    if (pp_load_relaxed(&backend.is_exiting))
         threads_stop();
-    else if (!backend_nb_dlcloses && !pp_peek(&threads_are_stopped))
+    else if (!backend_nb_dlcloses && !pp_load_relaxed(&threads_are_stopped))
         backend_missed(&is_said, "The program shut LLVM's OpenMP runtime down, as by a hard pause, "
                                  "and any later use of it is not recorded.");
 }

@@ -10,7 +10,7 @@ static void *functions[DRIVER_NB_SLOTS];
 
 void *driver_function(size_t slot, const char *name)
 {
-    void *function = pp_acquire(&functions[slot]), *none = NULL;
+    void *function = pp_load_acquire(&functions[slot]), *none = NULL;
     if (pp_likely(function))
         return function;
     function = pp_wrapped_function(name, "libOpenCL");
@@ -23,5 +23,5 @@ void *driver_function(size_t slot, const char *name)
 void driver_use(void *const *table, size_t count)
 {
     for (size_t slot = 0; slot < count && slot < DRIVER_NB_SLOTS; slot++)
-        pp_release(&functions[slot], table[slot]);
+        pp_store_release(&functions[slot], table[slot]);
 }

@@ -25,7 +25,8 @@ parsec_prof_span_t host_begin(pp_lazy_type_t *type)
     int key = host_is_recording() ? pp_lazy_type_key(type) : 0;
     if (key <= 0)
         return (parsec_prof_span_t){0};
-    return parsec_prof_begin(NULL, key, PARSEC_PROF_NO_TASKPOOL, pp_add(&nb_calls, 1), NULL);
+    return parsec_prof_begin(NULL, key, PARSEC_PROF_NO_TASKPOOL, pp_add_relaxed(&nb_calls, 1),
+                             NULL);
 }
 
 void host_end(const parsec_prof_span_t *span)

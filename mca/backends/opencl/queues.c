@@ -66,7 +66,7 @@ static void tell_missing(const char *key, size_t count, const char *cause)
 /* The sentences do not wait for the counts, as the trace may end before exit(). */
 static void count_spanless(bool has_failed)
 {
-    pp_add(has_failed ? &state.nb_failed : &state.nb_lost, 1);
+    pp_add_relaxed(has_failed ? &state.nb_failed : &state.nb_lost, 1);
     if (has_failed)
         PP_MISSED_ONCE("OpenCL commands that ended with an error have no spans.");
     else
@@ -80,14 +80,15 @@ static void end_at_exit(void)
     PP_KEEP_ERRNO;
     if (!parsec_prof_is_on())
         return;
-    for (int i = 0; i < EXIT_PATIENCE_MS && pp_acquire(&state.nb_pending); i++)
+    for (int i = 0; i < EXIT_PATIENCE_MS && pp_load_acquire(&state.nb_pending); i++)
         pp_sleep(PP_MILLISECOND);
-    if (pp_peek(&state.nb_pending))
+    if (pp_load_relaxed(&state.nb_pending))
         PP_MISSED_ONCE("OpenCL commands that were unfinished at exit have no spans.");
-    tell_missing("opencl_unfinished", pp_peek(&state.nb_pending),
+    tell_missing("opencl_unfinished", pp_load_relaxed(&state.nb_pending),
                  "unfinished at exit; call clFinish() first");
-    tell_missing("opencl_failed", pp_peek(&state.nb_failed), "the driver reported an error");
-    tell_missing("opencl_untimed", pp_peek(&state.nb_lost),
+    tell_missing("opencl_failed", pp_load_relaxed(&state.nb_failed),
+                 "the driver reported an error");
+    tell_missing("opencl_untimed", pp_load_relaxed(&state.nb_lost),
                  "the driver gave no times, or memory ran out");
 }
 
@@ -224,7 +225,7 @@ static void CL_CALLBACK on_complete(cl_event event, cl_int status, void *data)
         count_spanless(status < 0);
     pending->queue->nb_pending--;
     free_if_unused(pending->queue);
-    pp_release(&state.nb_pending, state.nb_pending - 1); /* to end_at_exit() */
+    pp_store_release(&state.nb_pending, state.nb_pending - 1); /* to end_at_exit() */
     pthread_mutex_unlock(&state.lock);
     free(pending);
 }
@@ -286,7 +287,7 @@ static bool enter_queue(pending_t *pending, const command_t *command)
     if (queue) {
         link_command(queue, command, pending->identity);
         queue->nb_pending++;
-        pp_add(&state.nb_pending, 1);
+        pp_add_relaxed(&state.nb_pending, 1);
     }
     pthread_mutex_unlock(&state.lock);
     return queue;

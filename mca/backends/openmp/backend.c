@@ -57,7 +57,7 @@ static size_t read_window(void)
 /* Modules end in an exit handler that runs after this one, and are to see the task's end. */
 static void end_task_at_exit(void)
 {
-    pp_poke(&backend.is_exiting, true);
+    pp_store_relaxed(&backend.is_exiting, true);
     if (this_thread && this_thread->is_busy) /* a signal handler has called exit() */
         return;
     ENTER_THREAD;
@@ -93,7 +93,7 @@ bool backend_start(const char *runtime)
     pp_shield(&signals); /* a handler may fork or exit, and would find the recorder half started */
     pthread_once(&once, start_once);
     pp_unshield(&signals, 0);
-    if (!backend.is_started || pp_peek(&threads_are_stopped))
+    if (!backend.is_started || pp_load_relaxed(&threads_are_stopped))
         return false;
     parsec_prof_add_information("openmp_runtime", runtime);
     return true;
@@ -101,7 +101,7 @@ bool backend_start(const char *runtime)
 
 void backend_missed(bool *is_said, const char *format, ...)
 {
-    if (pp_peek(is_said) || pp_swap(is_said, true))
+    if (pp_load_relaxed(is_said) || pp_exchange_acq_rel(is_said, true))
         return;
     PP_KEEP_ERRNO;
     char sentence[384];

@@ -13,5 +13,5 @@ static struct {
 
 int lock_add_users(uint64_t lock, int change)
 {
-    return pp_add(&users[pp_hash_bits(lock, SLOT_BITS)].count, change);
+    return pp_add_relaxed(&users[pp_hash_bits(lock, SLOT_BITS)].count, change);
 }

@@ -30,7 +30,7 @@ static abi_t *abis;
 /* Publishes a new entry, with its members, as the first of a list. */
 #define PUSH(list, entry)                                                                          \
     do                                                                                             \
-        (entry)->next = pp_acquire(list);                                                          \
+        (entry)->next = pp_load_acquire(list);                                                     \
     while (!__sync_bool_compare_and_swap(list, (entry)->next, entry))
 
 /* A call that has nowhere to go cannot return. */
@@ -45,7 +45,7 @@ static void *allocate(size_t size)
 {
     static _Alignas(void *) char pool[POOL_SIZE];
     static size_t used;
-    size_t offset = pp_add(&used, size);
+    size_t offset = pp_add_relaxed(&used, size);
     void *memory = offset + size <= sizeof pool ? pool + offset
                                                 : mmap(NULL, size, PROT_READ | PROT_WRITE,
                                                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -61,8 +61,8 @@ static bool is_this_library(const object_t *object)
 
 static runtime_t *runtime_at(abi_t *abi, const void *marker)
 {
-    runtime_t *runtime = pp_acquire(&abi->runtimes);
-    while (runtime && pp_peek(&runtime->marker) != marker)
+    runtime_t *runtime = pp_load_acquire(&abi->runtimes);
+    while (runtime && pp_load_relaxed(&runtime->marker) != marker)
         runtime = runtime->next;
     if (runtime)
         return runtime;
@@ -134,7 +134,7 @@ static const void *marker_of(const abi_t *abi, const object_t *object)
             continue;
         uses_abi = true;
         object_t target;
-        if (object_find(pp_peek(import.slot), &target))
+        if (object_find(pp_load_relaxed(import.slot), &target))
             marker = object_function(&target, abi->marker);
     }
     return marker || !uses_abi ? marker : marker_in_scope(abi, object);
@@ -142,13 +142,13 @@ static const void *marker_of(const abi_t *abi, const object_t *object)
 
 static bool holds(const caller_t *caller, const void *address)
 {
-    return (uintptr_t)address - caller->start < pp_peek(&caller->size);
+    return (uintptr_t)address - caller->start < pp_load_relaxed(&caller->size);
 }
 
 /* NULL for code that is in no object, as that of a just-in-time compiler. */
 static const caller_t *find_caller(abi_t *abi, const void *address)
 {
-    caller_t *caller = pp_acquire(&abi->callers);
+    caller_t *caller = pp_load_acquire(&abi->callers);
     while (caller && !holds(caller, address))
         caller = caller->next;
     object_t object;
@@ -185,7 +185,7 @@ runtime_t *runtime_find(abi_t *abi, const void *address)
         return last->runtime;
     if (abi->linked_marker) {
         runtime_t *global = runtime_at(abi, abi->linked_marker);
-        pp_release(&abi->global, global);
+        pp_store_release(&abi->global, global);
         return global;
     }
     const caller_t *caller = find_caller(abi, address);
@@ -193,7 +193,7 @@ runtime_t *runtime_find(abi_t *abi, const void *address)
         caller = find_caller(abi, runtime_running_body);
     if (caller && caller->runtime)
         return (last_caller = caller)->runtime;
-    return last && pp_peek(&last->size) ? last->runtime : any_runtime(abi);
+    return last && pp_load_relaxed(&last->size) ? last->runtime : any_runtime(abi);
 }
 
 typedef struct {
@@ -222,7 +222,7 @@ void *runtime_find_function(runtime_t *runtime, unsigned index, const char *name
         lookup.function = (void *)find_definitions(name).first;
     if (!lookup.function)
         fail("symbol lookup error: undefined symbol", name);
-    pp_poke(&runtime->functions[index], lookup.function);
+    pp_store_relaxed(&runtime->functions[index], lookup.function);
     return lookup.function;
 }
 
@@ -234,13 +234,14 @@ static bool is_loaded(const void *address)
 
 void runtimes_forget_unloaded(void)
 {
-    for (abi_t *abi = pp_acquire(&abis); abi; abi = abi->next) {
-        for (runtime_t *runtime = pp_acquire(&abi->runtimes); runtime; runtime = runtime->next)
-            if (pp_peek(&runtime->marker) && !is_loaded(pp_peek(&runtime->marker)))
-                pp_poke(&runtime->marker, NULL);
-        for (caller_t *caller = pp_acquire(&abi->callers); caller; caller = caller->next)
-            if (pp_peek(&caller->size) && (!is_loaded((const void *)caller->start) ||
-                                           (caller->runtime && !pp_peek(&caller->runtime->marker))))
-                pp_poke(&caller->size, 0);
+    for (abi_t *abi = pp_load_acquire(&abis); abi; abi = abi->next) {
+        for (runtime_t *runtime = pp_load_acquire(&abi->runtimes); runtime; runtime = runtime->next)
+            if (pp_load_relaxed(&runtime->marker) && !is_loaded(pp_load_relaxed(&runtime->marker)))
+                pp_store_relaxed(&runtime->marker, NULL);
+        for (caller_t *caller = pp_load_acquire(&abi->callers); caller; caller = caller->next)
+            if (pp_load_relaxed(&caller->size) &&
+                (!is_loaded((const void *)caller->start) ||
+                 (caller->runtime && !pp_load_relaxed(&caller->runtime->marker))))
+                pp_store_relaxed(&caller->size, 0);
     }
 }

@@ -47,7 +47,7 @@ void *runtime_find_function(runtime_t *runtime, unsigned index, const char *name
 /* The runtime of the code at `caller`. */
 static inline runtime_t *runtime_of(abi_t *abi, const void *caller)
 {
-    runtime_t *global = pp_acquire(&abi->global); /* with its members */
+    runtime_t *global = pp_load_acquire(&abi->global); /* with its members */
     return pp_likely(global) ? global : runtime_find(abi, caller);
 }
 
@@ -55,7 +55,7 @@ static inline runtime_t *runtime_of(abi_t *abi, const void *caller)
  * the loader would have ended it. */
 static inline void *runtime_function(runtime_t *runtime, unsigned index, const char *name)
 {
-    void *function = pp_peek(&runtime->functions[index]);
+    void *function = pp_load_relaxed(&runtime->functions[index]);
     return pp_likely(function) ? function : runtime_find_function(runtime, index, name);
 }
 

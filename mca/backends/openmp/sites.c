@@ -58,7 +58,7 @@ static int define(site_kind_t kind, const char *name)
 
 static void tell_observers(const segment_t *segment)
 {
-    if (pp_swap(&sites.observed, segment->start) == segment->start)
+    if (pp_exchange_acq_rel(&sites.observed, segment->start) == segment->start)
         return;
     for (size_t i = 0; i < MAX_OBSERVERS && sites.observers[i]; i++)
         sites.observers[i]((const void *)segment->address);
@@ -84,7 +84,7 @@ static slot_t *find_slot(uint64_t key)
 {
     for (size_t i = pp_hash_bits(key, SLOT_BITS);; i++) {
         slot_t *slot = &sites.slots[i % NB_SLOTS];
-        uint64_t found = pp_acquire(&slot->key); /* with the type that was written before it */
+        uint64_t found = pp_load_acquire(&slot->key); /* with the type that was written before it */
         if (pp_likely(found == key) || !found)
             return slot;
     }
@@ -99,15 +99,15 @@ __attribute__((cold, noinline)) static int add_site(unsigned kind, const void *a
     pthread_mutex_lock(&sites.lock);
     slot_t *slot = find_slot(key);
     bool has_slot = slot->key || sites.count < MAX_SITES;
-    int type = slot->key ? pp_peek(&slot->type) : UNLOADED;
+    int type = slot->key ? pp_load_relaxed(&slot->type) : UNLOADED;
     if (type == UNLOADED)
         type = define_site(kind, has_slot ? address : NULL);
     if (has_slot)
-        pp_poke(&slot->type, type);
+        pp_store_relaxed(&slot->type, type);
     if (has_slot && !slot->key) {
-        pp_release(&slot->key, key);
+        pp_store_release(&slot->key, key);
         sites.used[sites.count] = (uint16_t)(slot - sites.slots);
-        pp_release(&sites.count, sites.count + 1); /* to sites_forget_unloaded() */
+        pp_store_release(&sites.count, sites.count + 1); /* to sites_forget_unloaded() */
         if (sites.count == MAX_SITES)
             parsec_prof_warn("ompt: the program has over %d constructs; the rest get no names",
                              MAX_SITES);
@@ -121,7 +121,8 @@ int site_type(unsigned kind, const void *address)
 {
     uint64_t key = (uint64_t)(uintptr_t)address << KIND_BITS | (kind + 1);
     const slot_t *slot = find_slot(key);
-    int type = pp_likely(pp_acquire(&slot->key) == key) ? pp_peek(&slot->type) : UNLOADED;
+    int type =
+        pp_likely(pp_load_acquire(&slot->key) == key) ? pp_load_relaxed(&slot->type) : UNLOADED;
     return pp_likely(type != UNLOADED) ? type : add_site(kind, address, key);
 }
 
@@ -130,13 +131,13 @@ int site_type(unsigned kind, const void *address)
 void sites_forget_unloaded(void)
 {
     segment_t loaded = {0};
-    pp_poke(&sites.observed, 0);
-    for (size_t i = pp_acquire(&sites.count); i--;) {
+    pp_store_relaxed(&sites.observed, 0);
+    for (size_t i = pp_load_acquire(&sites.count); i--;) {
         slot_t *slot = &sites.slots[sites.used[i]];
-        uintptr_t address = pp_peek(&slot->key) >> KIND_BITS;
-        if (address && pp_peek(&slot->type) != UNLOADED && address - loaded.start >= loaded.size &&
-            !segment_find((const void *)address, &loaded))
-            pp_poke(&slot->type, UNLOADED);
+        uintptr_t address = pp_load_relaxed(&slot->key) >> KIND_BITS;
+        if (address && pp_load_relaxed(&slot->type) != UNLOADED &&
+            address - loaded.start >= loaded.size && !segment_find((const void *)address, &loaded))
+            pp_store_relaxed(&slot->type, UNLOADED);
     }
 }
 

@@ -31,7 +31,7 @@ void task_end_by_hooks(thread_t *thread)
 
 void task_mark_fulfilled(uint64_t word)
 {
-    if (!pp_peek(&threads_are_stopped))
+    if (!pp_load_relaxed(&threads_are_stopped))
         parsec_prof_mark(NULL, backend.types[TYPE_FULFILL], PARSEC_PROF_NO_TASKPOOL,
                          word_identity(word).id, NULL);
 }

@@ -13,8 +13,8 @@ void task_end_by_hooks(thread_t *thread);
 /* The class of the tasks that run this function, or 0 if it is in no object's code. */
 static inline int task_class_of_body(thread_t *thread, const void *body)
 {
-    if (pp_unlikely(body != pp_peek(&thread->body))) {
-        pp_poke(&thread->body, body);
+    if (pp_unlikely(body != pp_load_relaxed(&thread->body))) {
+        pp_store_relaxed(&thread->body, body);
         thread->body_class = site_type(SITE_TASK | SITE_AT_ENTRY, body);
     }
     return thread->body_class;

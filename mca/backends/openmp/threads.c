@@ -23,8 +23,8 @@ void threads_give_up(const char *cause)
 
 void threads_forget_bodies(void)
 {
-    for (thread_t *at = pp_acquire(&threads.first); at; at = pp_acquire(&at->next))
-        pp_poke(&at->body, NULL);
+    for (thread_t *at = pp_load_acquire(&threads.first); at; at = pp_load_acquire(&at->next))
+        pp_store_relaxed(&at->body, NULL);
 }
 
 /* The entries stay allocated: the fork may have come from a signal handler that interrupted their
@@ -41,16 +41,16 @@ static thread_t *take_entry(void)
 {
     thread_t **link = &threads.first;
     int number = 0;
-    for (; *link && pp_acquire(&(*link)->is_taken); link = &(*link)->next)
+    for (; *link && pp_load_acquire(&(*link)->is_taken); link = &(*link)->next)
         number++;
     thread_t *thread = *link;
     if (!thread && number < WORD_MAX_THREADS &&
         (thread = aligned_alloc(_Alignof(thread_t), sizeof *thread))) {
         *thread = (thread_t){.number = number, .top = &thread->base, .base.has_ended = true};
-        pp_release(link, thread); /* to threads_stop() */
+        pp_store_release(link, thread); /* to threads_stop() */
     }
     if (thread)
-        pp_poke(&thread->is_taken, true);
+        pp_store_relaxed(&thread->is_taken, true);
     return thread;
 }
 
@@ -75,7 +75,7 @@ void thread_begin(bool is_worker)
     PP_KEEP_ERRNO;
     if (threads.was_forked_in_callback)
         threads_give_up("the process was forked in the midst of recording");
-    if (this_thread || pp_peek(&threads_are_stopped))
+    if (this_thread || pp_load_relaxed(&threads_are_stopped))
         return;
     pthread_mutex_lock(&threads.lock);
     this_thread = take_entry();
@@ -103,7 +103,7 @@ void thread_end(void)
 {
     release_thread();
     if (this_thread)
-        pp_release(&this_thread->is_taken, false); /* to the next thread that takes it */
+        pp_store_release(&this_thread->is_taken, false); /* to the next thread that takes it */
     this_thread = NULL;
 }
 
@@ -151,14 +151,14 @@ static void end_spans(thread_t *thread)
 void threads_stop(void)
 {
     PP_KEEP_ERRNO;
-    if (pp_swap(&threads_are_stopped, true))
+    if (pp_exchange_acq_rel(&threads_are_stopped, true))
         return;
     pp_fence_others();
     int patience = PATIENCE_MS;
-    for (thread_t *at = pp_acquire(&threads.first); at; at = pp_acquire(&at->next)) {
-        while (at != this_thread && pp_acquire(&at->is_busy) && patience-- > 0)
+    for (thread_t *at = pp_load_acquire(&threads.first); at; at = pp_load_acquire(&at->next)) {
+        while (at != this_thread && pp_load_acquire(&at->is_busy) && patience-- > 0)
             pp_sleep(PP_MILLISECOND);
-        if (!pp_acquire(&at->is_busy))
+        if (!pp_load_acquire(&at->is_busy))
             end_spans(at);
     }
 }

@@ -49,18 +49,18 @@ static inline thread_t *thread_enter(void)
     thread_t *thread = this_thread;
     if (pp_unlikely(!thread))
         return NULL;
-    pp_poke(&thread->is_busy, true);
+    pp_store_relaxed(&thread->is_busy, true);
     pp_compiler_fence(); /* threads_stop() supplies the processor's fence */
-    if (pp_likely(!pp_peek(&threads_are_stopped)))
+    if (pp_likely(!pp_load_relaxed(&threads_are_stopped)))
         return thread;
-    pp_poke(&thread->is_busy, false);
+    pp_store_relaxed(&thread->is_busy, false);
     return NULL;
 }
 
 static inline void thread_leave(thread_t *const *thread)
 {
     if (*thread)
-        pp_release(&(*thread)->is_busy, false); /* to threads_stop() */
+        pp_store_release(&(*thread)->is_busy, false); /* to threads_stop() */
 }
 
 /* Opens a callback: declares `thread`, or returns if nothing is to be recorded. */
