@@ -34,5 +34,5 @@ install(DIRECTORY compat/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/parsec
 # Recovery is not part of the library's interface, so the program takes the objects themselves.
 add_executable(dbpreader cli/info.c cli/list.c cli/main.c cli/print.c cli/recover.c
                native/recover.c)
-target_link_libraries(dbpreader PRIVATE dbp_objects pp_format pp_tools)
+target_link_libraries(dbpreader PRIVATE dbp_objects pp_format pp_tables)
 install(TARGETS dbpreader)

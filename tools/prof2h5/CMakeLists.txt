@@ -5,13 +5,11 @@ endif()
 # All of the converter but its main().
 add_library(pp_prof2h5 STATIC
   conversion.c options.c
-  base/fail.c base/text.c
   hdf5/store.c
   layout/definitions.c layout/layout.c layout/payloads.c
   ptt/events.c ptt/frames.c ptt/metadata.c ptt/pickle.c ptt/ptt.c ptt/values.c
-  ptt/wide_events.c
-  table/chunk.c table/pool.c table/schema.c table/spool.c table/table.c)
-target_link_libraries(pp_prof2h5 PUBLIC pp_tools PkgConfig::HDF5 ZLIB::ZLIB Threads::Threads)
+  ptt/wide_events.c)
+target_link_libraries(pp_prof2h5 PUBLIC pp_tables PkgConfig::HDF5)
 
 add_executable(prof2h5 main.c)
 target_link_libraries(prof2h5 PRIVATE pp_prof2h5)

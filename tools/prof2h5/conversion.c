@@ -3,7 +3,7 @@
 
 #include "tools/cli/console.h"
 #include "tools/cli/output.h"
-#include "tools/prof2h5/base/fail.h"
+#include "tools/tables/fail.h"
 
 #include <libgen.h>
 

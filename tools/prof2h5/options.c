@@ -3,7 +3,7 @@
 
 #include "tools/cli/console.h"
 #include "tools/cli/help/help.h"
-#include "tools/prof2h5/table/chunk.h"
+#include "tools/tables/packed/chunk.h"
 
 #include <stdio.h>
 

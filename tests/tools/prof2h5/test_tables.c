@@ -1,6 +1,6 @@
 /* The converter's tables without HDF5: packing, and regrouping rows into chunks. */
-#include "tools/prof2h5/table/chunk.h"
-#include "tools/prof2h5/table/table.h"
+#include "tools/tables/packed/chunk.h"
+#include "tools/tables/packed/table.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -16,7 +16,7 @@ add_library(pp_export OBJECT
   formats/paje.c formats/perfetto.c
   html/charts.c html/content.c html/describe.c html/grid.c html/html.c html/plan.c html/records.c
   ${CMAKE_CURRENT_BINARY_DIR}/page.c)
-target_link_libraries(pp_export PUBLIC pp_tools ZLIB::ZLIB)
+target_link_libraries(pp_export PUBLIC pp_tables)
 target_link_libraries(parsec-prof PRIVATE pp_export)
 
 if(OTF2_FOUND)

@@ -1,5 +1,5 @@
 # The report and diff commands.
 target_sources(parsec-prof PRIVATE
-  command_diff.c command_report.c comparison.c describe.c document.c figures.c parameters.c
-  request.c sentences.c table.c text.c text_run.c text_types.c)
-target_link_libraries(parsec-prof PRIVATE pp_analysis)
+  command_diff.c command_report.c comparison.c describe.c document.c figures.c
+  request.c text.c text_run.c text_types.c)
+target_link_libraries(parsec-prof PRIVATE pp_tables)

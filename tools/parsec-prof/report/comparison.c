@@ -142,48 +142,48 @@ static total_t total_of(const analysis_t *run, int index)
 
 static void print_totals(const comparison_t *comparison, FILE *out)
 {
-    table_t table = {.header = "Run|A|B|change"};
+    text_table_t table = {.header = "Run|A|B|change"};
     for (int i = 0; i < NB_TOTALS; i++) {
         total_t a = total_of(comparison->runs[0], i), b = total_of(comparison->runs[1], i);
         if (!a.time && !b.time)
             continue;
-        table_add(&table, a.label);
-        table_add(&table, a.known ? TIME(a.time) : "-");
-        table_add(&table, b.known ? TIME(b.time) : "-");
-        table_add(&table,
+        text_cell(&table, a.label);
+        text_cell(&table, a.known ? TIME(a.time) : "-");
+        text_cell(&table, b.known ? TIME(b.time) : "-");
+        text_cell(&table,
                   a.known && b.known ? word_change((double)a.time, (double)b.time).text : "");
     }
-    table_print(&table, 0, out);
+    text_print(&table, 0, out);
 }
 
-static void add_pair(table_t *table, const type_pair_t *pair)
+static void add_pair(text_table_t *table, const type_pair_t *pair)
 {
     const type_figures_t *const *sides = pair->sides;
-    table_add(table, word_name(either(pair)->type->name, SCREEN_WIDTH).text);
+    text_cell(table, word_name(either(pair)->type->name, SCREEN_WIDTH).text);
     for (int side = 0; side < 2; side++)
-        table_add(table, word_count(sides[side] ? sides[side]->durations.count : 0).text);
+        text_cell(table, word_count(sides[side] ? sides[side]->durations.count : 0).text);
     for (int side = 0; side < 2; side++)
-        table_add(table, sides[side] ? TIME(time_of(sides[side])) : "-");
-    table_add(table, signed_time(change_of(pair)).text);
+        text_cell(table, sides[side] ? TIME(time_of(sides[side])) : "-");
+    text_cell(table, signed_time(change_of(pair)).text);
     double means[2] = {0};
     for (int side = 0; side < 2; side++) {
         if (sides[side])
             means[side] = ratio((double)time_of(sides[side]), (double)sides[side]->durations.count);
-        table_add(table, sides[side] ? TIME(means[side]) : "-");
+        text_cell(table, sides[side] ? TIME(means[side]) : "-");
     }
-    table_add(table, sides[1] ? word_change(means[0], means[1]).text : "gone");
+    text_cell(table, sides[1] ? word_change(means[0], means[1]).text : "gone");
 }
 
 static void print_pairs(const comparison_t *comparison, bool tasks, size_t rows, FILE *out)
 {
     word_t header = word("%s|count A|count B|time A|time B|change|each A|each B|change",
                          tasks ? "Task class" : "Other type");
-    table_t table = {.header = header.text};
+    text_table_t table = {.header = header.text};
     size_t count = 0;
     for (size_t i = 0; i < comparison->pairs.count; i++)
         if (is_task(&comparison->pairs.items[i]) == tasks && count++ < rows)
             add_pair(&table, &comparison->pairs.items[i]);
-    table_print(&table, count > rows ? count - rows : 0, out);
+    text_print(&table, count > rows ? count - rows : 0, out);
 }
 
 void comparison_print(const void *subject, bool all, FILE *out)

@@ -6,8 +6,8 @@
 #ifndef PARSEC_PROF_DOCUMENT_H
 #define PARSEC_PROF_DOCUMENT_H
 
-#include "tools/parsec-prof/report/sentences.h"
 #include "tools/tables/json.h"
+#include "tools/tables/sentences.h"
 
 typedef struct document document_t;
 typedef void document_fn(document_t *document, const void *subject);

@@ -124,7 +124,7 @@ static double real_of(const value_t *value)
 void print_compared_figures(const analysis_t *const runs[2], bool all, FILE *out)
 {
     figures_t figures = collect(runs, 2);
-    table_t table = {.header = "The program's figure|A|B|change"};
+    text_table_t table = {.header = "The program's figure|A|B|change"};
     size_t count = 0;
     for (size_t i = 0; i < figures.list.count; i++) {
         const figure_t *figure = &figures.list.items[i];
@@ -134,12 +134,12 @@ void print_compared_figures(const analysis_t *const runs[2], bool all, FILE *out
             continue;
         bool are_positive =
             a->kind != VALUE_ABSENT && b->kind != VALUE_ABSENT && real_of(a) > 0 && real_of(b) >= 0;
-        table_add(&table, NAME(figure->key));
-        table_add(&table, a->kind == VALUE_ABSENT ? "-" : word_value(a).text);
-        table_add(&table, b->kind == VALUE_ABSENT ? "-" : word_value(b).text);
-        table_add(&table, are_positive ? word_change(real_of(a), real_of(b)).text : "");
+        text_cell(&table, NAME(figure->key));
+        text_cell(&table, a->kind == VALUE_ABSENT ? "-" : word_value(a).text);
+        text_cell(&table, b->kind == VALUE_ABSENT ? "-" : word_value(b).text);
+        text_cell(&table, are_positive ? word_change(real_of(a), real_of(b)).text : "");
     }
-    table_print(&table, count > FIGURES_COMPARED ? count - FIGURES_COMPARED : 0, out);
+    text_print(&table, count > FIGURES_COMPARED ? count - FIGURES_COMPARED : 0, out);
     pp_array_free(&figures.list);
 }
 

@@ -3,7 +3,7 @@
 #define PARSEC_PROF_REPORT_TEXT_H
 
 #include "tools/dbpreader/labels.h"
-#include "tools/parsec-prof/report/table.h"
+#include "tools/tables/text.h"
 
 enum { MISSED_ROWS = 8 };
 

@@ -2,7 +2,7 @@
 #include "base/text/safe_text.h"
 #include "tools/parsec-prof/report/text.h"
 
-static void add_times(table_t *table, const analysis_t *analysis, const int64_t *time,
+static void add_times(text_table_t *table, const analysis_t *analysis, const int64_t *time,
                       const int64_t *idle, uint32_t workers)
 {
     static const state_t order[] = {STATE_TASK, STATE_REGION, STATE_RUNTIME, STATE_COMMUNICATION,
@@ -10,28 +10,28 @@ static void add_times(table_t *table, const analysis_t *analysis, const int64_t 
     double whole = (double)analysis->elapsed * workers;
     for (size_t i = 0; i < NB_STATES; i++) {
         bool is_shown = order[i] != STATE_REGION || analysis->time[STATE_REGION];
-        table_add(table, is_shown ? SHARE(time[order[i]], whole) : "");
+        text_cell(table, is_shown ? SHARE(time[order[i]], whole) : "");
     }
     for (int cause = 0; cause < NB_IDLE_CAUSES; cause++) {
         bool is_shown = idle && analysis->has_ready &&
                         (cause != IDLE_REMOTE || analysis->ranks.count > 1 || idle[cause]);
-        table_add(table, is_shown ? SHARE(idle[cause], whole) : "");
+        text_cell(table, is_shown ? SHARE(idle[cause], whole) : "");
     }
 }
 
-static void add_rank(table_t *table, const analysis_t *analysis, const rank_figures_t *rank)
+static void add_rank(text_table_t *table, const analysis_t *analysis, const rank_figures_t *rank)
 {
-    table_add(table, word("rank %d", rank->node->rank).text);
+    text_cell(table, word("rank %d", rank->node->rank).text);
     add_times(table, analysis, rank->time, rank->idle, rank->workers);
 }
 
-static void add_lane(table_t *table, const analysis_t *analysis, const lane_t *lane)
+static void add_lane(text_table_t *table, const analysis_t *analysis, const lane_t *lane)
 {
     int32_t rank = analysis->ranks.items[lane->rank].node->rank;
     char description[20];
     pp_safe_text(description, sizeof description, lane->stream->description);
     word_t name = word("  %d/%d %s", rank, lane->stream->id, description);
-    table_add(table, name.text);
+    text_cell(table, name.text);
     add_times(table, analysis, lane->time, NULL, 1);
 }
 
@@ -67,7 +67,7 @@ static extremes_t find_extremes(const analysis_t *analysis)
 }
 
 /* Returns how many workers it left out. */
-static size_t add_workers(table_t *table, const analysis_t *analysis, size_t rows)
+static size_t add_workers(text_table_t *table, const analysis_t *analysis, size_t rows)
 {
     extremes_t extremes = find_extremes(analysis);
     bool all_ranks = analysis->ranks.count <= rows / 2;
@@ -102,11 +102,11 @@ void print_workers(const analysis_t *analysis, size_t rows, FILE *out)
                          "+ remote wait",
                          analysis->has_only_calls ? "own code" : "regions",
                          analysis->bound == BOUND_NO_TASKS ? "outside spans" : "idle");
-    table_t table = {.header = header.text};
-    table_add(&table, "all");
+    text_table_t table = {.header = header.text};
+    text_cell(&table, "all");
     add_times(&table, analysis, analysis->time, analysis->idle, analysis->workers);
     size_t omitted = analysis->workers > 1 ? add_workers(&table, analysis, rows) : 0;
-    table_print(&table, 0, out);
+    text_print(&table, 0, out);
     if (analysis->workers == 1 || !busy_time(analysis->time))
         return;
     prose_t prose = {0};
@@ -255,15 +255,15 @@ static word_t describe_prediction(const analysis_t *analysis, const prediction_t
 
 void print_predictions(const analysis_t *analysis, size_t rows, FILE *out)
 {
-    table_t table = {.header = "What if|predicted|speed-up on the run"};
+    text_table_t table = {.header = "What if|predicted|speed-up on the run"};
     for (size_t i = 0; i < analysis->predictions.count && i < rows; i++) {
         const prediction_t *prediction = &analysis->predictions.items[i];
-        table_add(&table, describe_prediction(analysis, prediction).text);
-        table_add(&table, TIME(prediction->elapsed));
-        table_add(&table,
+        text_cell(&table, describe_prediction(analysis, prediction).text);
+        text_cell(&table, TIME(prediction->elapsed));
+        text_cell(&table,
                   word_number(ratio((double)analysis->elapsed, (double)prediction->elapsed)).text);
     }
-    table_print(&table, 0, out);
+    text_print(&table, 0, out);
     prose_t prose = {0};
     if (analysis->predictions.count)
         prose_add_assumptions(&prose, analysis);

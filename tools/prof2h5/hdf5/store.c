@@ -1,8 +1,8 @@
 /* The calls to HDF5. Chunks arrive compressed, and bypass its filters. */
 #include "tools/prof2h5/hdf5/store.h"
 
-#include "tools/prof2h5/base/fail.h"
-#include "tools/prof2h5/table/chunk.h"
+#include "tools/tables/fail.h"
+#include "tools/tables/packed/chunk.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

@@ -3,7 +3,7 @@
 #ifndef PROF2H5_HDF5_STORE_H
 #define PROF2H5_HDF5_STORE_H
 
-#include "tools/prof2h5/table/table.h"
+#include "tools/tables/packed/table.h"
 
 #include <hdf5.h>
 

@@ -3,9 +3,9 @@
 
 #include "base/containers/map.h"
 #include "tools/dbpreader/labels.h"
-#include "tools/prof2h5/base/fail.h"
-#include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/layout/payloads.h"
+#include "tools/tables/fail.h"
+#include "tools/tables/names.h"
 
 static const char long_values_group[] = "long_values";
 

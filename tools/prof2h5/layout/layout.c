@@ -3,10 +3,10 @@
 #include "tools/prof2h5/layout/layout.h"
 
 #include "tools/cli/axis.h"
-#include "tools/prof2h5/base/fail.h"
-#include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/layout/definitions.h"
 #include "tools/prof2h5/layout/payloads.h"
+#include "tools/tables/fail.h"
+#include "tools/tables/names.h"
 
 enum { CAUSE_SIZE = 32 };
 

@@ -1,9 +1,9 @@
 /* A payload table starts with its fields alone, and widens when a row needs more. */
 #include "tools/prof2h5/layout/payloads.h"
 
-#include "tools/prof2h5/base/fail.h"
-#include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/layout/parts.h"
+#include "tools/tables/fail.h"
+#include "tools/tables/names.h"
 
 /* The bits of a shape. */
 enum { HAS_START = 1, HAS_ESCAPES = 2 };

@@ -1,7 +1,7 @@
 /* Sends are synchronous, so that blocks never pile up at the one process that receives. */
 #include "tools/prof2h5/mpi/channel.h"
 
-#include "tools/prof2h5/base/fail.h"
+#include "tools/tables/fail.h"
 
 #include <mpi.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
  * straddle two shares. */
 #include "tools/prof2h5/mpi/gather.h"
 
-#include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/mpi/channel.h"
+#include "tools/tables/fail.h"
 
 #include <mpi.h>
 #include <sys/stat.h>

@@ -4,8 +4,8 @@
  * failure of one process alone exits, and the exit aborts the job. */
 #include "base/containers/map.h"
 #include "tools/cli/console.h"
-#include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/mpi/gather.h"
+#include "tools/tables/fail.h"
 
 #include <limits.h>
 #include <mpi.h>

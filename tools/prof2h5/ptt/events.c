@@ -1,10 +1,10 @@
 /* Rows of the PTT. Each is visited twice: to widen its table if need be, and to store it. */
 #include "tools/prof2h5/ptt/events.h"
 
-#include "tools/prof2h5/base/fail.h"
-#include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/layout/parts.h"
 #include "tools/prof2h5/ptt/values.h"
+#include "tools/tables/fail.h"
+#include "tools/tables/names.h"
 
 /* Signed and wide, so that scripts can compute with them. */
 static const column_t span_columns[] = {

@@ -2,8 +2,8 @@
 #include "tools/prof2h5/ptt/frames.h"
 
 #include "tools/cli/console.h"
-#include "tools/prof2h5/base/fail.h"
 #include "tools/prof2h5/ptt/values.h"
+#include "tools/tables/fail.h"
 
 #include <math.h>
 

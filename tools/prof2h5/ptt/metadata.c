@@ -3,9 +3,9 @@
 
 #include "base/containers/names.h"
 #include "tools/cli/information.h"
-#include "tools/prof2h5/base/fail.h"
-#include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/ptt/frames.h"
+#include "tools/tables/fail.h"
+#include "tools/tables/names.h"
 
 #include <errno.h>
 

@@ -4,8 +4,8 @@
 #include "tools/prof2h5/ptt/pickle.h"
 
 #include "base/text/safe_text.h"
-#include "tools/prof2h5/base/fail.h"
-#include "tools/prof2h5/base/text.h"
+#include "tools/tables/fail.h"
+#include "tools/tables/names.h"
 
 #include <endian.h>
 #include <inttypes.h>

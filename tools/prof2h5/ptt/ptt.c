@@ -2,13 +2,13 @@
 #include "tools/prof2h5/ptt/ptt.h"
 
 #include "tools/cli/axis.h"
-#include "tools/prof2h5/base/fail.h"
-#include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/layout/parts.h"
 #include "tools/prof2h5/ptt/events.h"
 #include "tools/prof2h5/ptt/frames.h"
 #include "tools/prof2h5/ptt/metadata.h"
 #include "tools/prof2h5/ptt/wide_events.h"
+#include "tools/tables/fail.h"
+#include "tools/tables/names.h"
 
 struct ptt {
     layout_t *layout;

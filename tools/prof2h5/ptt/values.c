@@ -1,7 +1,7 @@
 /* Reads fields of any type, and stores them in the PTT's columns. */
 #include "tools/prof2h5/ptt/values.h"
 
-#include "tools/prof2h5/base/text.h"
+#include "tools/tables/names.h"
 
 #include <math.h>
 

@@ -7,8 +7,8 @@
 #define PROF2H5_PTT_VALUES_H
 
 #include "tools/dbpreader/field.h"
-#include "tools/prof2h5/table/schema.h"
-#include "tools/prof2h5/table/spool.h"
+#include "tools/tables/packed/schema.h"
+#include "tools/tables/packed/spool.h"
 
 #include <parsec_prof/reader.h>
 

@@ -4,12 +4,12 @@
 #include "tools/prof2h5/ptt/wide_events.h"
 
 #include "base/containers/names.h"
-#include "tools/prof2h5/base/fail.h"
-#include "tools/prof2h5/base/text.h"
 #include "tools/prof2h5/layout/parts.h"
 #include "tools/prof2h5/ptt/events.h"
 #include "tools/prof2h5/ptt/frames.h"
 #include "tools/prof2h5/ptt/values.h"
+#include "tools/tables/fail.h"
+#include "tools/tables/names.h"
 
 #include <math.h>
 

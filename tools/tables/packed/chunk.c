@@ -1,5 +1,5 @@
 /* Shuffling transposes the rows, taken as a matrix of bytes: each byte of a row gets a plane. */
-#include "tools/prof2h5/table/chunk.h"
+#include "tools/tables/packed/chunk.h"
 
 #include "base/containers/array.h"
 #include "parsec_prof/format/codec.h"

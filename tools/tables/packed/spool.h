@@ -2,8 +2,8 @@
  * and columns are known. It is a temporary file with one linked list of pieces per table, so it
  * takes no memory per piece. Rows are compressed by a pool of threads, and stored in the order in
  * which they were handed over. Only the main thread calls these functions. */
-#ifndef PROF2H5_TABLE_SPOOL_H
-#define PROF2H5_TABLE_SPOOL_H
+#ifndef PP_TOOLS_TABLES_PACKED_SPOOL_H
+#define PP_TOOLS_TABLES_PACKED_SPOOL_H
 
 #include "base/containers/array.h"
 

@@ -1,8 +1,8 @@
 /* Builds schemas, and carries rows from one to a wider one. */
-#include "tools/prof2h5/table/schema.h"
+#include "tools/tables/packed/schema.h"
 
-#include "tools/prof2h5/base/fail.h"
-#include "tools/prof2h5/base/text.h"
+#include "tools/tables/fail.h"
+#include "tools/tables/names.h"
 
 #include <float.h>
 

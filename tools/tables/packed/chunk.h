@@ -1,6 +1,6 @@
 /* Packs rows as HDF5's shuffle and deflate filters would, and unpacks them. */
-#ifndef PROF2H5_TABLE_CHUNK_H
-#define PROF2H5_TABLE_CHUNK_H
+#ifndef PP_TOOLS_TABLES_PACKED_CHUNK_H
+#define PP_TOOLS_TABLES_PACKED_CHUNK_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* The columns of a table. Rows are packed, in this machine's byte order. */
-#ifndef PROF2H5_TABLE_SCHEMA_H
-#define PROF2H5_TABLE_SCHEMA_H
+#ifndef PP_TOOLS_TABLES_PACKED_SCHEMA_H
+#define PP_TOOLS_TABLES_PACKED_SCHEMA_H
 
 #include "base/containers/array.h"
 

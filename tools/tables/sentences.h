@@ -1,6 +1,6 @@
 /* What the report says of an analysis, in words. */
-#ifndef PARSEC_PROF_SENTENCES_H
-#define PARSEC_PROF_SENTENCES_H
+#ifndef PP_TOOLS_TABLES_SENTENCES_H
+#define PP_TOOLS_TABLES_SENTENCES_H
 
 #include "tools/analysis/results.h"
 #include "tools/cli/words.h"

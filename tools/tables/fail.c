@@ -1,5 +1,5 @@
 /* Giving up, and allocations that do so when they fail. */
-#include "tools/prof2h5/base/fail.h"
+#include "tools/tables/fail.h"
 
 #include "tools/cli/console.h"
 

@@ -3,11 +3,11 @@
  * Rows go to the spool a whole HDF5 chunk at a time, and are then copied to the output as they are.
  * A shorter piece is made when the columns change, or when the tables together take too much
  * memory; table_regroup() makes chunks of those. */
-#ifndef PROF2H5_TABLE_TABLE_H
-#define PROF2H5_TABLE_TABLE_H
+#ifndef PP_TOOLS_TABLES_PACKED_TABLE_H
+#define PP_TOOLS_TABLES_PACKED_TABLE_H
 
-#include "tools/prof2h5/table/schema.h"
-#include "tools/prof2h5/table/spool.h"
+#include "tools/tables/packed/schema.h"
+#include "tools/tables/packed/spool.h"
 
 typedef struct table table_t;
 

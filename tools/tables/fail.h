@@ -1,7 +1,7 @@
 /* Giving up. A conversion that cannot write or allocate has nothing to salvage, so it exits, and
  * the exit removes the unfinished output. Only the main thread may call these. */
-#ifndef PROF2H5_BASE_FAIL_H
-#define PROF2H5_BASE_FAIL_H
+#ifndef PP_TOOLS_TABLES_FAIL_H
+#define PP_TOOLS_TABLES_FAIL_H
 
 #include <parsec_prof/base.h>
 #include <stdbool.h>

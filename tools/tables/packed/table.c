@@ -1,7 +1,7 @@
 /* Buffers grow by doubling, up to the next boundary between chunks. */
-#include "tools/prof2h5/table/table.h"
+#include "tools/tables/packed/table.h"
 
-#include "tools/prof2h5/base/fail.h"
+#include "tools/tables/fail.h"
 
 enum {
     /* With its planes a chunk stays in a core's cache, and it fits in HDF5's default chunk cache.

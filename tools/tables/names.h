@@ -1,6 +1,6 @@
 /* Text and names in the forms that HDF5 and pandas take. */
-#ifndef PROF2H5_BASE_TEXT_H
-#define PROF2H5_BASE_TEXT_H
+#ifndef PP_TOOLS_TABLES_NAMES_H
+#define PP_TOOLS_TABLES_NAMES_H
 
 #include <parsec_prof/reader.h>
 

@@ -1,9 +1,9 @@
 /* Threads that compress pieces. Jobs come back in the order in which they went in, so the output
  * does not depend on the number of threads. */
-#ifndef PROF2H5_TABLE_POOL_H
-#define PROF2H5_TABLE_POOL_H
+#ifndef PP_TOOLS_TABLES_PACKED_POOL_H
+#define PP_TOOLS_TABLES_PACKED_POOL_H
 
-#include "tools/prof2h5/table/spool.h"
+#include "tools/tables/packed/spool.h"
 
 typedef struct {
     chain_t *chain;

@@ -1,10 +1,10 @@
 /* A piece's position is the offset of its data, just after its header, so it is never 0. */
-#include "tools/prof2h5/table/spool.h"
+#include "tools/tables/packed/spool.h"
 
 #include "base/files/file.h"
-#include "tools/prof2h5/base/fail.h"
-#include "tools/prof2h5/table/chunk.h"
-#include "tools/prof2h5/table/pool.h"
+#include "tools/tables/fail.h"
+#include "tools/tables/packed/chunk.h"
+#include "tools/tables/packed/pool.h"
 
 #include <errno.h>
 #include <unistd.h>

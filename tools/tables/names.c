@@ -1,9 +1,9 @@
 /* Escapes text, and applies the renaming rule. */
-#include "tools/prof2h5/base/text.h"
+#include "tools/tables/names.h"
 
 #include "base/containers/names.h"
 #include "base/text/safe_text.h"
-#include "tools/prof2h5/base/fail.h"
+#include "tools/tables/fail.h"
 
 static size_t character_length(const char *text, size_t length)
 {

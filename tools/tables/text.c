@@ -1,5 +1,5 @@
 /* Lays tables out. */
-#include "tools/parsec-prof/report/table.h"
+#include "tools/tables/text.h"
 
 enum { MAX_COLUMNS = 16, GAP = 2, NARROWEST = 12, COMFORTABLE = 24 };
 
@@ -15,7 +15,7 @@ typedef struct {
     bool is_tight; /* figures lose the blank before their unit */
 } layout_t;
 
-void table_add(table_t *table, const char *text)
+void text_cell(text_table_t *table, const char *text)
 {
     size_t size = strlen(text) + 1;
     if (!pp_array_reserve(&table->cells, table->cells.count + size)) {
@@ -46,7 +46,7 @@ static word_t cell_text(const layout_t *layout, const column_t *column, const ch
     return blank ? word("%.*s%s", (int)(blank - text), text, blank + 1) : word("%s", text);
 }
 
-static void measure(layout_t *layout, const table_t *table)
+static void measure(layout_t *layout, const text_table_t *table)
 {
     size_t index = 0;
     for (size_t at = 0; at < table->cells.count; at += strlen(table->cells.items + at) + 1) {
@@ -97,7 +97,7 @@ static void print_cell(const column_t *column, const char *text, size_t *owed, F
     }
 }
 
-static bool lay_out(layout_t *layout, const table_t *table, bool is_tight)
+static bool lay_out(layout_t *layout, const text_table_t *table, bool is_tight)
 {
     *layout = (layout_t){.is_tight = is_tight};
     read_header(layout, table->header);
@@ -105,7 +105,7 @@ static bool lay_out(layout_t *layout, const table_t *table, bool is_tight)
     return fit_screen(layout);
 }
 
-static void print_rows(const table_t *table, FILE *out)
+static void print_rows(const text_table_t *table, FILE *out)
 {
     layout_t layout;
     if (!lay_out(&layout, table, false))
@@ -126,7 +126,7 @@ static void print_rows(const table_t *table, FILE *out)
     }
 }
 
-void table_print(table_t *table, size_t omitted, FILE *out)
+void text_print(text_table_t *table, size_t omitted, FILE *out)
 {
     if (table->failed)
         fputs("\n(a table is left out for lack of memory)\n", out);

@@ -1,9 +1,9 @@
 /* A ring of jobs: those from `taken` to `started` are being packed or done, and those from there to
  * `added` wait for a thread. Only the main thread moves `taken` and `added`. */
-#include "tools/prof2h5/table/pool.h"
+#include "tools/tables/packed/pool.h"
 
-#include "tools/prof2h5/base/fail.h"
-#include "tools/prof2h5/table/chunk.h"
+#include "tools/tables/fail.h"
+#include "tools/tables/packed/chunk.h"
 
 #include <pthread.h>
 
