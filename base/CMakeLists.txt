@@ -2,7 +2,7 @@
 add_library(pp_base STATIC
   containers/arena.c containers/map.c containers/names.c
   files/file.c files/handle.c
-  storage/sorter.c
+  storage/sorter.c storage/store.c
   symbols/demangle.c symbols/objects.c symbols/segment.c symbols/symbols.c
   text/parse.c text/safe_text.c
   threads/clock.c threads/thread.c)

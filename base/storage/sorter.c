@@ -2,15 +2,13 @@
  * through a heap. The buffer then holds each run's current record, and after those their bytes. */
 #include "base/storage/sorter.h"
 
-#include "base/containers/array.h"
 #include "base/containers/heap.h"
-#include "base/files/file.h"
 #include "base/storage/deltas.h"
+#include "base/storage/store.h"
 
 #include <errno.h>
-#include <unistd.h>
 
-enum { WRITE_BYTES = 1 << 16, MAX_READ_BYTES = 1 << 16, LOOKAHEAD = 8, CACHE_LINE = 64 };
+enum { WRITE_BYTES = 1 << 16, LOOKAHEAD = 8, CACHE_LINE = 64 };
 
 /* The first key word is copied here, which settles most comparisons without a visit. */
 typedef struct {
@@ -18,23 +16,16 @@ typedef struct {
     const int64_t *record;
 } entry_t;
 
-typedef struct {
-    int64_t start, offset, end; /* in the file: the run, and what is left of it */
-    uint8_t *at, *stop;         /* what is left in its share of the buffer */
-} cursor_t;
-
 struct pp_sorter {
     size_t record_size, words, key_words;
     size_t limit; /* records in a run */
-    const char *folder;
     uint64_t count;
     PP_ARRAY(int64_t) buffer;
     entry_t *entries; /* the buffer's records in order, or a heap of each run's next */
-    int fd;
-    int64_t written;
+    pp_store_t store; /* the runs, end to end */
     bool reading;
     size_t position; /* records handed out */
-    PP_ARRAY(cursor_t) runs;
+    PP_ARRAY(pp_cursor_t) runs;
     size_t nb_live; /* runs in the heap */
     size_t share;   /* bytes of the buffer for each run */
 };
@@ -48,8 +39,7 @@ pp_sorter_t *pp_sorter_new(size_t record_size, size_t key_words, size_t memory, 
     sorter->words = (record_size + 7) / 8;
     sorter->key_words = key_words;
     sorter->limit = memory / (8 * sorter->words + 2 * sizeof(entry_t)) + 1;
-    sorter->folder = folder;
-    sorter->fd = -1;
+    sorter->store.folder = folder;
     return sorter;
 }
 
@@ -57,8 +47,7 @@ void pp_sorter_free(pp_sorter_t *sorter)
 {
     if (!sorter)
         return;
-    if (sorter->fd >= 0)
-        close(sorter->fd);
+    pp_store_free(&sorter->store);
     pp_array_free(&sorter->buffer);
     pp_array_free(&sorter->runs);
     free(sorter->entries);
@@ -130,8 +119,7 @@ static int write_sorted(pp_sorter_t *sorter, int64_t *block)
         }
         at = pp_deltas_put(at, sorter->entries[i].record, before, sorter->words);
         if (at - bytes >= WRITE_BYTES || i + 1 == count) {
-            status = pp_write_at(sorter->fd, bytes, (size_t)(at - bytes), sorter->written);
-            sorter->written += at - bytes;
+            status = pp_store_add(&sorter->store, bytes, (size_t)(at - bytes));
             at = bytes;
         }
     }
@@ -140,16 +128,13 @@ static int write_sorted(pp_sorter_t *sorter, int64_t *block)
 
 static int write_run(pp_sorter_t *sorter)
 {
-    if (sorter->fd < 0 && (sorter->fd = pp_temp_file(sorter->folder)) < 0)
-        return sorter->fd;
-    cursor_t run = {.start = sorter->written};
     int64_t *block = calloc(1, 8 * sorter->words + WRITE_BYTES + pp_deltas_room(sorter->words));
     int status = block ? sort_buffer(sorter) : -ENOMEM;
     if (status == 0)
         status = write_sorted(sorter, block);
     free(block);
     sorter->buffer.count = 0;
-    run.end = sorter->written;
+    pp_cursor_t run = {.end = pp_store_size(&sorter->store)};
     return status < 0 || pp_array_add(&sorter->runs, run) ? status : -ENOMEM;
 }
 
@@ -180,26 +165,15 @@ uint64_t pp_sorter_count(const pp_sorter_t *sorter)
 /* Decoding reads past a record's code, so the share's last bytes stay empty. */
 static int refill(const pp_sorter_t *sorter, size_t run)
 {
-    cursor_t *cursor = &sorter->runs.items[run];
     uint8_t *share = (uint8_t *)(sorter->buffer.items + sorter->runs.count * sorter->words) +
                      run * sorter->share;
-    size_t kept = (size_t)(cursor->stop - cursor->at);
-    int64_t size = cursor->end - cursor->offset, most = (int64_t)(sorter->share - 8 - kept);
-    size = size < most ? size : most;
-    memmove(share, cursor->at, kept);
-    int64_t count = pp_read_at(sorter->fd, share + kept, (size_t)size, cursor->offset);
-    if (count != size)
-        return count < 0 ? (int)count : -EIO;
-    cursor->offset += size;
-    cursor->at = share;
-    cursor->stop = share + kept + size;
-    return 0;
+    return pp_store_refill(&sorter->store, &sorter->runs.items[run], share, sorter->share - 8);
 }
 
 /* Moves a run that has records left on to the next. */
 static int step(const pp_sorter_t *sorter, size_t run, entry_t *entry)
 {
-    cursor_t *cursor = &sorter->runs.items[run];
+    pp_cursor_t *cursor = &sorter->runs.items[run];
     bool is_low = (size_t)(cursor->stop - cursor->at) < pp_deltas_room(sorter->words);
     int status = is_low && cursor->offset < cursor->end ? refill(sorter, run) : 0;
     if (status < 0)
@@ -228,7 +202,7 @@ static int start_merge(pp_sorter_t *sorter)
     size_t runs = sorter->runs.count, least = pp_deltas_room(sorter->words) + 8;
     size_t share = 8 * sorter->words * (sorter->limit / runs);
     share = share > 8 * sorter->words ? share - 8 * sorter->words : 0;
-    share = share < MAX_READ_BYTES ? share : MAX_READ_BYTES;
+    share = share < PP_STORE_READ ? share : PP_STORE_READ;
     sorter->share = (share > least ? share : least + 7) / 8 * 8;
     free(sorter->entries);
     sorter->entries = calloc(runs, sizeof *sorter->entries);
@@ -238,8 +212,8 @@ static int start_merge(pp_sorter_t *sorter)
     memset(sorter->buffer.items, 0, runs * 8 * sorter->words);
     sorter->nb_live = runs;
     for (size_t i = runs; i-- > 0 && status == 0;) {
-        cursor_t *cursor = &sorter->runs.items[i];
-        cursor->offset = cursor->start;
+        pp_cursor_t *cursor = &sorter->runs.items[i];
+        cursor->offset = i ? cursor[-1].end : 0;
         cursor->at = cursor->stop = (uint8_t *)sorter->buffer.items;
         if ((status = refill(sorter, i)) == 0 &&
             (status = step(sorter, i, &sorter->entries[i])) == 0)
@@ -252,7 +226,7 @@ static int advance_merge(pp_sorter_t *sorter)
 {
     entry_t least = sorter->entries[0];
     size_t run = (size_t)(least.record - sorter->buffer.items) / sorter->words;
-    const cursor_t *cursor = &sorter->runs.items[run];
+    const pp_cursor_t *cursor = &sorter->runs.items[run];
     int status = 0;
     if (cursor->at != cursor->stop || cursor->offset < cursor->end)
         status = step(sorter, run, &least);
@@ -268,13 +242,13 @@ int pp_sorter_next(pp_sorter_t *sorter, const void **record)
     if (sorter->position == sorter->count)
         return 0;
     int status;
-    if (sorter->fd < 0)
+    if (!sorter->runs.count)
         status = sorter->entries ? 0 : sort_buffer(sorter);
     else
         status = sorter->position ? advance_merge(sorter) : start_merge(sorter);
     if (status < 0)
         return status;
-    *record = sorter->entries[sorter->fd < 0 ? sorter->position : 0].record;
+    *record = sorter->entries[sorter->runs.count ? 0 : sorter->position].record;
     sorter->position++;
     return 1;
 }

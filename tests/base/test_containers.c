@@ -1,6 +1,7 @@
-/* The tools' map, set of names, sorter and safe text, each against a plain model. */
+/* The tools' map, set of names, store, sorter and safe text, each against a plain model. */
 #include "base/containers/names.h"
 #include "base/storage/sorter.h"
+#include "base/storage/store.h"
 #include "base/text/safe_text.h"
 
 #include <errno.h>
@@ -55,6 +56,63 @@ static void names_are_numbered_once(void **state)
 typedef struct {
     int64_t major, minor, order;
 } record_t;
+
+/* Fills a store and its model alike, by each way of writing. Returns the size. */
+static size_t fill_store(pp_store_t *store, uint8_t *model, size_t limit)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < limit; i++)
+        model[i] = (uint8_t)(i * 131 >> 3);
+    for (size_t step = 0; size + PP_STORE_RECORD < limit; step++) {
+        size_t length = step * 37 % PP_STORE_RECORD;
+        if (step % 2)
+            assert_int_equal(pp_store_add(store, model + size, length), 0);
+        else
+            pp_store_commit(store, mempcpy(pp_store_room(store), model + size, length));
+        size += length;
+        size_t changed = size < 300 ? size : 300;
+        memset(model + size - changed, (int)step, changed / 2);
+        assert_int_equal(
+            pp_store_write(store, model + size - changed, changed / 2, (int64_t)(size - changed)),
+            0);
+    }
+    return size;
+}
+
+static void store_keeps_its_bytes_in_any_memory(void **state)
+{
+    (void)state;
+    static uint8_t model[200000];
+    static const size_t memories[] = {0, 100, 1000, sizeof model};
+    for (size_t i = 0; i < sizeof memories / sizeof *memories; i++) {
+        pp_store_t store = {.memory = memories[i]};
+        size_t size = fill_store(&store, model, sizeof model), seen = 0;
+        assert_int_equal(pp_store_size(&store), size);
+        assert_int_equal(store.has_file, memories[i] < size);
+        for (pp_store_reader_t reader = {.store = &store}; pp_store_more(&reader, 99);) {
+            size_t length = size - seen < 99 ? size - seen : 99;
+            assert_memory_equal(reader.cursor.at, model + seen, length);
+            reader.cursor.at += length;
+            seen += length;
+        }
+        assert_int_equal(seen, size);
+        uint8_t *bytes;
+        assert_int_equal(pp_store_map(&store, &bytes), 0);
+        assert_memory_equal(bytes, model, size);
+        pp_store_free(&store);
+    }
+}
+
+static void store_without_its_folder_fails_and_reads_as_empty(void **state)
+{
+    (void)state;
+    pp_store_t store = {.folder = "no/such/folder", .memory = 1000};
+    for (int i = 0; i < 100; i++)
+        pp_store_commit(&store, mempcpy(pp_store_room(&store), "twenty bytes of text", 20));
+    assert_int_equal(store.error, -ENOENT);
+    assert_false(pp_store_more(&(pp_store_reader_t){.store = &store}, 1));
+    pp_store_free(&store);
+}
 
 static void check_sorted(pp_sorter_t *sorter, int64_t count)
 {
@@ -144,6 +202,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(map_agrees_with_an_array),
         cmocka_unit_test(names_are_numbered_once),
+        cmocka_unit_test(store_keeps_its_bytes_in_any_memory),
+        cmocka_unit_test(store_without_its_folder_fails_and_reads_as_empty),
         cmocka_unit_test(sorter_is_stable_in_any_memory),
         cmocka_unit_test(sorter_keeps_any_words),
         cmocka_unit_test(sorter_reports_a_missing_folder),

@@ -6,7 +6,7 @@ target_link_libraries(dbp_headers INTERFACE pp_headers)
 # The library's code.
 add_library(dbp_objects OBJECT messages.c scale.c
   compat/accessors.c compat/definitions.c compat/events.c compat/iterator.c compat/problems.c
-  compat/reader.c compat/store.c
+  compat/reader.c
   input/groups.c input/inputs.c input/paths.c input/trace_file.c
   links/align.c links/dot.c links/dot_tokens.c links/gather.c links/instances.c links/join.c
   links/unfinished.c

@@ -8,7 +8,9 @@
 
 #include <errno.h>
 
-enum { HAS_PAYLOAD = 1, GAVE_WAY = 1, SORTER_BYTES = 8 << 20 };
+enum { STORE_BYTES = 256 << 10, HAS_PAYLOAD = 1, GAVE_WAY = 1, SORTER_BYTES = 8 << 20 };
+
+static const uint64_t padding; /* keeps stored events aligned */
 
 /* The end of a span that was recorded whole. It joins its thread once all else has. */
 typedef struct {
@@ -59,12 +61,32 @@ static bool make_event(loader_t *loader, const pp_record_t *record, uint32_t thr
     return true;
 }
 
+/* Adds an event that is on no thread yet. Returns its place, or a negative errno value. */
+static int64_t add(compat_store_t *store, const dbp_event_t *event, const void *payload)
+{
+    int64_t place = pp_store_size(&store->events);
+    pp_store_add(&store->events, event, sizeof *event);
+    pp_store_add(&store->events, payload, event->size);
+    int status = pp_store_add(&store->events, &padding, -event->size % sizeof padding);
+    return status < 0 ? status : place;
+}
+
+/* Sets the `next` or the `end` of a stored event. A failure shows at the next addition. */
+#define REFER(store, from, member, to)                                                             \
+    pp_store_write(&(store)->events, &(to), sizeof(to),                                            \
+                   (int64_t)((from) + offsetof(dbp_event_t, member)))
+
+/* Adds an event at the end of its thread. */
 static int64_t append(loader_t *loader, const dbp_event_t *event, const void *payload)
 {
     compat_store_t *store = loader->store;
-    int64_t place = compat_store_add(store, event, payload);
-    if (place > 0)
-        compat_store_link(store, (compat_place_t)place, store->threads[event->thread].last);
+    compat_chain_t *chain = &store->threads[event->thread];
+    int64_t place = add(store, event, payload);
+    if (chain->count++)
+        REFER(store, chain->last, next, place);
+    else
+        chain->first = (compat_place_t)place;
+    chain->last = (compat_place_t)place;
     return place;
 }
 
@@ -97,7 +119,7 @@ static int take_end(loader_t *loader, const dbp_event_t *event, const void *payl
     int64_t place = append(loader, event, payload);
     if (place < 0 || !begin)
         return place < 0 ? (int)place : 0;
-    compat_store_at(loader->store, begin->position)->end = (compat_place_t)place;
+    REFER(loader->store, begin->position, end, place);
     dbp_pairing_remove(&loader->pairing, begin);
     dbp_entry_release(&loader->entries, begin);
     return 0;
@@ -119,10 +141,10 @@ static int take_whole_span(loader_t *loader, const pp_record_t *record, uint32_t
                                (duration < DBP_MAX_TIME ? (int64_t)duration : DBP_MAX_TIME));
     event.key++;
     event.size = event.flags = 0;
-    int64_t end = compat_store_add(loader->store, &event, NULL);
+    int64_t end = add(loader->store, &event, NULL);
     if (end < 0)
         return (int)end;
-    compat_store_at(loader->store, (compat_place_t)begin)->end = (compat_place_t)end;
+    REFER(loader->store, begin, end, end);
     return pp_sorter_add(loader->late_ends, &(late_end_t){thread, (int64_t)event.time, end});
 }
 
@@ -153,16 +175,18 @@ static int link_late_ends(loader_t *loader)
     int64_t thread = -1;
     compat_place_t previous = 0;
     const void *record;
-    int status;
-    while ((status = pp_sorter_next(loader->late_ends, &record)) > 0) {
+    int status = pp_store_map(&store->events, &store->bytes);
+    while (status >= 0 && (status = pp_sorter_next(loader->late_ends, &record)) > 0) {
         const late_end_t *end = record;
         if (end->thread != thread)
             previous = store->threads[thread = end->thread].first;
         for (compat_place_t next;
              (next = compat_store_at(store, previous)->next) && goes_before(store, next, end);)
             previous = next;
-        compat_store_link(store, (compat_place_t)end->place, previous);
-        previous = (compat_place_t)end->place;
+        dbp_event_t *before = compat_store_at(store, previous);
+        compat_store_at(store, (compat_place_t)end->place)->next = before->next;
+        previous = before->next = (compat_place_t)end->place;
+        store->threads[thread].count++;
     }
     return status;
 }
@@ -205,10 +229,36 @@ static int scan_file(loader_t *loader)
     return status;
 }
 
+static compat_store_t *new_store(size_t nb_threads)
+{
+    compat_store_t *store = calloc(1, sizeof *store + nb_threads * sizeof *store->threads);
+    if (store) {
+        store->users = 1;
+        store->events.memory = STORE_BYTES;
+        pp_store_add(&store->events, &padding, sizeof padding); /* so no event has the place 0 */
+    }
+    return store;
+}
+
+compat_store_t *compat_store_hold(compat_store_t *store)
+{
+    if (store)
+        store->users++;
+    return store;
+}
+
+void compat_store_release(compat_store_t *store)
+{
+    if (!store || --store->users > 0)
+        return;
+    pp_store_free(&store->events);
+    free(store);
+}
+
 compat_store_t *compat_read_events(dbp_file_t *file)
 {
     loader_t loader = {.reading = compat_reading(file),
-                       .store = compat_store_new(file->threads.count),
+                       .store = new_store(file->threads.count),
                        .late_ends = pp_sorter_new(sizeof(late_end_t), 3, SORTER_BYTES, NULL)};
     dbp_window_init(&loader.entries);
     int status = loader.store && loader.late_ends ? scan_file(&loader) : -ENOMEM;
@@ -222,6 +272,5 @@ compat_store_t *compat_read_events(dbp_file_t *file)
         compat_store_release(loader.store);
         return NULL;
     }
-    compat_store_seal(loader.store);
     return loader.store;
 }

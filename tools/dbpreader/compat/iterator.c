@@ -79,7 +79,8 @@ static const dbp_event_t *end_of(const dbp_event_iterator_t *iterator, const dbp
 {
     if (!begin || !iterator->store || begin->file != iterator->thread->file->serial)
         return NULL;
-    return begin->end < iterator->store->size ? compat_store_at(iterator->store, begin->end) : NULL;
+    bool is_stored = begin->end < (uint64_t)pp_store_size(&iterator->store->events);
+    return is_stored ? compat_store_at(iterator->store, begin->end) : NULL;
 }
 
 dbp_event_iterator_t *

@@ -1,17 +1,15 @@
 /* Holds a run's long information values, each once. They can differ in each of thousands of ranks,
- * as the hwloc XML does, so all but the first few megabytes go to a temporary file. */
+ * as the hwloc XML does, so all but a few megabytes go to a temporary file. */
 #ifndef DBP_RUN_LONG_VALUES_H
 #define DBP_RUN_LONG_VALUES_H
 
-#include "base/containers/array.h"
 #include "base/containers/map.h"
+#include "base/storage/store.h"
 
 /* A zeroed one is empty. */
 typedef struct {
     pp_map_t heads; /* by a value's hash */
-    PP_ARRAY(char) first;
-    int fd; /* open once `spilled` is not 0 */
-    int64_t spilled;
+    pp_store_t store;
 } long_values_t;
 
 /* For a value of more than DBP_SHORT_VALUE bytes: sets *head to that many of them, terminated, at

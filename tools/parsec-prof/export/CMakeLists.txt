@@ -11,7 +11,7 @@ add_custom_command(OUTPUT page.c
 
 add_library(pp_export OBJECT
   buffer.c command.c export.c
-  events/attributes.c events/fill.c events/lanes.c events/moments.c events/replay.c
+  events/attributes.c events/lanes.c events/moments.c events/store.c
   formats/chrome.c formats/csv.c formats/dot.c formats/extrap.c formats/extrap_points.c
   formats/paje.c formats/perfetto.c
   html/charts.c html/content.c html/describe.c html/grid.c html/html.c html/plan.c html/records.c

@@ -2,31 +2,25 @@
 #include "tools/tables/packed/spool.h"
 
 #include "base/files/file.h"
+#include "base/storage/store.h"
 #include "tools/tables/fail.h"
 #include "tools/tables/packed/chunk.h"
 #include "tools/tables/packed/pool.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 struct spool {
     char *folder;
-    int fd, level;
-    int64_t size;
+    pp_store_t store;
+    int level;
     pool_t *pool;
     PP_ARRAY(uint8_t) data, rows;
 };
 
-static void check(const spool_t *spool, int64_t result)
+static void check(const spool_t *spool, int result)
 {
     if (result < 0)
-        fail(PP_TEMP_FAILURE(spool->folder, (int)result));
-}
-
-static void read_at(const spool_t *spool, void *data, size_t size, int64_t offset)
-{
-    int64_t result = pp_read_at(spool->fd, data, size, offset);
-    check(spool, result >= 0 && result != (int64_t)size ? -EIO : result);
+        fail(PP_TEMP_FAILURE(spool->folder, result));
 }
 
 static int64_t header_of(int64_t position)
@@ -38,8 +32,8 @@ spool_t *spool_new(const char *folder, int level, unsigned nb_threads)
 {
     spool_t *spool = allocate(1, sizeof *spool);
     spool->folder = format_text("%s", pp_temp_folder(folder));
-    spool->fd = pp_temp_file(folder);
-    check(spool, spool->fd);
+    spool->store.folder = spool->folder;
+    check(spool, pp_store_flush(&spool->store));
     spool->level = level;
     spool->pool = pool_new(level, nb_threads);
     return spool;
@@ -48,7 +42,7 @@ spool_t *spool_new(const char *folder, int level, unsigned nb_threads)
 void spool_free(spool_t *spool)
 {
     pool_free(spool->pool);
-    close(spool->fd);
+    pp_store_free(&spool->store);
     pp_array_free(&spool->data);
     pp_array_free(&spool->rows);
     free(spool->folder);
@@ -64,7 +58,8 @@ static void link_piece(spool_t *spool, chain_t *chain, int64_t position)
 {
     _Static_assert(offsetof(piece_t, next) == 0, "the link starts the header");
     if (chain->first)
-        check(spool, pp_write_at(spool->fd, &position, sizeof position, header_of(chain->last)));
+        check(spool,
+              pp_store_write(&spool->store, &position, sizeof position, header_of(chain->last)));
     else
         chain->first = position;
     chain->last = position;
@@ -72,10 +67,9 @@ static void link_piece(spool_t *spool, chain_t *chain, int64_t position)
 
 static void store(spool_t *spool, chain_t *chain, const piece_t *piece, const uint8_t *data)
 {
-    int64_t position = spool->size + (int64_t)sizeof *piece;
-    check(spool, pp_write_at(spool->fd, piece, sizeof *piece, spool->size));
-    check(spool, pp_write_at(spool->fd, data, piece->size, position));
-    spool->size = position + piece->size;
+    check(spool, pp_store_add(&spool->store, piece, sizeof *piece));
+    int64_t position = pp_store_size(&spool->store);
+    check(spool, pp_store_add(&spool->store, data, piece->size));
     link_piece(spool, chain, position);
 }
 
@@ -115,7 +109,7 @@ int64_t spool_take(spool_t *spool, chain_t *chain, piece_t *piece)
 {
     int64_t position = chain->first;
     if (position) {
-        read_at(spool, piece, sizeof *piece, header_of(position));
+        check(spool, pp_store_read(&spool->store, piece, sizeof *piece, header_of(position)));
         chain->first = position == chain->last ? 0 : piece->next;
     }
     return position;
@@ -130,7 +124,7 @@ void spool_link(spool_t *spool, chain_t *chain, int64_t position)
 const uint8_t *spool_data(spool_t *spool, int64_t position, const piece_t *piece)
 {
     need_memory(pp_array_reserve(&spool->data, piece->size));
-    read_at(spool, spool->data.items, piece->size, position);
+    check(spool, pp_store_read(&spool->store, spool->data.items, piece->size, position));
     return spool->data.items;
 }
 

@@ -1,14 +1,19 @@
-/* Reads the run into the store, placing spans on lanes and taking stock as it goes. */
-#include "base/files/file.h"
+/* Reads the run into the store, placing spans on lanes and taking stock as it goes, and then hands
+ * the events out. Each is stored as its placement, the part of its item that its kind uses, and its
+ * payloads. Counters, links and paths are joined to the spans by their rows. */
+#include "tools/parsec-prof/export/events/store.h"
+
+#include "base/storage/sorter.h"
+#include "base/storage/store.h"
 #include "tools/analysis/results.h"
 #include "tools/cli/console.h"
+#include "tools/dbpreader/labels.h"
 #include "tools/parsec-prof/export/events/attributes.h"
 #include "tools/parsec-prof/export/events/lanes.h"
-#include "tools/parsec-prof/export/events/spill.h"
 
-#include <errno.h>
 #include <sys/param.h>
-#include <unistd.h>
+
+enum { STORE_MEMORY = 256 << 10, ITEM_HEAD_SIZE = offsetof(dbp_item_t, span) };
 
 /* In a run that finished, a begin without an end is a slip, and may be one of millions. A viewer
  * gets this many of a stream as spans, and the rest as marks. */
@@ -16,6 +21,24 @@ enum { MOST_UNFINISHED = 16 };
 
 /* Where lanes are costly, the streams split a budget of lanes aside, within these bounds. */
 enum { ASIDE_BUDGET = 1024, FEWEST_ASIDE = 2, MOST_ASIDE = 128 };
+
+/* A sorter of records that begin with a row, and the first of them that has not been used. */
+typedef struct {
+    pp_sorter_t *sorter;
+    const int64_t *next;
+} by_row_t;
+
+struct store {
+    pp_store_t events;
+    uint64_t nb_events;
+    by_row_t counters, link_ends;
+
+    pp_store_reader_t reader;
+    event_t event;
+    link_end_t link_end;
+    size_t path_positions[2];
+    char payloads[2][PARSEC_PROF_MAX_PAYLOAD];
+};
 
 typedef struct {
     lanes_t lanes;
@@ -30,6 +53,54 @@ typedef struct {
     stream_state_t *streams;
     int64_t *counter_record;
 } filler_t;
+
+/* The size of the member of dbp_item_t that a kind uses. */
+static size_t item_body_size(dbp_item_kind_t kind)
+{
+    static const size_t sizes[] = {[DBP_ITEM_SPAN] = sizeof(dbp_span_t),
+                                   [DBP_ITEM_MARK] = sizeof(dbp_mark_t),
+                                   [DBP_ITEM_SAMPLE] = sizeof(dbp_sample_t),
+                                   [DBP_ITEM_GAP] = sizeof(dbp_gap_t),
+                                   [DBP_ITEM_LINK] = sizeof(dbp_link_t)};
+    return kind < sizeof sizes / sizeof *sizes ? sizes[kind] : 0;
+}
+
+/* Gives the addresses of an item's payload pointers, and returns how many it has. */
+static size_t item_payloads(dbp_item_t *item, const void **slots[2])
+{
+    slots[0] = item->kind == DBP_ITEM_SPAN ? &item->span.begin_payload : &item->mark.payload;
+    slots[1] = &item->span.end_payload;
+    return item->kind == DBP_ITEM_SPAN ? 2 : item->kind == DBP_ITEM_MARK;
+}
+
+static void locate(const export_t *export, event_t *event, int32_t stream, uint32_t type,
+                   int64_t begin, int64_t end)
+{
+    const export_rank_t *rank = &export->ranks.items[export_rank_index(export, event->item.rank)];
+    event->stream = rank->first_stream + ((uint32_t)stream < rank->nb_streams ? stream : 0);
+    event->lane = export->streams.items[event->stream].first_lane + event->place.lane;
+    event->type = type;
+    event->begin = begin;
+    event->end = end;
+}
+
+/* Sets what follows from `event->item` and `event->place`, but for the paths and the counters. */
+static void event_locate(const export_t *export, event_t *event)
+{
+    const dbp_item_t *item = &event->item;
+    if (item->kind == DBP_ITEM_SPAN)
+        locate(export, event, item->span.stream, item->span.type, item->span.begin, item->span.end);
+    else if (item->kind == DBP_ITEM_MARK)
+        locate(export, event, item->mark.stream, item->mark.type, item->mark.time, item->mark.time);
+    else if (item->kind == DBP_ITEM_SAMPLE)
+        locate(export, event, item->sample.stream, item->sample.type, item->sample.time,
+               item->sample.time);
+    else if (item->kind == DBP_ITEM_GAP)
+        locate(export, event, item->gap.stream, export->types.count - 1, item->gap.begin,
+               item->gap.end);
+}
+
+/* ---- Filling ---- */
 
 static lane_rule_t rule_for(const export_stream_t *stream, const dbp_span_t *span,
                             parsec_prof_role_t role)
@@ -142,16 +213,16 @@ static void take_stock(export_t *export, const event_t *event)
 
 static bool write_event(export_t *export, event_t *event)
 {
-    FILE *file = export->store->events;
+    pp_store_t *events = &export->store->events;
     const void **payloads[2];
-    fwrite_unlocked(&event->place, sizeof event->place, 1, file);
-    fwrite_unlocked(&event->item, ITEM_HEAD_SIZE + item_body_size(event->item.kind), 1, file);
+    pp_store_add(events, &event->place, sizeof event->place);
+    pp_store_add(events, &event->item, ITEM_HEAD_SIZE + item_body_size(event->item.kind));
     for (size_t i = 0, count = item_payloads(&event->item, payloads); i < count; i++)
         if (*payloads[i])
-            fwrite_unlocked(*payloads[i], 1,
-                            export->types.items[event->type].definition->payload_size, file);
+            pp_store_add(events, *payloads[i],
+                         export->types.items[event->type].definition->payload_size);
     export->store->nb_events++;
-    return export_spilled(export, ferror_unlocked(file) ? -errno : 0);
+    return export_spilled(export, events->error);
 }
 
 static bool add_link_ends(export_t *export, const dbp_link_t *link)
@@ -219,8 +290,7 @@ static bool read_items(filler_t *filler)
         if (count % 16384 == 0)
             pp_progress("reading", dbp_run_progress(export->selection.run));
     }
-    return status == 0 && export_spilled(export, fflush(export->store->events) ? -errno : 0) &&
-           (!export->analysis || analysis_finish(export->analysis) == 0);
+    return status == 0 && (!export->analysis || analysis_finish(export->analysis) == 0);
 }
 
 static bool open_store(export_t *export)
@@ -229,16 +299,12 @@ static bool open_store(export_t *export)
     struct store *store = export->store = calloc(1, sizeof *store);
     if (!export_allocated(export, store))
         return false;
-    int fd = pp_temp_file(folder);
-    if (!export_spilled(export, fd))
-        return false;
-    if (!(store->events = fdopen(fd, "w+")))
-        close(fd);
+    store->events = (pp_store_t){.folder = folder, .memory = STORE_MEMORY};
     store->counters.sorter =
         pp_sorter_new((1 + export->nb_counters) * sizeof(int64_t), 1, EXPORT_SORT_MEMORY, folder);
     store->link_ends.sorter = pp_sorter_new(sizeof(link_end_t), 1, EXPORT_SORT_MEMORY, folder);
-    return export_allocated(export,
-                            store->events && store->counters.sorter && store->link_ends.sorter);
+    return export_allocated(export, store->counters.sorter && store->link_ends.sorter) &&
+           export_spilled(export, pp_store_flush(&store->events));
 }
 
 /* A run without tasks keeps as workers the streams that were busy. */
@@ -296,9 +362,131 @@ void store_free(struct store *store)
 {
     if (!store)
         return;
-    if (store->events)
-        fclose(store->events);
+    pp_store_free(&store->events);
     pp_sorter_free(store->counters.sorter);
     pp_sorter_free(store->link_ends.sorter);
     free(store);
+}
+
+/* ---- Handing out ---- */
+
+static void advance(export_t *export, by_row_t *records)
+{
+    const void *record;
+    int status = pp_sorter_next(records->sorter, &record);
+    records->next = export_spilled(export, status) && status ? record : NULL;
+}
+
+/* The next unused record of a row, or NULL. */
+static const int64_t *seek_row(export_t *export, by_row_t *records, int64_t row)
+{
+    while (records->next && *records->next < row)
+        advance(export, records);
+    return records->next && *records->next == row ? records->next : NULL;
+}
+
+void store_rewind(export_t *export)
+{
+    struct store *store = export->store;
+    store->reader = (pp_store_reader_t){.store = &store->events};
+    store->event.sequence = store->path_positions[0] = store->path_positions[1] = 0;
+    pp_sorter_rewind(store->counters.sorter);
+    pp_sorter_rewind(store->link_ends.sorter);
+    advance(export, &store->counters);
+    advance(export, &store->link_ends);
+}
+
+static bool read_bytes(export_t *export, void *data, size_t size)
+{
+    _Static_assert(PARSEC_PROF_MAX_PAYLOAD <= PP_STORE_READ, "a payload is read at once");
+    pp_store_reader_t *reader = &export->store->reader;
+    if (size && !pp_store_more(reader, size))
+        return export_spilled(export, reader->store->error);
+    memcpy(data, reader->cursor.at, size);
+    reader->cursor.at += size;
+    return true;
+}
+
+static bool read_event(export_t *export, event_t *event)
+{
+    if (!read_bytes(export, &event->place, sizeof event->place) ||
+        !read_bytes(export, &event->item, ITEM_HEAD_SIZE) ||
+        !read_bytes(export, &event->item.span, item_body_size(event->item.kind)))
+        return false;
+    event_locate(export, event);
+    const void **payloads[2];
+    for (size_t i = 0, count = item_payloads(&event->item, payloads); i < count; i++) {
+        if (!*payloads[i])
+            continue;
+        *payloads[i] = export->store->payloads[i];
+        if (!read_bytes(export, export->store->payloads[i],
+                        export->types.items[event->type].definition->payload_size))
+            return false;
+    }
+    return true;
+}
+
+static unsigned find_paths(export_t *export, int64_t row)
+{
+    unsigned paths = 0;
+    for (analysis_path_t path = 0; export->analysis && path <= ANALYSIS_REAL_PATH; path++) {
+        size_t count, *at = &export->store->path_positions[path];
+        const int64_t *rows = analysis_path_rows(export->analysis, path, &count);
+        while (*at < count && rows[*at] < row)
+            ++*at;
+        paths |= (unsigned)(*at < count && rows[*at] == row) << path;
+    }
+    return paths;
+}
+
+const event_t *store_next(export_t *export)
+{
+    struct store *store = export->store;
+    event_t *event = &store->event;
+    if (export->failed || event->sequence == store->nb_events ||
+        ferror_unlocked(export->output.stream) || !read_event(export, event))
+        return NULL;
+    if (++event->sequence % 16384 == 0)
+        pp_progress("writing", (double)event->sequence / (double)store->nb_events);
+    event->paths = 0;
+    event->counters = NULL;
+    if (event->item.kind == DBP_ITEM_GAP) {
+        event->begin = MIN(MAX(event->begin, export->begin), export->end);
+        event->end = MIN(MAX(event->end, event->begin), export->end);
+    } else if (event->item.kind == DBP_ITEM_SPAN && !event->place.unfinished) {
+        const int64_t *counters = seek_row(export, &store->counters, event->item.span.row);
+        event->counters = counters ? counters + 1 : NULL;
+        event->paths = find_paths(export, event->item.span.row);
+    }
+    return event;
+}
+
+const link_end_t *store_next_link(export_t *export)
+{
+    struct store *store = export->store;
+    const event_t *event = &store->event;
+    link_end_t *end = &store->link_end;
+    if (event->item.kind != DBP_ITEM_SPAN ||
+        !seek_row(export, &store->link_ends, event->item.span.row))
+        return NULL;
+    memcpy(end, store->link_ends.next, sizeof *end);
+    advance(export, &store->link_ends);
+    end->time = MIN(MAX(end->time, event->begin), event->end);
+    return end;
+}
+
+bool event_rate(const event_t *event, uint32_t counter, double *rate)
+{
+    if (!event->place.busy || !event->counters || event->end == event->begin ||
+        event->counters[counter] == PARSEC_PROF_NOT_READ)
+        return false;
+    *rate = 1e9 * (double)event->counters[counter] / (double)(event->end - event->begin);
+    return true;
+}
+
+const char *link_end_name(const link_end_t *end)
+{
+    if (end->kind != PARSEC_PROF_LINK_MESSAGE)
+        return pp_link_kind_name(end->kind);
+    return end->arrives ? "receive" : "send";
 }
