@@ -33,7 +33,8 @@ class Compiler:
             is_cpp = source.suffix == ".cpp"
             command = {"gcc": "g++", "clang": "clang++"}[self.name] if is_cpp else self.name
             output = self.folder / f"{source.stem}{len(self.built)}"
-            run(command, "-fopenmp", *flags, source, "-o", output, "-lm")
+            apart = ["-fno-ipa-icf"] if self.name == "gcc" else []  # many tasks have the same code
+            run(command, "-fopenmp", *apart, *flags, source, "-o", output, "-lm")
             self.built[source, flags] = output
         return self.built[source, flags]
 

@@ -100,3 +100,13 @@ def test_long_mutexinoutset_lists_of_undeferred_tasks(compilers, variable):
     settings[variable] = settings.pop("LD_PRELOAD")
     result = run(compilers["clang"].build("tasks.c"), "exclusives", 2000, env=settings)
     assert result.stdout == "2000\n" and OmpTrace("tasks.c", result).count("many") == 2000
+
+
+def test_inoutset_and_all_memory(compiler):
+    if run(compiler.name, "-fopenmp", "-fsyntax-only", SOURCES / "newer_depend.c",
+           status=None).returncode:
+        pytest.skip("the compiler lacks the clauses of OpenMP 5.1")
+    trace = compiler.trace("newer_depend.c")
+    edges = {pair: count for pair, count in trace.edges().items() if "(" not in pair[1]}
+    assert trace.result.stdout == "7\n" and edges == {
+        ("writer", "member"): 3, ("member", "all"): 3, ("other", "all"): 1, ("all", "reader"): 1}
