@@ -59,15 +59,35 @@ static void tell(const char *name)
                    name);
 }
 
+/* Whether the import starts regions or tasks, and leads to libgomp itself, as with RTLD_DEEPBIND.
+ */
+static bool passes_us_by(const import_t *import, const void *function)
+{
+    object_t target;
+    return (strncmp(import->name, "GOMP_parallel", 13) == 0 ||
+            strcmp(import->name, "GOMP_task") == 0) &&
+           object_find(function, &target) && object_function(&target, gomp_abi.marker) &&
+           !object_function(&target, "__kmpc_fork_call");
+}
+
 /* An import that is bound at its first call leads into its own object until then. */
 static bool check_object(const object_t *object, void *unused)
 {
     (void)unused;
+    static bool is_said;
     import_t import;
-    for (size_t at = 0; object_next_import(object, &at, &import);)
-        if (import.is_undefined && is_unknown(import.name) &&
-            !object_contains(object, pp_load_relaxed(import.slot)))
+    for (size_t at = 0; object_next_import(object, &at, &import);) {
+        const void *function = import.is_undefined ? pp_load_relaxed(import.slot) : NULL;
+        if (!function || object_contains(object, function))
+            continue;
+        if (is_unknown(import.name))
             tell(import.name);
+        else if (passes_us_by(&import, function))
+            backend_missed(&is_said,
+                           "The OpenMP constructs of %.200s are not recorded, as it is bound to "
+                           "libgomp directly.",
+                           *object->path ? object->path : "the program");
+    }
     return false;
 }
 
