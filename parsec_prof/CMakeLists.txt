@@ -30,7 +30,7 @@ add_library(pp_recorder OBJECT trace.c
   host/lock.c host/message.c host/stack.c
   regions/mismatch.c regions/names.c regions/parked.c regions/stack.c
   stream/choice.c stream/describe.c stream/emit.c stream/gate.c stream/jointly.c stream/settle.c
-  stream/slow.c stream/stream.c
+  stream/slow.c stream/stream.c stream/tokens.c
   writer/claim.c writer/close.c writer/drain.c writer/fault.c writer/io_thread.c writer/lane.c
   writer/live.c writer/log.c writer/open.c writer/output.c writer/placement.c writer/ring.c
   writer/room.c writer/writer.c)

@@ -151,6 +151,10 @@ void pp_config_identify(pp_config_t *config)
     pp_read_line("/proc/sys/kernel/random/boot_id", config->boot_id, sizeof config->boot_id);
     if (!config->boot_id[0] && uname(&system) == 0)
         snprintf(config->boot_id, sizeof config->boot_id, "%s", system.nodename);
+    pp_path_t folder; /* in full, for a child that changes its own */
+    if (config->live == PP_LIVE_FOLDER &&
+        pp_absolute_path(config->live_folder, folder.text, PATH_MAX) < PATH_MAX)
+        memcpy(config->live_folder, folder.text, PATH_MAX);
     config->nonce = make_nonce();
     pp_family_admit(config);
 }

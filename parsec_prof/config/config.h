@@ -47,6 +47,7 @@ typedef struct {
     uint64_t family;      /* the same for a process and its children, and below one `run` */
     bool has_pid_in_name; /* a child's trace, or that of a later program of a script */
     bool is_child;
+    bool is_launched; /* by `parsec-prof run` */
 } pp_config_t;
 
 /* Never fails: a bad value gets a warning and its default. */

@@ -11,8 +11,13 @@
 
 enum { MAX_ANCESTORS = 64 };
 
-/* Under PP_LOCK_TRACE. The family of a traced process that has forked this one, or 0. */
-static uint64_t inherited_family;
+/* Under PP_LOCK_TRACE. What a process knows that a traced one has forked, directly or not. */
+static struct {
+    uint64_t family; /* 0 in any other process */
+    pid_t session;   /* the traced process's */
+    pid_t parent;
+    bool is_noted; /* as untraced, in the roster */
+} inherited;
 
 /* 0 if unknown. */
 static int parent_of(int pid)
@@ -58,9 +63,35 @@ static standing_t find_standing(const char *roster, const char *name, int rank)
     return standing;
 }
 
-void pp_family_inherit(uint64_t family)
+void pp_family_inherit(uint64_t family, pid_t parent, bool is_parent_traced)
 {
-    inherited_family = family;
+    inherited.family = family;
+    inherited.parent = parent;
+    inherited.is_noted = false;
+    if (is_parent_traced)
+        inherited.session = getsid(0);
+}
+
+static bool is_daemon(void)
+{
+    return inherited.family && (getsid(0) != inherited.session || getppid() != inherited.parent);
+}
+
+static void note_untraced(int rank)
+{
+    if (!inherited.is_noted)
+        pp_roster_add(secure_getenv(PP_RUN_ROSTER), PP_ROSTER_UNTRACED_CHILD, rank, 0,
+                      program_invocation_short_name);
+    inherited.is_noted = true;
+}
+
+bool pp_family_traces_fork(const pp_config_t *parents)
+{
+    if (is_daemon() || (parents->is_launched && secure_getenv(PP_RUN_CHILDREN)))
+        return true;
+    if (parents->is_launched)
+        note_untraced(parents->rank);
+    return false;
 }
 
 void pp_family_enter(const pp_config_t *config, const char *base)
@@ -73,8 +104,8 @@ void pp_family_enter(const pp_config_t *config, const char *base)
 void pp_family_admit(pp_config_t *config)
 {
     const char *roster = secure_getenv(PP_RUN_ROSTER), *family = secure_getenv(PP_RUN_FAMILY);
-    config->is_child = inherited_family != 0;
-    config->family = inherited_family ? inherited_family
+    config->is_child = inherited.family != 0;
+    config->family = inherited.family ? inherited.family
                      : family         ? pp_hash_text(family)
                                       : config->nonce;
     char base[PATH_MAX] = "";
@@ -82,12 +113,12 @@ void pp_family_admit(pp_config_t *config)
         return; /* the writer refuses such a name, and says why */
 
     standing_t standing = find_standing(roster, base, config->rank);
+    config->is_launched = true;
     config->is_child |= standing.is_child;
-    config->has_pid_in_name = config->is_child || standing.is_name_taken;
-    if (config->is_child && !secure_getenv(PP_RUN_CHILDREN)) {
+    config->has_pid_in_name |= config->is_child || standing.is_name_taken;
+    if (config->is_child && !secure_getenv(PP_RUN_CHILDREN) && !is_daemon()) {
         config->filename[0] = '\0';
-        pp_roster_add(roster, PP_ROSTER_UNTRACED_CHILD, config->rank, 0,
-                      program_invocation_short_name);
+        note_untraced(config->rank);
         return;
     }
     pp_family_enter(config, base);

@@ -64,8 +64,9 @@ int pp_information_replay(void)
 static int tell_rank(const pp_meta_t *meta)
 {
     pp_lock(PP_LOCK_DEFINITIONS);
-    bool is_kept = pp_writer ? pp_writer_log(pp_writer, meta) == 0
-                             : pp_notes_add(&early_information, meta, false) != NULL;
+    bool is_kept = pp_writer && !pp_writer->is_suspended
+                       ? pp_writer_log(pp_writer, meta) == 0
+                       : pp_notes_add(&early_information, meta, false) != NULL;
     pp_unlock(PP_LOCK_DEFINITIONS);
     return is_kept ? 0 : pp_fail(ENOMEM, "no memory to add to the rank's information");
 }

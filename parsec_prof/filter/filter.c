@@ -119,6 +119,11 @@ void pp_filter_release(void)
         warn_of_idle_rules(list);
 }
 
+void pp_filter_hold_inherited(void)
+{
+    filter.holders++;
+}
+
 void pp_filter_forget(void)
 {
     filter.holders = 0;

@@ -10,6 +10,8 @@ void pp_filter_hold(void);
 void pp_filter_release(void);
 /* In a forked child. */
 void pp_filter_forget(void);
+/* After that, holds the parent's rules again without reading them anew. */
+void pp_filter_hold_inherited(void);
 
 /* Says in the current trace which filter this is. */
 void pp_filter_describe(void);

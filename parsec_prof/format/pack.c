@@ -1,6 +1,7 @@
 /* Packs a ring's words in two passes: deal the records out by shape, then encode each column. */
 #include "parsec_prof/format/pack.h"
 
+#include "base/threads/atomic.h"
 #include "parsec_prof/format/deal.h"
 #include "parsec_prof/format/order.h"
 
@@ -148,4 +149,17 @@ bool pp_pack(pp_packer_t *packer, pp_cursor_t *cursor, const uint64_t *end, pp_b
     }
     block->stored_size = block->size = out - body;
     return true;
+}
+
+void pp_pack_count_open_spans(const pp_packer_t *packer, int32_t *counts)
+{
+    const pp_deal_t *deal = &packer->deal;
+    for (const pp_shape_t *shape = deal->shapes; shape < deal->shapes + deal->nb_shapes; shape++) {
+        unsigned kind = shape->head & PP_WORD_KIND;
+        int32_t count = (int32_t)(GROUP * shape->nb_tiles - pp_shape_room(shape));
+        if (kind == PP_BEGIN || kind == PP_ENTER)
+            pp_add_relaxed(&counts[pp_head_type(shape->head)], count);
+        else if (kind == PP_END || kind == PP_LEAVE)
+            pp_add_relaxed(&counts[pp_head_type(shape->head)], -count);
+    }
 }

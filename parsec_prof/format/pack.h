@@ -41,6 +41,10 @@ pp_packer_t *pp_packer_new(bool is_portable);
 bool pp_pack(pp_packer_t *packer, pp_cursor_t *cursor, const uint64_t *end, pp_block_t *block,
              uint8_t *body);
 
+/* Adds the begins of the block that was last packed to counts by type, and subtracts its ends.
+ * Several packers can share the counts. */
+void pp_pack_count_open_spans(const pp_packer_t *packer, int32_t *counts);
+
 typedef struct pp_unpacker pp_unpacker_t;
 
 /* Decodes a body, which it does not keep. Returns 0, -ENOMEM, or -EBADMSG if it is not sound.

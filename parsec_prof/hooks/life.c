@@ -22,6 +22,7 @@ static struct {
     pthread_mutex_t lock;   /* taken before the workers' lock, and both before the recorder's */
     atomic_bool is_overdue; /* someone has given up waiting for its holder */
     atomic_uint users;
+    atomic_uint inherited_users; /* in a forked child, whose calls only count for the recorder */
     bool is_running;
     bool ends_at_exit;
     bool holds_filter;
@@ -135,6 +136,7 @@ static int start_with_flags(void *argument)
     unsigned flags = *(unsigned *)argument;
     pins.is_running = true;
     pins.status = 0;
+    pp_profiler_hooks = 0; /* those of a forked child's parent */
     note(pp_pins_select(flags, &pins.selection));
     note(start_recorder(&pins.selection));
     if (pins.selection.task_profiler && parsec_prof_is_on())
@@ -148,8 +150,10 @@ static int start_with_flags(void *argument)
     if (pp_module_hooks)
         pp_gate_want_regions();
     publish_hooks();
-    if (pp_module_hooks && !pins.ends_at_exit)
+    if (pp_module_hooks && !pins.ends_at_exit) {
         pins.ends_at_exit = atexit(end_at_exit) == 0;
+        parsec_prof_before_exit(end_at_exit);
+    }
     return pins.status < 0 ? pp_fail(-pins.status, "%s", pins.error) : 0;
 }
 
@@ -174,10 +178,10 @@ int parsec_prof_pins_init(unsigned flags)
 }
 
 /* False if there was none. */
-static bool drop_user(void)
+static bool drop_user(atomic_uint *count)
 {
-    unsigned users = pins.users;
-    while (users > 0 && !atomic_compare_exchange_weak(&pins.users, &users, users - 1)) {
+    unsigned users = *count;
+    while (users > 0 && !atomic_compare_exchange_weak(count, &users, users - 1)) {
     }
     return users > 0;
 }
@@ -192,8 +196,8 @@ static void stop(void)
 int parsec_prof_pins_fini(void)
 {
     PP_KEEP_ERRNO;
-    if (!drop_user())
-        return 0;
+    if (!drop_user(&pins.users))
+        return drop_user(&pins.inherited_users) ? parsec_prof_fini() : 0;
     if (pins.users == 0 && lock()) {
         if (pins.users == 0)
             stop();
@@ -209,7 +213,7 @@ static void start_unasked(void)
     start(pp_parsec_is_linked() ? PARSEC_PROF_PINS_BESIDE_PARSEC : 0);
     if (pp_gate_had_listeners())
         return;
-    drop_user();
+    drop_user(&pins.users);
     stop();
     parsec_prof_fini();
 }
@@ -241,8 +245,13 @@ static void in_child(void)
 {
     pins.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     pins.is_overdue = pins.is_running = false;
+    pins.inherited_users = parsec_prof_is_on() ? pins.inherited_users + pins.users : 0;
     pins.users = 0;
-    pp_profiler_hooks = 0;
+    /* A child that may yet be traced keeps task_profiler, which holds nothing. */
+    if (!parsec_prof_is_on())
+        pp_profiler_hooks = 0;
+    else if (pp_module_hooks)
+        pp_trace_child_misses("The modules of PINS, such as papi, do not run in a forked child.");
     pins.holds_filter = false;
     pp_modules_forget();
     pp_regions_forget_begins();

@@ -45,6 +45,14 @@ PARSEC_PROF_API int parsec_prof_init(void);
  * valid, and go into the next trace if there is one. */
 PARSEC_PROF_API int parsec_prof_fini(void);
 
+/* Completes the trace as exit() would, whatever the count of calls, for a process that is about to
+ * call _exit() or exec(). It does nothing in a child of vfork(). */
+PARSEC_PROF_API void parsec_prof_prepare_exit(void);
+
+/* Has that function call `function` first, in the order of atexit(): there a backend ends its open
+ * spans. The function must stay loaded. There is room for 32. */
+PARSEC_PROF_API int parsec_prof_before_exit(void (*function)(void));
+
 /* Makes every event whose call has returned part of the .prof file. */
 PARSEC_PROF_API int parsec_prof_flush(void);
 

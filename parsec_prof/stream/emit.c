@@ -2,6 +2,7 @@
 #include "parsec_prof/filter/scope.h"
 #include "parsec_prof/stream/choice.h"
 #include "parsec_prof/stream/jointly.h"
+#include "parsec_prof/stream/tokens.h"
 
 #include <errno.h>
 #include <parsec_prof/record.h>
@@ -17,6 +18,15 @@ static int check_type(int type)
     return pp_type_state(type) ? 0 : type == -ENOBUFS ? -ENOBUFS : -EINVAL;
 }
 
+/* The same for a token, whose type it makes the key. */
+PP_INLINE int check_token(parsec_prof_span_t *span)
+{
+    if (pp_likely(pp_type_state(span->type)))
+        return 0;
+    span->type = pp_token_key(span->type);
+    return check_type(span->type);
+}
+
 PP_INLINE bool is_public(uint32_t kind)
 {
     return (uint16_t)kind <= PARSEC_PROF_READY;
@@ -26,6 +36,7 @@ __attribute__((noinline)) static int emit_slowly(parsec_prof_stream_t *stream, i
                                                  uint32_t taskpool, uint64_t id,
                                                  const void *payload, uint32_t kind)
 {
+    type = pp_token_key(type);
     uint32_t size = payload ? pp_type_state(type) & PP_TYPE_SIZE_MASK : 0;
     pp_event_t event = {kind & ~PARSEC_PROF_SAME_TIME, type, taskpool, size, id, payload, NULL};
     return pp_record_slowly(stream, &event, is_public(event.kind) ? check_type(type) : -EINVAL);
@@ -104,6 +115,44 @@ int parsec_prof_emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, 
     return emit(stream, type, taskpool, id, payload, kind, state);
 }
 
+__attribute__((noinline)) static int begin_with_care(parsec_prof_stream_t *stream, int type,
+                                                     uint32_t taskpool, uint64_t id,
+                                                     const void *payload)
+{
+    int tagged = pp_token_tag(type);
+    int status = parsec_prof_emit(stream, type, taskpool, id, payload, PP_BEGIN);
+    return status == 0 && tagged != type ? tagged : status;
+}
+
+int parsec_prof_emit_begin(parsec_prof_stream_t *stream, int type, uint32_t taskpool, uint64_t id,
+                           const void *payload)
+{
+    uint32_t state = pp_type_state(type);
+    if (pp_likely(!pp_tokens_need_care(state)))
+        return emit(stream, type, taskpool, id, payload, PP_BEGIN, state);
+    if (state & PP_TYPE_SPECIAL && !(state & PP_TYPE_HAS_STALE_TOKENS))
+        return pp_emit_chosen(stream, type, taskpool, id, payload, PP_BEGIN);
+    return begin_with_care(stream, type, taskpool, id, payload);
+}
+
+__attribute__((noinline)) static int end_with_care(parsec_prof_stream_t *stream, int tagged,
+                                                   uint32_t taskpool, uint64_t id,
+                                                   const void *payload)
+{
+    if (pp_token_retire(tagged))
+        return PARSEC_PROF_SKIPPED;
+    return parsec_prof_emit(stream, pp_token_key(tagged), taskpool, id, payload, PP_END);
+}
+
+int parsec_prof_emit_end(parsec_prof_stream_t *stream, int type, uint32_t taskpool, uint64_t id,
+                         const void *payload)
+{
+    uint32_t state = pp_type_state(type);
+    if (pp_unlikely(pp_tokens_need_care(state)))
+        return end_with_care(stream, type, taskpool, id, payload);
+    return emit(stream, type, taskpool, id, payload, PP_END, state);
+}
+
 PP_INLINE int record(parsec_prof_stream_t *stream, uint32_t kind, parsec_prof_span_t span,
                      const void *words, size_t count, int status)
 {
@@ -155,7 +204,7 @@ int parsec_prof_counters(parsec_prof_stream_t *stream, parsec_prof_span_t span, 
     if (span.type == 0)
         return PARSEC_PROF_SKIPPED;
     uint32_t state = pp_type_state(set);
-    int status = values && state & PP_TYPE_IS_COUNTERS ? check_type(span.type) : -EINVAL;
+    int status = values && state & PP_TYPE_IS_COUNTERS ? check_token(&span) : -EINVAL;
     span.type = set;
     return record(stream, PP_COUNTERS | PARSEC_PROF_SAME_TIME, span, values,
                   (state & PP_TYPE_SIZE_MASK) / 8, status);
@@ -171,8 +220,8 @@ int parsec_prof_link(parsec_prof_stream_t *stream, uint32_t kind, parsec_prof_sp
     /* Type 0 is also the token of a begin that was skipped. */
     if (to.type == 0 || (from.type == 0 && kind == PARSEC_PROF_LINK_DEPENDENCY))
         return PARSEC_PROF_SKIPPED;
-    int status = from.type ? check_type(from.type) : 0;
-    status = status ? status : check_type(to.type);
+    int status = from.type ? check_token(&from) : 0;
+    status = status ? status : check_token(&to);
     if (kind > PARSEC_PROF_LINK_SPAWN || from_rank < -1 || to_rank < -1)
         status = -EINVAL;
     const uint64_t words[PP_LINK_WORDS] = {[PP_LINK_TO_ID] = to.id,
@@ -195,7 +244,7 @@ static int message(parsec_prof_stream_t *stream, pp_kind_t kind, parsec_prof_spa
     /* Readers match halves by counting, so this one must be there even if its span is not. */
     if (span.type == -ENOBUFS)
         span.type = 0;
-    int status = peer < 0 ? -EINVAL : span.type ? check_type(span.type) : 0;
+    int status = peer < 0 ? -EINVAL : span.type ? check_token(&span) : 0;
     const uint64_t words[PP_MESSAGE_WORDS] = {peer, channel, tag, bytes};
     return record(stream, kind, span, words, PP_MESSAGE_WORDS, status);
 }

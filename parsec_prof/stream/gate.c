@@ -16,6 +16,7 @@ enum {
 
 pp_gate_t pp_gate;
 int parsec_prof_on;
+bool pp_gate_may_open;
 
 /* Each value from REGIONS_ON up is an epoch. */
 enum { REGIONS_OFF, REGIONS_UNDECIDED, REGIONS_ON };
@@ -46,6 +47,7 @@ bool pp_gate_had_listeners(void)
 
 static struct {
     bool is_wanted;
+    bool was_wanted; /* by the parent of a forked child, and not changed since */
     uint64_t begin, skipped_before;
     uint64_t skipped; /* by threads without a stream */
 } paused;
@@ -94,10 +96,13 @@ static void end_pause(uint32_t kinds)
     log_pause(end);
 }
 
-void pp_gate_open(void)
+void pp_gate_open(bool is_inherited)
 {
     madvise(&pp_gate, sizeof pp_gate, MADV_WIPEONFORK);
-    pp_store_relaxed(&pp_gate.trace, pp_gate.trace + 1);
+    if (is_inherited)
+        paused.is_wanted |= paused.was_wanted;
+    else
+        pp_store_relaxed(&pp_gate.trace, pp_gate.trace + 1);
     pp_gate_want_regions();
     if (paused.is_wanted)
         begin_pause();
@@ -109,13 +114,24 @@ void pp_gate_close(void)
 {
     if (pp_gate.kinds == KINDS_IN_PAUSE)
         end_pause(0);
-    pp_gate_forget();
+    paused.is_wanted = paused.was_wanted = false;
+    pp_store_relaxed(&pp_gate_may_open, false);
+    set_kinds(0);
 }
 
-void pp_gate_forget(void)
+void pp_gate_forget(bool may_open)
 {
+    paused.was_wanted = may_open && (paused.is_wanted || paused.was_wanted);
     paused.is_wanted = false;
     set_kinds(0);
+    pp_store_relaxed(&pp_gate_may_open, may_open);
+    pp_store_relaxed(&parsec_prof_on, may_open);
+}
+
+void pp_gate_stop_waiting(void)
+{
+    pp_store_relaxed(&pp_gate_may_open, false);
+    pp_store_relaxed(&parsec_prof_on, pp_gate.kinds != 0);
 }
 
 static int set_paused(bool is_wanted)
@@ -123,6 +139,7 @@ static int set_paused(bool is_wanted)
     PP_KEEP_ERRNO;
     pp_lock(PP_LOCK_DEFINITIONS);
     paused.is_wanted = is_wanted;
+    paused.was_wanted = false;
     if (is_wanted && pp_gate.kinds == ALL_KINDS)
         begin_pause();
     else if (!is_wanted && pp_gate.kinds == KINDS_IN_PAUSE)

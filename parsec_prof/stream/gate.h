@@ -20,10 +20,14 @@ typedef struct {
 
 extern pp_gate_t pp_gate __attribute__((visibility("hidden")));
 
-void pp_gate_open(void);
+/* A forked child's trace `is_inherited` if an event starts it. The region of that event goes on. */
+void pp_gate_open(bool is_inherited);
 void pp_gate_close(void);
-/* In a forked child. */
-void pp_gate_forget(void);
+/* In a forked child. If it `may_open`, events still reach the slow path, which can start a trace.
+ */
+void pp_gate_forget(bool may_open);
+void pp_gate_stop_waiting(void);
+extern bool pp_gate_may_open __attribute__((visibility("hidden")));
 
 /* Regions are on until the first of them finds nobody listening, and for good once a trace or a
  * module has started. Wanting them again starts an epoch, in which throttled scopes ask the library

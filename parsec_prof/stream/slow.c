@@ -1,6 +1,7 @@
 /* The slow path: a first event, a full chunk, a long silence, another clock, a pause, a loss. */
 #include "parsec_prof/host/lock.h"
 #include "parsec_prof/stream/fast.h"
+#include "parsec_prof/trace.h"
 #include "parsec_prof/writer/writer.h"
 
 enum {
@@ -201,6 +202,11 @@ static int record_first(const pp_event_t *event, int status, uint32_t kinds)
 int pp_record_slowly(parsec_prof_stream_t *stream, const pp_event_t *event, int status)
 {
     uint32_t kinds = pp_load_relaxed(&pp_gate.kinds);
+    /* What ends a span of the parent's is no reason for a forked child to start a trace. */
+    if (!kinds && pp_load_relaxed(&pp_gate_may_open) && status == 0 &&
+        !pp_kind_ends(event->kind & PP_WORD_KIND))
+        pp_trace_continue_in_child();
+    kinds = pp_load_relaxed(&pp_gate.kinds);
     if (!kinds)
         return PARSEC_PROF_SKIPPED;
     if (status == -EINVAL)

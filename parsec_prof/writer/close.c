@@ -1,11 +1,13 @@
 /* Ends a trace: the last events, the account of what was lost, and the end record. */
 #include "base/threads/atomic.h"
 #include "base/threads/clock.h"
+#include "parsec_prof/host/lock.h"
 #include "parsec_prof/writer/writer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { END_ROOM = 4096 }; /* for the end record, and the headers of the blocks before it */
 
@@ -82,7 +84,35 @@ static void warn_of_losses(const pp_writer_t *writer, uint64_t dropped)
                              causes[cause], counts[cause]);
 }
 
-int pp_writer_close(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t *stats)
+bool pp_writer_suspend(pp_writer_t *writer)
+{
+    parsec_prof_stats_t stats;
+    bool is_written = pp_drain(writer, PP_DRAIN_ALL);
+    pp_writer_stats(writer, &stats);
+    if (!is_written || stats.dropped > 0 || pp_load_acquire(&writer->fault.code))
+        return false;
+    /* Others may go on defining meanwhile, but none of that is written before the end is gone. */
+    pp_lock(PP_LOCK_DEFINITIONS);
+    if (pp_lane_write_log(writer->lanes, &writer->log_written, true)) {
+        writer->end_offset = writer->output.size;
+        writer->is_suspended = write_end(writer, &stats);
+    }
+    bool is_suspended = writer->is_suspended;
+    pp_unlock(PP_LOCK_DEFINITIONS);
+    return is_suspended;
+}
+
+bool pp_writer_resume(pp_writer_t *writer)
+{
+    if (!pp_output_take_back(&writer->output, writer->end_offset))
+        return false;
+    pp_lock(PP_LOCK_DEFINITIONS);
+    writer->is_suspended = false;
+    pp_unlock(PP_LOCK_DEFINITIONS);
+    return true;
+}
+
+static void finish_file(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t *stats)
 {
     pp_output_t *output = &writer->output;
     pp_output_prepare_end(output);
@@ -96,7 +126,16 @@ int pp_writer_close(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t 
     stats->bytes = output->size;
     if (output->is_deleted)
         *stats = (parsec_prof_stats_t){.dropped = stats->written + stats->dropped};
-    pp_output_close(output); /* first, as the lock that the rest takes needs a descriptor */
+}
+
+int pp_writer_close(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t *stats)
+{
+    if (writer->is_suspended)
+        pp_handle_sync(&writer->output.file); /* the host has moved it away, or deleted it */
+    else
+        finish_file(writer, rings_in_use, stats);
+    pp_output_close(
+        &writer->output); /* first, as the lock that the rest takes needs a descriptor */
     pp_live_remove(&writer->live, false);
 
     int status = pp_fault_status(&writer->fault);
@@ -112,6 +151,8 @@ void pp_writer_free(pp_writer_t *writer)
 {
     for (pp_ring_t *ring = writer->rings; ring; ring = ring->next)
         pp_live_unmap(ring->shared, pp_ring_bytes(ring->chunk_words));
+    if (writer->open_spans)
+        munmap(writer->open_spans, PP_OPEN_SPANS_SIZE);
     pp_arena_free(&writer->arena);
     pp_log_free(&writer->log);
     if (writer->live.header)

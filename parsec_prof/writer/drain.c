@@ -108,6 +108,8 @@ static bool drain_chunk(pp_writer_t *writer, pp_ring_t *ring, uint64_t number, b
         } else {
             return false;
         }
+        if (writer->open_spans)
+            pp_pack_count_open_spans(lane->packer, writer->open_spans);
         ring->events += block.events;
         ring->all_events += block.events;
         ring->cursor = next;

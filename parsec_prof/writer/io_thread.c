@@ -94,13 +94,14 @@ static void *run(void *argument)
         last = now;
     }
     pp_stay_shielded(false); /* the host's exit handlers may run here next */
-    lane->cpu_time = pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    lane->cpu_time += pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     return NULL;
 }
 
 void pp_writer_start(pp_writer_t *writer)
 {
     pp_placement_allowed(&writer->allowed);
+    writer->stop = writer->are_threads_joined = false;
     unsigned started = 0;
     int error = 0;
     for (; started < writer->nb_lanes; started++) {
@@ -123,7 +124,8 @@ void pp_writer_start(pp_writer_t *writer)
 
 void pp_writer_stop(pp_writer_t *writer)
 {
-    stop_from(writer, writer->has_threads ? 0 : writer->nb_lanes);
+    stop_from(writer, writer->has_threads && !writer->are_threads_joined ? 0 : writer->nb_lanes);
+    writer->are_threads_joined = true;
 }
 
 static int drain_sealed(void *lane)

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -73,7 +74,27 @@ static bool open_files(pp_writer_t *writer)
     return is_open;
 }
 
-int pp_writer_open(uint64_t serial, pp_writer_t **result)
+static void configure(pp_config_t *config, const pp_writer_t *parent)
+{
+    if (parent) {
+        *config = parent->config;
+        memcpy(config->filename, parent->output.claim.base, sizeof config->filename);
+        config->has_pid_in_name = true;
+    } else {
+        pp_config_read(config);
+    }
+    pp_config_identify(config);
+}
+
+/* Only the pages of keys in use take memory. */
+static int32_t *map_counts(void)
+{
+    void *counts = mmap(NULL, PP_OPEN_SPANS_SIZE, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return counts == MAP_FAILED ? NULL : counts;
+}
+
+int pp_writer_open(uint64_t serial, const pp_writer_t *parent, pp_writer_t **result)
 {
     *result = NULL;
     pp_writer_t *writer = calloc(1, sizeof *writer);
@@ -84,9 +105,9 @@ int pp_writer_open(uint64_t serial, pp_writer_t **result)
     writer->serial = serial;
     pthread_mutex_init(&writer->writing, NULL);
     pthread_mutex_init(&writer->watching, NULL);
-    pp_config_read(&writer->config);
-    pp_config_identify(&writer->config);
+    configure(&writer->config, parent);
     if (writer->config.filename[0] && open_files(writer)) {
+        writer->open_spans = map_counts();
         *result = writer;
         return 0;
     }

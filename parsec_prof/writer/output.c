@@ -185,6 +185,18 @@ bool pp_output_block(pp_output_t *output, pp_block_t *block, const uint8_t *body
     return true;
 }
 
+bool pp_output_take_back(pp_output_t *output, uint64_t offset)
+{
+    struct stat status;
+    if (!pp_handle_locate(&output->file) || stat(output->file.path.text, &status) != 0 ||
+        (uint64_t)status.st_size != output->size || pp_handle_shorten(&output->file, offset) != 0)
+        return false;
+    pp_room_give_back(&output->room, output->size - offset);
+    pp_store_relaxed(&output->size, offset);
+    output->blocks--;
+    return true;
+}
+
 void pp_output_note(pp_output_t *output, uint64_t dropped, bool closed)
 {
     if (!output->preamble.error ||

@@ -36,6 +36,10 @@ void pp_output_close(pp_output_t *output);
 /* Writes a block whole, or not at all. It sets the header's sequence. */
 bool pp_output_block(pp_output_t *output, pp_block_t *block, const uint8_t *body);
 
+/* Removes the last block, which starts at `offset`. False, with nothing done, if the file has lost
+ * its name or has been changed. */
+bool pp_output_take_back(pp_output_t *output, uint64_t offset);
+
 /* If a write has ever failed, says in the preamble what that has cost. */
 void pp_output_note(pp_output_t *output, uint64_t dropped, bool closed);
 

@@ -16,6 +16,8 @@ typedef struct {
     void (*flush)(pp_writer_t *writer);
 } pp_watcher_t;
 
+#define PP_OPEN_SPANS_SIZE ((PARSEC_PROF_MAX_TYPES + 1) * sizeof(int32_t))
+
 struct pp_writer {
     pp_config_t config;
     char run[PP_RUN_NAME_SIZE];
@@ -31,6 +33,7 @@ struct pp_writer {
     pp_arena_t arena;
     pp_ring_t *free_rings;
     uint32_t nb_streams, nb_rings;
+    bool is_suspended;
     uint64_t lost[PP_RING_CAUSES]; /* by streams that have given their rings back */
     uint64_t unfinished;           /* events that pp_ring_cut() has given up on */
 
@@ -39,14 +42,16 @@ struct pp_writer {
     /* Under `writing`: */
     pp_output_t output;
     pp_log_cursor_t log_written;
+    uint64_t end_offset; /* of a suspended trace's end record */
 
     uint64_t next_count; /* the first lane's: when to look at the host's descriptors again */
 
     /* Shared by the lanes: */
+    int32_t *open_spans;          /* by type, its begins less its ends; or NULL */
     uint64_t written, failed;     /* events */
     uint64_t start, next_reading; /* monotonic times */
     cpu_set_t allowed;
-    bool has_threads, stop;
+    bool has_threads, stop, are_threads_joined;
     unsigned nb_lanes;
     pp_lane_t lanes[PP_MAX_IO_THREADS];
 };
@@ -57,10 +62,16 @@ extern pp_writer_t *pp_writer __attribute__((visibility("hidden")));
 
 /* ---- open.c and close.c ---- */
 
-/* Makes the files. *result is NULL if that fails, or if the parameters ask for no trace. */
-int pp_writer_open(uint64_t serial, pp_writer_t **result);
+/* Makes the files. *result is NULL if that fails, or if the parameters ask for no trace. A forked
+ * child may give its parent's writer, whose parameters then stand in for its own; else NULL. */
+int pp_writer_open(uint64_t serial, const pp_writer_t *parent, pp_writer_t **result);
 /* Completes the trace, once no stream records any more and the I/O threads have stopped. */
 int pp_writer_close(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t *stats);
+/* Under the same conditions: makes the file a finished trace in a way that can be undone. False,
+ * with nothing to undo, if anything has been lost. */
+bool pp_writer_suspend(pp_writer_t *writer);
+/* Undoes it. False if the file is no longer as it was left: closing then leaves it alone. */
+bool pp_writer_resume(pp_writer_t *writer);
 void pp_writer_free(pp_writer_t *writer);
 /* In a forked child: lets go of the parent's files. */
 void pp_writer_disown(pp_writer_t *writer);

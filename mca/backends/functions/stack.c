@@ -58,6 +58,7 @@ static void start_process(void)
 {
     threads.has_key = pthread_key_create(&threads.key, end_thread) == 0;
     atexit(end_process);
+    parsec_prof_before_exit(end_process);
 }
 
 static void start_thread(void)

@@ -82,6 +82,8 @@ static void start_once(void)
     pp_prepare_fence();
     pthread_atfork(NULL, NULL, threads_forget_in_child);
     atexit(end_task_at_exit);
+    parsec_prof_before_exit(threads_stop);
+    parsec_prof_before_exit(end_task_at_exit);
     backend.is_started = true;
 }
 

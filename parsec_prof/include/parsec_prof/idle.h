@@ -34,6 +34,8 @@ PARSEC_PROF_BEGIN_DECLS
 PARSEC_PROF_GIVES(PARSEC_PROF_VERSION, unsigned, version, void)
 PARSEC_PROF_SUCCEEDS(init, void)
 PARSEC_PROF_SUCCEEDS(fini, void)
+PARSEC_PROF_IGNORES(prepare_exit, void)
+PARSEC_PROF_SUCCEEDS(before_exit, void (*function)(void))
 PARSEC_PROF_SUCCEEDS(flush, void)
 PARSEC_PROF_SUCCEEDS(pause, void)
 PARSEC_PROF_SUCCEEDS(resume, void)
@@ -67,6 +69,10 @@ PARSEC_PROF_SUCCEEDS(stream_sync_clock, parsec_prof_stream_t *stream, uint64_t s
 
 PARSEC_PROF_SKIPS(emit, parsec_prof_stream_t *stream, int type, uint32_t taskpool, uint64_t id,
                   const void *payload, uint32_t kind)
+PARSEC_PROF_SKIPS(emit_begin, parsec_prof_stream_t *stream, int type, uint32_t taskpool,
+                  uint64_t id, const void *payload)
+PARSEC_PROF_SKIPS(emit_end, parsec_prof_stream_t *stream, int type, uint32_t taskpool, uint64_t id,
+                  const void *payload)
 PARSEC_PROF_SKIPS(span_at, parsec_prof_stream_t *stream, parsec_prof_span_t span, uint64_t begin,
                   uint64_t duration, const void *payload)
 PARSEC_PROF_SKIPS(sample, parsec_prof_stream_t *stream, int type, double value)

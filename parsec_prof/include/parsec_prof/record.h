@@ -18,7 +18,9 @@ PARSEC_PROF_BEGIN_DECLS
 #define PARSEC_PROF_THIS_RANK (-1)
 
 /* Names a span or a task within a rank. It is also the token that a begin hands to its end: `type`
- * is then the key if the begin was recorded, 0 if it was skipped, and negative on an error. */
+ * is then the key if the begin was recorded, 0 if it was skipped, and negative on an error.
+ * While a span of that type that an earlier trace left open has not been ended, the key also has a
+ * tag in the bits above PARSEC_PROF_MAX_TYPES. */
 typedef struct parsec_prof_span {
     uint64_t id;
     int32_t type;
@@ -49,10 +51,18 @@ enum {
 PARSEC_PROF_HOT_API int parsec_prof_emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool,
                                          uint64_t id, const void *payload, uint32_t kind);
 
+/* Private: use parsec_prof_begin() and parsec_prof_end(). A result above PARSEC_PROF_SKIPPED is the
+ * token's type. */
+PARSEC_PROF_HOT_API int parsec_prof_emit_begin(parsec_prof_stream_t *stream, int type,
+                                               uint32_t taskpool, uint64_t id, const void *payload);
+PARSEC_PROF_HOT_API int parsec_prof_emit_end(parsec_prof_stream_t *stream, int type,
+                                             uint32_t taskpool, uint64_t id, const void *payload);
+
 /* Private: use parsec_prof_is_on(). */
 PARSEC_PROF_DATA int parsec_prof_on;
 
-/* Whether a trace is being recorded, paused or not. Test it before building a costly payload. */
+/* Whether a trace is being recorded, paused or not, or in a forked child may yet be. Test it before
+ * building a costly payload. */
 static inline int parsec_prof_is_on(void)
 {
     return PARSEC_PROF_HINT(parsec_prof_on);
@@ -65,22 +75,22 @@ static inline parsec_prof_span_t parsec_prof_begin(parsec_prof_stream_t *stream,
 {
     parsec_prof_span_t span = {id, 0, taskpool};
     if (parsec_prof_is_on()) {
-        int status = parsec_prof_emit(stream, type, taskpool, id, payload, PARSEC_PROF_BEGIN);
+        int status = parsec_prof_emit_begin(stream, type, taskpool, id, payload);
         if (__builtin_expect(status == 0, 1))
             span.type = type;
-        else if (status < 0)
+        else if (status != PARSEC_PROF_SKIPPED)
             span.type = status;
     }
     return span;
 }
 
-/* Ends a span, on any stream. If its begin was not recorded, neither is the end. */
+/* Ends a span, on any stream. If its begin is not in this trace, neither is the end. */
 static inline int parsec_prof_end(parsec_prof_stream_t *stream, parsec_prof_span_t span,
                                   const void *payload)
 {
     if (span.type == 0)
         return PARSEC_PROF_SKIPPED;
-    return parsec_prof_emit(stream, span.type, span.taskpool, span.id, payload, PARSEC_PROF_END);
+    return parsec_prof_emit_end(stream, span.type, span.taskpool, span.id, payload);
 }
 
 /* Records an instant. */

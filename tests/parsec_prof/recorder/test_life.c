@@ -213,6 +213,119 @@ static void errno_is_left_as_it_was(void **state)
     }
 }
 
+static void expect_one_span_of(const trace_t *trace, uint64_t at_least_ns)
+{
+    const dbp_span_t *span = &nth(trace, DBP_ITEM_SPAN, 0)->span;
+    assert_true(trace->is_whole && trace->counts[DBP_ITEM_SPAN] == 1 && trace->nb_events == 3);
+    assert_true((uint64_t)(span->end - span->begin) >= at_least_ns);
+}
+
+static void an_end_from_an_earlier_trace_closes_no_new_span(void **state)
+{
+    (void)state;
+    int type = plain_type("across");
+    for (int is_stale_first = 0; is_stale_first < 2; is_stale_first++) {
+        start_trace();
+        parsec_prof_span_t stale = parsec_prof_begin(NULL, type, POOL, 7, NULL);
+        assert_int_equal(stale.type, type);
+        parsec_prof_fini();
+        start_trace();
+        parsec_prof_span_t span = parsec_prof_begin(NULL, type, POOL, 7, NULL);
+        assert_int_equal(span.type & PARSEC_PROF_MAX_TYPES, type);
+        assert_int_equal(parsec_prof_link(NULL, PARSEC_PROF_LINK_SPAWN, span, -1, span, -1, 0), 0);
+        if (is_stale_first)
+            assert_int_equal(parsec_prof_end(NULL, stale, NULL), PARSEC_PROF_SKIPPED);
+        usleep(20000);
+        assert_int_equal(parsec_prof_end(NULL, span, NULL), 0);
+        if (!is_stale_first)
+            assert_int_equal(parsec_prof_end(NULL, stale, NULL), PARSEC_PROF_SKIPPED);
+        expect_one_span_of(finish_trace(), 19000000);
+    }
+}
+
+static void a_span_that_is_never_ended_costs_later_traces_nothing(void **state)
+{
+    (void)state;
+    int type = plain_type("left open");
+    for (int round = 0; round < 3; round++) {
+        start_trace();
+        record_spans(type, 0, 10);
+        parsec_prof_begin(NULL, type, POOL, 7, NULL);
+        assert_int_equal(finish_trace()->counts[DBP_ITEM_SPAN], 10);
+    }
+}
+
+static int daemon_runs[2];
+static bool leaves_session;
+
+static void become_a_daemon(void)
+{
+    start_trace();
+    int type = plain_type("task");
+    record_spans(type, 0, 10);
+    pid_t parent = getpid();
+    if (leaves_session ? daemon(0, 1) != 0 : fork() != 0)
+        exit(0);
+    while (!leaves_session && getppid() == parent)
+        usleep(1000);
+    record_spans(type, 10, 1000);
+    assert_true(parsec_prof_fini() == 0 && !parsec_prof_is_on() && get_stats().written == 2000);
+}
+
+static void a_daemon_goes_on_being_traced(void **state)
+{
+    (void)state;
+    if (qemu_prevents(__func__, "qemu aborts when a threaded process's child starts a thread"))
+        skip();
+    for (int round = 0; round < 2; round++) {
+        leaves_session = round;
+        assert_int_equal(pipe(daemon_runs), 0);
+        assert_int_equal(in_child(become_a_daemon), 0);
+        close(daemon_runs[1]);
+        assert_int_equal(read(daemon_runs[0], &(char){0}, 1), 0);
+        close(daemon_runs[0]);
+        assert_int_equal(read_trace(TRACE)->counts[DBP_ITEM_SPAN], 10);
+        glob_t own;
+        assert_true(glob("t-pid*-0.prof", 0, NULL, &own) == 0 && own.gl_pathc == 1);
+        const trace_t *trace = read_trace(own.gl_pathv[0]);
+        assert_true(trace->is_whole && trace->counts[DBP_ITEM_SPAN] == 1000);
+        globfree(&own);
+    }
+}
+
+static void record_as_rank_one(void)
+{
+    parsec_prof_set_rank(1, 0, NULL);
+    start_own_trace();
+}
+
+static void a_child_that_is_another_rank_has_that_ranks_name(void **state)
+{
+    (void)state;
+    if (qemu_prevents(__func__, "qemu aborts when a threaded process's child starts a thread"))
+        skip();
+    start_trace();
+    assert_int_equal(in_child(record_as_rank_one), 0);
+    assert_int_equal(parsec_prof_fini(), 0);
+    assert_true(exists(TRACE) && exists("t-1.prof"));
+}
+
+static void prepare_and_vanish(void)
+{
+    parsec_prof_before_exit(record_at_exit);
+    start_trace();
+    start_trace();
+    parsec_prof_prepare_exit();
+}
+
+static void a_host_can_complete_its_trace_before_an_immediate_exit(void **state)
+{
+    (void)state;
+    assert_int_equal(in_child(prepare_and_vanish), 0);
+    const trace_t *trace = read_trace(TRACE);
+    assert_true(trace->is_whole && trace->counts[DBP_ITEM_SPAN] == 1 && !exists(TRACE ".live"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -223,6 +336,11 @@ int main(void)
         RECORDER_TEST(exit_while_rings_are_full_completes_the_trace),
         RECORDER_TEST(children_leave_the_parents_trace_alone),
         RECORDER_TEST(errno_is_left_as_it_was),
+        RECORDER_TEST(an_end_from_an_earlier_trace_closes_no_new_span),
+        RECORDER_TEST(a_span_that_is_never_ended_costs_later_traces_nothing),
+        RECORDER_TEST(a_daemon_goes_on_being_traced),
+        RECORDER_TEST(a_child_that_is_another_rank_has_that_ranks_name),
+        RECORDER_TEST(a_host_can_complete_its_trace_before_an_immediate_exit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

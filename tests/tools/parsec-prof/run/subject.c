@@ -1,5 +1,9 @@
 /* A program for `parsec-prof run` to run. It does each of its arguments in turn:
  *   tasks N     starts PINS and runs N tasks
+ *   cycles N    starts PINS, runs one task and ends PINS, N times
+ *   more N      runs N tasks without starting PINS
+ *   worker N    the same in a forked child, which then calls _exit(0)
+ *   daemon      goes on as a daemon
  *   stuck       begins a task that never ends
  *   system CMD  runs a shell command
  *   fork        runs one task in a forked child
@@ -16,9 +20,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void run_tasks(const char *name, int count, int ends)
+static void run_more_tasks(const char *name, int count, int ends)
 {
-    parsec_prof_pins_init(0);
     int task_class = parsec_prof_task_class(name, NULL);
     for (int i = 0; i < count; i++) {
         parsec_prof_task_t task = parsec_prof_task_make(task_class, 0, i, NULL);
@@ -26,6 +29,29 @@ static void run_tasks(const char *name, int count, int ends)
         if (ends)
             parsec_prof_task_end(&task);
     }
+}
+
+static void run_tasks(const char *name, int count, int ends)
+{
+    parsec_prof_pins_init(0);
+    run_more_tasks(name, count, ends);
+}
+
+static void run_cycles(int count)
+{
+    for (int i = 0; i < count; i++) {
+        run_tasks("solve", 1, 1);
+        parsec_prof_pins_fini();
+    }
+}
+
+static void run_worker(int count)
+{
+    if (fork() == 0) {
+        run_more_tasks("work", count, 1);
+        _exit(0);
+    }
+    wait(NULL);
 }
 
 static void print_signals(void)
@@ -64,6 +90,12 @@ int main(int argc, char **argv)
         int number = (int)strtol(next, NULL, 10);
         if (!strcmp(step, "tasks"))
             run_tasks("work", number, 1);
+        else if (!strcmp(step, "cycles"))
+            run_cycles(number);
+        else if (!strcmp(step, "more"))
+            run_more_tasks("work", number, 1);
+        else if (!strcmp(step, "worker"))
+            run_worker(number);
         else if (!strcmp(step, "stuck"))
             run_tasks("doomed", 1, 0);
         else if (!strcmp(step, "fork"))
@@ -79,6 +111,7 @@ int main(int argc, char **argv)
         else if (!strcmp(step, "exit"))
             return number;
         else if ((!strcmp(step, "system") && system(next)) ||
+                 (!strcmp(step, "daemon") && daemon(0, 1)) ||
                  (!strcmp(step, "chdir") && chdir(next)))
             return 99;
     }

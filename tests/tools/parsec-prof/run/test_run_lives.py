@@ -1,0 +1,87 @@
+"""Programs under `parsec-prof run` that start the recorder many times, fork workers, or detach."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from harness import run
+from launching import SUBJECT, SUMMARY, files, launch, needs_preloading, span_counts
+
+pytestmark = needs_preloading
+
+
+def children():
+    return sorted((span_counts(path) for path in Path().glob("x-pid*-0.prof")), key=str)
+
+
+def test_many_pairs_of_init_and_fini_make_one_trace():
+    said = launch("-o", "x", SUBJECT, "cycles", 10).stderr
+    assert files() == ["x-0.prof"] and span_counts("x-0.prof") == {"solve": 10}
+    assert said.count(SUMMARY) == 1 and re.search(r"^ *solve +10 ", said, re.M)
+
+
+def test_that_trace_is_finished_after_each_fini():
+    launch("-o", "x", SUBJECT, "cycles", 2, "system", "cp x-0.prof copy.prof", "cycles", 3,
+           "raise", 9, status=-9)
+    assert span_counts("copy.prof") == {"solve": 2} and span_counts("x-0.prof") == {"solve": 5}
+    assert files() == ["copy.prof", "x-0.prof"]
+
+
+def test_a_kill_in_a_later_pair_loses_nothing():
+    launch("-o", "x", SUBJECT, "cycles", 3, "tasks", 4, "raise", 9, status=-9)
+    assert span_counts("x-0.prof", status=3) == {"solve": 3, "work": 4}
+
+
+@pytest.mark.parametrize("command",
+                         ["mv x-0.prof first.prof", "cp x-0.prof first.prof; rm x-0.prof"])
+def test_a_finished_trace_that_the_program_takes_away_is_left_to_it(command):
+    launch("-o", "x", SUBJECT, "cycles", 2, "system", command, "cycles", 3)
+    assert span_counts("first.prof") == {"solve": 2} and span_counts("x-0.prof") == {"solve": 3}
+    assert files() == ["first.prof", "x-0.prof"]
+
+
+def test_forked_workers_are_traced_on_request_and_end_cleanly():
+    said = launch("-o", "x", "--children", SUBJECT, "tasks", 1, "worker", 2, "worker", 3, "worker",
+                  0).stderr
+    assert span_counts("x-0.prof") == {"work": 1} and children() == [{"work": 2}, {"work": 3}]
+    assert "children left 2 traces" in said and len(files()) == 3
+
+
+def test_otherwise_they_are_named():
+    said = launch("-o", "x", SUBJECT, "tasks", 1, "worker", 2).stderr
+    assert "--children traces them" in said and files() == ["x-0.prof"]
+
+
+def test_a_daemon_is_traced_and_its_parents_end_is_no_crash():
+    """The daemon keeps the command's output open, so it has ended when that returns."""
+    said = launch("-o", "x", SUBJECT, "tasks", 1, "daemon", "more", 5).stderr
+    assert span_counts("x-0.prof") == {"work": 1} and children() == [{"work": 5}]
+    assert "did not finish" not in said and len(files()) == 2
+
+
+POOL = """import ctypes, multiprocessing
+def job(_):
+    ctypes.CDLL("./kernel.so").kernel()
+job(0)
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    pool.map(job, range(4))
+    pool.close()
+    pool.join()
+"""
+
+
+@pytest.mark.skipif(not shutil.which("clang"), reason="libgomp cannot be used after a fork")
+def test_the_openmp_of_pythons_forked_pool():
+    Path("kernel.c").write_text("""#include <unistd.h>
+        void kernel(void) {
+        #pragma omp parallel num_threads(2)
+            usleep(2000);
+        }""")
+    if run("clang", "-g", "-fopenmp", "-shared", "-fPIC", "-o", "kernel.so", "kernel.c",
+           status=None).returncode:
+        pytest.skip("Clang has no OpenMP")
+    launch("-o", "x", "--children", sys.executable, "-c", POOL)
+    spans = sum(children(), span_counts("x-0.prof"))
+    assert sum(count for name, count in spans.items() if "kernel" in name) == 10, spans

@@ -1,0 +1,67 @@
+/* Completes the trace of a process that ends cleanly but runs no exit handlers: a forked worker
+ * that calls _exit(0), as those of Python's multiprocessing do, or the parent that daemon() ends.
+ * Any other status may come from the handler of a crash, and such a trace is to say that it did not
+ * finish. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+/* The recorder is preloaded after us, so we cannot link it. */
+extern void parsec_prof_prepare_exit(void) __attribute__((weak, visibility("default")));
+
+static void (*next_exit)(int);
+static _Thread_local bool is_in_daemon __attribute__((tls_model("initial-exec")));
+
+/* It is done early, as the caller may be a signal handler. */
+__attribute__((constructor)) static void find_exit(void)
+{
+    next_exit = dlsym(RTLD_NEXT, "_exit");
+}
+
+EXPORTED void _exit(int status)
+{
+    if (status == 0 && parsec_prof_prepare_exit)
+        parsec_prof_prepare_exit();
+    if (next_exit)
+        next_exit(status);
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
+
+EXPORTED void _Exit(int status)
+{
+    _exit(status);
+}
+
+/* daemon() ends the parent by an _exit() inside the C library, which passes us by. */
+static void end_parent(void)
+{
+    if (is_in_daemon && parsec_prof_prepare_exit)
+        parsec_prof_prepare_exit();
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, end_parent, NULL);
+}
+
+EXPORTED int daemon(int nochdir, int noclose)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int (*next)(int, int) = dlsym(RTLD_NEXT, "daemon");
+    if (!next) {
+        errno = ENOSYS;
+        return -1;
+    }
+    pthread_once(&once, watch_forks);
+    is_in_daemon = true;
+    int result = next(nochdir, noclose);
+    is_in_daemon = false;
+    return result;
+}
