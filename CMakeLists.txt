@@ -20,12 +20,19 @@ endif()
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 
-if(PARSEC_PROF_TESTS)
+if(PARSEC_PROF_TESTS AND NOT (UTF8PROC_FOUND AND LIBELF_FOUND))
+  message(STATUS "parsec_prof: without the programs, the tests are left out")
+  set(PARSEC_PROF_TESTS OFF)
+elseif(PARSEC_PROF_TESTS)
   enable_language(CXX)
   enable_testing()
 endif()
 
-parsec_prof_add_folders(base parsec_prof mca tools/* contrib/*)
+set(tools tools/dbpreader) # the reader's library needs nothing optional
+if(UTF8PROC_FOUND)
+  set(tools tools/*)
+endif()
+parsec_prof_add_folders(base parsec_prof mca ${tools} contrib/*)
 # Building the command builds the backends that `parsec-prof run` preloads.
 foreach(backend dropin functions mpi ompt opencl)
   if(TARGET parsec-prof AND TARGET parsec_prof_${backend})

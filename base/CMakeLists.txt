@@ -3,13 +3,17 @@ add_library(pp_base STATIC
   containers/arena.c containers/map.c containers/names.c
   files/file.c files/handle.c
   storage/sorter.c storage/store.c
-  symbols/demangle.c symbols/objects.c symbols/segment.c symbols/symbols.c
-  text/parse.c text/safe_text.c
+  symbols/demangle.c symbols/objects.c symbols/segment.c
+  text/parse.c text/utf8.c
   threads/clock.c threads/thread.c)
 target_include_directories(pp_base PUBLIC ${PROJECT_SOURCE_DIR}/parsec_prof/include)
 target_link_libraries(pp_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
-# Source lines are apart, since they bring libdw with them.
+# Symbol tables and source lines are apart, since they bring libelf and libdw with them.
+if(LIBELF_FOUND)
+  add_library(pp_symbol_tables STATIC symbols/symbols.c)
+  target_link_libraries(pp_symbol_tables PUBLIC pp_base PkgConfig::LIBELF)
+endif()
 add_library(pp_source_lines STATIC)
 target_link_libraries(pp_source_lines PUBLIC pp_base)
 if(LIBDW_FOUND)

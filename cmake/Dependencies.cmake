@@ -59,6 +59,8 @@ macro(parsec_prof_find_mpi name wanted)
   endif()
 endmacro()
 
+parsec_prof_optional(UTF8PROC package libutf8proc "all programs are left out")
+parsec_prof_optional(LIBELF package libelf "parsec-prof and the functions backend are left out")
 parsec_prof_optional(HWLOC package hwloc>=2.1 "traces have no topology")
 parsec_prof_optional(ISAL package libisal "zlib does the compression, more slowly")
 parsec_prof_optional(PAPI package papi "the papi module is left out")

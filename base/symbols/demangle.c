@@ -2,7 +2,6 @@
 #include "base/symbols/demangle.h"
 
 #include "base/containers/map.h"
-#include "base/symbols/fortran.h"
 #include "base/threads/atomic.h"
 
 #include <dlfcn.h>
@@ -34,8 +33,7 @@ char *pp_demangle(const char *symbol)
     return demangler ? demangler(symbol, NULL, NULL, &status) : NULL;
 }
 
-/* Instances of a template can differ only at their ends, so a cut name ends in a hash of it all. */
-static void shorten(char *name)
+void pp_shorten_name(char *name)
 {
     enum { ENDING = sizeof "...#12345678" };
     if (strlen(name) <= PARSEC_PROF_MAX_NAME)
@@ -53,23 +51,6 @@ char *pp_function_name(const char *symbol)
     else
         name = stem;
     if (name)
-        shorten(name);
-    return name;
-}
-
-char *pp_function_name_in(const pp_symbols_t *symbols, const char *symbol)
-{
-    pp_fortran_name_t parts;
-    if (!pp_fortran_name(symbol, &parts) || !(parts.module || symbols->has_fortran))
-        return pp_function_name(symbol);
-    bool is_ambiguous = pp_symbols_is_ambiguous(symbols, symbol);
-    if (is_ambiguous && !parts.module)
-        return pp_function_name(symbol);
-    char *name;
-    if (asprintf(&name, "%.*s%s%.*s", is_ambiguous ? parts.module_length : 0,
-                 is_ambiguous ? parts.module : "", is_ambiguous ? "::" : "", parts.routine_length,
-                 parts.routine) < 0)
-        return NULL;
-    shorten(name);
+        pp_shorten_name(name);
     return name;
 }

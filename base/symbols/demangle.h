@@ -2,8 +2,6 @@
 #ifndef PP_BASE_SYMBOLS_DEMANGLE_H
 #define PP_BASE_SYMBOLS_DEMANGLE_H
 
-#include "base/symbols/symbols.h"
-
 /* The C++ name, to be freed. NULL for any other symbol, and where no C++ library is installed. */
 char *pp_demangle(const char *symbol);
 
@@ -11,8 +9,8 @@ char *pp_demangle(const char *symbol);
  * as ".lto_priv.0", and fits in a type's name. To be freed; NULL without memory. */
 char *pp_function_name(const char *symbol);
 
-/* What the functions backend calls a symbol of this file: the same, but a Fortran routine has the
- * name that its source gives it, after "module::" where another has that too. */
-char *pp_function_name_in(const pp_symbols_t *symbols, const char *symbol);
+/* Cuts a name to fit in a type's. It then ends in a hash of the whole, since the instances of a
+ * template may differ only at their ends. */
+void pp_shorten_name(char *name);
 
 #endif

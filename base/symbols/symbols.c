@@ -1,37 +1,25 @@
-/* Sorts the table once: libdw, which is optional, goes through all of it for each address. */
+/* Reads the table with libelf and sorts it once: libdw would go through it for each address. */
 #include "base/symbols/symbols.h"
 
+#include "base/symbols/demangle.h"
 #include "base/symbols/fortran.h"
 
 #include <fcntl.h>
-#include <link.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
+#include <gelf.h>
+#include <stdio.h>
 #include <unistd.h>
 
-static bool map_file(pp_symbols_t *symbols, const char *path)
+/* The file stays mapped, and takes none of the host's descriptors. */
+static Elf *open_elf(const char *path)
 {
+    elf_version(EV_CURRENT);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
-        return false;
-    struct stat status;
-    void *file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode)
-                     ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
-                     : MAP_FAILED;
+        return NULL;
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    elf_cntl(elf, ELF_C_FDDONE);
     close(fd);
-    if (file == MAP_FAILED)
-        return false;
-    symbols->file = file;
-    symbols->size = (size_t)status.st_size;
-    return true;
-}
-
-/* NULL unless these bytes are in the file, and aligned. */
-static const void *part(const pp_symbols_t *symbols, uint64_t offset, uint64_t size, size_t align)
-{
-    return offset <= symbols->size && size <= symbols->size - offset && offset % align == 0
-               ? (const char *)symbols->file + offset
-               : NULL;
+    return elf;
 }
 
 static bool shows_fortran(unsigned type, const char *name)
@@ -44,46 +32,35 @@ static bool shows_fortran(unsigned type, const char *name)
            (*name == '_' && pp_fortran_name(name, &parts));
 }
 
-static bool add_table(pp_symbols_t *symbols, const ElfW(Shdr) * table, const ElfW(Shdr) * strings)
+static bool add_table(pp_symbols_t *symbols, Elf_Data *table, size_t names_section)
 {
-    const ElfW(Sym) *entries = part(symbols, table->sh_offset, table->sh_size, sizeof(void *));
-    const char *names = part(symbols, strings->sh_offset, strings->sh_size, 1);
-    if (!entries || !names || !strings->sh_size || names[strings->sh_size - 1])
-        return false;
-    for (size_t i = 0; i < table->sh_size / sizeof *entries; i++) {
-        const ElfW(Sym) *entry = &entries[i];
-        unsigned type = ELF64_ST_TYPE(entry->st_info);
-        if (entry->st_name >= strings->sh_size || !names[entry->st_name])
+    GElf_Sym entry;
+    for (int i = 0; gelf_getsym(table, i, &entry); i++) {
+        const char *name = elf_strptr(symbols->elf, names_section, entry.st_name);
+        unsigned type = GELF_ST_TYPE(entry.st_info);
+        if (!name || !*name)
             continue;
-        symbols->has_fortran |= shows_fortran(type, names + entry->st_name);
-        if (type == STT_FUNC &&
-            !pp_array_add(&symbols->list,
-                          (pp_symbol_t){entry->st_value, names + entry->st_name,
-                                        entry->st_shndx != SHN_UNDEF && entry->st_size}))
+        symbols->has_fortran |= shows_fortran(type, name);
+        pp_symbol_t symbol = {entry.st_value, name, entry.st_shndx != SHN_UNDEF && entry.st_size};
+        if (type == STT_FUNC && !pp_array_add(&symbols->list, symbol))
             return false;
     }
-    return true;
+    return table != NULL;
 }
 
 static bool add_tables(pp_symbols_t *symbols)
 {
-    const ElfW(Ehdr) *header = part(symbols, 0, sizeof *header, 1);
-    if (!header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-        header->e_shentsize != sizeof(ElfW(Shdr)))
-        return false;
-    size_t count = header->e_shnum;
-    const ElfW(Shdr) *sections =
-        part(symbols, header->e_shoff, count * sizeof *sections, sizeof(void *));
+    GElf_Shdr header;
     symbols->is_stripped = true;
-    for (size_t i = 0; sections && i < count; i++) {
-        const ElfW(Shdr) *section = &sections[i];
-        symbols->is_stripped &= section->sh_type != SHT_SYMTAB;
-        if ((section->sh_type == SHT_SYMTAB || section->sh_type == SHT_DYNSYM) &&
-            (section->sh_link >= count ||
-             !add_table(symbols, section, &sections[section->sh_link])))
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(symbols->elf, section));) {
+        if (!gelf_getshdr(section, &header))
+            return false;
+        symbols->is_stripped &= header.sh_type != SHT_SYMTAB;
+        if ((header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) &&
+            !add_table(symbols, elf_getdata(section, NULL), header.sh_link))
             return false;
     }
-    return sections != NULL;
+    return elf_nextscn(symbols->elf, NULL) != NULL;
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -121,7 +98,7 @@ static bool sort_routines(pp_symbols_t *symbols)
 }
 
 /* Both have one routine's name. The compiler's clones of a routine differ only after that. */
-static bool is_rival(const char *symbol, const char *other)
+static bool is_other_routine(const char *symbol, const char *other)
 {
     pp_fortran_name_t own = parts_of(symbol), theirs;
     if (!own.module)
@@ -129,25 +106,44 @@ static bool is_rival(const char *symbol, const char *other)
     return strncmp(symbol, other, (size_t)(own.routine - symbol)) != 0;
 }
 
-bool pp_symbols_is_ambiguous(const pp_symbols_t *symbols, const char *symbol)
+/* Whether a Fortran routine's own name also names another module's routine, or for one outside a
+ * module, a C function. */
+static bool is_ambiguous(const pp_symbols_t *symbols, const char *symbol)
 {
-    const char *const *first = symbols->by_routine.items, *const *end =
-                                                              first + symbols->by_routine.count;
+    const char *const *first = symbols->by_routine.items;
+    const char *const *end = first + symbols->by_routine.count;
     const char *const *at =
         first ? bsearch(&symbol, first, symbols->by_routine.count, sizeof *first, compare_routines)
               : NULL;
     while (at && at > first && compare_routines(&symbol, at - 1) == 0)
         at--;
     for (; at && at < end && compare_routines(&symbol, at) == 0; at++)
-        if (is_rival(symbol, *at))
+        if (is_other_routine(symbol, *at))
             return true;
     return false;
 }
 
+char *pp_function_name_in(const pp_symbols_t *symbols, const char *symbol)
+{
+    pp_fortran_name_t parts;
+    if (!pp_fortran_name(symbol, &parts) || !(parts.module || symbols->has_fortran))
+        return pp_function_name(symbol);
+    bool is_shared = is_ambiguous(symbols, symbol);
+    if (is_shared && !parts.module)
+        return pp_function_name(symbol);
+    char *name;
+    if (asprintf(&name, "%.*s%s%.*s", is_shared ? parts.module_length : 0,
+                 is_shared ? parts.module : "", is_shared ? "::" : "", parts.routine_length,
+                 parts.routine) < 0)
+        return NULL;
+    pp_shorten_name(name);
+    return name;
+}
+
 bool pp_symbols_read(pp_symbols_t *symbols, const char *path)
 {
-    *symbols = (pp_symbols_t){0};
-    if (!map_file(symbols, path) || !add_tables(symbols) || !sort_routines(symbols)) {
+    *symbols = (pp_symbols_t){.elf = open_elf(path)};
+    if (elf_kind(symbols->elf) != ELF_K_ELF || !add_tables(symbols) || !sort_routines(symbols)) {
         pp_symbols_free(symbols);
         return false;
     }
@@ -171,8 +167,7 @@ const char *pp_symbols_find(const pp_symbols_t *symbols, uintptr_t address)
 
 void pp_symbols_free(pp_symbols_t *symbols)
 {
-    if (symbols->file)
-        munmap(symbols->file, symbols->size);
+    elf_end(symbols->elf);
     pp_array_free(&symbols->list);
     pp_array_free(&symbols->by_routine);
     *symbols = (pp_symbols_t){0};

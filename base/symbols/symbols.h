@@ -6,8 +6,7 @@
 
 #include <stdint.h>
 
-/* The information in a trace whose keys start with this lists the files that its functions are in.
- */
+/* A trace's information lists the files that its functions are in, under keys that start so. */
 #define PP_MODULE_KEY "functions_module_"
 
 typedef struct {
@@ -17,8 +16,7 @@ typedef struct {
 } pp_symbol_t;
 
 typedef struct {
-    void *file; /* mapped, for the names */
-    size_t size;
+    struct Elf *elf;            /* it holds the names */
     bool is_stripped;           /* it has only the symbols that the dynamic linker needs */
     PP_ARRAY(pp_symbol_t) list; /* by address, then name */
     bool has_fortran;
@@ -31,9 +29,9 @@ bool pp_symbols_read(pp_symbols_t *symbols, const char *path);
 /* The name of the function that starts at `address`, or NULL. */
 const char *pp_symbols_find(const pp_symbols_t *symbols, uintptr_t address);
 
-/* Whether the Fortran routine of this symbol would lose its identity under its own name: as that of
- * another symbol's routine, or for one outside a module, as that of a C function. */
-bool pp_symbols_is_ambiguous(const pp_symbols_t *symbols, const char *symbol);
+/* What the functions backend calls a symbol of this file: as pp_function_name(), but a Fortran
+ * routine has the name that its source gives it, after "module::" where another has that too. */
+char *pp_function_name_in(const pp_symbols_t *symbols, const char *symbol);
 
 void pp_symbols_free(pp_symbols_t *symbols);
 

@@ -1,7 +1,7 @@
 /* The last error of each thread, and the route that warnings take. */
 #include "parsec_prof/host/message.h"
 
-#include "base/text/escape.h"
+#include "base/text/safe_text.h"
 #include "base/threads/thread.h"
 #include "parsec_prof/host/lock.h"
 

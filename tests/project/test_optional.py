@@ -35,7 +35,13 @@ LOSSES = {
     "LIBDW": Loss("elfutils/libdw.h", "OpenMP constructs and functions have no source files"),
     "HWLOC": Loss("hwloc.h", "traces have no topology"),
     "ISAL": Loss("isa-l/igzip_lib.h", "zlib does the compression, more slowly"),
+    "UTF8PROC": Loss("utf8proc.h", "all programs are left out",
+                     ("dbpreader", "prof2h5", "prof2h5-mpi", "parsec-prof",
+                      "libparsec_prof_scout")),
+    "LIBELF": Loss("gelf.h", "parsec-prof and the functions backend are left out",
+                   ("parsec-prof", "libparsec_prof_scout", "libparsec_prof_functions")),
 }
+FOR_PROGRAMS = {"UTF8PROC", "LIBELF"}
 
 
 def configure(folder, switches, *options, **how):
@@ -51,7 +57,7 @@ def configure(folder, switches, *options, **how):
 
 
 class Variant:
-    """The tree built and installed in `prefix`. Without any library, its tests are built too."""
+    """The tree built and installed in `prefix`. Without several libraries, its tests are built too."""
 
     def __init__(self, folder, prefix, absent):
         self.said, _ = configure(folder, dict.fromkeys(absent, "OFF"),
@@ -92,7 +98,8 @@ def test_the_table_here_has_every_switch():
     assert all(f"| `{name}` |" in manual for name in LOSSES)
 
 
-@pytest.mark.parametrize("absent", [*([name] for name in LOSSES), list(LOSSES)], ids="-".join)
+@pytest.mark.parametrize(
+    "absent", [*([name] for name in LOSSES), sorted(set(LOSSES) - FOR_PROGRAMS)], ids="-".join)
 def test_a_build_without(whole, absent):
     missing_here = {name for name, loss in LOSSES.items() if loss.message in whole.said}
     if missing_here >= set(absent):
@@ -100,10 +107,12 @@ def test_a_build_without(whole, absent):
     assert whole.used == set(LOSSES) - missing_here
     variant = Variant(whole.folder, Path("prefix").resolve(), absent)
     assert variant.said == whole.said | {LOSSES[name].message for name in absent}
-    assert variant.used == whole.used - set(absent)
+    assert not variant.used & set(absent)
     lost = {file for name in absent for file in LOSSES[name].files}
     assert variant.files == whole.files - lost and (missing_here or lost <= whole.files)
-    variant.check_at_work(missing_here | set(absent))
+    if not FOR_PROGRAMS & set(absent):
+        assert variant.used == whole.used - set(absent)
+        variant.check_at_work(missing_here | set(absent))
     shutil.rmtree("prefix")
 
 

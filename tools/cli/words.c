@@ -1,7 +1,7 @@
 /* Formats figures and names, and breaks sentences into lines. */
 #include "tools/cli/words.h"
 
-#include "base/text/utf8.h"
+#include "base/text/safe_text.h"
 #include "tools/dbpreader/labels.h"
 
 #include <inttypes.h>
@@ -76,24 +76,17 @@ word_t word_percent(double share)
     return word("%.*f%%", share && fabs(share) < 0.0995 ? 1 : 0, 100 * share);
 }
 
-/* Without asking the locale, which a batch job seldom sets: East Asian scripts and emoji are wide,
- * and combining accents take no room. */
-static size_t character_width(uint32_t code)
+/* Moves past a character, and returns how many columns of a terminal it takes. */
+static size_t next_width(const char **at, const char *end)
 {
-    static const uint32_t wide[][2] = {{0x1100, 0x115F},  {0x2E80, 0xA4CF}, {0xAC00, 0xD7A3},
-                                       {0xF900, 0xFAFF},  {0xFF00, 0xFF60}, {0x1F300, 0x1FAFF},
-                                       {0x20000, 0x3FFFD}};
-    for (size_t i = 0; i < sizeof wide / sizeof *wide; i++)
-        if (code >= wide[i][0] && code <= wide[i][1])
-            return 2;
-    return code < 0x300 || code > 0x36F;
+    return (size_t)utf8proc_charwidth((int32_t)utf8_next(at, end));
 }
 
 /* The end of the longest start of the text that takes at most `width` columns. */
 static const char *skip_columns(const char *text, size_t width)
 {
     for (const char *end = text + strlen(text), *next = text; text < end; text = next) {
-        size_t columns = character_width(utf8_next(&next, end));
+        size_t columns = next_width(&next, end);
         if (columns > width)
             break;
         width -= columns;
@@ -105,7 +98,7 @@ size_t text_width(const char *text)
 {
     size_t width = 0;
     for (const char *end = text + strlen(text); text < end;)
-        width += character_width(utf8_next(&text, end));
+        width += next_width(&text, end);
     return width;
 }
 

@@ -31,6 +31,9 @@ install(DIRECTORY include/ TYPE INCLUDE COMPONENT parsec_prof_development)
 install(DIRECTORY compat/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/parsec_prof/dropin
         COMPONENT parsec_prof_development)
 
+if(NOT UTF8PROC_FOUND)
+  return()
+endif()
 # Recovery is not part of the library's interface, so the program takes the objects themselves.
 add_executable(dbpreader cli/info.c cli/list.c cli/main.c cli/print.c cli/recover.c
                native/recover.c)

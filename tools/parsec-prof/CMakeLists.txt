@@ -1,3 +1,7 @@
+if(NOT LIBELF_FOUND)
+  return()
+endif()
+
 # The front end. Each folder adds its command's sources and libraries to the program.
 add_executable(parsec-prof main.c)
 target_link_libraries(parsec-prof PRIVATE pp_tools)

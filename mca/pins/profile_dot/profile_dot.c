@@ -1,7 +1,7 @@
 /* The profile_dot module: writes the task graph as the run goes, in the form of PaRSEC's. A node is
  * a task that began, and its tooltip names its span; an edge is a dependency. */
 #include "base/containers/hash.h"
-#include "base/text/escape.h"
+#include "base/text/utf8.h"
 #include "mca/common/output.h"
 #include "mca/common/support.h"
 

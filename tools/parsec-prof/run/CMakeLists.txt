@@ -7,7 +7,7 @@ target_sources(parsec-prof PRIVATE
   ${PROJECT_SOURCE_DIR}/parsec_prof/folder/lock.c
   ${PROJECT_SOURCE_DIR}/tools/dbpreader/native/recover.c)
 target_link_libraries(parsec-prof PRIVATE dbp_objects pp_format pp_tools
-                      ${CMAKE_DL_LIBS})
+                      PkgConfig::LIBELF ${CMAKE_DL_LIBS})
 set_source_files_properties(explain.c TARGET_DIRECTORY parsec-prof PROPERTIES
                             COMPILE_DEFINITIONS PP_HAS_OMPT=$<BOOL:${OMPT_FOUND}>)
 

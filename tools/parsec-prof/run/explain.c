@@ -4,7 +4,7 @@
 #include "base/files/file.h"
 #include "tools/cli/console.h"
 
-#include <link.h>
+#include <gelf.h>
 #include <strings.h>
 #include <sys/stat.h>
 
@@ -23,26 +23,21 @@ static int open_program(const char *name)
     return -1;
 }
 
-static const char *obstacle_in(int fd)
+static const char *obstacle_in(int fd, Elf *elf)
 {
     struct stat file;
-    ElfW(Ehdr) header;
-    if (fstat(fd, &file) != 0 || pp_read_at(fd, &header, sizeof header, 0) != sizeof header ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+    if (fstat(fd, &file) != 0 || elf_kind(elf) != ELF_K_ELF)
         return NULL;
     if ((file.st_mode & S_ISUID && file.st_uid != getuid()) ||
         (file.st_mode & S_ISGID && file.st_gid != getgid()))
         return "it is set-user-id or set-group-id, so nothing can be preloaded into it. Run a "
                "copy without that mode";
-    if (header.e_ident[EI_CLASS] != (sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32))
+    if (gelf_getclass(elf) != (sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32))
         return "it is built for another word size than parsec_prof";
-    for (size_t i = 0; i < header.e_phnum; i++) {
-        ElfW(Phdr) part;
-        if (pp_read_at(fd, &part, sizeof part, (int64_t)(header.e_phoff + i * sizeof part)) !=
-                sizeof part ||
-            part.p_type == PT_INTERP)
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_INTERP)
             return NULL;
-    }
     return "it is linked statically, so nothing can be preloaded into it. Link it dynamically";
 }
 
@@ -51,7 +46,10 @@ static const char *obstacle_of(const char *program)
     int fd = open_program(program);
     if (fd < 0)
         return NULL;
-    const char *obstacle = obstacle_in(fd);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    const char *obstacle = obstacle_in(fd, elf);
+    elf_end(elf);
     close(fd);
     return obstacle;
 }

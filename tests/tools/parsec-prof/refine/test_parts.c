@@ -3,6 +3,7 @@
 #include "base/symbols/symbols.h"
 #include "tools/parsec-prof/refine/timing.h"
 
+#include <libelf.h>
 #include <parsec_prof/type.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -50,8 +51,10 @@ static void a_file_that_is_cut_short_has_no_symbols(void **state)
     int fd = memfd_create("cut", 0);
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    assert_int_equal(write(fd, whole.file, whole.size), whole.size);
-    for (off_t size = (off_t)whole.size / 2; size > 0; size /= 2) {
+    size_t length;
+    const char *bytes = elf_rawfile(whole.elf, &length);
+    assert_int_equal(write(fd, bytes, length), length);
+    for (off_t size = (off_t)length / 2; size > 0; size /= 2) {
         assert_int_equal(ftruncate(fd, size), 0);
         assert_false(pp_symbols_read(&cut, path));
         assert_null(pp_symbols_find(&cut, 1));

@@ -8,6 +8,8 @@ from spack_repo.builtin.build_systems.cmake import CMakePackage
 
 # Each variant sets PARSEC_PROF_WITH_<NAME>. Here are its default, what it needs and what it gives.
 OPTIONAL = {
+    "utf8proc": (True, "utf8proc", "Build the programs"),
+    "libelf": (True, "elfutils", "Build parsec-prof and the functions backend"),
     "hwloc": (True, "hwloc@2.1:", "Record the machine's topology"),
     "isal": (True, "isa-l@2.29:", "Compress with ISA-L, which is faster than zlib"),
     "hdf5": (True, "hdf5@1.10.3:", "Build prof2h5"),
