@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <string.h>
 #include <wchar.h>
 
 static locale_t utf8;
@@ -21,13 +22,30 @@ size_t pp_utf8_decode_with_libc(const char *text, size_t length, uint32_t *code)
     return size <= length && *code <= 0x10FFFF ? size : 0; /* glibc accepts 31 bits */
 }
 
-bool pp_utf8_is_valid(const char *text, size_t length)
+const char *pp_encoding_fault(const char *text, size_t length)
 {
     uint32_t code;
     for (size_t at = 0, size; utf8 && at < length; at += size)
         if (!(size = pp_utf8_decode(text + at, length - at, &code)))
-            return false;
-    return true;
+            return "bytes that are not UTF-8; save the file as UTF-8";
+    return NULL;
+}
+
+const char *pp_typing_fault(const char *text, size_t length)
+{
+    static const char *const faults[][2] = {
+        {"\u201c", "curly quotes; type straight ones"},
+        {"\u2018", "curly quotes; type straight ones"},
+        {"\u00a0", "a no-break space; type a plain one"},
+        {"\u202f", "a no-break space; type a plain one"},
+        {"\u200b", "an invisible zero-width space; delete it"},
+        {"\ufeff", "an invisible byte-order mark; delete it"},
+        {"\x1a", "a Ctrl-Z; delete it"},
+    };
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        if (memmem(text, length, faults[i][0], strlen(faults[i][0])))
+            return faults[i][1];
+    return pp_encoding_fault(text, length);
 }
 
 /* Loading the locale and its first use both allocate, which a warning from exit() must not. */

@@ -12,10 +12,17 @@
 
 enum { UTF8_REPLACEMENT = 0xFFFD };
 
-/* Both are thread-safe and allocate nothing. Where the system has no C.UTF-8 locale, the first
- * decodes nothing and the second accepts everything. */
+#define PP_BYTE_ORDER_MARK "\ufeff"
+/* Why a file is not read as text. */
+#define PP_HAS_ZERO_BYTES "it has zero bytes, as UTF-16 does (save it as UTF-8)"
+
+/* Each returns NULL, or words to follow "it has". The first checks that the text is UTF-8. The
+ * second also looks for what word processors and web pages put in place of blanks and quotes. */
+const char *pp_encoding_fault(const char *text, size_t length);
+const char *pp_typing_fault(const char *text, size_t length);
+
+/* It is thread-safe and allocates nothing. Without a C.UTF-8 locale it decodes nothing. */
 size_t pp_utf8_decode_with_libc(const char *text, size_t length, uint32_t *code);
-bool pp_utf8_is_valid(const char *text, size_t length);
 
 /* Returns the length of the character at `text` and gives its code, or 0 if the bytes are none. */
 static inline size_t pp_utf8_decode(const char *text, size_t length, uint32_t *code)

@@ -1,6 +1,9 @@
 /* A growing text that starts in its own struct. */
 #include "parsec_prof/config/buffer.h"
 
+#include "base/text/utf8.h"
+#include "parsec_prof/host/message.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -63,6 +66,19 @@ void pp_buffer_add_file(pp_buffer_t *buffer, const char *path)
     else if (S_ISREG(status.st_mode))
         add_content(buffer, fd);
     close(fd);
+}
+
+void pp_buffer_add_text_file(pp_buffer_t *buffer, const char *path)
+{
+    pp_buffer_add_file(buffer, path);
+    pp_slice_t text = pp_buffer_text(buffer);
+    if (memchr(text.at, '\0', text.length))
+        buffer->error = EILSEQ;
+}
+
+const char *pp_buffer_failure(const pp_buffer_t *buffer)
+{
+    return buffer->error == EILSEQ ? PP_HAS_ZERO_BYTES : pp_strerror(buffer->error);
 }
 
 pp_slice_t pp_buffer_text(const pp_buffer_t *buffer)

@@ -17,6 +17,12 @@ void pp_buffer_add(pp_buffer_t *buffer, const void *bytes, size_t length);
 /* Adds the content of a file. Anything but a regular file is not read, as it might never end. */
 void pp_buffer_add_file(pp_buffer_t *buffer, const char *path);
 
+/* The same, but a file with a zero byte is no text, and fails with EILSEQ. */
+void pp_buffer_add_text_file(pp_buffer_t *buffer, const char *path);
+
+/* Describes the buffer's `error`. */
+const char *pp_buffer_failure(const pp_buffer_t *buffer);
+
 /* Empty after a failure: a text cut short could be misread. */
 pp_slice_t pp_buffer_text(const pp_buffer_t *buffer);
 

@@ -68,10 +68,12 @@ static void review_pair(const pp_pair_t *pair, void *context)
     review_t *review = context;
     const char *meant = pp_name_meant(pair->name), *prefix = prefix_of(review->source);
     bool lacks_value = !pair->value.at && pp_name_is_ours(pair->name);
-    if ((!meant && !lacks_value) || review->nb_hints++ >= MAX_HINTS)
+    if ((!meant && !lacks_value && !pair->fault) || review->nb_hints++ >= MAX_HINTS)
         return;
     phrase_t name = shown(pair->name), place = where(review->sources, review->source, pair->line);
-    if (meant && pair->value.at)
+    if (pair->fault)
+        parsec_prof_warn("%s %s is ignored: it has %s", name.text, place.text, pair->fault);
+    else if (meant && pair->value.at)
         parsec_prof_warn("%s%s %s is not a parameter; did you mean %s%s?", prefix, name.text,
                          place.text, prefix, meant);
     else
@@ -87,7 +89,7 @@ static void review_sources(const pp_sources_t *sources)
                          pp_strerror(sources->arguments.error));
     if (sources->file.error)
         parsec_prof_warn("cannot read %s: %s; its parameters are ignored", sources->path,
-                         pp_strerror(sources->file.error));
+                         pp_buffer_failure(&sources->file));
     review_t review = {.sources = sources};
     for (review.source = PP_FROM_COMMAND_LINE; review.source <= PP_FROM_FILE; review.source++)
         pp_sources_visit(sources, review.source, review_pair, &review);

@@ -1,49 +1,7 @@
-/* Decodes and parses the parameter file. */
+/* Parses the parameter file. */
 #include "parsec_prof/config/file.h"
 
-#include <stdint.h>
-
-/* With the no-break and zero-width spaces of pasted text, the byte-order mark, and DOS's end mark.
- */
-static const char *const blanks[] = {" ",      "\t",     "\f",     "\v",  "\u00a0",
-                                     "\u200b", "\ufeff", "\u202f", "\x1a"};
-static const char *const quotes[][2] = {
-    {"\"", "\""}, {"'", "'"}, {"\u201c", "\u201d"}, {"\u2018", "\u2019"}};
-
-static void add_utf8(pp_buffer_t *text, uint32_t point)
-{
-    static const unsigned char first[] = {0, 0xc0, 0xe0, 0xf0};
-    size_t more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    unsigned char bytes[4] = {first[more] | point >> 6 * more};
-    for (size_t i = 1; i <= more; i++)
-        bytes[i] = 0x80 | (point >> 6 * (more - i) & 0x3f);
-    pp_buffer_add(text, bytes, more + 1);
-}
-
-/* iconv() would load a module and allocate inside the host, which may be statically linked. */
-void pp_file_decode(pp_buffer_t *text)
-{
-    pp_slice_t raw = pp_buffer_text(text);
-    if (raw.length < 2)
-        return;
-    const unsigned char *bytes = (const unsigned char *)raw.at;
-    bool big = pp_slice_starts(raw, "\xfe\xff") || bytes[0] == 0;
-    if (!big && !pp_slice_starts(raw, "\xff\xfe") && bytes[1] != 0)
-        return;
-    pp_buffer_t decoded = {0};
-    uint32_t high = 0;
-    for (size_t i = 0; i + 1 < raw.length; i += 2) {
-        uint32_t unit = (uint32_t)bytes[i + !big] << 8 | bytes[i + big];
-        bool is_high = (unit & 0xfc00) == 0xd800, is_low = (unit & 0xfc00) == 0xdc00;
-        if (is_low && high)
-            add_utf8(&decoded, 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff)));
-        else if (!is_high)
-            add_utf8(&decoded, unit);
-        high = is_high ? unit : 0;
-    }
-    pp_buffer_clear(text);
-    *text = decoded;
-}
+#include "base/text/utf8.h"
 
 static void advance(pp_slice_t *text, size_t length)
 {
@@ -59,7 +17,7 @@ static bool take(pp_slice_t *text, const char *prefix)
     return found;
 }
 
-/* Takes all that comes before the first of `stops` or a zero byte. */
+/* Takes all that comes before the first of `stops`. */
 static pp_slice_t take_until(pp_slice_t *text, const char *stops)
 {
     pp_slice_t taken = {text->at, 0};
@@ -69,47 +27,37 @@ static pp_slice_t take_until(pp_slice_t *text, const char *stops)
     return taken;
 }
 
-static bool take_blank(pp_slice_t *text)
-{
-    for (size_t i = 0; i < sizeof blanks / sizeof *blanks; i++)
-        if (take(text, blanks[i]))
-            return true;
-    return false;
-}
-
 static void skip_blanks(pp_slice_t *text)
 {
-    while (take_blank(text))
-        continue;
+    while (text->length && pp_is_blank(*text->at))
+        advance(text, 1);
 }
 
-static pp_slice_t trimmed(pp_slice_t text)
+/* Takes a value in straight quotes, if nothing but a comment follows them. */
+static bool take_quoted(pp_slice_t line, pp_slice_t *value)
 {
-    skip_blanks(&text);
-    pp_slice_t kept = {text.at, 0};
-    for (; skip_blanks(&text), text.length; advance(&text, 1))
-        kept.length = (size_t)(text.at - kept.at) + 1;
-    return kept;
+    const char *quote = take(&line, "\"") ? "\"" : take(&line, "'") ? "'" : NULL;
+    if (!quote)
+        return false;
+    *value = take_until(&line, quote);
+    if (!take(&line, quote))
+        return false;
+    skip_blanks(&line);
+    return !line.length || take(&line, "#") || take(&line, "//") || take(&line, "/*");
 }
 
-/* Quotes count only around the whole value. Outside them, # starts a comment. */
-static pp_slice_t read_value(pp_slice_t line)
+/* Outside quotes, # starts a comment. */
+static void read_value(pp_slice_t line, pp_pair_t *pair)
 {
     skip_blanks(&line);
-    for (size_t i = 0; i < sizeof quotes / sizeof *quotes; i++) {
-        pp_slice_t rest = line;
-        if (!take(&rest, quotes[i][0]))
-            continue;
-        const char *close = memmem(rest.at, rest.length, quotes[i][1], strlen(quotes[i][1]));
-        if (!close)
-            break;
-        pp_slice_t inside = {rest.at, (size_t)(close - rest.at)};
-        advance(&rest, inside.length + strlen(quotes[i][1]));
-        skip_blanks(&rest);
-        if (!rest.length || take(&rest, "#") || take(&rest, "//") || take(&rest, "/*"))
-            return inside;
+    if (take_quoted(line, &pair->value)) {
+        pair->fault = pp_encoding_fault(pair->value.at, pair->value.length);
+        return;
     }
-    return trimmed(take_until(&line, "#"));
+    pair->value = take_until(&line, "#");
+    while (pair->value.length && pp_is_blank(pair->value.at[pair->value.length - 1]))
+        pair->value.length--;
+    pair->fault = pp_typing_fault(pair->value.at, pair->value.length);
 }
 
 /* Moves past blanks and block comments; false if the line has nothing else. */
@@ -131,7 +79,7 @@ static bool skip_comments(pp_slice_t *line, bool *in_comment)
 
 static pp_slice_t take_name(pp_slice_t *line)
 {
-    pp_slice_t name = trimmed(take_until(line, "=: \t#"));
+    pp_slice_t name = take_until(line, "=: \t\f\v#");
     skip_blanks(line);
     return name;
 }
@@ -140,16 +88,22 @@ static pp_slice_t take_name(pp_slice_t *line)
 static pp_pair_t read_pair(pp_slice_t line, unsigned number)
 {
     pp_pair_t pair = {.name = take_name(&line), .line = number};
-    if (take(&line, "="))
-        pair.value = read_value(line);
+    pair.fault = pp_typing_fault(pair.name.at, pair.name.length);
+    if (!pair.fault && take(&line, "="))
+        read_value(line, &pair);
     else if (pp_slice_is(pair.name, "export") || pp_slice_is(pair.name, "--mca"))
         pair.name = take_name(&line);
+    else if (!pair.fault)
+        pair.fault = pp_typing_fault(line.at, line.length);
+    if (pair.fault)
+        pair.value = (pp_slice_t){0};
     return pair;
 }
 
 void pp_file_parse(pp_slice_t text, pp_pair_fn *visit, void *context)
 {
     bool in_comment = false;
+    take(&text, PP_BYTE_ORDER_MARK);
     for (unsigned number = 1; text.length; number++) {
         pp_slice_t line = take_until(&text, "\r\n");
         if (!take(&text, "\r\n") && text.length)

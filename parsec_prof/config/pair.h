@@ -13,8 +13,9 @@ typedef struct {
 
 typedef struct {
     pp_slice_t name;
-    pp_slice_t value; /* `at` is NULL if the name came without one */
-    unsigned line;    /* of the file, or which of several command lines; from 1 */
+    pp_slice_t value;  /* `at` is NULL if the name came without one */
+    unsigned line;     /* of the file, or which of several command lines; from 1 */
+    const char *fault; /* what a line of the file has that it may not; it then has no value */
 } pp_pair_t;
 
 typedef void pp_pair_fn(const pp_pair_t *pair, void *context);
@@ -22,6 +23,12 @@ typedef void pp_pair_fn(const pp_pair_t *pair, void *context);
 static inline pp_slice_t pp_slice(const char *text)
 {
     return (pp_slice_t){text, text ? strlen(text) : 0};
+}
+
+/* isspace() would follow the host's locale. */
+static inline bool pp_is_blank(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
 static inline bool pp_slice_is(pp_slice_t slice, const char *text)

@@ -35,12 +35,11 @@ static void read_file(pp_sources_t *sources)
     if (!home || !*home ||
         snprintf(sources->path, PATH_MAX, "%s/.parsec/mca-params.conf", home) >= PATH_MAX)
         return;
-    pp_buffer_add_file(&sources->file, sources->path);
+    pp_buffer_add_text_file(&sources->file, sources->path);
     int error = sources->file.error;
     /* Behind a home folder that is closed to us, nothing says that there is a file. */
     if (error == ENOENT || error == ENOTDIR || (error == EACCES && access(sources->path, F_OK)))
         pp_buffer_clear(&sources->file);
-    pp_file_decode(&sources->file);
 }
 
 void pp_sources_open(pp_sources_t *sources)
@@ -76,7 +75,8 @@ static void visit_host(setting_t *const *list, pp_pair_fn *visit, void *context)
 {
     pp_lock(PP_LOCK_PARAMS);
     for (const setting_t *setting = *list; setting; setting = setting->next)
-        visit(&(pp_pair_t){pp_slice(setting->name), pp_slice(setting->value), 0}, context);
+        visit(&(pp_pair_t){.name = pp_slice(setting->name), .value = pp_slice(setting->value)},
+              context);
     pp_unlock(PP_LOCK_PARAMS);
 }
 
@@ -90,7 +90,7 @@ static void visit_variables(const char *prefix, bool is_shared, pp_pair_fn *visi
         const char *start = *entry + strlen(prefix), *equals = strchr(start, '=');
         pp_slice_t name = {start, equals ? (size_t)(equals - start) : 0};
         if (equals && (!is_shared || pp_name_is_ours(name) || pp_name_meant(name)))
-            visit(&(pp_pair_t){name, pp_slice(equals + 1), 0}, context);
+            visit(&(pp_pair_t){.name = name, .value = pp_slice(equals + 1)}, context);
     }
 }
 

@@ -44,11 +44,11 @@ static void read_file(const char *path)
 {
     static pp_buffer_t buffer; /* too large for a fiber's stack */
     struct stat status;
-    pp_buffer_add_file(&buffer, path);
+    pp_buffer_add_text_file(&buffer, path);
     pp_slice_t text = pp_buffer_text(&buffer);
     if (buffer.error || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         parsec_prof_warn("profile_filter_file: cannot read %.600s: %s. It is ignored", path,
-                         buffer.error ? pp_strerror(buffer.error) : "it is no regular file");
+                         buffer.error ? pp_buffer_failure(&buffer) : "it is no regular file");
     else if (pp_rules_read_scorep(&filter.rules, path, text))
         filter.texts[TEXT_RULES] = strndup(text.at, text.length);
     pp_buffer_clear(&buffer);

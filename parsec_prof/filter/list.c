@@ -8,16 +8,11 @@ typedef struct {
     pp_rule_list_t list;
 } target_t;
 
-static bool is_blank(char c)
-{
-    return c == ' ' || c == '\t' || c == '\n' || c == '\r';
-}
-
 static pp_slice_t trimmed(pp_slice_t text)
 {
-    for (; text.length && is_blank(*text.at); text.length--)
+    for (; text.length && pp_is_blank(*text.at); text.length--)
         text.at++;
-    while (text.length && is_blank(text.at[text.length - 1]) &&
+    while (text.length && pp_is_blank(text.at[text.length - 1]) &&
            !(text.length > 1 && text.at[text.length - 2] == '\\'))
         text.length--;
     return text;

@@ -2,6 +2,8 @@
  * backslash keeps the next character in its word. */
 #include "parsec_prof/filter/rules.h"
 
+#include "base/text/utf8.h"
+
 #include <parsec_prof.h>
 
 enum { OUTSIDE = PP_NB_RULE_LISTS };
@@ -25,17 +27,10 @@ static bool is_break(char c)
     return c == '\n' || c == '\r';
 }
 
-/* As in text that was copied from a web page. */
-static bool is_no_break_space(const char *at, const char *end)
-{
-    return end - at >= 2 && memcmp(at, "\xC2\xA0", 2) == 0;
-}
-
 /* A backslash at the end of a line, as shells have it, is taken for white space. */
 static bool separates(const char *at, const char *end)
 {
-    return *at == ' ' || *at == '\t' || *at == '#' || is_break(*at) || is_no_break_space(at, end) ||
-           (*at == '\\' && (at + 1 == end || is_break(at[1])));
+    return pp_is_blank(*at) || *at == '#' || (*at == '\\' && (at + 1 == end || is_break(at[1])));
 }
 
 /* Empty at the end of the text. */
@@ -45,7 +40,6 @@ static pp_slice_t next_word(parser_t *parser)
     for (bool in_comment = false; at < end && (in_comment || separates(at, end)); at++) {
         in_comment = (in_comment || *at == '#') && !is_break(*at);
         parser->line += *at == '\n' || (*at == '\r' && (at + 1 == end || at[1] != '\n'));
-        at += is_no_break_space(at, end);
     }
     const char *start = at;
     while (at < end && !separates(at, end))
@@ -85,17 +79,17 @@ static const char *take_word(parser_t *parser, pp_rules_t *rules, pp_slice_t wor
 
 bool pp_rules_read_scorep(pp_rules_t *rules, const char *path, pp_slice_t text)
 {
-    size_t mark = pp_slice_starts(text, "\xEF\xBB\xBF") ? 3 : 0;
+    size_t mark = pp_slice_starts(text, PP_BYTE_ORDER_MARK) ? strlen(PP_BYTE_ORDER_MARK) : 0;
     parser_t parser = {.rest = {text.at + mark, text.length - mark}, .line = 1, .section = OUTSIDE};
     for (pp_slice_t word; (word = next_word(&parser)).length;) {
-        const char *expected = memchr(word.at, '\0', word.length) ? "text, without zero bytes"
-                                                                  : take_word(&parser, rules, word);
-        if (!expected)
+        const char *fault = *word.at == '\\' ? NULL : pp_typing_fault(word.at, word.length);
+        const char *problem = fault ? fault : take_word(&parser, rules, word);
+        if (!problem)
             continue;
-        parsec_prof_warn("profile_filter_file: %.600s, line %u: found \"%.*s\", expected %s. The "
-                         "file is ignored",
+        parsec_prof_warn("profile_filter_file: %.600s, line %u: found \"%.*s\", %s %s. The file is "
+                         "ignored",
                          path, parser.line, (int)(word.length < 100 ? word.length : 100), word.at,
-                         expected);
+                         fault ? "which has" : "expected", problem);
         pp_rules_clear(rules, PP_RULES_REGIONS);
         pp_rules_clear(rules, PP_RULES_FILES);
         return false;

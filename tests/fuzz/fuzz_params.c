@@ -67,12 +67,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     pp_arguments_parse(pp_arguments_options(input), check_pair, &input);
     remove_arguments(input);
     pp_file_parse(input, check_pair, &input);
-
-    pp_buffer_t file = {0};
-    pp_buffer_add(&file, data, size);
-    pp_file_decode(&file);
-    pp_slice_t decoded = pp_buffer_text(&file);
-    pp_file_parse(decoded, check_pair, &decoded);
-    pp_buffer_clear(&file);
     return 0;
 }

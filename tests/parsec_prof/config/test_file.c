@@ -14,14 +14,13 @@ static void spellings_of_one_setting(void **state)
         "other = c\rpins = a b\r",
         "\ufeffpins = a b\n",
         "\n \t pins\t =  a b \t\n\n",
-        "\u00a0pins\u00a0=\u00a0a b\u00a0\n",
         "pins = \"a b\"\n",
         "pins = 'a b'  # it's quoted\n",
-        "pins = \u201ca b\u201d\r\n",
+        "# \u201ccaf\xe9\u201d\npins = a b # \u00a0\n",
         "pins = a b# comment\n",
         "pins = old\npins = a b\n# pins = x\n  // pins = y\n",
         "/* one\npins = x\n*/ /**/ pins = a b\n/* pins = y\npins = z",
-        "!?\n= x\npins = a b\x1a",
+        "!?\n= x\npins = a b",
     };
     for (size_t i = 0; i < COUNT(files); i++) {
         write_file(files[i]);
@@ -41,7 +40,7 @@ static void values_keep_what_is_theirs(void **state)
     assert_string_equal(value_of("f"), "'x','y'");
 }
 
-static void utf16_of_either_order_with_or_without_a_mark(void **state)
+static void utf16_is_refused_with_its_cause(void **state)
 {
     (void)state;
     static const char16_t text[] = u"\ufeffpins = \u00e9\u65e5\U0001f600\r\n";
@@ -53,7 +52,37 @@ static void utf16_of_either_order_with_or_without_a_mark(void **state)
             bytes[length + !big] = (char)(*unit >> 8);
         }
         write_bytes(bytes, length);
-        assert_string_equal(value_of("pins"), "\u00e9\u65e5\U0001f600");
+        pp_config_read(&(pp_config_t){0});
+        expect_warning(file_path(), "UTF-16", "save it as UTF-8");
+        assert_string_equal(value_of("pins"), "(unset)");
+    }
+}
+
+static void a_pasted_or_latin1_line_is_refused_with_its_cause(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"pins = \u201ca b\u201d", "curly quotes"},
+        {"pins = \u2018a\u2019", "curly quotes"},
+        {"\u00a0pins = a", "no-break space"},
+        {"pins \u00a0= a", "no-break space"},
+        {"pins = 'a'\u202f", "no-break space"},
+        {"pins = a\u200b", "zero-width space"},
+        {"\ufeffpins = a", "byte-order mark"},
+        {"pins = a\x1a", "Ctrl-Z"},
+        {"pins = caf\xe9", "not UTF-8"},
+        {"pins = '\xed\xa0\x80'", "not UTF-8"},
+        {"pins = \xf4\x90\x80\x80", "not UTF-8"},
+        {"pins = \xc0\xaf", "not UTF-8"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        char text[100];
+        snprintf(text, sizeof text, "other = '\u201c\u65e5\u00a0'\n%s", cases[i][0]);
+        write_file(text);
+        pp_config_read(&(pp_config_t){0});
+        expect_warning(file_path(), "line 2", cases[i][1]);
+        assert_string_equal(value_of("pins"), "(unset)");
+        assert_string_equal(value_of("other"), "\u201c\u65e5\u00a0");
     }
 }
 
@@ -91,7 +120,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(spellings_of_one_setting),
         TEST(values_keep_what_is_theirs),
-        TEST(utf16_of_either_order_with_or_without_a_mark),
+        TEST(a_pasted_or_latin1_line_is_refused_with_its_cause),
+        TEST(utf16_is_refused_with_its_cause),
         TEST(a_line_of_ours_that_is_not_understood_gets_a_warning),
         TEST(a_folder_is_reported_and_a_pipe_not_waited_for),
     };

@@ -136,7 +136,7 @@ FUNCTIONS = ("define ns::f() _ZN2ns1fEv a.cpp; define lib lib /x/vendor/lib.c;"
              "define keep keep /x/vendor/keep.c;" + ALL + each("ns::f()", "lib", "keep", "#1"))
 
 
-@pytest.mark.parametrize("start, line_end", [("", "\n"), ("\ufeff", "\r\n"), ("\xa0", "\r")])
+@pytest.mark.parametrize("start, line_end", [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")])
 def test_a_filter_file(start, line_end):
     Path("my filter").write_bytes((start + FILTER.replace("\n", line_end)).encode())
     assert play(FUNCTIONS, profile_filter_file="my filter").stderr == ""
@@ -157,12 +157,15 @@ def test_the_trace_keeps_the_file():
     ("SCOREP_REGION_NAMES_BEGIN\n\n  exclude io", 'line 3: found "exclude", expected INCLUDE or'),
     ("SCOREP_REGION_NAMES_BEGIN EXCLUDE io\nSCOREP_FILE_NAMES_END", "line 2: found"),
     ("SCOREP_FILE_NAMES_BEGIN EXCLUDE MANGLED io", "expected the pattern of a file"),
-    ("S\0C\0", "expected text, without zero bytes"),
+    ("S\0C\0", "it has zero bytes, as UTF-16 does (save it as UTF-8)"),
+    ("SCOREP_REGION_NAMES_BEGIN\nEXCLUDE io\xa0a", "which has a no-break space"),
+    ("SCOREP_REGION_NAMES_BEGIN\nEXCLUDE \u201cio\u201d", "which has curly quotes"),
+    ("SCOREP_REGION_NAMES_BEGIN\nEXCLUDE caf\udce9", r'"caf\xE9", which has bytes that are not'),
     (None, "cannot read filter: No such file"),
 ])
 def test_a_bad_file_is_ignored_whole(text, said):
     if text:
-        Path("filter").write_text(text)
+        Path("filter").write_text(text, errors="surrogateescape")
     (message,) = messages(play(ALL, profile_filter_file="filter"))
     assert said in message
     assert names() == NAMES and "profile_filter_file" not in information()

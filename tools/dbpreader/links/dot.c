@@ -208,7 +208,7 @@ static int parse(graph_t *graph, const char *path)
     dbp_dot_start(tokens);
     if (tokens->token != DOT_END && !is_keyword(tokens, "digraph") &&
         !is_keyword(tokens, "strict") && !is_keyword(tokens, "graph"))
-        return dbp_fail(run->options, -EBADMSG, "%s: it is not a DOT graph", path);
+        return dbp_fail(run->options, -EBADMSG, "%s: it is not a DOT graph in UTF-8", path);
     graph->was_cut_off = was_cut_off(run, graph->rank);
     dbp_unfinished_start(&graph->unfinished, run);
     int status = read_body(graph);

@@ -1,5 +1,6 @@
 /* parsec-prof refine: measures, drops, and measures again. The filter that it leaves is always one
  * that it has measured. */
+#include "base/text/utf8.h"
 #include "tools/cli/console.h"
 #include "tools/cli/output.h"
 #include "tools/parsec-prof/commands.h"
@@ -45,9 +46,11 @@ static bool read_first_filter(experiment_t *experiment)
         FILE *in = fopen(path, "re");
         size_t size = 0;
         ssize_t length = in ? getdelim(&experiment->first_filter, &size, '\0', in) : -1;
-        worked = in && !ferror(in);
+        bool has_zero = length > 0 && experiment->first_filter[length - 1] == '\0';
+        worked = in && !ferror(in) && !has_zero;
         if (!worked)
-            pp_complain("cannot read the filter %s: %s", path, strerror(errno));
+            pp_complain("cannot read the filter %s: %s", path,
+                        has_zero ? PP_HAS_ZERO_BYTES : strerror(errno));
         if (length < 0 && experiment->first_filter)
             *experiment->first_filter = '\0';
         if (in)

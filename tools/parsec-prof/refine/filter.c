@@ -1,6 +1,8 @@
 /* A pattern is a glob, and a word of the file, so C++ names need escapes. */
 #include "tools/parsec-prof/refine/filter.h"
 
+#include "base/text/utf8.h"
+
 static bool is_keyword(const char *name)
 {
     static const char *const keywords[] = {"INCLUDE", "EXCLUDE", "MANGLED", "DEMANGLED"};
@@ -12,13 +14,15 @@ static bool is_keyword(const char *name)
 
 static void print_pattern(const char *name, FILE *out)
 {
-    if (is_keyword(name))
+    static const char special[] = " \t\f\v#*?[]\\";
+    /* A word that starts with a backslash is a pattern, whatever it holds. */
+    if (is_keyword(name) || (pp_typing_fault(name, strlen(name)) && !strchr(special, *name)))
         fputc('\\', out);
     for (; *name; name++) {
         if (*name == '\n' || *name == '\r')
             fputs("[[:cntrl:]]", out);
         else
-            fprintf(out, "%s%c", strchr(" \t#*?[]\\", *name) ? "\\" : "", *name);
+            fprintf(out, "%s%c", strchr(special, *name) ? "\\" : "", *name);
     }
 }
 
