@@ -90,4 +90,5 @@ def run_prof2h5(arguments: list[str], quietly: bool) -> bool:
 def add_information(path: str, pairs: Mapping[str, Any]) -> None:
     with pd.HDFStore(path, "a") as store:
         store["information"] = pd.Series({**store["information"].to_dict(), **pairs}, dtype=object)
-        store["nodes"] = store["nodes"].assign(**pairs)
+        nodes = store["nodes"]
+        store["nodes"] = nodes.assign(**{key: [value] * len(nodes) for key, value in pairs.items()})

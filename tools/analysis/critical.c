@@ -97,7 +97,7 @@ static void date_successors(graph_t *graph, uint32_t number)
         edge_t edge = graph_edge(graph, number, &at);
         node_t *target = &graph->nodes.items[edge.to];
         if (target->flags & NODE_UNRECORDED) {
-            target->begin = most(target->begin, end - edge.early);
+            target->begin = most(target->begin, most(end - edge.early, edge.arrival));
             node_set_end(graph, target, target->begin);
         }
     }
@@ -127,9 +127,9 @@ void critical_path_find(graph_t *graph)
         if (search.unrecorded.count)
             date_unrecorded(&search);
         /* Whatever is missing, wherever it is, might have made a longer chain. */
-        analysis->paths[ANALYSIS_CRITICAL_PATH].incomplete = analysis->losses.any ||
-                                                             analysis->losses.unrecorded_tasks ||
-                                                             analysis->losses.broken_cycles;
+        analysis->paths[ANALYSIS_CRITICAL_PATH].incomplete =
+            analysis->losses.any || analysis->losses.lacks_links ||
+            analysis->losses.unrecorded_tasks || analysis->losses.broken_cycles;
     }
     free(search.tail);
     pp_array_free(&search.stack);

@@ -1,9 +1,6 @@
 /* Turns links into edges between nodes. The edges wait in a journal until the tables that found
  * their nodes have been freed, and are then put in the order of their sources. */
-#include "parsec_prof/dictionary/parsec_names.h"
 #include "tools/analysis/graph.h"
-
-#include <fnmatch.h>
 
 typedef struct {
     uint64_t id; /* or the row of a span, and then the next three are 0 */
@@ -37,8 +34,7 @@ static void add_plain_edge(builder_t *builder, uint32_t from, uint32_t to, edge_
 
 static bool is_untraced(const analysis_t *analysis, int32_t type)
 {
-    return type >= 0 &&
-           fnmatch("*" PP_PARSEC_UNTRACED, analysis->types.items[type].type->name, 0) == 0;
+    return type >= 0 && analysis->types.items[type].type->flags & DBP_TYPE_UNTRACED;
 }
 
 static int compare_with_rank(const void *rank, const void *figures)
@@ -68,8 +64,10 @@ static uint32_t passage(builder_t *builder, const dbp_task_t *end)
     const uint32_t *known = pp_map_find(&builder->passages, &identity);
     if (known)
         return *known;
-    wide_node_t rest = {INT64_MIN, NONE,
-                        identity.is_row || is_untraced(graph->analysis, end->type) ? 0 : NONE};
+    uint32_t kind = identity.is_row                           ? PASSAGE_SPAN
+                    : is_untraced(graph->analysis, end->type) ? PASSAGE_UNTRACED
+                                                              : NONE;
+    wide_node_t rest = {INT64_MIN, NONE, kind};
     node_t node = node_make(graph, INT64_MIN, rest, NODE_UNRECORDED);
     uint32_t *number = NULL;
     if (pp_array_extend(&graph->first_edge, graph->nodes.count + 2) &&
@@ -103,11 +101,12 @@ static int compare_receipts(const void *first, const void *second)
     return 0;
 }
 
-/* The last time before the target began at which data of the source arrived. */
+/* The last time before the target began at which data of the source arrived. An end without a
+ * span sets no bound, unless the time of its link is known. */
 static int64_t find_arrival(const builder_t *builder, const stored_link_t *link)
 {
     receipt_t key = {link->to.rank, link->from.rank, link->from.taskpool, (int64_t)link->from.id,
-                     link->to.time};
+                     link->to.time < 0 ? INT64_MAX : link->to.time};
     size_t low = 0, high = builder->receipts.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -116,7 +115,7 @@ static int64_t find_arrival(const builder_t *builder, const stored_link_t *link)
         else
             high = middle;
     }
-    key.time = link->from.time;
+    key.time = link->from.row < 0 ? INT64_MIN : link->from.time;
     if (!low || compare_receipts(&builder->receipts.items[low - 1], &key) < 0)
         return NO_ARRIVAL;
     return builder->receipts.items[low - 1].time;

@@ -23,6 +23,10 @@ enum {
     NODE_UNEXPLAINED = 1 << 11   /* there, and what it waited for is not in the trace */
 };
 
+/* The type of an unrecorded node, unless it is NONE: a span that is in no task, or a task that its
+ * runtime never traces. */
+enum { PASSAGE_SPAN, PASSAGE_UNTRACED };
+
 /* Read all but the begin and the flags with node_end(), node_lane() and node_type(). */
 typedef struct node {
     int64_t begin;
@@ -147,6 +151,11 @@ static inline uint32_t node_lane(const graph_t *graph, const node_t *node)
 static inline uint32_t node_type(const graph_t *graph, const node_t *node)
 {
     return node->is_wide ? graph->wide.items[node->length_or_index].type : node->narrow_type;
+}
+
+static inline bool node_is_untraced(const graph_t *graph, const node_t *node)
+{
+    return node->flags & NODE_UNRECORDED && node_type(graph, node) == PASSAGE_UNTRACED;
 }
 
 static inline uint32_t graph_rank(const graph_t *graph, uint32_t node)

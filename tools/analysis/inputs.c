@@ -41,17 +41,41 @@ static void offer_all(graph_t *graph, bool releases)
         }
 }
 
+/* Untraced tasks pass data on as it arrives, so the input behind them is the one that counts. The
+ * depth is bounded in case they form a cycle. */
+static edge_t origin_of(const graph_t *graph, uint32_t node)
+{
+    enum { MAX_DEPTH = 64 };
+    edge_t edge = input_of(graph, node);
+    for (int depth = 0;
+         depth < MAX_DEPTH && edge.kind == EDGE_LOCAL && graph->analysis->losses.untraced_tasks;
+         depth++) {
+        node = edges_source(graph, graph->input[node]);
+        if (!node_is_untraced(graph, &graph->nodes.items[node]) || graph->input[node] == NONE)
+            break;
+        edge = input_of(graph, node);
+    }
+    return edge;
+}
+
+static bool is_partly_linked(const graph_t *graph, const node_t *node)
+{
+    return !(node->flags & NODE_UNRECORDED) &&
+           graph->analysis->types.items[node_type(graph, node)].type->flags &
+               DBP_TYPE_PARTLY_LINKED;
+}
+
 static void judge_input(graph_t *graph, uint32_t number)
 {
     node_t *node = &graph->nodes.items[number];
     bool is_known = false;
     if (graph->input[number] != NONE) {
-        edge_t edge = input_of(graph, number);
+        edge_t edge = origin_of(graph, number);
         node->flags |= edge.kind == EDGE_REMOTE ? NODE_REMOTE : 0;
         node->flags |= edge.kind == EDGE_SEQUENCE ? NODE_FOLLOWS : 0;
         is_known =
             edge.kind == EDGE_REMOTE ? edge.arrival != NO_ARRIVAL : edge.kind != EDGE_SEQUENCE;
-        is_known &= graph->ready[number] != INT64_MIN;
+        is_known &= graph->ready[number] != INT64_MIN && !is_partly_linked(graph, node);
     }
     if (!is_known || node->flags & NODE_CUT) {
         graph->ready[number] = node->begin;

@@ -115,6 +115,10 @@ void losses_finish(analysis_t *analysis)
         losses->incomplete_ranks += !node->is_complete;
         add_cost(&analysis->cost, node);
     }
+    for (size_t i = 0; i < analysis->types.count; i++) {
+        const type_figures_t *figures = &analysis->types.items[i];
+        losses->lacks_links |= figures->spans && figures->type->flags & DBP_TYPE_PARTLY_LINKED;
+    }
     list_missed(analysis);
     losses->any |= losses->dropped || !dbp_run_is_whole(analysis->run);
     /* Each of those ranks has one error, which says that it was cut off. */

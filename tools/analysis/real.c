@@ -94,7 +94,9 @@ static void walk_back(graph_t *graph, waits_t *waits)
         edge = graph_edge(graph, source, &at);
         int64_t left =
             clamp(node_end(graph, &graph->nodes.items[source]) - edge.early, analysis->begin, time);
-        if (graph->nodes.items[source].flags & NODE_UNRECORDED && !(node->flags & NODE_UNRECORDED))
+        const node_t *before = &graph->nodes.items[source];
+        if (before->flags & NODE_UNRECORDED && !node_is_untraced(graph, before) &&
+            !(node->flags & NODE_UNRECORDED))
             node->flags |= NODE_UNEXPLAINED; /* the unrecorded task ran somewhere in this gap */
         split_gap(graph, waits, number, left, time, lead_of(graph, source, number, &edge));
         time = left;

@@ -170,6 +170,7 @@ typedef struct losses {
     uint64_t unrecorded_tasks, broken_cycles;
     uint64_t unfinished_tasks; /* links name them, and their rank was cut off before they ended */
     uint64_t untraced_tasks;   /* of classes that the runtime itself keeps out of its traces */
+    bool lacks_links;          /* some of the tasks are only partly linked */
     bool hides_tasks;          /* the filter or the budget left some out */
     bool has_accidental_gap, has_gap_with_loss;
     bool any;             /* events are missing, for whatever reason */

@@ -203,12 +203,15 @@ static void say_unexplained(prose_t *prose, const analysis_t *analysis)
                       : ", and that the DOT graphs are this run's");
     else if (analysis->taskpools.count > 1)
         prose_add(prose, " That includes the time between taskpools: look at one with --taskpool.");
+    else if (analysis->losses.lacks_links)
+        prose_add(prose, " Look for tasks that are inserted late, or that write what others read.");
     else if (analysis->has_graph)
         prose_add(prose, " Look for serial code between the tasks, or dependencies without links.");
     else if (analysis->ranks.items[0].node->format_version)
         prose_add(prose, " Record the links between tasks.");
     else
-        prose_add(prose, " Record it with parsec-prof run, or give PaRSEC's graphs with --dot.");
+        prose_add(prose, " Give PaRSEC's graphs with --dot, or from release 3.0 on record with "
+                         "parsec-prof run.");
 }
 
 static void say_work(prose_t *prose, const analysis_t *analysis)
@@ -266,6 +269,13 @@ void prose_add_verdict(prose_t *prose, const analysis_t *analysis)
         prose_add(prose, " Events are missing from the trace, so take this with care.");
 }
 
+value_t taskpool_name(const analysis_t *analysis, const taskpool_t *taskpool)
+{
+    const char *name = analysis->types.items[taskpool->type].type->name, *end = strstr(name, "::");
+    return (value_t){
+        .kind = VALUE_TEXT, .text = name, .length = end ? (size_t)(end - name) : strlen(name)};
+}
+
 void prose_add_overview(prose_t *prose, const analysis_t *analysis)
 {
     prose_add(prose, "Elapsed %s", TIME(analysis->elapsed));
@@ -280,11 +290,13 @@ void prose_add_overview(prose_t *prose, const analysis_t *analysis)
     if (analysis->tasks)
         prose_add(prose, " Work: %s in %s.", TIME(analysis->work),
                   COUNTED(analysis->tasks, "task"));
-    if (analysis->taskpools.count > 1)
-        prose_add(prose, " That mixes %s%s; --taskpool %u keeps the one with the most work.",
-                  analysis->taskpools_cut ? "over " : "",
-                  COUNTED(analysis->taskpools.count, "taskpool"),
-                  (unsigned)analysis->taskpools.items[0].id);
+    if (analysis->taskpools.count < 2)
+        return;
+    value_t name = taskpool_name(analysis, analysis->taskpools.items);
+    prose_add(prose, " That mixes %s%s; --taskpool %u keeps %s, the one with the most work.",
+              analysis->taskpools_cut ? "over " : "",
+              COUNTED(analysis->taskpools.count, "taskpool"),
+              (unsigned)analysis->taskpools.items[0].id, word_value(&name).text);
 }
 
 void prose_add_assumptions(prose_t *prose, const analysis_t *analysis)

@@ -18,6 +18,8 @@ word_t word_change(double before, double after);
 /* sentences.c */
 word_t word_parallelism(const analysis_t *analysis);
 const char *verdict_key(const analysis_t *analysis);
+/* What comes before "::" in the name of its longest task's class, or else that whole name. */
+value_t taskpool_name(const analysis_t *analysis, const taskpool_t *taskpool);
 void prose_add_verdict(prose_t *prose, const analysis_t *analysis);
 void prose_add_overview(prose_t *prose, const analysis_t *analysis);
 void prose_add_assumptions(prose_t *prose, const analysis_t *analysis);

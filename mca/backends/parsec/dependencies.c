@@ -6,6 +6,7 @@
 #include "mca/backends/parsec/identities.h"
 #include "parsec_prof/config/launcher.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,11 +33,16 @@ static void report_unknown_parsec(void)
                    "task_profiler is not like that of releases 3.0 to 4.x.");
 }
 
+/* Only a list of other known words turns the edges off; one with a slip in it does not. */
 static bool is_wanted(void)
 {
-    char list[256];
-    return parsec_prof_param_get("pins_task_profiler_graph", list, sizeof list) <= 0 ||
-           strcasestr(list, "all") || strcasestr(list, "dependency");
+    char list[256], *rest;
+    if (parsec_prof_param_get("pins_task_profiler_graph", list, sizeof list) <= 0)
+        return true;
+    for (char *word = list; (word = strtok_r(word, ", ", &rest)); word = NULL)
+        if (fnmatch("@(none|created|ready|spawn|taskpool)", word, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+            return true;
+    return false;
 }
 
 /* Without PaRSEC's task_profiler, the trace has no tasks to link. */

@@ -95,14 +95,19 @@ __attribute__((noinline)) static int emit_checked(parsec_profiling_stream_t *str
         return result_of(emit(stream, key, id, taskpool, payload, flags));
 
     parsec_prof_task_t task = parsec_prof_task_make(FIELD(keyword, type), taskpool, id, NULL);
-    bool ends = key & 1;
+    bool ends = key & 1, is_handed_over = ends && flags & PARSEC_PROFILING_EVENT_RESCHEDULED;
+    /* A task that a worker has handed to a GPU ends on that worker once more. */
+    static _Thread_local bool awaits_second_end;
+    bool is_second_end = ends && awaits_second_end;
+    awaits_second_end = is_handed_over;
     if (!ends)
         parsec_prof_pins_observe(PARSEC_PROF_HOOK_EXEC_BEGIN, &task, dropin_native_stream(stream));
     status = emit(stream, key, id, taskpool, payload, flags);
-    if (ends)
-        parsec_prof_pins_observe(PARSEC_PROF_HOOK_EXEC_END |
-                                     (status == 0 ? 0 : PARSEC_PROF_HOOK_UNRECORDED),
-                                 &task, dropin_native_stream(stream));
+    if (ends && !is_second_end)
+        parsec_prof_pins_observe(
+            PARSEC_PROF_HOOK_EXEC_END |
+                (status == 0 && !is_handed_over ? 0 : PARSEC_PROF_HOOK_UNRECORDED),
+            &task, dropin_native_stream(stream));
     return result_of(status);
 }
 

@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
@@ -39,14 +40,6 @@ static bool is_given_to_run(const char *name)
     return getenv(variable(PP_RUN_MCA, name, text));
 }
 
-static bool is_argument(const char *name, char **argv)
-{
-    for (; argv[0] && argv[1]; argv++)
-        if (strcmp(argv[0], "--mca") == 0 && strcmp(argv[1], name) == 0)
-            return true;
-    return false;
-}
-
 static bool selects_our_modules(void)
 {
     char modules[8];
@@ -54,18 +47,29 @@ static bool selects_our_modules(void)
            strcasecmp(modules, "none") != 0;
 }
 
+static bool needs_a_trace(const char *name)
+{
+    return strncmp(name, "profile_", strlen("profile_")) == 0
+               ? strncmp(name, "profile_dot", strlen("profile_dot")) != 0
+               : strncmp(name, "pins_", strlen("pins_")) == 0;
+}
+
 /* Someone who types one of our parameters expects a trace, and must not get silence instead. */
 static void warn_of_idle_parameter(char **argv)
 {
-    const parsec_prof_param_t *param;
-    for (size_t i = 0; (param = parsec_prof_param_describe(i)); i++)
-        if (strcmp(param->name, "pins") != 0 &&
-            (is_argument(param->name, argv) || is_given_to_mpirun(param->name))) {
-            parsec_prof_warn("%s has no effect, as nothing is recorded: add --mca "
-                             "profile_filename NAME",
-                             param->name);
-            return;
-        }
+    const char *name = NULL;
+    for (; argv[0] && argv[1]; argv++)
+        if ((fnmatch("*-mca", argv[0], 0) == 0 || fnmatch("*-gmca", argv[0], 0) == 0) &&
+            needs_a_trace(argv[1]))
+            name = argv[1];
+    for (char **entry = environ; *entry; entry++)
+        if (strncmp(*entry, PP_MPIRUN_MCA, strlen(PP_MPIRUN_MCA)) == 0 &&
+            needs_a_trace(*entry + strlen(PP_MPIRUN_MCA)))
+            name = *entry + strlen(PP_MPIRUN_MCA);
+    if (name)
+        parsec_prof_warn("%.*s has no effect, as nothing is recorded: select a module with --mca "
+                         "pins, or add --mca profile_filename NAME",
+                         (int)strcspn(name, "="), name);
 }
 
 /* PaRSEC records its tasks only with its module task_profiler. A list of the user's that lacks it

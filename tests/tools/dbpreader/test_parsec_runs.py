@@ -41,6 +41,7 @@ def write_tester(path, warm_up=1, timed=2, figures=()):
     worker.span(phase, 500, 600)
     for id in range(3):
         worker.span(gemm, 1000 + 100 * id, 1100 + 100 * id, id, timed)
+    worker.span(phase, 1300, 1310)
     for time, taskpool in (5, warm_up), (1005, timed):
         messenger.span(send, time, time + 1, at_begin=trace.message(0, 0, tpid=taskpool))
     return trace.write(path)
@@ -53,11 +54,11 @@ def test_taskpools_are_listed_and_selected():
          "elapsed_ns": 300},
         {"taskpool": 1, "name": "potrf", "tasks": 2, "total_ns": 20, "begin_ns": 0,
          "elapsed_ns": 30}]
-    assert "--taskpool 2 keeps the one with the most work" in shown(trace)
+    assert "--taskpool 2 keeps potrf, the one with the most work" in shown(trace)
     timed = report("--taskpool", 2, trace)
     assert (timed["tasks"], timed["elapsed_ns"], timed["bound"]) == (3, 300, "work")
     assert {row["name"]: row["count"] for row in timed["types"]} == {
-        "potrf::gemm": 3, "MPI_DATA_PLD_SND": 1}
+        "potrf::gemm": 3, "MPI_DATA_PLD_SND": 1, "PARSEC RUNTIME::SCHEDULE_TASKS": 1}
     assert report("--taskpool", "1-2,9", trace)["tasks"] == 5
     groups = report("--group-by", "taskpool", trace)["groups"]
     assert [(row["field"], row["value"], row["count"]) for row in groups] == [
@@ -68,10 +69,10 @@ def test_every_tool_selects_taskpools():
     trace = write_tester("a-0.prof")
     run("prof2h5", "--taskpool", 1, "-o", "a.h5", trace)
     with h5py.File("a.h5") as file:
-        assert list(file["events"]["begin"]) == [0, 5, 20]
+        assert list(file["events"]["begin"]) == [0, 5, 20, 500]
     run("parsec-prof", "export", "--taskpool", 1, "-o", "a.csv", trace)
     assert Path("a.csv").read_text().count("potrf::gemm") == 2
-    assert "spans 3," in run("dbpreader", "check", "--taskpool", 1, trace).stdout
+    assert "spans 4," in run("dbpreader", "check", "--taskpool", 1, trace).stdout
     assert "taskpool 7" in run("dbpreader", "check", "--taskpool", 7, trace).stderr
     assert "such as 2,4-7" in run("dbpreader", "check", "--taskpool", "x", trace, status=2).stderr
 
@@ -80,10 +81,10 @@ def test_the_programs_figures_in_report_and_diff():
     a = write_tester("a-0.prof", figures=[("PARAM_LDA", 9), ("PARAM_NB", 64), ("GFLOPS", 1),
                                           ("GFLOPS", "20.5"), ("PARAM_N", 640), ("sched", "lfq")])
     b = write_tester("b-0.prof", 3, 4, [("PARAM_NB", 128), ("GFLOPS", 41), ("PARAM_N", 640)])
-    assert "figures: GFLOPS=20.5, PARAM_N=640, PARAM_NB=64, and 1 more." in shown(a)
+    assert "figures: GFLOPS=20.5 (the last of several), PARAM_N=640, PARAM_NB=64, and 1" in shown(a)
     assert "PARAM_LDA=9." in shown("--all", a)
     changes = shown(a, b, command="diff")
-    assert "GFLOPS 20.5 41 +100% PARAM_NB 64 128 +100% PARAM_LDA 9 - " in changes
+    assert "GFLOPS (last) 20.5 41 +100% PARAM_NB 64 128 +100% PARAM_LDA 9 - " in changes
     compared = json.loads(
         run("parsec-prof", "diff", "--json", "--taskpool", 2, "--taskpool", 4, a, b).stdout)
     assert compared["figures"][1] == {"name": "PARAM_N", "a": 640, "b": 640}
@@ -104,6 +105,59 @@ def test_classes_that_are_not_traced_are_told_apart():
     path = figures["critical_path"]
     assert (path["tasks"], path["task_ns"], path["complete"]) == (2, 210, True)
     assert (figures["lost"]["untraced_tasks"], figures["lost"]["unrecorded_tasks"]) == (2, 0)
+
+
+def write_relay():
+    """Work of 10 us on rank 0 reaches rank 1 through two untraced tasks and a message of 1 ms."""
+    for rank, begin in enumerate([0, 1_011_000]):
+        trace = Trace(rank)
+        work, messages = trace.type("app::work"), trace.message_types()
+        trace.stream(WORKER).span(work, begin, begin + 10_000, rank, 1)
+        trace.stream("MPI thread").span(messages[rank], 10_500, 1_010_000,
+                                        at_begin=trace.message(0, 1, tid=5))
+        trace.write(f"a-{rank}.prof")
+    Path("a-0.dot").write_text(
+        "digraph G {" + node("work", 1, 0) + node("send", 1, 5) + "work_1_0 -> send_1_5 }")
+    Path("a-1.dot").write_text("digraph G {" + node("work", 1, 1) + node("receive", 1, 6) +
+                               "send_1_5 -> receive_1_6 -> work_1_1 }")
+
+
+def test_a_message_between_untraced_tasks_is_communication():
+    write_relay()
+    figures = report("--no-align", "--dot", "a-*.dot", ".")
+    assert (figures["bound"], figures["real_path"]["message_ns"]) == ("communication", 1_000_000)
+    assert figures["ranks"][1]["idle_remote_ns"] == 1_010_000
+
+
+@pytest.mark.parametrize("selection", [["--from", "0ns"], ["--to", "1s"], ["--types", "app::*"]])
+def test_a_selection_keeps_the_chain_through_untraced_tasks(selection):
+    write_relay()
+    assert report(*selection, "--dot", "a-*.dot", ".")["critical_path"]["tasks"] == 2
+
+
+def test_a_task_that_asks_to_be_run_again_is_one_task():
+    trace = Trace()
+    work, worker = trace.type("app::work", "trc{int16_t}", 2), trace.stream(WORKER)
+    for index, (id, result) in enumerate([(0, 0), (1, -1), (1, -1), (1, 0), (2, 0)]):
+        worker.span(work, 100 * index, 100 * index + 90, id, 1, at_end=struct.pack("<h", result))
+    Path("a-0.dot").write_text("digraph G {" + "".join(node("work", 1, id) for id in range(3)) +
+                               "work_1_0 -> work_1_1 -> work_1_2 }")
+    figures = report("--dot", "a-0.dot", trace.write("a-0.prof"))
+    assert (figures["tasks"], figures["critical_path"]["tasks"]) == (3, 3)
+    assert figures["critical_path_ns"] == 450
+
+
+def test_a_dtd_task_that_begins_late_is_not_blamed_on_the_machine():
+    trace = Trace()
+    trace.type("dtd_data_flush")
+    work, worker = trace.type("work", "tcid{int32_t}", 4), trace.stream(WORKER)
+    for id in range(2):
+        worker.span(work, 20_000_000 * id, 20_000_000 * id + 1000, id, 1)
+    Path("a-0.dot").write_text(
+        "digraph G {" + node("work", 1, 0) + node("work", 1, 1) + "work_1_0 -> work_1_1 }")
+    figures = report("--dot", "a-0.dot", trace.write("a-0.prof"))
+    assert figures["bound"] == "unexplained" and "inserted late" in figures["verdict"]
+    assert not figures["critical_path"]["complete"]
 
 
 def test_ranks_that_each_run_a_taskpool_by_themselves():
@@ -194,7 +248,7 @@ def test_chameleon_on_cpus():
     run("dbpreader", "check", folder)
     figures = report("--dot", folder / "spotrf.dot", folder)
     assert counts(figures) == {"splgsy": 10, "potrf": 4, "Trsm": 6, "syrk": 6, "gemm": 4}
-    assert figures["critical_path"]["complete"] and figures["critical_path"]["tasks"] == 8
+    assert figures["critical_path"]["tasks"] == 8 and figures["lost"]["unrecorded_tasks"] == 0
 
 
 @needs_shared

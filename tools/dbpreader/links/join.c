@@ -53,23 +53,23 @@ int dbp_links_next_message(links_t *links, dbp_link_t *link, bool *is_whole)
     return status < 0 ? status : 1;
 }
 
-/* A chain of selected tasks can lead through several that PaRSEC did not trace. */
-static bool is_kept(dbp_run_t *run, const dbp_task_t *task)
+static bool is_untraced(dbp_run_t *run, const dbp_task_t *task)
 {
-    const run_type_t *type = task->type < 0 ? NULL : &run->types.items[task->type];
-    return task->row >= 0 ||
-           (type && type->is_untraced && type->type.is_selected && !run->options->from &&
-            !run->options->to && dbp_run_keeps_taskpool(run, task->taskpool));
+    return task->type >= 0 && run->types.items[task->type].type.flags & DBP_TYPE_UNTRACED &&
+           dbp_run_keeps_taskpool(run, task->taskpool);
 }
 
-/* A selection drops the links that touch none of its tasks. */
+/* A selection drops the links that touch none of its spans. It keeps those between untraced tasks,
+ * since a chain of selected ones can lead through several of these. */
 static int give_link(const links_t *links, const dbp_link_t *link, dbp_item_t *item)
 {
     item->kind = DBP_ITEM_LINK;
     item->rank = link->from.rank;
     item->link = *link;
     dbp_run_t *run = links->run;
-    return !run->is_cut || is_kept(run, &link->from) || is_kept(run, &link->to) ? 1 : NOT_YET;
+    bool is_kept = !run->is_cut || link->from.row >= 0 || link->to.row >= 0 ||
+                   (is_untraced(run, &link->from) && is_untraced(run, &link->to));
+    return is_kept ? 1 : NOT_YET;
 }
 
 static int give_answer(const links_t *links, const question_t *question, dbp_item_t *item)

@@ -42,6 +42,7 @@ static pass_t *new_pass(dbp_run_t *run, rank_t *rank, pass_mode_t mode)
                      .end = dbp_clock_time(&rank->clock, rank->last_alive
                                                              ? rank->last_alive
                                                              : rank->input->identity.start),
+                     .retried = PP_MAP(identity_t, bool),
                      .next_gap_begin = INT64_MIN,
                      .gaps_end = INT64_MIN};
     dbp_window_init(&pass->window);
@@ -115,6 +116,7 @@ void dbp_pass_close(pass_t *pass)
     dbp_merge_close(&pass->merge);
     dbp_pairing_close(&pass->pairing);
     dbp_window_free(&pass->window);
+    pp_map_free(&pass->retried);
     free(pass->lanes);
     free(pass->has_given_up);
     free(pass);
@@ -200,15 +202,23 @@ static inline bool is_selected(const dbp_run_t *run, int32_t type, int64_t begin
                             (type < 0 || run->types.items[type].type.is_selected));
 }
 
-/* PaRSEC's messages belong to the taskpool that their payload names. */
-static inline bool is_in_taskpools(dbp_run_t *run, int32_t type, int32_t taskpool,
+/* PaRSEC's messages belong to the taskpool that their payload names. What has none, as the
+ * runtime's own spans, goes with the task that began last. */
+static inline bool is_in_taskpools(pass_t *pass, int32_t type, int32_t taskpool,
                                    const void *payload)
 {
-    if (!run->options->taskpools)
+    if (!pass->run->options->taskpools)
         return true;
-    const dbp_field_t *field = run->types.items[type].taskpool_field;
-    return dbp_run_keeps_taskpool(run, field && payload ? (int32_t)dbp_field_integer(field, payload)
-                                                        : taskpool);
+    const run_type_t *entry = &pass->run->types.items[type];
+    if (entry->taskpool_field && payload)
+        taskpool = (int32_t)dbp_field_integer(entry->taskpool_field, payload);
+    /* A transfer to a GPU has the number of its device there. */
+    if (taskpool == -1 || (entry->is_parsec && entry->type.role == PARSEC_PROF_ROLE_TRANSFER))
+        return pass->is_last_task_kept;
+    bool is_kept = dbp_run_keeps_taskpool(pass->run, taskpool);
+    if (entry->type.role == PARSEC_PROF_ROLE_TASK)
+        pass->is_last_task_kept = is_kept;
+    return is_kept;
 }
 
 /* The entry stays a span, as counters and links may still name it. */
@@ -242,23 +252,23 @@ static int leave_unended(pass_t *pass, entry_t *entry, const dbp_item_t **item)
         .reason = pass->rank->finished ? "begin without an end" : "still open when the trace ends"};
     *item = &pass->open_span;
     return is_selected(pass->run, span->type, span->begin, INT64_MAX) &&
-           is_in_taskpools(pass->run, span->type, span->taskpool, span->begin_payload);
+           is_in_taskpools(pass, span->type, span->taskpool, span->begin_payload);
 }
 
 static inline int leave_span(pass_t *pass, dbp_span_t *span)
 {
     dbp_run_t *run = pass->run;
-    if (span->state & SPAN_IS_DUPLICATE) {
-        span->row = -1;
-        return 0;
-    }
     if (span->flags & PP_PARSEC_EARLY_PAYLOAD && run->types.items[span->type].is_parsec_task) {
         span->flags &= (uint16_t) ~(PP_PARSEC_EARLY_PAYLOAD | HAS_PAYLOAD);
         span->begin_payload = NULL;
     }
-    bool is_kept = is_selected(run, span->type, span->begin, span->end) &&
-                   is_in_taskpools(run, span->type, span->taskpool,
-                                   span->begin_payload ? span->begin_payload : span->end_payload);
+    bool is_kept = is_in_taskpools(pass, span->type, span->taskpool,
+                                   span->begin_payload ? span->begin_payload : span->end_payload) &&
+                   is_selected(run, span->type, span->begin, span->end);
+    if (span->state & SPAN_IS_DUPLICATE) {
+        span->row = -1;
+        return 0;
+    }
     span->row = is_kept ? run->next_row++ : -1;
     if (run->has_task_links || run->types.items[span->type].duty >= DUTY_SEND) {
         int status = dbp_relation_of_span(pass, span);
@@ -271,17 +281,17 @@ static inline int leave_span(pass_t *pass, dbp_span_t *span)
 /* 1 if the entry gives an item. Damage is given whatever the selection. */
 static int leave_other(pass_t *pass, entry_t *entry, const dbp_item_t **result)
 {
-    dbp_run_t *run = pass->run;
+    const dbp_run_t *run = pass->run;
     dbp_item_t *item = &entry->item;
     switch (item->kind) {
     case DBP_ITEM_SPAN:
         return leave_unended(pass, entry, result);
     case DBP_ITEM_MARK:
         return is_selected(run, item->mark.type, item->mark.time, item->mark.time) &&
-               is_in_taskpools(run, item->mark.type, item->mark.taskpool, item->mark.payload);
+               is_in_taskpools(pass, item->mark.type, item->mark.taskpool, item->mark.payload);
     case DBP_ITEM_SAMPLE:
         return is_selected(run, item->sample.type, item->sample.time, item->sample.time) &&
-               !run->options->taskpools;
+               is_in_taskpools(pass, item->sample.type, -1, NULL);
     case DBP_ITEM_GAP:
         return is_selected(run, item->gap.type, item->gap.begin, item->gap.end);
     case DBP_ITEM_COUNTERS:
@@ -291,7 +301,7 @@ static int leave_other(pass_t *pass, entry_t *entry, const dbp_item_t **result)
     default:
         return item->error.type < 0 ||
                (is_selected(run, item->error.type, item->error.time, item->error.time) &&
-                is_in_taskpools(run, item->error.type, item->error.taskpool, item->error.payload));
+                is_in_taskpools(pass, item->error.type, item->error.taskpool, item->error.payload));
     }
 }
 

@@ -32,9 +32,11 @@ typedef struct pass {
     dbp_run_t *run;
     rank_t *rank;
     pass_mode_t mode;
-    bool remembers; /* lanes keep their last spans, for counters and links */
-    bool has_ended; /* all records are in */
-    int failure;    /* of a callback that cannot return one */
+    bool remembers;         /* lanes keep their last spans, for counters and links */
+    bool is_last_task_kept; /* by the selection of taskpools */
+    pp_map_t retried;       /* PaRSEC's tasks that have asked to be run again */
+    bool has_ended;         /* all records are in */
+    int failure;            /* of a callback that cannot return one */
     trace_file_t trace;
     scan_t *scan;
     merge_t merge;
@@ -92,10 +94,10 @@ const void *dbp_payload_copy(const pass_t *pass, const run_type_t *entry, const 
  * and gives no item. */
 enum { SPAN_IS_DUPLICATE = 0x8000 };
 /* Takes a span that has just been opened. */
-void dbp_parsec_task_begin(const pass_t *pass, entry_t *entry);
+void dbp_parsec_task_begin(pass_t *pass, entry_t *entry);
 /* `entry` is the span that the end would close, or NULL. Returns true if the end is to be ignored.
  */
-bool dbp_parsec_task_end(const pass_t *pass, uint32_t stream, uint16_t flags, entry_t *entry);
+bool dbp_parsec_task_end(pass_t *pass, uint32_t stream, const pp_record_t *record, entry_t *entry);
 
 /* counters.c */
 int dbp_counters_take(pass_t *pass, const event_t *event);

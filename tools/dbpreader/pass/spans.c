@@ -90,7 +90,7 @@ static inline int take_end(pass_t *pass, const event_t *event)
     if (!entry && dbp_merge_defer(&pass->merge))
         return GAVE_WAY;
     if (event->type->is_parsec_task &&
-        dbp_parsec_task_end(pass, event->stream, event->record->flags, entry))
+        dbp_parsec_task_end(pass, event->stream, event->record, entry))
         return 0;
     if (!entry)
         return aside(dbp_instant_stray_end, pass, *event);

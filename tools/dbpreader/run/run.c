@@ -111,7 +111,9 @@ static int prepare(dbp_run_t *run)
         return status;
     if (!(run->links = dbp_links_new(run, run->has_task_links)))
         return dbp_fail_resource(options, -ENOMEM);
-    return dbp_dot_read(run);
+    status = dbp_dot_read(run);
+    dbp_types_find_dtd(run);
+    return status;
 }
 
 static dbp_run_t *new_run(const dbp_inputs_t *inputs, const input_run_t *files)

@@ -14,7 +14,7 @@ typedef struct {
     dbp_type_t type;
     duty_t duty;
     bool has_strings, is_parsec, is_parsec_task;
-    bool is_untraced;                  /* it stands for a class of PaRSEC's that has no spans */
+    const dbp_field_t *result_field;   /* what the body of one of PaRSEC's tasks returned */
     const dbp_field_t *taskpool_field; /* PaRSEC's messages name their taskpool in the payload */
     int32_t *counters; /* for each field, its counter or -1; NULL if the type has none */
     int32_t class;     /* the type that stands for it in links: a DOT graph names only the class */
@@ -107,6 +107,7 @@ void dbp_rank_free(rank_t *rank);
 /* types.c: the index of the run's type with this definition, which is added if it is new. */
 int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *definition);
 void dbp_types_select(dbp_run_t *run);
+void dbp_types_find_dtd(dbp_run_t *run);
 /* PaRSEC's graphs name a class without its taskpool. This gives that end of a type's name. */
 const char *dbp_class_name(const char *name);
 /* The type that stands for a task class of a DOT graph. A class that the run has not traced gets a

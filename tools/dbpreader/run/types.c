@@ -145,7 +145,9 @@ static int add_new(dbp_run_t *run, const rank_t *rank, const dbp_type_t *type, b
         return status;
     entry->is_parsec = parsec_rules;
     entry->is_parsec_task = parsec_rules && type->role == PARSEC_PROF_ROLE_TASK;
-    entry->is_untraced = parsec_rules && fnmatch("*" PP_PARSEC_UNTRACED, type->name, 0) == 0;
+    if (parsec_rules && fnmatch("*" PP_PARSEC_UNTRACED, type->name, 0) == 0)
+        entry->type.flags |= DBP_TYPE_UNTRACED;
+    entry->result_field = entry->is_parsec_task ? pp_type_field(&entry->type, "trc") : NULL;
     entry->taskpool_field = parsec_rules ? pp_type_field(&entry->type, "tpid") : NULL;
     entry->duty = parsec_rules ? duty_of(&entry->type) : DUTY_NONE;
     if (parsec_rules ? entry->duty == DUTY_PAPI : type->role == PARSEC_PROF_ROLE_COUNTERS)
@@ -178,6 +180,20 @@ int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *defin
     type.index = (int32_t)index;
     int status = add_new(run, rank, &type, definition->parsec_rules);
     return status < 0 ? status : type.index;
+}
+
+/* DTD makes a writer wait for earlier readers by counting them, so its graph has no such edges. A
+ * run that uses it has its flushes, and its classes have no taskpool in their names. */
+void dbp_types_find_dtd(dbp_run_t *run)
+{
+    bool has_flushes = false;
+    for (size_t i = 0; i < run->types.count; i++)
+        has_flushes |= strstr(run->types.items[i].type.name, PP_PARSEC_FLUSH) != NULL;
+    for (size_t i = 0; i < run->types.count && has_flushes; i++) {
+        run_type_t *entry = &run->types.items[i];
+        if (entry->is_parsec_task && !strstr(entry->type.name, "::"))
+            entry->type.flags |= DBP_TYPE_PARTLY_LINKED;
+    }
 }
 
 static bool select_matching(dbp_run_t *run, const char *pattern)

@@ -25,6 +25,7 @@ enum { NB_MAIN_KEYS = sizeof main_keys / sizeof *main_keys };
 typedef struct {
     const char *key;
     value_t values[2]; /* in each of two runs */
+    bool has_changed;  /* a run stored other values before */
 } figure_t;
 
 typedef struct {
@@ -79,14 +80,18 @@ static figures_t collect(const analysis_t *const *runs, size_t nb_runs)
             value_t value = number_in(pair->value);
             if (value.kind == VALUE_ABSENT || is_recorder_key(pair->key))
                 continue;
-            figure_t figure = {pair->key, {{.kind = VALUE_ABSENT}, {.kind = VALUE_ABSENT}}};
+            figure_t figure = {pair->key, {{.kind = VALUE_ABSENT}, {.kind = VALUE_ABSENT}}, false};
             int64_t index = pp_array_reserve(&figures.list, figures.list.count + 1)
                                 ? pp_names_add(&keys, pair->key, strlen(pair->key))
                                 : -1;
             if (index == (int64_t)figures.list.count)
                 figures.list.items[figures.list.count++] = figure;
-            if (index >= 0)
-                figures.list.items[index].values[run] = value;
+            if (index < 0)
+                continue;
+            figure_t *kept = &figures.list.items[index];
+            kept->has_changed |= kept->values[run].kind != VALUE_ABSENT &&
+                                 value_compare(&kept->values[run], &value) != 0;
+            kept->values[run] = value;
             figures.has_main |= importance(&figure) < NB_MAIN_KEYS;
         }
     }
@@ -107,6 +112,8 @@ void print_figures(const analysis_t *analysis, bool all, FILE *out)
             break;
         prose_add(&prose, "%s%s=%s", shown ? ", " : "The program's figures: ", NAME(figure->key),
                   word_value(&figure->values[0]).text);
+        if (figure->has_changed)
+            prose_add(&prose, " (the last of several)");
     }
     if (shown < figures.list.count)
         prose_add(&prose, ", and %s more", word_count(figures.list.count - shown).text);
@@ -134,7 +141,8 @@ void print_compared_figures(const analysis_t *const runs[2], bool all, FILE *out
             continue;
         bool are_positive =
             a->kind != VALUE_ABSENT && b->kind != VALUE_ABSENT && real_of(a) > 0 && real_of(b) >= 0;
-        text_cell(&table, NAME(figure->key));
+        text_cell(&table,
+                  word("%s%s", NAME(figure->key), figure->has_changed ? " (last)" : "").text);
         text_cell(&table, a->kind == VALUE_ABSENT ? "-" : word_value(a).text);
         text_cell(&table, b->kind == VALUE_ABSENT ? "-" : word_value(b).text);
         text_cell(&table, are_positive ? word_change(real_of(a), real_of(b)).text : "");

@@ -26,9 +26,6 @@ void print_predictions(const analysis_t *analysis, size_t rows, FILE *out);
 /* A paragraph for each thing that was missed. It does not start with an empty line. */
 void print_missed(const analysis_t *analysis, size_t rows, FILE *out);
 
-/* What comes before "::" in the name of its longest task's class, or else that whole name. */
-value_t taskpool_name(const analysis_t *analysis, const taskpool_t *taskpool);
-
 /* In GFLOP/s, for instances of a type that took `time` in all. */
 static inline double flop_rate(const type_figures_t *figures, uint64_t count, int64_t time)
 {

@@ -213,7 +213,7 @@ void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
     if (!analysis->has_graph) {
         bool is_parsec = !analysis->ranks.items[0].node->format_version;
         fprintf(out, "No links between tasks, so no critical path%s.\n",
-                is_parsec ? ": record with parsec-prof run, or give --dot" : "");
+                is_parsec ? ": give --dot, or from PaRSEC 3.0 on use parsec-prof run" : "");
         return;
     }
     prose_t prose = {0};
@@ -224,6 +224,9 @@ void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
     if (analysis->ranks.count > 1)
         add_parts(&prose, analysis, true, rows);
     prose_add(&prose, critical->total.time ? "." : "");
+    if (analysis->losses.lacks_links)
+        prose_add(&prose, " The true path may be longer: DTD's graph does not show that a writer "
+                          "waits for earlier readers, nor when a task was inserted.");
     if (analysis->losses.untraced_tasks)
         prose_add(&prose,
                   " The graph also has %s of classes that PaRSEC does not trace, which count for "

@@ -56,13 +56,6 @@ void print_tasks(const analysis_t *analysis, size_t rows, FILE *out)
     text_print(&table, count - shown, out);
 }
 
-value_t taskpool_name(const analysis_t *analysis, const taskpool_t *taskpool)
-{
-    const char *name = analysis->types.items[taskpool->type].type->name, *end = strstr(name, "::");
-    return (value_t){
-        .kind = VALUE_TEXT, .text = name, .length = end ? (size_t)(end - name) : strlen(name)};
-}
-
 void print_taskpools(const analysis_t *analysis, size_t rows, FILE *out)
 {
     size_t count = analysis->taskpools.count;

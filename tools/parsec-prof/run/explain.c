@@ -116,6 +116,8 @@ static const char *find_reason(const run_options_t *options, const run_setup_t *
         return "its trace could not be written, or was removed";
     if (has_begun && is_set_to("pins", "task_profiler", false))
         return "the parameter pins selects no module that records tasks. Add task_profiler";
+    if (has_begun && is_set_to("mca_pins", "task_profiler", false))
+        return "the parameter mca_pins selects no module that records tasks. Add task_profiler";
     if (has_begun)
         return "it started a runtime, but ran nothing that is traced";
     if (runtime && is_set_to("profile_ranks", "all", false))

@@ -88,7 +88,8 @@ static int adopt_late_pairs(run_options_t *options, char **word)
     int status = PP_GO_ON;
     for (; status == PP_GO_ON && word[0] && word[1] && word[2]; word++)
         if (strcmp(word[0], "--mca") == 0 &&
-            (strncmp(word[1], "profile_", 8) == 0 || strncmp(word[1], "pins", 4) == 0)) {
+            (strncmp(word[1], "profile_", 8) == 0 || strncmp(word[1], "pins", 4) == 0 ||
+             strcmp(word[1], "mca_pins") == 0)) {
             options->has_late_pairs = true;
             status = read_pair(options, word[1], word[2]);
         }

@@ -188,6 +188,17 @@ void small_execute(const task_t *task, void (*body)(const task_t *task))
         worker->callbacks[EXEC_END](worker, task, worker->data[EXEC_END]);
 }
 
+void small_run_on_gpu(const task_t *task)
+{
+    static parsec_profiling_stream_t *gpu;
+    gpu = gpu ? gpu : parsec_profiling_stream_init(0, "GPU 0-0");
+    uint64_t id = 10 * (uint64_t)task->k;
+    parsec_profiling_trace_flags(context.worker.stream, task->class->keys[1], id, task->taskpool,
+                                 NULL, PARSEC_PROFILING_EVENT_RESCHEDULED);
+    for (int end = 0; end < 2; end++)
+        parsec_profiling_trace(gpu, task->class->keys[end], id, task->taskpool, NULL);
+}
+
 void small_release(const task_t *from, const task_t *to, bool is_dtd)
 {
     release_fn *volatile release = is_dtd ? dtd_release_dep_fct : parsec_release_dep_fct;

@@ -24,6 +24,7 @@ void parsec_init(int argc, char **argv, int rank, int nb_ranks);
 void small_fini(void);
 void small_define(task_class_t *class, const char *name);
 void small_execute(const task_t *task, void (*body)(const task_t *task));
+void small_run_on_gpu(const task_t *task); /* from inside its body */
 void small_release(const task_t *from, const task_t *to, bool is_dtd);
 
 #pragma GCC visibility pop

@@ -1,4 +1,4 @@
-/* A program for small_parsec.h. Usage: PROGRAM ptg|dtd|killed [-- --mca NAME VALUE...]
+/* A program for small_parsec.h. Usage: PROGRAM ptg|dtd|gpu|killed [-- --mca NAME VALUE...]
  *
  * Taskpool 1 is a warm-up of one task. In taskpool 2, for k from 0 to 3, panel(k) releases
  * update(k) and copy(k), which is not traced and releases panel(k + 1). The tasks with one k run on
@@ -26,7 +26,10 @@ static void body(const task_t *task)
 {
     if (task->class == &panel && task->k == 2 && strcmp(mode, "killed") == 0)
         raise(SIGKILL);
-    usleep(1000);
+    if (task->class == &update && strcmp(mode, "gpu") == 0)
+        small_run_on_gpu(task);
+    else
+        usleep(1000);
 }
 
 static task_t task(const task_class_t *class, int k)

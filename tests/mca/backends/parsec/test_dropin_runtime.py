@@ -77,9 +77,11 @@ def test_pairs_given_to_mpirun(launcher):
     assert len(tables()["task_counters"]) == 10
 
 
-def test_a_parameter_without_a_trace_is_not_met_with_silence():
-    result = preloaded(SMALL, "ptg", "--", "--mca", "profile_buffer_size", "1M")
-    assert "profile_buffer_size has no effect" in result.stderr and os.listdir() == []
+@pytest.mark.parametrize("flag, name", [("--mca", "profile_buffer_size"),
+                                        ("-mca", "pins_papi_event")])
+def test_a_parameter_without_a_trace_is_not_met_with_silence(flag, name):
+    result = preloaded(SMALL, "ptg", "--", flag, name, "1M")
+    assert f"{name} has no effect" in result.stderr and os.listdir() == []
     assert preloaded(SMALL, "ptg").stderr == ""
 
 
@@ -108,6 +110,13 @@ def test_edges_between_ranks_are_recorded_once():
 def test_edges_can_be_turned_off():
     run("parsec-prof", "run", "--mca", "pins_task_profiler_graph", "none", SMALL, "ptg")
     assert edges() == [] and report()["tasks"] == 9
+
+
+@needs_papi
+def test_tasks_that_go_to_a_gpu_leave_a_whole_trace_with_counters():
+    result = preloaded(SMALL, "gpu", "--", "--mca", "pins", "papi")
+    assert "too short" not in result.stderr and report()["tasks"] == 9
+    assert len(tables()["task_counters"]) == 4
 
 
 def test_an_unknown_release_runs_and_the_report_says_why_it_has_no_edges():

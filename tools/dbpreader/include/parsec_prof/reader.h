@@ -67,7 +67,8 @@ typedef struct dbp_options {
     size_t nb_dot;
     dbp_align_t align;
     uint32_t reserved; /* 0 */
-    /* More of the selection, as "2,4-7". What belongs to no taskpool is then left out. */
+    /* More of the selection, as "2,4-7". What belongs to no taskpool goes with the task that began
+     * last on its rank. */
     const char *taskpools;
 } dbp_options_t;
 
@@ -114,6 +115,11 @@ typedef struct dbp_field {
     uint32_t reserved;     /* 0, until later versions give it a use */
 } dbp_field_t;
 
+enum {
+    DBP_TYPE_UNTRACED = 1,     /* it stands in links for tasks that their runtime never traces */
+    DBP_TYPE_PARTLY_LINKED = 2 /* its tasks may have waited for more than the links show */
+};
+
 /* Equal definitions from different ranks are one type. */
 typedef struct dbp_type {
     int32_t index; /* from 0, in the order first seen */
@@ -125,6 +131,7 @@ typedef struct dbp_type {
     uint32_t nb_fields;
     const dbp_field_t *fields;
     int is_selected; /* by the options' `types` */
+    unsigned flags;  /* DBP_TYPE_* */
 } dbp_type_t;
 
 #define DBP_SHORT_VALUE 1024
