@@ -45,6 +45,14 @@ macro(parsec_prof_find_header name header)
   endif()
 endmacro()
 
+# Sets PARSEC_PROF_<NAME>.
+macro(parsec_prof_find_program name program)
+  find_program(PARSEC_PROF_${name} ${program})
+  if(PARSEC_PROF_${name})
+    set(${name}_FOUND TRUE)
+  endif()
+endmacro()
+
 # Makes MPI::MPI_C, and sets OPEN_MPI_FOUND too.
 macro(parsec_prof_find_mpi name wanted)
   find_package(MPI QUIET COMPONENTS C)
@@ -69,6 +77,7 @@ parsec_prof_optional(OTF2 package otf2>=3.0 "parsec-prof cannot export OTF2")
 parsec_prof_optional(LIBDW package libdw "OpenMP constructs and functions have no source files")
 parsec_prof_optional(OMPT header omp-tools.h "the ompt backend records only GCC's runtime")
 parsec_prof_optional(OPENCL header CL/cl_layer.h "the opencl backend is left out")
+parsec_prof_optional(HELP2MAN program help2man "the programs have --help, but no man pages")
 set(OPEN_MPI_FOUND FALSE)
 parsec_prof_optional(MPI mpi MPI "prof2h5-mpi and the mpi backend are left out")
 if(MPI_FOUND AND NOT OPEN_MPI_FOUND)

@@ -37,9 +37,10 @@ LOSSES = {
     "ISAL": Loss("isa-l/igzip_lib.h", "zlib does the compression, more slowly"),
     "UTF8PROC": Loss("utf8proc.h", "all programs are left out",
                      ("dbpreader", "prof2h5", "prof2h5-mpi", "parsec-prof",
-                      "libparsec_prof_scout")),
+                      "libparsec_prof_scout", "man1")),
     "LIBELF": Loss("gelf.h", "parsec-prof and the functions backend are left out",
                    ("parsec-prof", "libparsec_prof_scout", "libparsec_prof_functions")),
+    "HELP2MAN": Loss("", "the programs have --help, but no man pages", ("man1",)),
 }
 FOR_PROGRAMS = {"UTF8PROC", "LIBELF"}
 
@@ -67,8 +68,10 @@ class Variant:
         self.folder, self.prefix, self.bin = folder, prefix, prefix / "bin"
         self.files = {path.name.split(".")[0] for path in prefix.rglob("*")
                       if path.parent == self.bin or ".so" in path.suffixes}
+        self.files |= {path.parent.name for path in prefix.rglob("man1/*")}
         included = run("ninja", "-C", folder, "-t", "deps").stdout
         self.used = {name for name, loss in LOSSES.items() if f"/{loss.header}\n" in included}
+        self.used |= {"HELP2MAN"} if "man1" in self.files else set()
 
     def check_at_work(self, absent):
         run("cc", ROOT / "tests/tools/dbpreader/many_spans.c", "-o", "host",
@@ -118,7 +121,8 @@ def test_a_build_without(whole, absent):
 
 def test_a_library_that_is_not_found_is_left_out_unless_it_is_required():
     hidden = ("-DPARSEC_PROF_TESTS=OFF", "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON",
-              "-DPARSEC_PROF_OMPT_INCLUDE=", "-DPARSEC_PROF_OPENCL_INCLUDE=")
+              "-DPARSEC_PROF_OMPT_INCLUDE=", "-DPARSEC_PROF_OPENCL_INCLUDE=",
+              "-DPARSEC_PROF_HELP2MAN=")
     env = {"PKG_CONFIG_LIBDIR": "/nonexistent", "PKG_CONFIG_PATH": "", "CMAKE_PREFIX_PATH": ""}
     said, _ = configure("build", {}, *hidden, env=env)
     assert said == {loss.message for loss in LOSSES.values()}

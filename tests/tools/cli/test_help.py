@@ -111,11 +111,17 @@ def test_references_lead_somewhere(helps):
 @pytest.mark.skipif(not shutil.which("mandoc"), reason="there is no mandoc")
 def test_pages_are_valid_and_say_all_that_the_help_does(prefix, helps):
     def words(text):
-        return re.findall(r"[^\s`#]+", text.lower().replace("`", "").replace(":", ""))
+        return re.findall(r"[^\s`#$]+", text.lower().replace("`", "").replace(":", ""))
 
     for command, text in helps.items():
         page = page_of(prefix, command)
-        assert run("mandoc", "-Tlint", "-Wwarning", page).stdout == ""
+        lint = subprocess.run(["mandoc", "-Tlint", "-Wwarning", page], stdout=subprocess.PIPE,
+                              text=True)
+        # help2man dates a page by its month.
+        assert [line for line in lint.stdout.splitlines() if "cannot parse date" not in line] == []
         shown = re.sub(".\b", "", run("mandoc", "-Tascii", "-Owidth=999", page).stdout)
         body = shown.split("SYNOPSIS")[1].replace("DESCRIPTION", "").split("The manual is in")[0]
-        assert words(body) == words(text.split("\nThe format ")[0])[1:], command
+        examples = text.split("Examples:")[1].split("\n\n")[0]
+        for example in re.findall(r"^  ([^#].*)", examples, re.MULTILINE):
+            assert f"$ {example}\n" in shown
+        assert sorted(words(body)) == sorted(words(text)[1:]), command

@@ -15,6 +15,7 @@ OPTIONAL = {
     "hdf5": (True, "hdf5@1.10.3:", "Build prof2h5"),
     "papi": (True, "papi", "Build the papi module"),
     "libdw": (True, "elfutils", "Find the source files of OpenMP constructs and functions"),
+    "help2man": (True, "help2man", "Make the man pages"),
     "mpi": (False, "mpi", "Build prof2h5-mpi and, with Open MPI, the mpi backend"),
     "ompt": (False, "llvm-openmp@12:", "Record LLVM's OpenMP runtime as well as GCC's"),
     "opencl": (False, "opencl-c-headers@2021.04.29:", "Build the OpenCL backend"),
@@ -42,7 +43,8 @@ class ParsecProf(CMakePackage):  # type: ignore[misc]
 
     for _name, (_default, _dependency, _description) in OPTIONAL.items():
         variant(_name, default=_default, description=_description)
-        depends_on(_dependency, when=f"+{_name}")
+        depends_on(_dependency, when=f"+{_name}",
+                   type="build" if _name == "help2man" else ("build", "link"))
 
     def cmake_args(self) -> List[str]:
         switches = [self.define_from_variant(f"PARSEC_PROF_WITH_{name.upper()}", name)
