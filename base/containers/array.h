@@ -45,8 +45,7 @@
 /* -1, 0 or 1, for comparison functions. */
 #define PP_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* For the macros: at least doubles the room. `items` is the address of the array's pointer. It is
- * here so that PINS and its modules need link nothing. */
+/* For the macros: at least doubles the room. `items` is the address of the array's pointer. */
 #ifdef __clang_analyzer__ /* it loses track of a pointer that memcpy() stores */
 bool pp_array_grow(void *items, size_t *capacity, size_t total, size_t item_size);
 #else

@@ -1,4 +1,4 @@
-/* Huge pages, for memory so large that misses of the TLB would rule its use. */
+/* Huge pages, for memory so large that TLB misses would dominate the time to access it. */
 #ifndef PP_BASE_CONTAINERS_HUGE_H
 #define PP_BASE_CONTAINERS_HUGE_H
 

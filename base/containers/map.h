@@ -41,7 +41,7 @@ const void *pp_map_key(const pp_map_t *map, const void *value);
 /* Leaves the map empty and usable. */
 void pp_map_free(pp_map_t *map);
 
-/* The names of long C++ functions end in it, so a change would break the filters that list them. */
+/* Do not change it: shortened C++ names end in this hash, and users' filters list them. */
 uint64_t pp_hash(const void *bytes, size_t size);
 
 #endif

@@ -14,7 +14,7 @@ typedef struct {
 } pp_path_t;
 
 /* Writes `name` as an absolute path, or as it is if the current folder cannot be named. Returns its
- * length, as snprintf() does. Inline, so that adapters and tools need not link the recorder. */
+ * length, as snprintf() does. */
 static inline size_t pp_absolute_path(const char *name, char *path, size_t size)
 {
     bool has_folder = name[0] != '/' && getcwd(path, size);

@@ -1,5 +1,6 @@
 /* Reads the dynamic symbols and imports of the loaded ELF objects. Unlike dlsym() and dladdr(), it
- * works on a thread that a library's constructor is waiting for. */
+ * works on a thread that a library's constructor is waiting for. libelf cannot do this: it reads
+ * files, and these tables are in memory as the loader has relocated them. */
 #ifndef PP_BASE_SYMBOLS_OBJECTS_H
 #define PP_BASE_SYMBOLS_OBJECTS_H
 
@@ -51,5 +52,19 @@ bool object_next_import(const object_t *object, size_t *position, import_t *impo
 
 /* Makes an import lead to `function`. The loader must have finished relocating the object. */
 bool object_redirect(const object_t *object, const import_t *import, void *function);
+
+typedef struct {
+    const char *path;
+    uintptr_t bias; /* what the loader added to the file's addresses */
+} module_t;
+
+typedef struct {
+    uintptr_t address; /* what is looked for */
+    uintptr_t start, size;
+    module_t module;
+} segment_t;
+
+/* Finds the executable segment that holds an address. The program's own path is empty. */
+bool segment_find(const void *address, segment_t *segment);
 
 #endif

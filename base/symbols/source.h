@@ -2,7 +2,7 @@
 #ifndef PP_BASE_SYMBOLS_SOURCE_H
 #define PP_BASE_SYMBOLS_SOURCE_H
 
-#include "base/symbols/segment.h"
+#include "base/symbols/objects.h"
 
 /* What is unknown is NULL or 0. The texts last until the next call. */
 typedef struct {

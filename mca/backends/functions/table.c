@@ -1,7 +1,7 @@
 /* Fills the table, and forgets the functions of a library that is unloaded. */
 #include "mca/backends/functions/table.h"
 
-#include "base/symbols/segment.h"
+#include "base/symbols/objects.h"
 #include "parsec_prof/host/message.h"
 
 #include <dlfcn.h>

@@ -1,1 +1,1 @@
-parsec_prof_module(iterators_checker iterators_checker.c graph.c)
+parsec_prof_module(iterators_checker iterators_checker.c)

@@ -2,12 +2,102 @@
  * It is for debugging a runtime: it keeps the whole graph, and hooks take turns. */
 #include "mca/common/output.h"
 #include "mca/common/support.h"
-#include "mca/pins/iterators_checker/graph.h"
 
 #include <inttypes.h>
+#include <parsec_prof/record.h>
 #include <pthread.h>
+#include <search.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+typedef struct edge {
+    struct node *from, *to;
+    struct edge *next_in, *next_out;
+} edge_t;
+
+/* Moments are numbered from 1 in the order of the hooks; 0 means not yet. */
+typedef struct node {
+    parsec_prof_span_t task;
+    int rank; /* -1 for this one */
+    uint64_t began, ended;
+    edge_t *in, *out;
+    struct node *next; /* in the order in which they were met */
+} node_t;
+
+/* Every task and dependency so far, indexed by a tsearch() tree. A zeroed graph is empty. */
+typedef struct {
+    void *tree;
+    node_t *first, *last;
+    uint64_t nb_edges;
+} graph_t;
+
+static int compare(const void *first, const void *second)
+{
+    const node_t *a = first, *b = second;
+    if (a->task.id != b->task.id)
+        return a->task.id < b->task.id ? -1 : 1;
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? -1 : 1;
+    return memcmp(&a->task, &b->task, sizeof a->task);
+}
+
+/* The latest node with this identity, or NULL. */
+static node_t *graph_find(const graph_t *graph, parsec_prof_span_t task, int rank)
+{
+    node_t **found = tfind(&(node_t){.task = task, .rank = rank}, &graph->tree, compare);
+    return found ? *found : NULL;
+}
+
+/* Adds a node, which takes the identity from any earlier one. NULL without memory. */
+static node_t *graph_add(graph_t *graph, parsec_prof_span_t task, int rank)
+{
+    node_t *node = malloc(sizeof *node);
+    if (!node)
+        return NULL;
+    *node = (node_t){.task = task, .rank = rank};
+    node_t **place = tsearch(node, &graph->tree, compare);
+    if (!place) {
+        free(node);
+        return NULL;
+    }
+    *place = node;
+    *(graph->last ? &graph->last->next : &graph->first) = node;
+    graph->last = node;
+    return node;
+}
+
+/* False without memory. */
+static bool graph_connect(graph_t *graph, node_t *from, node_t *to)
+{
+    edge_t *edge = malloc(sizeof *edge);
+    if (!edge)
+        return false;
+    *edge = (edge_t){.from = from, .to = to, .next_in = to->in, .next_out = from->out};
+    to->in = from->out = edge;
+    graph->nb_edges++;
+    return true;
+}
+
+static void keep(void *node)
+{
+    (void)node;
+}
+
+static void graph_free(graph_t *graph)
+{
+    tdestroy(graph->tree, keep);
+    for (node_t *node = graph->first, *next; node; node = next) {
+        next = node->next;
+        for (edge_t *edge = node->in, *next_edge; edge; edge = next_edge) {
+            next_edge = edge->next_in;
+            free(edge);
+        }
+        free(node);
+    }
+    *graph = (graph_t){0};
+}
 
 enum { EARLY, TWICE, NEVER_RAN, NEVER_ENDED, NB_FAULTS };
 enum { MAX_SHOWN = 10, LOCAL = -1, NAME_SIZE = 256 };
@@ -17,8 +107,8 @@ typedef struct {
     int rank;
     pp_text_file_t *list;
     pthread_mutex_t lock;
-    pp_graph_t graph;
-    pp_graph_t taskpools; /* a node for each, with when it last began */
+    graph_t graph;
+    graph_t taskpools; /* a node for each, with when it last began */
     uint64_t moment;
     uint64_t faults[NB_FAULTS];
     bool out_of_memory;
@@ -26,7 +116,7 @@ typedef struct {
 
 #define NAME(checker, node) name_task((checker), (node), (char[NAME_SIZE]){0})
 
-static const char *name_task(const checker_t *checker, const pp_node_t *node, char *name)
+static const char *name_task(const checker_t *checker, const node_t *node, char *name)
 {
     int used = snprintf(name, NAME_SIZE, "%.160s[%" PRIu64 "]",
                         PP_CLASS_NAME(checker->api, node->task.type), node->task.id);
@@ -38,7 +128,7 @@ static const char *name_task(const checker_t *checker, const pp_node_t *node, ch
     return name;
 }
 
-static void report(checker_t *checker, int fault, const pp_node_t *node, const pp_node_t *other)
+static void report(checker_t *checker, int fault, const node_t *node, const node_t *other)
 {
     static const char *const texts[NB_FAULTS] = {"began before the end of its predecessor ",
                                                  "ran twice", "never ran", "began but never ended"};
@@ -47,7 +137,7 @@ static void report(checker_t *checker, int fault, const pp_node_t *node, const p
                            NAME(checker, node), texts[fault], other ? NAME(checker, other) : "");
 }
 
-static void check_edge(checker_t *checker, const pp_node_t *from, const pp_node_t *to)
+static void check_edge(checker_t *checker, const node_t *from, const node_t *to)
 {
     if (from->rank == LOCAL && to->began && (!from->ended || from->ended > to->began))
         report(checker, EARLY, to, from);
@@ -60,21 +150,21 @@ static parsec_prof_span_t taskpool_key(uint32_t taskpool)
 
 /* An identity means a new task once its taskpool has begun again, or, if the earlier task has
  * ended, when it is created again. NULL without memory. */
-static pp_node_t *meet(checker_t *checker, parsec_prof_span_t task, int rank, bool created)
+static node_t *meet(checker_t *checker, parsec_prof_span_t task, int rank, bool created)
 {
     rank = rank < 0 || rank == checker->rank ? LOCAL : rank;
-    pp_node_t *node = pp_graph_find(&checker->graph, task, rank);
+    node_t *node = graph_find(&checker->graph, task, rank);
     if (node && node->ended) {
-        const pp_node_t *pool = pp_graph_find(&checker->taskpools, taskpool_key(task.taskpool), 0);
+        const node_t *pool = graph_find(&checker->taskpools, taskpool_key(task.taskpool), 0);
         if (created || (pool && pool->began > node->ended))
             node = NULL;
     }
-    return node ? node : pp_graph_add(&checker->graph, task, rank);
+    return node ? node : graph_add(&checker->graph, task, rank);
 }
 
 static bool on_task(checker_t *checker, const parsec_prof_hook_event_t *event)
 {
-    pp_node_t *node =
+    node_t *node =
         meet(checker, event->task->identity, LOCAL, event->hook == PARSEC_PROF_HOOK_CREATED);
     if (!node)
         return false;
@@ -82,7 +172,7 @@ static bool on_task(checker_t *checker, const parsec_prof_hook_event_t *event)
         report(checker, TWICE, node, NULL);
     } else if (event->hook == PARSEC_PROF_HOOK_EXEC_BEGIN) {
         node->began = checker->moment;
-        for (const pp_edge_t *edge = node->in; edge; edge = edge->next_in)
+        for (const edge_t *edge = node->in; edge; edge = edge->next_in)
             check_edge(checker, edge->from, node);
     } else if (event->hook == PARSEC_PROF_HOOK_EXEC_END && !node->ended) {
         node->ended = checker->moment;
@@ -92,9 +182,9 @@ static bool on_task(checker_t *checker, const parsec_prof_hook_event_t *event)
 
 static bool on_dependency(checker_t *checker, const parsec_prof_hook_event_t *event)
 {
-    pp_node_t *from = meet(checker, event->from, event->from_rank, false);
-    pp_node_t *to = meet(checker, event->to, event->to_rank, false);
-    if (!from || !to || !pp_graph_connect(&checker->graph, from, to))
+    node_t *from = meet(checker, event->from, event->from_rank, false);
+    node_t *to = meet(checker, event->to, event->to_rank, false);
+    if (!from || !to || !graph_connect(&checker->graph, from, to))
         return false;
     check_edge(checker, from, to);
     return true;
@@ -102,8 +192,8 @@ static bool on_dependency(checker_t *checker, const parsec_prof_hook_event_t *ev
 
 static bool on_taskpool(checker_t *checker, uint32_t taskpool)
 {
-    pp_node_t *pool = pp_graph_find(&checker->taskpools, taskpool_key(taskpool), 0);
-    if (!pool && !(pool = pp_graph_add(&checker->taskpools, taskpool_key(taskpool), 0)))
+    node_t *pool = graph_find(&checker->taskpools, taskpool_key(taskpool), 0);
+    if (!pool && !(pool = graph_add(&checker->taskpools, taskpool_key(taskpool), 0)))
         return false;
     pool->began = checker->moment;
     return true;
@@ -126,25 +216,25 @@ static void hook(void *state, const parsec_prof_hook_event_t *event)
     pthread_mutex_lock(&checker->lock);
     if (!checker->out_of_memory && !on_event(checker, event)) {
         checker->out_of_memory = true;
-        pp_graph_free(&checker->graph);
+        graph_free(&checker->graph);
         checker->api->warn("iterators_checker: the graph does not fit in memory; checking stops");
     }
     pthread_mutex_unlock(&checker->lock);
 }
 
-static void list_task(const checker_t *checker, const pp_node_t *node)
+static void list_task(const checker_t *checker, const node_t *node)
 {
     pp_text_file_print(checker->list, "%s\n", NAME(checker, node));
-    for (const pp_edge_t *edge = node->in; edge; edge = edge->next_in)
+    for (const edge_t *edge = node->in; edge; edge = edge->next_in)
         pp_text_file_print(checker->list, "  after %s\n", NAME(checker, edge->from));
-    for (const pp_edge_t *edge = node->out; edge; edge = edge->next_out)
+    for (const edge_t *edge = node->out; edge; edge = edge->next_out)
         pp_text_file_print(checker->list, "  before %s\n", NAME(checker, edge->to));
 }
 
 static void sum_up(checker_t *checker)
 {
     uint64_t nb_tasks = 0;
-    for (const pp_node_t *node = checker->graph.first; node; node = node->next) {
+    for (const node_t *node = checker->graph.first; node; node = node->next) {
         if (node->rank != LOCAL)
             continue;
         nb_tasks++;
@@ -183,8 +273,8 @@ static void fini(void *state)
     if (!checker->out_of_memory)
         sum_up(checker);
     pp_text_file_close(checker->list);
-    pp_graph_free(&checker->graph);
-    pp_graph_free(&checker->taskpools);
+    graph_free(&checker->graph);
+    graph_free(&checker->taskpools);
     pthread_mutex_destroy(&checker->lock);
     free(checker);
 }

@@ -1,1 +1,1 @@
-parsec_prof_module(nvtx injection.c nvtx.c)
+parsec_prof_module(nvtx nvtx.c)

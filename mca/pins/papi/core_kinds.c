@@ -1,9 +1,9 @@
 /* Only the PMU of a kind of core lists its `cpus` in sysfs. Uncore ones have a `cpumask`. */
 #include "mca/pins/papi/core_kinds.h"
 
+#include "base/files/handle.h"
+
 #include <glob.h>
-#include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,12 +12,8 @@ static uint32_t read_type(char *path)
 {
     char text[32];
     memcpy(strrchr(path, '/'), "/type", sizeof "/type");
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return 0;
-    unsigned long type = fgets(text, sizeof text, file) ? strtoul(text, NULL, 10) : 0;
-    fclose(file);
-    return (uint32_t)type;
+    pp_read_line(path, text, sizeof text);
+    return (uint32_t)strtoul(text, NULL, 10);
 }
 
 const pp_core_kinds_t *pp_core_kinds(void)

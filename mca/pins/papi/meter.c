@@ -1,6 +1,7 @@
 /* One thread's counters. */
 #include "mca/pins/papi/meter.h"
 
+#include "base/files/handle.h"
 #include "mca/pins/papi/descriptors.h"
 
 #include <sched.h>
@@ -14,13 +15,10 @@ static uint64_t bit(size_t column)
 
 static int socket_of(int core)
 {
-    char text[96];
-    snprintf(text, sizeof text, "/sys/devices/system/cpu/cpu%d/topology/physical_package_id", core);
-    FILE *file = fopen(text, "re");
-    if (!file)
-        return 0;
-    long socket = fgets(text, sizeof text, file) ? strtol(text, NULL, 10) : 0;
-    fclose(file);
+    char path[96], text[32];
+    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/physical_package_id", core);
+    pp_read_line(path, text, sizeof text);
+    long socket = strtol(text, NULL, 10);
     return socket > 0 ? (int)socket : 0;
 }
 

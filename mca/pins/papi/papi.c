@@ -2,19 +2,87 @@
  *
  * The counters are read once before the begin is recorded and once after the end. The reading at
  * the edge of a span inside another serves both, and the inner one's increase is its own alone. */
+#include "base/containers/array.h"
 #include "mca/common/nesting.h"
 #include "mca/common/support.h"
 #include "mca/pins/papi/meter.h"
-#include "mca/pins/papi/short_tasks.h"
 #include "parsec_prof/hooks/missed.h"
 
+#include <parsec_prof/module.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+typedef struct {
+    const parsec_prof_class_info_t *class;
+    uint64_t spans, duration, read_cost;
+} class_time_t;
+
+/* The measured spans of each class, by the class's index. */
+typedef PP_ARRAY(class_time_t) class_times_t;
+
+/* A class is too short to measure if its mean span lasts less than MIN_READS reads. */
+enum { MIN_READS = 10, MIN_SPANS = 10, MAX_NAMED = 8 };
+
+/* Without memory the times are dropped, which can only lose a warning. */
+static void add_time(class_times_t *times, const class_time_t *more)
+{
+    size_t index = more->class->index;
+    if (!pp_array_extend(times, index + 1))
+        return;
+    class_time_t *sum = &times->items[index];
+    sum->class = more->class;
+    sum->spans += more->spans;
+    sum->duration += more->duration;
+    sum->read_cost += more->read_cost;
+}
+
+/* `read_cost` is that of one read on the span's thread; both times are in nanoseconds. */
+static void class_times_add(class_times_t *times, const parsec_prof_class_info_t *class,
+                            uint64_t duration, uint64_t read_cost)
+{
+    if (class)
+        add_time(times, &(class_time_t){class, 1, duration, read_cost});
+}
+
+/* Adds `from` to `times`, and frees it. */
+static void class_times_merge(class_times_t *times, class_times_t *from)
+{
+    for (size_t i = 0; i < from->count; i++)
+        if (from->items[i].class)
+            add_time(times, &from->items[i]);
+    pp_array_free(from);
+}
+
+/* Gives one warning if any class is too short, and frees `times`. */
+static void warn_of_short_classes(class_times_t *times, const parsec_prof_module_api_t *api)
+{
+    char names[MAX_NAMED * 128] = "";
+    size_t used = 0, nb_short = 0;
+    double read_cost = 0;
+    for (size_t i = 0; i < times->count; i++) {
+        const class_time_t *sum = &times->items[i];
+        if (sum->spans < MIN_SPANS || sum->duration >= MIN_READS * sum->read_cost)
+            continue;
+        read_cost = (double)sum->read_cost / (double)sum->spans;
+        if (nb_short++ < MAX_NAMED)
+            used +=
+                snprintf(names + used, sizeof names - used, "%s%.80s (%.1f us)", used ? ", " : "",
+                         sum->class->name, (double)sum->duration / (double)sum->spans / 1e3);
+    }
+    if (nb_short > MAX_NAMED)
+        snprintf(names + used, sizeof names - used, " and %zu more", nb_short - MAX_NAMED);
+    if (nb_short > 0)
+        api->warn("papi: these classes are too short to measure well, as their counters include a "
+                  "read of %.1f us: %s. A rate such as F100 in pins_papi_event slows them less",
+                  read_cost / 1e3, names);
+    pp_array_free(times);
+}
 
 typedef struct {
     pp_counters_t counters;
     pthread_mutex_t lock; /* for beginning and ending workers */
-    pp_class_times_t times;
+    class_times_t times;
     size_t nb_workers;
 } papi_t;
 
@@ -24,7 +92,7 @@ typedef struct {
     int64_t reading[PP_MAX_COUNTERS + 1]; /* the time comes after the last counter */
     uint64_t read_cost;
     bool has_begun, has_missed_span;
-    pp_class_times_t times;
+    class_times_t times;
 } worker_t;
 
 static void fini(void *state)
@@ -36,7 +104,7 @@ static void fini(void *state)
             api->warn("papi: %s was never counted, as no worker started on a socket and core that "
                       "pins_papi_event gives it",
                       papi->counters.list[i].name);
-    pp_class_times_judge(&papi->times, api);
+    warn_of_short_classes(&papi->times, api);
     pthread_mutex_destroy(&papi->lock);
     free(papi->counters.text);
     free(papi);
@@ -107,7 +175,7 @@ static void worker_end(void *state, void *local)
         return;
     pthread_mutex_lock(&papi->lock);
     pp_meter_close(&worker->meter);
-    pp_class_times_absorb(&papi->times, &worker->times);
+    class_times_merge(&papi->times, &worker->times);
     pthread_mutex_unlock(&papi->lock);
     pp_nesting_free(&worker->nesting);
     free(worker);
@@ -156,8 +224,8 @@ static void end_span(worker_t *worker, const parsec_prof_hook_event_t *event)
     for (size_t i = 0; i < counters->count; i++)
         values[i] = measured >> i & 1 ? frame->totals[i] : PARSEC_PROF_NOT_READ;
     counters->api->counters(event->stream, task, counters->type, values);
-    pp_class_times_add(&worker->times, counters->api->find_class(task.type),
-                       frame->totals[counters->count], worker->read_cost);
+    class_times_add(&worker->times, counters->api->find_class(task.type),
+                    frame->totals[counters->count], worker->read_cost);
 }
 
 static void hook(void *state, const parsec_prof_hook_event_t *event)

@@ -1,1 +1,1 @@
-parsec_prof_module(sampler perf.c sampler.c)
+parsec_prof_module(sampler sampler.c)

@@ -4,9 +4,8 @@
 #include "tools/cli/console.h"
 #include "tools/cli/output.h"
 #include "tools/parsec-prof/commands.h"
+#include "tools/parsec-prof/refine/exclusions.h"
 #include "tools/parsec-prof/refine/experiment.h"
-#include "tools/parsec-prof/refine/filter.h"
-#include "tools/parsec-prof/refine/launch.h"
 #include "tools/parsec-prof/run/options.h"
 
 #include <errno.h>

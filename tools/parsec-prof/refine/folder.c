@@ -1,5 +1,5 @@
-/* Only what this experiment has made is ever removed. */
-#include "tools/parsec-prof/refine/folder.h"
+/* Manages the experiment's folder. It removes only what this experiment has made. */
+#include "tools/parsec-prof/refine/experiment.h"
 
 #include "base/files/file.h"
 #include "tools/cli/console.h"
@@ -35,24 +35,24 @@ static bool fail(const char *action, const char *path)
 /* Making the new name first claims it, as rename() replaces only an empty folder. */
 static bool move_aside(folder_t *folder)
 {
-    char *aside = folder->earlier.text;
-    snprintf(aside, sizeof folder->earlier.text, "%s/" FOLDER_CSV, folder->name);
-    if (access(aside, F_OK) != 0) {
+    char *backup = folder->earlier.text;
+    snprintf(backup, sizeof folder->earlier.text, "%s/" FOLDER_CSV, folder->name);
+    if (access(backup, F_OK) != 0) {
         pp_complain("%s exists, and is no earlier experiment; name another folder with -o",
                     folder->name);
         return false;
     }
     for (unsigned number = 1;; number++) {
-        snprintf(aside, sizeof folder->earlier.text, "%s.old-%u", folder->name, number);
-        if (mkdir(aside, 0777) == 0)
+        snprintf(backup, sizeof folder->earlier.text, "%s.old-%u", folder->name, number);
+        if (mkdir(backup, 0777) == 0)
             break;
         if (errno != EEXIST)
-            return fail("make", aside);
+            return fail("make", backup);
     }
-    if (rename(folder->name, aside) == 0)
+    if (rename(folder->name, backup) == 0)
         return true;
     fail("move aside", folder->name);
-    rmdir(aside);
+    rmdir(backup);
     return false;
 }
 

@@ -1,5 +1,5 @@
-/* A forked copy of this process is `parsec-prof run`, so a traced run is just what that gives. */
-#include "tools/parsec-prof/refine/launch.h"
+/* Runs and times the program. For a traced run, a forked child calls `parsec-prof run`. */
+#include "tools/parsec-prof/refine/experiment.h"
 
 #include "base/files/file.h"
 #include "base/threads/clock.h"

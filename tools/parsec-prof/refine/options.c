@@ -1,5 +1,5 @@
 /* Reads the options, and checks the parameters before anything runs. */
-#include "tools/parsec-prof/refine/options.h"
+#include "tools/parsec-prof/refine/experiment.h"
 
 #include "base/text/parse.h"
 #include "tools/cli/console.h"

@@ -1,31 +1,179 @@
 /* parsec-prof top: shows the task totals of running programs, again and again. */
+#include "base/containers/names.h"
 #include "base/text/parse.h"
 #include "base/text/safe_text.h"
+#include "mca/pins/alperf/board.h"
 #include "tools/cli/console.h"
 #include "tools/cli/help/help.h"
 #include "tools/cli/words.h"
 #include "tools/parsec-prof/commands.h"
-#include "tools/parsec-prof/top/totals.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <parsec_prof/stream.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+typedef struct {
+    const char *name;
+    uint64_t done, running, nanoseconds;
+} class_total_t;
+
+typedef struct {
+    const pp_board_t *board;
+    int fd; /* -1 once the process has ended; its totals stay */
+} watched_t;
+
+/* The totals that alperf publishes on this machine, summed by class over the watched processes. */
+typedef struct {
+    PP_ARRAY(uint64_t) pids;         /* the only ones to watch; empty for all */
+    PP_ARRAY(watched_t) processes;   /* in the order found */
+    PP_ARRAY(class_total_t) classes; /* a class keeps its place */
+    size_t nb_running;               /* of the processes */
+    pp_names_t class_names, files;
+} totals_t;
+
+/* A process holds a lock on its file for as long as it runs. */
+static bool is_held(int fd)
+{
+    struct flock lock = {.l_type = F_RDLCK};
+    return fcntl(fd, F_GETLK, &lock) != 0 || lock.l_type != F_UNLCK;
+}
+
+/* NULL unless the file is a whole board of this layout. */
+static pp_board_t *map_board(int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_size != sizeof(pp_board_t) || (status.st_uid != geteuid() && geteuid() != 0))
+        return NULL;
+    pp_board_t *board = mmap(NULL, sizeof *board, PROT_READ, MAP_SHARED, fd, 0);
+    if (board == MAP_FAILED)
+        return NULL;
+    if (board->magic == PP_BOARD_MAGIC)
+        return board;
+    munmap(board, sizeof *board);
+    return NULL;
+}
+
+static bool is_wanted(const totals_t *totals, const pp_board_t *board)
+{
+    for (size_t i = 0; i < totals->pids.count; i++)
+        if (totals->pids.items[i] == (uint64_t)board->pid)
+            return true;
+    return totals->pids.count == 0;
+}
+
+/* False without memory. */
+static bool consider(totals_t *totals, int folder, const char *name)
+{
+    int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0)
+        return true;
+    pp_board_t *board = map_board(fd);
+    bool wanted = board && is_wanted(totals, board), held = wanted && is_held(fd);
+    if (held && pp_names_keep(&totals->files, name) &&
+        pp_array_add(&totals->processes, (watched_t){board, fd}))
+        return true;
+    if (wanted && !held)
+        unlinkat(folder, name, 0);
+    if (board)
+        munmap(board, sizeof *board);
+    close(fd);
+    return !held;
+}
+
+static bool find_processes(totals_t *totals)
+{
+    DIR *folder = opendir(PP_BOARD_FOLDER);
+    if (!folder)
+        return true;
+    bool whole = true;
+    for (const struct dirent *entry; whole && (entry = readdir(folder));)
+        if (strncmp(entry->d_name, PP_BOARD_PREFIX, strlen(PP_BOARD_PREFIX)) == 0 &&
+            pp_names_find(&totals->files, entry->d_name, strlen(entry->d_name)) < 0)
+            whole = consider(totals, dirfd(folder), entry->d_name);
+    closedir(folder);
+    return whole;
+}
+
+static bool add_row(totals_t *totals, const watched_t *process, size_t row)
+{
+    uint64_t opened = 0, closed = 0, done = 0, nanoseconds = 0;
+    for (size_t shard = 0; shard < PP_BOARD_SHARDS; shard++) {
+        const pp_board_cell_t *cell = &process->board->cells[shard][row];
+        uint64_t ended = cell->ended;
+        opened += cell->opened;
+        closed += ended + cell->suspended;
+        done += ended;
+        nanoseconds += cell->nanoseconds;
+    }
+    if (opened == 0 && closed == 0)
+        return true;
+    const char *name = process->board->rows[row].name;
+    int64_t place = pp_names_add(&totals->class_names, name, strnlen(name, PP_BOARD_NAME_SIZE));
+    if (place < 0 || !pp_array_extend(&totals->classes, (size_t)place + 1))
+        return false;
+    class_total_t *total = &totals->classes.items[place];
+    total->name = totals->class_names.list.items[place].text;
+    total->done += done;
+    total->running += process->fd >= 0 && opened > closed ? opened - closed : 0;
+    total->nanoseconds += nanoseconds;
+    return true;
+}
+
+/* Looks for new processes, and sums anew. False without memory. */
+static bool totals_update(totals_t *totals)
+{
+    bool whole = find_processes(totals);
+    for (size_t i = 0; i < totals->classes.count; i++)
+        totals->classes.items[i] = (class_total_t){.name = totals->classes.items[i].name};
+    totals->nb_running = 0;
+    for (size_t i = 0; i < totals->processes.count; i++) {
+        watched_t *process = &totals->processes.items[i];
+        if (process->fd >= 0 && !is_held(process->fd)) {
+            close(process->fd);
+            process->fd = -1;
+        }
+        totals->nb_running += process->fd >= 0;
+        for (size_t row = 0; whole && row < PP_BOARD_ROWS; row++)
+            if (process->board->rows[row].named)
+                whole = add_row(totals, process, row);
+    }
+    return whole;
+}
+
+static void totals_free(totals_t *totals)
+{
+    for (size_t i = 0; i < totals->processes.count; i++) {
+        munmap((void *)totals->processes.items[i].board, sizeof(pp_board_t));
+        if (totals->processes.items[i].fd >= 0)
+            close(totals->processes.items[i].fd);
+    }
+    pp_array_free(&totals->pids);
+    pp_array_free(&totals->processes);
+    pp_array_free(&totals->classes);
+    pp_names_free(&totals->class_names);
+    pp_names_free(&totals->files);
+}
 
 static const char command[] = "parsec-prof top";
 
 typedef struct {
-    pp_totals_t totals;
-    PP_ARRAY(pp_class_total_t) before; /* the classes as they were in the last table */
+    totals_t totals;
+    PP_ARRAY(class_total_t) before; /* the classes as they were in the last table */
     uint64_t time_before;
     int64_t interval;
     unsigned count;
 } top_t;
 
 typedef struct {
-    pp_class_total_t now, before;
+    class_total_t now, before;
 } line_t;
 
 static int by_time(const void *first, const void *second)
@@ -37,7 +185,7 @@ static int by_time(const void *first, const void *second)
 
 static void print_line(const line_t *line, double interval)
 {
-    const pp_class_total_t *now = &line->now;
+    const class_total_t *now = &line->now;
     printf("%11" PRIu64 " %7" PRIu64, now->done, now->running);
     printf(" %10s %10s", TIME(now->nanoseconds),
            TIME(now->done ? now->nanoseconds / now->done : 0));
@@ -45,7 +193,7 @@ static void print_line(const line_t *line, double interval)
            (double)(now->nanoseconds - line->before.nanoseconds) / interval, PP_SAFE(now->name));
 }
 
-static uint64_t first_start(const pp_totals_t *totals)
+static uint64_t first_start(const totals_t *totals)
 {
     uint64_t start = UINT64_MAX;
     for (size_t i = 0; i < totals->processes.count; i++)
@@ -54,7 +202,7 @@ static uint64_t first_start(const pp_totals_t *totals)
     return start;
 }
 
-static void print_heading(const pp_totals_t *totals, uint64_t now)
+static void print_heading(const totals_t *totals, uint64_t now)
 {
     const pp_board_t *first = totals->processes.items[0].board;
     char program[sizeof first->program + 1] = "";
@@ -84,7 +232,7 @@ static size_t begin_table(const top_t *top)
 /* False without memory. */
 static bool print_table(top_t *top)
 {
-    const pp_totals_t *totals = &top->totals;
+    const totals_t *totals = &top->totals;
     size_t count = totals->classes.count;
     line_t *lines = calloc(count + 1, sizeof *lines);
     if (!lines || !pp_array_extend(&top->before, count)) {
@@ -116,9 +264,9 @@ static int failure(const char *text)
 }
 
 /* A program that was started just before us has not published anything yet. */
-static void wait_for_a_program(pp_totals_t *totals)
+static void wait_for_a_program(totals_t *totals)
 {
-    for (int tries = 40; tries && pp_totals_update(totals) && !totals->processes.count; tries--)
+    for (int tries = 40; tries && totals_update(totals) && !totals->processes.count; tries--)
         nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
 }
 
@@ -126,7 +274,7 @@ static int watch(top_t *top)
 {
     wait_for_a_program(&top->totals);
     for (uint64_t shown = 1;; shown++) {
-        if (!pp_totals_update(&top->totals))
+        if (!totals_update(&top->totals))
             return pp_out_of_memory();
         if (top->totals.processes.count == 0)
             return failure("no such program is running here; start one with --mca pins alperf");
@@ -174,7 +322,7 @@ int command_top(int argc, char **argv)
 {
     top_t top = {.interval = 1000000000};
     int status = read_flags_and_watch(&top, argc, argv);
-    pp_totals_free(&top.totals);
+    totals_free(&top.totals);
     pp_array_free(&top.before);
     return status;
 }

@@ -2,8 +2,7 @@
  *     refine_decide drop TRACES BUDGET BASELINE_NS TRACED_NS    prints the names that it drops
  *     refine_decide filter|flag TRACES NAME...                  prints that for these names */
 #include "tools/parsec-prof/refine/choice.h"
-#include "tools/parsec-prof/refine/filter.h"
-#include "tools/parsec-prof/refine/flag.h"
+#include "tools/parsec-prof/refine/exclusions.h"
 
 static void print_names(const pp_names_t *names)
 {

@@ -1,7 +1,7 @@
 /* The statistics of an iteration, and the reading of symbols. */
 #include "base/symbols/demangle.h"
 #include "base/symbols/symbols.h"
-#include "tools/parsec-prof/refine/timing.h"
+#include "tools/parsec-prof/refine/choice.h"
 
 #include <libelf.h>
 #include <parsec_prof/type.h>

@@ -1,8 +1,12 @@
-/* GCC's flag that leaves the dropped functions uninstrumented. */
-#ifndef PP_REFINE_FLAG_H
-#define PP_REFINE_FLAG_H
+/* The two forms of the list of dropped regions: GCC's flag that leaves functions uninstrumented,
+ * and a filter file in Score-P's format. */
+#ifndef PP_REFINE_EXCLUSIONS_H
+#define PP_REFINE_EXCLUSIONS_H
 
+#include "base/containers/names.h"
 #include "tools/parsec-prof/refine/calls.h"
+
+#include <stdio.h>
 
 #define FLAG_OPTION "-finstrument-functions-exclude-function-list="
 
@@ -17,5 +21,8 @@ typedef struct {
  * arguments, and its words are to be freed. False without memory. */
 bool flag_make(flag_t *flag, const pp_names_t *dropped, const calls_t *kept,
                const pp_names_t *modules);
+
+/* One section, whose patterns each match just their name. */
+void filter_print(const pp_names_t *dropped, FILE *out);
 
 #endif

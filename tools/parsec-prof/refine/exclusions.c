@@ -1,10 +1,11 @@
 /* GCC excludes each function whose qualified name, without parameters, has one of the words in it.
  * It spells types in its own way, so a word is the part of a name that has none, and is left out if
  * it could be found in any function that stays, whether or not that has run. */
-#include "tools/parsec-prof/refine/flag.h"
+#include "tools/parsec-prof/refine/exclusions.h"
 
 #include "base/symbols/demangle.h"
 #include "base/symbols/symbols.h"
+#include "base/text/utf8.h"
 
 #include <ctype.h>
 
@@ -188,4 +189,41 @@ bool flag_make(flag_t *flag, const pp_names_t *dropped, const calls_t *kept,
     pp_names_free(&program.functions);
     pp_array_free(&program.kept);
     return worked;
+}
+
+/* A pattern is a glob, and a word of the file, so C++ names need escapes. */
+
+static bool is_keyword(const char *name)
+{
+    static const char *const keywords[] = {"INCLUDE", "EXCLUDE", "MANGLED", "DEMANGLED"};
+    for (size_t i = 0; i < sizeof keywords / sizeof *keywords; i++)
+        if (strcmp(name, keywords[i]) == 0)
+            return true;
+    return strncmp(name, "SCOREP_", 7) == 0;
+}
+
+static void print_pattern(const char *name, FILE *out)
+{
+    static const char special[] = " \t\f\v#*?[]\\";
+    /* A word that starts with a backslash is a pattern, whatever it holds. */
+    if (is_keyword(name) || (pp_typing_fault(name, strlen(name)) && !strchr(special, *name)))
+        fputc('\\', out);
+    for (; *name; name++) {
+        if (*name == '\n' || *name == '\r')
+            fputs("[[:cntrl:]]", out);
+        else
+            fprintf(out, "%s%c", strchr(special, *name) ? "\\" : "", *name);
+    }
+}
+
+void filter_print(const pp_names_t *dropped, FILE *out)
+{
+    fputs("# Short and frequent, as found by parsec-prof refine.\nSCOREP_REGION_NAMES_BEGIN\n",
+          out);
+    for (size_t i = 0; i < dropped->list.count; i++) {
+        fputs("  EXCLUDE ", out);
+        print_pattern(dropped->list.items[i].text, out);
+        fputc('\n', out);
+    }
+    fputs("SCOREP_REGION_NAMES_END\n", out);
 }
