@@ -3,8 +3,8 @@ target_include_directories(pp_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/incl
 
 # What the recorder shares with the tools.
 add_library(pp_format OBJECT dictionary/fields.c dictionary/parsec_names.c format/block.c
-            format/column.c format/deal.c format/deal_wide.c format/meta.c format/order.c
-            format/pack.c format/planes.c format/planes_wide.c format/sparse.c
+            format/column.c format/meta.c format/order.c format/pack.c format/partition.c
+            format/partition_avx512.c format/planes.c format/planes_avx512.c format/sparse.c
             format/unpack.c)
 # Their loops are written for the compiler to vectorise, which GCC only does fully at this level.
 set_source_files_properties(format/column.c format/order.c format/planes.c format/unpack.c

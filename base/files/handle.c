@@ -230,9 +230,9 @@ static int use_file(use_t *use)
         }
     }
     sigset_t before;
-    pp_shield(&before);
+    pp_block_signals(&before);
     error = handle->fd < 0 ? open_and_operate(use) : use->operate(handle->fd, use);
-    pp_unshield(&before, error);
+    pp_restore_signals(&before, error);
     return error;
 }
 

@@ -16,9 +16,9 @@ int pp_spawn(pthread_t *thread, void *(*run)(void *), void *argument)
 {
     PP_KEEP_FLOAT_STATE; /* the thread would inherit the host's traps */
     sigset_t before;
-    pp_shield(&before);
+    pp_block_signals(&before);
     int error = pthread_create(thread, NULL, run, argument);
-    pp_unshield(&before, 0);
+    pp_restore_signals(&before, 0);
     return error;
 }
 
@@ -33,18 +33,18 @@ bool pp_are_last_threads(unsigned count)
            stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 1 + count;
 }
 
-static PP_THREAD_LOCAL bool stays_shielded;
+static PP_THREAD_LOCAL bool stays_blocked;
 
-void pp_stay_shielded(bool stays)
+void pp_keep_signals_blocked(bool stays)
 {
-    stays_shielded = stays;
+    stays_blocked = stays;
 }
 
-void pp_shield(sigset_t *before)
+void pp_block_signals(sigset_t *before)
 {
     sigset_t all;
     sigfillset(&all);
-    if (stays_shielded)
+    if (stays_blocked)
         *before = all;
     else
         pthread_sigmask(SIG_BLOCK, &all, before);
@@ -57,13 +57,13 @@ void pp_defer_signals(sigset_t *before)
     sigfillset(&deferred);
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         sigdelset(&deferred, faults[i]);
-    if (stays_shielded)
+    if (stays_blocked)
         *before = deferred;
     else
         pthread_sigmask(SIG_BLOCK, &deferred, before);
 }
 
-void pp_unshield(const sigset_t *before, int error)
+void pp_restore_signals(const sigset_t *before, int error)
 {
     if (error == EPIPE || error == EFBIG) {
         sigset_t raised;
@@ -71,7 +71,7 @@ void pp_unshield(const sigset_t *before, int error)
         sigaddset(&raised, error == EPIPE ? SIGPIPE : SIGXFSZ);
         sigtimedwait(&raised, NULL, &(struct timespec){0});
     }
-    if (!stays_shielded)
+    if (!stays_blocked)
         pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 

@@ -20,15 +20,15 @@ int pp_spawn(pthread_t *thread, void *(*run)(void *), void *argument);
 bool pp_are_last_threads(unsigned count);
 
 /* Blocks every signal, so that a write cannot kill the host with SIGPIPE or SIGXFSZ. */
-void pp_shield(sigset_t *before);
+void pp_block_signals(sigset_t *before);
 /* Blocks every signal but those of faults, which would kill the process if they were blocked. */
 void pp_defer_signals(sigset_t *before);
 /* Undoes either, and discards the signal that comes with the errno value `error`. */
-void pp_unshield(const sigset_t *before, int error);
+void pp_restore_signals(const sigset_t *before, int error);
 
 static inline void pp_resume_signals(const sigset_t *before)
 {
-    pp_unshield(before, 0);
+    pp_restore_signals(before, 0);
 }
 
 /* Defers signals until the end of the block. A handler's fork() would wait for ever for a malloc()
@@ -37,8 +37,8 @@ static inline void pp_resume_signals(const sigset_t *before)
     sigset_t deferred_signals __attribute__((cleanup(pp_resume_signals)));                         \
     pp_defer_signals(&deferred_signals)
 
-/* On a thread from pp_spawn(), spares all these their system calls. */
-void pp_stay_shielded(bool stays);
+/* Says that a thread from pp_spawn() keeps its signals blocked, so these need no system call. */
+void pp_keep_signals_blocked(bool stays);
 
 /* Sleeps while *word is `expected`, for at most that long. It may return early, and is no
  * cancellation point. */

@@ -64,7 +64,7 @@ static void flush(pp_text_file_t *file)
 {
     sigset_t signals;
     int error = 0;
-    pp_shield(&signals);
+    pp_block_signals(&signals);
     for (size_t done = 0; done < file->used && !file->failed && !error;) {
         ssize_t count = write(file->fd, file->buffer + done, file->used - done);
         if (count > 0)
@@ -72,7 +72,7 @@ static void flush(pp_text_file_t *file)
         else if (count == 0 || errno != EINTR)
             error = count == 0 ? EIO : errno;
     }
-    pp_unshield(&signals, error);
+    pp_restore_signals(&signals, error);
     file->used = 0;
     if (error)
         fail(file, error);

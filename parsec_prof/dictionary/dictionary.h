@@ -22,7 +22,7 @@ enum {
     PP_TYPE_OPENS_TIME_OUT = 1 << 25,
     PP_TYPE_LEFT_OUT = PP_TYPE_UNLISTED | PP_TYPE_EXCLUDED,
     PP_TYPE_OPENS = 15 * PP_TYPE_OPENS_TREE_IN,
-    PP_TYPE_VERDICT = PP_TYPE_LEFT_OUT | PP_TYPE_OPENS,
+    PP_TYPE_DECISION = PP_TYPE_LEFT_OUT | PP_TYPE_OPENS,
     PP_TYPE_SCOPED = 1 << 26, /* the scopes that are open have a say: see filter/scope.h */
 
     PP_TYPE_THROTTLED = 1 << 27,

@@ -24,7 +24,7 @@ const char *pp_type_name(int type)
 static void publish(int type, uint32_t state)
 {
     state &= ~PP_TYPE_SPECIAL;
-    if (state & (PP_TYPE_VERDICT | PP_TYPE_SCOPED | PP_TYPE_THROTTLED))
+    if (state & (PP_TYPE_DECISION | PP_TYPE_SCOPED | PP_TYPE_THROTTLED))
         state |= PP_TYPE_SPECIAL;
     pp_store_release(&pp_type_states[type], state); /* see pp_type_state() */
 }
@@ -154,7 +154,7 @@ static int find_or_add(pp_meta_t *type)
         return pp_fail(ENOMEM, "no memory to define the type '%.200s'", name);
     bool is_counters = type->numbers[PP_TYPE_ROLE] == PARSEC_PROF_ROLE_COUNTERS;
     names[key] = pp_note_meta(types.notes.last).texts[PP_NAME];
-    publish(key, type->numbers[PP_TYPE_PAYLOAD] | PP_TYPE_IS_DEFINED | pp_filter_judge(type) |
+    publish(key, type->numbers[PP_TYPE_PAYLOAD] | PP_TYPE_IS_DEFINED | pp_filter_decide(type) |
                      (is_counters ? PP_TYPE_IS_COUNTERS : 0) |
                      (flags & PARSEC_PROF_TYPE_PARSEC ? PP_TYPE_HAS_NO_TOKENS : 0));
     return key;

@@ -18,14 +18,14 @@ static struct {
     char *texts[NB_TEXTS]; /* the parameters, by list, then the file's content; NULL if unset */
 } filter;
 
-uint32_t pp_filter_judge(const pp_meta_t *type)
+uint32_t pp_filter_decide(const pp_meta_t *type)
 {
     int64_t role = type->numbers[PP_TYPE_ROLE];
     if (role != PARSEC_PROF_ROLE_TASK && role != PARSEC_PROF_ROLE_REGION)
         return 0;
     const char *mangled = type->texts[PP_TYPE_MANGLED], *file = type->texts[PP_TYPE_FILE];
-    return pp_rules_judge(&filter.rules, type->texts[PP_NAME], mangled ? mangled : "",
-                          file ? file : "");
+    return pp_rules_decide(&filter.rules, type->texts[PP_NAME], mangled ? mangled : "",
+                           file ? file : "");
 }
 
 static char *read_parameter(const char *name)
@@ -64,10 +64,10 @@ static void clear(void)
     memset(filter.texts, 0, sizeof filter.texts);
 }
 
-static void judge_again(const pp_meta_t *type)
+static void decide_again(const pp_meta_t *type)
 {
-    pp_type_change((int)type->numbers[PP_SUBJECT], PP_TYPE_VERDICT | PP_TYPE_SCOPED,
-                   pp_filter_judge(type));
+    pp_type_change((int)type->numbers[PP_SUBJECT], PP_TYPE_DECISION | PP_TYPE_SCOPED,
+                   pp_filter_decide(type));
 }
 
 void pp_filter_hold(void)
@@ -82,7 +82,7 @@ void pp_filter_hold(void)
         else if (text)
             pp_rules_read_list(&filter.rules, list, pp_slice(text));
     }
-    pp_types_visit(judge_again);
+    pp_types_visit(decide_again);
 }
 
 void pp_filter_describe(void)

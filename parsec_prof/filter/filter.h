@@ -17,6 +17,6 @@ void pp_filter_hold_inherited(void);
 void pp_filter_describe(void);
 
 /* The filter's part of the state of a type. */
-uint32_t pp_filter_judge(const pp_meta_t *type);
+uint32_t pp_filter_decide(const pp_meta_t *type);
 
 #endif

@@ -113,26 +113,26 @@ static const pp_rule_t *last_match(pp_rule_t *rule, bool is_file, const char *na
 }
 
 /* "EXCLUDE *" is how a filter file starts a list of what to include. */
-static uint32_t verdict_of(const pp_rule_t *rule)
+static uint32_t decision_of(const pp_rule_t *rule)
 {
     if (!rule || !rule->form.excludes)
         return 0;
     return strcmp(rule->pattern, "*") == 0 ? PP_TYPE_UNLISTED : PP_TYPE_EXCLUDED;
 }
 
-uint32_t pp_rules_judge(pp_rules_t *rules, const char *name, const char *mangled, const char *file)
+uint32_t pp_rules_decide(pp_rules_t *rules, const char *name, const char *mangled, const char *file)
 {
-    uint32_t verdict = rules->has_scopes ? PP_TYPE_SCOPED : 0;
+    uint32_t decision = rules->has_scopes ? PP_TYPE_SCOPED : 0;
     const pp_rule_t *last[PP_NB_RULE_LISTS];
     for (int list = 0; list < PP_NB_RULE_LISTS; list++) {
         bool is_file = list == PP_RULES_FILES;
         const char *text = is_file ? file : name;
         last[list] =
-            *text ? last_match(rules->lists[list].first, is_file, text, mangled, &verdict) : NULL;
+            *text ? last_match(rules->lists[list].first, is_file, text, mangled, &decision) : NULL;
     }
     if (rules->lists[PP_RULES_INCLUDE].first && !last[PP_RULES_INCLUDE])
-        verdict |= PP_TYPE_UNLISTED;
+        decision |= PP_TYPE_UNLISTED;
     if (last[PP_RULES_EXCLUDE])
-        verdict |= PP_TYPE_EXCLUDED;
-    return verdict | verdict_of(last[PP_RULES_REGIONS]) | verdict_of(last[PP_RULES_FILES]);
+        decision |= PP_TYPE_EXCLUDED;
+    return decision | decision_of(last[PP_RULES_REGIONS]) | decision_of(last[PP_RULES_FILES]);
 }

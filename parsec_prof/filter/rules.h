@@ -44,8 +44,9 @@ void pp_rules_clear(pp_rules_t *rules, pp_rule_list_t list);
 /* The parameter that a list comes from. */
 const char *pp_rules_parameter(pp_rule_list_t list);
 
-/* The PP_TYPE_VERDICT bits of a name, with PP_TYPE_SCOPED. `mangled` and `file` may be empty. */
-uint32_t pp_rules_judge(pp_rules_t *rules, const char *name, const char *mangled, const char *file);
+/* The PP_TYPE_DECISION bits of a name, with PP_TYPE_SCOPED. `mangled` and `file` may be empty. */
+uint32_t pp_rules_decide(pp_rules_t *rules, const char *name, const char *mangled,
+                         const char *file);
 
 /* Reads the value of profile_include or profile_exclude. What is malformed gets a warning. */
 void pp_rules_read_list(pp_rules_t *rules, pp_rule_list_t list, pp_slice_t text);

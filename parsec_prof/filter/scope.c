@@ -11,12 +11,13 @@ static PP_THREAD_LOCAL depths_t trees;
 static PP_THREAD_LOCAL depths_t own_times; /* this thread's part of `times` */
 static _Alignas(64) depths_t times;
 
-uint32_t pp_scope_verdict(uint32_t state)
+uint32_t pp_scope_decision(uint32_t state)
 {
-    uint32_t verdict = state & PP_TYPE_VERDICT;
+    uint32_t decision = state & PP_TYPE_DECISION;
     if (trees.out || pp_load_relaxed(&times.out))
-        return verdict | PP_TYPE_UNLISTED;
-    return trees.in || pp_load_relaxed(&times.in) ? verdict & ~(uint32_t)PP_TYPE_UNLISTED : verdict;
+        return decision | PP_TYPE_UNLISTED;
+    return trees.in || pp_load_relaxed(&times.in) ? decision & ~(uint32_t)PP_TYPE_UNLISTED
+                                                  : decision;
 }
 
 /* Never below 0: a span can end on another thread than it began on, or under another filter. */
@@ -34,17 +35,17 @@ static void move_own(int32_t *depth, int step)
         *depth += step;
 }
 
-void pp_scopes_move(uint32_t verdict, int step)
+void pp_scopes_move(uint32_t decision, int step)
 {
-    if (verdict & PP_TYPE_OPENS_TREE_IN)
+    if (decision & PP_TYPE_OPENS_TREE_IN)
         move_own(&trees.in, step);
-    if (verdict & PP_TYPE_OPENS_TREE_OUT)
+    if (decision & PP_TYPE_OPENS_TREE_OUT)
         move_own(&trees.out, step);
-    if (verdict & PP_TYPE_OPENS_TIME_IN) {
+    if (decision & PP_TYPE_OPENS_TIME_IN) {
         move_own(&own_times.in, step);
         move(&times.in, step);
     }
-    if (verdict & PP_TYPE_OPENS_TIME_OUT) {
+    if (decision & PP_TYPE_OPENS_TIME_OUT) {
         move_own(&own_times.out, step);
         move(&times.out, step);
     }

@@ -1,9 +1,7 @@
 /* A column is its first number as a varint. If there are more, two bytes follow: which of their
  * eight byte planes are not all zero, and which of those are sparse. Then come those planes, lowest
- * first. A dense plane has a byte per number; for the others, see sparse.h. */
+ * first. A dense plane has a byte per number; for the others, see sparse.c. */
 #include "parsec_prof/format/column.h"
-
-#include "parsec_prof/format/sparse.h"
 
 /* Gives a group whose numbers after the first `count` come out as zeros, and so does the column's
  * first number, which is stored apart. */

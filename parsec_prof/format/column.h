@@ -1,4 +1,5 @@
-/* A column of 64-bit numbers that are mostly small or alike, stored byte plane by byte plane. */
+/* The encodings in a block's body: columns of numbers, stored byte plane by byte plane; sparse
+ * planes; and the order of the records. The source file of each describes its bytes. */
 #ifndef PP_FORMAT_COLUMN_H
 #define PP_FORMAT_COLUMN_H
 
@@ -16,5 +17,21 @@ uint8_t *pp_column_encode(const uint64_t *base, const uint32_t *groups, size_t c
 /* Gives the numbers in their encoded form. `plane` is scratch for `count` bytes. Sets in->failed if
  * the bytes are no such column. */
 void pp_column_decode(pp_input_t *in, uint64_t *values, size_t count, uint8_t *plane);
+
+/* Returns the byte after what it wrote; or NULL, with nothing written, if the plane is better left
+ * as it is. `count` is at most PP_COLUMN_MAX, and 63 bytes more must be readable. */
+uint8_t *pp_sparse_encode(const uint8_t *plane, size_t count, uint8_t *out);
+
+/* Fills `plane`, and returns it. */
+const uint8_t *pp_sparse_decode(pp_input_t *in, size_t count, uint8_t *plane);
+
+/* Writes the number of each record's shape, in at most 1 + 2 * count bytes, and returns the byte
+ * after. `plane` is scratch for `count` + 63 bytes. */
+uint8_t *pp_order_encode(const uint16_t *numbers, size_t count, size_t nb_shapes, uint8_t *plane,
+                         uint8_t *out);
+
+/* Sets in->failed if the bytes are no such order. The numbers are not checked. */
+void pp_order_decode(pp_input_t *in, uint16_t *numbers, size_t count, size_t nb_shapes,
+                     uint8_t *plane);
 
 #endif

@@ -1,9 +1,8 @@
 /* An order starts with its period, a byte. With a period of 0, the numbers' low bytes follow, and
  * then their high bytes if there are over 256 shapes. With any other, a sparse plane follows: each
  * number less the one that is a period before it, modulo 256. */
-#include "parsec_prof/format/order.h"
 
-#include "parsec_prof/format/sparse.h"
+#include "parsec_prof/format/column.h"
 
 enum { MAX_PERIOD = 64, SAMPLE = 64 };
 

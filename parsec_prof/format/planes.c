@@ -1,4 +1,4 @@
-/* planes.h in portable vector code. */
+/* Splits numbers into byte planes, in portable vector code. */
 #include "parsec_prof/format/planes.h"
 
 #include <string.h>

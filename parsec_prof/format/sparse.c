@@ -1,7 +1,6 @@
-/* sparse.h, 64 bytes at a time. */
-#include "parsec_prof/format/sparse.h"
-
-#include "parsec_prof/format/planes.h"
+/* A plane of bytes that are nearly all the same: its usual byte, a varint count of exceptions, and
+ * for each the bytes skipped before it (varint) and its own. */
+#include "parsec_prof/format/column.h"
 
 enum {
     SPARSE_RATIO = 16, /* an exception takes two or three bytes, and deflates badly */

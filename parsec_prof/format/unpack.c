@@ -1,8 +1,6 @@
 /* Decodes the body of an event block, trusting nothing in it. */
 #include "parsec_prof/format/pack.h"
 
-#include "parsec_prof/format/order.h"
-
 #include <errno.h>
 #include <stdlib.h>
 

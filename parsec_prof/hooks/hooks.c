@@ -7,7 +7,7 @@
 
 _Static_assert(PARSEC_PROF_MAX_REGION_DEPTH < PP_TASK_DEPTH_MASK &&
                    (uint64_t)PP_TASK_DEPTH_MASK << PP_TASK_DEPTH_SHIFT <
-                       (uint64_t)PP_TYPE_UNLISTED << PP_TASK_VERDICT_SHIFT,
+                       (uint64_t)PP_TYPE_UNLISTED << PP_TASK_DECISION_SHIFT,
                "the parts of a task's state do not overlap");
 
 static bool ends_span(unsigned hook)
@@ -15,11 +15,11 @@ static bool ends_span(unsigned hook)
     return hook == PARSEC_PROF_HOOK_EXEC_END || hook == PARSEC_PROF_HOOK_SUSPEND;
 }
 
-static void tell_modules(parsec_prof_hook_event_t *event, uint32_t verdict)
+static void tell_modules(parsec_prof_hook_event_t *event, uint32_t decision)
 {
-    if (verdict & PP_TYPE_EXCLUDED && event->hook <= PARSEC_PROF_HOOK_SUSPEND)
+    if (decision & PP_TYPE_EXCLUDED && event->hook <= PARSEC_PROF_HOOK_SUSPEND)
         event->hook = PARSEC_PROF_HOOK_EXCLUDED_BEGIN + ends_span(event->hook);
-    else if (verdict & PP_TYPE_LEFT_OUT)
+    else if (decision & PP_TYPE_LEFT_OUT)
         return;
     if (pp_modules_want(event->hook)) {
         event->name = pp_type_name(event->task->identity.type);
@@ -27,24 +27,24 @@ static void tell_modules(parsec_prof_hook_event_t *event, uint32_t verdict)
     }
 }
 
-static inline void tell_of_task(unsigned hook, const parsec_prof_task_t *task, uint32_t verdict,
+static inline void tell_of_task(unsigned hook, const parsec_prof_task_t *task, uint32_t decision,
                                 bool is_recorded)
 {
     /* Relaxed: tell_modules() looks again. */
     if (pp_unlikely(atomic_load_explicit(&pp_module_hooks, memory_order_relaxed)))
         tell_modules(
             &(parsec_prof_hook_event_t){.hook = hook, .task = task, .recorded = is_recorded},
-            verdict);
+            decision);
 }
 
 __attribute__((noinline)) static void begin_fully(unsigned hook, parsec_prof_task_t *task)
 {
-    uint32_t state = pp_type_state(task->identity.type), verdict = pp_verdict(state);
-    tell_of_task(hook, task, verdict, false);
-    uint32_t token = verdict & PP_TYPE_LEFT_OUT ? 0 : pp_profile_begin(hook, task, state);
+    uint32_t state = pp_type_state(task->identity.type), decision = pp_filter_decision(state);
+    tell_of_task(hook, task, decision, false);
+    uint32_t token = decision & PP_TYPE_LEFT_OUT ? 0 : pp_profile_begin(hook, task, state);
     task->state = token | (uint64_t)pp_regions_depth() << PP_TASK_DEPTH_SHIFT |
-                  (uint64_t)verdict << PP_TASK_VERDICT_SHIFT;
-    pp_scopes_step(verdict, 1);
+                  (uint64_t)decision << PP_TASK_DECISION_SHIFT;
+    pp_scopes_step(decision, 1);
     if (hook == PARSEC_PROF_HOOK_RESUME)
         pp_regions_unpark(&task->identity);
 }
@@ -55,20 +55,20 @@ __attribute__((noinline)) static void end_fully(unsigned hook, parsec_prof_task_
     hook ^= when;
     uint64_t state = task->state;
     uint32_t depth = state >> PP_TASK_DEPTH_SHIFT & PP_TASK_DEPTH_MASK;
-    uint32_t verdict = state >> PP_TASK_VERDICT_SHIFT & PP_TYPE_VERDICT;
+    uint32_t decision = state >> PP_TASK_DECISION_SHIFT & PP_TYPE_DECISION;
     task->state = 0;
     if (hook == PARSEC_PROF_HOOK_SUSPEND && pp_regions_depth() > depth)
         pp_regions_park(&task->identity, depth);
     bool is_recorded = pp_profile_end(hook | when, task, (int)state);
-    pp_scopes_step(verdict, -1);
-    tell_of_task(hook, task, verdict, is_recorded);
+    pp_scopes_step(decision, -1);
+    tell_of_task(hook, task, decision, is_recorded);
 }
 
 __attribute__((noinline)) static void note_task(unsigned hook, const parsec_prof_task_t *task)
 {
-    uint32_t state = pp_type_state(task->identity.type), verdict = pp_verdict(state);
-    tell_of_task(hook, task, verdict, false);
-    if (!(verdict & PP_TYPE_LEFT_OUT))
+    uint32_t state = pp_type_state(task->identity.type), decision = pp_filter_decision(state);
+    tell_of_task(hook, task, decision, false);
+    if (!(decision & PP_TYPE_LEFT_OUT))
         pp_profile_note(hook, task, state);
 }
 
@@ -86,7 +86,7 @@ static inline void begin_alone(parsec_prof_task_t *task)
         begin_fully(PARSEC_PROF_HOOK_EXEC_BEGIN, task);
     else if (state & PP_TYPE_LEFT_OUT)
         task->state = (uint64_t)pp_regions_depth() << PP_TASK_DEPTH_SHIFT |
-                      (uint64_t)(state & PP_TYPE_LEFT_OUT) << PP_TASK_VERDICT_SHIFT;
+                      (uint64_t)(state & PP_TYPE_LEFT_OUT) << PP_TASK_DECISION_SHIFT;
     else
         begin_plainly(task, state);
 }
@@ -116,7 +116,7 @@ PP_OPAQUE void parsec_prof_pins_task(unsigned hook, parsec_prof_task_t *task)
     if (hook == PARSEC_PROF_HOOK_EXEC_BEGIN && is_alone) {
         begin_alone(task);
     } else if (hook == PARSEC_PROF_HOOK_EXEC_END && is_alone &&
-               !(state >> PP_TASK_VERDICT_SHIFT & PP_TYPE_OPENS)) {
+               !(state >> PP_TASK_DECISION_SHIFT & PP_TYPE_OPENS)) {
         task->state = 0;
         pp_profile_end(hook, task, (int)state);
     } else if (ends_span(hook & ~PARSEC_PROF_SAME_TIME)) {
@@ -140,7 +140,8 @@ PP_OPAQUE void parsec_prof_pins_observe(unsigned hook, const parsec_prof_task_t 
     if (!task || event.hook > PARSEC_PROF_HOOK_READY)
         return;
     /* A scope may have opened or closed since the begin; what was recorded was kept. */
-    tell_modules(&event, event.recorded ? 0 : pp_verdict(pp_type_state(task->identity.type)));
+    tell_modules(&event,
+                 event.recorded ? 0 : pp_filter_decision(pp_type_state(task->identity.type)));
 }
 
 int parsec_prof_pins_has_observers(void)

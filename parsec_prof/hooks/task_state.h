@@ -1,5 +1,5 @@
 /* The private `state` of a task. While the task runs, it has the token of its span, how many
- * regions were open at its begin, and the filter's verdict. Otherwise it is 0. */
+ * regions were open at its begin, and the filter's decision. Otherwise it is 0. */
 #ifndef PP_HOOKS_TASK_STATE_H
 #define PP_HOOKS_TASK_STATE_H
 
@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 /* The token is the low half. */
-enum { PP_TASK_DEPTH_SHIFT = 32, PP_TASK_DEPTH_MASK = (1 << 21) - 1, PP_TASK_VERDICT_SHIFT = 33 };
+enum { PP_TASK_DEPTH_SHIFT = 32, PP_TASK_DEPTH_MASK = (1 << 21) - 1, PP_TASK_DECISION_SHIFT = 33 };
 
 /* Whether the task is in a span that is being recorded. */
 static inline bool pp_task_is_recorded(const parsec_prof_task_t *task)

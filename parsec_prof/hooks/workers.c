@@ -33,7 +33,7 @@ void pp_workers_unlock(void)
 {
     sigset_t signals = workers.signals;
     pthread_mutex_unlock(&workers.lock);
-    pp_unshield(&signals, 0);
+    pp_restore_signals(&signals, 0);
 }
 
 static void free_worker(pp_worker_t *worker)

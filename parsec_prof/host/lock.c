@@ -24,7 +24,7 @@ static void begin_holding(sigset_t *signals)
 static void end_holding(const sigset_t *signals)
 {
     if (--held == 0)
-        pp_unshield(signals, 0);
+        pp_restore_signals(signals, 0);
 }
 
 static void note_holder(pp_lock_t lock, const sigset_t *signals)

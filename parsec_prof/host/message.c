@@ -85,8 +85,8 @@ static void print_warning(char *message)
     static char prefix[] = "parsec_prof: ", end[] = "\n";
     const struct iovec line[] = {{prefix, strlen(prefix)}, {message, strlen(message)}, {end, 1}};
     sigset_t before;
-    pp_shield(&before);
-    pp_unshield(&before, writev(STDERR_FILENO, line, 3) < 0 ? errno : 0);
+    pp_block_signals(&before);
+    pp_restore_signals(&before, writev(STDERR_FILENO, line, 3) < 0 ? errno : 0);
 }
 
 /* The text may quote names from the host, which must not reach a terminal as they are. */

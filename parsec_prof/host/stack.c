@@ -85,7 +85,7 @@ int pp_call_on_spare_stack(pp_stack_fn *function, void *argument)
     is_on_spare_stack = true;
     int result = pp_switch_stack(argument, function, stack + SPARE_SIZE);
     is_on_spare_stack = false;
-    pp_unshield(&signals, 0);
+    pp_restore_signals(&signals, 0);
     munmap(stack, SPARE_SIZE);
     return result;
 }

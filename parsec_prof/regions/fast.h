@@ -29,7 +29,7 @@ PP_INLINE int pp_region_push(int region)
         return pp_region_begin_plainly(region);
     if (pp_unlikely(!state || state & PP_TYPE_SCOPED))
         return pp_region_begin_fully(region);
-    /* With no module to tell and no scope to close, its end needs no verdict. */
+    /* With no module to tell and no scope to close, its end needs no decision. */
     top[1].type = region;
     top[1].flags = 0;
     pp_regions.top = top + 1;

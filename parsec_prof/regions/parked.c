@@ -77,14 +77,14 @@ static parked_t *remove_parked(const parsec_prof_span_t *task)
     return found;
 }
 
-/* A region that was neither recorded nor shown stays so: its verdict was not kept. */
+/* A region that was neither recorded nor shown stays so: its decision was not kept. */
 static void reopen(const pp_region_frame_t *frame)
 {
-    uint32_t verdict = frame->flags & PP_TYPE_VERDICT;
+    uint32_t decision = frame->flags & PP_TYPE_DECISION;
     if (!(frame->flags & (PP_FRAME_RECORDED | PP_FRAME_DROPPED | PP_FRAME_SHOWN)))
-        verdict |= PP_TYPE_UNLISTED;
+        decision |= PP_TYPE_UNLISTED;
     if (frame->type)
-        pp_region_open(frame->type, verdict, frame->id, PP_RESUME);
+        pp_region_open(frame->type, decision, frame->id, PP_RESUME);
 }
 
 void pp_regions_unpark(const parsec_prof_span_t *task)

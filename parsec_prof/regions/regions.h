@@ -5,7 +5,7 @@
 #include "parsec_prof/dictionary/dictionary.h"
 #include "parsec_prof/hooks/modules.h"
 
-/* A frame's flags are these, with the filter's verdict. */
+/* A frame's flags are these, with the filter's decision. */
 enum {
     PP_FRAME_RECORDED = 1,
     PP_FRAME_DROPPED = 2,  /* its end is to be counted as dropped too */
@@ -38,8 +38,8 @@ static inline uint32_t pp_regions_depth(void)
 
 /* ---- stack.c ---- */
 
-/* Opens a region with this verdict and id. `kind` is PP_BEGIN or PP_RESUME. */
-int pp_region_open(int region, uint32_t verdict, uint64_t id, unsigned kind);
+/* Opens a region with this decision and id. `kind` is PP_BEGIN or PP_RESUME. */
+int pp_region_open(int region, uint32_t decision, uint64_t id, unsigned kind);
 /* Closes the innermost region. `kind` is PP_END or PP_SUSPEND. */
 int pp_region_close(unsigned kind);
 /* In a forked child: the open regions began in its parent's trace and modules. */

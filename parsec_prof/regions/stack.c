@@ -95,19 +95,20 @@ static uint32_t flag_of(int status)
     return status == 0 ? PP_FRAME_RECORDED : status == -ENOBUFS ? PP_FRAME_DROPPED : 0;
 }
 
-int pp_region_open(int region, uint32_t verdict, uint64_t id, unsigned kind)
+int pp_region_open(int region, uint32_t decision, uint64_t id, unsigned kind)
 {
     if (!has_room())
         return overflow();
-    pp_region_frame_t frame = {region, verdict, id, pp_load_relaxed(&pp_gate.trace), 0};
-    if ((verdict & PP_TYPE_LEFT_OUT) != PP_TYPE_UNLISTED) {
+    pp_region_frame_t frame = {region, decision, id, pp_load_relaxed(&pp_gate.trace), 0};
+    if ((decision & PP_TYPE_LEFT_OUT) != PP_TYPE_UNLISTED) {
         frame.flags |= PP_FRAME_SHOWN;
         tell_modules(&frame, false, false);
     }
-    pp_scopes_step(verdict, 1);
-    int status = verdict & PP_TYPE_LEFT_OUT ? PARSEC_PROF_SKIPPED
-                                            : pp_emit_kept(pp_type_state(region), region,
-                                                           PARSEC_PROF_NO_TASKPOOL, id, NULL, kind);
+    pp_scopes_step(decision, 1);
+    int status =
+        decision & PP_TYPE_LEFT_OUT
+            ? PARSEC_PROF_SKIPPED
+            : pp_emit_kept(pp_type_state(region), region, PARSEC_PROF_NO_TASKPOOL, id, NULL, kind);
     frame.flags |= flag_of(status);
     *++pp_regions.top = frame;
     return status;
@@ -153,7 +154,7 @@ int pp_region_begin_fully(int region)
         return PARSEC_PROF_SKIPPED;
     if (!has_room())
         return overflow();
-    return pp_region_open(region, pp_verdict(state), pp_regions.next_id++, PP_BEGIN);
+    return pp_region_open(region, pp_filter_decision(state), pp_regions.next_id++, PP_BEGIN);
 }
 
 int pp_region_end_fully(int region)

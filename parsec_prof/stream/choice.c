@@ -69,7 +69,7 @@ __attribute__((noinline)) static int emit_if_due(parsec_prof_stream_t *stream, i
         pp_scopes_step(state, -1);
         return pp_emit_anyway(stream, type, taskpool, id, payload, kind);
     }
-    bool is_kept = !(pp_verdict(state) & PP_TYPE_LEFT_OUT);
+    bool is_kept = !(pp_filter_decision(state) & PP_TYPE_LEFT_OUT);
     if (!is_kept || state & PP_TYPE_THROTTLED)
         return skip(stream, type, state, what, is_kept);
     int status = pp_emit_anyway(stream, type, taskpool, id, payload, kind);

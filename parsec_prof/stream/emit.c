@@ -172,7 +172,7 @@ int parsec_prof_span_at(parsec_prof_stream_t *stream, parsec_prof_span_t span, u
     bool is_valid =
         stream && stream->flags & PARSEC_PROF_STREAM_SUPPLIED_TIME && duration <= INT64_MAX;
     uint32_t state = pp_type_state(span.type), size = payload ? state & PP_TYPE_SIZE_MASK : 0;
-    if (is_valid && pp_verdict(state) & PP_TYPE_LEFT_OUT)
+    if (is_valid && pp_filter_decision(state) & PP_TYPE_LEFT_OUT)
         return PARSEC_PROF_SKIPPED;
     if (is_valid && state & PP_TYPE_THROTTLED)
         return pp_count_throttled(stream, span.type);

@@ -222,7 +222,7 @@ bool pp_drain_lane(pp_lane_t *lane, pp_drain_t extent)
      * lock held for good. */
     sigset_t signals;
     int cancel_state;
-    pp_shield(&signals);
+    pp_block_signals(&signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pp_add_relaxed(&lane->queued, 1);
     pthread_mutex_lock(&lane->draining);
@@ -232,7 +232,7 @@ bool pp_drain_lane(pp_lane_t *lane, pp_drain_t extent)
     is_draining = false;
     pthread_mutex_unlock(&lane->draining);
     pthread_setcancelstate(cancel_state, NULL);
-    pp_unshield(&signals, 0);
+    pp_restore_signals(&signals, 0);
     return all_written;
 }
 

@@ -62,7 +62,7 @@ static void *run(void *argument)
 {
     pp_lane_t *lane = argument;
     pp_writer_t *writer = lane->writer;
-    pp_stay_shielded(true);
+    pp_keep_signals_blocked(true);
     pthread_setname_np(pthread_self(), "parsec_prof-io");
     pp_placement_t placement;
     pp_placement_start(&placement, lane);
@@ -93,7 +93,7 @@ static void *run(void *argument)
         sleep_until(lane, next);
         last = now;
     }
-    pp_stay_shielded(false); /* the host's exit handlers may run here next */
+    pp_keep_signals_blocked(false); /* the host's exit handlers may run here next */
     lane->cpu_time += pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     return NULL;
 }

@@ -19,11 +19,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(name);
     name[strcspn(name, "\n")] = '\0';
     if (!pp_rules_read_scorep(&rules, "file", text))
-        REQUIRE(pp_rules_judge(&rules, name, name, name) == 0);
+        REQUIRE(pp_rules_decide(&rules, name, name, name) == 0);
     /* The C library's time for a regular expression has no bound. */
     if (!memmem(data, size, "regex(", strlen("regex(")))
         pp_rules_read_list(&rules, PP_RULES_EXCLUDE, text);
-    REQUIRE(!(pp_rules_judge(&rules, name, "", name) & ~(PP_TYPE_VERDICT | PP_TYPE_SCOPED)));
+    REQUIRE(!(pp_rules_decide(&rules, name, "", name) & ~(PP_TYPE_DECISION | PP_TYPE_SCOPED)));
     for (int list = 0; list < PP_NB_RULE_LISTS; list++)
         pp_rules_clear(&rules, list);
     free(name);

@@ -1,10 +1,10 @@
 /* Time spreads down a binomial tree of nodes, and then from the first rank of a node to each of the
  * others: their messages are the quickest, so they must agree best.
  *
- * A pupil asks its teacher for the time, again and again. Each answer was read between the question
- * and its own arrival, which bounds the offset from both sides. The pupil takes the middle of the
- * quickest round, so one that nothing interrupts is enough. If the clocks may be one and the same,
- * it takes the teacher's offset. */
+ * This is Cristian's algorithm: a client asks its server for the time, again and again. Each answer
+ * was read between the question and its own arrival, which bounds the offset from both sides. The
+ * client takes the middle of the quickest round, so one that nothing interrupts is enough. If the
+ * clocks may be one and the same, it takes the server's offset. */
 #include "mca/backends/mpi/clocks.h"
 
 #include "mca/backends/mpi/call.h"
@@ -16,9 +16,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* A lesson is short, unless no round was quick: the machine is then busy, or the network slow. */
-enum { ROUNDS = 256, MAX_ROUNDS = 1024, NAP_US = 100 };
-enum { LESSON_NS = 5000000, MAX_LESSON_NS = 500000000, QUICK_ROUND_NS = 5000, SPIN_NS = 5000 };
+/* A measurement is short unless no round was quick, as on a busy machine or a slow network. */
+enum { ROUNDS = 256, MAX_ROUNDS = 1024, SLEEP_US = 100 };
+enum {
+    MEASUREMENT_NS = 5000000,
+    MAX_MEASUREMENT_NS = 500000000,
+    QUICK_ROUND_NS = 5000,
+    SPIN_NS = 5000
+};
 
 /* When parsec_prof_now() read `at`, the clock of the rank `reference` was `offset` ahead, give or
  * take `error`. */
@@ -32,7 +37,7 @@ typedef struct {
     reading_t reading;
 } answer_t;
 
-/* The teacher's clock read `answer` between two readings of the pupil's. */
+/* The server's clock read `answer` between two readings of the client's. */
 typedef struct {
     int64_t start, length, answer;
 } round_t;
@@ -47,10 +52,10 @@ static void note(rank_clock_t *clock, int result)
     clock->has_failed |= result != MPI_SUCCESS;
 }
 
-/* Those who wait leave the cores to those who measure. */
-static void nap_until(rank_clock_t *clock, MPI_Request *request)
+/* A waiting rank sleeps, to leave its core to the ranks that measure. */
+static void sleep_until(rank_clock_t *clock, MPI_Request *request)
 {
-    for (int is_done = 0; !is_done && !clock->has_failed; usleep(is_done ? 0 : NAP_US))
+    for (int is_done = 0; !is_done && !clock->has_failed; usleep(is_done ? 0 : SLEEP_US))
         note(clock, REAL(Test)(request, &is_done, MPI_STATUS_IGNORE));
 }
 
@@ -68,43 +73,44 @@ static void exchange(rank_clock_t *clock, MPI_Comm comm, int other, answer_t *me
     }
 }
 
-static void teach(rank_clock_t *clock, MPI_Comm comm, int pupil)
+static void serve_time(rank_clock_t *clock, MPI_Comm comm, int client)
 {
     answer_t message;
     do {
         message = (answer_t){(int64_t)parsec_prof_now(), clock->reading};
-        exchange(clock, comm, pupil, &message);
+        exchange(clock, comm, client, &message);
     } while (message.now && !clock->has_failed);
 }
 
-static round_t ask(rank_clock_t *clock, MPI_Comm comm, int teacher)
+static round_t ask(rank_clock_t *clock, MPI_Comm comm, int server)
 {
     answer_t message = {.now = 1};
     int64_t start = (int64_t)parsec_prof_now();
-    exchange(clock, comm, teacher, &message);
+    exchange(clock, comm, server, &message);
     return (round_t){start, (int64_t)parsec_prof_now() - start, message.now};
 }
 
-static void learn(rank_clock_t *clock, MPI_Comm comm, int teacher)
+static void measure_offset(rank_clock_t *clock, MPI_Comm comm, int server)
 {
-    answer_t greeting = {0};
+    answer_t first_answer = {0};
     MPI_Request request;
-    note(clock, REAL(Irecv)(&greeting, sizeof greeting, MPI_BYTE, teacher, 0, comm, &request));
-    nap_until(clock, &request);
+    note(clock,
+         REAL(Irecv)(&first_answer, sizeof first_answer, MPI_BYTE, server, 0, comm, &request));
+    sleep_until(clock, &request);
     round_t best = {.length = INT64_MAX};
     bool is_shared = true;
     uint64_t start = parsec_prof_now();
     for (int count = 1; !clock->has_failed; count++) {
-        round_t round = ask(clock, comm, teacher);
+        round_t round = ask(clock, comm, server);
         best = round.length < best.length ? round : best;
         is_shared &= round.answer >= round.start && round.answer <= round.start + round.length;
         bool is_good = is_shared || best.length < QUICK_ROUND_NS;
         if (count >= (is_good ? ROUNDS : MAX_ROUNDS) ||
-            parsec_prof_now() - start > (is_good ? LESSON_NS : MAX_LESSON_NS))
+            parsec_prof_now() - start > (is_good ? MEASUREMENT_NS : MAX_MEASUREMENT_NS))
             break;
     }
-    note(clock, REAL(Send)(&(answer_t){0}, sizeof(answer_t), MPI_BYTE, teacher, 0, comm));
-    clock->reading = greeting.reading;
+    note(clock, REAL(Send)(&(answer_t){0}, sizeof(answer_t), MPI_BYTE, server, 0, comm));
+    clock->reading = first_answer.reading;
     if (!is_shared) {
         clock->reading.at = best.start + best.length / 2;
         clock->reading.offset += best.answer - clock->reading.at;
@@ -121,20 +127,20 @@ static void spread(rank_clock_t *clock, MPI_Comm comm, bool by_tree)
     REAL(Comm_rank)(comm, &rank);
     REAL(Comm_size)(comm, &size);
     for (int64_t step = 1; step < size; step += by_tree ? step : 1) {
-        int64_t nb_teachers = by_tree ? step : 1;
-        if (rank < nb_teachers && rank + step < size)
-            teach(clock, comm, (int)(rank + step));
-        else if (rank >= step && rank < step + nb_teachers)
-            learn(clock, comm, (int)(rank - step));
+        int64_t nb_servers = by_tree ? step : 1;
+        if (rank < nb_servers && rank + step < size)
+            serve_time(clock, comm, (int)(rank + step));
+        else if (rank >= step && rank < step + nb_servers)
+            measure_offset(clock, comm, (int)(rank - step));
     }
     REAL(Comm_free)(&comm);
 }
 
-static void meet(rank_clock_t *clock, MPI_Comm comm)
+static void wait_for_all(rank_clock_t *clock, MPI_Comm comm)
 {
     MPI_Request barrier;
     note(clock, REAL(Ibarrier)(comm, &barrier));
-    nap_until(clock, &barrier);
+    sleep_until(clock, &barrier);
 }
 
 static void record(const reading_t *reading)
@@ -173,7 +179,7 @@ bool mpi_synchronise(MPI_Comm comm)
     spread(&clock, node, false);
     if (!clock.has_failed)
         record(&clock.reading);
-    meet(&clock, comm);
+    wait_for_all(&clock, comm);
     return !clock.has_failed;
 }
 

@@ -92,9 +92,10 @@ bool backend_start(const char *runtime)
     PP_KEEP_ERRNO;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     sigset_t signals;
-    pp_shield(&signals); /* a handler may fork or exit, and would find the recorder half started */
+    pp_block_signals(
+        &signals); /* a handler may fork or exit, and would find the recorder half started */
     pthread_once(&once, start_once);
-    pp_unshield(&signals, 0);
+    pp_restore_signals(&signals, 0);
     if (!backend.is_started || pp_load_relaxed(&threads_are_stopped))
         return false;
     parsec_prof_add_information("openmp_runtime", runtime);

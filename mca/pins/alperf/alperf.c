@@ -29,9 +29,9 @@ static int map_board(alperf_t *alperf)
         return errno;
     /* Allocated now, or a full /dev/shm would raise SIGBUS later. */
     sigset_t signals;
-    pp_shield(&signals);
+    pp_block_signals(&signals);
     int error = posix_fallocate(alperf->fd, 0, sizeof(pp_board_t));
-    pp_unshield(&signals, error);
+    pp_restore_signals(&signals, error);
     if (error)
         return error;
     alperf->board =

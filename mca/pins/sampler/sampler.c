@@ -84,9 +84,9 @@ static const char *send_command(int fd, const char *command)
     if (!wait_for(fd, POLLOUT))
         return "perf does not read its commands";
     sigset_t signals;
-    pp_shield(&signals);
+    pp_block_signals(&signals);
     int error = write(fd, command, strlen(command)) < 0 ? errno : 0;
-    pp_unshield(&signals, error);
+    pp_restore_signals(&signals, error);
     return error == EPIPE ? "perf has ended" : error ? strerror(error) : NULL;
 }
 

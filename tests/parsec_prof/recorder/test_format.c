@@ -266,7 +266,7 @@ static void a_record_of_impossible_size_spoils_none_before_it(void **state)
     free(packer);
 }
 
-/* Dealing reads ahead, so the records at every distance from the cut are tried. */
+/* Packing reads ahead, so the records at every distance from the cut are tried. */
 static void a_record_that_is_cut_off_leaves_the_cursor_as_it_was(void **state)
 {
     (void)state;

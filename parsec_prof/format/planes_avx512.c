@@ -1,9 +1,9 @@
-/* planes.h with AVX-512, whose byte permutation does in two instructions what takes SSE2 32. */
+/* Splits numbers into byte planes with AVX-512: two byte permutations replace 32 steps of SSE2. */
 #include "parsec_prof/format/planes.h"
 
 #ifdef __x86_64__
 
-#include "parsec_prof/format/wide.h"
+#include "parsec_prof/format/avx512.h"
 
 /* Byte b of each of 16 numbers that lie in two registers. */
 #define FOUR(b) (b), (b) + 8, (b) + 16, (b) + 24
@@ -12,12 +12,12 @@
 static const uint8_t order[128] = {PLANE(0), PLANE(1), PLANE(2), PLANE(3),
                                    PLANE(4), PLANE(5), PLANE(6), PLANE(7)};
 
-PP_WIDE static inline __m512i zigzag(__m512i values)
+PP_AVX512 static inline __m512i zigzag(__m512i values)
 {
     return _mm512_xor_si512(_mm512_add_epi64(values, values), _mm512_srai_epi64(values, 63));
 }
 
-PP_WIDE static inline void store_four(pp_planes_t *planes, int first, size_t at, __m512i bytes)
+PP_AVX512 static inline void store_four(pp_planes_t *planes, int first, size_t at, __m512i bytes)
 {
     _mm_storeu_si128((__m128i *)(planes->planes[first] + at), _mm512_castsi512_si128(bytes));
     _mm_storeu_si128((__m128i *)(planes->planes[first + 1] + at),
@@ -28,8 +28,8 @@ PP_WIDE static inline void store_four(pp_planes_t *planes, int first, size_t at,
                      _mm512_extracti32x4_epi32(bytes, 3));
 }
 
-PP_WIDE static void split_wide(pp_split_t *state, const uint64_t *base, const uint32_t *groups,
-                               size_t count)
+PP_AVX512 static void split_wide(pp_split_t *state, const uint64_t *base, const uint32_t *groups,
+                                 size_t count)
 {
     const __m512i low_order = _mm512_loadu_si512(order),
                   high_order = _mm512_loadu_si512(order + 64);
@@ -59,7 +59,7 @@ PP_WIDE static void split_wide(pp_split_t *state, const uint64_t *base, const ui
 
 pp_split_fn *pp_split_fastest(void)
 {
-    return pp_has_wide() ? split_wide : pp_split_portable;
+    return pp_has_avx512() ? split_wide : pp_split_portable;
 }
 
 #else

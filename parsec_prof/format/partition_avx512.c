@@ -1,10 +1,10 @@
-/* Deals runs with AVX-512, eight words at a time: one pass finds the records and their ids, one for
- * each type makes those into steps, and one for each shape gathers its rows. */
-#include "parsec_prof/format/deal.h"
+/* Partitions runs with AVX-512, eight words at a time: one pass finds the records and their ids,
+ * one for each type makes those into steps, and one for each shape gathers its rows. */
+#include "parsec_prof/format/partition.h"
 
 #ifdef __x86_64__
 
-#include "parsec_prof/format/wide.h"
+#include "parsec_prof/format/avx512.h"
 
 enum { LANES = 8, GROUPS = PP_RUN_RECORDS / LANES, EVEN = 0x55, ODD = 0xAA };
 
@@ -14,15 +14,15 @@ typedef struct {
     const uint64_t *end;
     uint64_t duration;
     _Alignas(64) uint64_t heads[PP_RUN_RECORDS + LANES], ids[PP_RUN_RECORDS + LANES];
-    uint8_t left[GROUPS]; /* a bit for each record that is not dealt yet */
+    uint8_t left[GROUPS]; /* a bit for each record that is not partitioned yet */
 } run_t;
 
-PP_WIDE static inline __m512i all(uint64_t value)
+PP_AVX512 static inline __m512i all(uint64_t value)
 {
     return _mm512_set1_epi64((long long)value);
 }
 
-PP_WIDE static inline __mmask8 matching(__m512i words, uint64_t bits, uint64_t value)
+PP_AVX512 static inline __mmask8 matching(__m512i words, uint64_t bits, uint64_t value)
 {
     return _mm512_cmpeq_epi64_mask(_mm512_and_si512(words, all(bits)), all(value));
 }
@@ -44,7 +44,7 @@ static inline unsigned heads_with_ids(unsigned marked)
 }
 
 /* Running sums, which start from `before` and again at each lane of `restarts`. */
-PP_WIDE static inline __m512i sum_up(__m512i values, unsigned restarts, __m512i before)
+PP_AVX512 static inline __m512i sum_up(__m512i values, unsigned restarts, __m512i before)
 {
     const __m512i zero = _mm512_setzero_si512();
     unsigned open = ~restarts;
@@ -57,15 +57,15 @@ PP_WIDE static inline __m512i sum_up(__m512i values, unsigned restarts, __m512i 
     return _mm512_mask_add_epi64(values, open, values, before);
 }
 
-PP_WIDE static inline __m512i id_steps(__m512i words, __mmask8 heads)
+PP_AVX512 static inline __m512i id_steps(__m512i words, __mmask8 heads)
 {
     __m512i field = _mm512_srli_epi64(words, PP_WORD_ID_SHIFT);
     return _mm512_maskz_sub_epi64(heads, _mm512_and_si512(field, all(PP_WORD_ID_STEPS - 1)),
                                   all(PP_WORD_ID_STEPS / 2));
 }
 
-PP_WIDE static void find_run(const pp_cursor_t *cursor, const uint64_t *end, size_t most,
-                             run_t *run)
+PP_AVX512 static void find_run(const pp_cursor_t *cursor, const uint64_t *end, size_t most,
+                               run_t *run)
 {
     const __m512i unplain = all(PP_WORD_HAS_CONTEXT | PP_WORD_LONG_COUNT << PP_WORD_COUNT_SHIFT);
     __m512i id = all(cursor->state.id), duration = _mm512_setzero_si512();
@@ -112,7 +112,7 @@ PP_WIDE static void find_run(const pp_cursor_t *cursor, const uint64_t *end, siz
 }
 
 /* Replaces the ids of the leader's type, from this group on, by their steps. */
-PP_WIDE static void make_steps(run_t *run, size_t group, pp_shape_t *leader)
+PP_AVX512 static void make_steps(run_t *run, size_t group, pp_shape_t *leader)
 {
     const uint64_t type_bits = (uint64_t)PP_WORD_TYPE_MASK << PP_WORD_TYPE_SHIFT;
     const uint64_t type = leader->head & type_bits;
@@ -136,10 +136,10 @@ PP_WIDE static void make_steps(run_t *run, size_t group, pp_shape_t *leader)
     leader->last_id = (uint64_t)last[LANES - 1];
 }
 
-PP_WIDE static void deal_shape(pp_deal_t *deal, run_t *run, size_t group, pp_shape_t *shape)
+PP_AVX512 static void take_shape(pp_partition_t *parts, run_t *run, size_t group, pp_shape_t *shape)
 {
-    uint64_t *row = pp_deal_open_strip(deal, shape);
-    uint16_t *numbers = deal->shape_of + deal->records;
+    uint64_t *row = pp_partition_open_strip(parts, shape);
+    uint16_t *numbers = parts->shape_of + parts->records;
     const __m128i number = _mm_set1_epi16((short)shape->number);
     const uint64_t head = shape->head, *next = run->end;
     for (size_t groups = run->nb_groups; group < groups; group++) {
@@ -154,13 +154,13 @@ PP_WIDE static void deal_shape(pp_deal_t *deal, run_t *run, size_t group, pp_sha
         run->left[group] ^= chosen;
         row += __builtin_popcount(bits_of(chosen));
     }
-    pp_deal_close_strip(deal, shape, row);
+    pp_partition_close_strip(parts, shape, row);
 }
 
-PP_WIDE static size_t deal_run(pp_deal_t *deal, pp_cursor_t *cursor, const uint64_t *end)
+PP_AVX512 static size_t take_run(pp_partition_t *parts, pp_cursor_t *cursor, const uint64_t *end)
 {
     run_t run;
-    size_t room = PP_BLOCK_RECORDS - deal->records;
+    size_t room = PP_BLOCK_RECORDS - parts->records;
     find_run(cursor, end, room < PP_RUN_RECORDS ? room : PP_RUN_RECORDS, &run);
     if (run.count == 0 || cursor->state.time + run.duration < cursor->state.time)
         return 0;
@@ -171,29 +171,30 @@ PP_WIDE static size_t deal_run(pp_deal_t *deal, pp_cursor_t *cursor, const uint6
     size_t groups = run.nb_groups;
     memset(run.left, 0xFF, sizeof run.left);
     run.left[groups - 1] >>= groups * LANES - run.count;
-    for (size_t i = 0; i < deal->nb_shapes; i++)
-        deal->shapes[i].has_steps = false;
+    for (size_t i = 0; i < parts->nb_shapes; i++)
+        parts->shapes[i].has_steps = false;
     for (size_t group = 0; group < groups; group++)
         while (run.left[group]) {
             uint64_t head = run.heads[group * LANES + __builtin_ctz(run.left[group])];
-            pp_shape_t *shape = pp_deal_shape(deal, head & PP_WORD_SHAPE, cursor->state.context);
+            pp_shape_t *shape =
+                pp_partition_shape(parts, head & PP_WORD_SHAPE, cursor->state.context);
             if (!shape->leader->has_steps)
                 make_steps(&run, group, shape->leader);
             shape->leader->has_steps = true;
-            deal_shape(deal, &run, group, shape);
+            take_shape(parts, &run, group, shape);
         }
-    deal->records += run.count;
+    parts->records += run.count;
     return run.count;
 }
 
-pp_deal_run_fn *pp_deal_run_fastest(void)
+pp_partition_run_fn *pp_partition_run_fastest(void)
 {
-    return pp_has_wide() ? deal_run : NULL;
+    return pp_has_avx512() ? take_run : NULL;
 }
 
 #else
 
-pp_deal_run_fn *pp_deal_run_fastest(void)
+pp_partition_run_fn *pp_partition_run_fastest(void)
 {
     return NULL;
 }

@@ -1,6 +1,6 @@
-/* The first pass of packing: deals a chunk's records out to the columns of their shapes. */
-#ifndef PP_FORMAT_DEAL_H
-#define PP_FORMAT_DEAL_H
+/* The first pass of packing: partitions a chunk's records into the columns of their shapes. */
+#ifndef PP_FORMAT_PARTITION_H
+#define PP_FORMAT_PARTITION_H
 
 #include "parsec_prof/format/pack.h"
 
@@ -27,7 +27,7 @@ typedef struct pp_shape {
     uint64_t last_id;        /* of the type, in its leader */
     uint16_t last_strip, nb_tiles;
     uint16_t slot, type_slot; /* to be emptied for the next block */
-    bool has_steps;           /* in a leader, while a run is dealt: the ids of its type are done */
+    bool has_steps; /* in a leader, while a run is partitioned: the ids of its type are done */
 } pp_shape_t;
 
 /* Tiles of one shape in a row. Only those without payload come several to a strip. */
@@ -37,20 +37,20 @@ typedef struct {
     uint16_t previous; /* of the same shape */
 } pp_strip_t;
 
-typedef struct pp_deal pp_deal_t;
+typedef struct pp_partition pp_partition_t;
 
-/* Deals out a run of at most PP_RUN_RECORDS records that have no payload, keep the context and
+/* Partitions a run of at most PP_RUN_RECORDS records that have no payload, keep the context and
  * are no spawns, if one starts at the cursor. Moves the cursor, and returns how many. There must be
  * room for each to have a shape and a strip of its own, and the block's first record is not for
  * this function. */
-typedef size_t pp_deal_run_fn(pp_deal_t *deal, pp_cursor_t *cursor, const uint64_t *end);
+typedef size_t pp_partition_run_fn(pp_partition_t *parts, pp_cursor_t *cursor, const uint64_t *end);
 
-/* NULL if this processor has none that beats dealing record by record. */
-pp_deal_run_fn *pp_deal_run_fastest(void);
+/* NULL if this processor has none that beats partitioning record by record. */
+pp_partition_run_fn *pp_partition_run_fastest(void);
 
-struct pp_deal {
+struct pp_partition {
     pp_shape_t nothing;
-    pp_deal_run_fn *run;
+    pp_partition_run_fn *run;
     size_t records, nb_shapes, nb_strips, pool_used, payload_room;
     uint64_t min_time, max_time;
     /* Hash tables, in which 0 is empty: of places in this struct, in words; of shape numbers + 1.
@@ -63,17 +63,17 @@ struct pp_deal {
 };
 
 /* `run` may be NULL. */
-void pp_deal_init(pp_deal_t *deal, pp_deal_run_fn *run);
+void pp_partition_init(pp_partition_t *parts, pp_partition_run_fn *run);
 
-/* Starts anew, deals out the records before `end` that a block can hold, and moves the cursor, all
+/* Starts anew, partitions the records before `end` that a block can hold, and moves the cursor, all
  * but its `known`. */
-void pp_deal(pp_deal_t *deal, pp_cursor_t *cursor, const uint64_t *end);
+void pp_partition(pp_partition_t *parts, pp_cursor_t *cursor, const uint64_t *end);
 
-/* For the functions that deal runs. The rows of a shape go between the last two calls, one after
- * another from the address that the first returns; a group more may be overwritten. */
-pp_shape_t *pp_deal_shape(pp_deal_t *deal, uint32_t head, uint64_t context);
-uint64_t *pp_deal_open_strip(pp_deal_t *deal, pp_shape_t *shape);
-void pp_deal_close_strip(pp_deal_t *deal, pp_shape_t *shape, uint64_t *end);
+/* For the functions that partition runs. The rows of a shape go between the last two calls, one
+ * after another from the address that the first returns; a group more may be overwritten. */
+pp_shape_t *pp_partition_shape(pp_partition_t *parts, uint32_t head, uint64_t context);
+uint64_t *pp_partition_open_strip(pp_partition_t *parts, pp_shape_t *shape);
+void pp_partition_close_strip(pp_partition_t *parts, pp_shape_t *shape, uint64_t *end);
 
 /* How many rows of its last tile a shape has not used. */
 static inline size_t pp_shape_room(const pp_shape_t *shape)
