@@ -9,7 +9,7 @@ from harness import ROOT
 TOPS = ("base", "parsec_prof", "mca", "contrib", "tools")
 PUBLIC_BASE = ["base/", "parsec_prof/include/"]
 READER = [*PUBLIC_BASE, "parsec_prof/dictionary/", "parsec_prof/format/"]
-ANALYSIS = [*PUBLIC_BASE, "parsec_prof/dictionary/", "tools/dbpreader/include/",
+ANALYSIS = [*PUBLIC_BASE, "tools/dbpreader/include/",
             "tools/dbpreader/field.h", "tools/dbpreader/labels.h"]
 PROGRAM = [*ANALYSIS, "tools/analysis/", "tools/cli/", "tools/tables/"]
 FRONT = "tools/parsec-prof/"
@@ -31,8 +31,7 @@ ALLOWED = {
     "mca/backends/ompt/": [*BACKEND, "mca/backends/openmp/"],
     "contrib/": ["parsec_prof/include/"],
     "tools/dbpreader/": READER,
-    "tools/dbpreader/cli/": [*PROGRAM, "tools/dbpreader/"],
-    "tools/dbpreader/native/recover.c": [*READER, *PROGRAM, "tools/dbpreader/"],
+    "tools/dbpreader/cli/": PROGRAM,
     "tools/analysis/": [*ANALYSIS, "tools/cli/"],
     "tools/cli/": ANALYSIS,
     "tools/tables/": [*PROGRAM, "parsec_prof/format/codec.h"],
@@ -42,8 +41,7 @@ ALLOWED = {
     FRONT + "report/": COMMAND,
     FRONT + "export/": [*COMMAND, FRONT + "report/report.h"],
     FRONT + "run/": [*COMMAND, FRONT + "report/report.h", "parsec_prof/config/launcher.h",
-                     "parsec_prof/config/roster.h", "parsec_prof/folder/",
-                     "tools/dbpreader/input/inputs.h", "tools/dbpreader/native/recover.h"],
+                     "parsec_prof/config/roster.h", "parsec_prof/folder/"],
     FRONT + "refine/": [*COMMAND, FRONT + "run/"],
     FRONT + "params/": COMMAND,
     FRONT + "top/": [*COMMAND, "mca/pins/alperf/board.h"],

@@ -53,8 +53,8 @@ class Run:
     def __init__(self):
         self.types, self.streams = [], []
 
-    def type(self, name, role=TASK, fields=""):
-        self.types.append(f"type {hexed(name)} {hexed(fields)} {role}")
+    def type(self, name, role=TASK, fields="", flags=0):
+        self.types.append(f"type {hexed(name)} {hexed(fields)} {role} {flags}")
         return len(self.types) - 1
 
     def stream(self, rank=0, role=WORKER, name=None):

@@ -2,11 +2,6 @@
 #include "tools/analysis/workspace.h"
 #include "tools/dbpreader/field.h"
 
-/* PaRSEC's receives name the task whose output they carry. */
-struct receipt_fields {
-    const dbp_field_t *source, *taskpool, *id;
-};
-
 typedef struct {
     int32_t from, to;
 } rank_pair_t;
@@ -24,15 +19,6 @@ void links_begin(analysis_t *analysis)
     journal_init(&links->ready_journal, analysis->options.spill_folder, &workspace->error);
     journal_init(&links->receipt_journal, analysis->options.spill_folder, &workspace->error);
     links->traffic = PP_MAP(rank_pair_t, pair_sums_t);
-    if (!allocated(analysis, pp_array_extend(&links->receipt_fields, analysis->types.count)))
-        return;
-    for (size_t i = 0; i < analysis->types.count; i++) {
-        const dbp_type_t *type = analysis->types.items[i].type;
-        struct receipt_fields fields = {pp_type_field(type, "src"), pp_type_field(type, "tpid"),
-                                        pp_type_field(type, "tid")};
-        if (!strcmp(type->name, "MPI_DATA_PLD_RCV") && fields.source && fields.taskpool)
-            links->receipt_fields.items[i] = fields;
-    }
 }
 
 static void count_traffic(analysis_t *analysis, const dbp_link_t *link)
@@ -122,14 +108,14 @@ bool links_next_ready(journal_reader_t *reader, dbp_ready_t *ready)
 void links_add_receipt(analysis_t *analysis, int32_t rank, const dbp_span_t *span)
 {
     links_t *links = &analysis->workspace->links;
-    const struct receipt_fields *fields = &links->receipt_fields.items[span->type];
+    const dbp_type_t *type = analysis->types.items[span->type].type;
     const void *payload = span->begin_payload;
-    if (!fields->id || !payload)
+    if (!(type->flags & DBP_TYPE_RECEIVES_OUTPUT) || !payload)
         return;
     uint8_t *at = pp_put_varint(journal_room(&links->receipt_journal), (uint64_t)rank);
-    at = pp_put_varint(at, value_of(analysis->run, fields->source, payload).natural);
-    at = pp_put_varint(at, value_of(analysis->run, fields->taskpool, payload).natural);
-    at = pp_put_varint(at, value_of(analysis->run, fields->id, payload).natural);
+    at = pp_put_varint(at, (uint64_t)pp_role_value(type, DBP_FIELD_ROLE_SOURCE_RANK, payload));
+    at = pp_put_varint(at, (uint64_t)pp_role_value(type, DBP_FIELD_ROLE_TASKPOOL, payload));
+    at = pp_put_varint(at, (uint64_t)pp_role_value(type, DBP_FIELD_ROLE_TASK, payload));
     journal_commit(&links->receipt_journal, pp_put_varint(at, (uint64_t)span->end));
 }
 
@@ -171,5 +157,4 @@ void links_free(links_t *links)
     journal_free(&links->ready_journal);
     journal_free(&links->receipt_journal);
     pp_map_free(&links->traffic);
-    pp_array_free(&links->receipt_fields);
 }

@@ -25,7 +25,6 @@ typedef struct links {
     dbp_task_t last_ready;
     uint64_t nb_links, nb_messages, nb_ready;
     pp_map_t traffic;
-    PP_ARRAY(struct receipt_fields) receipt_fields; /* by type */
 } links_t;
 
 void links_begin(analysis_t *analysis);

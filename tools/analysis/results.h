@@ -50,7 +50,6 @@ typedef struct type_figures {
     int64_t exclusive;
     int64_t running, blocked, ready; /* of tasks */
     double flops, speedup;           /* as the options give them, else 0 */
-    bool shuts_down;                 /* the tasks around it are over once it begins */
     const char *group_by;            /* what its instances are split by, or NULL */
     const dbp_field_t *group_field;  /* NULL if that is their taskpool */
     counter_sum_t *counters;         /* NULL, or one per dbp_run_counter() */

@@ -204,7 +204,8 @@ static void note_work(analysis_t *analysis, lane_t *lane, const dbp_span_t *span
     }
 }
 
-/* A task that stands for the main program goes on past MPI_Finalize, but that is shutdown. */
+/* A task that stands for the main program goes on while the runtime shuts down, but does no
+ * more work. */
 static void retire_tasks(struct stack *stack)
 {
     for (size_t i = 0; i < stack->frames.count; i++) {
@@ -227,7 +228,7 @@ void sweep_span(analysis_t *analysis, const dbp_span_t *span, uint32_t task)
         return;
     }
     charge(analysis, stack, span->begin);
-    if (analysis->types.items[span->type].shuts_down)
+    if (analysis->types.items[span->type].type->flags & DBP_TYPE_SHUTDOWN)
         retire_tasks(stack);
     if (!allocated(analysis, pp_array_add(&stack->frames, frame) &&
                                  timed_push(&sweep->ends, span->end, stream)))

@@ -58,7 +58,6 @@ void tally_begin(analysis_t *analysis)
             .role = type->role == PARSEC_PROF_ROLE_NONE ? default_role : type->role,
             .flops = factor_for(type, options->flops, options->nb_flops),
             .speedup = factor_for(type, options->speedups, options->nb_speedups),
-            .shuts_down = !strcmp(type->name, "MPI_Finalize"),
             .group_field = pp_type_field(type, options->group_by),
         };
         if (figures.group_field ||

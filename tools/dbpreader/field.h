@@ -18,6 +18,15 @@ static inline const dbp_field_t *pp_type_field(const dbp_type_t *type, const cha
     return NULL;
 }
 
+/* NULL if the type has none with that role. */
+static inline const dbp_field_t *pp_type_field_as(const dbp_type_t *type, dbp_field_role_t role)
+{
+    for (uint32_t i = 0; i < type->nb_fields; i++)
+        if (type->fields[i].role == role)
+            return &type->fields[i];
+    return NULL;
+}
+
 /* Of an integer, or of a string's handle. Cast it to __int128 or int64_t if the field is signed. */
 static inline unsigned __int128 pp_field_integer(const dbp_field_t *field, const void *payload)
 {
@@ -44,6 +53,19 @@ static inline unsigned __int128 pp_field_integer(const dbp_field_t *field, const
         return PP_FIELD_LOAD(unsigned __int128, field, payload);
     }
     return (bits ^ sign) - sign;
+}
+
+/* The value of an integer field of up to 8 bytes; 0 for any other, and for NULL. */
+static inline int64_t pp_field_number(const dbp_field_t *field, const void *payload)
+{
+    bool fits = field && field->kind <= DBP_FIELD_UINT && field->size <= sizeof(int64_t);
+    return fits ? (int64_t)pp_field_integer(field, payload) : 0;
+}
+
+static inline int64_t pp_role_value(const dbp_type_t *type, dbp_field_role_t role,
+                                    const void *payload)
+{
+    return pp_field_number(pp_type_field_as(type, role), payload);
 }
 
 static inline double pp_field_real(const dbp_field_t *field, const void *payload)

@@ -35,6 +35,7 @@ typedef struct {
     uint32_t payload_size;
     parsec_prof_role_t role;
     bool parsec_rules;
+    unsigned flags; /* DBP_TYPE_* */
 } source_type_t;
 
 typedef struct {

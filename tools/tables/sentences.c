@@ -113,7 +113,8 @@ static const type_figures_t *main_overhead(const analysis_t *analysis)
         const type_figures_t *figures = &analysis->types.items[i];
         bool counts =
             figures->role == PARSEC_PROF_ROLE_RUNTIME || figures->role == PARSEC_PROF_ROLE_WAIT;
-        if (counts && !figures->shuts_down && figures->exclusive > (best ? best->exclusive : 0))
+        if (counts && !(figures->type->flags & DBP_TYPE_SHUTDOWN) &&
+            figures->exclusive > (best ? best->exclusive : 0))
             best = figures;
     }
     return best;
@@ -445,20 +446,13 @@ word_t word_value(const value_t *value)
 
 void prose_add_parameters(prose_t *prose, const analysis_t *analysis, const instance_t *instance)
 {
-    /* What PaRSEC puts in front of every task's own parameters. Before release 3.0, these names
-     * start with "data_collection_". */
-    static const char *const bookkeeping[] = {"dc_key", "priority", "dc_dataid", "tcid", "trc"};
     const dbp_type_t *type = analysis->types.items[instance->type].type;
-    bool is_parsec = pp_type_field(type, "tcid");
     if (instance->name && !instance->payload)
         prose_add(prose, "%s", NAME(instance->name));
     for (uint32_t i = 0; instance->payload && i < type->nb_fields; i++) {
         const dbp_field_t *field = &type->fields[i];
-        bool is_hidden = !strncmp(field->name, "data_collection_", strlen("data_collection_"));
-        for (size_t k = 0; is_parsec && k < sizeof bookkeeping / sizeof *bookkeeping; k++)
-            is_hidden |= !strcmp(field->name, bookkeeping[k]);
         value_t value = value_of(analysis->run, field, instance->payload);
-        if (!is_hidden)
+        if (field->role != DBP_FIELD_ROLE_INTERNAL)
             prose_add(prose, "%s%s=%s", prose->length ? " " : "", NAME(field->name),
                       word_value(&value).text);
     }

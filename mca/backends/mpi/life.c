@@ -236,7 +236,13 @@ static int finalize(int (*next)(void))
     if (!mpi_is_traced() || has_begun)
         return next();
     has_begun = true;
-    parsec_prof_span_t span = mpi_begin(KIND_WITH(Finalize, RUNTIME, NULL), NULL);
+    parsec_prof_type_spec_t spec = {.size = sizeof spec,
+                                    .name = "MPI_Finalize",
+                                    .role = PARSEC_PROF_ROLE_RUNTIME,
+                                    .flags = PARSEC_PROF_TYPE_SHUTDOWN};
+    int key = parsec_prof_type_define(&spec); /* after a failure, mpi_begin() retries and warns */
+    pp_lazy_type_t kind = {.name = spec.name, .role = spec.role, .key = key > 0 ? key : 0};
+    parsec_prof_span_t span = mpi_begin(&kind, NULL);
     mpi_is_inside = false; /* for the program's callbacks */
     return mpi_end(span, NULL, next());
 }

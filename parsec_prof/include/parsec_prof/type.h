@@ -42,7 +42,9 @@ PARSEC_PROF_API int parsec_prof_type(const char *name, parsec_prof_role_t role, 
 enum {
     /* Follow PaRSEC's rules: the role is implied by the name, fields may be packed or malformed,
      * and one name can have several definitions. */
-    PARSEC_PROF_TYPE_PARSEC = 1
+    PARSEC_PROF_TYPE_PARSEC = 1,
+    /* Its spans shut the runtime down: for reports, the tasks around one end when it begins. */
+    PARSEC_PROF_TYPE_SHUTDOWN = 4
 };
 
 typedef struct parsec_prof_type_spec {

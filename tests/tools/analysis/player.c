@@ -51,7 +51,9 @@ static int end_rank(const line_t *line)
 static int define_type(const line_t *line)
 {
     const char *fields = line->texts[1][0] ? line->texts[1] : NULL;
-    return types[nb_types++] = parsec_prof_type(line->texts[0], line->n[0], fields);
+    parsec_prof_type_spec_t spec = {sizeof spec, line->texts[0], .fields = fields,
+                                    .role = line->n[0], .flags = (unsigned)line->n[1]};
+    return types[nb_types++] = parsec_prof_type_define(&spec);
 }
 
 static int open_stream(const line_t *line)

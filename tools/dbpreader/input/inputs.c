@@ -173,11 +173,25 @@ size_t dbp_inputs_nb_runs(const dbp_inputs_t *inputs)
     return inputs->runs.count;
 }
 
-const char *dbp_inputs_path(const dbp_inputs_t *inputs, size_t run, size_t index)
+const input_t *dbp_inputs_trace(const dbp_inputs_t *inputs, size_t run, size_t index)
 {
     run = run == DBP_ONLY_RUN ? 0 : run;
     bool exists = run < inputs->runs.count && index < inputs->runs.items[run].count;
-    return exists ? inputs->runs.items[run].traces[index].path : NULL;
+    return exists ? &inputs->runs.items[run].traces[index] : NULL;
+}
+
+const char *dbp_inputs_path(const dbp_inputs_t *inputs, size_t run, size_t index)
+{
+    const input_t *trace = dbp_inputs_trace(inputs, run, index);
+    return trace ? trace->path : NULL;
+}
+
+const char *dbp_inputs_unreadable(const dbp_inputs_t *inputs, size_t index, const char **reason)
+{
+    if (index >= inputs->unreadable.count)
+        return NULL;
+    *reason = inputs->unreadable.items[index].reason;
+    return inputs->unreadable.items[index].path;
 }
 
 static bool is_file(const char *path, const struct stat *file)

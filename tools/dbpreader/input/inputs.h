@@ -36,6 +36,9 @@ struct dbp_inputs {
     PP_ARRAY(input_run_t) runs;
 };
 
+/* NULL if there is no such trace. */
+const input_t *dbp_inputs_trace(const dbp_inputs_t *inputs, size_t run, size_t index);
+
 /* paths.c: fills `given` and `graphs`, and lists the files to read as traces. */
 int dbp_paths_expand(dbp_inputs_t *inputs, size_t count, const char *const *paths,
                      path_list_t *traces);

@@ -229,7 +229,7 @@ static bool is_needed(const dbp_run_t *run)
 {
     bool may_have_messages = run->has_task_links, has_one_clock = true;
     for (size_t i = 0; i < run->types.count; i++)
-        may_have_messages |= run->types.items[i].duty == DUTY_SEND;
+        may_have_messages |= run->types.items[i].type.flags & DBP_TYPE_SENDS_OUTPUT;
     for (size_t i = 1; i < run->ranks.count; i++)
         has_one_clock &= share_a_clock(run->ranks.items, &run->ranks.items[i]);
     return may_have_messages && !has_one_clock;

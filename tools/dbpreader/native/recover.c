@@ -1,25 +1,25 @@
 /* Recovery writes out what readers make in memory: the file's whole blocks, then its tail. */
-#include "tools/dbpreader/native/recover.h"
-
 #include "base/files/file.h"
-#include "tools/cli/output.h"
+#include "tools/dbpreader/input/inputs.h"
+#include "tools/dbpreader/messages.h"
 #include "tools/dbpreader/native/live.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
     source_sink_t sink;
-    char *message;
-    size_t size;
+    const dbp_options_t *options;
+    const char *path;
 } listener_t;
 
 static void take_failure(source_sink_t *sink, const char *reason)
 {
     listener_t *listener = (listener_t *)sink;
-    snprintf(listener->message, listener->size, "%s", reason);
+    dbp_say(listener->options, DBP_LEVEL_FAILURE, "%s: %s", listener->path, reason);
 }
 
 static int fail_system(const native_trace_t *trace, const char *action, int code)
@@ -27,27 +27,22 @@ static int fail_system(const native_trace_t *trace, const char *action, int code
     return native_fail(&trace->view, code, "cannot %s: %s", action, strerror(code));
 }
 
-static int copy_to(const native_trace_t *trace, const char *path)
+static int write_copy(const native_trace_t *trace, dbp_write_fn *write, void *context)
 {
     const native_view_t *view = &trace->view;
-    pp_output_t output;
-    int status = pp_output_open(&output, path, NULL);
-    FILE *out = status == 0 ? pp_output_stream(&output) : NULL;
     uint8_t buffer[65536];
-    for (int64_t at = 0, count; out && status == 0 && at < view->size; at += count) {
+    int status = 0;
+    for (int64_t at = 0, count; status == 0 && at < view->size; at += count) {
         int64_t left = view->size - at;
         count = pp_read_at(view->fd, buffer,
                            left < (int64_t)sizeof buffer ? (size_t)left : sizeof buffer, at);
         if (count <= 0)
             status = count < 0 ? (int)count : -ESTALE;
         else
-            fwrite(buffer, 1, count, out);
+            status = write(buffer, (size_t)count, context);
     }
-    if (out && view->tail.count > 0)
-        fwrite(view->tail.items, 1, view->tail.count, out);
-    if (status == 0)
-        status = out ? pp_output_commit(&output) : -EIO;
-    pp_output_discard(&output);
+    if (status == 0 && view->tail.count > 0)
+        status = write(view->tail.items, view->tail.count, context);
     return status < 0 ? fail_system(trace, "make the copy", -status) : 0;
 }
 
@@ -82,26 +77,32 @@ static int tidy_finished(native_trace_t *trace)
     return trace->live_path[0] && !trace->is_being_written ? delete_live(trace) : 0;
 }
 
-static int recover(native_trace_t *trace, const char *output, listener_t *listener)
+static int recover(native_trace_t *trace, dbp_write_fn *write, void *context)
 {
-    if (trace->end.kind && !output)
-        return tidy_finished(trace);
-    int status = output ? copy_to(trace, output) : trace->live_path[0] ? fold_in_place(trace) : 0;
+    int status = 0;
+    if (write)
+        status = write_copy(trace, write, context);
+    else if (trace->end.kind)
+        status = tidy_finished(trace);
+    else if (trace->live_path[0])
+        status = fold_in_place(trace);
     if (status < 0 || trace->end.kind)
-        return status;
-    if (trace->is_recovered)
-        snprintf(listener->message, listener->size,
-                 "the run did not finish; all that it recorded is now in %s",
-                 output ? output : "this file");
-    else
-        take_failure(&listener->sink, "the run did not finish, and it has no .live file to fold "
-                                      "in: its last events are missing");
-    return 1;
+        return status < 0 ? status : DBP_RECOVERY_WHOLE;
+    return trace->is_recovered ? DBP_RECOVERY_FOLDED : DBP_RECOVERY_NO_LIVE;
 }
 
-int dbp_native_recover(const char *path, const char *output, char *message, size_t size)
+int dbp_inputs_recover(const dbp_inputs_t *inputs, size_t run, size_t index, dbp_write_fn *write,
+                       void *context)
 {
-    listener_t listener = {{.failure = take_failure}, message, size};
+    const input_t *input = dbp_inputs_trace(inputs, run, index);
+    if (!input)
+        return dbp_fail(&inputs->options, -EINVAL, "run %zu has no trace %zu", run, index);
+    const char *path = input->path;
+    if (!input->identity.format_version)
+        return dbp_fail(&inputs->options, -EINVAL,
+                        "%s: it is in PaRSEC's format, which has no .live file to recover from",
+                        path);
+    listener_t listener = {{.failure = take_failure}, &inputs->options, path};
     native_trace_t trace = {.view = {.sink = &listener.sink, .is_quiet = true}};
     int fd = open(path, O_RDONLY | O_CLOEXEC), status;
     struct stat file;
@@ -113,7 +114,7 @@ int dbp_native_recover(const char *path, const char *output, char *message, size
     else if ((status = native_start(&trace, &(source_file_t){path, fd, file.st_size},
                                     &listener.sink)) == 0 &&
              (status = native_load(&trace, true)) == 0)
-        status = recover(&trace, output, &listener);
+        status = recover(&trace, write, context);
     native_free(&trace);
     if (fd >= 0)
         close(fd);

@@ -1,5 +1,6 @@
 /* Gives counters to spans. Ours follow their span's end. PaRSEC's are spans of their own, with a
  * reading at each end, and go to the one task that they overlap on their stream. */
+#include "tools/dbpreader/field.h"
 #include "tools/dbpreader/pass/pass.h"
 
 #include <errno.h>
@@ -9,19 +10,19 @@ static size_t values_size(const pass_t *pass)
     return pass->run->counters.list.count * sizeof(int64_t);
 }
 
-void dbp_counters_flush(pass_t *pass, lane_t *lane)
+void dbp_counters_flush(pass_t *pass, stream_state_t *state)
 {
-    if (lane->counters)
-        dbp_window_push(&pass->window, lane->counters, values_size(pass));
-    lane->counters = NULL;
+    if (state->counters)
+        dbp_window_push(&pass->window, state->counters, values_size(pass));
+    state->counters = NULL;
 }
 
 /* The values of `span`, which several sets may fill in turn; NULL without memory. */
-static int64_t *new_values(pass_t *pass, lane_t *lane, entry_t *span)
+static int64_t *new_values(pass_t *pass, stream_state_t *state, entry_t *span)
 {
     span->has_counters = true;
-    dbp_counters_flush(pass, lane);
-    entry_t *entry = lane->counters = dbp_entry_new(&pass->window, values_size(pass));
+    dbp_counters_flush(pass, state);
+    entry_t *entry = state->counters = dbp_entry_new(&pass->window, values_size(pass));
     if (!entry)
         return NULL;
     int64_t *values = (int64_t *)entry->data;
@@ -39,18 +40,20 @@ static int give(pass_t *pass, const event_t *event, entry_t *span, const void *b
                 const void *after)
 {
     const run_type_t *set = event->type;
-    lane_t *lane = &pass->lanes[event->stream];
-    bool is_filling = lane->counters && lane->counters->owner == span;
+    stream_state_t *state = &pass->streams[event->stream];
+    bool is_filling = state->counters && state->counters->owner == span;
     if (!set->counters || !values_size(pass) || (span->has_counters && !is_filling))
         return 0;
-    int64_t *values = is_filling ? (int64_t *)lane->counters->data : new_values(pass, lane, span);
+    int64_t *values = is_filling ? (int64_t *)state->counters->data : new_values(pass, state, span);
     if (!values)
         return -ENOMEM;
     for (uint32_t i = 0; i < set->type.nb_fields; i++) {
+        if (set->counters[i] < 0)
+            continue;
         const dbp_field_t *field = &set->type.fields[i];
-        int64_t increase = (int64_t)((uint64_t)dbp_field_integer(field, after) -
-                                     (uint64_t)(before ? dbp_field_integer(field, before) : 0));
-        if (set->counters[i] >= 0 && increase >= 0)
+        int64_t increase = (int64_t)((uint64_t)pp_field_integer(field, after) -
+                                     (uint64_t)(before ? pp_field_integer(field, before) : 0));
+        if (increase >= 0)
             values[set->counters[i]] = increase;
     }
     return 0;
@@ -59,7 +62,7 @@ static int give(pass_t *pass, const event_t *event, entry_t *span, const void *b
 /* If the span's end was dropped or lost, which its gap shows, the counters go with it. */
 int dbp_counters_take(pass_t *pass, const event_t *event)
 {
-    entry_t *span = pass->lanes[event->stream].last_ended;
+    entry_t *span = pass->streams[event->stream].last_ended;
     if (event->record->size < event->type->type.payload_size)
         return dbp_instant_reject(pass, event);
     if (!span || span->item.span.id != event->identity.id ||
@@ -70,22 +73,22 @@ int dbp_counters_take(pass_t *pass, const event_t *event)
 
 void dbp_counters_begin(pass_t *pass, const run_type_t *type, entry_t *span)
 {
-    lane_t *lane = &pass->lanes[span->item.span.stream];
-    if (type->duty == DUTY_PAPI) {
-        span->tasks_before = lane->nb_tasks - (lane->last_task && lane->last_task->is_open);
+    stream_state_t *state = &pass->streams[span->item.span.stream];
+    if (type->reads_counters) {
+        span->tasks_before = state->nb_tasks - (state->last_task && state->last_task->is_open);
     } else if (type->type.role == PARSEC_PROF_ROLE_TASK) {
-        dbp_entry_hold(&pass->window, &lane->last_task, span);
-        lane->nb_tasks++;
+        dbp_entry_hold(&pass->window, &state->last_task, span);
+        state->nb_tasks++;
     }
 }
 
 int dbp_counters_end(pass_t *pass, const event_t *event)
 {
-    const lane_t *lane = &pass->lanes[event->stream];
-    const entry_t *span = lane->last_ended;
+    const stream_state_t *state = &pass->streams[event->stream];
+    const entry_t *span = state->last_ended;
     const dbp_span_t *readings = &span->item.span;
-    if (readings->stream != readings->end_stream || lane->nb_tasks - span->tasks_before != 1 ||
+    if (readings->stream != readings->end_stream || state->nb_tasks - span->tasks_before != 1 ||
         !readings->begin_payload || !readings->end_payload)
         return 0;
-    return give(pass, event, lane->last_task, readings->begin_payload, readings->end_payload);
+    return give(pass, event, state->last_task, readings->begin_payload, readings->end_payload);
 }

@@ -174,7 +174,7 @@ static int push_gap(pass_t *pass, dbp_gap_t gap, unsigned cause, uint64_t *nb_dr
 static int take_gap(pass_t *pass, const event_t *event)
 {
     const pp_record_t *record = event->record;
-    lane_t *lane = &pass->lanes[event->stream];
+    stream_state_t *state = &pass->streams[event->stream];
     int64_t begin =
         dbp_clock_time(&pass->rank->clock, (int64_t)dbp_record_word(record, PP_GAP_BEGIN));
     dbp_gap_t gap = {.begin = begin < event->time ? begin : event->time,
@@ -182,12 +182,12 @@ static int take_gap(pass_t *pass, const event_t *event)
                      .stream = (int32_t)event->stream,
                      .type = event->identity.type,
                      .count = dbp_record_word(record, PP_GAP_COUNT)};
-    lane->nb_gaps++;
+    state->nb_gaps++;
     if (record->flags == PP_CAUSE_BLOCKED)
-        lane->stall_end = event->time;
+        state->stall_end = event->time;
     else
-        lane->loss_position = pass->window.position;
-    return push_gap(pass, gap, record->flags, &lane->nb_dropped);
+        state->loss_position = pass->window.position;
+    return push_gap(pass, gap, record->flags, &state->nb_dropped);
 }
 
 int dbp_instant_rank_gaps(pass_t *pass, int64_t until)

@@ -1,7 +1,7 @@
 /* Keeps the number of open spans within DBP_MAX_OPEN_SPANS. A rank that reaches it most likely has
  * begins without ends, so the oldest spans of the types that have the most are given up: they
  * become errors, as they would at the end of the trace. Long spans of other types still find their
- * ends. The choice depends on the records alone, so a reader and its scout give up the same spans.
+ * ends. The choice depends on the records alone, so both passes give up the same spans.
  */
 #include "tools/dbpreader/pass/pass.h"
 
@@ -47,7 +47,7 @@ static uint64_t find_last_position(const pass_t *pass, const bool *is_crowded, u
 
 static int give_up(pass_t *pass, entry_t *entry)
 {
-    int status = pass->mode == PASS_SCOUT ? dbp_fate_record(pass, entry) : 0;
+    int status = pass->mode == PASS_LOOKAHEAD ? dbp_lookahead_record(pass, entry) : 0;
     pass->has_given_up[entry->item.span.type] = true;
     dbp_pairing_remove(&pass->pairing, entry);
     dbp_entry_release(&pass->window, entry);

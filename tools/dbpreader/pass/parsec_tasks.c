@@ -5,7 +5,7 @@
  * release 3.0, a DTD task on a CPU has two nested spans, as a flush still has in 3.0. The outer
  * one is the task. A task whose body asks to be run again is suspended, and its next span resumes
  * it. */
-#include "parsec_prof/dictionary/parsec_names.h"
+#include "tools/dbpreader/field.h"
 #include "tools/dbpreader/pass/pass.h"
 
 #include <errno.h>
@@ -20,11 +20,10 @@ static bool is_on_device(const pass_t *pass, uint32_t stream)
 void dbp_parsec_task_begin(pass_t *pass, entry_t *entry)
 {
     dbp_span_t *span = &entry->item.span;
-    const dbp_type_t *type = &pass->run->types.items[span->type].type;
     identity_t identity = {span->id, span->type, span->taskpool};
     if (dbp_entry_is(entry->lists[BY_STREAM].older, identity) &&
         !is_on_device(pass, (uint32_t)span->stream) &&
-        (pp_parsec_has_task_fields(type->field_string) || strcmp(type->name, PP_PARSEC_FLUSH) == 0))
+        pass->run->types.items[span->type].may_nest_in_itself)
         span->state |= SPAN_IS_DUPLICATE;
     bool *retried = pass->retried.count ? pp_map_find(&pass->retried, &identity) : NULL;
     if (retried) {
@@ -37,7 +36,7 @@ void dbp_parsec_task_begin(pass_t *pass, entry_t *entry)
 static void note_retry(pass_t *pass, const pp_record_t *end, dbp_span_t *span)
 {
     const dbp_field_t *result = pass->run->types.items[span->type].result_field;
-    if (!end->size || dbp_field_integer(result, end->payload) != RETURN_AGAIN)
+    if (!end->size || pp_field_number(result, end->payload) != RETURN_AGAIN)
         return;
     span->state |= DBP_SPAN_SUSPENDED;
     if (!pp_map_put(&pass->retried, &(identity_t){span->id, span->type, span->taskpool}, NULL))

@@ -2,6 +2,7 @@
 #include "tools/dbpreader/pass/pass.h"
 
 #include "parsec_prof/dictionary/parsec_names.h"
+#include "tools/dbpreader/field.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -53,10 +54,10 @@ static int start(pass_t *pass)
 {
     rank_t *rank = pass->rank;
     size_t nb_streams = rank->streams.count;
-    pass->lanes = calloc(nb_streams + 1, sizeof *pass->lanes);
-    int status = pass->lanes ? dbp_pairing_open(&pass->pairing, nb_streams) : -ENOMEM;
+    pass->streams = calloc(nb_streams + 1, sizeof *pass->streams);
+    int status = pass->streams ? dbp_pairing_open(&pass->pairing, nb_streams) : -ENOMEM;
     for (size_t i = 0; i < nb_streams && status == 0; i++)
-        pass->lanes[i].stall_end = pass->lanes[i].last_end = INT64_MIN;
+        pass->streams[i].stall_end = pass->streams[i].last_end = INT64_MIN;
     for (size_t i = 0; i < rank->damage.count && status == 0; i++)
         status = dbp_instant_damage(pass, &rank->damage.items[i]);
     scan_t *scan;
@@ -94,13 +95,13 @@ int dbp_pass_open(dbp_run_t *run, rank_t *rank, pass_mode_t mode, pass_t **pass)
     return status < 0 ? fail(*pass, status) : 0;
 }
 
-int dbp_pass_open_scout(const pass_t *reader, pass_t **scout)
+int dbp_pass_open_lookahead(const pass_t *reader, pass_t **lookahead)
 {
-    if (!(*scout = new_pass(reader->run, reader->rank, PASS_SCOUT)))
+    if (!(*lookahead = new_pass(reader->run, reader->rank, PASS_LOOKAHEAD)))
         return -ENOMEM;
-    (*scout)->trace = reader->trace;
-    (*scout)->fates = reader->fates;
-    return start(*scout);
+    (*lookahead)->trace = reader->trace;
+    (*lookahead)->long_ends = reader->long_ends;
+    return start(*lookahead);
 }
 
 void dbp_pass_close(pass_t *pass)
@@ -109,15 +110,15 @@ void dbp_pass_close(pass_t *pass)
         return;
     if (pass->scan)
         pass->rank->format->scan_close(pass->scan);
-    if (pass->mode != PASS_SCOUT) {
+    if (pass->mode != PASS_LOOKAHEAD) {
         dbp_trace_file_close(&pass->trace);
-        pp_sorter_free(pass->fates);
+        pp_sorter_free(pass->long_ends);
     }
     dbp_merge_close(&pass->merge);
     dbp_pairing_close(&pass->pairing);
     dbp_window_free(&pass->window);
     pp_map_free(&pass->retried);
-    free(pass->lanes);
+    free(pass->streams);
     free(pass->has_given_up);
     free(pass);
 }
@@ -132,7 +133,7 @@ int64_t dbp_pass_progress(const pass_t *pass)
 static int64_t stream_end(const pass_t *pass, size_t stream)
 {
     int64_t last_record = dbp_clock_time(&pass->rank->clock, pass->merge.streams[stream].last);
-    return MAX(last_record, pass->lanes[stream].last_end);
+    return MAX(last_record, pass->streams[stream].last_end);
 }
 
 static void publish_totals(pass_t *pass)
@@ -142,11 +143,11 @@ static void publish_totals(pass_t *pass)
     rank->node.nb_dropped = pass->nb_dropped;
     for (size_t i = 0; i < rank->streams.count; i++) {
         const merge_stream_t *read = &pass->merge.streams[i];
-        const lane_t *lane = &pass->lanes[i];
+        const stream_state_t *state = &pass->streams[i];
         dbp_stream_t *stream = &rank->streams.items[i];
-        stream->nb_events = read->count - lane->nb_gaps;
-        stream->nb_dropped = lane->nb_dropped;
-        rank->node.nb_dropped += lane->nb_dropped;
+        stream->nb_events = read->count - state->nb_gaps;
+        stream->nb_dropped = state->nb_dropped;
+        rank->node.nb_dropped += state->nb_dropped;
         if (read->count) {
             stream->begin = dbp_clock_time(&rank->clock, read->first);
             stream->end = stream_end(pass, i);
@@ -162,7 +163,7 @@ int dbp_pass_advance(pass_t *pass)
         return dbp_spans_take(pass);
     pass->has_ended = true;
     for (size_t i = 0; i < pass->rank->streams.count; i++) {
-        dbp_counters_flush(pass, &pass->lanes[i]);
+        dbp_counters_flush(pass, &pass->streams[i]);
         if (pass->merge.streams[i].count)
             pass->end = MAX(pass->end, stream_end(pass, i));
     }
@@ -172,8 +173,8 @@ int dbp_pass_advance(pass_t *pass)
     return status < 0 ? status : pass->failure;
 }
 
-/* Open spans are held in any case, so scouting would not save their memory. But a scout holds them
- * a second time, so it must not be put off until there are millions. */
+/* Open spans are held in any case, so looking ahead would not save their memory. But the second
+ * pass holds them again, so it must not be put off until there are millions. */
 static uint64_t window_limit(pass_t *pass)
 {
     pass->most_open = MAX(pass->most_open, pass->pairing.nb_open);
@@ -187,11 +188,11 @@ static int await_head(pass_t *pass)
         entry_t *head = pass->window.head;
         if (pass->has_ended || (head && !head->is_open))
             return head != NULL;
-        int status = head && pass->fate ? dbp_fate_apply(pass, head) : 0;
+        int status = head && pass->long_end ? dbp_lookahead_apply(pass, head) : 0;
         if (status != 0)
             return status;
         bool is_full = head && pass->window.position - head->position > window_limit(pass);
-        if ((status = is_full ? dbp_fates_scout(pass) : dbp_pass_advance(pass)) < 0)
+        if ((status = is_full ? dbp_lookahead_run(pass) : dbp_pass_advance(pass)) < 0)
             return status;
     }
 }
@@ -210,8 +211,9 @@ static inline bool is_in_taskpools(pass_t *pass, int32_t type, int32_t taskpool,
     if (!pass->run->options->taskpools)
         return true;
     const run_type_t *entry = &pass->run->types.items[type];
-    if (entry->taskpool_field && payload)
-        taskpool = (int32_t)dbp_field_integer(entry->taskpool_field, payload);
+    const dbp_field_t *field = pp_type_field_as(&entry->type, DBP_FIELD_ROLE_TASKPOOL);
+    if (field && payload)
+        taskpool = (int32_t)pp_field_number(field, payload);
     /* A transfer to a GPU has the number of its device there. */
     if (taskpool == -1 || (entry->is_parsec && entry->type.role == PARSEC_PROF_ROLE_TRANSFER))
         return pass->is_last_task_kept;
@@ -270,7 +272,7 @@ static inline int leave_span(pass_t *pass, dbp_span_t *span)
         return 0;
     }
     span->row = is_kept ? run->next_row++ : -1;
-    if (run->has_task_links || run->types.items[span->type].duty >= DUTY_SEND) {
+    if (run->has_task_links || run->types.items[span->type].type.flags & TYPE_IS_MESSAGE) {
         int status = dbp_relation_of_span(pass, span);
         if (status < 0)
             return status;

@@ -1,5 +1,5 @@
 /* One pass over one rank. Records are merged, paired and queued in the window, and leave it as
- * items. If a span holds the window up for too long, a second pass scouts ahead for its end. */
+ * items. If a span holds the window up for too long, a second pass looks ahead for its end. */
 #ifndef DBP_PASS_PASS_H
 #define DBP_PASS_PASS_H
 
@@ -11,8 +11,8 @@
 
 typedef enum {
     PASS_READ,
-    PASS_SILENT, /* gives the same items and links, but neither messages nor final figures */
-    PASS_SCOUT   /* gives nothing but the ends of long spans */
+    PASS_SILENT,   /* gives the same items and links, but neither messages nor final figures */
+    PASS_LOOKAHEAD /* gives nothing but the ends of long spans */
 } pass_mode_t;
 
 enum { HAS_PAYLOAD = 1 }; /* a flag of items */
@@ -25,14 +25,14 @@ typedef struct {
     uint32_t nb_tasks;
     entry_t *last_ended, *last_task;
     entry_t *counters; /* not yet in the window, as more may come for the same span */
-} lane_t;
+} stream_state_t;
 
 typedef struct pass {
     source_sink_t sink;
     dbp_run_t *run;
     rank_t *rank;
     pass_mode_t mode;
-    bool remembers;         /* lanes keep their last spans, for counters and links */
+    bool remembers;         /* streams keep their last spans, for counters and links */
     bool is_last_task_kept; /* by the selection of taskpools */
     pp_map_t retried;       /* PaRSEC's tasks that have asked to be run again */
     bool has_ended;         /* all records are in */
@@ -42,19 +42,19 @@ typedef struct pass {
     merge_t merge;
     pairing_t pairing;
     window_t window;
-    lane_t *lanes;
+    stream_state_t *streams;
     size_t next_gap; /* of the rank's own; those before it have begun */
     int64_t next_gap_begin, gaps_end;
     uint64_t nb_dropped;
     /* The latest time that the rank is known to have reached. It is final once this pass or its
-     * scout has taken all records. */
+     * lookahead has taken all records. */
     int64_t end;
     entry_t *handed; /* holds the item that the caller has */
     dbp_item_t open_span;
     size_t most_open;
     bool *has_given_up; /* for each type, whether the limit on open spans hit it; or NULL */
-    pp_sorter_t *fates;
-    const struct fate *fate; /* the next one; NULL after the last */
+    pp_sorter_t *long_ends;
+    const struct long_end *long_end; /* the next of them; NULL after the last */
 } pass_t;
 
 /* All three have sent a message if they fail. */
@@ -63,8 +63,9 @@ int dbp_pass_next(pass_t *pass, const dbp_item_t **item);
 void dbp_pass_close(pass_t *pass);
 int64_t dbp_pass_progress(const pass_t *pass);
 
-/* Opens a scout on the file of `reader`, and takes in more records; failures have no message. */
-int dbp_pass_open_scout(const pass_t *reader, pass_t **scout);
+/* Opens a lookahead pass on the file of `reader`, and takes in more records; failures have no
+ * message. */
+int dbp_pass_open_lookahead(const pass_t *reader, pass_t **lookahead);
 int dbp_pass_advance(pass_t *pass);
 
 /* A record, with its time on the run's axis and its type looked up. */
@@ -102,8 +103,8 @@ bool dbp_parsec_task_end(pass_t *pass, uint32_t stream, const pp_record_t *recor
 /* counters.c */
 int dbp_counters_take(pass_t *pass, const event_t *event);
 void dbp_counters_begin(pass_t *pass, const run_type_t *type, entry_t *span);
-int dbp_counters_end(pass_t *pass, const event_t *event); /* of the lane's last_ended */
-void dbp_counters_flush(pass_t *pass, lane_t *lane);
+int dbp_counters_end(pass_t *pass, const event_t *event); /* of the stream's last_ended */
+void dbp_counters_flush(pass_t *pass, stream_state_t *state);
 
 /* relations.c: what the join of links needs from records, and from entries as they leave. */
 int dbp_relation_take(pass_t *pass, const event_t *event);
@@ -115,11 +116,11 @@ int dbp_open_limit_make_room(pass_t *pass, const event_t *begin);
 /* Reports an end without a begin as a loss if its span may have been given up. */
 void dbp_open_limit_check_end(pass_t *pass, const event_t *end);
 
-/* fates.c: a scout records the fate of each long span, and the reader applies it: 1 if the span is
- * among them, and then has its end, or an end_stream of -1 if it never ends. */
-int dbp_fate_record(pass_t *scout, const entry_t *entry);
-int dbp_fates_scout(pass_t *reader);
-int dbp_fate_apply(pass_t *reader, entry_t *entry);
+/* lookahead.c: a second pass records how each long span ends. Applying that to an entry gives 1 if
+ * its span is among those. It then has its end, or an end_stream of -1 if it never ends. */
+int dbp_lookahead_record(pass_t *lookahead, const entry_t *entry);
+int dbp_lookahead_run(pass_t *reader);
+int dbp_lookahead_apply(pass_t *reader, entry_t *entry);
 
 /* The run's index for one of the rank's type numbers, or -1. */
 static inline int32_t dbp_pass_type(const pass_t *pass, uint32_t number)

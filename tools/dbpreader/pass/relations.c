@@ -33,7 +33,7 @@ static int find_owner(pass_t *pass, const event_t *event, entry_t **owner)
     if (!event->type)
         return 0;
     int status = dbp_pairing_find(&pass->pairing, event->stream, event->identity, owner);
-    entry_t *last = pass->lanes[event->stream].last_ended;
+    entry_t *last = pass->streams[event->stream].last_ended;
     if (!*owner && dbp_entry_is(last, event->identity))
         *owner = last;
     return status;
@@ -56,13 +56,13 @@ static int push_part(pass_t *pass, const event_t *event, entry_t *owner, const d
 
 static bool is_at_release(const pass_t *pass, const event_t *event)
 {
-    const lane_t *lane = &pass->lanes[event->stream];
+    const stream_state_t *state = &pass->streams[event->stream];
     const entry_t *open = pass->pairing.stacks[event->stream].newest;
     for (int i = 0; open && i < RELEASE_DEPTH; i++, open = open->lists[BY_STREAM].older)
         if (dbp_entry_is(open, event->identity))
             return true;
-    return dbp_entry_is(lane->last_task, event->identity) ||
-           dbp_entry_is(lane->last_ended, event->identity);
+    return dbp_entry_is(state->last_task, event->identity) ||
+           dbp_entry_is(state->last_ended, event->identity);
 }
 
 static dbp_link_t read_link(const pass_t *pass, const event_t *event)
@@ -97,7 +97,7 @@ static int take_link(pass_t *pass, const event_t *event)
     int status = is_spawn && is_local ? find_owner(pass, event, &owner) : 0;
     if (status < 0 || owner)
         return status < 0 ? status : push_part(pass, event, owner, &link);
-    if (pass->mode == PASS_SCOUT)
+    if (pass->mode == PASS_LOOKAHEAD)
         return 0;
     bool is_timely = is_spawn || (is_local && is_at_release(pass, event));
     return dbp_links_add(pass->run->links, &link, is_timely ? SOURCE_AT_RECORD : SOURCE_UNSURE);
@@ -114,7 +114,7 @@ int dbp_relation_take(pass_t *pass, const event_t *event)
         int status = find_owner(pass, event, &owner);
         return status < 0 ? status : push_part(pass, event, owner, &(dbp_link_t){.from = task});
     }
-    if (pass->mode == PASS_SCOUT)
+    if (pass->mode == PASS_LOOKAHEAD)
         return 0;
     return kind == PP_CREATED
                ? dbp_links_add_created(pass->run->links, &task)
@@ -144,34 +144,31 @@ int dbp_relation_of_part(pass_t *pass, const entry_t *part)
     return dbp_links_add_half(pass->run->links, &half, is_send);
 }
 
-/* PaRSEC's message leaves when its send begins, and arrives when its receive ends. */
-static int add_parsec_half(pass_t *pass, const dbp_span_t *span, const run_type_t *type)
+/* Takes a span that sends or receives a task's output for one half of a message. */
+static int add_output_half(pass_t *pass, const dbp_span_t *span, const dbp_type_t *type)
 {
-    enum { SRC, DST, TPID, TCID, TID, DEP, SIZE, NB_FIELDS };
-    static const char *const names[] = {"src", "dst", "tpid", "tcid", "tid", "dep", "msg_size"};
     const void *payload = span->begin_payload ? span->begin_payload : span->end_payload;
-    int64_t values[NB_FIELDS];
     if (!payload)
         return 0;
-    for (size_t i = 0; i < NB_FIELDS; i++)
-        values[i] = dbp_field_integer(pp_type_field(&type->type, names[i]), payload);
-    bool is_send = type->duty == DUTY_SEND;
-    uint64_t class = (uint64_t)values[TPID] << 32 | (uint32_t)values[TCID];
+#define VALUE(role) pp_role_value(type, DBP_FIELD_ROLE_##role, payload)
+    bool is_send = type->flags & DBP_TYPE_SENDS_OUTPUT;
+    uint64_t class = (uint64_t)VALUE(TASKPOOL) << 32 | (uint32_t)VALUE(CLASS);
     /* The last word is odd, which keeps these apart from our own messages in the same trace. */
-    uint64_t flow = (uint64_t)values[DEP] << 1 | 1;
-    half_t half = {.source = (int32_t)values[SRC],
-                   .target = (int32_t)values[DST],
-                   .match = {(int64_t) class, values[TID], (int64_t)flow},
+    uint64_t flow = (uint64_t)VALUE(OUTPUT) << 1 | 1;
+    half_t half = {.source = (int32_t)VALUE(SOURCE_RANK),
+                   .target = (int32_t)VALUE(TARGET_RANK),
+                   .match = {(int64_t) class, VALUE(TASK), (int64_t)flow},
                    .task = task_of_span(pass, span, is_send ? span->begin : span->end),
-                   .bytes = values[SIZE] > 0 ? (uint64_t)values[SIZE] : 0};
+                   .bytes = VALUE(BYTES) > 0 ? (uint64_t)VALUE(BYTES) : 0};
+#undef VALUE
     return dbp_links_add_half(pass->run->links, &half, is_send);
 }
 
 int dbp_relation_of_span(pass_t *pass, const dbp_span_t *span)
 {
-    const run_type_t *type = &pass->run->types.items[span->type];
+    const dbp_type_t *type = &pass->run->types.items[span->type].type;
     int status = dbp_links_add_span(pass->run->links, pass->rank->node.rank, span);
-    if (status == 0 && type->duty >= DUTY_SEND)
-        status = add_parsec_half(pass, span, type);
+    if (status == 0 && type->flags & TYPE_IS_MESSAGE)
+        status = add_output_half(pass, span, type);
     return status;
 }

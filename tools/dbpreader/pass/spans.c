@@ -7,7 +7,7 @@
 enum { BATCH = 128, GAVE_WAY = 1 };
 
 /* Calls a slow path with a copy of the event, so that the fast ones can keep it in registers. */
-static inline int aside(int (*slow)(pass_t *, const event_t *), pass_t *pass, event_t event)
+static inline int call_slow(int (*slow)(pass_t *, const event_t *), pass_t *pass, event_t event)
 {
     return slow(pass, &event);
 }
@@ -45,7 +45,7 @@ static inline const void *payload_of(const pp_record_t *record)
 static inline int take_begin(pass_t *pass, const event_t *event)
 {
     if (pass->pairing.nb_open == DBP_MAX_OPEN_SPANS) {
-        int status = aside(dbp_open_limit_make_room, pass, *event);
+        int status = call_slow(dbp_open_limit_make_room, pass, *event);
         if (status < 0)
             return status;
     }
@@ -64,7 +64,7 @@ static inline int take_begin(pass_t *pass, const event_t *event)
 static inline uint16_t gap_state(const pass_t *pass, const entry_t *entry, uint32_t end_stream)
 {
     const dbp_span_t *span = &entry->item.span;
-    const lane_t *first = &pass->lanes[span->stream], *last = &pass->lanes[end_stream];
+    const stream_state_t *first = &pass->streams[span->stream], *last = &pass->streams[end_stream];
     bool crosses = (first->loss_position > entry->position) |
                    (last->loss_position > entry->position) | (pass->gaps_end > span->begin);
     bool stalled = (first->stall_end > span->begin) | (last->stall_end > span->begin);
@@ -93,7 +93,7 @@ static inline int take_end(pass_t *pass, const event_t *event)
         dbp_parsec_task_end(pass, event->stream, event->record, entry))
         return 0;
     if (!entry)
-        return aside(dbp_instant_stray_end, pass, *event);
+        return call_slow(dbp_instant_stray_end, pass, *event);
     if (entry->is_indexed)
         prefetch_begin(pass, event->stream);
     dbp_pairing_remove(&pass->pairing, entry);
@@ -107,12 +107,12 @@ static inline int take_end(pass_t *pass, const event_t *event)
         span->end_payload =
             dbp_payload_copy(pass, event->type, event->record->payload, entry->data + size);
     if (pass->remembers) {
-        dbp_entry_hold(&pass->window, &pass->lanes[event->stream].last_ended, entry);
-        status = event->type->duty == DUTY_PAPI ? aside(dbp_counters_end, pass, *event) : 0;
+        dbp_entry_hold(&pass->window, &pass->streams[event->stream].last_ended, entry);
+        status = event->type->reads_counters ? call_slow(dbp_counters_end, pass, *event) : 0;
     }
-    if (pass->mode == PASS_SCOUT && status == 0 &&
+    if (pass->mode == PASS_LOOKAHEAD && status == 0 &&
         pass->window.position - entry->position > WINDOW_BYTES)
-        status = dbp_fate_record(pass, entry);
+        status = dbp_lookahead_record(pass, entry);
     dbp_entry_release(&pass->window, entry);
     return status;
 }
@@ -128,14 +128,14 @@ static int take_whole_span(pass_t *pass, const event_t *event)
         start_span(pass, event, size ? (const char *)record->payload + sizeof duration : NULL);
     if (!entry)
         return -ENOMEM;
-    lane_t *lane = &pass->lanes[event->stream];
+    stream_state_t *state = &pass->streams[event->stream];
     dbp_span_t *span = &entry->item.span;
     duration = duration < DBP_MAX_TIME ? duration : DBP_MAX_TIME;
     span->end = dbp_clock_time(&pass->rank->clock, dbp_bounded(record->time) + (int64_t)duration);
     span->end_stream = span->stream;
-    lane->last_end = span->end > lane->last_end ? span->end : lane->last_end;
+    state->last_end = span->end > state->last_end ? span->end : state->last_end;
     if (pass->remembers)
-        dbp_entry_hold(&pass->window, &lane->last_ended, entry);
+        dbp_entry_hold(&pass->window, &state->last_ended, entry);
     return 0;
 }
 
@@ -150,10 +150,10 @@ static inline int take(pass_t *pass, const pp_record_t *record, uint32_t stream)
     if (event.time > pass->next_gap_begin && dbp_instant_rank_gaps(pass, event.time) < 0)
         return -ENOMEM;
     if (record->kind > PP_SUSPEND)
-        return aside(record->kind == PP_SPAN && type >= 0 ? take_whole_span : dbp_instant_take,
-                     pass, event);
+        return call_slow(record->kind == PP_SPAN && type >= 0 ? take_whole_span : dbp_instant_take,
+                         pass, event);
     if (type < 0 || (record->size && record->size < event.type->type.payload_size))
-        return aside(dbp_instant_reject, pass, event);
+        return call_slow(dbp_instant_reject, pass, event);
     return pp_kind_ends(record->kind) ? take_end(pass, &event) : take_begin(pass, &event);
 }
 

@@ -112,7 +112,7 @@ static int prepare(dbp_run_t *run)
     if (!(run->links = dbp_links_new(run, run->has_task_links)))
         return dbp_fail_resource(options, -ENOMEM);
     status = dbp_dot_read(run);
-    dbp_types_find_dtd(run);
+    dbp_known_names_find_dtd(run);
     return status;
 }
 
@@ -141,19 +141,19 @@ int dbp_run_read_clock(const dbp_run_t *run, const input_t *input, rank_clock_t 
 {
     dbp_options_t quietly = *run->options;
     quietly.message = say_nothing;
-    dbp_run_t *aside = new_run(run->inputs, run->files);
-    if (!aside)
+    dbp_run_t *scratch = new_run(run->inputs, run->files);
+    if (!scratch)
         return -ENOMEM;
-    aside->options = &quietly;
+    scratch->options = &quietly;
     rank_t rank = {.input = input};
     const char *reason;
-    int status = dbp_rank_open(aside, &rank, &reason);
+    int status = dbp_rank_open(scratch, &rank, &reason);
     if (status >= 0) {
         *clock = rank.clock;
         rank.clock = (rank_clock_t){0};
     }
     dbp_rank_free(&rank);
-    dbp_run_close(aside);
+    dbp_run_close(scratch);
     return status == -ENOMEM ? status : 0;
 }
 

@@ -7,18 +7,17 @@
 #include "tools/dbpreader/run/clock.h"
 #include "tools/dbpreader/run/long_values.h"
 
-/* What one of PaRSEC's types tells beyond its spans. */
-typedef enum { DUTY_NONE, DUTY_PAPI, DUTY_SEND, DUTY_RECEIVE } duty_t;
-
 typedef struct {
     dbp_type_t type;
-    duty_t duty;
     bool has_strings, is_parsec, is_parsec_task;
-    const dbp_field_t *result_field;   /* what the body of one of PaRSEC's tasks returned */
-    const dbp_field_t *taskpool_field; /* PaRSEC's messages name their taskpool in the payload */
-    int32_t *counters; /* for each field, its counter or -1; NULL if the type has none */
-    int32_t class;     /* the type that stands for it in links: a DOT graph names only the class */
+    const dbp_field_t *result_field; /* what the body of one of PaRSEC's tasks returned */
+    bool may_nest_in_itself;         /* PaRSEC may record such a task as two nested spans */
+    bool reads_counters; /* its spans carry the counters' values before and after one task */
+    int32_t *counters;   /* for each field, its counter or -1; NULL if the type has none */
+    int32_t class; /* the type that stands for it in links: a DOT graph names only the class */
 } run_type_t;
+
+enum { TYPE_IS_MESSAGE = DBP_TYPE_SENDS_OUTPUT | DBP_TYPE_RECEIVES_OUTPUT };
 
 typedef struct {
     int32_t stream;
@@ -107,15 +106,19 @@ void dbp_rank_free(rank_t *rank);
 /* types.c: the index of the run's type with this definition, which is added if it is new. */
 int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *definition);
 void dbp_types_select(dbp_run_t *run);
-void dbp_types_find_dtd(dbp_run_t *run);
-/* PaRSEC's graphs name a class without its taskpool. This gives that end of a type's name. */
-const char *dbp_class_name(const char *name);
 /* The type that stands for a task class of a DOT graph. A class that the run has not traced gets a
  * new one. Negative without memory. */
 int32_t dbp_types_class(dbp_run_t *run, const char *name);
-/* The value of an integer field of up to 8 bytes; 0 for any other, and for NULL. */
-int64_t dbp_field_integer(const dbp_field_t *field, const void *payload);
 void dbp_types_free(dbp_run_t *run);
+
+/* known_names.c: sets the flags, and the fields' roles, that follow from a new type's names. */
+void dbp_known_names_apply(run_type_t *entry);
+/* Sets the flags that depend on all of the run's types. */
+void dbp_known_names_find_dtd(dbp_run_t *run);
+/* The part of a name on which PaRSEC's types and graphs agree: the class without its taskpool. */
+const char *dbp_class_name(const char *name);
+/* The name of the type that stands for a class without spans. Returns `name`. */
+const char *dbp_untraced_name(const char *class, char name[static PARSEC_PROF_MAX_NAME + 1]);
 
 /* problems.c: what is missing goes to the message handler, and a flood is summed up. */
 PARSEC_PROF_PRINTF(2, 3) int dbp_problem_of_run(dbp_run_t *run, const char *format, ...);

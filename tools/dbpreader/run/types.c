@@ -1,7 +1,6 @@
 /* The run's table of types: equal definitions from different ranks are one entry. */
 #include "parsec_prof/dictionary/fields.h"
 #include "parsec_prof/dictionary/parsec_names.h"
-#include "tools/dbpreader/field.h"
 #include "tools/dbpreader/run/run.h"
 
 #include <ctype.h>
@@ -61,18 +60,6 @@ static int lay_out(dbp_run_t *run, const rank_t *rank, run_type_t *entry, bool p
     return status;
 }
 
-/* A PINS_PAPI span covers one task only at the rate F1t, which its name states. */
-static duty_t duty_of(const dbp_type_t *type)
-{
-    if (type->role == PARSEC_PROF_ROLE_COUNTERS)
-        return !strstr(type->name, "_F") || strstr(type->name, "_F1t") ? DUTY_PAPI : DUTY_NONE;
-    if (!pp_type_field(type, "src") || !pp_type_field(type, "dst"))
-        return DUTY_NONE;
-    return strcmp(type->name, "MPI_DATA_PLD_SND") == 0   ? DUTY_SEND
-           : strcmp(type->name, "MPI_DATA_PLD_RCV") == 0 ? DUTY_RECEIVE
-                                                         : DUTY_NONE;
-}
-
 static int add_counters(dbp_run_t *run, run_type_t *entry)
 {
     if (!(entry->counters = calloc(entry->type.nb_fields + 1, sizeof *entry->counters)))
@@ -90,13 +77,6 @@ static int add_counters(dbp_run_t *run, run_type_t *entry)
         return 0;
     return dbp_fail(run->options, -E2BIG, "type \"%s\" takes the run past the limit of %d counters",
                     entry->type.name, DBP_MAX_COUNTERS);
-}
-
-const char *dbp_class_name(const char *name)
-{
-    for (const char *at; (at = strstr(name, "::"));)
-        name = at + 2;
-    return name;
 }
 
 static int add_class(dbp_run_t *run, run_type_t *entry, const char *name)
@@ -123,13 +103,9 @@ int32_t dbp_types_class(dbp_run_t *run, const char *name)
     int32_t class = find_class(run, name);
     if (class >= 0 || (class = find_class(run, dbp_class_name(name))) >= 0)
         return class;
-    if (strcmp(name, "parsec_" PP_PARSEC_FLUSH) == 0 &&
-        (class = find_class(run, PP_PARSEC_FLUSH)) >= 0)
-        return class;
     char untraced[PARSEC_PROF_MAX_NAME + 1];
-    snprintf(untraced, sizeof untraced, "%.256s" PP_PARSEC_UNTRACED, name);
-    class = dbp_types_add(run, run->ranks.items,
-                          &(source_type_t){.name = untraced, .parsec_rules = true});
+    source_type_t definition = {.name = dbp_untraced_name(name, untraced), .parsec_rules = true};
+    class = dbp_types_add(run, run->ranks.items, &definition);
     if (class >= 0)
         run->types.items[class].type.is_selected = !run->options->types;
     return class;
@@ -144,13 +120,8 @@ static int add_new(dbp_run_t *run, const rank_t *rank, const dbp_type_t *type, b
     if (status < 0)
         return status;
     entry->is_parsec = parsec_rules;
-    entry->is_parsec_task = parsec_rules && type->role == PARSEC_PROF_ROLE_TASK;
-    if (parsec_rules && fnmatch("*" PP_PARSEC_UNTRACED, type->name, 0) == 0)
-        entry->type.flags |= DBP_TYPE_UNTRACED;
-    entry->result_field = entry->is_parsec_task ? pp_type_field(&entry->type, "trc") : NULL;
-    entry->taskpool_field = parsec_rules ? pp_type_field(&entry->type, "tpid") : NULL;
-    entry->duty = parsec_rules ? duty_of(&entry->type) : DUTY_NONE;
-    if (parsec_rules ? entry->duty == DUTY_PAPI : type->role == PARSEC_PROF_ROLE_COUNTERS)
+    dbp_known_names_apply(entry);
+    if (parsec_rules ? entry->reads_counters : type->role == PARSEC_PROF_ROLE_COUNTERS)
         return add_counters(run, entry);
     if (type->role != PARSEC_PROF_ROLE_TASK)
         return 0;
@@ -165,35 +136,23 @@ int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *defin
         .role = definition->role <= PARSEC_PROF_ROLE_COUNTERS ? definition->role
                                                               : PARSEC_PROF_ROLE_NONE,
         .field_string = pp_names_keep(&run->texts, definition->fields ? definition->fields : ""),
-        .payload_size = definition->payload_size};
+        .payload_size = definition->payload_size,
+        .flags = definition->flags};
     if (!type.name || !type.color || !type.field_string)
         return -ENOMEM;
     if (definition->parsec_rules &&
         (type.role == PARSEC_PROF_ROLE_NONE || type.role == PARSEC_PROF_ROLE_REGION))
         type.role = pp_parsec_type_role(type.name, type.field_string);
     /* The colour is left out: PaRSEC's ranks may each pick their own. */
-    uintptr_t key[] = {(uintptr_t)type.name, (uintptr_t)type.field_string, type.payload_size,
-                       type.role, definition->parsec_rules};
+    uintptr_t key[] = {(uintptr_t)type.name, (uintptr_t)type.field_string,
+                       type.payload_size,    type.role,
+                       type.flags,           definition->parsec_rules};
     int64_t index = pp_names_add(&run->definitions, key, sizeof key);
     if (index < (int64_t)run->types.count)
         return index < 0 ? -ENOMEM : (int)index;
     type.index = (int32_t)index;
     int status = add_new(run, rank, &type, definition->parsec_rules);
     return status < 0 ? status : type.index;
-}
-
-/* DTD makes a writer wait for earlier readers by counting them, so its graph has no such edges. A
- * run that uses it has its flushes, and its classes have no taskpool in their names. */
-void dbp_types_find_dtd(dbp_run_t *run)
-{
-    bool has_flushes = false;
-    for (size_t i = 0; i < run->types.count; i++)
-        has_flushes |= strstr(run->types.items[i].type.name, PP_PARSEC_FLUSH) != NULL;
-    for (size_t i = 0; i < run->types.count && has_flushes; i++) {
-        run_type_t *entry = &run->types.items[i];
-        if (entry->is_parsec_task && !strstr(entry->type.name, "::"))
-            entry->type.flags |= DBP_TYPE_PARTLY_LINKED;
-    }
 }
 
 static bool select_matching(dbp_run_t *run, const char *pattern)
@@ -225,12 +184,6 @@ void dbp_types_select(dbp_run_t *run)
                     "no type matches \"%s\"; `dbpreader info` lists them", pattern);
         list += length;
     }
-}
-
-int64_t dbp_field_integer(const dbp_field_t *field, const void *payload)
-{
-    bool fits = field && field->kind <= DBP_FIELD_UINT && field->size <= sizeof(int64_t);
-    return fits ? (int64_t)pp_field_integer(field, payload) : 0;
 }
 
 void dbp_types_free(dbp_run_t *run)

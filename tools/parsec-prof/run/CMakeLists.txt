@@ -1,13 +1,11 @@
-# The run command. Recovery is not part of the reader's interface, so it takes the objects.
+# The run command.
 target_sources(parsec-prof PRIVATE
   child.c command_run.c environment.c explain.c job.c options.c outcome.c summary.c
   ${PROJECT_SOURCE_DIR}/parsec_prof/config/launcher.c
   ${PROJECT_SOURCE_DIR}/parsec_prof/config/roster.c
   ${PROJECT_SOURCE_DIR}/parsec_prof/folder/listing.c
-  ${PROJECT_SOURCE_DIR}/parsec_prof/folder/lock.c
-  ${PROJECT_SOURCE_DIR}/tools/dbpreader/native/recover.c)
-target_link_libraries(parsec-prof PRIVATE dbp_objects pp_format pp_tools
-                      PkgConfig::LIBELF ${CMAKE_DL_LIBS})
+  ${PROJECT_SOURCE_DIR}/parsec_prof/folder/lock.c)
+target_link_libraries(parsec-prof PRIVATE pp_format pp_tools PkgConfig::LIBELF ${CMAKE_DL_LIBS})
 set_source_files_properties(explain.c TARGET_DIRECTORY parsec-prof PROPERTIES
                             COMPILE_DEFINITIONS PP_HAS_OMPT=$<BOOL:${OMPT_FOUND}>)
 

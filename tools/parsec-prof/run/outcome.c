@@ -5,9 +5,7 @@
 #include "parsec_prof/folder/listing.h"
 #include "tools/cli/console.h"
 #include "tools/cli/selection.h"
-#include "tools/dbpreader/input/inputs.h"
 #include "tools/dbpreader/labels.h"
-#include "tools/dbpreader/native/recover.h"
 #include "tools/parsec-prof/report/report.h"
 
 #include <sys/stat.h>
@@ -131,13 +129,14 @@ const char *run_outcome_find(const run_outcome_t *outcome, pp_roster_kind_t kind
 /* A daemon's trace is still being written, and is left to it. */
 static void recover_all(const run_paths_t *paths)
 {
+    pp_selection_t selection;
+    pp_selection_init(&selection);
     for (size_t i = 0; i < paths->count; i++) {
-        const char *path = paths->items[i];
-        char message[1024];
         pp_trace_head_t head;
-        if (pp_trace_head_read(path, &head) && !head.is_being_written &&
-            dbp_native_recover(path, NULL, message, sizeof message) < 0)
-            pp_complain("%s: %s", path, message);
+        if (pp_trace_head_read(paths->items[i], &head) && !head.is_being_written &&
+            dbp_inputs_find(1, &paths->items[i], &selection.options, &selection.inputs) == 0)
+            dbp_inputs_recover(selection.inputs, 0, 0, NULL, NULL);
+        pp_selection_free(&selection);
     }
 }
 
@@ -183,20 +182,21 @@ static const char *shortened(const char *path)
                                                                              : path;
 }
 
-static void summarise_run(const input_run_t *run)
+static void summarise_run(const dbp_inputs_t *inputs, size_t run)
 {
-    const char **paths = calloc(run->count, sizeof *paths);
-    if (!paths)
+    run_paths_t paths = {0};
+    for (const char *path; (path = dbp_inputs_path(inputs, run, paths.count));)
+        if (!pp_allocated(pp_array_add(&paths, shortened(path))))
+            break;
+    if (!paths.count)
         return;
-    for (size_t i = 0; i < run->count; i++)
-        paths[i] = shortened(run->traces[i].path);
-    report_summarise_files(run->count, paths, stderr);
-    if (run->count == 1)
-        pp_complain("for more: parsec-prof report %s", paths[0]);
+    report_summarise_files(paths.count, paths.items, stderr);
+    if (paths.count == 1)
+        pp_complain("for more: parsec-prof report %s", paths.items[0]);
     else
-        pp_complain("for more, give `parsec-prof report` the %zu traces %s to %s", run->count,
-                    paths[0], paths[run->count - 1]);
-    free(paths);
+        pp_complain("for more, give `parsec-prof report` the %zu traces %s to %s", paths.count,
+                    paths.items[0], paths.items[paths.count - 1]);
+    pp_array_free(&paths);
 }
 
 /* A run without events still gets a summary if its trace says what was missed. */
@@ -214,9 +214,9 @@ static bool has_missed(const dbp_inputs_t *inputs, size_t index)
 static void summarise_runs(size_t count, const char *const *paths)
 {
     dbp_inputs_t *inputs = pp_find_quietly(count, paths);
-    for (size_t i = 0; inputs && i < inputs->runs.count; i++)
+    for (size_t i = 0; inputs && i < dbp_inputs_nb_runs(inputs); i++)
         if (has_events(inputs, i) || has_missed(inputs, i))
-            summarise_run(&inputs->runs.items[i]);
+            summarise_run(inputs, i);
     dbp_inputs_free(inputs);
 }
 

@@ -18,8 +18,8 @@ static void places_each_kind_of_span(void **state)
     static const span_t spans[] = {
         {0, 100, LANE_NEST, 0, 0},   {0, 50, LANE_NEST, 0, 1},    {10, 50, LANE_NEST, 0, 2},
         {20, 60, LANE_NEST, 1, 0},   {30, 40, LANE_FLAT, 2, 0},   {50, 50, LANE_NEST, 0, 1},
-        {50, 100, LANE_NEST, 0, 1},  {55, 58, LANE_ASIDE, 2, 0},  {60, 200, LANE_NEST, 1, 0},
-        {100, 110, LANE_FLAT, 0, 0}, {120, 130, LANE_ASIDE, 2, 0}};
+        {50, 100, LANE_NEST, 0, 1},  {55, 58, LANE_EXTRA, 2, 0},  {60, 200, LANE_NEST, 1, 0},
+        {100, 110, LANE_FLAT, 0, 0}, {120, 130, LANE_EXTRA, 2, 0}};
     lanes_t lanes = {0};
     (void)state;
     for (const span_t *span = spans; span < spans + sizeof spans / sizeof *spans; span++) {
@@ -41,12 +41,12 @@ static void keeps_to_its_limits(void **state)
         {{0, 90, LANE_NEST, 0, 0}, 0, false},        {{1, 80, LANE_NEST, 0, 1}, 0, false},
         {{2, 70, LANE_NEST, 1, 0}, 0, false},        {{3, 60, LANE_NEST, 1, 1}, 0, false},
         {{4, 5, LANE_NEST, 2, 0}, 0, false},         {{6, 7, LANE_NEST, 2, 0}, 0, false},
-        {{8, 20, LANE_ASIDE, 3, 0}, 0, false},       {{9, 95, LANE_NEST, 4, 0}, 7, true},
-        {{10, 96, LANE_ASIDE, 5, 0}, 8, true},       {{11, 97, LANE_ASIDE, 4, 0}, 7, true},
-        {{20, 98, LANE_ASIDE, 3, 0}, 7, false},      {{21, 99, LANE_UNFINISHED, 6, 0}, 0, false},
+        {{8, 20, LANE_EXTRA, 3, 0}, 0, false},       {{9, 95, LANE_NEST, 4, 0}, 7, true},
+        {{10, 96, LANE_EXTRA, 5, 0}, 8, true},       {{11, 97, LANE_EXTRA, 4, 0}, 7, true},
+        {{20, 98, LANE_EXTRA, 3, 0}, 7, false},      {{21, 99, LANE_UNFINISHED, 6, 0}, 0, false},
         {{22, 99, LANE_UNFINISHED, 6, 1}, 0, false}, {{23, 99, LANE_UNFINISHED, 7, 0}, 0, false},
         {{24, 100, LANE_UNFINISHED, 8, 0}, 0, false}};
-    lanes_t lanes = {.limits = {.depth = 2, .aside = 1}};
+    lanes_t lanes = {.limits = {.depth = 2, .extra = 1}};
     (void)state;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         const span_t *span = &cases[i].span;

@@ -136,11 +136,12 @@ def test_a_program_of_calls_works_between_them(computing, bound):
     assert "own code" in text(*traces)
 
 
-def test_finalising_mpi_inside_a_task_is_shutdown():
+@pytest.mark.parametrize("name, flags", [("stop", 4), ("MPI_Finalize", 0)], ids=["flag", "1.0.0"])
+def test_stopping_the_runtime_inside_a_task_is_shutdown(name, flags):
     played = Run()
     stream = played.stream()
     stream.span(played.type("main"), 0, 9000)
-    stream.span(played.type("MPI_Finalize", RUNTIME), 1000, 8000)
+    stream.span(played.type(name, RUNTIME, flags=flags), 1000, 8000)
     result = played.report()
     assert [result[f"{key}_ns"] for key in ("elapsed", "work", "shutdown")] == [1000, 1000, 8000]
 

@@ -80,6 +80,9 @@ PARSEC_PROF_API int dbp_inputs_find(size_t count, const char *const *paths,
 PARSEC_PROF_API size_t dbp_inputs_nb_runs(const dbp_inputs_t *inputs);
 /* A run's traces, ordered by rank. Both numbers count from 0; NULL after the last. */
 PARSEC_PROF_API const char *dbp_inputs_path(const dbp_inputs_t *inputs, size_t run, size_t index);
+/* The path of a trace that is past reading, and so is in no run; NULL after the last. */
+PARSEC_PROF_API const char *dbp_inputs_unreadable(const dbp_inputs_t *inputs, size_t index,
+                                                  const char **reason);
 /* Whether `path` is, under any name, a file that was given or that would be read. */
 PARSEC_PROF_API int dbp_inputs_contain(const dbp_inputs_t *inputs, const char *path);
 PARSEC_PROF_API void dbp_inputs_free(dbp_inputs_t *inputs); /* NULL is ignored */
@@ -108,16 +111,33 @@ typedef enum dbp_field_kind {
     DBP_FIELD_STRING = 4 /* an int32_t for dbp_run_string() */
 } dbp_field_kind_t;
 
+/* What a field means to a tool that does not know the runtime. */
+typedef enum dbp_field_role {
+    DBP_FIELD_ROLE_NONE = 0,
+    DBP_FIELD_ROLE_INTERNAL = 1, /* the runtime's bookkeeping, and no parameter of the task */
+    DBP_FIELD_ROLE_TASKPOOL = 2, /* the span belongs to this taskpool, whatever its own says */
+    /* Of the types that send or receive a task's output: */
+    DBP_FIELD_ROLE_SOURCE_RANK = 3,
+    DBP_FIELD_ROLE_TARGET_RANK = 4,
+    DBP_FIELD_ROLE_CLASS = 5,  /* the runtime's number for the task's class */
+    DBP_FIELD_ROLE_TASK = 6,   /* the task's id */
+    DBP_FIELD_ROLE_OUTPUT = 7, /* which of the task's outputs it is */
+    DBP_FIELD_ROLE_BYTES = 8
+} dbp_field_role_t;
+
 typedef struct dbp_field {
     const char *name;
     dbp_field_kind_t kind;
     uint32_t offset, size; /* in the payload, in bytes */
-    uint32_t reserved;     /* 0, until later versions give it a use */
+    dbp_field_role_t role;
 } dbp_field_t;
 
 enum {
-    DBP_TYPE_UNTRACED = 1,     /* it stands in links for tasks that their runtime never traces */
-    DBP_TYPE_PARTLY_LINKED = 2 /* its tasks may have waited for more than the links show */
+    DBP_TYPE_UNTRACED = 1,        /* it stands in links for tasks that their runtime never traces */
+    DBP_TYPE_PARTLY_LINKED = 2,   /* its tasks may have waited for more than the links show */
+    DBP_TYPE_SHUTDOWN = 4,        /* as PARSEC_PROF_TYPE_SHUTDOWN */
+    DBP_TYPE_SENDS_OUTPUT = 8,    /* a task's output leaves for another rank when a span begins */
+    DBP_TYPE_RECEIVES_OUTPUT = 16 /* such an output has arrived when a span ends */
 };
 
 /* Equal definitions from different ranks are one type. */
@@ -363,6 +383,20 @@ PARSEC_PROF_API int dbp_run_import(dbp_run_t *run, int64_t first_row, dbp_read_f
                                    void *context);
 /* After the imports: makes dbp_run_next() go on with the links and ready times. */
 PARSEC_PROF_API int dbp_run_join(dbp_run_t *run);
+
+/* ---- Recovering a run that died ---- */
+
+typedef enum dbp_recovery {
+    DBP_RECOVERY_WHOLE = 0,  /* the run had finished */
+    DBP_RECOVERY_FOLDED = 1, /* it had not, and the result has all that it recorded */
+    DBP_RECOVERY_NO_LIVE = 2 /* it had not, and its last events are lost with its .live file */
+} dbp_recovery_t;
+
+/* Appends to a trace what only its .live file has, and deletes that file. Given `write`, it changes
+ * neither file and writes the result there; that also works while the run is under way. `run` and
+ * `index` are as for dbp_inputs_path(). Returns a dbp_recovery_t. */
+PARSEC_PROF_API int dbp_inputs_recover(const dbp_inputs_t *inputs, size_t run, size_t index,
+                                       dbp_write_fn *write, void *context);
 
 PARSEC_PROF_END_DECLS
 

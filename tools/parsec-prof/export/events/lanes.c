@@ -15,13 +15,13 @@ static bool place_shared(lanes_t *lanes, uint32_t type, lane_place_t *place)
     return true;
 }
 
-static bool place_aside(lanes_t *lanes, int64_t begin, int64_t end, uint32_t type,
+static bool place_extra(lanes_t *lanes, int64_t begin, int64_t end, uint32_t type,
                         lane_place_t *place)
 {
     while (lanes->taken.count && lanes->taken.items[0].time <= begin)
         if (!timed_push(&lanes->vacant, 0, timed_pop(&lanes->taken).number))
             return false;
-    if (lanes->limits.aside && lanes->taken.count == lanes->limits.aside)
+    if (lanes->limits.extra && lanes->taken.count == lanes->limits.extra)
         return place_shared(lanes, type, place);
     place->lane = lanes->vacant.count ? timed_pop(&lanes->vacant).number : ++lanes->last_lane;
     return timed_push(&lanes->taken, end, place->lane);
@@ -64,8 +64,8 @@ bool lanes_place(lanes_t *lanes, int64_t begin, int64_t end, uint32_t type, lane
         open--;
     lanes->ends.count = open;
     bool fits = !open || (rule == LANE_NEST && end <= lanes->ends.items[open - 1]);
-    if (rule == LANE_ASIDE || !fits)
-        return place_aside(lanes, begin, end, type, place);
+    if (rule == LANE_EXTRA || !fits)
+        return place_extra(lanes, begin, end, type, place);
     return place_nested(lanes, end, place);
 }
 

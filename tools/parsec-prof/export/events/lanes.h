@@ -1,6 +1,5 @@
-/* Places the spans of one stream on lanes. Lane 0 has the spans that nest, and the others go aside,
- * to lanes that hold one span at a time. Memory follows the number of spans that are open at once.
- */
+/* Places the spans of one stream on lanes. Lane 0 has the spans that nest, and the others go to
+ * extra lanes, which hold one span at a time. Memory follows the number of spans that are open. */
 #ifndef PARSEC_PROF_EXPORT_LANES_H
 #define PARSEC_PROF_EXPORT_LANES_H
 
@@ -10,7 +9,7 @@
 /* What the viewers of a format can take. 0 is no limit. */
 typedef struct {
     uint32_t depth; /* of one lane: spans that nest deeper go on in another */
-    uint32_t aside; /* lanes of one span at a time: further spans share one with their type */
+    uint32_t extra; /* lanes of one span at a time: further spans share one with their type */
 } lane_limits_t;
 
 typedef PP_ARRAY(uint32_t) lane_list_t;
@@ -20,7 +19,7 @@ typedef struct {
     lane_limits_t limits;
     PP_ARRAY(int64_t) ends; /* of the spans that nest and are open, outermost first */
     lane_list_t deeper;     /* the lanes that carry on from lane 0 */
-    timed_heap_t taken;     /* the lanes aside, by when they become free */
+    timed_heap_t taken;     /* the extra lanes, by when they become free */
     timed_heap_t vacant;
     pp_map_t shared;                            /* from a type to its lane */
     uint32_t unfinished_lane, unfinished_depth; /* where the next such span goes */
@@ -31,7 +30,7 @@ typedef struct {
 typedef enum {
     LANE_NEST,      /* lane 0 if it fits inside what is open there */
     LANE_FLAT,      /* lane 0 if nothing is open there */
-    LANE_ASIDE,     /* never lane 0 */
+    LANE_EXTRA,     /* never lane 0 */
     LANE_UNFINISHED /* it never ended; such spans nest in one another, on a lane of their own */
 } lane_rule_t;
 

@@ -19,8 +19,8 @@ enum { STORE_MEMORY = 256 << 10, ITEM_HEAD_SIZE = offsetof(dbp_item_t, span) };
  * gets this many of a stream as spans, and the rest as marks. */
 enum { MOST_UNFINISHED = 16 };
 
-/* Where lanes are costly, the streams split a budget of lanes aside, within these bounds. */
-enum { ASIDE_BUDGET = 1024, FEWEST_ASIDE = 2, MOST_ASIDE = 128 };
+/* Where lanes are costly, the streams split a budget of extra lanes, within these bounds. */
+enum { EXTRA_BUDGET = 1024, FEWEST_EXTRA = 2, MOST_EXTRA = 128 };
 
 /* A sorter of records that begin with a row, and the first of them that has not been used. */
 typedef struct {
@@ -108,7 +108,7 @@ static lane_rule_t rule_for(const export_stream_t *stream, const dbp_span_t *spa
     /* These say nothing of what the thread is doing, and must not push its work off lane 0. */
     if (span->end_stream != span->stream || role == PARSEC_PROF_ROLE_RESOURCE ||
         role == PARSEC_PROF_ROLE_COUNTERS)
-        return LANE_ASIDE;
+        return LANE_EXTRA;
     /* One message that lies within another does so by chance. */
     return stream->role == PARSEC_PROF_STREAM_COMMUNICATION &&
                    role == PARSEC_PROF_ROLE_COMMUNICATION
@@ -133,7 +133,7 @@ static bool place_span(filler_t *filler, event_t *event)
 {
     if (event->place.unfinished)
         return put_on_lane(filler, event,
-                           filler->format->nests_on_lane_0_only ? LANE_ASIDE : LANE_UNFINISHED);
+                           filler->format->nests_on_lane_0_only ? LANE_EXTRA : LANE_UNFINISHED);
     export_t *export = filler->export;
     export_stream_t *stream = &export->streams.items[event->stream];
     stream_state_t *state = &filler->streams[event->stream];
@@ -331,9 +331,9 @@ static void complete_definitions(export_t *export)
 
 static lane_limits_t lane_limits(const export_t *export, const export_format_t *format)
 {
-    size_t share = ASIDE_BUDGET / MAX(export->streams.count, 1);
-    uint32_t aside = MIN(MAX(share, FEWEST_ASIDE), MOST_ASIDE);
-    return (lane_limits_t){format->most_depth, format->has_costly_lanes ? aside : 0};
+    size_t share = EXTRA_BUDGET / MAX(export->streams.count, 1);
+    uint32_t extra = MIN(MAX(share, FEWEST_EXTRA), MOST_EXTRA);
+    return (lane_limits_t){format->most_depth, format->has_costly_lanes ? extra : 0};
 }
 
 bool store_fill(export_t *export, const export_format_t *format)

@@ -1,0 +1,93 @@
+/* What the reader knows by name. PaRSEC's traces have neither roles nor flags, and those of release
+ * 1.0.0 have no flags, so here they are derived from the names of types and fields. The roles of
+ * PaRSEC's types and streams come from parsec_names.h, which the drop-in recorder shares. */
+#include "parsec_prof/dictionary/parsec_names.h"
+#include "tools/dbpreader/field.h"
+#include "tools/dbpreader/run/run.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+static void set_role(dbp_type_t *type, const char *name, dbp_field_role_t role)
+{
+    dbp_field_t *field = (dbp_field_t *)pp_type_field(type, name);
+    if (field)
+        field->role = role;
+}
+
+/* PaRSEC puts these fields in front of every task's own parameters. Before release 3.0, their names
+ * start with "data_collection_". */
+static void mark_internal_fields(dbp_type_t *type)
+{
+    static const char *const names[] = {"dc_key", "priority", "dc_dataid", "tcid", "trc"};
+    for (size_t i = 0; i < sizeof names / sizeof *names && pp_type_field(type, "tcid"); i++)
+        set_role(type, names[i], DBP_FIELD_ROLE_INTERNAL);
+    for (uint32_t i = 0; i < type->nb_fields; i++)
+        if (fnmatch("data_collection_*", type->fields[i].name, 0) == 0)
+            set_role(type, type->fields[i].name, DBP_FIELD_ROLE_INTERNAL);
+}
+
+static void mark_message(dbp_type_t *type)
+{
+    bool sends = strcmp(type->name, "MPI_DATA_PLD_SND") == 0;
+    if ((!sends && strcmp(type->name, "MPI_DATA_PLD_RCV") != 0) || !pp_type_field(type, "src") ||
+        !pp_type_field(type, "dst"))
+        return;
+    type->flags |= sends ? DBP_TYPE_SENDS_OUTPUT : DBP_TYPE_RECEIVES_OUTPUT;
+    set_role(type, "src", DBP_FIELD_ROLE_SOURCE_RANK);
+    set_role(type, "dst", DBP_FIELD_ROLE_TARGET_RANK);
+    set_role(type, "tcid", DBP_FIELD_ROLE_CLASS);
+    set_role(type, "tid", DBP_FIELD_ROLE_TASK);
+    set_role(type, "dep", DBP_FIELD_ROLE_OUTPUT);
+    set_role(type, "msg_size", DBP_FIELD_ROLE_BYTES);
+}
+
+void dbp_known_names_apply(run_type_t *entry)
+{
+    dbp_type_t *type = &entry->type;
+    if (strcmp(type->name, "MPI_Finalize") == 0)
+        type->flags |= DBP_TYPE_SHUTDOWN;
+    if (!entry->is_parsec)
+        return;
+    if (fnmatch("*" PP_PARSEC_UNTRACED, type->name, 0) == 0)
+        type->flags |= DBP_TYPE_UNTRACED;
+    mark_internal_fields(type);
+    mark_message(type);
+    set_role(type, "tpid", DBP_FIELD_ROLE_TASKPOOL);
+    entry->is_parsec_task = type->role == PARSEC_PROF_ROLE_TASK;
+    entry->result_field = entry->is_parsec_task ? pp_type_field(type, "trc") : NULL;
+    entry->may_nest_in_itself =
+        pp_parsec_has_task_fields(type->field_string) || strcmp(type->name, PP_PARSEC_FLUSH) == 0;
+    /* A PINS_PAPI span covers one task only at the rate F1t, which its name states. */
+    entry->reads_counters = type->role == PARSEC_PROF_ROLE_COUNTERS &&
+                            (!strstr(type->name, "_F") || strstr(type->name, "_F1t"));
+}
+
+/* DTD makes a writer wait for earlier readers by counting them, so its graph has no such edges. A
+ * run that uses it has its flushes, and its classes have no taskpool in their names. */
+void dbp_known_names_find_dtd(dbp_run_t *run)
+{
+    bool has_flushes = false;
+    for (size_t i = 0; i < run->types.count; i++)
+        has_flushes |= strstr(run->types.items[i].type.name, PP_PARSEC_FLUSH) != NULL;
+    for (size_t i = 0; i < run->types.count && has_flushes; i++) {
+        run_type_t *entry = &run->types.items[i];
+        if (entry->is_parsec_task && !strstr(entry->type.name, "::"))
+            entry->type.flags |= DBP_TYPE_PARTLY_LINKED;
+    }
+}
+
+const char *dbp_class_name(const char *name)
+{
+    if (strcmp(name, "parsec_" PP_PARSEC_FLUSH) == 0)
+        return PP_PARSEC_FLUSH;
+    for (const char *at; (at = strstr(name, "::"));)
+        name = at + 2;
+    return name;
+}
+
+const char *dbp_untraced_name(const char *class, char name[static PARSEC_PROF_MAX_NAME + 1])
+{
+    snprintf(name, PARSEC_PROF_MAX_NAME + 1, "%.256s" PP_PARSEC_UNTRACED, class);
+    return name;
+}
