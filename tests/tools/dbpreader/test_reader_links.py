@@ -186,7 +186,7 @@ def test_ranks_that_were_not_traced_are_not_missing():
 
 def test_two_runs_are_refused():
     Script(0, 2, "first").write()
-    Path("run-0.prof").rename("other-0.prof")
+    os.rename("run-0.prof", "other-0.prof")
     Script(1, 2, "second").write()
     assert "different runs" in dump(".", status=1)["stderr"]
 
