@@ -20,4 +20,24 @@ function(parsec_prof_module name)
           COMPONENT ${module_component})
 endfunction()
 
+# Builds all the backends.
+add_custom_target(backends)
+
+# parsec_prof_backend(NAME SOURCE...) makes the library parsec_prof_NAME, which exports what the
+# folder's exports.map lists.
+function(parsec_prof_backend name)
+  add_library(parsec_prof_${name} SHARED ${ARGN})
+  target_link_libraries(parsec_prof_${name} PRIVATE parsec_prof pp_module_support)
+  # Callbacks and handlers for exit and fork point into a backend, so dlclose() must leave it.
+  target_link_options(parsec_prof_${name} PRIVATE LINKER:-z,nodelete)
+  parsec_prof_shared_library(parsec_prof_${name} ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  add_dependencies(backends parsec_prof_${name})
+endfunction()
+
+# The list that parsec_prof/config/backends.h includes.
+file(GLOB descriptors CONFIGURE_DEPENDS backends/*/backend.def)
+list(TRANSFORM descriptors REPLACE ".+" "{\n#include \"\\0\"\n},\n")
+string(JOIN "" list "#define PP_FOUND_OMPT $<BOOL:${OMPT_FOUND}>\n" ${descriptors})
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/generated/backends.inc CONTENT "${list}")
+
 parsec_prof_add_folders(pins/* backends/*)

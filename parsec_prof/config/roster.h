@@ -15,10 +15,8 @@
 #define PP_RUN_FAMILY "PARSEC_PROF_RUN_FAMILY"     /* a text that no other command sets */
 #define PP_RUN_PROGRAM "PARSEC_PROF_RUN_PROGRAM"   /* the first process id that links a runtime */
 #define PP_RUN_CHILDREN "PARSEC_PROF_RUN_CHILDREN" /* set if children are traced */
-#define PP_RUN_DROPIN "PARSEC_PROF_RUN_DROPIN"     /* what to preload where libparsec is linked */
-#define PP_RUN_PINS "PARSEC_PROF_RUN_PINS"         /* mca_pins for such a process */
-/* What the roster calls a PaRSEC from before release 3.0. */
-#define PP_OLD_PARSEC "old libparsec"
+/* Before a backend's name: the library to preload where its runtime is linked. */
+#define PP_RUN_ON_DEMAND "PARSEC_PROF_RUN_ON_DEMAND_"
 /* Before a parameter's name: its value, which wins over those of the other variables and of
  * the pairs after a `--`. */
 #define PP_RUN_MCA "PARSEC_PROF_RUN_MCA_"
@@ -36,7 +34,7 @@ typedef enum {
     PP_ROSTER_TRACE = 'T',
     PP_ROSTER_CHILD_TRACE = 'C',
     PP_ROSTER_UNTRACED_CHILD = 'U', /* the program's name */
-    PP_ROSTER_RUNTIME = 'R'         /* the library that a process links */
+    PP_ROSTER_RUNTIME = 'R'         /* the indices of a backend and of its runtime that is linked */
 } pp_roster_kind_t;
 
 typedef struct {

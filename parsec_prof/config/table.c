@@ -2,6 +2,7 @@
 #include "parsec_prof/config/table.h"
 
 #include "base/text/parse.h"
+#include "parsec_prof/config/backends.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -175,20 +176,6 @@ static bool read_budget(const char *value, pp_config_t *config)
     return valid;
 }
 
-/* The mpi backend reads these two itself. */
-static bool check_mpi(const char *value, pp_config_t *config)
-{
-    (void)config;
-    return is_word(value, "auto") || is_word(value, "on") || is_word(value, "clocks") ||
-           is_word(value, "off");
-}
-
-static bool check_mpi_sync(const char *value, pp_config_t *config)
-{
-    (void)config;
-    return is_word(value, "auto") || is_word(value, "all") || is_word(value, "none");
-}
-
 static const pp_param_t params[] = {
     {{"profile_filename", "<none>",
       "Traces are NAME-RANK.prof. <app> stands for the program's name; <none> records nothing."},
@@ -260,42 +247,52 @@ static const pp_param_t params[] = {
     {{"profile_clock", "auto", "auto (the cycle counter where the kernel trusts it) or monotonic."},
      .choices = "auto or monotonic",
      .read = read_clock},
-    {{"profile_mpi", "auto",
-      "libparsec_prof_mpi: on, clocks (no calls are recorded), off, or auto (clocks for PaRSEC)."},
-     .choices = "auto, on, clocks or off",
-     .read = check_mpi},
-    {{"profile_mpi_sync", "auto",
-      "Which ranks compare clocks: auto (those found to have libparsec_prof_mpi), all, or none."},
-     .choices = "auto, all or none",
-     .read = check_mpi_sync},
     {{"pins", "", "The modules to load, separated by commas."}, .is_list = true},
     {{"mca_pins", "", "PaRSEC's name for pins."}, .is_list = true},
     {{"pins_path", "", "More folders to search for modules, separated by colons."},
-     .is_list = false},
-    {{"pins_ompt_window", "20000000",
-      "How many addresses and readers of one OpenMP task's children are remembered for links."},
      .is_list = false},
 };
 
 const pp_param_t *pp_param_at(size_t index)
 {
-    return index < sizeof params / sizeof *params ? &params[index] : NULL;
+    if (index < sizeof params / sizeof *params)
+        return &params[index];
+    index -= sizeof params / sizeof *params;
+    for (const pp_backend_t *backend = pp_backends; backend < pp_backends + PP_NB_BACKENDS;
+         backend++)
+        for (size_t i = 0; i < PP_MAX_BACKEND_PARAMS && backend->params[i].about.name; i++)
+            if (index-- == 0)
+                return &backend->params[i];
+    return NULL;
 }
 
 const pp_param_t *pp_param_named(pp_slice_t name)
 {
     for (size_t i = 0; pp_param_at(i); i++)
-        if (pp_slice_is(name, params[i].about.name))
-            return &params[i];
+        if (pp_slice_is(name, pp_param_at(i)->about.name))
+            return pp_param_at(i);
     return NULL;
+}
+
+/* `choices` is a list such as "on, clocks or off". */
+static bool is_choice(const char *value, const char *choices)
+{
+    char word[32];
+    for (int length; sscanf(choices, " %31[^, ]%n", word, &length) == 1;
+         choices += length + (choices[length] == ','))
+        if (strcmp(word, "or") != 0 && is_word(value, word))
+            return true;
+    return false;
 }
 
 bool pp_param_read(const pp_param_t *param, const char *value, pp_config_t *config)
 {
-    return !param->read || param->read(*value ? value : param->about.fallback, config);
+    value = *value ? value : param->about.fallback;
+    return param->read ? param->read(value, config)
+                       : !param->choices || is_choice(value, param->choices);
 }
 
 const parsec_prof_param_t *parsec_prof_param_describe(size_t index)
 {
-    return pp_param_at(index) ? &params[index].about : NULL;
+    return pp_param_at(index) ? &pp_param_at(index)->about : NULL;
 }

@@ -10,7 +10,8 @@
 typedef struct {
     parsec_prof_param_t about;
     const char *choices; /* completes "use ..." */
-    /* False for a bad value. NULL where PINS or the filter reads the parameter. */
+    /* False for a bad value. NULL where PINS, the filter or a backend reads the parameter; its
+     * value must then be one of the words of `choices`, if there are any. */
     bool (*read)(const char *value, pp_config_t *config);
     bool is_list; /* given twice on a command line, it has both values */
 } pp_param_t;

@@ -3,14 +3,13 @@ if(NOT OPEN_MPI_FOUND)
   return()
 endif()
 
-add_library(parsec_prof_mpi SHARED
+parsec_prof_backend(mpi
   call.c clocks.c collectives.c communicators.c completion.c creation.c files.c library.c life.c
   messages.c objects.c order.c partitioned.c receives.c sends.c team.c windows.c world.c wrapper.c)
 target_include_directories(parsec_prof_mpi PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
 target_include_directories(parsec_prof_mpi SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
-target_link_libraries(parsec_prof_mpi PUBLIC parsec_prof PRIVATE pp_module_support)
+target_link_libraries(parsec_prof_mpi PUBLIC parsec_prof)
 if(NOT PARSEC_PROF_SANITIZE)
   target_link_options(parsec_prof_mpi PRIVATE LINKER:--no-undefined)
 endif()
-parsec_prof_shared_library(parsec_prof_mpi ${CMAKE_CURRENT_SOURCE_DIR}/mpi.map)
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT parsec_prof_development)

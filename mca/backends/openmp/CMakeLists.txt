@@ -1,23 +1,21 @@
 # The OpenMP backend, which links no runtime. One library serves GCC's runtime and LLVM's, since a
 # process may use both. Only the part for LLVM's needs a header.
-add_library(parsec_prof_ompt SHARED
+parsec_prof_backend(ompt
   archive.c backend.c dependences.c history.c locks.c names.c places.c regions.c runtimes.c sites.c
   tasks.c threads.c unload.c
   ../gomp/detached.c ../gomp/entries.c ../gomp/gomp.c ../gomp/regions.c ../gomp/tasks.c
   ../gomp/unknown.c)
-target_link_libraries(parsec_prof_ompt PRIVATE parsec_prof pp_module_support pp_source_lines)
+target_link_libraries(parsec_prof_ompt PRIVATE pp_source_lines)
 if(OMPT_FOUND)
   # This is searched last, as Clang's own <stddef.h> is in the same folder.
   add_library(ompt_header INTERFACE)
   target_compile_options(ompt_header INTERFACE -idirafter${PARSEC_PROF_OMPT_INCLUDE})
   target_sources(parsec_prof_ompt PRIVATE ../ompt/entries.c ../ompt/locks.c ../ompt/redirect.c
-                 ../ompt/regions.c ../ompt/switches.c ../ompt/tasks.c ../ompt/tool.c)
+       ../ompt/regions.c ../ompt/switches.c ../ompt/tasks.c ../ompt/tool.c)
   target_link_libraries(parsec_prof_ompt PRIVATE ompt_header)
 endif()
 # So that their functions end in jumps, and keep their symbol versions, in every kind of build.
 set_source_files_properties(../gomp/entries.c ../ompt/entries.c PROPERTIES
-                            COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fno-lto")
-# A runtime unloads a tool while the exit and fork handlers still point into it. Binding a symbol
-# at its first call would take kilobytes of a stack that may be small.
-target_link_options(parsec_prof_ompt PRIVATE LINKER:-z,nodelete LINKER:-z,now)
-parsec_prof_shared_library(parsec_prof_ompt ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+                  COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fno-lto")
+# Binding a symbol at its first call would take kilobytes of a stack that may be small.
+target_link_options(parsec_prof_ompt PRIVATE LINKER:-z,now)

@@ -1,25 +1,16 @@
-/* Sets parameters and preloads libraries, and never takes away what the user has set. All backends
- * but parsec do nothing until their runtime is used, so every process gets them. */
+/* Sets parameters and preloads libraries, and never takes away what the user has set. Most backends
+ * do nothing until their runtime is used, so every process gets them. */
 #include "tools/parsec-prof/run/environment.h"
 
 #include "base/files/path.h"
 #include "base/threads/clock.h"
 #include "parsec_prof/config/roster.h"
 #include "tools/cli/console.h"
+#include "tools/cli/words.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <parsec_prof.h>
-
-#define SONAME(name, major) "libparsec_prof_" name ".so." #major
-#define BACKEND(name, major) SONAME(name, major)
-
-static const char *const backend_files[RUN_NB_BACKENDS] = {
-    [RUN_OMPT] = BACKEND("ompt", PARSEC_PROF_VERSION_MAJOR),
-    [RUN_MPI] = BACKEND("mpi", PARSEC_PROF_VERSION_MAJOR),
-    [RUN_OPENCL] = BACKEND("opencl", PARSEC_PROF_VERSION_MAJOR),
-    [RUN_FUNCTIONS] = BACKEND("functions", PARSEC_PROF_VERSION_MAJOR),
-    [RUN_PARSEC] = BACKEND("dropin", PARSEC_PROF_VERSION_MAJOR)};
 
 /* A NULL value unsets it. */
 static bool put(const char *name, const char *value)
@@ -150,18 +141,20 @@ static bool add_backends(const run_options_t *options, libraries_t *libraries, b
                          run_setup_t *setup)
 {
     bool is_added = true;
-    for (int i = 0; i < RUN_NB_BACKENDS && is_added; i++) {
-        const char *path = locate(libraries, backend_files[i]);
+    for (size_t i = 0; i < PP_NB_BACKENDS && is_added; i++) {
+        const pp_backend_t *backend = &pp_backends[i];
+        word_t file = word("libparsec_prof_%s.so.%d", backend->library, PARSEC_PROF_VERSION_MAJOR);
+        const char *path = locate(libraries, file.text);
         setup->is_installed[i] = path != NULL;
-        /* A rank that is left out still helps with the clocks, and PaRSEC must not trace it. */
-        bool is_wanted = options->backends[i] && (is_traced || i == RUN_MPI || i == RUN_PARSEC);
-        if (i == RUN_PARSEC)
-            is_added = put(PP_RUN_DROPIN, is_wanted ? path : NULL);
-        if (is_added && is_wanted && (options->are_backends_named || (path && i != RUN_PARSEC)))
-            is_added = preload(libraries, backend_files[i]);
-        /* For programs that look OpenCL's functions up themselves. */
-        if (is_added && is_wanted && path && i == RUN_OPENCL)
-            is_added = extend("OPENCL_LAYERS", libraries->path);
+        bool is_wanted = options->backends[i] && (is_traced || backend->serves_untraced_ranks);
+        if (backend->is_loaded_on_demand)
+            is_added =
+                put(word(PP_RUN_ON_DEMAND "%s", backend->name).text, is_wanted ? path : NULL);
+        if (is_added && is_wanted &&
+            (options->are_backends_named || (path && !backend->is_loaded_on_demand)))
+            is_added = preload(libraries, file.text);
+        if (is_added && is_wanted && path && backend->path_variable)
+            is_added = extend(backend->path_variable, libraries->path);
     }
     return is_added;
 }
@@ -172,14 +165,11 @@ bool run_set_environment(const run_options_t *options, const char *roster, bool 
     for (size_t i = 0; i < options->given.count; i++)
         if (!pass_parameter(options->given.items[i], options->has_late_pairs))
             return false;
-    /* PaRSEC records its tasks only with this module. */
-    bool has_pins = parsec_prof_param_get("mca_pins", NULL, 0) >= 0;
     char family[48];
     snprintf(family, sizeof family, "%d-%" PRIu64, (int)getpid(), pp_nanoseconds(CLOCK_REALTIME));
     libraries_t libraries;
     return put(PP_RUN_ROSTER, roster) && put(PP_RUN_FAMILY, family) && put(PP_RUN_PROGRAM, "") &&
-           put(PP_RUN_CHILDREN, options->children ? "1" : NULL) &&
-           put(PP_RUN_PINS, has_pins ? NULL : "task_profiler") && find_libraries(&libraries) &&
+           put(PP_RUN_CHILDREN, options->children ? "1" : NULL) && find_libraries(&libraries) &&
            preload(&libraries, "libparsec_prof_scout.so") &&
            preload(&libraries, libraries.recorder) &&
            add_backends(options, &libraries, is_traced, setup);

@@ -8,7 +8,7 @@
 
 /* What could be set up, for explaining an empty result. */
 typedef struct {
-    bool is_installed[RUN_NB_BACKENDS];
+    bool is_installed[PP_NB_BACKENDS];
 } run_setup_t;
 
 /* Gives the traces a name if they have none, and finds their folder, which must be writable. */

@@ -3,6 +3,7 @@
 
 #include "base/files/file.h"
 #include "tools/cli/console.h"
+#include "tools/cli/words.h"
 
 #include <gelf.h>
 #include <strings.h>
@@ -60,38 +61,34 @@ static const char *guess(int status, const char *cause)
     return status ? "it failed before any runtime was traced, so see its own messages" : cause;
 }
 
-static const char *reason_in_runtime(const char *library, const run_options_t *options,
+/* Takes the text of a roster's entry, which may be NULL. Returns NULL if it names no runtime. */
+static const pp_runtime_t *runtime_of(const char *entry, size_t *backend)
+{
+    char *rest;
+    *backend = entry && *entry ? strtoul(entry, &rest, 10) : PP_NB_BACKENDS;
+    return *backend < PP_NB_BACKENDS
+               ? &pp_backends[*backend].runtimes[strtoul(rest, NULL, 10) % PP_MAX_RUNTIMES]
+               : NULL;
+}
+
+static const char *reason_in_runtime(const char *entry, const run_options_t *options,
                                      const run_setup_t *setup, int status)
 {
-    static const char idle_openmp[] =
-        "it links OpenMP, but never started it, or has another OpenMP tool linked or preloaded";
-    static const struct {
-        const char *library;
-        run_backend_t backend;
-        const char *reason;
-    } runtimes[] = {
-        {"libgomp", RUN_OMPT, "it links OpenMP, but ran no region or task"},
-        {"libomp", RUN_OMPT, idle_openmp},
-        {"libiomp5", RUN_OMPT, idle_openmp},
-        {"libmpi", RUN_MPI, "it links MPI, but made no call that is traced, or not with Open MPI"},
-        {"libOpenCL", RUN_OPENCL, "it links OpenCL, but gave no work to a device"},
-        {"functions", RUN_FUNCTIONS, "it is instrumented, but no function was recorded"},
-        {"libparsec", RUN_PARSEC, "its PaRSEC may be built without PARSEC_PROF_TRACE=ON"},
-    };
-    const char *tool = getenv("OMP_TOOL");
-    for (size_t i = 0; i < sizeof runtimes / sizeof *runtimes; i++) {
-        run_backend_t backend = runtimes[i].backend;
-        if (strcmp(library, runtimes[i].library) != 0)
-            continue;
-        if (!options->backends[backend])
-            return "--backends leaves out the runtime that it uses";
-        if (!setup->is_installed[backend] || (runtimes[i].reason == idle_openmp && !PP_HAS_OMPT))
-            return "parsec_prof was built without the backend for its runtime";
-        if (backend == RUN_OMPT && tool && strcasecmp(tool, "disabled") == 0)
-            return "OMP_TOOL=disabled turns OpenMP's tool interface off";
-        return guess(status, runtimes[i].reason);
-    }
-    return guess(status, "it links parsec_prof, but recorded nothing");
+    static word_t sentence;
+    size_t backend;
+    const pp_runtime_t *runtime = runtime_of(entry, &backend);
+    if (!runtime)
+        return guess(status, "it links parsec_prof, but recorded nothing");
+    if (!options->backends[backend])
+        return "--backends leaves out the runtime that it uses";
+    if (!setup->is_installed[backend] || runtime->is_left_out)
+        return "parsec_prof was built without the backend for its runtime";
+    __auto_type off = pp_backends[backend].off_switch;
+    const char *value = off.name ? getenv(off.name) : NULL;
+    if (!value || strcasecmp(value, off.value) != 0)
+        return guess(status, runtime->if_idle);
+    sentence = word("%s=%s turns its runtime's tool interface off", off.name, off.value);
+    return sentence.text;
 }
 
 static bool is_set_to(const char *parameter, const char *word, bool is_equal)
@@ -124,8 +121,8 @@ static const char *find_reason(const run_options_t *options, const run_setup_t *
         return "the traced ranks may include none of this job's. Check --traced-ranks";
     if (runtime)
         return reason_in_runtime(runtime, options, setup, status);
-    return guess(status, "it used no OpenMP, MPI, OpenCL, PaRSEC or parsec_prof. Or it has its "
-                         "runtime linked statically, or a wrapper cleared LD_PRELOAD");
+    return guess(status, "it used neither parsec_prof nor a runtime that has a backend. Or it has "
+                         "its runtime linked statically, or a wrapper cleared LD_PRELOAD");
 }
 
 void run_explain(const run_options_t *options, const run_setup_t *setup,
@@ -134,10 +131,11 @@ void run_explain(const run_options_t *options, const run_setup_t *setup,
     const char *child = run_outcome_find(outcome, PP_ROSTER_UNTRACED_CHILD);
     if (child)
         pp_complain("child processes, such as %s, were not traced; --children traces them", child);
-    const char *runtime = run_outcome_find(outcome, PP_ROSTER_RUNTIME);
-    if (runtime && strcmp(runtime, PP_OLD_PARSEC) == 0)
-        pp_complain("this PaRSEC is older than 3.0, so its own recorder was turned on; "
-                    "`parsec-prof report` reads its files, NAME-RANK.prof-XXXXXX");
+    size_t backend;
+    const pp_runtime_t *runtime =
+        runtime_of(run_outcome_find(outcome, PP_ROSTER_RUNTIME), &backend);
+    if (runtime && runtime->own_recorder)
+        pp_complain("%s", runtime->if_idle);
     else if (!run_outcome_has_events(outcome))
         pp_complain("%s produced no events: %s", options->program[0],
                     child                         ? "see above"

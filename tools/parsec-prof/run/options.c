@@ -3,14 +3,13 @@
 
 #include "tools/cli/console.h"
 #include "tools/cli/help/help.h"
+#include "tools/cli/words.h"
 
 #include <getopt.h>
 #include <parsec_prof.h>
 #include <stdio.h>
 
 #define COMMAND "parsec-prof run"
-
-const char *const run_backend_names[] = {"ompt", "mpi", "opencl", "parsec", "functions", NULL};
 
 static const char *const preset_names[] = {"tasks", "counters", "full", NULL};
 static const struct {
@@ -96,22 +95,48 @@ static int adopt_late_pairs(run_options_t *options, char **word)
     return status;
 }
 
+static int backend_named(const char *name)
+{
+    for (size_t i = 0; i < PP_NB_BACKENDS; i++)
+        if (strcmp(name, pp_backends[i].name) == 0)
+            return (int)i;
+    return -1;
+}
+
+static int refuse_backend(const char *name)
+{
+    prose_t known = {0};
+    for (size_t i = 0; i < PP_NB_BACKENDS; i++)
+        prose_add(&known, "%s%s", i ? ", " : "", pp_backends[i].name);
+    return pp_usage_error(COMMAND, "there is no backend \"%s\": use %s or none", name, known.text);
+}
+
 static int read_backends(run_options_t *options, char *list)
 {
     if (!options->are_backends_named)
         memset(options->backends, 0, sizeof options->backends);
     options->are_backends_named = true;
     for (char *name; (name = strsep(&list, ","));) {
-        int backend = index_of(name, run_backend_names);
+        int backend = backend_named(name);
         if (backend >= 0)
             options->backends[backend] = true;
         else if (strcmp(name, "none") != 0)
-            return pp_usage_error(
-                COMMAND,
-                "there is no backend \"%s\": use ompt, mpi, opencl, parsec, functions or none",
-                name);
+            return refuse_backend(name);
     }
     return PP_GO_ON;
+}
+
+static int apply_backends_defaults(run_options_t *options)
+{
+    int status = PP_GO_ON;
+    for (size_t i = 0; i < PP_NB_BACKENDS && status == PP_GO_ON; i++) {
+        __auto_type rule = pp_backends[i].if_named_with;
+        int other = rule.backend && options->backends[i] ? backend_named(rule.backend) : -1;
+        if (other >= 0 && options->backends[other] &&
+            parsec_prof_param_get(rule.param, NULL, 0) < 0)
+            status = set(options, rule.param, rule.value);
+    }
+    return status;
 }
 
 /* A preset adds to what the user has chosen. */
@@ -172,7 +197,8 @@ int run_read_options(int argc, char **argv, run_options_t *options)
                                           {"help", 0, NULL, 'h'},
                                           {"version", 0, NULL, 'v'},
                                           {0}};
-    *options = (run_options_t){.backends = {true, true, true, true, true}};
+    *options = (run_options_t){0};
+    memset(options->backends, true, sizeof options->backends);
     /* Pairs among the program's arguments are the program's. */
     parsec_prof_param_set_sources(PARSEC_PROF_SOURCE_ENVIRONMENT | PARSEC_PROF_SOURCE_FILE);
     const char *preset = NULL;
@@ -188,10 +214,8 @@ int run_read_options(int argc, char **argv, run_options_t *options)
         status = adopt_late_pairs(options, argv + optind);
     if (status == PP_GO_ON && preset)
         status = apply_preset(options, preset);
-    /* Beside PaRSEC, the mpi backend records calls only when it is asked to. */
-    if (status == PP_GO_ON && options->are_backends_named && options->backends[RUN_MPI] &&
-        options->backends[RUN_PARSEC] && parsec_prof_param_get("profile_mpi", NULL, 0) < 0)
-        status = set(options, "profile_mpi", "on");
+    if (status == PP_GO_ON && options->are_backends_named)
+        status = apply_backends_defaults(options);
     if (status == PP_GO_ON && optind >= argc)
         return pp_usage_error(COMMAND, "name the program to run");
     options->program = argv + optind;

@@ -3,20 +3,10 @@
 #define PP_RUN_OPTIONS_H
 
 #include "base/containers/array.h"
-
-typedef enum {
-    RUN_OMPT,
-    RUN_MPI,
-    RUN_OPENCL,
-    RUN_PARSEC,
-    RUN_FUNCTIONS,
-    RUN_NB_BACKENDS
-} run_backend_t;
-
-extern const char *const run_backend_names[RUN_NB_BACKENDS + 1];
+#include "parsec_prof/config/backends.h"
 
 typedef struct {
-    bool backends[RUN_NB_BACKENDS];
+    bool backends[PP_NB_BACKENDS];
     bool are_backends_named;
     bool children, no_report;
     bool has_late_pairs; /* some parameters came after a "--" among the program's arguments */

@@ -143,7 +143,7 @@ def test_an_earlier_trace_is_not_taken_for_this_runs():
 
 
 @pytest.mark.parametrize("args, reason", [
-    (["true"], "used no OpenMP"), ([SUBJECT, "tasks", 0], "ran nothing that is traced"),
+    (["true"], "nor a runtime that has"), ([SUBJECT, "tasks", 0], "ran nothing that is traced"),
     (["--mca", "pins", "none", SUBJECT, "tasks", 1], "Add task_profiler"),
     (["-o", "<none>", SUBJECT, "tasks", 1], "profile_filename is <none>")])
 def test_why_there_are_no_events(args, reason):

@@ -4,9 +4,11 @@
  *
  * That includes the C library's constructor, so `environ` is not set yet: the scout changes the
  * array that will become it. */
+#include "parsec_prof/config/backends.h"
 #include "parsec_prof/config/roster.h"
 #include "tools/parsec-prof/run/scout/imports.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -14,7 +16,6 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 #define PRELOAD "LD_PRELOAD"
-#define PINS "PARSEC_MCA_mca_pins"
 /* Only for the execution that the scout starts: LD_PRELOAD as it was before. */
 #define OWN_PRELOAD "PARSEC_PROF_RUN_" PRELOAD
 
@@ -24,9 +25,10 @@ static struct {
     bool is_traced;
 } scout;
 
+/* `name` may go on with "=VALUE". */
 static char **slot_of(const char *name)
 {
-    size_t length = strlen(name);
+    size_t length = strcspn(name, "=");
     for (char **slot = scout.envp; *slot; slot++)
         if (strncmp(*slot, name, length) == 0 && (*slot)[length] == '=')
             return slot;
@@ -50,23 +52,60 @@ static const char *own_path(void)
     return is_same ? path : self;
 }
 
-/* Returns only if the process cannot be executed again. `dropin` may be empty. */
-static void start_again(const char *dropin)
+/* A runtime that the user has preloaded says nothing of this process. */
+static bool is_linked(const pp_runtime_t *runtime)
 {
-    const char *before = value_of(PRELOAD), *pins = value_of(PP_RUN_PINS);
-    size_t count = 0;
+    const char *preload = value_of(PRELOAD);
+    char file[64];
+    snprintf(file, sizeof file, "%s.so", runtime->library ? runtime->library : "");
+    if (runtime->library &&
+        (!scout_is_loaded(runtime->library) || (preload && strstr(preload, file))))
+        return false;
+    if (runtime->export && !dlsym(RTLD_DEFAULT, runtime->export)) {
+        dlerror(); /* the program must not find our failure there */
+        return false;
+    }
+    return runtime->import ? scout_imports(runtime->import) : runtime->library != NULL;
+}
+
+static const pp_runtime_t *linked_runtime(const pp_backend_t *backend)
+{
+    for (size_t i = 0; i < PP_MAX_RUNTIMES; i++)
+        if (is_linked(&backend->runtimes[i]))
+            return &backend->runtimes[i];
+    return NULL;
+}
+
+/* Executes the process again with the backends that are loaded on demand. Returns if it needs none,
+ * or if that cannot be done. */
+static void start_again(void)
+{
+    const char *before = value_of(PRELOAD), *added[PP_NB_BACKENDS];
+    char libraries[PP_NB_BACKENDS * PATH_MAX] = "", *preload, *own;
+    size_t count = 0, nb_added = 0;
+    for (const pp_backend_t *backend = pp_backends; backend < pp_backends + PP_NB_BACKENDS;
+         backend++) {
+        char name[64];
+        snprintf(name, sizeof name, PP_RUN_ON_DEMAND "%s", backend->name);
+        const char *path = value_of(name);
+        const pp_runtime_t *runtime = path ? linked_runtime(backend) : NULL;
+        if (runtime && !runtime->own_recorder)
+            snprintf(libraries + strlen(libraries), PATH_MAX, ":%s", path);
+        else if (runtime && !slot_of(runtime->own_recorder))
+            added[nb_added++] = runtime->own_recorder;
+    }
+    /* Without a base, the dynamic linker was run as a program, and its arguments are gone. */
+    if ((!*libraries && !nb_added) || !before || !getauxval(AT_BASE))
+        return;
     while (scout.envp[count])
         count++;
-    char **envp = calloc(count + 3, sizeof *envp), *added[3] = {NULL};
-    /* Without a base, the dynamic linker was run as a program, and its arguments are gone. */
-    if (envp && before && getauxval(AT_BASE) &&
-        asprintf(&added[0], PRELOAD "=%s:%s", before, dropin) > 0 &&
-        asprintf(&added[1], OWN_PRELOAD "=%s", before) > 0 &&
-        (!pins || slot_of(PINS) || asprintf(&added[2], PINS "=%s", pins) > 0)) {
+    char **envp = calloc(count + nb_added + 2, sizeof *envp);
+    if (envp && asprintf(&preload, PRELOAD "=%s%s", before, libraries) > 0 &&
+        asprintf(&own, OWN_PRELOAD "=%s", before) > 0) {
         memcpy(envp, scout.envp, count * sizeof *envp);
-        envp[slot_of(PRELOAD) - scout.envp] = added[0];
-        envp[count] = added[1];
-        envp[count + 1] = added[2];
+        memcpy(envp + count + 1, added, nb_added * sizeof *added);
+        envp[slot_of(PRELOAD) - scout.envp] = preload;
+        envp[count] = own;
         execve(own_path(), scout.argv, envp);
     }
     free(envp);
@@ -84,24 +123,21 @@ static bool restore_preload(void)
     return true;
 }
 
-/* Only PaRSEC before 3.0 has this. Its other calls have the drop-in's names but other arguments, so
- * it keeps its own recorder. */
-extern void parsec_profiling_thread_init(void) __attribute__((weak, visibility("default")));
-
-static const char *linked_runtime(void)
+/* Fills in the text of the roster's entry. Returns false if the process links no runtime. */
+static bool name_runtime(char text[static 16])
 {
-    if (parsec_profiling_thread_init)
-        return PP_OLD_PARSEC;
-    static const char *const runtimes[] = {"libparsec", "libparsec_prof_stub", "libgomp", "libomp",
-                                           "libiomp5",  "libOpenCL",           "libmpi"};
-    const char *preload = value_of(PRELOAD);
-    for (size_t i = 0; i < sizeof runtimes / sizeof *runtimes; i++) {
-        char file[32];
-        snprintf(file, sizeof file, "%s.so", runtimes[i]);
-        if (scout_is_loaded(runtimes[i]) && !(preload && strstr(preload, file)))
-            return runtimes[i];
+    const pp_backend_t *best = NULL;
+    for (const pp_backend_t *backend = pp_backends; backend < pp_backends + PP_NB_BACKENDS;
+         backend++) {
+        const pp_runtime_t *runtime =
+            !best || backend->precedence > best->precedence ? linked_runtime(backend) : NULL;
+        if (runtime) {
+            best = backend;
+            snprintf(text, 16, "%d %d", (uint8_t)(best - pp_backends),
+                     (uint8_t)(runtime - best->runtimes));
+        }
     }
-    return scout_imports("__cyg_profile_func_enter") ? "functions" : NULL;
+    return best || is_linked(&(pp_runtime_t){.library = "libparsec_prof_stub"});
 }
 
 static void become_program(const char *runtime)
@@ -121,12 +157,11 @@ static void look_around(void)
     bool is_child = program && strtol(program, NULL, 10) != getpid();
     scout.roster = value_of(PP_RUN_ROSTER);
     scout.is_traced = scout.roster && (!is_child || value_of(PP_RUN_CHILDREN));
-    const char *runtime = scout.is_traced ? linked_runtime() : NULL;
-    if (!runtime)
+    char runtime[16] = "";
+    if (!scout.is_traced || !name_runtime(runtime))
         return;
-    const char *dropin = scout_is_loaded("libparsec") ? value_of(PP_RUN_DROPIN) : NULL;
-    if (!is_again && dropin)
-        start_again(parsec_profiling_thread_init ? "" : dropin);
+    if (!is_again)
+        start_again();
     if (!is_child)
         become_program(runtime);
 }
