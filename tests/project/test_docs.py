@@ -5,7 +5,7 @@ import re
 import pytest
 from harness import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "CHANGELOG.md"]
 FOLDERS = (".ci", "base", "bench", "cmake", "contrib", "interface", "mca", "parsec_prof", "scripts",
            "tests", "tools")
 OUR_NAME = r"(?<![\w-])(?:parsec_prof|PARSEC_PROF|dbp|DBP|profile|pins)_\w+"
@@ -53,7 +53,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page for page in PAGES[1:] if f"(docs/{page.name})" not in prose(PAGES[0])] == []
+    assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in prose(PAGES[0])] == []
 
 
 @each_page
