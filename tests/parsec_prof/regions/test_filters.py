@@ -143,6 +143,15 @@ def test_a_filter_file(start, line_end):
     assert names() == ["solve_2", "a,b", "keep"]
 
 
+def test_the_filter_that_refine_writes_can_hold_any_name():
+    odd = ["a\xa0b", "\u201cq\u201d", "*\u200b"]
+    play(each(*odd, "io"))
+    assert len(names()) == 4
+    Path("filter").write_text(run("refine_decide", "filter", "run-0.prof", *odd).stdout)
+    assert play(each(*odd, "io"), profile_filter_file="filter").stderr == ""
+    assert names() == ["io"]
+
+
 @needs_prof2h5
 def test_the_trace_keeps_the_file():
     Path("filter").write_text("SCOREP_REGION_NAMES_BEGIN\nEXCLUDE * INCLUDE io gone\n")

@@ -77,6 +77,12 @@ def test_earlier_experiments_are_moved_aside_and_can_be_built_on(app):
     assert rows("study.old-2")[0]["calls"] == "32"
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_a_first_filter_in_utf16_is_refused(app, encoding):
+    Path("first").write_text("SCOREP_REGION_NAMES_BEGIN EXCLUDE main", encoding=encoding)
+    assert "save it as UTF-8" in refine("--mca", "profile_filter_file", "first", app, status=1)
+
+
 @pytest.mark.parametrize("text", ["SCOREP_REGION_NAMES_BEGIN EXCLUDE main", "EXCLUDE main"])
 def test_a_filter_that_the_program_ignores_is_a_failure(app, text):
     Path("first").write_text(text)
