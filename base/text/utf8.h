@@ -27,6 +27,7 @@ size_t pp_utf8_decode_with_libc(const char *text, size_t length, uint32_t *code)
 /* Returns the length of the character at `text` and gives its code, or 0 if the bytes are none. */
 static inline size_t pp_utf8_decode(const char *text, size_t length, uint32_t *code)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it does not follow strlen() */
     if (length && (*code = (unsigned char)*text) < 0x80)
         return 1;
 #ifdef PP_UTF8PROC

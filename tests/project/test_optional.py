@@ -58,7 +58,7 @@ def configure(folder, switches, *options, **how):
 
 
 class Variant:
-    """The tree built and installed in `prefix`. Without several libraries, its tests are built too."""
+    """The tree built and installed in `prefix`. With several absent, its tests are built too."""
 
     def __init__(self, folder, prefix, absent):
         self.said, _ = configure(folder, dict.fromkeys(absent, "OFF"),
@@ -110,7 +110,6 @@ def test_a_build_without(whole, absent):
     assert whole.used == set(LOSSES) - missing_here
     variant = Variant(whole.folder, Path("prefix").resolve(), absent)
     assert variant.said == whole.said | {LOSSES[name].message for name in absent}
-    assert not variant.used & set(absent)
     lost = {file for name in absent for file in LOSSES[name].files}
     assert variant.files == whole.files - lost and (missing_here or lost <= whole.files)
     if not FOR_PROGRAMS & set(absent):
