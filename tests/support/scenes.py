@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from harness import run
 from pbt import Trace
+from report_tools import COMMUNICATION, REGION, WAIT, Run
 
 # The spans of story(), as (rank, type, begin, end) in microseconds from the first begin.
 STORY = sorted([
@@ -100,3 +101,16 @@ def relative(spans):
 
 def export(output, *args, **options):
     return run("parsec-prof", "export", "-o", output, *args, **options)
+
+
+def nested():
+    """Start-up, a wait with a task in it, a call inside a region, and a worker with no task."""
+    played = Run()
+    task, inner, wait = played.type("task"), played.type("inner"), played.type("wait", WAIT)
+    region, call = played.type("region", REGION), played.type("call", COMMUNICATION)
+    stream = played.stream()
+    played.stream()
+    for kind, begin, end in ((region, 0, 100), (task, 200, 1200), (wait, 300, 700),
+                             (inner, 400, 500), (region, 800, 1100), (call, 900, 1000)):
+        stream.span(kind, begin * 1000, end * 1000)
+    return played.record()

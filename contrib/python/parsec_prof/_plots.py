@@ -143,7 +143,7 @@ def plot_utilisation(run: Run, ax: Optional[Axes] = None, *, bins: int = 200) ->
         ax.stairs(above, edges, baseline=below, fill=True, color=colors[name], linewidth=0)
         below = above
     ax.set_ylim(0, 100)
-    ax.set_ylabel("busy workers (%)")
+    ax.set_ylabel("workers (%)")
     _legend(ax, list(shares), colors)
     return ax
 

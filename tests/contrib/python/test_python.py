@@ -42,7 +42,7 @@ def odd_fields():
 def converted(tmp_path_factory):
     folder = tmp_path_factory.mktemp("converted")
     makers = {"story": scenes.story, "killed": scenes.killed, "hung": scenes.hung,
-              "hostile": scenes.hostile, "odd": odd_fields,
+              "hostile": scenes.hostile, "odd": odd_fields, "nested": scenes.nested,
               "crowd": lambda: scenes.record("crowd", 4, 400_000)}
     with pytest.MonkeyPatch.context() as patch:
         for name, make in makers.items():

@@ -64,6 +64,12 @@ class Story(TestCase):
         assert list(shares) == ["gemm", "potrf"] and shares.index[1] == self.zero + 100_000
         assert (3 * shares).round(9).values.T.tolist() == [[0, 1.8, 1, 0, 1], [1, 0, 0, 0, 0]]
 
+    def test_utilisation_is_the_reports(self):
+        """The page's test of this name has the report's figure: 600 us in tasks, on 2 workers."""
+        shares = parsec_prof.utilisation(load("nested.h5"), bins=12)
+        assert (2 * shares).round(9).to_dict("list") == {
+            "task": [0, 0, 1, 0, 0, 0, 0, 1, 1, 0, 1, 1], "inner": [0, 0, 0, 0, 1] + [0] * 7}
+
 
 class OddInput(TestCase):
     def test_no_value_is_rounded_and_no_column_is_replaced(self):

@@ -12,7 +12,7 @@ import scenes
 from browser import Page
 from harness import SHARED, needs_shared, run
 from pbt import Trace
-from report_tools import COMMUNICATION, REGION, US, WAIT, Run
+from report_tools import US
 from scenes import export
 from test_time_axis import AXES, TEXTS, write_ranks
 
@@ -53,16 +53,7 @@ def test_the_page_draws_the_run_and_its_report(show):
 
 
 def test_utilisation_is_the_reports(show):
-    """Start-up, a wait with a task in it, a call inside a region, and a worker with no task."""
-    played = Run()
-    task, inner, wait = played.type("task"), played.type("inner"), played.type("wait", WAIT)
-    region, call = played.type("region", REGION), played.type("call", COMMUNICATION)
-    stream = played.stream()
-    played.stream()
-    for kind, begin, end in ((region, 0, 100), (task, 200, 1200), (wait, 300, 700),
-                             (inner, 400, 500), (region, 800, 1100), (call, 900, 1000)):
-        stream.span(kind, begin * US, end * US)
-    page = show(*played.record())
+    page = show(*scenes.nested())
     assert page.text("#figures").endswith("in tasks, on 2 workers\n30%")
     assert page.read("display.usage.mean()") == pytest.approx(0.3)
     assert "inner" in page.hover([page.spot(0, 450 * US)[0], page.read("view.bands.usage.y + 9")])
