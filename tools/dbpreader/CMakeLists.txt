@@ -8,7 +8,7 @@ add_library(dbp_objects OBJECT messages.c scale.c
   compat/accessors.c compat/definitions.c compat/events.c compat/iterator.c compat/problems.c
   compat/reader.c
   input/groups.c input/inputs.c input/paths.c input/trace_file.c
-  links/align.c links/dot.c links/dot_tokens.c links/gather.c links/instances.c links/join.c
+  links/align.c links/dot.c links/gather.c links/instances.c links/join.c
   links/unfinished.c
   native/blocks.c native/deliver.c native/live.c native/load.c native/recover.c native/scan.c
   native/source.c native/tail.c native/unordered.c
@@ -16,7 +16,7 @@ add_library(dbp_objects OBJECT messages.c scale.c
   pass/parsec_tasks.c pass/pass.c pass/relations.c pass/spans.c pass/window.c
   pbt/buffers.c pbt/orphans.c pbt/scan.c pbt/source.c pbt/tables.c
   run/axis.c run/clock.c run/definitions.c run/known_names.c run/long_values.c run/problems.c
-  run/references.c run/run.c run/share.c run/types.c)
+  run/run.c run/share.c run/types.c)
 target_link_libraries(dbp_objects PUBLIC dbp_headers pp_format)
 
 add_library(dbpreader_lib SHARED)
@@ -34,6 +34,6 @@ install(DIRECTORY compat/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/parsec
 if(NOT UTF8PROC_FOUND)
   return()
 endif()
-add_executable(dbpreader cli/info.c cli/list.c cli/main.c cli/print.c cli/recover.c)
+add_executable(dbpreader cli/info.c cli/main.c cli/print.c cli/recover.c)
 target_link_libraries(dbpreader PRIVATE pp_tables)
 install(TARGETS dbpreader)

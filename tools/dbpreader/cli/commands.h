@@ -6,8 +6,6 @@
 #include <stdbool.h>
 
 int command_info(dbp_run_t *run, bool shows_all);
-int command_dump(dbp_run_t *run, bool as_json);
-int command_check(dbp_run_t *run, bool as_json);
 
 /* Returns the exit code. `output` is NULL for in place. */
 int command_recover(int count, char *const *paths, const char *output);

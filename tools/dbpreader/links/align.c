@@ -6,7 +6,7 @@
  * can do that, all messages get the same slack. */
 #include "tools/dbpreader/links/links.h"
 #include "tools/dbpreader/pass/pass.h"
-#include "tools/dbpreader/run/axis.h"
+#include "tools/dbpreader/run/clock.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* PaRSEC numbers the tasks of a class as the cells of an array: an id is a constant plus a multiple
  * of each parameter. Every finished task is one equation for those factors. A task is identified
  * only if its id follows from the equations, and only while no finished task contradicts them. */
-#include "tools/dbpreader/links/unfinished.h"
+#include "tools/dbpreader/links/links.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Finds and copies a .live file, which its run may still be changing. */
-#include "tools/dbpreader/native/live.h"
+#include "tools/dbpreader/native/trace.h"
 
 #include "base/files/file.h"
 #include "parsec_prof/format/live.h"

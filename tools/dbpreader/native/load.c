@@ -1,6 +1,6 @@
 /* Walks a trace's blocks: keeps its meta records, and notes where its events are. */
 #include "base/files/file.h"
-#include "tools/dbpreader/native/live.h"
+#include "tools/dbpreader/native/trace.h"
 
 #include <errno.h>
 #include <sys/stat.h>

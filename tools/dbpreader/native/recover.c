@@ -2,7 +2,7 @@
 #include "base/files/file.h"
 #include "tools/dbpreader/input/inputs.h"
 #include "tools/dbpreader/messages.h"
-#include "tools/dbpreader/native/live.h"
+#include "tools/dbpreader/native/trace.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Our format as a source. A trace is loaded again for each pass, so that a run of thousands of
  * ranks holds next to nothing for those that are not being read. */
-#include "tools/dbpreader/native/live.h"
 #include "tools/dbpreader/native/scan.h"
+#include "tools/dbpreader/native/trace.h"
 
 #include <errno.h>
 

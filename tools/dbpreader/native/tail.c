@@ -1,7 +1,7 @@
 /* Turns what only the .live file has into the blocks that the run would have written. */
 #include "parsec_prof/format/live.h"
 #include "parsec_prof/format/pack.h"
-#include "tools/dbpreader/native/live.h"
+#include "tools/dbpreader/native/trace.h"
 
 /* Records that recovery adds come after any that the run can have logged. */
 #define FIRST_ADDED_RECORD (UINT64_C(1) << 62)

@@ -1,5 +1,5 @@
 /* The sets of ranks are a union-find forest. */
-#include "tools/dbpreader/run/axis.h"
+#include "tools/dbpreader/run/clock.h"
 
 #include "tools/dbpreader/run/run.h"
 

@@ -4,7 +4,7 @@
 #include "base/text/parse.h"
 #include "tools/dbpreader/links/links.h"
 #include "tools/dbpreader/pass/pass.h"
-#include "tools/dbpreader/run/axis.h"
+#include "tools/dbpreader/run/clock.h"
 
 #include <errno.h>
 

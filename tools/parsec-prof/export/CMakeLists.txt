@@ -12,15 +12,15 @@ add_custom_command(OUTPUT page.c
 add_library(pp_export OBJECT
   buffer.c command.c export.c
   events/attributes.c events/lanes.c events/moments.c events/store.c
-  formats/chrome.c formats/csv.c formats/dot.c formats/extrap.c formats/extrap_points.c
+  formats/chrome.c formats/csv.c formats/dot.c formats/extrap.c
   formats/paje.c formats/perfetto.c
-  html/charts.c html/content.c html/describe.c html/grid.c html/html.c html/plan.c html/records.c
+  html/charts.c html/content.c html/describe.c html/html.c html/plan.c
   ${CMAKE_CURRENT_BINARY_DIR}/page.c)
 target_link_libraries(pp_export PUBLIC pp_tables)
 target_link_libraries(parsec-prof PRIVATE pp_export)
 
 if(OTF2_FOUND)
-  target_sources(pp_export PRIVATE formats/otf2.c formats/otf2_definitions.c formats/otf2_files.c)
+  target_sources(pp_export PRIVATE formats/otf2.c formats/otf2_files.c)
   target_link_libraries(pp_export PRIVATE PkgConfig::OTF2)
 else()
   target_sources(pp_export PRIVATE formats/otf2_missing.c)

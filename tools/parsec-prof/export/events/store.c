@@ -42,9 +42,9 @@ struct store {
 
 typedef struct {
     lanes_t lanes;
-    int64_t busy_until;
+    int64_t outermost_end;
     uint64_t nb_unfinished;
-    bool has_been_busy;
+    bool has_outermost;
 } stream_state_t;
 
 typedef struct {
@@ -142,11 +142,11 @@ static bool place_span(filler_t *filler, event_t *event)
     bool is_work =
         export->has_tasks ? role == PARSEC_PROF_ROLE_TASK : role != PARSEC_PROF_ROLE_WAIT;
     if (is_work && rule == LANE_NEST && stream->role != PARSEC_PROF_STREAM_COMMUNICATION &&
-        (!state->has_been_busy || event->begin >= state->busy_until)) {
-        event->place.busy = state->has_been_busy = true;
-        state->busy_until = event->end;
+        (!state->has_outermost || event->begin >= state->outermost_end)) {
+        event->place.outermost = state->has_outermost = true;
+        state->outermost_end = event->end;
     }
-    stream->is_worker |= event->place.busy;
+    stream->is_worker |= event->place.outermost;
     return put_on_lane(filler, event, rule);
 }
 
@@ -307,7 +307,7 @@ static bool open_store(export_t *export)
            export_spilled(export, pp_store_flush(&store->events));
 }
 
-/* A run without tasks keeps as workers the streams that were busy. */
+/* A run without tasks keeps as workers the streams that have outermost spans. */
 static void adopt_workers(export_t *export)
 {
     const analysis_t *analysis = export->analysis;
@@ -477,7 +477,7 @@ const link_end_t *store_next_link(export_t *export)
 
 bool event_rate(const event_t *event, uint32_t counter, double *rate)
 {
-    if (!event->place.busy || !event->counters || event->end == event->begin ||
+    if (!event->place.outermost || !event->counters || event->end == event->begin ||
         event->counters[counter] == PARSEC_PROF_NOT_READ)
         return false;
     *rate = 1e9 * (double)event->counters[counter] / (double)(event->end - event->begin);

@@ -7,9 +7,11 @@
 
 typedef struct {
     uint32_t lane, depth;
-    bool busy;       /* it counts towards utilisation: no other span of its stream does meanwhile */
-    bool unfinished; /* a begin without an end: a span of row -1 up to its rank's end, or a mark */
-    bool cut_short;  /* it is unfinished because its process died, and has its real length */
+    /* A task that is inside no other; in a run without tasks, any such span but a wait. Charts
+     * start from these, as no two of a stream overlap. */
+    bool outermost;
+    bool unfinished;  /* a begin without an end: a span of row -1 up to its rank's end, or a mark */
+    bool cut_short;   /* it is unfinished because its process died, and has its real length */
     bool shares_lane; /* with spans of its type that it may overlap without nesting */
 } placement_t;
 
@@ -52,7 +54,8 @@ const link_end_t *store_next_link(export_t *export);
 /* NULL is ignored. */
 void store_free(struct store *store);
 
-/* Whether the event is a busy span that has the counter, and its increase per second if so. */
+/* Whether the event is an outermost span that has the counter, and its increase per second if so.
+ */
 bool event_rate(const event_t *event, uint32_t counter, double *rate);
 
 /* "send", "receive", or the kind of a link that is no message. */

@@ -1,5 +1,5 @@
 /* Keeps samples as they are while they are few, and otherwise their range in each bin of time. */
-#include "tools/parsec-prof/export/html/charts.h"
+#include "tools/parsec-prof/export/html/content.h"
 
 #include <math.h>
 #include <sys/param.h>

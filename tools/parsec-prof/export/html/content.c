@@ -1,8 +1,198 @@
 /* Decides what becomes of each event: a record of its own, or a share of a bin. */
 #include "tools/parsec-prof/export/html/content.h"
 
+#include "base/storage/bytes.h"
 #include "base/text/safe_text.h"
 #include "tools/parsec-prof/export/events/attributes.h"
+#include "tools/parsec-prof/export/html/plan.h"
+
+#include <sys/param.h>
+
+/* ---- Records ----
+ *
+ * Deflates the page's records as they come, into a buffer of fixed size. */
+
+/* The page holds the records unpacked, so their size counts even where they pack well. */
+enum { MOST_UNPACKED = 64 << 20, BATCH = 64 << 10, DEFLATE_LEVEL = 4 };
+
+bool records_open(records_t *records, size_t capacity)
+{
+    *records = (records_t){.packed = malloc(capacity)};
+    records->stream.next_out = records->packed;
+    records->stream.avail_out = capacity;
+    return records->packed && deflateInit(&records->stream, DEFLATE_LEVEL) == Z_OK;
+}
+
+bool records_pack(records_t *records, bool is_last)
+{
+    if (!records->is_too_big && (is_last || records->pending.bytes.count >= BATCH)) {
+        records->stream.next_in = records->pending.bytes.items;
+        records->stream.avail_in = records->pending.bytes.count;
+        deflate(&records->stream, is_last ? Z_FINISH : Z_NO_FLUSH);
+        records->pending.bytes.count = 0;
+        records->is_too_big =
+            !records->stream.avail_out || records->stream.total_in > MOST_UNPACKED;
+    }
+    return !records->is_too_big && !records->pending.failed;
+}
+
+size_t records_size(const records_t *records)
+{
+    return records->stream.total_in + records->pending.bytes.count;
+}
+
+void records_int(records_t *records, int64_t value)
+{
+    buffer_uint(&records->pending, pp_zigzag((uint64_t)value));
+}
+
+void records_free(records_t *records)
+{
+    deflateEnd(&records->stream);
+    free(records->packed);
+    pp_array_free(&records->pending.bytes);
+}
+
+/* ---- The grid ----
+ *
+ * Sums up spans per line of the page and bin of time: how many began, and which types took it.
+ * A cell keeps its few heaviest types by name, and the time of the others as "other types". */
+
+typedef struct grid grid_t;
+
+enum { NAMED_PARTS = 6, NB_PARTS = NAMED_PARTS + 2 };
+
+typedef struct {
+    uint32_t count;
+    uint16_t keys[NB_PARTS]; /* twice the type, plus 1 if outermost */
+    float times[NB_PARTS];   /* 0 where a part is unused */
+} cell_t;
+
+struct grid {
+    const plan_t *plan;
+    cell_t *cells;
+    bool *is_used; /* per line */
+    /* Per stream, how far its last depth and its last lane are covered. These lines take all deeper
+     * spans and all further lanes, and each stretch of time is to count once. */
+    int64_t (*covered)[2];
+};
+
+/* NULL is ignored. */
+static void grid_free(grid_t *grid)
+{
+    if (!grid)
+        return;
+    free(grid->cells);
+    free(grid->is_used);
+    free(grid->covered);
+    free(grid);
+}
+
+/* NULL without memory. */
+static grid_t *grid_new(const plan_t *plan)
+{
+    grid_t *grid = calloc(1, sizeof *grid);
+    if (!grid)
+        return NULL;
+    grid->plan = plan;
+    grid->cells = calloc((size_t)plan->nb_lines * plan->nb_bins + 1, sizeof *grid->cells);
+    grid->is_used = calloc(plan->nb_lines + 1, sizeof *grid->is_used);
+    grid->covered = calloc(plan->export->streams.count + 1, sizeof *grid->covered);
+    if (grid->cells && grid->is_used && grid->covered)
+        return grid;
+    grid_free(grid);
+    return NULL;
+}
+
+static void add_time(const grid_t *grid, cell_t *cell, uint16_t key, float time)
+{
+    size_t lightest = 0;
+    for (size_t i = 0; i < NAMED_PARTS; i++) {
+        if (cell->keys[i] == key) {
+            cell->times[i] += time;
+            return;
+        }
+        lightest = cell->times[i] < cell->times[lightest] ? i : lightest;
+    }
+    bool evicts = time > cell->times[lightest];
+    size_t outermost = (evicts ? cell->keys[lightest] : key) & 1;
+    cell->keys[NAMED_PARTS + outermost] = 2 * grid->plan->types.count + outermost;
+    cell->times[NAMED_PARTS + outermost] += evicts ? cell->times[lightest] : time;
+    if (evicts) {
+        cell->keys[lightest] = key;
+        cell->times[lightest] = time;
+    }
+}
+
+/* Takes a span or a mark. */
+static void grid_add(grid_t *grid, const event_t *event)
+{
+    const plan_t *plan = grid->plan;
+    const track_t *track = plan_track(plan, event);
+    uint32_t line = track_line(track, event);
+    cell_t *cells = &grid->cells[(size_t)(track->first_line + line) * plan->nb_bins];
+    uint16_t key = 2 * plan->number_of_type[event->type] + event->place.outermost;
+    int64_t begin = MAX(plan_time(plan, event->begin), 0);
+    int64_t end = MIN(plan_time(plan, event->end), plan->duration);
+    cell_t *first = &cells[plan_bin(begin, plan->bin, plan->nb_bins)];
+    grid->is_used[track->first_line + line] = true;
+    first->count += first->count < UINT32_MAX;
+    if (end <= begin)
+        add_time(grid, first, key, 1e-3f);
+    if (!event->place.outermost &&
+        (line + 1 == track->nb_depths || line + 1 == track->nb_depths + track->nb_lanes)) {
+        int64_t *covered = &grid->covered[event->stream][event->place.lane > 0];
+        begin = MAX(begin, *covered);
+        *covered = MAX(end, *covered);
+    }
+    for (int64_t bin = begin / plan->bin, stop; begin < end; begin = stop, bin++) {
+        stop = MIN(end, (bin + 1) * plan->bin);
+        add_time(grid, &cells[bin], key, (float)(stop - begin));
+    }
+}
+
+/* Rounding errors are carried from part to part and from cell to cell, so that sums stay right. */
+static void write_cell(const cell_t *cell, double capacity, double errors[2], buffer_t *out)
+{
+    size_t nb_parts = 0;
+    for (size_t i = 0; i < NB_PARTS; i++)
+        nb_parts += cell->times[i] > 0;
+    buffer_uint(out, cell->count);
+    buffer_uint(out, nb_parts);
+    for (size_t i = 0; i < NB_PARTS; i++) {
+        if (cell->times[i] == 0)
+            continue;
+        double *error = &errors[cell->keys[i] & 1];
+        *error += 1000 * (double)cell->times[i] / capacity;
+        uint64_t share = (uint64_t)MAX(*error + 0.5, 0);
+        *error -= (double)share;
+        buffer_uint(out, cell->keys[i]);
+        buffer_uint(out, share);
+    }
+}
+
+static void grid_write(const grid_t *grid, records_t *records)
+{
+    const plan_t *plan = grid->plan;
+    for (size_t i = 0; i < plan->tracks.count; i++) {
+        const track_t *track = &plan->tracks.items[i];
+        for (uint32_t line = 0; line < track->nb_depths + track->nb_lanes + track->has_marks;
+             line++) {
+            if (!grid->is_used[track->first_line + line] || !records_pack(records, false))
+                continue;
+            const cell_t *cells = &grid->cells[(size_t)(track->first_line + line) * plan->nb_bins];
+            double errors[2] = {0};
+            buffer_uint(&records->pending, RECORD_CELLS);
+            buffer_uint(&records->pending, i);
+            buffer_uint(&records->pending, track_level(track, line));
+            for (size_t bin = 0; bin < plan->nb_bins; bin++)
+                write_cell(&cells[bin], (double)plan->bin * track->nb_streams, errors,
+                           &records->pending);
+        }
+    }
+}
+
+/* ---- The content ---- */
 
 enum { MOST_GAPS = 20000, MOST_NOTABLE_BYTES = 24 << 20 };
 
@@ -38,7 +228,7 @@ static void write_span(content_t *content, const event_t *event, bool with_attri
     buffer_uint(out, plan->track_of_stream[event->stream]);
     buffer_uint(out, track_level(track, track_line(track, event)));
     buffer_uint(out, plan->number_of_type[event->type]);
-    buffer_uint(out, (event->place.busy ? SPAN_BUSY : 0) |
+    buffer_uint(out, (event->place.outermost ? SPAN_OUTERMOST : 0) |
                          (paths & ON_CRITICAL_PATH ? SPAN_CRITICAL : 0) |
                          (paths & ON_REAL_PATH ? SPAN_TAKEN : 0) |
                          (event->place.unfinished ? SPAN_UNFINISHED : 0) |

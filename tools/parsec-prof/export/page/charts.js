@@ -58,7 +58,7 @@ function drawUsage(pen, view, usage) {
     fillColumns(pen, view, band, usage.active, palette.overhead);
     for (const {type, tops} of usage.layers(view.trace.meta.types).reverse())
         fillColumns(pen, view, band, tops, palette.css[search.types[type] ? type : palette.dimmed]);
-    const detail = `${formatShare(usage.mean())} ${busyWords(view.trace)}`;
+    const detail = `${formatShare(usage.mean())} ${usageWords(view.trace)}`;
     drawChartName(pen, view, band, ["Utilisation", detail, "100%", "0"]);
 }
 
@@ -135,8 +135,8 @@ function drawCounter(pen, view, chart) {
  */
 function drawOverview(pen, view, usage) {
     const {palette} = view, band = view.bands.overview;
-    const busy = usage.layers(view.trace.meta.types).pop()?.tops;
-    const tops = usage.active.map((share, i) => Math.max(share, busy?.[i] ?? 0));
+    const typed = usage.layers(view.trace.meta.types).pop()?.tops;
+    const tops = usage.active.map((share, i) => Math.max(share, typed?.[i] ?? 0));
     const highest = Math.max(...tops) || 1;
     fillBand(pen, view, band);
     fillColumns(pen, view, band, tops.map((top) => top / highest), palette.overhead);

@@ -18,7 +18,7 @@
  * @typedef {{time: number, low: number, high: number, last: number}} Point
  */
 
-const Flag = {busy: 1, critical: 2, taken: 4, unfinished: 8, mark: 16};
+const Flag = {outermost: 1, critical: 2, taken: 4, unfinished: 8, mark: 16};
 const Level = {binnedDepths: 8, firstLane: 16, marks: 48};
 const LINK_KINDS = ["dependency", "spawn", "message"];
 const UTF8 = new TextDecoder();
@@ -75,14 +75,14 @@ class Cells {
         this.count = new Float64Array(bins);
         this.first = new Uint32Array(bins + 1);
         /** @type {number[]} */ this.type = [];
-        /** @type {boolean[]} */ this.busy = [];
+        /** @type {boolean[]} */ this.outermost = [];
         /** @type {number[]} */ this.share = [];
         for (let bin = 0; bin < bins; bin++) {
             this.count[bin] = cursor.uint();
             for (let parts = cursor.uint(); parts > 0; parts--) {
                 const key = cursor.uint();
                 this.type.push(key >> 1);
-                this.busy.push(Boolean(key & 1));
+                this.outermost.push(Boolean(key & 1));
                 this.share.push(cursor.uint() / 1000);
             }
             this.first[bin + 1] = this.type.length;
@@ -174,7 +174,7 @@ class Trace {
             const span = lines[i].spans[lines[i].seek(end)];
             if (span === undefined || this.begin[span] > begin) continue;
             if (innermost < 0 && takesOver(this.meta.types[this.type[span]])) innermost = span;
-            if (this.flags[span] & Flag.busy) return innermost;
+            if (this.flags[span] & Flag.outermost) return innermost;
         }
         return -1;
     }

@@ -134,7 +134,7 @@ function hitUsage(view, usage, time) {
     const overhead = usage.active[column] - total;
     if (overhead > 0.001)
         rows.push([named(view.palette.overhead, "runtime and messages"), formatShare(overhead)]);
-    const title = `${formatShare(Math.min(total, 1))} of the workers ${busyWords(view.trace)}`;
+    const title = `${formatShare(Math.min(total, 1))} of the workers ${usageWords(view.trace)}`;
     return describe(title, formatViewTime(view, time), rows);
 }
 

@@ -1,9 +1,9 @@
-// Works out how busy the workers are over time.
+// Works out the share of the workers in tasks over time, as the report does for the whole run.
 "use strict";
 
 const MOST_LAYERS = 32;
 
-/** The share of the workers that each type keeps busy, in equal columns of a window. */
+/** The share of the workers that is in each type, in equal columns of a window. */
 class Usage {
     /** @param {Trace} trace @param {number} from @param {number} to @param {number} columns */
     constructor(trace, from, to, columns) {
@@ -23,9 +23,9 @@ class Usage {
             for (let i = line.seek(from); i < line.spans.length; i++) {
                 const span = line.spans[i];
                 if (trace.begin[span] > to) break;
-                this.add(line, trace.type[span], Boolean(trace.flags[span] & Flag.busy),
+                this.add(line, trace.type[span], Boolean(trace.flags[span] & Flag.outermost),
                          trace.begin[span], trace.end[span], 1 / workers);
-                if (!(trace.flags[span] & Flag.busy))
+                if (!(trace.flags[span] & Flag.outermost))
                     this.interrupt(trace, trace.outer[span], trace.type[span],
                                    trace.begin[span], trace.end[span], 1 / workers);
             }
@@ -42,8 +42,8 @@ class Usage {
             const begin = i * bin, end = begin + bin;
             for (let part = cells.first[i]; part < cells.first[i + 1]; part++) {
                 const weight = cells.share[part] * line.track.info.streams / workers;
-                this.add(line, cells.type[part], cells.busy[part], begin, end, weight);
-                if (!cells.busy[part])
+                this.add(line, cells.type[part], cells.outermost[part], begin, end, weight);
+                if (!cells.outermost[part])
                     this.interrupt(trace, trace.around(line, begin + bin / 2, begin + bin / 2),
                                    cells.type[part], begin, end, weight);
             }
@@ -51,11 +51,11 @@ class Usage {
     }
 
     /**
-     * @param {Line} line @param {number} type @param {boolean} busy
+     * @param {Line} line @param {number} type @param {boolean} outermost
      * @param {number} begin @param {number} end @param {number} weight
      */
-    add(line, type, busy, begin, end, weight) {
-        if (busy) this.spread(this.sharesOf(type), begin, end, weight);
+    add(line, type, outermost, begin, end, weight) {
+        if (outermost) this.spread(this.sharesOf(type), begin, end, weight);
         if (!line.level && this.activeTypes[type]) this.spread(this.active, begin, end, weight);
     }
 
@@ -113,6 +113,6 @@ class Usage {
 }
 
 /** @param {Trace} trace */
-function busyWords(trace) {
-    return trace.meta.hasTasks ? "in tasks" : "busy";
+function usageWords(trace) {
+    return trace.meta.hasTasks ? "in tasks" : "in spans";
 }
