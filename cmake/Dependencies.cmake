@@ -74,6 +74,7 @@ parsec_prof_optional(ISAL package libisal "zlib does the compression, more slowl
 parsec_prof_optional(PAPI package papi "the papi module is left out")
 parsec_prof_optional(HDF5 package hdf5>=1.10.3 "prof2h5 and prof2h5-mpi are left out")
 parsec_prof_optional(OTF2 package otf2>=3.0 "parsec-prof cannot export OTF2")
+parsec_prof_optional(SQLITE package sqlite3>=3.26 "parsec-prof cannot export SQLite")
 parsec_prof_optional(LIBDW package libdw "OpenMP constructs and functions have no source files")
 parsec_prof_optional(OMPT header omp-tools.h "the ompt backend records only GCC's runtime")
 parsec_prof_optional(OPENCL header CL/cl_layer.h "the opencl backend is left out")

@@ -32,6 +32,7 @@ LOSSES = {
                 ("prof2h5-mpi", "libparsec_prof_mpi")),
     "HDF5": Loss("hdf5.h", "prof2h5 and prof2h5-mpi are left out", ("prof2h5", "prof2h5-mpi")),
     "OTF2": Loss("otf2/otf2.h", "parsec-prof cannot export OTF2"),
+    "SQLITE": Loss("sqlite3.h", "parsec-prof cannot export SQLite"),
     "LIBDW": Loss("elfutils/libdw.h", "OpenMP constructs and functions have no source files"),
     "HWLOC": Loss("hwloc.h", "traces have no topology"),
     "ISAL": Loss("isa-l/igzip_lib.h", "zlib does the compression, more slowly"),
@@ -85,6 +86,9 @@ class Variant:
         export = run(self.bin / "parsec-prof", "export", "--format", "otf2", "-o", "t", "t-0.prof",
                      status=int("OTF2" in absent))
         assert "OTF2" not in absent or "has no libotf2" in export.stderr
+        export = run(self.bin / "parsec-prof", "export", "-o", "t.sqlite", "t-0.prof",
+                     status=int("SQLITE" in absent))
+        assert "SQLITE" not in absent or "has no libsqlite3" in export.stderr
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,6 @@ endif()
 add_library(pp_prof2h5 STATIC
   conversion.c options.c
   hdf5/store.c
-  layout/definitions.c layout/layout.c layout/payloads.c
   ptt/events.c ptt/frames.c ptt/metadata.c ptt/pickle.c ptt/ptt.c ptt/values.c
   ptt/wide_events.c)
 target_link_libraries(pp_prof2h5 PUBLIC pp_tables PkgConfig::HDF5)

@@ -7,8 +7,6 @@
 
 #include <libgen.h>
 
-enum { ITEMS_PER_PROGRESS = 1 << 14 };
-
 /* The output's folder must have room for these bytes anyway, where /tmp is often small. */
 static spool_t *open_spool(const options_t *options, const char *output)
 {
@@ -24,35 +22,20 @@ void conversion_init(conversion_t *conversion, const options_t *options, dbp_run
                      const char *output)
 {
     *conversion = (conversion_t){.options = options, .run = run, .output = output};
-    spool_t *spool = open_spool(options, output);
-    if (options->ptt_version)
-        conversion->ptt = ptt_new(&conversion->layout, run, spool, (int)options->ptt_version);
-    else
-        layout_init(&conversion->layout, run, spool, layout_describe, &conversion->layout);
+    layout_init(&conversion->layout, run, open_spool(options, output),
+                options->ptt_version ? events_describe : layout_describe);
 }
 
 void conversion_free(conversion_t *conversion)
 {
-    spool_t *spool = conversion->layout.tables.spool;
     layout_free(&conversion->layout);
-    ptt_free(conversion->ptt);
-    spool_free(spool);
     dbp_run_close(conversion->run);
 }
 
 bool conversion_read(conversion_t *conversion)
 {
-    const dbp_item_t *item;
-    int result;
-    for (size_t count = 0; (result = dbp_run_next(conversion->run, &item)) > 0; count++) {
-        if (conversion->ptt)
-            ptt_add(conversion->ptt, item);
-        else
-            layout_add(&conversion->layout, item);
-        if (count % ITEMS_PER_PROGRESS == 0 && conversion->output)
-            pp_progress(conversion->output, dbp_run_progress(conversion->run));
-    }
-    return result == 0;
+    return layout_read(&conversion->layout, conversion->options->ptt_version ? ptt_add : layout_add,
+                       conversion->output);
 }
 
 static bool open_output(pp_output_t *file, const options_t *options, const char *output)
@@ -80,10 +63,10 @@ int conversion_write(conversion_t *conversion)
     if (!open_output(&file, conversion->options, conversion->output))
         return PP_EXIT_FAILED;
     hid_t root = store_create(file.temporary, conversion->output);
-    if (conversion->ptt)
-        ptt_write(conversion->ptt, root);
+    if (conversion->options->ptt_version)
+        ptt_write(&conversion->layout, (int)conversion->options->ptt_version, root);
     else
-        layout_write(&conversion->layout, root, "", true);
+        store_layout(&conversion->layout, root, "", true);
     store_finish(root);
     pp_progress(conversion->output, 1);
     pp_progress_end();

@@ -2,16 +2,15 @@
 #ifndef PROF2H5_CONVERSION_H
 #define PROF2H5_CONVERSION_H
 
-#include "tools/prof2h5/layout/layout.h"
 #include "tools/prof2h5/options.h"
 #include "tools/prof2h5/ptt/ptt.h"
+#include "tools/tables/layout.h"
 
 typedef struct {
     const options_t *options;
     dbp_run_t *run;
     const char *output; /* NULL in a process that does not write */
     layout_t layout;
-    ptt_t *ptt; /* NULL for our own layout */
 } conversion_t;
 
 /* Takes over the run. The conversion must not move. */

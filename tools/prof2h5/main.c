@@ -22,7 +22,11 @@ static int convert(const options_t *options, size_t index, const char *output)
         return PP_EXIT_FAILED;
     conversion_t conversion;
     conversion_init(&conversion, options, run, output);
-    int status = conversion_read(&conversion) ? conversion_write(&conversion) : PP_EXIT_FAILED;
+    int status = PP_EXIT_FAILED;
+    if ((!options->with_report ||
+         layout_begin_report(&conversion.layout, &options->selection.options)) &&
+        conversion_read(&conversion))
+        status = conversion_write(&conversion);
     conversion_free(&conversion);
     return status;
 }

@@ -13,6 +13,8 @@ enum {
     FLAG_SINGLE_PROCESS = 256,
     FLAG_REPORT_PROGRESS,
     FLAG_PTT_VERSION,
+    FLAG_WITH_REPORT,
+    FLAG_NO_ALIGN,
     FLAG_COMPLIB,
     FLAG_COMPLEVEL,
     FLAG_VERSION
@@ -23,6 +25,8 @@ static const struct option flags[] = {{"output", required_argument, NULL, 'o'},
                                       {"single-process", no_argument, NULL, FLAG_SINGLE_PROCESS},
                                       {"report-progress", no_argument, NULL, FLAG_REPORT_PROGRESS},
                                       {"ptt-version", required_argument, NULL, FLAG_PTT_VERSION},
+                                      {"with-report", no_argument, NULL, FLAG_WITH_REPORT},
+                                      {"no-align", no_argument, NULL, FLAG_NO_ALIGN},
                                       {"complib", required_argument, NULL, FLAG_COMPLIB},
                                       {"complevel", required_argument, NULL, FLAG_COMPLEVEL},
                                       {"help", no_argument, NULL, 'h'},
@@ -62,6 +66,12 @@ static int take_flag(options_t *options, int code, const char *program)
         return PP_GO_ON;
     case FLAG_PTT_VERSION:
         return pp_flag_number(program, "--ptt-version", optarg, 1, 2, &options->ptt_version);
+    case FLAG_WITH_REPORT:
+        options->with_report = true;
+        return PP_GO_ON;
+    case FLAG_NO_ALIGN:
+        options->keeps_clocks = true;
+        return PP_GO_ON;
     case FLAG_COMPLIB:
         return take_library(options, program, optarg);
     case FLAG_COMPLEVEL:
@@ -88,6 +98,11 @@ int options_parse(options_t *options, int argc, char **argv, const char *program
     }
     if (optind == argc)
         return pp_usage_error(program, "no trace was given: name its files or their folder");
+    dbp_align_t *align = &options->selection.options.align;
+    if (options->keeps_clocks)
+        *align = DBP_ALIGN_NEVER;
+    else if (options->with_report && *align == DBP_ALIGN_NEVER)
+        *align = DBP_ALIGN_IF_NEEDED; /* as the report does, since a file has one axis */
     options->nb_paths = (size_t)(argc - optind);
     options->paths = (const char *const *)argv + optind;
     return PP_GO_ON;

@@ -10,7 +10,7 @@ typedef struct {
     unsigned ptt_version; /* 0: our own layout */
     unsigned level;
     unsigned nb_threads; /* 0: the program's choice */
-    bool report_progress;
+    bool with_report, keeps_clocks, report_progress;
     const char *lacking_library; /* the --complib that zlib stands in for, or NULL */
     size_t nb_paths;
     const char *const *paths;

@@ -105,3 +105,66 @@ void json_double(json_t *json, const char *key, double value)
     char room[PP_DIGITS_SIZE];
     write_word(json, key, isfinite(value) ? pp_real_digits(room, value, false) : "null");
 }
+
+void json_value(json_t *json, const char *key, const value_t *value)
+{
+    char room[PP_DIGITS_SIZE];
+    if (value->kind == VALUE_TEXT) {
+        json_chars(json, key, value->text, value->length);
+    } else if (value->kind == VALUE_OBJECT) {
+        json_open(json, key, '{');
+        for (size_t i = 0; i < value->length; i += 2)
+            json_value(json, value->items[i].text, &value->items[i + 1]);
+        json_close(json, '}');
+    } else {
+        write_word(json, key, isfinite(value_as_real(value)) ? value_digits(room, value) : "null");
+    }
+}
+
+typedef struct {
+    sink_t sink;
+    json_t json;
+    size_t rows_left;
+} json_sink_t;
+
+/* A record's object stays open for the lists that are its members. */
+static void add_row(sink_t *sink, const value_t *cell)
+{
+    json_sink_t *writer = (json_sink_t *)sink;
+    bool is_record = sink->table->form == FORM_RECORD;
+    if (!is_record && !writer->rows_left)
+        return;
+    if (!is_record || strcmp(sink->table->name, "summary") != 0)
+        json_open(&writer->json, is_record ? sink->table->name : NULL, '{');
+    for (const column_t *column = sink->columns; column->name; column++, cell++)
+        if (column->meaning == IS_BOOLEAN)
+            json_bool(&writer->json, column->name, cell->integer);
+        else
+            json_value(&writer->json, column->name, cell);
+    if (!is_record) {
+        json_close(&writer->json, '}');
+        writer->rows_left--;
+    }
+}
+
+void json_write_document(const document_t *document, size_t max_rows, FILE *out)
+{
+    json_sink_t writer = {{.add_row = add_row, .takes_objects = true},
+                          .json = {.out = out, .indent_levels = 2}};
+    json_open(&writer.json, NULL, '{');
+    for (const table_def_t *table = document->tables; table->name; table++) {
+        const char *dot = strchr(table->name, '.');
+        if (!dot && writer.json.depth > 1)
+            json_close(&writer.json, '}');
+        writer.rows_left = max_rows;
+        if (table->form == FORM_LIST)
+            json_open(&writer.json, dot ? dot + 1 : table->name, '[');
+        if (table->form != FORM_LONG_LIST)
+            sink_take(&writer.sink, table, document->subject);
+        if (table->form == FORM_LIST)
+            json_close(&writer.json, ']');
+    }
+    while (writer.json.depth)
+        json_close(&writer.json, '}');
+    putc('\n', out);
+}

@@ -3,9 +3,7 @@
 #ifndef PP_TOOLS_TABLES_JSON_H
 #define PP_TOOLS_TABLES_JSON_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
+#include "tools/tables/table.h"
 
 /* Start with `{.out = file}`. Write errors are left in the file for the caller to check. */
 typedef struct json {
@@ -24,6 +22,10 @@ void json_int(json_t *json, const char *key, int64_t value);
 void json_uint(json_t *json, const char *key, uint64_t value);
 void json_double(json_t *json, const char *key, double value); /* null unless finite */
 void json_bool(json_t *json, const char *key, bool value);
+void json_value(json_t *json, const char *key, const value_t *value);
+
+/* Writes a document as one object, with each list cut to `max_rows`. */
+void json_write_document(const document_t *document, size_t max_rows, FILE *out);
 
 /* One string with its quotes, for a caller that writes the rest by itself. */
 void json_quote(FILE *out, const char *text, size_t length);

@@ -109,3 +109,10 @@ void names_make_distinct(char **names, size_t count)
     free(uses);
     pp_names_free(&taken);
 }
+
+void names_free(char **names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        free(names[i]);
+    free(names);
+}

@@ -22,4 +22,7 @@ void names_make_usable(char **names, size_t count);
 /* The second half of that rule alone: equal names are numbered. NULL entries are passed over. */
 void names_make_distinct(char **names, size_t count);
 
+/* Frees the names and their array. */
+void names_free(char **names, size_t count);
+
 #endif

@@ -12,7 +12,7 @@
  * nor matter to a task so long. */
 enum { LARGE_TASK_NS = 1000000 };
 
-const char *const bound_keys[] = {
+static const char *const bound_keys[] = {
     [BOUND_CRITICAL_PATH] = "critical_path", [BOUND_IMBALANCE] = "imbalance",
     [BOUND_RUNTIME] = "runtime_overhead",    [BOUND_COMMUNICATION] = "communication",
     [BOUND_UNEXPLAINED] = "unexplained",     [BOUND_WORK] = "work",

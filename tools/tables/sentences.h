@@ -7,15 +7,11 @@
 
 #define SHARE(part, whole) word_percent(ratio((double)(part), (double)(whole))).text
 
-/* parameters.c */
+/* A value for people. */
 word_t word_value(const value_t *value);
 /* An instance's parameters, as "k=1 m=2". */
 void prose_add_parameters(prose_t *prose, const analysis_t *analysis, const instance_t *instance);
 
-/* comparison.c: as "+12%" or "x14". */
-word_t word_change(double before, double after);
-
-/* sentences.c */
 word_t word_parallelism(const analysis_t *analysis);
 const char *verdict_key(const analysis_t *analysis);
 /* What comes before "::" in the name of its longest task's class, or else that whole name. */
@@ -25,7 +21,5 @@ void prose_add_overview(prose_t *prose, const analysis_t *analysis);
 void prose_add_assumptions(prose_t *prose, const analysis_t *analysis);
 void prose_add_cost(prose_t *prose, const analysis_t *analysis);
 void prose_add_losses(prose_t *prose, const analysis_t *analysis);
-
-extern const char *const bound_keys[];
 
 #endif

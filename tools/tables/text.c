@@ -1,6 +1,8 @@
 /* Lays tables out. */
 #include "tools/tables/text.h"
 
+#include <sys/param.h>
+
 enum { MAX_COLUMNS = 16, GAP = 2, NARROWEST = 12, COMFORTABLE = 24 };
 
 typedef struct {
@@ -54,7 +56,7 @@ static void measure(layout_t *layout, const text_table_t *table)
         size_t width = text_width(cell_text(layout, column, table->cells.items + at).text);
         size_t title = text_width(column->title.text);
         if (width)
-            column->width = (size_t)most(most((int64_t)width, (int64_t)title), column->width);
+            column->width = MAX(MAX(width, title), column->width);
         index = index + 1 < layout->count ? index + 1 : 0;
     }
 }

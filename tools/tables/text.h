@@ -2,7 +2,10 @@
 #ifndef PP_TOOLS_TABLES_TEXT_H
 #define PP_TOOLS_TABLES_TEXT_H
 
-#include "tools/tables/sentences.h"
+#include "base/containers/array.h"
+#include "tools/cli/words.h"
+
+#include <stdbool.h>
 
 /* Start with `{.header = "Name|count|<notes"}`. The first column, and those whose title starts with
  * '<', hold text and are aligned to the left. */

@@ -58,9 +58,9 @@ static void packed_rows_are_shuffled_and_deflated(void **state)
 static void describe(const void *context, size_t id, shape_t shape, schema_t *schema)
 {
     (void)context;
-    schema_add(schema, (column_t)ROW_COLUMN("row", (uint32_t)id), "");
+    schema_add(schema, (column_t)COLUMN("row", ROW_OF((uint32_t)id)), "");
     schema_add(schema,
-               (column_t){"value", COLUMN_FLOAT, shape.bits ? sizeof(long double) : 8, 0, 0}, "");
+               (column_t){"value", COLUMN_FLOAT, .size = shape.bits ? sizeof(long double) : 8}, "");
 }
 
 static void regrouped_rows_are_widened_renumbered_and_aligned(void **state)

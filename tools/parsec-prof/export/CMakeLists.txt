@@ -13,7 +13,7 @@ add_library(pp_export OBJECT
   buffer.c command.c export.c
   events/attributes.c events/lanes.c events/moments.c events/store.c
   formats/chrome.c formats/csv.c formats/dot.c formats/extrap.c
-  formats/paje.c formats/perfetto.c
+  formats/paje.c formats/perfetto.c formats/tables.c
   html/charts.c html/content.c html/describe.c html/html.c html/plan.c
   ${CMAKE_CURRENT_BINARY_DIR}/page.c)
 target_link_libraries(pp_export PUBLIC pp_tables)
@@ -24,4 +24,8 @@ if(OTF2_FOUND)
   target_link_libraries(pp_export PRIVATE PkgConfig::OTF2)
 else()
   target_sources(pp_export PRIVATE formats/otf2_missing.c)
+endif()
+if(SQLITE_FOUND)
+  target_compile_definitions(pp_export PRIVATE PP_HAVE_SQLITE)
+  target_link_libraries(pp_export PRIVATE pp_sqlite)
 endif()

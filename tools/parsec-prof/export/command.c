@@ -4,12 +4,13 @@
 #include "tools/cli/help/help.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/export/events/store.h"
+#include "tools/tables/layout.h"
 
 #define COMMAND "parsec-prof export"
 
 static const export_format_t *const formats[] = {
-    &format_html, &format_perfetto, &format_chrome, &format_otf2,
-    &format_paje, &format_dot,      &format_csv,    &format_extrap,
+    &format_html, &format_perfetto, &format_chrome, &format_otf2,   &format_paje,   &format_dot,
+    &format_csv,  &format_lines,    &format_jsonl,  &format_sqlite, &format_extrap,
 };
 
 enum { NB_FORMATS = sizeof formats / sizeof *formats };
@@ -92,6 +93,11 @@ static bool write_output(export_t *export, const export_format_t *format, const 
     if (format->open ? !format->open(export, path)
                      : pp_output_open(&export->output, path, export->selection.inputs) < 0)
         return false;
+    if (format->write_tables) {
+        bool done = format->write_tables(export, path);
+        pp_progress_end();
+        return done && pp_output_commit(&export->output) == 0;
+    }
     if (format->needs_analysis) {
         analysis_options_t options = {.spill_folder = export->selection.options.spill_folder};
         if (!(export->analysis = analysis_begin(export->selection.run, &options)))
@@ -119,9 +125,13 @@ static int run(int argc, char **argv, export_t *export)
     const export_format_t *format = choose_format(&request);
     if (!format)
         return PP_EXIT_USAGE;
-    if (export->table && format != &format_csv)
-        return pp_usage_error(COMMAND, "--table goes with the csv format");
-    if (export->table && !csv_has_table(export->table))
+    if (export->table && !format->is_table)
+        return pp_usage_error(COMMAND, "--table goes with the csv, text and jsonl formats");
+    if (!export->table)
+        export->table = "events";
+    if (format == &format_csv && !csv_joins_table(export->table))
+        format = &format_plain_csv;
+    if (format != &format_csv && !layout_may_have(export->table))
         return pp_usage_error(COMMAND, "there is no table '%s'", export->table);
     if (format->missing) {
         pp_complain("cannot write %s: %s", request.path, format->missing);
@@ -130,7 +140,8 @@ static int run(int argc, char **argv, export_t *export)
     dbp_options_t *options = &export->selection.options;
     if (request.keeps_clocks)
         options->align = DBP_ALIGN_NEVER;
-    else if (!format->is_table && options->align == DBP_ALIGN_NEVER)
+    else if ((!format->is_table || is_report_table(export->table)) &&
+             options->align == DBP_ALIGN_NEVER)
         options->align = DBP_ALIGN_IF_NEEDED;
     if (format->write_runs)
         return format->write_runs(export, request.path, argc - optind, argv + optind);

@@ -38,7 +38,7 @@ typedef struct {
 
 typedef struct {
     pp_selection_t selection;
-    const char *table; /* the value of --table, or NULL */
+    const char *table; /* the value of --table */
     pp_output_t output;
     analysis_t *analysis; /* for the formats that ask for it */
     bool failed;
@@ -65,7 +65,7 @@ typedef struct {
     const char *suffixes[3]; /* of output names that imply the format */
     const char *missing;     /* why this build lacks it, or NULL */
     bool needs_analysis;
-    bool is_table; /* it is for programs, and keeps the times that the HDF5 tables have */
+    bool is_table; /* it writes the one table that --table names, with the times of the HDF5 file */
     /* What its viewers can take: */
     uint32_t most_depth;       /* of the spans on one lane; 0 for any */
     bool has_costly_lanes;     /* so only some are made, and further spans share lanes */
@@ -74,15 +74,19 @@ typedef struct {
     bool (*open)(export_t *export, const char *path);
     /* `out` is the stream of export->output, which the caller checks and commits. */
     void (*write)(export_t *export, FILE *out);
-    /* In place of those two, for a format that reads several runs. Returns the exit code. */
+    /* In place of write(), for a format that reads the open run itself. False after a message. */
+    bool (*write_tables)(export_t *export, const char *path);
+    /* In place of all those, for a format that reads several runs. Returns the exit code. */
     int (*write_runs)(export_t *export, const char *path, int count, char **words);
 } export_format_t;
 
 extern const export_format_t format_html, format_perfetto, format_chrome, format_otf2, format_paje,
-    format_dot, format_csv, format_extrap;
+    format_dot, format_csv, format_plain_csv, format_lines, format_jsonl, format_sqlite,
+    format_extrap;
 
-/* Whether the csv format has a table of this name. */
-bool csv_has_table(const char *name);
+/* Whether format_csv has this table, with names and fields joined to it. format_plain_csv writes
+ * the others. */
+bool csv_joins_table(const char *name);
 
 /* Reports an export's first failure, after which it yields no more events. Returns false. */
 PARSEC_PROF_PRINTF(2, 3) bool export_fail(export_t *export, const char *format, ...);

@@ -2,7 +2,6 @@
 #include "tools/cli/console.h"
 #include "tools/cli/output.h"
 #include "tools/parsec-prof/commands.h"
-#include "tools/parsec-prof/report/comparison.h"
 #include "tools/parsec-prof/report/request.h"
 
 #include <glob.h>
@@ -15,10 +14,8 @@ typedef struct {
 
 static const command_t command = {
     .name = "parsec-prof diff",
-    .tables = (const char *const[]){"summary", "types", "figures", "a.gaps", "a.missed", "b.gaps",
-                                    "b.missed", NULL},
+    .tables = diff_tables,
     .print = comparison_print,
-    .describe = comparison_describe,
 };
 
 /* Traces are named after their program, so NAME may well be a file too. */

@@ -28,7 +28,6 @@ static const command_t command = {
     .name = "parsec-prof report",
     .tables = report_tables,
     .print = print_report,
-    .describe = report_describe,
 };
 
 /* Cuts `text` at its last equals sign. */

@@ -1,78 +1,13 @@
-/* Pairs the types of two runs, and shows what changed. */
-#include "tools/parsec-prof/report/comparison.h"
-
-#include "base/containers/names.h"
+/* The text of a diff: what changed from one run to another. */
 #include "tools/cli/axis.h"
-#include "tools/parsec-prof/report/figures.h"
 #include "tools/parsec-prof/report/text.h"
 
 #include <math.h>
 
-enum { TASK_ROWS = 16, OTHER_ROWS = 6 };
+enum { TASK_ROWS = 16, OTHER_ROWS = 6, FIGURES_COMPARED = 12 };
 
-static const type_figures_t *either(const type_pair_t *pair)
-{
-    return pair->sides[0] ? pair->sides[0] : pair->sides[1];
-}
-
-static bool is_task(const type_pair_t *pair)
-{
-    return either(pair)->role == PARSEC_PROF_ROLE_TASK;
-}
-
-/* A task's running time, and another type's exclusive time: neither counts anything twice. */
-static int64_t time_of(const type_figures_t *figures)
-{
-    if (!figures)
-        return 0;
-    return figures->role == PARSEC_PROF_ROLE_TASK ? figures->running : figures->exclusive;
-}
-
-static double change_of(const type_pair_t *pair)
-{
-    return (double)time_of(pair->sides[1]) - (double)time_of(pair->sides[0]);
-}
-
-static int compare_pairs(const void *first, const void *second)
-{
-    const type_pair_t *a = first, *b = second;
-    int order = PP_COMPARE(is_task(b), is_task(a));
-    if (!order)
-        order = PP_COMPARE(fabs(change_of(b)), fabs(change_of(a)));
-    return order ? order : strcmp(either(a)->type->name, either(b)->type->name);
-}
-
-/* A name that has several definitions in a run has as many rows, the longest of each together. */
-static bool add_types(comparison_t *comparison, int side, pp_names_t *names)
-{
-    const analysis_t *analysis = comparison->runs[side];
-    for (size_t i = 0; i < analysis->type_order.count; i++) {
-        const type_figures_t *figures = type_at(analysis, i);
-        char key[PARSEC_PROF_MAX_NAME + 16];
-        int64_t row;
-        unsigned twin = 0;
-        do {
-            snprintf(key, sizeof key, "%u %s", twin++, figures->type->name);
-            row = pp_names_add(names, key, strlen(key));
-            if (row < 0 || !pp_array_extend(&comparison->pairs, (size_t)row + 1))
-                return false;
-        } while (comparison->pairs.items[row].sides[side]);
-        comparison->pairs.items[row].sides[side] = figures;
-    }
-    return true;
-}
-
-bool comparison_pair_types(comparison_t *comparison)
-{
-    pp_names_t names = {0};
-    bool done = add_types(comparison, 0, &names) && add_types(comparison, 1, &names);
-    pp_names_free(&names);
-    if (done)
-        pp_array_sort(&comparison->pairs, compare_pairs);
-    return done;
-}
-
-word_t word_change(double before, double after)
+/* As "+12%" or "x14". */
+static word_t word_change(double before, double after)
 {
     if (before == after)
         return word("0%%");
@@ -95,10 +30,10 @@ static void print_head(const comparison_t *comparison, bool all, FILE *out)
     prose_add(&prose, "B takes %s and A %s (%s).", TIME(b->elapsed), TIME(a->elapsed),
               word_change((double)a->elapsed, (double)b->elapsed).text);
     const type_pair_t *first = comparison->pairs.items;
-    if (comparison->pairs.count && change_of(first))
+    if (comparison->pairs.count && pair_change(first))
         prose_add(&prose, " The %s that changed most is %s, by %s.",
-                  is_task(first) ? "task class" : "type", NAME(either(first)->type->name),
-                  signed_time(change_of(first)).text);
+                  pair_is_task(first) ? "task class" : "type", NAME(pair_type(first)->type->name),
+                  signed_time(pair_change(first)).text);
     prose_print(&prose, out);
     for (int side = 0; side < 2; side++) {
         const analysis_t *run = comparison->runs[side];
@@ -117,8 +52,30 @@ static void print_head(const comparison_t *comparison, bool all, FILE *out)
     }
 }
 
+static void print_compared_figures(const analysis_t *const runs[2], bool all, FILE *out)
+{
+    figures_t figures = figures_collect(runs, 2);
+    text_table_t table = {.header = "The program's figure|A|B|change"};
+    size_t count = 0;
+    for (size_t i = 0; i < figures.count; i++) {
+        const figure_t *figure = &figures.items[i];
+        const value_t *a = &figure->values[0], *b = &figure->values[1];
+        if (!all &&
+            ((value_compare(a, b) == 0 && figure->importance > 0) || count++ >= FIGURES_COMPARED))
+            continue;
+        bool are_positive = value_as_real(a) > 0 && value_as_real(b) >= 0;
+        text_cell(&table,
+                  word("%s%s", NAME(figure->key), figure->has_changed ? " (last)" : "").text);
+        text_cell(&table, a->kind == VALUE_ABSENT ? "-" : word_value(a).text);
+        text_cell(&table, b->kind == VALUE_ABSENT ? "-" : word_value(b).text);
+        text_cell(&table, are_positive ? word_change(value_as_real(a), value_as_real(b)).text : "");
+    }
+    text_print(&table, count > FIGURES_COMPARED ? count - FIGURES_COMPARED : 0, out);
+    pp_array_free(&figures);
+}
+
 typedef struct {
-    const char *key, *label;
+    const char *label;
     bool known;
     int64_t time;
 } total_t;
@@ -128,14 +85,13 @@ enum { NB_TOTALS = 7 };
 static total_t total_of(const analysis_t *run, int index)
 {
     const total_t totals[NB_TOTALS] = {
-        {"elapsed_ns", "elapsed", true, run->elapsed},
-        {"startup_ns", "start-up", true, run->startup},
-        {"work_ns", "work", true, run->work},
-        {"critical_path_ns", "critical path", run->has_graph,
-         run->paths[ANALYSIS_CRITICAL_PATH].total.time},
-        {"runtime_ns", "workers in the runtime", true, run->time[STATE_RUNTIME]},
-        {"communication_ns", "workers in communication", true, run->time[STATE_COMMUNICATION]},
-        {"idle_ns", "workers idle", true, run->time[STATE_IDLE]},
+        {"elapsed", true, run->elapsed},
+        {"start-up", true, run->startup},
+        {"work", true, run->work},
+        {"critical path", run->has_graph, run->paths[ANALYSIS_CRITICAL_PATH].total.time},
+        {"workers in the runtime", true, run->time[STATE_RUNTIME]},
+        {"workers in communication", true, run->time[STATE_COMMUNICATION]},
+        {"workers idle", true, run->time[STATE_IDLE]},
     };
     return totals[index];
 }
@@ -159,16 +115,17 @@ static void print_totals(const comparison_t *comparison, FILE *out)
 static void add_pair(text_table_t *table, const type_pair_t *pair)
 {
     const type_figures_t *const *sides = pair->sides;
-    text_cell(table, word_name(either(pair)->type->name, SCREEN_WIDTH).text);
+    text_cell(table, word_name(pair_type(pair)->type->name, SCREEN_WIDTH).text);
     for (int side = 0; side < 2; side++)
         text_cell(table, word_count(sides[side] ? sides[side]->durations.count : 0).text);
     for (int side = 0; side < 2; side++)
-        text_cell(table, sides[side] ? TIME(time_of(sides[side])) : "-");
-    text_cell(table, signed_time(change_of(pair)).text);
+        text_cell(table, sides[side] ? TIME(compared_time(sides[side])) : "-");
+    text_cell(table, signed_time(pair_change(pair)).text);
     double means[2] = {0};
     for (int side = 0; side < 2; side++) {
         if (sides[side])
-            means[side] = ratio((double)time_of(sides[side]), (double)sides[side]->durations.count);
+            means[side] =
+                ratio((double)compared_time(sides[side]), (double)sides[side]->durations.count);
         text_cell(table, sides[side] ? TIME(means[side]) : "-");
     }
     text_cell(table, sides[1] ? word_change(means[0], means[1]).text : "gone");
@@ -181,7 +138,7 @@ static void print_pairs(const comparison_t *comparison, bool tasks, size_t rows,
     text_table_t table = {.header = header.text};
     size_t count = 0;
     for (size_t i = 0; i < comparison->pairs.count; i++)
-        if (is_task(&comparison->pairs.items[i]) == tasks && count++ < rows)
+        if (pair_is_task(&comparison->pairs.items[i]) == tasks && count++ < rows)
             add_pair(&table, &comparison->pairs.items[i]);
     text_print(&table, count > rows ? count - rows : 0, out);
 }
@@ -193,50 +150,4 @@ void comparison_print(const void *subject, bool all, FILE *out)
     print_totals(subject, out);
     print_pairs(subject, true, all ? SIZE_MAX : TASK_ROWS, out);
     print_pairs(subject, false, all ? SIZE_MAX : OTHER_ROWS, out);
-}
-
-static void describe_side(document_t *document, const type_figures_t *figures)
-{
-    const distribution_t *durations = figures ? &figures->durations : &(distribution_t){0};
-    document_uint(document, NULL, durations->count);
-    document_int(document, NULL, time_of(figures));
-    document_int(document, NULL, durations->total);
-    document_real_if(document, NULL, figures, distribution_mean(durations));
-    document_int_if(document, NULL, figures, durations->median);
-    document_int_if(document, NULL, figures, durations->p99);
-}
-
-void comparison_describe(document_t *document, const void *subject)
-{
-    const comparison_t *comparison = subject;
-    document_int(document, "version", 1);
-    for (int side = 0; side < 2; side++) {
-        const analysis_t *run = comparison->runs[side];
-        document_open_object(document, side ? "b" : "a");
-        document_text(document, "bound", verdict_key(run));
-        document_text(document, "time_axis", pp_axis_name(run->run));
-        document_uint(document, "workers", run->workers);
-        for (int i = 0; i < NB_TOTALS; i++) {
-            total_t total = total_of(run, i);
-            document_int_if(document, total.key, total.known, total.time);
-        }
-        document_bool(document, "lost_any", run->losses.any);
-        document_uint(document, "dropped_events", run->losses.dropped);
-        document_losses(document, run);
-        document_close_object(document);
-    }
-    describe_compared_figures(document, comparison->runs);
-    document_open_table(document, "types",
-                        "name,role,change_ns,"
-                        "a_count,a_time_ns,a_total_ns,a_mean_ns,a_median_ns,a_p99_ns,"
-                        "b_count,b_time_ns,b_total_ns,b_mean_ns,b_median_ns,b_p99_ns");
-    for (size_t i = 0; i < comparison->pairs.count; i++) {
-        const type_pair_t *pair = &comparison->pairs.items[i];
-        document_text(document, NULL, either(pair)->type->name);
-        document_text(document, NULL, pp_role_name(either(pair)->role));
-        document_int(document, NULL, time_of(pair->sides[1]) - time_of(pair->sides[0]));
-        describe_side(document, pair->sides[0]);
-        describe_side(document, pair->sides[1]);
-    }
-    document_close_table(document);
 }

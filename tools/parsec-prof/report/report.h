@@ -9,10 +9,6 @@
 /* One screen of at most 100 columns, the verdict first. With `all`, no table is cut short. */
 void report_text(const analysis_t *analysis, bool all, FILE *out);
 
-/* One JSON object, as docs/report.md describes it, with each list cut to its first `max_rows` rows.
- * It is safe inside an HTML script element. */
-void report_json(const analysis_t *analysis, size_t max_rows, FILE *out);
-
 /* Opens the one run that `paths` hold and prints its summary: the verdict, the main task classes
  * and anything lost, in about ten lines. Returns a tool's exit code. */
 int report_summarise_files(size_t count, const char *const *paths, FILE *out);

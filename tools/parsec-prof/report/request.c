@@ -4,6 +4,8 @@
 #include "tools/cli/console.h"
 #include "tools/cli/help/help.h"
 #include "tools/cli/output.h"
+#include "tools/tables/csv.h"
+#include "tools/tables/json.h"
 
 #include <unistd.h>
 
@@ -16,15 +18,13 @@ void request_init(request_t *request, const command_t *command)
 
 static int choose_table(request_t *request, const char *name)
 {
-    const char *const *tables = request->command->tables;
+    const table_def_t *tables = request->command->tables;
+    if ((request->csv_table = table_find(tables, name)))
+        return PP_GO_ON;
     prose_t known = {0};
-    for (size_t i = 0; tables[i]; i++) {
-        if (strcmp(name, tables[i]) == 0) {
-            request->csv_table = tables[i];
-            return PP_GO_ON;
-        }
-        prose_add(&known, "%s%s", i ? ", " : "", tables[i]);
-    }
+    for (const table_def_t *table = tables; table->name; table++)
+        if (table_find(tables, table->name) == table)
+            prose_add(&known, "%s%s", known.length ? ", " : "", table->name);
     return pp_usage_error(request->command->name, "there is no table '%s', only %s", name,
                           known.text);
 }
@@ -43,7 +43,7 @@ static int take_flag(request_t *request, int code, const char *value)
         return PP_GO_ON;
     case FLAG_CSV:
         if (!request->csv_table)
-            request->csv_table = request->command->tables[1];
+            request->csv_table = table_find(request->command->tables, "types");
         return PP_GO_ON;
     case FLAG_TABLE:
         return choose_table(request, value);
@@ -72,14 +72,11 @@ int request_take(request_t *request, int code, const char *value)
 
 int request_check_path(const request_t *request, const char *path)
 {
-    if (!request->csv_table || !path || access(path, F_OK) == 0)
+    if (!request->csv_table || !path || access(path, F_OK) == 0 ||
+        !table_find(request->command->tables, path))
         return PP_GO_ON;
-    for (const char *const *table = request->command->tables; *table; table++)
-        if (strcmp(path, *table) == 0)
-            return pp_usage_error(request->command->name,
-                                  "there is no trace '%s'; for that table, give --table %s", path,
-                                  path);
-    return PP_GO_ON;
+    return pp_usage_error(request->command->name,
+                          "there is no trace '%s'; for that table, give --table %s", path, path);
 }
 
 bool request_answer(const request_t *request, const void *subject)
@@ -92,10 +89,11 @@ bool request_answer(const request_t *request, const void *subject)
         pp_output_discard(&output);
         return false;
     }
+    document_t document = {request->command->tables, .subject = subject};
     if (request->json)
-        document_write_json(request->command->describe, subject, SIZE_MAX, out);
+        json_write_document(&document, SIZE_MAX, out);
     else if (request->csv_table)
-        document_write_csv(request->command->describe, subject, request->csv_table, out);
+        csv_write_table(&document, request->csv_table, out);
     else
         request->command->print(subject, request->all, out);
     return pp_output_commit(&output) == 0;

@@ -3,7 +3,7 @@
 #define PARSEC_PROF_REQUEST_H
 
 #include "tools/cli/selection.h"
-#include "tools/parsec-prof/report/document.h"
+#include "tools/parsec-prof/report/text.h"
 
 enum { FLAG_JSON = 0x100, FLAG_CSV, FLAG_TABLE, FLAG_NO_ALIGN, FLAG_VERSION, FLAG_OWN };
 
@@ -23,16 +23,16 @@ enum { FLAG_JSON = 0x100, FLAG_CSV, FLAG_TABLE, FLAG_NO_ALIGN, FLAG_VERSION, FLA
 #define REQUEST_SHORT_FLAGS "aho:"
 
 typedef struct command {
-    const char *name;          /* as the user types it */
-    const char *const *tables; /* for --csv, which takes the second by default; ended by NULL */
+    const char *name; /* as the user types it */
+    const table_def_t *tables;
     void (*print)(const void *subject, bool all, FILE *out);
-    document_fn *describe;
 } command_t;
 
 typedef struct request {
     const command_t *command;
     pp_selection_t selection;
-    const char *output, *csv_table;
+    const char *output;
+    const table_def_t *csv_table;
     bool all, json;
 } request_t;
 

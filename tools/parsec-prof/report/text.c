@@ -5,8 +5,33 @@
 #include "tools/cli/axis.h"
 #include "tools/cli/console.h"
 #include "tools/cli/selection.h"
-#include "tools/parsec-prof/report/figures.h"
 #include "tools/parsec-prof/report/report.h"
+
+enum { FIGURES_SHOWN = 8 };
+
+static void print_figures(const analysis_t *analysis, bool all, FILE *out)
+{
+    figures_t figures = figures_collect(&analysis, 1);
+    bool has_main = figures.count && figures.items[0].importance < NB_MAIN_FIGURES;
+    prose_t prose = {0};
+    size_t shown = 0;
+    for (; shown < figures.count; shown++) {
+        const figure_t *figure = &figures.items[shown];
+        bool is_main = has_main ? figure->importance < NB_MAIN_FIGURES : shown < FIGURES_SHOWN;
+        if (!(all || is_main) || prose.length > sizeof prose.text - 2 * sizeof(word_t))
+            break;
+        prose_add(&prose, "%s%s=%s", shown ? ", " : "The program's figures: ", NAME(figure->key),
+                  word_value(&figure->values[0]).text);
+        if (figure->has_changed)
+            prose_add(&prose, " (the last of several)");
+    }
+    if (shown < figures.count)
+        prose_add(&prose, ", and %s more", word_count(figures.count - shown).text);
+    if (shown)
+        prose_add(&prose, ".");
+    prose_print(&prose, out);
+    pp_array_free(&figures);
+}
 
 static void print_head(const analysis_t *analysis, bool all, FILE *out)
 {

@@ -3,6 +3,8 @@
 #define PARSEC_PROF_REPORT_TEXT_H
 
 #include "tools/dbpreader/labels.h"
+#include "tools/tables/report.h"
+#include "tools/tables/sentences.h"
 #include "tools/tables/text.h"
 
 enum { MISSED_ROWS = 8 };
@@ -26,26 +28,7 @@ void print_predictions(const analysis_t *analysis, size_t rows, FILE *out);
 /* A paragraph for each thing that was missed. It does not start with an empty line. */
 void print_missed(const analysis_t *analysis, size_t rows, FILE *out);
 
-/* In GFLOP/s, for instances of a type that took `time` in all. */
-static inline double flop_rate(const type_figures_t *figures, uint64_t count, int64_t time)
-{
-    return ratio(figures->flops * (double)count, (double)time);
-}
-
-static inline int64_t own_time(const type_figures_t *figures)
-{
-    return figures->role == PARSEC_PROF_ROLE_TASK ? figures->running : figures->durations.total;
-}
-
-static inline int64_t queued_time(const analysis_t *analysis)
-{
-    return analysis->delays[DELAY_BEHIND_TASKS] + analysis->delays[DELAY_DISPATCH] +
-           analysis->delays[DELAY_STALL] + analysis->delays[DELAY_UNEXPLAINED];
-}
-
-static inline const type_figures_t *type_at(const analysis_t *analysis, size_t position)
-{
-    return &analysis->types.items[analysis->type_order.items[position]];
-}
+/* The text of a diff. Its subject is a comparison. */
+void comparison_print(const void *subject, bool all, FILE *out);
 
 #endif

@@ -1,6 +1,7 @@
 /* The calls to HDF5. Chunks arrive compressed, and bypass its filters. */
 #include "tools/prof2h5/hdf5/store.h"
 
+#include "tools/cli/axis.h"
 #include "tools/tables/fail.h"
 #include "tools/tables/packed/chunk.h"
 
@@ -211,12 +212,6 @@ static hid_t with_class(hid_t dataset, const char *class, const char *version, c
     return dataset;
 }
 
-void store_long_text(hid_t parent, const char *name, const char *bytes, size_t size)
-{
-    dataset_t plan = {.type = string_type(size, H5T_CSET_UTF8), .data = bytes};
-    store_close(create(parent, name, plan));
-}
-
 hid_t store_numbers(hid_t parent, const char *name, column_kind_t kind, const void *values,
                     size_t count, bool as_matrix)
 {
@@ -301,4 +296,56 @@ hid_t store_table(hid_t parent, const char *name, table_t *table)
     hid_t dataset = small ? create(parent, name, plan) : create_chunked(parent, name, plan, table);
     table_drop(table);
     return with_class(dataset, "TABLE", "2.7", name);
+}
+
+typedef struct {
+    table_file_t file;
+    hid_t parent;
+    spool_t *spool;
+} layout_file_t;
+
+static char *write_packed(table_file_t *file, const char *group, const char *name, table_t *table)
+{
+    hid_t parent =
+        checked(H5Gopen2(((layout_file_t *)file)->parent, *group ? group : ".", H5P_DEFAULT));
+    store_close(store_table(parent, name, table));
+    store_close(parent);
+    return format_text("%s/%s%s%s", file->prefix, group, *group ? "/" : "", name);
+}
+
+/* Each long value is a dataset of its own. The cells are its path and its bytes. */
+static void write_long_value(sink_t *sink, const value_t *cells)
+{
+    (void)sink;
+    dataset_t plan = {.type = string_type(cells[1].length, H5T_CSET_UTF8), .data = cells[1].text};
+    store_close(create(store.file, cells[0].text, plan));
+}
+
+static char *write_listed(table_file_t *file, const char *group, const table_def_t *table,
+                          const void *subject)
+{
+    if (table == &long_values_table) {
+        sink_take(&(sink_t){.add_row = write_long_value}, table, subject);
+        return NULL;
+    }
+    packer_t packer;
+    table_t *packed = packer_run(&packer, ((layout_file_t *)file)->spool, table, subject);
+    char *path = write_packed(file, group, table->name, packed);
+    packer_free(&packer);
+    return path;
+}
+
+void store_layout(layout_t *layout, hid_t group, const char *prefix, bool with_spans)
+{
+    store_text_attribute(group, "layout", "parsec_prof");
+    store_int_attribute(group, "layout_version", LAYOUT_VERSION);
+    store_text_attribute(group, "time_unit", "ns");
+    store_text_attribute(group, "time_axis", pp_axis_name(layout->run));
+    store_close(store_group(group, long_values_table.name));
+    for (family_t family = FAMILY_SPAN + !with_spans; family < NB_FAMILIES; family++)
+        store_close(store_group(group, payload_group(family)));
+    if (layout->analysis)
+        store_close(store_group(group, "report"));
+    layout_file_t file = {{write_listed, write_packed, prefix}, group, layout->tables.spool};
+    layout_write(layout, &file.file, with_spans);
 }

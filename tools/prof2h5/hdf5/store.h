@@ -3,7 +3,7 @@
 #ifndef PROF2H5_HDF5_STORE_H
 #define PROF2H5_HDF5_STORE_H
 
-#include "tools/tables/packed/table.h"
+#include "tools/tables/layout.h"
 
 #include <hdf5.h>
 
@@ -24,8 +24,8 @@ void store_int_attribute(hid_t object, const char *name, int64_t value);
 /* PyTables unpickles an attribute of this form. */
 void store_bytes_attribute(hid_t object, const char *name, const char *bytes, size_t size);
 
-/* A scalar dataset that holds the bytes as one string. */
-void store_long_text(hid_t parent, const char *name, const char *bytes, size_t size);
+/* Writes our layout into `group`, whose path is `prefix`: "" for the root. */
+void store_layout(layout_t *layout, hid_t group, const char *prefix, bool with_spans);
 
 /* The datasets below are returned open. */
 

@@ -79,6 +79,28 @@ static void read_or_abort(conversion_t *conversion)
         fail("process %d cannot go on reading", process_number());
 }
 
+static void skip_item(layout_t *layout, const dbp_item_t *item)
+{
+    (void)layout;
+    (void)item;
+}
+
+/* The analysis needs all items in one process, so process 0 reads the run once more, and keeps back
+ * the messages that it has already given. Returns that run, which must outlive the analysis. */
+static dbp_run_t *add_report(conversion_t *conversion, size_t index)
+{
+    const pp_selection_t *selection = &conversion->options->selection;
+    layout_t again = {0};
+    messages.is_held = true;
+    if (dbp_run_open(selection->inputs, index, &again.run) < 0 ||
+        !layout_begin_report(&again, &selection->options) ||
+        !layout_read(&again, skip_item, "the report"))
+        fail("cannot make the report%s%s", *messages.failure ? ": " : "", messages.failure);
+    messages.is_held = false;
+    conversion->layout.analysis = again.analysis;
+    return again.run;
+}
+
 static int convert(const options_t *options, size_t index, const char *output)
 {
     bool writes = process_number() == 0;
@@ -97,11 +119,15 @@ static int convert(const options_t *options, size_t index, const char *output)
     read_or_abort(&conversion);
     gather(&conversion);
     int status = PP_EXIT_DONE;
+    dbp_run_t *analysed = NULL;
     if (writes) {
         read_or_abort(&conversion);
+        if (options->with_report)
+            analysed = add_report(&conversion, index);
         status = conversion_write(&conversion);
     }
     conversion_free(&conversion);
+    dbp_run_close(analysed);
     return status;
 }
 

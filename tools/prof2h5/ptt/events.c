@@ -1,16 +1,14 @@
 /* Rows of the PTT. Each is visited twice: to widen its table if need be, and to store it. */
-#include "tools/prof2h5/ptt/events.h"
-
-#include "tools/prof2h5/layout/parts.h"
+#include "tools/prof2h5/ptt/ptt.h"
 #include "tools/prof2h5/ptt/values.h"
 #include "tools/tables/fail.h"
 #include "tools/tables/names.h"
 
 /* Signed and wide, so that scripts can compute with them. */
 static const column_t span_columns[] = {
-    INT_COLUMN("node_id", 64), INT_COLUMN("stream_id", 64), INT_COLUMN("taskpool_id", 64),
-    INT_COLUMN("type", 64),    INT_COLUMN("begin", 64),     INT_COLUMN("end", 64),
-    INT_COLUMN("flags", 64),   UINT_COLUMN("id", 64),       {0}};
+    COLUMN("node_id", INT64), COLUMN("stream_id", INT64), COLUMN("taskpool_id", INT64),
+    COLUMN("type", INT64),    COLUMN("begin", INT64),     COLUMN("end", INT64),
+    COLUMN("flags", INT64),   COLUMN("id", UINT64),       {0}};
 
 /* With the index, and without the end mark. */
 enum { NB_SPAN_COLUMNS = sizeof span_columns / sizeof *span_columns };
@@ -94,14 +92,14 @@ void events_describe(const void *context, size_t id, shape_t shape, schema_t *sc
 {
     const layout_t *layout = context;
     if (id == TABLE_EVENTS) {
-        schema_add(schema, (column_t)ROW_COLUMN("index", TABLE_EVENTS), "");
+        schema_add(schema, (column_t)COLUMN("index", ROW_OF(TABLE_EVENTS)), "");
         schema_add_all(schema, span_columns);
     } else if (id == TABLE_PTT_ERRORS) {
-        schema_add(schema, (column_t)ROW_COLUMN("index", TABLE_PTT_ERRORS), "");
+        schema_add(schema, (column_t)COLUMN("index", ROW_OF(TABLE_PTT_ERRORS)), "");
         schema_add_all(schema, span_columns);
-        schema_add(schema, (column_t)TEXT_COLUMN("error_msg", DBP_MAX_REASON), "");
+        schema_add(schema, (column_t)COLUMN("error_msg", CHARS(DBP_MAX_REASON)), "");
     } else if (id >= TABLE_FIRST_PAYLOAD && id - TABLE_FIRST_PAYLOAD < layout->types.count) {
-        schema_add(schema, (column_t)ROW_COLUMN("index", TABLE_EVENTS), "");
+        schema_add(schema, (column_t)COLUMN("index", ROW_OF(TABLE_EVENTS)), "");
         describe_infos(layout->types.items[id - TABLE_FIRST_PAYLOAD], shape, schema);
     } else {
         layout_describe(layout, id, shape, schema);

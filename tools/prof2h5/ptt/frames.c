@@ -25,7 +25,7 @@ static bool fits_double(const value_t *value)
 {
     if (is_integer(value))
         return value->integer >= -EXACT_IN_DOUBLE && value->integer <= EXACT_IN_DOUBLE;
-    return value->kind == VALUE_FLOAT || value->kind == VALUE_NONE;
+    return value->kind == VALUE_FLOAT || value->kind == VALUE_ABSENT;
 }
 
 static bool all(bool (*holds)(const value_t *), const value_t *values, size_t count)
@@ -46,10 +46,8 @@ static hid_t write_numbers(hid_t group, const char *name, const value_t *values,
     for (size_t i = 0; i < count; i++) {
         if (kind == COLUMN_INT)
             numbers[i].integer = values[i].integer;
-        else if (is_integer(&values[i]))
-            numbers[i].real = (double)values[i].integer;
         else
-            numbers[i].real = values[i].kind == VALUE_FLOAT ? values[i].real : NAN;
+            numbers[i].real = value_as_real(&values[i]);
     }
     hid_t dataset = store_numbers(group, name, kind, numbers, count, as_matrix);
     free(numbers);
@@ -138,7 +136,8 @@ void frame_write(hid_t root, const char *name, const value_t *columns, size_t nb
         values[row] = int_value((int64_t)row);
     write_index(group, "axis1", values, nb_rows);
     for (size_t column = 0; column < nb_columns; column++) {
-        memset(values, 0, nb_rows * sizeof *values);
+        for (size_t row = 0; row < nb_rows; row++)
+            values[row] = NO_VALUE;
         fill(context, column, values);
         close_block(write_values(group, block_name(column).text, values, nb_rows, true));
     }

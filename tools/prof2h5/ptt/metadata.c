@@ -1,9 +1,8 @@
 /* Rows have different keys, so a frame is gathered as a sparse sheet of cells. */
-#include "tools/prof2h5/ptt/metadata.h"
-
 #include "base/containers/names.h"
 #include "tools/cli/information.h"
 #include "tools/prof2h5/ptt/frames.h"
+#include "tools/prof2h5/ptt/ptt.h"
 #include "tools/tables/fail.h"
 #include "tools/tables/names.h"
 
@@ -35,21 +34,21 @@ typedef struct {
 static value_t parse_value(const dbp_run_t *run, const dbp_information_t *entry)
 {
     if (entry->whole_length > entry->length)
-        return (value_t){.kind = VALUE_LONG, .run = run, .pair = entry};
+        return (value_t){.kind = VALUE_LONG_TEXT, .run = run, .pair = entry};
     const char *text = entry->value;
-    value_t value = {.kind = VALUE_TEXT, .text = text, .length = entry->length};
+    value_t value = chars_value(text, entry->length);
     if (!entry->length || strspn(text, "0123456789+-.eE") != entry->length)
         return value;
     char *end;
     value_t number;
     errno = 0;
     if (strchr(text, '.')) {
-        number = (value_t){.kind = VALUE_FLOAT, .real = strtod(text, &end)};
+        number = real_value(strtod(text, &end));
     } else if (*text == '-') {
         number = int_value(strtoll(text, &end, 10));
     } else {
-        number = (value_t){.large = strtoull(text, &end, 10)};
-        number.kind = number.large > INT64_MAX ? VALUE_UINT : VALUE_INT;
+        number = uint_value(strtoull(text, &end, 10));
+        number.kind = number.natural > INT64_MAX ? VALUE_UINT : VALUE_INT;
     }
     return errno || *end ? value : number;
 }
@@ -222,6 +221,7 @@ static void write_information(const dbp_run_t *run, const sheet_t *nodes, hid_t 
     value_t *keys = allocate(2 * count, sizeof *keys), *values = keys + count;
     for (size_t i = 0; i < count; i++) {
         keys[i] = text_value(sheet.columns.items[i].name);
+        values[i] = NO_VALUE;
         fill_column(&sheet, i, &values[i]);
     }
     series_write(root, "information", keys, values, count);

@@ -15,28 +15,18 @@
 
 enum { WORTH_SHARING = 64 };
 
-value_t int_value(int64_t integer)
-{
-    return (value_t){.kind = VALUE_INT, .integer = integer};
-}
-
-value_t text_value(const char *text)
-{
-    return (value_t){.kind = VALUE_TEXT, .text = text, .length = strlen(text)};
-}
-
 bool values_equal(const value_t *a, const value_t *b)
 {
     if (a->kind != b->kind || a->length != b->length)
         return false;
-    if (a->kind == VALUE_LONG)
+    if (a->kind == VALUE_LONG_TEXT)
         return a->pair->value == b->pair->value;
     if (a->kind == VALUE_TEXT)
         return a->text == b->text || memcmp(a->text, b->text, a->length) == 0;
     for (size_t i = 0; i < a->length; i++)
         if (!values_equal(&a->items[i], &b->items[i]))
             return false;
-    return a->kind == VALUE_NONE || a->kind == VALUE_LIST || a->integer == b->integer;
+    return a->kind == VALUE_ABSENT || a->kind == VALUE_LIST || a->integer == b->integer;
 }
 
 void pickle_begin(pickle_t *pickle)
@@ -98,7 +88,7 @@ static void put_deflated(FILE *stream, const value_t *value)
 
 static void put_text(pickle_t *pickle, const value_t *value)
 {
-    bool is_long = value->kind == VALUE_LONG;
+    bool is_long = value->kind == VALUE_LONG_TEXT;
     if (!is_long && value->length < WORTH_SHARING) {
         put_characters(pickle->stream, value->text, value->length);
         return;
@@ -120,20 +110,20 @@ static void put_text(pickle_t *pickle, const value_t *value)
 void pickle_value(pickle_t *pickle, const value_t *value)
 {
     switch (value->kind) {
-    case VALUE_NONE:
+    default:
         pickle_opcodes(pickle, "N");
         break;
     case VALUE_INT:
         fprintf(pickle->stream, "L%" PRId64 "L\n", value->integer);
         break;
     case VALUE_UINT:
-        fprintf(pickle->stream, "L%" PRIu64 "L\n", value->large);
+        fprintf(pickle->stream, "L%" PRIu64 "L\n", value->natural);
         break;
     case VALUE_FLOAT:
         fprintf(pickle->stream, "F%.17g\n", value->real);
         break;
     case VALUE_TEXT:
-    case VALUE_LONG:
+    case VALUE_LONG_TEXT:
         put_text(pickle, value);
         break;
     case VALUE_LIST:

@@ -5,36 +5,10 @@
 #define PROF2H5_PTT_PICKLE_H
 
 #include "base/containers/map.h"
+#include "tools/analysis/value.h"
 
-#include <parsec_prof/reader.h>
 #include <stdio.h>
 
-typedef struct value {
-    enum {
-        VALUE_NONE,
-        VALUE_INT,
-        VALUE_UINT,
-        VALUE_FLOAT,
-        VALUE_TEXT,
-        VALUE_LONG,
-        VALUE_LIST
-    } kind;
-    size_t length; /* of a text or a list */
-    union {
-        int64_t integer;
-        uint64_t large; /* above INT64_MAX */
-        double real;
-        const char *text;
-        const struct value *items;
-        struct {
-            const dbp_run_t *run;
-            const dbp_information_t *pair; /* whose value is cut */
-        };
-    };
-} value_t;
-
-value_t int_value(int64_t integer);
-value_t text_value(const char *text);
 bool values_equal(const value_t *a, const value_t *b);
 
 typedef struct {

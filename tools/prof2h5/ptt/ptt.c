@@ -2,40 +2,18 @@
 #include "tools/prof2h5/ptt/ptt.h"
 
 #include "tools/cli/axis.h"
-#include "tools/prof2h5/layout/parts.h"
-#include "tools/prof2h5/ptt/events.h"
 #include "tools/prof2h5/ptt/frames.h"
-#include "tools/prof2h5/ptt/metadata.h"
-#include "tools/prof2h5/ptt/wide_events.h"
 #include "tools/tables/fail.h"
 #include "tools/tables/names.h"
 
-struct ptt {
-    layout_t *layout;
-    int version;
-};
-
-ptt_t *ptt_new(layout_t *layout, const dbp_run_t *run, spool_t *spool, int version)
-{
-    ptt_t *ptt = allocate(1, sizeof *ptt);
-    layout_init(layout, run, spool, events_describe, layout);
-    *ptt = (ptt_t){layout, version};
-    return ptt;
-}
-
-void ptt_free(ptt_t *ptt)
-{
-    free(ptt);
-}
-
-void ptt_add(ptt_t *ptt, const dbp_item_t *item)
+void ptt_add(layout_t *layout, const dbp_item_t *item)
 {
     if (item->kind == DBP_ITEM_SPAN)
-        events_add_span(ptt->layout, item);
+        events_add_span(layout, item);
     else
-        layout_add(ptt->layout, item);
+        layout_add(layout, item);
     if (item->kind == DBP_ITEM_ERROR && item->error.is_open_span)
-        events_add_open_span(ptt->layout, item);
+        events_add_open_span(layout, item);
 }
 
 static void write_dictionary(const layout_t *layout, hid_t root)
@@ -60,9 +38,7 @@ static void write_dictionary(const layout_t *layout, hid_t root)
     texts[count] = text_value("");
     series_write(root, "event_names", numbers, texts, count + 1);
     series_write(root, "event_types", texts, numbers, count);
-    for (size_t i = 0; i < count; i++)
-        free(names[i]);
-    free(names);
+    names_free(names, count);
     free(numbers);
 }
 
@@ -135,15 +111,14 @@ static void write_infos(layout_t *layout, hid_t root)
     }
 }
 
-void ptt_write(ptt_t *ptt, hid_t root)
+void ptt_write(layout_t *layout, int version, hid_t root)
 {
-    layout_t *layout = ptt->layout;
     store_text_attribute(root, "PYTABLES_FORMAT_VERSION", "2.1");
     store_text_attribute(root, "layout", "ptt");
-    store_int_attribute(root, "layout_version", ptt->version);
+    store_int_attribute(root, "layout_version", version);
     store_text_attribute(root, "time_unit", "ns");
     store_text_attribute(root, "time_axis", pp_axis_name(layout->run));
-    if (ptt->version == 1) {
+    if (version == 1) {
         wide_events_write(layout, root);
     } else {
         frame_write_table(root, "events", table_get(&layout->tables, TABLE_EVENTS));
@@ -154,6 +129,6 @@ void ptt_write(ptt_t *ptt, hid_t root)
     write_convertors(layout, root);
     metadata_write(layout->run, root);
     hid_t group = store_group(root, "parsec_prof");
-    layout_write(layout, group, "/parsec_prof", false);
+    store_layout(layout, group, "/parsec_prof", false);
     store_close(group);
 }

@@ -3,18 +3,32 @@
 #ifndef PROF2H5_PTT_PTT_H
 #define PROF2H5_PTT_PTT_H
 
-#include "tools/prof2h5/layout/layout.h"
+#include "tools/prof2h5/hdf5/store.h"
 
-typedef struct ptt ptt_t;
+/* The layout is one that events_describe() describes. */
+add_item_fn ptt_add;
+void ptt_write(layout_t *layout, int version, hid_t root);
 
-/* Also initialises `layout`, whose tables then have the PTT's columns where the two differ. */
-ptt_t *ptt_new(layout_t *layout, const dbp_run_t *run, spool_t *spool, int version);
+/* ---- events.c: the tables that grow with the run, which are events, event_infos_<type> and
+ * errors. Version 1 is made from the same ones when the file is written. ---- */
 
-/* NULL is ignored. */
-void ptt_free(ptt_t *ptt);
+/* As in profile2h5, number 0 is PaRSEC's placeholder type, which has no spans. */
+enum { FIRST_TYPE_NUMBER = 1 };
 
-void ptt_add(ptt_t *ptt, const dbp_item_t *item);
+/* The context is the layout_t. Tables that are not the PTT's are left to layout_describe(). */
+describe_fn events_describe;
 
-void ptt_write(ptt_t *ptt, hid_t root);
+/* A type's table has the index, a column for each part, and for these types one more for each. */
+bool has_start_columns(const dbp_type_t *type);
+
+void events_add_span(layout_t *layout, const dbp_item_t *item);
+void events_add_open_span(layout_t *layout, const dbp_item_t *item);
+
+/* wide_events.c: the events of version 1, which have a column for every payload field of any type.
+ * Writes them from the table of events and those of the types, and drops these. */
+void wide_events_write(layout_t *layout, hid_t root);
+
+/* metadata.c: nodes, streams and information, which have a column or an entry for each key. */
+void metadata_write(const dbp_run_t *run, hid_t root);
 
 #endif

@@ -15,7 +15,7 @@ static uint64_t column_bit(size_t index)
 column_t nullable_column(bool is_text, size_t index, shape_t shape)
 {
     if (is_text)
-        return (column_t)TEXT_COLUMN(NULL, (uint32_t)(shape.text | LEAST_TEXT));
+        return (column_t)COLUMN(NULL, CHARS((uint32_t)(shape.text | LEAST_TEXT)));
     return (column_t){.kind = COLUMN_FLOAT,
                       .size =
                           shape.bits & column_bit(index) ? sizeof(long double) : sizeof(double)};

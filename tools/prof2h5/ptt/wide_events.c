@@ -1,12 +1,9 @@
 /* Scripts for version 1 expect None where a row lacks a field, and integers that stay integers.
  * Only a column of Python objects has both, and pandas stores such a column as a pickle. Ours makes
  * an array of None, and then puts each type's values into it from deflated records. */
-#include "tools/prof2h5/ptt/wide_events.h"
-
 #include "base/containers/names.h"
-#include "tools/prof2h5/layout/parts.h"
-#include "tools/prof2h5/ptt/events.h"
 #include "tools/prof2h5/ptt/frames.h"
+#include "tools/prof2h5/ptt/ptt.h"
 #include "tools/prof2h5/ptt/values.h"
 #include "tools/tables/fail.h"
 #include "tools/tables/names.h"

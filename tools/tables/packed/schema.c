@@ -22,7 +22,8 @@ void schema_add(schema_t *schema, column_t column, const char *suffix)
 void schema_add_all(schema_t *schema, const column_t *columns)
 {
     for (; columns->name; columns++)
-        schema_add(schema, *columns, "");
+        if (!columns->only_in_csv)
+            schema_add(schema, *columns, "");
 }
 
 void schema_settle_names(schema_t *schema)
@@ -43,6 +44,13 @@ void schema_free(schema_t *schema)
         free((char *)schema->columns.items[i].name);
     pp_array_free(&schema->columns);
     schema->row_size = 0;
+}
+
+size_t pack_text(uint8_t *at, size_t size, const value_t *value)
+{
+    char room[PP_DIGITS_SIZE];
+    value_t text = value->kind == VALUE_TEXT ? *value : text_value(value_digits(room, value));
+    return text_put(at, size, text.text, text.length);
 }
 
 void put_float(uint8_t *out, uint32_t size, long double value)

@@ -1,31 +1,35 @@
-/* The columns of a table. Rows are packed, in this machine's byte order. */
+/* Rows whose cells lie one after another, in this machine's byte order, and their columns. */
 #ifndef PP_TOOLS_TABLES_PACKED_SCHEMA_H
 #define PP_TOOLS_TABLES_PACKED_SCHEMA_H
 
 #include "base/containers/array.h"
-
-#include <stdint.h>
+#include "tools/tables/table.h"
 
 /* Stores a value at a cursor, and moves the cursor on. */
 #define PUT(at, type, value) ((at) = mempcpy((at), &(type){(type)(value)}, sizeof(type)))
 
-typedef enum { COLUMN_INT, COLUMN_UINT, COLUMN_FLOAT, COLUMN_TEXT } column_kind_t;
+/* Stores text, or a number as its digits. Returns the size that all of it needs. */
+size_t pack_text(uint8_t *at, size_t size, const value_t *value);
 
-typedef struct {
-    const char *name;
-    column_kind_t kind;
-    uint32_t size;
-    uint32_t rows_of; /* for an int64 that is a row number or -1: that table's id. Otherwise 0 */
-    uint32_t offset;
-} column_t;
-
-/* clang-format off */
-#define INT_COLUMN(text, bits) {.name = (text), .kind = COLUMN_INT, .size = (bits) / 8}
-#define UINT_COLUMN(text, bits) {.name = (text), .kind = COLUMN_UINT, .size = (bits) / 8}
-#define FLOAT_COLUMN(text) {.name = (text), .kind = COLUMN_FLOAT, .size = sizeof(double)}
-#define TEXT_COLUMN(text, bytes) {.name = (text), .kind = COLUMN_TEXT, .size = (bytes)}
-#define ROW_COLUMN(text, id) {.name = (text), .kind = COLUMN_INT, .size = 8, .rows_of = (id)}
-/* clang-format on */
+/* Stores a value as its column has it, and returns the rest of the row. What is absent becomes
+ * NaN, -1 or empty text. */
+static inline __attribute__((always_inline)) uint8_t *pack_cell(uint8_t *at, column_t column,
+                                                                value_t value)
+{
+    if (column.only_in_csv)
+        return at;
+    if (column.kind == COLUMN_TEXT) {
+        pack_text(at, column.size, &value);
+        return at + column.size;
+    }
+    if (column.kind == COLUMN_FLOAT)
+        return PUT(at, double, value_as_real(&value));
+    int64_t integer = value.kind == VALUE_FLOAT ? (int64_t)value.real : value.integer;
+    if (value.kind == VALUE_ABSENT)
+        integer = -1;
+    size_t skipped = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof integer - column.size : 0;
+    return mempcpy(at, (char *)&integer + skipped, column.size);
+}
 
 /* A zeroed schema is empty. It owns its columns' names. */
 typedef struct {

@@ -240,3 +240,90 @@ void table_drop(table_t *table)
     table->set->tables[table->id] = NULL;
     free(table);
 }
+
+typedef struct {
+    sink_t *sink;
+    schema_t schema;
+    value_t *cells; /* the first is the row's number */
+    bool has_key;
+} unpacker_t;
+
+static void unpack_rows(void *context, const uint8_t *row, size_t nb_rows)
+{
+    unpacker_t *unpacker = context;
+    for (; nb_rows--; row += unpacker->schema.row_size, unpacker->cells[0].integer++) {
+        value_t *cell = unpacker->cells + 1;
+        EACH (column, unpacker->schema.columns) {
+            dbp_field_t field = {
+                .kind = (dbp_field_kind_t)column->kind, column->offset, column->size};
+            *cell++ = value_of(NULL, &field, row);
+        }
+        unpacker->sink->add_row(unpacker->sink, unpacker->cells + !unpacker->has_key);
+    }
+}
+
+void list_packed(sink_t *sink, const void *subject)
+{
+    const packed_subject_t *packed = subject;
+    unpacker_t unpacker = {sink, .has_key = packed->key};
+    table_describe(packed->table, &unpacker.schema);
+    size_t count = unpacker.schema.columns.count;
+    column_t *columns = allocate(count + 2, sizeof *columns);
+    columns[0] = (column_t)COLUMN(packed->key, KEY_OF(packed->table->id));
+    memcpy(columns + 1, unpacker.schema.columns.items, count * sizeof *columns);
+    unpacker.cells = allocate(count + 1, sizeof *unpacker.cells);
+    unpacker.cells[0] = int_value(0);
+    sink_begin(sink, columns + !packed->key);
+    table_read(packed->table, unpack_rows, &unpacker);
+    free(unpacker.cells);
+    free(columns);
+    schema_free(&unpacker.schema);
+}
+
+static void copy_columns(sink_t *sink)
+{
+    schema_add_all(&((packer_t *)sink)->schema, sink->columns);
+}
+
+static void measure_row(sink_t *sink, const value_t *cells)
+{
+    schema_t *schema = &((packer_t *)sink)->schema;
+    for (size_t i = 0; i < schema->columns.count; i++) {
+        column_t *column = &schema->columns.items[i];
+        size_t size = column->kind == COLUMN_TEXT ? pack_text(NULL, 0, &cells[i]) : 0;
+        if (size > column->size)
+            column->size = (uint32_t)size;
+    }
+}
+
+static void describe_measured(const void *context, size_t id, shape_t shape, schema_t *schema)
+{
+    (void)id;
+    (void)shape;
+    EACH (column, ((const packer_t *)context)->schema.columns)
+        schema_add(schema, *column, "");
+}
+
+static void pack_row(sink_t *sink, const value_t *cell)
+{
+    packer_t *packer = (packer_t *)sink;
+    uint8_t *at = table_add(table_get(&packer->set, 1));
+    EACH (column, packer->schema.columns)
+        at = pack_cell(at, *column, *cell++);
+}
+
+table_t *packer_run(packer_t *packer, spool_t *spool, const table_def_t *table, const void *subject)
+{
+    *packer = (packer_t){.sink = {copy_columns, .add_row = measure_row}};
+    sink_take(&packer->sink, table, subject);
+    table_set_init(&packer->set, spool, 2, describe_measured, packer);
+    packer->sink = (sink_t){.add_row = pack_row};
+    sink_take(&packer->sink, table, subject);
+    return table_get(&packer->set, 1);
+}
+
+void packer_free(packer_t *packer)
+{
+    table_set_free(&packer->set);
+    schema_free(&packer->schema);
+}

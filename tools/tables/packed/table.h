@@ -99,4 +99,24 @@ void table_read(table_t *table, rows_fn *take, void *context);
 /* Frees a table that has been written or sent. */
 void table_drop(table_t *table);
 
+typedef struct {
+    table_t *table;
+    const char *key; /* the name of a first column with the rows' numbers, or NULL for none */
+} packed_subject_t;
+
+/* Gives a packed table to any sink, and drops it. */
+list_fn list_packed;
+
+/* The other way: makes a set of one table, with text columns as wide as their longest value. The
+ * table is listed twice, to measure it and to pack it. The struct must not move. */
+typedef struct {
+    sink_t sink;
+    schema_t schema;
+    table_set_t set;
+} packer_t;
+
+table_t *packer_run(packer_t *packer, spool_t *spool, const table_def_t *table,
+                    const void *subject);
+void packer_free(packer_t *packer);
+
 #endif

@@ -133,7 +133,7 @@ def test_help_lists_every_format():
     (["-f", "svg", "-o", "out"], "choose among html, perfetto"),
     (["-o", "out.txt"], "give --format"),
     (["-o", "out.csv", "--table", "nothing"], "no table 'nothing'"),
-    (["-o", "out.json", "--table", "links"], "goes with the csv format"),
+    (["-o", "out.json", "--table", "links"], "goes with the csv, text and jsonl formats"),
     (["-o", "out.csv", "--from", "5"], "unit"),
 ])
 def test_bad_usage(args, message):

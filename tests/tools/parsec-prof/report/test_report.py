@@ -338,7 +338,7 @@ def test_many_ranks_and_classes_still_fit_one_screen():
         (["--flops", "task=-1"], 2, "above 0"),
         (["--speedup", "tsak=2"], 2, "no task class matches 'tsak'; the trace has task"),
         (["--group-by", "m"], 2, "no type has a parameter 'm'; the task classes have k"),
-        (["--csv", "--table", "nothing"], 2, "only summary, types"),
+        (["--csv", "--table", "nothing"], 2, "only summary, critical_path.classes"),
         (["--csv", "types"], 2, "give --table types"),
         (["--csv", "--json"], 2, "not both"),
         (["--workers", "2"], 1, "needs the links"),

@@ -3,6 +3,7 @@
 #include "tools/parsec-prof/export/html/content.h"
 #include "tools/parsec-prof/report/report.h"
 #include "tools/tables/json.h"
+#include "tools/tables/report.h"
 
 #include <sys/param.h>
 
@@ -50,7 +51,7 @@ static void put_capture(const capture_t *capture, FILE *out)
 
 static void print_report_json(const void *analysis, FILE *out)
 {
-    report_json(analysis, MOST_REPORT_ROWS, out);
+    json_write_document(&(document_t){report_tables, .subject = analysis}, MOST_REPORT_ROWS, out);
 }
 
 static void print_report_text(const void *analysis, FILE *out)

@@ -13,6 +13,7 @@ OPTIONAL = {
     "hwloc": (True, "hwloc@2.1:", "Record the machine's topology"),
     "isal": (True, "isa-l@2.29:", "Compress with ISA-L, which is faster than zlib"),
     "hdf5": (True, "hdf5@1.10.3:", "Build prof2h5"),
+    "sqlite": (True, "sqlite@3.26:", "Export SQLite databases"),
     "papi": (True, "papi", "Build the papi module"),
     "libdw": (True, "elfutils", "Find the source files of OpenMP constructs and functions"),
     "help2man": (True, "help2man", "Make the man pages"),

@@ -1,8 +1,8 @@
 /* A payload table starts with its fields alone, and widens when a row needs more. */
-#include "tools/prof2h5/layout/payloads.h"
+#include "tools/tables/layout.h"
 
-#include "tools/prof2h5/layout/parts.h"
 #include "tools/tables/fail.h"
+#include "tools/tables/layout.h"
 #include "tools/tables/names.h"
 
 /* The bits of a shape. */
@@ -13,9 +13,9 @@ enum { CARRIED_BY_BEGIN = 1, CARRIED_BY_END = 2 };
 static const struct {
     const char *group;
     column_t owner;
-} families[] = {[FAMILY_SPAN] = {"infos", ROW_COLUMN("event", TABLE_EVENTS)},
-                [FAMILY_MARK] = {"mark_infos", ROW_COLUMN("mark", TABLE_MARKS)},
-                [FAMILY_ERROR] = {"error_infos", ROW_COLUMN("error", TABLE_ERRORS)}};
+} families[] = {[FAMILY_SPAN] = {"infos", COLUMN("event", KEY_OF(TABLE_EVENTS))},
+                [FAMILY_MARK] = {"mark_infos", COLUMN("mark", KEY_OF(TABLE_MARKS))},
+                [FAMILY_ERROR] = {"error_infos", COLUMN("error", KEY_OF(TABLE_ERRORS))}};
 
 static uint32_t column_size(const dbp_field_t *field, shape_t shape)
 {
@@ -26,15 +26,12 @@ static uint32_t column_size(const dbp_field_t *field, shape_t shape)
 static void describe_fields(const dbp_type_t *type, shape_t shape, const char *suffix,
                             schema_t *schema)
 {
-    static const column_kind_t kinds[] = {[DBP_FIELD_INT] = COLUMN_INT,
-                                          [DBP_FIELD_UINT] = COLUMN_UINT,
-                                          [DBP_FIELD_FLOAT] = COLUMN_FLOAT,
-                                          [DBP_FIELD_CHARS] = COLUMN_TEXT,
-                                          [DBP_FIELD_STRING] = COLUMN_INT};
     for (part_t part = {0}; part_next(type, &part);) {
         char *both = format_text("%s%s", part.suffix, suffix);
         column_t column = {.name = part.field.name,
-                           .kind = kinds[part.field.kind],
+                           .kind = part.field.kind == DBP_FIELD_STRING
+                                       ? COLUMN_INT
+                                       : (column_kind_t)part.field.kind,
                            .size = column_size(&part.field, shape)};
         schema_add(schema, column, both);
         free(both);
@@ -47,7 +44,7 @@ void payload_describe(const layout_t *layout, size_t id, shape_t shape, schema_t
     const dbp_type_t *type = layout->types.items[(id - TABLE_FIRST_PAYLOAD) % layout->types.count];
     schema_add(schema, families[family].owner, "");
     if (family == FAMILY_SPAN)
-        schema_add(schema, (column_t)UINT_COLUMN("carried", 8), "");
+        schema_add(schema, (column_t)COLUMN("carried", UINT8), "");
     describe_fields(type, shape, "", schema);
     if (shape.bits & HAS_START)
         describe_fields(type, shape, "_start", schema);
@@ -109,24 +106,4 @@ void payload_add(layout_t *layout, family_t family, int32_t type, int64_t row, c
 const char *payload_group(family_t family)
 {
     return families[family].group;
-}
-
-char **payload_table_names(const layout_t *layout)
-{
-    char **names = allocate(layout->types.count, sizeof *names);
-    for (size_t type = 0; type < layout->types.count; type++)
-        names[type] = format_text("%s", layout->types.items[type]->name);
-    names_make_usable(names, layout->types.count);
-    return names;
-}
-
-void payloads_write(layout_t *layout, hid_t parent, family_t family, char *const *names)
-{
-    hid_t group = store_group(parent, families[family].group);
-    for (size_t type = 0; type < layout->types.count; type++) {
-        table_t *table = layout->tables.tables[payload_table_id(layout, family, type)];
-        if (table)
-            store_close(store_table(group, names[type], table));
-    }
-    store_close(group);
 }

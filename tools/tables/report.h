@@ -1,0 +1,94 @@
+/* The tables of a report and of a comparison, and the figures that their text shows too. */
+#ifndef PP_TOOLS_TABLES_REPORT_H
+#define PP_TOOLS_TABLES_REPORT_H
+
+#include "tools/analysis/results.h"
+#include "tools/tables/table.h"
+
+/* ---- report.c ---- */
+
+/* Their subject is an analysis. */
+extern const table_def_t report_tables[];
+list_fn report_list_gaps, report_list_missed;
+
+/* In GFLOP/s, for instances of a type that took `time` in all. */
+static inline double flop_rate(const type_figures_t *figures, uint64_t count, int64_t time)
+{
+    return ratio(figures->flops * (double)count, (double)time);
+}
+
+static inline int64_t own_time(const type_figures_t *figures)
+{
+    return figures->role == PARSEC_PROF_ROLE_TASK ? figures->running : figures->durations.total;
+}
+
+static inline int64_t queued_time(const analysis_t *analysis)
+{
+    return analysis->delays[DELAY_BEHIND_TASKS] + analysis->delays[DELAY_DISPATCH] +
+           analysis->delays[DELAY_STALL] + analysis->delays[DELAY_UNEXPLAINED];
+}
+
+static inline const type_figures_t *type_at(const analysis_t *analysis, size_t position)
+{
+    return &analysis->types.items[analysis->type_order.items[position]];
+}
+
+/* ---- figures.c ---- */
+
+/* A number that the program stored as information on its first rank, such as DPLASMA's GFLOPS. */
+typedef struct {
+    const char *key;
+    size_t importance; /* 0 for the rate, and below NB_MAIN_FIGURES for a main one */
+    value_t values[2]; /* in each of two runs */
+    bool has_changed;  /* a run stored other values before */
+} figure_t;
+
+enum { NB_MAIN_FIGURES = 9 };
+
+typedef PP_ARRAY(figure_t) figures_t;
+
+/* The figures of one or two runs, the most important first. The caller frees the array. */
+figures_t figures_collect(const analysis_t *const *runs, size_t nb_runs);
+
+/* ---- diff.c ---- */
+
+typedef struct type_pair {
+    const type_figures_t *sides[2]; /* NULL where a run lacks it */
+} type_pair_t;
+
+/* Two runs side by side, with their types paired by name. */
+typedef struct comparison {
+    const analysis_t *runs[2];
+    PP_ARRAY(type_pair_t) pairs; /* tasks first, then the largest change first */
+} comparison_t;
+
+/* Fills `pairs`, which the caller frees. False without memory. */
+bool comparison_pair_types(comparison_t *comparison);
+
+/* Their subject is a comparison. */
+extern const table_def_t diff_tables[];
+
+static inline const type_figures_t *pair_type(const type_pair_t *pair)
+{
+    return pair->sides[0] ? pair->sides[0] : pair->sides[1];
+}
+
+static inline bool pair_is_task(const type_pair_t *pair)
+{
+    return pair_type(pair)->role == PARSEC_PROF_ROLE_TASK;
+}
+
+/* A task's running time, and another type's exclusive time: neither counts anything twice. */
+static inline int64_t compared_time(const type_figures_t *figures)
+{
+    if (!figures)
+        return 0;
+    return figures->role == PARSEC_PROF_ROLE_TASK ? figures->running : figures->exclusive;
+}
+
+static inline double pair_change(const type_pair_t *pair)
+{
+    return (double)compared_time(pair->sides[1]) - (double)compared_time(pair->sides[0]);
+}
+
+#endif
