@@ -1,5 +1,5 @@
 # What every program links, which brings libdbpreader with it.
-add_library(pp_tools STATIC console.c help/help.c output.c selection.c words.c)
+add_library(pp_tools STATIC console.c output.c selection.c words.c)
 target_link_libraries(pp_tools PUBLIC dbpreader_lib pp_base PRIVATE pp_format)
 target_link_libraries(pp_tools PUBLIC PkgConfig::UTF8PROC)
 target_compile_definitions(pp_tools PUBLIC PP_UTF8PROC)

@@ -1,9 +1,10 @@
-/* What every tool shows besides its output: exit codes, messages, progress and the version. */
+/* What every tool shows besides its output: exit codes, messages, progress, version and help. */
 #ifndef PP_TOOLS_CLI_CONSOLE_H
 #define PP_TOOLS_CLI_CONSOLE_H
 
 #include <parsec_prof/base.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 enum {
     PP_GO_ON = -1, /* no exit code: what reads a flag gives it if the command is to go on */
@@ -49,5 +50,8 @@ void pp_progress_force(void);
 void pp_progress_end(void);
 /* For a program that redirects its own standard error: where the terminal now is. */
 void pp_progress_draw_on(int fd);
+
+/* `command` is as the user types it, such as "parsec-prof run". Returns the exit code. */
+int pp_print_help(const char *command, FILE *out);
 
 #endif

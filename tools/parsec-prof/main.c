@@ -1,6 +1,5 @@
 /* parsec-prof: picks the command and runs it. */
 #include "tools/cli/console.h"
-#include "tools/cli/help/help.h"
 #include "tools/parsec-prof/commands.h"
 
 #include <string.h>

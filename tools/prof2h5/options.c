@@ -2,7 +2,6 @@
 #include "tools/prof2h5/options.h"
 
 #include "tools/cli/console.h"
-#include "tools/cli/help/help.h"
 #include "tools/tables/packed/chunk.h"
 
 #include <stdio.h>

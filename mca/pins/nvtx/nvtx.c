@@ -80,7 +80,7 @@ static int init(const parsec_prof_module_api_t *api, void **state)
     if (!tool || !*tool || api->param_get(params[0].name, &(char){0}, 1) > 0)
         return pp_ranges_load(api, &(pp_range_tool_t){"nvtx", params[0].name, "nvtxRangePushA",
                                                       "nvtxRangePop", libraries});
-    pp_range_calls_t calls;
+    pp_range_calls_t calls = {0};
     const char *problem = nvtx_inject(tool, &calls);
     if (problem) {
         api->warn("nvtx: cannot use %.600s, which NVTX_INJECTION64_PATH names: %s", tool, problem);

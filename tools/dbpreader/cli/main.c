@@ -1,6 +1,5 @@
 /* dbpreader: reads its command line, opens the run and hands it to the command. */
 #include "tools/cli/console.h"
-#include "tools/cli/help/help.h"
 #include "tools/cli/selection.h"
 #include "tools/dbpreader/cli/commands.h"
 

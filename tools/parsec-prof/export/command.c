@@ -1,7 +1,6 @@
 /* parsec-prof export: the command line, and the table of formats. */
 #include "base/files/file.h"
 #include "tools/cli/console.h"
-#include "tools/cli/help/help.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/export/events/store.h"
 #include "tools/tables/layout.h"

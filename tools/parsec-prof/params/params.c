@@ -1,7 +1,6 @@
 /* parsec-prof params: lists the recorder's parameters, and every module with its own. */
 #include "base/text/safe_text.h"
 #include "tools/cli/console.h"
-#include "tools/cli/help/help.h"
 #include "tools/parsec-prof/commands.h"
 
 #include <getopt.h>

@@ -3,7 +3,6 @@
 
 #include "base/text/parse.h"
 #include "tools/cli/console.h"
-#include "tools/cli/help/help.h"
 
 #include <getopt.h>
 #include <parsec_prof.h>

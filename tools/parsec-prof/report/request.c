@@ -2,7 +2,6 @@
 #include "tools/parsec-prof/report/request.h"
 
 #include "tools/cli/console.h"
-#include "tools/cli/help/help.h"
 #include "tools/cli/output.h"
 #include "tools/tables/csv.h"
 #include "tools/tables/json.h"

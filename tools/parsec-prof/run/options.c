@@ -2,7 +2,6 @@
 #include "tools/parsec-prof/run/options.h"
 
 #include "tools/cli/console.h"
-#include "tools/cli/help/help.h"
 #include "tools/cli/words.h"
 
 #include <getopt.h>

@@ -4,7 +4,6 @@
 #include "base/text/safe_text.h"
 #include "mca/pins/alperf/board.h"
 #include "tools/cli/console.h"
-#include "tools/cli/help/help.h"
 #include "tools/cli/words.h"
 #include "tools/parsec-prof/commands.h"
 
