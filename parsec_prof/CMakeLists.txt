@@ -20,8 +20,8 @@ endif()
 # The library's code.
 add_library(pp_recorder OBJECT trace.c
   budget/budget.c budget/window.c
-  config/arguments.c config/buffer.c config/config.c config/family.c config/file.c config/launcher.c
-  config/names.c config/rank.c config/roster.c config/sources.c config/table.c
+  config/arguments.c config/buffer.c config/config.c config/file.c config/launcher.c
+  config/names.c config/process_tree.c config/sources.c config/table.c
   dictionary/notes.c dictionary/texts.c dictionary/types.c
   filter/filter.c filter/list.c filter/rules.c filter/scope.c filter/scorep.c
   folder/listing.c folder/lock.c folder/orphans.c folder/rotate.c

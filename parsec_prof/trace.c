@@ -6,7 +6,7 @@
 #include "parsec_prof/trace.h"
 
 #include "parsec_prof/budget/budget.h"
-#include "parsec_prof/config/family.h"
+#include "parsec_prof/config/config.h"
 #include "parsec_prof/dictionary/dictionary.h"
 #include "parsec_prof/filter/filter.h"
 #include "parsec_prof/host/lock.h"
@@ -322,7 +322,7 @@ void pp_trace_continue_in_child(void)
         recorder.owner != getpid())
         return;
     pp_lock(PP_LOCK_TRACE);
-    if (pp_gate_may_open && pp_family_traces_fork(&inherited.writer->config))
+    if (pp_gate_may_open && pp_tree_traces_fork(&inherited.writer->config))
         pp_call_on_spare_stack(start_inherited, NULL);
     else if (inherited.nb_checks < EAGER_CHECKS)
         inherited.nb_checks++;
@@ -347,7 +347,7 @@ static void after_fork(void)
         inherited.users = recorder.users;
     }
     if (may_continue)
-        pp_family_inherit(inherited.writer->output.claim.family, recorder.owner, is_parent_traced);
+        pp_tree_inherit(inherited.writer->output.claim.tree_id, recorder.owner, is_parent_traced);
     inherited.nb_checks = inherited.next_check = 0;
     recorder.owner = getpid();
     pp_gate_forget(may_continue);

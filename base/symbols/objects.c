@@ -24,6 +24,9 @@ static void read_dynamic_section(object_t *object, const ElfW(Dyn) * entry)
         case DT_STRTAB:
             object->names = address;
             break;
+        case DT_STRSZ:
+            object->names_size = value;
+            break;
         case DT_VERSYM:
             object->versions = address;
             break;
@@ -76,6 +79,14 @@ static object_t read_object(const struct dl_phdr_info *info)
             read_dynamic_section(&object, (const ElfW(Dyn) *)start);
         }
     }
+    return object;
+}
+
+object_t object_of_map(const struct link_map *map)
+{
+    object_t object = {.path = map->l_name, .bias = map->l_addr};
+    if (map->l_ld)
+        read_dynamic_section(&object, map->l_ld);
     return object;
 }
 
@@ -149,6 +160,17 @@ void *object_function(const object_t *object, const char *name)
     for (size_t i = 1; object->hash && i < object->hash[1] && !function; i++)
         function = function_at(object, i, name);
     return function;
+}
+
+/* The second word of either hash table bounds the symbols that can be undefined. */
+bool object_imports(const object_t *object, const char *name)
+{
+    const uint32_t *table = object->hash ? object->hash : object->gnu_hash;
+    for (size_t i = 1; table && object->symbols && object->names && i < table[1]; i++)
+        if (object->symbols[i].st_shndx == SHN_UNDEF &&
+            strcmp(object->names + object->symbols[i].st_name, name) == 0)
+            return true;
+    return false;
 }
 
 /* The relocation at a position that counts the bytes of both tables, or NULL after the last. */

@@ -19,7 +19,8 @@ typedef struct {
     uintptr_t bias, start, size;
     uintptr_t relro_start, relro_end; /* the part that the loader has made read-only */
     const ElfW(Sym) * symbols;
-    const char *names;
+    const char *names; /* of the symbols, each with its terminator */
+    size_t names_size;
     const ElfW(Half) * versions;
     const uint32_t *gnu_hash, *hash;
     relocations_t relocations[2];
@@ -39,6 +40,9 @@ bool objects_visit(bool (*visit)(const object_t *object, void *argument), void *
 /* Finds the object that holds an address. */
 bool object_find(const void *address, object_t *object);
 
+/* The object of an entry in the loader's list. It lacks the object's extent. */
+object_t object_of_map(const struct link_map *map);
+
 static inline bool object_contains(const object_t *object, const void *address)
 {
     return (uintptr_t)address - object->start < object->size;
@@ -46,6 +50,9 @@ static inline bool object_contains(const object_t *object, const void *address)
 
 /* The default version of a function that the object defines, or NULL. */
 void *object_function(const object_t *object, const char *name);
+
+/* Whether the object has an undefined symbol of this name. */
+bool object_imports(const object_t *object, const char *name);
 
 /* Goes through the imports: start with *position at 0, and stop at false. */
 bool object_next_import(const object_t *object, size_t *position, import_t *import);

@@ -2,7 +2,7 @@
 #ifndef PP_COMMON_SUPPORT_H
 #define PP_COMMON_SUPPORT_H
 
-#include "parsec_prof/hooks/hook_sets.h"
+#include "parsec_prof/hooks/shared.h"
 
 #include <errno.h>
 #include <parsec_prof/module.h>

@@ -3,7 +3,6 @@
 #include "parsec_prof/budget/budget.h"
 
 #include "base/threads/clock.h"
-#include "parsec_prof/budget/window.h"
 #include "parsec_prof/dictionary/dictionary.h"
 #include "parsec_prof/host/lock.h"
 #include "parsec_prof/stream/stream.h"

@@ -1,7 +1,7 @@
 /* A type is short if recording its spans takes more than the budget of their own time, and frequent
  * if it takes a fair share of the whole budget. Of the types that are both, the most frequent go
  * first, until the rest fits. */
-#include "parsec_prof/budget/window.h"
+#include "parsec_prof/budget/budget.h"
 
 #include "parsec_prof/dictionary/dictionary.h"
 #include "parsec_prof/format/joint.h"

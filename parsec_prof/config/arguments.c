@@ -1,5 +1,5 @@
 /* Finds the `--mca` pairs among a program's arguments. */
-#include "parsec_prof/config/arguments.h"
+#include "parsec_prof/config/sources.h"
 
 /* PaRSEC takes all four spellings. */
 static bool is_flag(pp_slice_t word)

@@ -7,6 +7,9 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
+
+/* ---- config.c ---- */
 
 typedef enum { PP_COMPRESSION_AUTO, PP_COMPRESSION_ON, PP_COMPRESSION_OFF } pp_compression_t;
 typedef enum { PP_LIVE_AUTO, PP_LIVE_FOLDER, PP_LIVE_NONE } pp_live_place_t;
@@ -44,7 +47,7 @@ typedef struct {
     pp_run_hints_t hints;
     char boot_id[72];     /* or the host's name */
     uint64_t nonce;       /* random: it tells this trace from all others */
-    uint64_t family;      /* the same for a process and its children, and below one `run` */
+    uint64_t tree_id;     /* the process tree's: the same for children, and below one `run` */
     bool has_pid_in_name; /* a child's trace, or that of a later program of a script */
     bool is_child;
     bool is_launched; /* by `parsec-prof run` */
@@ -53,7 +56,26 @@ typedef struct {
 /* Never fails: a bad value gets a warning and its default. */
 void pp_config_read(pp_config_t *config);
 
-/* For a trace that is about to start. It may empty the filename: see family.h. */
+/* For a trace that is about to start. It may empty the filename: see pp_tree_admit(). */
 void pp_config_identify(pp_config_t *config);
+
+/* ---- process_tree.c ---- */
+
+/* Which of the processes that descend from a traced one, or from `parsec-prof run`, are traced, and
+ * under what names. */
+
+/* Gives a trace that is about to start the id of its process tree, or empties its filename. Below
+ * the command, it also enters the trace in the registry. */
+void pp_tree_admit(pp_config_t *config);
+/* Enters it once more, as it has taken the FOLDER/NAME `base` instead. */
+void pp_tree_register(const pp_config_t *config, const char *base);
+
+/* In the child of a fork() that a traced process of this tree made, or one of its forks. */
+void pp_tree_inherit(uint64_t tree_id, pid_t parent, bool is_parent_traced);
+/* Whether such a child is to be traced though it has not asked for it: under `--children`, or if by
+ * now it is a daemon, which has left its session or outlived its parent. */
+bool pp_tree_traces_fork(const pp_config_t *parents);
+
+bool pp_descends_from(int pid);
 
 #endif

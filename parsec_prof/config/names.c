@@ -1,5 +1,4 @@
 /* Tells our names from PaRSEC's, and from slips of the finger. */
-#include "parsec_prof/config/names.h"
 
 #include "parsec_prof/config/table.h"
 
@@ -32,7 +31,7 @@ bool pp_name_is_ours(pp_slice_t name)
     return pp_param_named(name) || pp_slice_starts(name, "pins_") || is_among(name, of_modules);
 }
 
-bool pp_name_is_ours_alone(pp_slice_t name)
+bool pp_name_is_only_ours(pp_slice_t name)
 {
     if (!parsec_init)
         return pp_name_is_ours(name);

@@ -2,10 +2,8 @@
 #include "parsec_prof/config/sources.h"
 
 #include "base/threads/thread.h"
-#include "parsec_prof/config/arguments.h"
 #include "parsec_prof/config/file.h"
-#include "parsec_prof/config/names.h"
-#include "parsec_prof/config/roster.h"
+#include "parsec_prof/config/registry.h"
 #include "parsec_prof/config/table.h"
 #include "parsec_prof/host/lock.h"
 #include "parsec_prof/host/message.h"
@@ -281,7 +279,7 @@ int parsec_prof_param_take_args(int *argc, char **argv)
     if (error)
         return pp_fail(error, "cannot keep the command line: %s", pp_strerror(error));
     if (argc && argv)
-        *argc = pp_arguments_remove(*argc, argv, pp_name_is_ours_alone);
+        *argc = pp_arguments_remove(*argc, argv, pp_name_is_only_ours);
     return 0;
 }
 

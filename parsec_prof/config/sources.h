@@ -6,6 +6,8 @@
 
 #include <limits.h>
 
+/* ---- sources.c ---- */
+
 /* From strongest to weakest. */
 typedef enum {
     PP_FROM_SET,
@@ -46,5 +48,24 @@ void pp_sources_visit(const pp_sources_t *sources, pp_source_t source, pp_pair_f
 /* Finds the strongest value in `strongest` and the sources below it. */
 bool pp_sources_find(const pp_sources_t *sources, pp_source_t strongest, const char *name,
                      pp_value_t *value);
+
+/* ---- arguments.c ---- */
+
+/* `--mca NAME VALUE` on a command line. In a text, each argument ends with a zero byte. */
+
+/* The arguments after the program's name and before the first `--`. */
+pp_slice_t pp_arguments_options(pp_slice_t command_line);
+
+/* The arguments from the first `--` on. */
+pp_slice_t pp_arguments_after_options(pp_slice_t command_line);
+
+/* Adds the arguments before the first `--` to a text, and then a `--`. */
+void pp_arguments_add(pp_buffer_t *text, int argc, char *const *argv);
+
+/* Visits the pairs in order. Each `--` starts the next command line. */
+void pp_arguments_parse(pp_slice_t text, pp_pair_fn *visit, void *context);
+
+/* Removes the pairs whose name `is_taken`, and returns the new count. */
+int pp_arguments_remove(int argc, char **argv, bool (*is_taken)(pp_slice_t name));
 
 #endif

@@ -7,6 +7,8 @@
 
 #include <parsec_prof/param.h>
 
+/* ---- table.c ---- */
+
 typedef struct {
     parsec_prof_param_t about;
     const char *choices; /* completes "use ..." */
@@ -22,5 +24,18 @@ const pp_param_t *pp_param_named(pp_slice_t name);
 
 /* Stores a value in `config`, or returns false. An empty value stands for the default. */
 bool pp_param_read(const pp_param_t *param, const char *value, pp_config_t *config);
+
+/* ---- names.c: whose parameter a name is, as PaRSEC shares the name space and some names ---- */
+
+/* Whether the recorder or a module reads it. */
+bool pp_name_is_ours(pp_slice_t name);
+
+/* Whether it is ours, and no PaRSEC in this process needs to see it too. */
+bool pp_name_is_only_ours(pp_slice_t name);
+
+bool pp_parsec_is_linked(void);
+
+/* The name of ours that this one is a misspelling of, or NULL. */
+const char *pp_name_meant(pp_slice_t name);
 
 #endif

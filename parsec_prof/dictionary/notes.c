@@ -1,5 +1,5 @@
 /* Lists of notes, and a hash table over one. */
-#include "parsec_prof/dictionary/notes.h"
+#include "parsec_prof/dictionary/dictionary.h"
 
 #include "base/containers/hash.h"
 #include "parsec_prof/writer/writer.h"

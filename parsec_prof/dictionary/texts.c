@@ -1,6 +1,5 @@
 /* The texts that a host gives us: the strings of payloads, and the rank's information. */
 #include "parsec_prof/dictionary/dictionary.h"
-#include "parsec_prof/dictionary/notes.h"
 #include "parsec_prof/host/lock.h"
 #include "parsec_prof/writer/writer.h"
 

@@ -3,7 +3,6 @@
 #include "base/threads/thread.h"
 #include "parsec_prof/dictionary/dictionary.h"
 #include "parsec_prof/dictionary/fields.h"
-#include "parsec_prof/dictionary/notes.h"
 #include "parsec_prof/filter/filter.h"
 #include "parsec_prof/host/lock.h"
 #include "parsec_prof/host/message.h"

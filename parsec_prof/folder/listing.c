@@ -1,5 +1,5 @@
 /* Makes and parses the names of a run's files, and reads whose they are. */
-#include "parsec_prof/folder/listing.h"
+#include "parsec_prof/folder/folder.h"
 
 #include "parsec_prof/format/block.h"
 #include "parsec_prof/format/live.h"

@@ -1,5 +1,5 @@
 /* lock.h on the locks of open file descriptions, which end with their process however it ends. */
-#include "parsec_prof/folder/lock.h"
+#include "parsec_prof/folder/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,6 @@
 /* Looks for the trace of each .live file in the folder that its header names. */
-#include "parsec_prof/folder/orphans.h"
 
-#include "parsec_prof/folder/listing.h"
-#include "parsec_prof/folder/lock.h"
+#include "parsec_prof/folder/folder.h"
 #include "parsec_prof/format/live.h"
 
 #include <dirent.h>

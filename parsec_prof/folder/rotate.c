@@ -1,5 +1,5 @@
 /* Renames runs from the oldest to the latest, so that each finds its new names free. */
-#include "parsec_prof/folder/rotate.h"
+#include "parsec_prof/folder/folder.h"
 
 #include "parsec_prof/format/live.h"
 

@@ -30,7 +30,7 @@ enum {
     PP_IDENTITY_START,
     PP_IDENTITY_WALL,
     /* By these a starting process finds its run's other traces. Each is 0 if unknown. */
-    PP_IDENTITY_FAMILY,
+    PP_IDENTITY_TREE,
     PP_IDENTITY_BATCH_JOB,
     PP_IDENTITY_LAUNCH
 };

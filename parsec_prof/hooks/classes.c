@@ -1,5 +1,5 @@
 /* The table of task classes. It only grows, and takes no lock, so fork() cannot catch one held. */
-#include "parsec_prof/hooks/classes.h"
+#include "parsec_prof/hooks/modules.h"
 
 #include "base/threads/thread.h"
 #include "parsec_prof/dictionary/fields.h"

@@ -2,7 +2,7 @@
  * loadable modules, which come before a span's begin and after its end, so that their time is not
  * the span's. */
 #include "parsec_prof/filter/scope.h"
-#include "parsec_prof/hooks/task_state.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/regions/regions.h"
 
 _Static_assert(PARSEC_PROF_MAX_REGION_DEPTH < PP_TASK_DEPTH_MASK &&
@@ -15,7 +15,7 @@ static bool ends_span(unsigned hook)
     return hook == PARSEC_PROF_HOOK_EXEC_END || hook == PARSEC_PROF_HOOK_SUSPEND;
 }
 
-static void tell_modules(parsec_prof_hook_event_t *event, uint32_t decision)
+static void notify_modules(parsec_prof_hook_event_t *event, uint32_t decision)
 {
     if (decision & PP_TYPE_EXCLUDED && event->hook <= PARSEC_PROF_HOOK_SUSPEND)
         event->hook = PARSEC_PROF_HOOK_EXCLUDED_BEGIN + ends_span(event->hook);
@@ -27,20 +27,21 @@ static void tell_modules(parsec_prof_hook_event_t *event, uint32_t decision)
     }
 }
 
-static inline void tell_of_task(unsigned hook, const parsec_prof_task_t *task, uint32_t decision,
-                                bool is_recorded)
+static inline void notify_of_task(unsigned hook, const parsec_prof_task_t *task, uint32_t decision,
+                                  bool is_recorded)
 {
-    /* Relaxed: tell_modules() looks again. */
+    /* Relaxed: notify_modules() looks again. */
     if (pp_unlikely(atomic_load_explicit(&pp_module_hooks, memory_order_relaxed)))
-        tell_modules(
+        notify_modules(
             &(parsec_prof_hook_event_t){.hook = hook, .task = task, .recorded = is_recorded},
             decision);
 }
 
-__attribute__((noinline)) static void begin_fully(unsigned hook, parsec_prof_task_t *task)
+/* These two handle every case: modules, filter scopes, and regions that are open in a task. */
+__attribute__((noinline)) static void begin_general(unsigned hook, parsec_prof_task_t *task)
 {
     uint32_t state = pp_type_state(task->identity.type), decision = pp_filter_decision(state);
-    tell_of_task(hook, task, decision, false);
+    notify_of_task(hook, task, decision, false);
     uint32_t token = decision & PP_TYPE_LEFT_OUT ? 0 : pp_profile_begin(hook, task, state);
     task->state = token | (uint64_t)pp_regions_depth() << PP_TASK_DEPTH_SHIFT |
                   (uint64_t)decision << PP_TASK_DECISION_SHIFT;
@@ -49,7 +50,7 @@ __attribute__((noinline)) static void begin_fully(unsigned hook, parsec_prof_tas
         pp_regions_unpark(&task->identity);
 }
 
-__attribute__((noinline)) static void end_fully(unsigned hook, parsec_prof_task_t *task)
+__attribute__((noinline)) static void end_general(unsigned hook, parsec_prof_task_t *task)
 {
     unsigned when = hook & PARSEC_PROF_SAME_TIME;
     hook ^= when;
@@ -61,43 +62,45 @@ __attribute__((noinline)) static void end_fully(unsigned hook, parsec_prof_task_
         pp_regions_park(&task->identity, depth);
     bool is_recorded = pp_profile_end(hook | when, task, (int)state);
     pp_scopes_step(decision, -1);
-    tell_of_task(hook, task, decision, is_recorded);
+    notify_of_task(hook, task, decision, is_recorded);
 }
 
 __attribute__((noinline)) static void note_task(unsigned hook, const parsec_prof_task_t *task)
 {
     uint32_t state = pp_type_state(task->identity.type), decision = pp_filter_decision(state);
-    tell_of_task(hook, task, decision, false);
+    notify_of_task(hook, task, decision, false);
     if (!(decision & PP_TYPE_LEFT_OUT))
         pp_profile_note(hook, task, state);
 }
 
-__attribute__((noinline)) static void begin_plainly(parsec_prof_task_t *task, uint32_t state)
+/* Begins a task that the filter keeps, while no module runs. */
+__attribute__((noinline)) static void begin_recorded(parsec_prof_task_t *task, uint32_t state)
 {
     uint64_t depth = (uint64_t)pp_regions_depth() << PP_TASK_DEPTH_SHIFT;
     task->state = depth | pp_profile_begin(PARSEC_PROF_HOOK_EXEC_BEGIN, task, state);
 }
 
-/* With no module and no scope, a begin or an end has only task_profiler to think of. */
-static inline void begin_alone(parsec_prof_task_t *task)
+/* Chooses the shortest path for a begin while no module runs. */
+static inline void begin_without_modules(parsec_prof_task_t *task)
 {
     uint32_t state = pp_type_state(task->identity.type);
     if (pp_unlikely(state & PP_TYPE_SCOPED))
-        begin_fully(PARSEC_PROF_HOOK_EXEC_BEGIN, task);
+        begin_general(PARSEC_PROF_HOOK_EXEC_BEGIN, task);
     else if (state & PP_TYPE_LEFT_OUT)
         task->state = (uint64_t)pp_regions_depth() << PP_TASK_DEPTH_SHIFT |
                       (uint64_t)(state & PP_TYPE_LEFT_OUT) << PP_TASK_DECISION_SHIFT;
     else
-        begin_plainly(task, state);
+        begin_recorded(task, state);
 }
 
-/* The time of a module or a filter is not the span's, so with those it needs a time of its own. */
+/* Reuses the last event's time, unless a module or a filter runs first: their time must not count
+ * as the span's. */
 __attribute__((noinline)) static void begin_at_same_time(unsigned hook, parsec_prof_task_t *task,
-                                                         bool is_alone)
+                                                         bool has_no_modules)
 {
     uint32_t state = pp_type_state(task->identity.type);
-    if (!is_alone || state & PP_TYPE_SPECIAL) {
-        begin_fully(hook, task);
+    if (!has_no_modules || state & PP_TYPE_SPECIAL) {
+        begin_general(hook, task);
         return;
     }
     uint64_t depth = (uint64_t)pp_regions_depth() << PP_TASK_DEPTH_SHIFT;
@@ -111,22 +114,22 @@ PP_OPAQUE void parsec_prof_pins_task(unsigned hook, parsec_prof_task_t *task)
     if (pp_unlikely(!task))
         return;
     /* Relaxed: modules that start just now need not see this task. */
-    bool is_alone = !atomic_load_explicit(&pp_module_hooks, memory_order_relaxed);
+    bool has_no_modules = !atomic_load_explicit(&pp_module_hooks, memory_order_relaxed);
     uint64_t state = task->state;
-    if (hook == PARSEC_PROF_HOOK_EXEC_BEGIN && is_alone) {
-        begin_alone(task);
-    } else if (hook == PARSEC_PROF_HOOK_EXEC_END && is_alone &&
+    if (hook == PARSEC_PROF_HOOK_EXEC_BEGIN && has_no_modules) {
+        begin_without_modules(task);
+    } else if (hook == PARSEC_PROF_HOOK_EXEC_END && has_no_modules &&
                !(state >> PP_TASK_DECISION_SHIFT & PP_TYPE_OPENS)) {
         task->state = 0;
         pp_profile_end(hook, task, (int)state);
     } else if (ends_span(hook & ~PARSEC_PROF_SAME_TIME)) {
-        end_fully(hook, task);
+        end_general(hook, task);
     } else if (hook <= PARSEC_PROF_HOOK_SUSPEND) {
-        begin_fully(hook, task);
+        begin_general(hook, task);
     } else if (hook <= PARSEC_PROF_HOOK_READY) {
         note_task(hook, task);
     } else if ((hook & ~(unsigned)PARSEC_PROF_HOOK_RESUME) == PARSEC_PROF_SAME_TIME) {
-        begin_at_same_time(hook ^ PARSEC_PROF_SAME_TIME, task, is_alone);
+        begin_at_same_time(hook ^ PARSEC_PROF_SAME_TIME, task, has_no_modules);
     }
 }
 
@@ -140,8 +143,8 @@ PP_OPAQUE void parsec_prof_pins_observe(unsigned hook, const parsec_prof_task_t 
     if (!task || event.hook > PARSEC_PROF_HOOK_READY)
         return;
     /* A scope may have opened or closed since the begin; what was recorded was kept. */
-    tell_modules(&event,
-                 event.recorded ? 0 : pp_filter_decision(pp_type_state(task->identity.type)));
+    notify_modules(&event,
+                   event.recorded ? 0 : pp_filter_decision(pp_type_state(task->identity.type)));
 }
 
 int parsec_prof_pins_has_observers(void)

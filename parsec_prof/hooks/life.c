@@ -1,7 +1,7 @@
 /* Starting and ending PINS, and what exit() and fork() do to it. */
-#include "parsec_prof/config/names.h"
+#include "parsec_prof/config/table.h"
 #include "parsec_prof/filter/filter.h"
-#include "parsec_prof/hooks/missed.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/lock.h"
 #include "parsec_prof/host/message.h"
 #include "parsec_prof/host/stack.h"

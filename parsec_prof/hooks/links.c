@@ -2,9 +2,9 @@
 #include "parsec_prof/hooks/modules.h"
 #include "parsec_prof/stream/jointly.h"
 
-__attribute__((noinline)) static void link_fully(unsigned hook, parsec_prof_span_t from,
-                                                 int from_rank, parsec_prof_span_t to, int to_rank,
-                                                 uint64_t bytes)
+__attribute__((noinline)) static void link_general(unsigned hook, parsec_prof_span_t from,
+                                                   int from_rank, parsec_prof_span_t to,
+                                                   int to_rank, uint64_t bytes)
 {
     unsigned when = hook & PARSEC_PROF_SAME_TIME;
     hook ^= when;
@@ -44,7 +44,7 @@ __attribute__((noinline)) static void spawn(parsec_prof_span_t from, parsec_prof
 {
     const unsigned hook = PARSEC_PROF_HOOK_SPAWN;
     if (!is_plain(hook, from, to) || !pp_spawn_quickly(pp_bound_stream, from, to, true))
-        link_fully(hook, from, PARSEC_PROF_THIS_RANK, to, PARSEC_PROF_THIS_RANK, 0);
+        link_general(hook, from, PARSEC_PROF_THIS_RANK, to, PARSEC_PROF_THIS_RANK, 0);
 }
 
 __attribute__((noinline)) static void depend(unsigned hook, parsec_prof_span_t from,
@@ -52,7 +52,7 @@ __attribute__((noinline)) static void depend(unsigned hook, parsec_prof_span_t f
 {
     if (!is_plain(PARSEC_PROF_HOOK_DEPENDENCY, from, to) ||
         !pp_depend_quickly(pp_bound_stream, from, to, !(hook & PARSEC_PROF_SAME_TIME)))
-        link_fully(hook, from, PARSEC_PROF_THIS_RANK, to, PARSEC_PROF_THIS_RANK, 0);
+        link_general(hook, from, PARSEC_PROF_THIS_RANK, to, PARSEC_PROF_THIS_RANK, 0);
 }
 
 PP_OPAQUE void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from, int from_rank,
@@ -65,7 +65,7 @@ PP_OPAQUE void parsec_prof_pins_link(unsigned hook, parsec_prof_span_t from, int
     else if (is_short && (hook & ~PARSEC_PROF_SAME_TIME) == PARSEC_PROF_HOOK_DEPENDENCY)
         depend(hook, from, to);
     else
-        link_fully(hook, from, from_rank, to, to_rank, bytes);
+        link_general(hook, from, from_rank, to, to_rank, bytes);
 }
 
 /* The spawn link tells when the task was created, so the others need no time of their own. */

@@ -1,7 +1,7 @@
 /* The search path, loading a module from it, and listing all that it holds. */
-#include "parsec_prof/hooks/loader.h"
+#include "parsec_prof/hooks/modules.h"
 
-#include "parsec_prof/hooks/settings.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/hooks/task_profiler.h"
 #include "parsec_prof/host/message.h"
 

@@ -6,7 +6,6 @@
  * is waited for. */
 #include "parsec_prof/hooks/modules.h"
 
-#include "parsec_prof/hooks/classes.h"
 #include "parsec_prof/host/message.h"
 
 #include <stdio.h>

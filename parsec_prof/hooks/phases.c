@@ -1,6 +1,5 @@
 /* task_profiler: the spans of runtime phases, and the marks of taskpools. */
-#include "parsec_prof/hooks/lazy_type.h"
-#include "parsec_prof/hooks/missed.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/hooks/task_profiler.h"
 #include "parsec_prof/host/message.h"
 

@@ -1,8 +1,7 @@
 /* Reads the lists of modules in the parameters, and works out what they imply. */
-#include "parsec_prof/hooks/selection.h"
 
-#include "parsec_prof/hooks/loader.h"
-#include "parsec_prof/hooks/settings.h"
+#include "parsec_prof/hooks/modules.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/hooks/task_profiler.h"
 #include "parsec_prof/host/message.h"
 

@@ -1,6 +1,6 @@
 /* A switch between a task and the one around it. One joint record does where hooks.c would do
  * nothing but record the two events and keep the tasks' states. */
-#include "parsec_prof/hooks/task_state.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/regions/regions.h"
 #include "parsec_prof/stream/jointly.h"
 

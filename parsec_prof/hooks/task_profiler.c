@@ -1,8 +1,7 @@
 /* task_profiler: its parameters, which choose the hooks that it records. */
 #include "parsec_prof/hooks/task_profiler.h"
 
-#include "parsec_prof/hooks/missed.h"
-#include "parsec_prof/hooks/settings.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/message.h"
 
 #include <stdio.h>

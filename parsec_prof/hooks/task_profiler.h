@@ -4,7 +4,7 @@
 #define PP_HOOKS_TASK_PROFILER_H
 
 #include "base/containers/array.h"
-#include "parsec_prof/hooks/hook_sets.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/stream/choice.h"
 
 #include <parsec_prof/module.h>

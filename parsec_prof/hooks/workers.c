@@ -1,8 +1,7 @@
 /* The list of workers, and how a thread enters and leaves it. */
-#include "parsec_prof/hooks/workers.h"
 
-#include "parsec_prof/hooks/missed.h"
 #include "parsec_prof/hooks/modules.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/message.h"
 
 #include <pthread.h>

@@ -20,7 +20,7 @@ static pp_region_frame_t *find_open(int region)
 {
     pp_region_frame_t *frame = pp_regions.top;
     while (frame > pp_regions.bottom && frame->type != region &&
-           !(frame->flags & PP_FRAME_BLAMED && frame->absent == region))
+           !(frame->flags & PP_FRAME_WARNED && frame->absent == region))
         frame--;
     return frame->type == region ? frame : NULL;
 }
@@ -62,14 +62,14 @@ int pp_region_mismatch(int region)
     if (!match) {
         bool is_late = atomic_load(&was_cut[region]);
         if (open) {
-            top->flags |= PP_FRAME_BLAMED;
+            top->flags |= PP_FRAME_WARNED;
             top->absent = region;
         }
         return report(region, open, false, is_late);
     }
     bool is_excused = true;
     while (pp_regions.top > match) {
-        is_excused &= (pp_regions.top->flags & PP_FRAME_BLAMED) != 0;
+        is_excused &= (pp_regions.top->flags & PP_FRAME_WARNED) != 0;
         atomic_store(&was_cut[pp_regions.top->type], true);
         pp_region_close(PP_END);
     }

@@ -1,9 +1,9 @@
 /* Defines regions, and finds them by name without a lock. */
 #include "base/containers/hash.h"
-#include "parsec_prof/hooks/missed.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/lock.h"
 #include "parsec_prof/host/message.h"
-#include "parsec_prof/regions/fast.h"
+#include "parsec_prof/regions/regions.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
  * resume a task with another parsec_prof_task_t than it suspended it with. */
 #include "base/containers/hash.h"
 #include "parsec_prof/format/record.h"
-#include "parsec_prof/hooks/missed.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/message.h"
 #include "parsec_prof/regions/regions.h"
 

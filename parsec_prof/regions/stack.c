@@ -1,8 +1,8 @@
 /* Opens and closes the regions of a thread. */
 #include "parsec_prof/filter/scope.h"
-#include "parsec_prof/hooks/missed.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/message.h"
-#include "parsec_prof/regions/fast.h"
+#include "parsec_prof/regions/regions.h"
 
 #include <stdlib.h>
 
@@ -10,7 +10,7 @@
  * from a start of its own. */
 enum { THREAD_ID_SHIFT = 40, FIRST_CAPACITY = 64 };
 
-static pp_region_frame_t no_region = {.flags = PP_FRAME_BLAMED};
+static pp_region_frame_t no_region = {.flags = PP_FRAME_WARNED};
 
 PP_THREAD_LOCAL pp_region_stack_t pp_regions = {&no_region, &no_region, &no_region, 0};
 
@@ -78,7 +78,7 @@ static bool has_room(void)
     return pp_regions.top < pp_regions.limit || (pp_regions.top == pp_regions.limit && grow());
 }
 
-static void tell_modules(const pp_region_frame_t *frame, bool ends, bool is_recorded)
+static void notify_modules(const pp_region_frame_t *frame, bool ends, bool is_recorded)
 {
     unsigned hook = ends + (frame->flags & PP_TYPE_EXCLUDED ? PARSEC_PROF_HOOK_EXCLUDED_BEGIN
                                                             : PARSEC_PROF_HOOK_REGION_BEGIN);
@@ -102,7 +102,7 @@ int pp_region_open(int region, uint32_t decision, uint64_t id, unsigned kind)
     pp_region_frame_t frame = {region, decision, id, pp_load_relaxed(&pp_gate.trace), 0};
     if ((decision & PP_TYPE_LEFT_OUT) != PP_TYPE_UNLISTED) {
         frame.flags |= PP_FRAME_SHOWN;
-        tell_modules(&frame, false, false);
+        notify_modules(&frame, false, false);
     }
     pp_scopes_step(decision, 1);
     int status =
@@ -128,7 +128,7 @@ int pp_region_close(unsigned kind)
                                 PARSEC_PROF_NO_TASKPOOL, frame.id, NULL, kind);
     pp_scopes_step(frame.flags, -1);
     if (frame.flags & PP_FRAME_SHOWN)
-        tell_modules(&frame, true, status == 0);
+        notify_modules(&frame, true, status == 0);
     return status;
 }
 
@@ -144,7 +144,7 @@ static int refuse(int region)
     return region < 0 ? region : pp_fail(EINVAL, "%d is not the handle of a region", region);
 }
 
-int pp_region_begin_fully(int region)
+int pp_region_begin_general(int region)
 {
     uint32_t state = pp_type_state(region);
     if (!state)
@@ -157,7 +157,7 @@ int pp_region_begin_fully(int region)
     return pp_region_open(region, pp_filter_decision(state), pp_regions.next_id++, PP_BEGIN);
 }
 
-int pp_region_end_fully(int region)
+int pp_region_end_general(int region)
 {
     pp_region_frame_t *top = pp_regions.top;
     if (!pp_type_state(region))
@@ -178,7 +178,7 @@ __attribute__((noinline)) static int begin_slowly(int region, uint64_t id)
     return status;
 }
 
-int pp_region_begin_plainly(int region)
+int pp_region_begin_recorded(int region)
 {
     uint64_t id = pp_regions.next_id++;
     pp_region_frame_t *frame = ++pp_regions.top;
@@ -191,7 +191,7 @@ int pp_region_begin_plainly(int region)
                                                                       : begin_slowly(region, id);
 }
 
-int pp_region_end_plainly(const pp_region_frame_t *frame)
+int pp_region_end_recorded(const pp_region_frame_t *frame)
 {
     if (pp_unlikely(!is_of_this_trace(frame)))
         return PARSEC_PROF_SKIPPED;

@@ -4,7 +4,7 @@
 
 #include "base/threads/atomic.h"
 #include "base/threads/thread.h"
-#include "parsec_prof/dictionary/notes.h"
+#include "parsec_prof/dictionary/dictionary.h"
 #include "parsec_prof/writer/ring.h"
 
 #include <parsec_prof/stream.h>

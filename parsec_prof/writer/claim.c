@@ -8,8 +8,8 @@
 #include "base/text/parse.h"
 #include "base/threads/clock.h"
 #include "base/threads/thread.h"
-#include "parsec_prof/config/family.h"
-#include "parsec_prof/folder/rotate.h"
+#include "parsec_prof/config/config.h"
+#include "parsec_prof/folder/folder.h"
 #include "parsec_prof/format/block.h"
 #include "parsec_prof/host/message.h"
 
@@ -177,10 +177,10 @@ static bool may_be_late_for(const search_t *search)
            (is_identified(search->config) || strcmp(search->latest_run, search->run) != 0);
 }
 
-static bool is_of_this_family(const search_t *search)
+static bool is_of_this_tree(const search_t *search)
 {
     return search->head.is_sound &&
-           (uint64_t)search->head.identity.numbers[PP_IDENTITY_FAMILY] == search->claim->family;
+           (uint64_t)search->head.identity.numbers[PP_IDENTITY_TREE] == search->claim->tree_id;
 }
 
 static bool belongs_with(search_t *search, run_files_t files)
@@ -189,7 +189,7 @@ static bool belongs_with(search_t *search, run_files_t files)
     if (own && !own->has_pid && !search->has_pid) {
         /* The plain name is taken. A forked child leaves it to its relative. */
         search->has_pid = search->config->is_child && read_head(search, own) &&
-                          is_of_this_family(search) &&
+                          is_of_this_tree(search) &&
                           search->head.identity.numbers[PP_IDENTITY_PID] != getpid();
         return search->has_pid;
     }
@@ -197,7 +197,7 @@ static bool belongs_with(search_t *search, run_files_t files)
         read_head(search, own);
     else if (read_any_head(search, files))
         return files.first->age == 0;
-    if (is_of_this_family(search))
+    if (is_of_this_tree(search))
         return true;
     return !own && is_of_this_run(search) && (files.first->age == 0 || may_be_late_for(search));
 }
@@ -217,13 +217,13 @@ static void look_at_latest_run(search_t *search, run_files_t files)
     snprintf(search->latest_run, sizeof search->latest_run, "%s", other->texts[PP_IDENTITY_RUN]);
     if (own && head->is_being_written &&
         strcmp(other->texts[PP_IDENTITY_BOOT], search->config->boot_id) == 0 &&
-        pp_family_descends_from((int)other->numbers[PP_IDENTITY_PID])) {
+        pp_descends_from((int)other->numbers[PP_IDENTITY_PID])) {
         search->has_pid = true;
-        search->claim->family = other->numbers[PP_IDENTITY_FAMILY];
+        search->claim->tree_id = other->numbers[PP_IDENTITY_TREE];
     }
 }
 
-/* A rank takes the oldest run that still lacks it, and a child the latest of its family. */
+/* A rank takes the oldest run that still lacks it, and a child the latest of its process tree. */
 static bool find_own_run(search_t *search, unsigned *age)
 {
     const pp_listing_t *listing = &search->listing;
@@ -326,13 +326,13 @@ static int claim_other_name(search_t *search)
         return error;
     parsec_prof_warn("the earlier traces of %.*s cannot be moved aside, so this one is %s",
                      (int)length, claim->base, pp_run_file_path(claim->base, &claim->name).text);
-    pp_family_enter(config, claim->base);
+    pp_tree_register(config, claim->base);
     return 0;
 }
 
 int pp_claim(pp_claim_t *claim, const pp_config_t *config, const char *run, pp_handle_t *file)
 {
-    *claim = (pp_claim_t){.name = pp_run_file_name(config->rank, 0, 0), .family = config->family};
+    *claim = (pp_claim_t){.name = pp_run_file_name(config->rank, 0, 0), .tree_id = config->tree_id};
     if (pp_absolute_path(config->filename, claim->base, sizeof claim->base) + NAME_ROOM >=
         PP_TRACE_PATH_SIZE)
         return ENAMETOOLONG;

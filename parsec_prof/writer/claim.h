@@ -5,8 +5,7 @@
 
 #include "base/files/handle.h"
 #include "parsec_prof/config/config.h"
-#include "parsec_prof/folder/listing.h"
-#include "parsec_prof/folder/lock.h"
+#include "parsec_prof/folder/folder.h"
 
 /* Leaves room for the suffix of a .live file. */
 enum { PP_TRACE_PATH_SIZE = PATH_MAX - 64 };
@@ -14,7 +13,7 @@ enum { PP_TRACE_PATH_SIZE = PATH_MAX - 64 };
 typedef struct {
     char base[PATH_MAX]; /* FOLDER/NAME in full, which a later chdir() cannot spoil */
     pp_run_file_t name;
-    uint64_t family; /* the configuration's, or that of a traced ancestor */
+    uint64_t tree_id; /* the configuration's, or that of a traced ancestor */
     pp_name_lock_t lock;
 } pp_claim_t;
 

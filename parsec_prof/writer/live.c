@@ -3,7 +3,7 @@
 
 #include "base/files/path.h"
 #include "base/threads/atomic.h"
-#include "parsec_prof/folder/orphans.h"
+#include "parsec_prof/folder/folder.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

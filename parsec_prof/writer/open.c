@@ -26,7 +26,7 @@ static int log_identity(pp_writer_t *writer, pp_reading_t start)
     uname(&system);
     pp_meta_t identity = {PP_META_IDENTITY,
                           {config->rank, config->nb_ranks, getpid(), (int64_t)start.monotonic,
-                           (int64_t)start.wall, (int64_t)writer->output.claim.family,
+                           (int64_t)start.wall, (int64_t)writer->output.claim.tree_id,
                            (int64_t)config->hints.batch_job, (int64_t)config->hints.launch},
                           {writer->run, config->label, config->traced_ranks, system.nodename,
                            config->boot_id, writer->live.path}};

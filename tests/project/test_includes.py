@@ -41,7 +41,7 @@ ALLOWED = {
     FRONT + "report/": COMMAND,
     FRONT + "export/": [*COMMAND, FRONT + "report/report.h"],
     FRONT + "run/": [*COMMAND, FRONT + "report/report.h", "parsec_prof/config/launcher.h",
-                     "parsec_prof/config/backends.h", "parsec_prof/config/roster.h",
+                     "parsec_prof/config/backends.h", "parsec_prof/config/registry.h",
                      "parsec_prof/folder/"],
     FRONT + "refine/": [*COMMAND, FRONT + "run/"],
     FRONT + "params/": COMMAND,

@@ -3,7 +3,7 @@
  * there a call belongs to the fiber that has a frame close to it. */
 #include "mca/backends/functions/fibers.h"
 
-#include "parsec_prof/hooks/missed.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/message.h"
 
 #include <limits.h>

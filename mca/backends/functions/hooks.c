@@ -2,7 +2,7 @@
 #include "mca/backends/functions/names.h"
 #include "mca/backends/functions/stack.h"
 #include "mca/backends/functions/table.h"
-#include "parsec_prof/hooks/missed.h"
+#include "parsec_prof/hooks/shared.h"
 
 #include <parsec_prof/region.h>
 

@@ -7,7 +7,7 @@
 #include "base/symbols/source.h"
 #include "base/symbols/symbols.h"
 #include "mca/backends/functions/table.h"
-#include "parsec_prof/hooks/missed.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/message.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 
 #include "mca/backends/functions/fibers.h"
 #include "mca/backends/functions/names.h"
-#include "parsec_prof/hooks/missed.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/message.h"
 
 #include <parsec_prof/region.h>

@@ -3,8 +3,7 @@
 #define PP_BACKENDS_MPI_CALL_H
 
 #include "mca/backends/mpi/wrapper.h"
-#include "parsec_prof/hooks/lazy_type.h"
-#include "parsec_prof/hooks/missed.h"
+#include "parsec_prof/hooks/shared.h"
 
 #include <parsec_prof.h>
 

@@ -4,7 +4,7 @@
 #include "mca/backends/mpi/clocks.h"
 #include "mca/backends/mpi/team.h"
 #include "mca/backends/mpi/world.h"
-#include "parsec_prof/config/roster.h"
+#include "parsec_prof/config/registry.h"
 
 #include <dlfcn.h>
 #include <stdarg.h>
@@ -292,20 +292,21 @@ int PMPI_Pcontrol(const int level, ...)
     return REAL(Pcontrol)(level);
 }
 
-/* Lets `parsec-prof run` speak while the job still lives. */
+/* Lets `parsec-prof run` print its summary while the job still lives. */
 static void ask_for_summary(void)
 {
     enum { STEP_US = 20000, MAX_STEPS = 500 };
-    const char *listener = secure_getenv(PP_RUN_LISTENER), *roster = secure_getenv(PP_RUN_ROSTER);
+    const char *listener = secure_getenv(PP_RUN_LISTENER),
+               *registry = secure_getenv(PP_RUN_REGISTRY);
     pid_t pid = listener ? (pid_t)strtol(listener, NULL, 10) : 0;
-    if (pid <= 0 || !roster || getpgid(pid) != getpgrp() ||
+    if (pid <= 0 || !registry || getpgid(pid) != getpgrp() ||
         sigqueue(pid, SIGCHLD, (union sigval){0}) != 0)
         return;
-    char speaking[PATH_MAX];
-    snprintf(speaking, sizeof speaking, "%.*s" PP_RUN_SPEAKING,
-             (int)(basename(roster) - roster - 1), roster);
-    for (int i = 0; i < MAX_STEPS && (access(roster, F_OK) == 0 || access(speaking, F_OK) == 0);
-         i++)
+    char summarising[PATH_MAX];
+    snprintf(summarising, sizeof summarising, "%.*s" PP_RUN_SUMMARISING,
+             (int)(basename(registry) - registry - 1), registry);
+    for (int i = 0;
+         i < MAX_STEPS && (access(registry, F_OK) == 0 || access(summarising, F_OK) == 0); i++)
         usleep(STEP_US);
 }
 

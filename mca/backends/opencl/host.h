@@ -2,7 +2,7 @@
 #ifndef PP_BACKENDS_OPENCL_HOST_H
 #define PP_BACKENDS_OPENCL_HOST_H
 
-#include "parsec_prof/hooks/lazy_type.h"
+#include "parsec_prof/hooks/shared.h"
 
 #include <stdbool.h>
 

@@ -6,7 +6,7 @@
 #include "base/threads/atomic.h"
 #include "base/threads/thread.h"
 #include "mca/backends/opencl/device_clock.h"
-#include "parsec_prof/hooks/missed.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/message.h"
 
 #include <parsec_prof/pins.h>

@@ -5,7 +5,7 @@
 
 #include "mca/backends/openmp/backend.h"
 #include "mca/backends/openmp/depend_list.h"
-#include "parsec_prof/hooks/task_state.h"
+#include "parsec_prof/hooks/shared.h"
 
 #include <parsec_prof/pins.h>
 

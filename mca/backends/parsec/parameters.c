@@ -2,7 +2,7 @@
  * of `mpirun --mca`, so what follows from them is put into the variables that it does read. */
 #include "mca/backends/common/wrapped.h"
 #include "mca/backends/parsec/dropin.h"
-#include "parsec_prof/config/roster.h"
+#include "parsec_prof/config/registry.h"
 
 #include <dlfcn.h>
 #include <errno.h>

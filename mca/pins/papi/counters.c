@@ -3,8 +3,7 @@
 
 #include "mca/common/support.h"
 #include "mca/pins/papi/descriptors.h"
-#include "parsec_prof/hooks/missed.h"
-#include "parsec_prof/hooks/settings.h"
+#include "parsec_prof/hooks/shared.h"
 
 #include <errno.h>
 #include <stdio.h>

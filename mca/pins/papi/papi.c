@@ -6,7 +6,7 @@
 #include "mca/common/nesting.h"
 #include "mca/common/support.h"
 #include "mca/pins/papi/meter.h"
-#include "parsec_prof/hooks/missed.h"
+#include "parsec_prof/hooks/shared.h"
 
 #include <parsec_prof/module.h>
 #include <pthread.h>

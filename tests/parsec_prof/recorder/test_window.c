@@ -1,5 +1,5 @@
 /* Which types the budget chooses from a chunk of joint records. */
-#include "parsec_prof/budget/window.h"
+#include "parsec_prof/budget/budget.h"
 #include "parsec_prof/format/joint.h"
 #include "parsec_prof/format/words.h"
 #include "tests/parsec_prof/recorder/support.h"

@@ -19,10 +19,10 @@ enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127, WITNESS_PATIENCE_NS = 10000000 };
 
 typedef struct {
     pid_t program, witness;
-    int line; /* to the witness, or -1 */
+    int socket; /* to the witness, or -1 */
     sigset_t mask;
     struct sigaction on_child; /* with `mask`, what we inherited */
-} family_t;
+} children_t;
 
 static sigset_t only(int signal)
 {
@@ -40,61 +40,62 @@ static void give_up_input_and_output(void)
             dup2(nothing, fd);
 }
 
-static _Noreturn void be_witness(int line)
+static _Noreturn void run_witness(int fd)
 {
     prctl(PR_SET_NAME, "signal-witness");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (unsigned char number; read(line, &number, 1) == 1;) {
+    for (unsigned char number; read(fd, &number, 1) == 1;) {
         sigset_t set = only(number);
         bool got_it = sigtimedwait(&set, NULL, &(struct timespec){0, WITNESS_PATIENCE_NS}) > 0;
-        if (write(line, &got_it, 1) != 1)
+        if (write(fd, &got_it, 1) != 1)
             break;
     }
     _exit(0);
 }
 
-static void start_witness(family_t *family)
+static void start_witness(children_t *children)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return;
-    if ((family->witness = fork()) == 0) {
+    if ((children->witness = fork()) == 0) {
         close(ends[0]);
-        be_witness(ends[1]);
+        run_witness(ends[1]);
     }
     close(ends[1]);
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){1, 0}, sizeof(struct timeval));
-    family->line = ends[0];
+    children->socket = ends[0];
 }
 
-static void end_witness(const family_t *family)
+static void end_witness(const children_t *children)
 {
-    if (family->witness > 0 && kill(family->witness, SIGKILL) == 0)
-        waitpid(family->witness, NULL, 0);
-    if (family->line >= 0)
-        close(family->line);
+    if (children->witness > 0 && kill(children->witness, SIGKILL) == 0)
+        waitpid(children->witness, NULL, 0);
+    if (children->socket >= 0)
+        close(children->socket);
 }
 
-static bool has_reached_program(family_t *family, const siginfo_t *signal)
+static bool has_reached_program(children_t *children, const siginfo_t *signal)
 {
     unsigned char number = (unsigned char)signal->si_signo, got_it;
-    if (send(family->line, &number, 1, MSG_NOSIGNAL) != 1 ||
-        recv(family->line, &got_it, 1, 0) != 1) {
-        shutdown(family->line, SHUT_RDWR);
+    if (send(children->socket, &number, 1, MSG_NOSIGNAL) != 1 ||
+        recv(children->socket, &got_it, 1, 0) != 1) {
+        shutdown(children->socket, SHUT_RDWR);
         got_it = signal->si_code == SI_KERNEL; /* the terminal signals whole groups */
     }
-    return got_it && getpgid(family->program) == getpgrp();
+    return got_it && getpgid(children->program) == getpgrp();
 }
 
-static _Noreturn void be_program(const family_t *family, pid_t parent, char **argv, int report)
+static _Noreturn void exec_program(const children_t *children, pid_t parent, char **argv,
+                                   int report)
 {
     /* SIGKILL is the one signal that we cannot pass on. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* Until the witness is there, a signal for the group would reach the program twice. */
     char word;
     bool may_start = getppid() == parent && read(report, &word, 1) == 1;
-    sigaction(SIGCHLD, &family->on_child, NULL);
-    sigprocmask(SIG_SETMASK, &family->mask, NULL);
+    sigaction(SIGCHLD, &children->on_child, NULL);
+    sigprocmask(SIG_SETMASK, &children->mask, NULL);
     if (may_start)
         execvp(argv[0], argv);
     int error = errno;
@@ -102,23 +103,23 @@ static _Noreturn void be_program(const family_t *family, pid_t parent, char **ar
 }
 
 /* Starts the witness too. Returns 0 or an errno value. */
-static int start_program(family_t *family, char **argv)
+static int start_program(children_t *children, char **argv)
 {
     int report[2], error = 0;
     pid_t self = getpid();
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report) != 0)
         return errno;
-    if ((family->program = fork()) == 0)
-        be_program(family, self, argv, report[1]);
-    if (family->program < 0)
+    if ((children->program = fork()) == 0)
+        exec_program(children, self, argv, report[1]);
+    if (children->program < 0)
         error = errno;
     close(report[1]);
     if (!error) {
         give_up_input_and_output();
-        start_witness(family);
+        start_witness(children);
         send(report[0], "", 1, MSG_NOSIGNAL);
         if (read(report[0], &error, sizeof error) > 0)
-            waitpid(family->program, NULL, 0);
+            waitpid(children->program, NULL, 0);
     }
     close(report[0]);
     return error;
@@ -135,9 +136,9 @@ static void take_default_action(int number)
 
 /* Returns whether it has ended. A shell must see us stop when job control stops the program, but
  * whoever sends the program SIGSTOP will only continue the program. */
-static bool follow_program(const family_t *family, int *status)
+static bool follow_program(const children_t *children, int *status)
 {
-    while (waitpid(family->program, status, WNOHANG | WUNTRACED) > 0) {
+    while (waitpid(children->program, status, WNOHANG | WUNTRACED) > 0) {
         if (!WIFSTOPPED(*status))
             return true;
         if (WSTOPSIG(*status) != SIGSTOP)
@@ -146,43 +147,43 @@ static bool follow_program(const family_t *family, int *status)
     return false;
 }
 
-static void pass_on(family_t *family, const siginfo_t *signal)
+static void pass_on(children_t *children, const siginfo_t *signal)
 {
-    if (has_reached_program(family, signal))
+    if (has_reached_program(children, signal))
         return;
     if (signal->si_code == SI_QUEUE)
-        sigqueue(family->program, signal->si_signo, signal->si_value);
+        sigqueue(children->program, signal->si_signo, signal->si_value);
     else
-        kill(family->program, signal->si_signo);
+        kill(children->program, signal->si_signo);
 }
 
 run_ending_t run_child_listening(char **argv, void (*on_request)(void *), void *context)
 {
-    family_t family = {.line = -1};
+    children_t children = {.socket = -1};
     sigset_t all;
     sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &family.mask);
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &family.on_child);
+    sigprocmask(SIG_SETMASK, &all, &children.mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &children.on_child);
     uint64_t start = pp_monotonic();
-    int error = start_program(&family, argv);
+    int error = start_program(&children, argv);
     if (error) {
-        end_witness(&family);
+        end_witness(&children);
         pp_complain("cannot run %s: %s", argv[0], strerror(error));
         return (run_ending_t){.status =
                                   W_EXITCODE(error == ENOENT ? NOT_FOUND : NOT_EXECUTABLE, 0)};
     }
 
     run_ending_t ending = {.has_started = true};
-    for (siginfo_t signal; !follow_program(&family, &ending.status);) {
+    for (siginfo_t signal; !follow_program(&children, &ending.status);) {
         int number = sigwaitinfo(&all, &signal);
         if (number > 0 && number != SIGCHLD)
-            pass_on(&family, &signal);
+            pass_on(&children, &signal);
         else if (number == SIGCHLD && signal.si_code == SI_QUEUE && on_request)
             on_request(context);
-        ending.was_told_off |= number == SIGTERM || number == SIGINT || number == SIGHUP;
+        ending.was_asked_to_end |= number == SIGTERM || number == SIGINT || number == SIGHUP;
     }
     ending.seconds = (double)(pp_monotonic() - start) / 1e9;
-    end_witness(&family);
+    end_witness(&children);
     return ending;
 }
 
@@ -199,11 +200,11 @@ static void on_interruption(int signal)
     run_exit_as(program_status);
 }
 
-void run_allow_interruption(int status, bool is_patient)
+void run_allow_interruption(int status, bool ignores_termination)
 {
     static const int signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
     program_status = status;
-    for (size_t i = 0; i < (is_patient ? 2 : sizeof signals / sizeof *signals); i++) {
+    for (size_t i = 0; i < (ignores_termination ? 2 : sizeof signals / sizeof *signals); i++) {
         sigset_t set = only(signals[i]);
         /* Ignoring it drops one that is pending, which was meant for the program. */
         if (signal(signals[i], SIG_IGN) != SIG_IGN)

@@ -5,10 +5,10 @@
 #include <stdbool.h>
 
 typedef struct {
-    int status;        /* as wait() gives it */
-    bool has_started;  /* if not, the cause has been printed */
-    bool was_told_off; /* a signal that asks a process to end came from outside */
-    double seconds;    /* that it lived */
+    int status;            /* as wait() gives it */
+    bool has_started;      /* if not, the cause has been printed */
+    bool was_asked_to_end; /* a signal that asks a process to end came from outside */
+    double seconds;        /* that it lived */
 } run_ending_t;
 
 /* Returns when the program has ended, with all signals blocked. */
@@ -18,8 +18,8 @@ run_ending_t run_child(char **argv);
 run_ending_t run_child_listening(char **argv, void (*on_request)(void *), void *context);
 
 /* From now on, a new SIGINT or SIGQUIT leads to run_exit_as(); so do SIGTERM and SIGHUP, unless
- * `is_patient`. */
-void run_allow_interruption(int status, bool is_patient);
+ * `ignores_termination`. */
+void run_allow_interruption(int status, bool ignores_termination);
 
 /* Exits with the same code, or dies by the same signal. */
 _Noreturn void run_exit_as(int status);

@@ -3,9 +3,7 @@
 #include "tools/cli/console.h"
 #include "tools/parsec-prof/commands.h"
 #include "tools/parsec-prof/run/child.h"
-#include "tools/parsec-prof/run/explain.h"
-#include "tools/parsec-prof/run/job.h"
-#include "tools/parsec-prof/run/summary.h"
+#include "tools/parsec-prof/run/run.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -20,9 +18,9 @@ static bool is_traced(const run_job_t *job)
 }
 
 /* When a job is taken down, every rank dies; that is no news about any one of them. */
-static void tell_of_death(const char *program, const run_job_t *job, run_ending_t ending)
+static void report_signal(const char *program, const run_job_t *job, run_ending_t ending)
 {
-    if (!WIFSIGNALED(ending.status) || (job->has_others && ending.was_told_off))
+    if (!WIFSIGNALED(ending.status) || (job->has_others && ending.was_asked_to_end))
         return;
     char rank[32] = "";
     if (job->has_others)
@@ -49,17 +47,17 @@ static void print_summary(void *context)
         run_outcome_summarise(&launch->outcome);
 }
 
-static void speak(launch_t *launch, run_ending_t ending)
+static void summarise(launch_t *launch, run_ending_t ending)
 {
     /* An MPI launcher that is interrupted may stop passing on what its ranks print. */
     bool is_launched = launch->job.has_others || launch->job.place.run_id[0];
-    bool is_kept = is_launched && ending.was_told_off && !launch->options.no_report;
+    bool is_kept = is_launched && ending.was_asked_to_end && !launch->options.no_report;
     launch->ending = ending;
     run_summary_show(&launch->outcome, print_summary, launch, is_kept);
     run_job_end(&launch->job);
 }
 
-/* After MPI_Abort, the MPI launcher would kill us before we could speak. */
+/* After MPI_Abort, the MPI launcher would kill us before we could print the summary. */
 static void before_abort(void *context)
 {
     launch_t *launch = context;
@@ -69,7 +67,7 @@ static void before_abort(void *context)
     run_outcome_read(&launch->outcome, launch->job.fd);
     size_t nb_own = launch->outcome.entries.count;
     if (run_job_leave(&launch->job, RUN_FAILED, &launch->outcome))
-        speak(launch, (run_ending_t){.has_started = true});
+        summarise(launch, (run_ending_t){.has_started = true});
     /* Each rank finishes only its own traces. */
     launch->outcome.entries.count = nb_own;
 }
@@ -80,14 +78,14 @@ static void conclude(launch_t *launch, run_ending_t ending)
     if (!launch->has_left)
         run_outcome_read(&launch->outcome, job->fd);
     run_outcome_recover(&launch->outcome);
-    tell_of_death(launch->options.program[0], job, ending);
-    run_exit_t how = ending.was_told_off ? RUN_TOLD_OFF
-                     : ending.status     ? RUN_FAILED
-                                         : RUN_SUCCEEDED;
+    report_signal(launch->options.program[0], job, ending);
+    run_exit_t how = ending.was_asked_to_end ? RUN_ASKED_TO_END
+                     : ending.status         ? RUN_FAILED
+                                             : RUN_SUCCEEDED;
     if (!launch->has_left && run_job_leave(job, how, &launch->outcome)) {
         /* An MPI launcher sends SIGTERM to all ranks when one fails: then the summary matters. */
         run_allow_interruption(ending.status, job->has_others);
-        speak(launch, ending);
+        summarise(launch, ending);
     }
     run_outcome_free(&launch->outcome);
 }
@@ -115,7 +113,7 @@ int command_run(int argc, char **argv)
     }
     offer_to_listen(job);
     run_ending_t ending = {.status = W_EXITCODE(PP_EXIT_FAILED, 0)};
-    if (run_set_environment(options, job->roster, is_traced(job), &launch.setup))
+    if (run_set_environment(options, job->registry, is_traced(job), &launch.setup))
         ending = run_child_listening(options->program, before_abort, &launch);
     conclude(&launch, ending);
     run_exit_as(ending.status);

@@ -1,10 +1,10 @@
 /* Sets parameters and preloads libraries, and never takes away what the user has set. Most backends
  * do nothing until their runtime is used, so every process gets them. */
-#include "tools/parsec-prof/run/environment.h"
+#include "tools/parsec-prof/run/run.h"
 
 #include "base/files/path.h"
 #include "base/threads/clock.h"
-#include "parsec_prof/config/roster.h"
+#include "parsec_prof/config/registry.h"
 #include "tools/cli/console.h"
 #include "tools/cli/words.h"
 
@@ -159,16 +159,16 @@ static bool add_backends(const run_options_t *options, libraries_t *libraries, b
     return is_added;
 }
 
-bool run_set_environment(const run_options_t *options, const char *roster, bool is_traced,
+bool run_set_environment(const run_options_t *options, const char *registry, bool is_traced,
                          run_setup_t *setup)
 {
     for (size_t i = 0; i < options->given.count; i++)
         if (!pass_parameter(options->given.items[i], options->has_late_pairs))
             return false;
-    char family[48];
-    snprintf(family, sizeof family, "%d-%" PRIu64, (int)getpid(), pp_nanoseconds(CLOCK_REALTIME));
+    char tree_id[48];
+    snprintf(tree_id, sizeof tree_id, "%d-%" PRIu64, (int)getpid(), pp_nanoseconds(CLOCK_REALTIME));
     libraries_t libraries;
-    return put(PP_RUN_ROSTER, roster) && put(PP_RUN_FAMILY, family) && put(PP_RUN_PROGRAM, "") &&
+    return put(PP_RUN_REGISTRY, registry) && put(PP_RUN_TREE, tree_id) && put(PP_RUN_PROGRAM, "") &&
            put(PP_RUN_CHILDREN, options->children ? "1" : NULL) && find_libraries(&libraries) &&
            preload(&libraries, "libparsec_prof_scout.so") &&
            preload(&libraries, libraries.recorder) &&

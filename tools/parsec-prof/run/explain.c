@@ -1,5 +1,5 @@
 /* The causes of an empty result, the most certain first. */
-#include "tools/parsec-prof/run/explain.h"
+#include "tools/parsec-prof/run/run.h"
 
 #include "base/files/file.h"
 #include "tools/cli/console.h"
@@ -61,7 +61,7 @@ static const char *guess(int status, const char *cause)
     return status ? "it failed before any runtime was traced, so see its own messages" : cause;
 }
 
-/* Takes the text of a roster's entry, which may be NULL. Returns NULL if it names no runtime. */
+/* Takes the text of a registry's entry, which may be NULL. Returns NULL if it names no runtime. */
 static const pp_runtime_t *runtime_of(const char *entry, size_t *backend)
 {
     char *rest;
@@ -102,9 +102,9 @@ static bool is_set_to(const char *parameter, const char *word, bool is_equal)
 static const char *find_reason(const run_options_t *options, const run_setup_t *setup,
                                const run_outcome_t *outcome, int status)
 {
-    const char *runtime = run_outcome_find(outcome, PP_ROSTER_RUNTIME);
+    const char *runtime = run_outcome_find(outcome, PP_REGISTRY_RUNTIME);
     const char *obstacle = outcome->entries.count ? NULL : obstacle_of(options->program[0]);
-    bool has_begun = run_outcome_find(outcome, PP_ROSTER_TRACE) != NULL;
+    bool has_begun = run_outcome_find(outcome, PP_REGISTRY_TRACE) != NULL;
     if (obstacle)
         return obstacle;
     if (is_set_to("profile_filename", "<none>", true))
@@ -128,12 +128,12 @@ static const char *find_reason(const run_options_t *options, const run_setup_t *
 void run_explain(const run_options_t *options, const run_setup_t *setup,
                  const run_outcome_t *outcome, int status)
 {
-    const char *child = run_outcome_find(outcome, PP_ROSTER_UNTRACED_CHILD);
+    const char *child = run_outcome_find(outcome, PP_REGISTRY_UNTRACED_CHILD);
     if (child)
         pp_complain("child processes, such as %s, were not traced; --children traces them", child);
     size_t backend;
     const pp_runtime_t *runtime =
-        runtime_of(run_outcome_find(outcome, PP_ROSTER_RUNTIME), &backend);
+        runtime_of(run_outcome_find(outcome, PP_REGISTRY_RUNTIME), &backend);
     if (runtime && runtime->own_recorder)
         pp_complain("%s", runtime->if_idle);
     else if (!run_outcome_has_events(outcome))

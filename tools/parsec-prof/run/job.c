@@ -1,19 +1,19 @@
-/* The ranks meet in a hidden folder beside the traces. Each has its roster there, and while its
+/* The ranks meet in a hidden folder beside the traces. Each has its registry there, and while its
  * program runs, a file in running/. So the last to leave is the one that can remove running/, and
- * no rank waits for another. Renaming the folder then settles who speaks, as only one can do it.
+ * no rank waits for another. Renaming the folder then decides which rank prints the summary.
  *
  * Jobs that have no run id, or that one script starts in turn, may want the same folder. A rank
- * then takes the first folder that has no roster of its number yet.
+ * then takes the first folder that has no registry of its number yet.
  *
  * A rank whose program failed cannot leave it to the others, since its exit makes the MPI launcher
- * kill them. It gives them a moment, speaks if none has, and stays until all has been said.
+ * kill them. It gives them a moment, prints the summary if none has, and stays until that is done.
  * So does a rank that was told to end, as the launcher goes on to SIGKILL when the first one exits;
  * but that one leaves the summary to ranks that take longer. */
-#include "tools/parsec-prof/run/job.h"
+#include "tools/parsec-prof/run/run.h"
 
 #include "base/containers/map.h"
 #include "base/files/file.h"
-#include "parsec_prof/folder/listing.h"
+#include "parsec_prof/folder/folder.h"
 #include "tools/cli/console.h"
 #include "tools/parsec-prof/run/options.h"
 
@@ -58,7 +58,7 @@ static void choose_folder(run_job_t *job, const char *stem, int number)
     snprintf(job->folder, PATH_MAX, "%.*s%d", PATH_MAX - 48, stem, number);
 }
 
-/* The roster is locked for as long as the rank has its file in running/. */
+/* The registry is locked for as long as the rank has its file in running/. */
 static bool mark_as_running(const run_job_t *job)
 {
     fcntl(job->fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
@@ -74,11 +74,11 @@ static bool mark_as_running(const run_job_t *job)
 /* errno is EEXIST if the folder already has this rank. */
 static bool enter_folder(run_job_t *job)
 {
-    memcpy(job->roster, path_in(job, "/", job->place.rank).text, PATH_MAX);
+    memcpy(job->registry, path_in(job, "/", job->place.rank).text, PATH_MAX);
     /* Ranks that have already ended can take either folder away between two steps. */
     for (int tries = 0; tries < MAX_TRIES; tries++) {
         mkdir(job->folder, 0700);
-        if ((job->fd = create(job->roster)) < 0 && errno != ENOENT)
+        if ((job->fd = create(job->registry)) < 0 && errno != ENOENT)
             return false;
         if (job->fd >= 0 && mark_as_running(job))
             return true;
@@ -148,12 +148,12 @@ static bool meet_others(run_job_t *job, const char *output_folder)
     return has_entered;
 }
 
-static bool make_own_roster(run_job_t *job, const char *folder)
+static bool make_own_registry(run_job_t *job, const char *folder)
 {
     char full[PATH_MAX];
     if (realpath(folder, full) &&
-        snprintf(job->roster, PATH_MAX, "%s/.parsec-prof-XXXXXX", full) < PATH_MAX)
-        job->fd = mkostemp(job->roster, O_CLOEXEC);
+        snprintf(job->registry, PATH_MAX, "%s/.parsec-prof-XXXXXX", full) < PATH_MAX)
+        job->fd = mkostemp(job->registry, O_CLOEXEC);
     return job->fd >= 0;
 }
 
@@ -165,14 +165,14 @@ bool run_job_join(run_job_t *job, const char *output_folder)
     if (job->has_others && meet_others(job, output_folder))
         return true;
     job->folder[0] = '\0';
-    if (make_own_roster(job, pp_temp_folder(NULL)) || make_own_roster(job, output_folder))
+    if (make_own_registry(job, pp_temp_folder(NULL)) || make_own_registry(job, output_folder))
         return true;
     pp_complain("cannot make a file in %s: %s; set TMPDIR", pp_temp_folder(NULL), strerror(errno));
     return false;
 }
 
-/* Counts the rosters in a folder. With `outcome`, it also reads those of the other ranks. */
-static int visit_rosters(const run_job_t *job, const char *path, run_outcome_t *outcome)
+/* Counts the registries in a folder. With `outcome`, it also reads those of the other ranks. */
+static int visit_registries(const run_job_t *job, const char *path, run_outcome_t *outcome)
 {
     DIR *folder = opendir(path);
     int count = 0;
@@ -202,17 +202,17 @@ static bool is_left_to_others(const run_job_t *job, run_exit_t how)
         if (!is_last && how == RUN_SUCCEEDED)
             return true;
         if (is_last && job->place.nb_ranks &&
-            visit_rosters(job, job->folder, NULL) >= job->place.nb_ranks)
+            visit_registries(job, job->folder, NULL) >= job->place.nb_ranks)
             break;
         usleep(STEP_US);
     }
-    return how == RUN_TOLD_OFF && !is_last && access(job->folder, F_OK) == 0;
+    return how == RUN_ASKED_TO_END && !is_last && access(job->folder, F_OK) == 0;
 }
 
 void run_job_end(run_job_t *job)
 {
     if (job->folder[0])
-        pp_remove_tree(path_in(job, PP_RUN_SPEAKING, -1).text, false);
+        pp_remove_tree(path_in(job, PP_RUN_SUMMARISING, -1).text, false);
 }
 
 bool run_job_leave(run_job_t *job, run_exit_t how, run_outcome_t *outcome)
@@ -222,21 +222,21 @@ bool run_job_leave(run_job_t *job, run_exit_t how, run_outcome_t *outcome)
     /* On NFS, a file that is open would keep its folder from being removed. */
     close(job->fd);
     if (!job->folder[0]) {
-        unlink(job->roster);
+        unlink(job->registry);
         return job->place.rank == 0 || !job->has_others;
     }
     if (is_left_to_others(job, how))
         return false;
-    path_t speaking = path_in(job, PP_RUN_SPEAKING, -1);
-    int status = rename(job->folder, speaking.text);
+    path_t summarising = path_in(job, PP_RUN_SUMMARISING, -1);
+    int status = rename(job->folder, summarising.text);
     if (status != 0 && (errno == ENOTEMPTY || errno == EEXIST)) {
-        run_job_end(job); /* left by a job that was killed while it spoke */
-        status = rename(job->folder, speaking.text);
+        run_job_end(job); /* left by a job that was killed during its summary */
+        status = rename(job->folder, summarising.text);
     }
     if (status == 0)
-        visit_rosters(job, speaking.text, outcome);
+        visit_registries(job, summarising.text, outcome);
     for (int step = 0; status != 0 && how != RUN_SUCCEEDED && step < SUMMARY_STEPS; step++)
-        if (access(speaking.text, F_OK) != 0 || usleep(STEP_US) != 0)
+        if (access(summarising.text, F_OK) != 0 || usleep(STEP_US) != 0)
             break;
     return status == 0;
 }

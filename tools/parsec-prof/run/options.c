@@ -164,7 +164,7 @@ static int read_flag(run_options_t *options, int flag, char **argv)
         return read_pair(options, "profile_ranks", optarg);
     case 'b':
         return read_backends(options, optarg);
-    case 'l': /* a released flag stays valid, but every program now keeps its own runtime */
+    case 'l': /* it is accepted and has no effect, as every program keeps its own runtime */
         return index_of(optarg, (const char *const[]){"auto", "always", "never", NULL}) < 0
                    ? pp_usage_error(COMMAND, "--libomp takes auto, always or never")
                    : PP_GO_ON;

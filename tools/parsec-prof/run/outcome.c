@@ -1,8 +1,8 @@
-/* Goes from roster entries to traces. Files of earlier runs are never taken for this one's. */
-#include "tools/parsec-prof/run/outcome.h"
+/* Goes from registry entries to traces. Files of earlier runs are never taken for this one's. */
+#include "tools/parsec-prof/run/run.h"
 
 #include "base/files/file.h"
-#include "parsec_prof/folder/listing.h"
+#include "parsec_prof/folder/folder.h"
 #include "tools/cli/console.h"
 #include "tools/cli/selection.h"
 #include "tools/dbpreader/labels.h"
@@ -10,12 +10,12 @@
 
 #include <sys/stat.h>
 
-static bool names_trace(const pp_roster_entry_t *entry)
+static bool names_trace(const pp_registry_entry_t *entry)
 {
-    return entry->kind == PP_ROSTER_TRACE || entry->kind == PP_ROSTER_CHILD_TRACE;
+    return entry->kind == PP_REGISTRY_TRACE || entry->kind == PP_REGISTRY_CHILD_TRACE;
 }
 
-static bool is_trace_of(const pp_run_file_t *file, const pp_roster_entry_t *entry)
+static bool is_trace_of(const pp_run_file_t *file, const pp_registry_entry_t *entry)
 {
     pp_trace_head_t head;
     return pp_trace_head_read(pp_run_file_path(entry->text, file).text, &head) &&
@@ -28,7 +28,8 @@ typedef struct {
     pp_listing_t files;
 } listing_cache_t;
 
-static bool find_trace(const pp_roster_entry_t *entry, listing_cache_t *cache, pp_run_file_t *found)
+static bool find_trace(const pp_registry_entry_t *entry, listing_cache_t *cache,
+                       pp_run_file_t *found)
 {
     pp_run_file_t plain = pp_run_file_name(entry->rank, 0, 0);
     if (is_trace_of(&plain, entry)) {
@@ -49,9 +50,10 @@ static bool find_trace(const pp_roster_entry_t *entry, listing_cache_t *cache, p
     return false;
 }
 
-static void add_trace(run_outcome_t *outcome, const pp_roster_entry_t *entry, pp_run_file_t file)
+static void add_trace(run_outcome_t *outcome, const pp_registry_entry_t *entry, pp_run_file_t file)
 {
-    run_paths_t *list = entry->kind == PP_ROSTER_TRACE ? &outcome->traces : &outcome->child_traces;
+    run_paths_t *list =
+        entry->kind == PP_REGISTRY_TRACE ? &outcome->traces : &outcome->child_traces;
     pp_path_t path = pp_run_file_path(entry->text, &file);
     const char *kept = pp_names_keep(&outcome->texts, path.text);
     if (!kept || !pp_array_add(list, kept))
@@ -64,44 +66,44 @@ static void add_trace(run_outcome_t *outcome, const pp_roster_entry_t *entry, pp
 }
 
 /* Equal texts of entries are one pointer. */
-static void pin_names(run_outcome_t *outcome)
+static void lock_names(run_outcome_t *outcome)
 {
-    run_paths_t pinned = {0};
+    run_paths_t locked = {0};
     for (size_t i = 0; i < outcome->entries.count; i++) {
-        const pp_roster_entry_t *entry = &outcome->entries.items[i];
+        const pp_registry_entry_t *entry = &outcome->entries.items[i];
         bool is_new = names_trace(entry);
-        for (size_t j = 0; j < pinned.count && is_new; j++)
-            is_new = pinned.items[j] != entry->text;
+        for (size_t j = 0; j < locked.count && is_new; j++)
+            is_new = locked.items[j] != entry->text;
         pp_name_lock_t *lock =
-            is_new && pp_array_add(&pinned, entry->text) ? pp_array_push(&outcome->locks) : NULL;
+            is_new && pp_array_add(&locked, entry->text) ? pp_array_push(&outcome->locks) : NULL;
         if (lock)
             pp_name_lock(lock, entry->text, false, PP_NAME_PATIENCE_MS);
     }
-    pp_array_free(&pinned);
+    pp_array_free(&locked);
 }
 
-void run_outcome_unpin(run_outcome_t *outcome)
+void run_outcome_unlock(run_outcome_t *outcome)
 {
     for (size_t i = 0; i < outcome->locks.count; i++)
         pp_name_unlock(&outcome->locks.items[i]);
     outcome->locks.count = 0;
 }
 
-void run_outcome_locate(run_outcome_t *outcome, bool pins)
+void run_outcome_locate(run_outcome_t *outcome, bool keeps_locks)
 {
-    pin_names(outcome);
+    lock_names(outcome);
     outcome->traces.count = outcome->child_traces.count = 0;
     outcome->summary_path = NULL;
     listing_cache_t cache = {0};
     for (size_t i = 0; i < outcome->entries.count; i++) {
-        const pp_roster_entry_t *entry = &outcome->entries.items[i];
+        const pp_registry_entry_t *entry = &outcome->entries.items[i];
         pp_run_file_t file;
         if (names_trace(entry) && find_trace(entry, &cache, &file))
             add_trace(outcome, entry, file);
     }
     pp_array_free(&cache.files);
-    if (!pins)
-        run_outcome_unpin(outcome);
+    if (!keeps_locks)
+        run_outcome_unlock(outcome);
 }
 
 void run_outcome_read(run_outcome_t *outcome, int fd)
@@ -109,8 +111,8 @@ void run_outcome_read(run_outcome_t *outcome, int fd)
     struct stat file;
     char *all = fstat(fd, &file) == 0 ? malloc(file.st_size + 1) : NULL;
     int64_t size = all ? pp_read_at(fd, all, file.st_size, 0) : 0;
-    pp_roster_entry_t entry;
-    for (const char *at = all; size > 0 && pp_roster_next(&at, all + size, &entry);) {
+    pp_registry_entry_t entry;
+    for (const char *at = all; size > 0 && pp_registry_next(&at, all + size, &entry);) {
         entry.text = pp_names_keep(&outcome->texts, entry.text);
         if (!entry.text || !pp_array_add(&outcome->entries, entry))
             break;
@@ -118,7 +120,7 @@ void run_outcome_read(run_outcome_t *outcome, int fd)
     free(all);
 }
 
-const char *run_outcome_find(const run_outcome_t *outcome, pp_roster_kind_t kind)
+const char *run_outcome_find(const run_outcome_t *outcome, pp_registry_kind_t kind)
 {
     for (size_t i = 0; i < outcome->entries.count; i++)
         if (outcome->entries.items[i].kind == kind)
@@ -145,7 +147,7 @@ void run_outcome_recover(run_outcome_t *outcome)
     run_outcome_locate(outcome, true);
     recover_all(&outcome->traces);
     recover_all(&outcome->child_traces);
-    run_outcome_unpin(outcome);
+    run_outcome_unlock(outcome);
 }
 
 static bool has_events(const dbp_inputs_t *inputs, size_t index)
@@ -162,7 +164,7 @@ static bool has_events(const dbp_inputs_t *inputs, size_t index)
     return status != 0;
 }
 
-/* One trace at a time: the first usually settles it, however large the job. */
+/* One trace at a time: the first usually has events, however large the job. */
 bool run_outcome_has_events(const run_outcome_t *outcome)
 {
     bool found = false;

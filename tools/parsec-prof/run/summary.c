@@ -1,6 +1,6 @@
-/* A summary can take minutes, and another run's start must not wait for it. So the first try pins
+/* A summary can take minutes, and another run's start must not wait for it. So the first try locks
  * nothing, and its text is held back until the traces are known to have stayed where they were. */
-#include "tools/parsec-prof/run/summary.h"
+#include "tools/parsec-prof/run/run.h"
 
 #include "tools/cli/console.h"
 
@@ -73,7 +73,7 @@ void run_summary_show(run_outcome_t *outcome, void (*print)(void *), void *conte
     }
     if (text >= 0 && is_kept && outcome->summary_path)
         keep(text, outcome->summary_path);
-    run_outcome_unpin(outcome);
+    run_outcome_unlock(outcome);
     if (text >= 0) {
         copy(text, stderr);
         close(text);

@@ -4,13 +4,12 @@
  * finish. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <parsec_prof/base.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#define EXPORTED __attribute__((visibility("default")))
 
 /* The recorder is preloaded after us, so we cannot link it. */
 extern void parsec_prof_prepare_exit(void) __attribute__((weak, visibility("default")));
@@ -24,7 +23,7 @@ __attribute__((constructor)) static void find_exit(void)
     next_exit = dlsym(RTLD_NEXT, "_exit");
 }
 
-EXPORTED void _exit(int status)
+PARSEC_PROF_API void _exit(int status)
 {
     if (status == 0 && parsec_prof_prepare_exit)
         parsec_prof_prepare_exit();
@@ -34,7 +33,7 @@ EXPORTED void _exit(int status)
         syscall(SYS_exit_group, status);
 }
 
-EXPORTED void _Exit(int status)
+PARSEC_PROF_API void _Exit(int status)
 {
     _exit(status);
 }
@@ -51,7 +50,7 @@ static void watch_forks(void)
     pthread_atfork(NULL, end_parent, NULL);
 }
 
-EXPORTED int daemon(int nochdir, int noclose)
+PARSEC_PROF_API int daemon(int nochdir, int noclose)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     int (*next)(int, int) = dlsym(RTLD_NEXT, "daemon");

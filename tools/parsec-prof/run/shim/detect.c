@@ -1,35 +1,36 @@
-/* The scout is preloaded into every process below `parsec-prof run`, because the file of a wrapper
- * says nothing about the program behind it. It looks at what the process links. Where that calls
- * for another preloaded library, it executes the process again, before any code of it has run.
+/* The shim, libparsec_prof_scout.so, is preloaded into every process below `parsec-prof run`,
+ * because the file of a wrapper says nothing about the program behind it. It looks at what the
+ * process links. Where that calls for another preloaded library, it executes the process again,
+ * before any code of it has run.
  *
- * That includes the C library's constructor, so `environ` is not set yet: the scout changes the
+ * That includes the C library's constructor, so `environ` is not set yet: the shim changes the
  * array that will become it. */
+#include "base/symbols/objects.h"
 #include "parsec_prof/config/backends.h"
-#include "parsec_prof/config/roster.h"
-#include "tools/parsec-prof/run/scout/imports.h"
+#include "parsec_prof/config/registry.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <parsec_prof/base.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
-#define EXPORTED __attribute__((visibility("default")))
 #define PRELOAD "LD_PRELOAD"
-/* Only for the execution that the scout starts: LD_PRELOAD as it was before. */
+/* Only for the execution that the shim starts: LD_PRELOAD as it was before. */
 #define OWN_PRELOAD "PARSEC_PROF_RUN_" PRELOAD
 
 static struct {
     char **argv, **envp;
-    const char *roster;
+    const char *registry;
     bool is_traced;
-} scout;
+} process;
 
 /* `name` may go on with "=VALUE". */
 static char **slot_of(const char *name)
 {
     size_t length = strcspn(name, "=");
-    for (char **slot = scout.envp; *slot; slot++)
+    for (char **slot = process.envp; *slot; slot++)
         if (strncmp(*slot, name, length) == 0 && (*slot)[length] == '=')
             return slot;
     return NULL;
@@ -52,20 +53,42 @@ static const char *own_path(void)
     return is_same ? path : self;
 }
 
+/* Matches "libgomp" and also a renamed copy "libgomp-1a2b". This file follows the loader's own
+ * list, as a sanitizer that has not started yet may stand in front of dl_iterate_phdr(). */
+static bool is_loaded(const char *library)
+{
+    size_t length = strlen(library);
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        const char *name = basename(map->l_name);
+        if (strncmp(name, library, length) == 0 && (name[length] == '.' || name[length] == '-'))
+            return true;
+    }
+    return false;
+}
+
+static bool is_imported(const char *function)
+{
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        object_t object = object_of_map(map);
+        if (object_imports(&object, function))
+            return true;
+    }
+    return false;
+}
+
 /* A runtime that the user has preloaded says nothing of this process. */
 static bool is_linked(const pp_runtime_t *runtime)
 {
     const char *preload = value_of(PRELOAD);
     char file[64];
     snprintf(file, sizeof file, "%s.so", runtime->library ? runtime->library : "");
-    if (runtime->library &&
-        (!scout_is_loaded(runtime->library) || (preload && strstr(preload, file))))
+    if (runtime->library && (!is_loaded(runtime->library) || (preload && strstr(preload, file))))
         return false;
     if (runtime->export && !dlsym(RTLD_DEFAULT, runtime->export)) {
         dlerror(); /* the program must not find our failure there */
         return false;
     }
-    return runtime->import ? scout_imports(runtime->import) : runtime->library != NULL;
+    return runtime->import ? is_imported(runtime->import) : runtime->library != NULL;
 }
 
 static const pp_runtime_t *linked_runtime(const pp_backend_t *backend)
@@ -97,16 +120,16 @@ static void start_again(void)
     /* Without a base, the dynamic linker was run as a program, and its arguments are gone. */
     if ((!*libraries && !nb_added) || !before || !getauxval(AT_BASE))
         return;
-    while (scout.envp[count])
+    while (process.envp[count])
         count++;
     char **envp = calloc(count + nb_added + 2, sizeof *envp);
     if (envp && asprintf(&preload, PRELOAD "=%s%s", before, libraries) > 0 &&
         asprintf(&own, OWN_PRELOAD "=%s", before) > 0) {
-        memcpy(envp, scout.envp, count * sizeof *envp);
+        memcpy(envp, process.envp, count * sizeof *envp);
         memcpy(envp + count + 1, added, nb_added * sizeof *added);
-        envp[slot_of(PRELOAD) - scout.envp] = preload;
+        envp[slot_of(PRELOAD) - process.envp] = preload;
         envp[count] = own;
-        execve(own_path(), scout.argv, envp);
+        execve(own_path(), process.argv, envp);
     }
     free(envp);
 }
@@ -123,7 +146,7 @@ static bool restore_preload(void)
     return true;
 }
 
-/* Fills in the text of the roster's entry. Returns false if the process links no runtime. */
+/* Fills in the text of the registry's entry. Returns false if the process links no runtime. */
 static bool name_runtime(char text[static 16])
 {
     const pp_backend_t *best = NULL;
@@ -147,18 +170,18 @@ static void become_program(const char *runtime)
     snprintf(entry, sizeof entry, PP_RUN_PROGRAM "=%d", (int)getpid());
     if (slot)
         *slot = entry;
-    pp_roster_add(scout.roster, PP_ROSTER_RUNTIME, 0, 0, runtime);
+    pp_registry_add(process.registry, PP_REGISTRY_RUNTIME, 0, 0, runtime);
 }
 
-static void look_around(void)
+static void inspect_process(void)
 {
     bool is_again = restore_preload();
     const char *program = value_of(PP_RUN_PROGRAM);
     bool is_child = program && strtol(program, NULL, 10) != getpid();
-    scout.roster = value_of(PP_RUN_ROSTER);
-    scout.is_traced = scout.roster && (!is_child || value_of(PP_RUN_CHILDREN));
+    process.registry = value_of(PP_RUN_REGISTRY);
+    process.is_traced = process.registry && (!is_child || value_of(PP_RUN_CHILDREN));
     char runtime[16] = "";
-    if (!scout.is_traced || !name_runtime(runtime))
+    if (!process.is_traced || !name_runtime(runtime))
         return;
     if (!is_again)
         start_again();
@@ -170,14 +193,14 @@ __attribute__((constructor)) static void at_load(int argc, char **argv, char **e
 {
     (void)argc;
     int error = errno;
-    scout.argv = argv;
-    scout.envp = envp;
-    look_around();
+    process.argv = argv;
+    process.envp = envp;
+    inspect_process();
     errno = error;
 }
 
 /* GCC's AddressSanitizer otherwise refuses to start behind any preloaded library. */
-EXPORTED const char *__asan_default_options(void);
+PARSEC_PROF_API const char *__asan_default_options(void);
 const char *__asan_default_options(void)
 {
     return "verify_asan_link_order=0";

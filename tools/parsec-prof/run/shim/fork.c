@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <parsec_prof/base.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -15,8 +16,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <unwind.h>
-
-#define EXPORTED __attribute__((visibility("default")))
 
 /* Most of the allocator's functions have no symbol, but all lie this close to malloc(). */
 enum { ALLOCATOR_REACH = 32 << 10 };
@@ -57,8 +56,8 @@ static void forget(void *handlers)
 }
 
 /* What pthread_atfork() calls. The handlers last until their object is unloaded. */
-EXPORTED int __register_atfork(handler_t *prepare, handler_t *parent, handler_t *child,
-                               void *object);
+PARSEC_PROF_API int __register_atfork(handler_t *prepare, handler_t *parent, handler_t *child,
+                                      void *object);
 int __register_atfork(handler_t *prepare, handler_t *parent, handler_t *child, void *object)
 {
     find_originals();
@@ -170,7 +169,7 @@ static pid_t fork_without_locks(void)
     return pid;
 }
 
-EXPORTED pid_t fork(void)
+PARSEC_PROF_API pid_t fork(void)
 {
     find_originals();
     if (!libc_has_one_thread || *libc_has_one_thread || nb_registered > MAX_HANDLERS)

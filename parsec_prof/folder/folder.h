@@ -1,14 +1,17 @@
 /* The files of one NAME in a folder. Each is called NAME, then a tail, then .old-AGE unless its age
  * is 0, then .live if it is a .live file. The files of one age belong to one run, and those of age
  * 0 to the latest. A tail is -RANK.prof, -pidPID-RANK.prof, -pidPID.N-RANK.prof or .summary.txt. */
-#ifndef PP_FOLDER_LISTING_H
-#define PP_FOLDER_LISTING_H
+#ifndef PP_FOLDER_FOLDER_H
+#define PP_FOLDER_FOLDER_H
 
 #include "base/containers/array.h"
 #include "base/files/path.h"
 #include "parsec_prof/format/meta.h"
 
 #include <limits.h>
+#include <stdbool.h>
+
+/* ---- listing.c ---- */
 
 #define PP_SUMMARY_TAIL ".summary.txt"
 
@@ -53,5 +56,40 @@ bool pp_trace_head_read(const char *path, pp_trace_head_t *head);
 /* Whether a process holds a lock on the file. It is taken to, if `is_cautious` and that is unknown.
  */
 bool pp_file_is_locked(int fd, bool is_cautious);
+
+/* ---- lock.c ---- */
+
+/* A lock on one NAME in a folder, among all the processes that use it. Files of that name are only
+ * renamed under the exclusive lock. The lock is a hidden file, which its last holder removes. */
+
+/* How long a process waits for the lock before it takes the holder to be stopped or stuck. */
+enum { PP_NAME_PATIENCE_MS = 10000 };
+
+/* A zeroed one is not held. */
+typedef struct {
+    bool is_open;
+    bool has_folder; /* where files cannot be locked, making a folder stands for the lock */
+    int fd;
+    char path[PATH_MAX + 16];
+} pp_name_lock_t;
+
+/* `base` is FOLDER/NAME. Returns false if others held the lock for all of `milliseconds`. Where no
+ * lock can be made, as in a folder that is missing, it returns true and holds nothing. */
+bool pp_name_lock(pp_name_lock_t *lock, const char *base, bool is_exclusive, unsigned milliseconds);
+void pp_name_unlock(pp_name_lock_t *lock);
+
+/* ---- rotate.c: makes room for a new run, by adding one to the age of every earlier run ---- */
+
+/* Moves the listed files of age 0 away. The run that this pushes beyond the age `keep` is deleted,
+ * unless it is still being written; with UINT_MAX, none is. No file is ever replaced. The caller
+ * holds the name's exclusive lock. Returns 0 or an errno value. */
+int pp_rotate(const char *base, const pp_listing_t *listing, unsigned keep);
+
+/* ---- orphans.c ---- */
+
+/* A killed run's .live file in /dev/shm holds memory even after the user has deleted the trace.
+ * This removes this user's .live files from a folder, if their runs have ended and their traces are
+ * gone. In doubt it leaves them. The caller holds no name's lock. */
+void pp_orphans_remove(const char *folder);
 
 #endif

@@ -1,0 +1,125 @@
+/* A child is a process that descends from one which links a runtime or has started a trace. Any
+ * other is a program, and of the programs that a script runs, the first gets the plain name. */
+#include "parsec_prof/config/config.h"
+
+#include "base/containers/hash.h"
+#include "base/files/path.h"
+#include "parsec_prof/config/buffer.h"
+#include "parsec_prof/config/registry.h"
+
+#include <errno.h>
+
+enum { MAX_ANCESTORS = 64 };
+
+/* Under PP_LOCK_TRACE. What a process knows that a traced one has forked, directly or not. */
+static struct {
+    uint64_t tree_id; /* 0 in any other process */
+    pid_t session;    /* the traced process's */
+    pid_t parent;
+    bool is_noted; /* as untraced, in the registry */
+} inherited;
+
+/* 0 if unknown. */
+static int parent_of(int pid)
+{
+    char path[32], line[256] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    const char *after_name = read(fd, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
+    close(fd);
+    return after_name && strlen(after_name) > 4 ? (int)strtol(after_name + 4, NULL, 10) : 0;
+}
+
+bool pp_descends_from(int pid)
+{
+    int ancestor = getppid();
+    for (int i = 0; i < MAX_ANCESTORS && ancestor > 1 && ancestor != pid; i++)
+        ancestor = parent_of(ancestor);
+    return ancestor == pid;
+}
+
+typedef struct {
+    bool is_child, is_name_taken;
+} lineage_t;
+
+static lineage_t find_lineage(const char *registry, const char *name, int rank)
+{
+    const char *text = secure_getenv(PP_RUN_PROGRAM);
+    long program = text ? strtol(text, NULL, 10) : 0;
+    lineage_t lineage = {.is_child = program > 0 && program != getpid()};
+    pp_buffer_t buffer = {0};
+    pp_buffer_add_file(&buffer, registry);
+    pp_slice_t all = pp_buffer_text(&buffer);
+    pp_registry_entry_t entry;
+    for (const char *at = all.at; at && pp_registry_next(&at, all.at + all.length, &entry);) {
+        if (entry.kind != PP_REGISTRY_TRACE || entry.pid == getpid())
+            continue;
+        lineage.is_name_taken |= entry.rank == rank && strcmp(entry.text, name) == 0;
+        lineage.is_child = lineage.is_child || pp_descends_from(entry.pid);
+    }
+    pp_buffer_clear(&buffer);
+    return lineage;
+}
+
+void pp_tree_inherit(uint64_t tree_id, pid_t parent, bool is_parent_traced)
+{
+    inherited.tree_id = tree_id;
+    inherited.parent = parent;
+    inherited.is_noted = false;
+    if (is_parent_traced)
+        inherited.session = getsid(0);
+}
+
+static bool is_daemon(void)
+{
+    return inherited.tree_id && (getsid(0) != inherited.session || getppid() != inherited.parent);
+}
+
+static void note_untraced(int rank)
+{
+    if (!inherited.is_noted)
+        pp_registry_add(secure_getenv(PP_RUN_REGISTRY), PP_REGISTRY_UNTRACED_CHILD, rank, 0,
+                        program_invocation_short_name);
+    inherited.is_noted = true;
+}
+
+bool pp_tree_traces_fork(const pp_config_t *parents)
+{
+    if (is_daemon() || (parents->is_launched && secure_getenv(PP_RUN_CHILDREN)))
+        return true;
+    if (parents->is_launched)
+        note_untraced(parents->rank);
+    return false;
+}
+
+void pp_tree_register(const pp_config_t *config, const char *base)
+{
+    pp_registry_add(secure_getenv(PP_RUN_REGISTRY),
+                    config->is_child ? PP_REGISTRY_CHILD_TRACE : PP_REGISTRY_TRACE, config->rank,
+                    config->nonce, base);
+}
+
+void pp_tree_admit(pp_config_t *config)
+{
+    const char *registry = secure_getenv(PP_RUN_REGISTRY), *tree_id = secure_getenv(PP_RUN_TREE);
+    config->is_child = inherited.tree_id != 0;
+    config->tree_id = inherited.tree_id ? inherited.tree_id
+                      : tree_id         ? pp_hash_text(tree_id)
+                                        : config->nonce;
+    char base[PATH_MAX] = "";
+    if (!registry || pp_absolute_path(config->filename, base, sizeof base) >= sizeof base)
+        return; /* the writer refuses such a name, and says why */
+
+    lineage_t lineage = find_lineage(registry, base, config->rank);
+    config->is_launched = true;
+    config->is_child |= lineage.is_child;
+    config->has_pid_in_name |= config->is_child || lineage.is_name_taken;
+    if (config->is_child && !secure_getenv(PP_RUN_CHILDREN) && !is_daemon()) {
+        config->filename[0] = '\0';
+        note_untraced(config->rank);
+        return;
+    }
+    pp_tree_register(config, base);
+}
