@@ -187,6 +187,15 @@ class Run:
                           for path, value in zip(table["dataset"], table["value"])]
         return table.drop(columns="dataset")
 
+    @cached_property
+    def report(self) -> dict[str, pd.DataFrame]:
+        """The report's tables by name. They describe the whole file, whatever is selected."""
+        with tables.open_file(self.path) as file:
+            if "report" not in file:
+                raise ValueError(f"{self.path} has no report; convert with `prof2h5 --with-report`")
+            return {name: tables.frame(*tables.read_rows(table))
+                    for name, table in file["report"].items()}
+
     def _read(self, name: str, selection: Selection, index: Optional[str] = None) -> pd.DataFrame:
         with tables.open_file(self.path) as file:
             return tables.frame(*tables.read_rows(file[name], selection.keeps), index=index)

@@ -49,6 +49,8 @@ def converted(tmp_path_factory):
             patch.chdir(tmp_path_factory.mktemp(name))
             run("prof2h5", "-o", folder / f"{name}.h5", *make(),
                 status=3 * (name in ("killed", "hung")))
+        patch.chdir(tmp_path_factory.mktemp("report"))
+        run("prof2h5", "--with-report", "-o", folder / "report.h5", *scenes.story())
     return folder
 
 

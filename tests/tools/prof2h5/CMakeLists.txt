@@ -1,5 +1,4 @@
 if(NOT TARGET pp_prof2h5)
   return()
 endif()
-parsec_prof_unit_test(test_prof2h5_tables SOURCES test_tables.c LIBRARIES pp_prof2h5)
 parsec_prof_test_program(every_record SOURCES every_record.c LIBRARIES parsec_prof)

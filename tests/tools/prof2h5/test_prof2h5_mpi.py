@@ -36,6 +36,13 @@ def compare(count, *args, status=0):
     return alone.stderr, spread.stderr
 
 
+def test_same_report():
+    run("every_record", "run", 3, 20, "kill", status=-signal.SIGKILL)
+    alone, spread = compare(2, "--with-report", ".", status=3)
+    assert contents("many.h5")["report/critical_path"][1][0] > 0
+    assert spread.count("still open") == alone.count("still open") == 1
+
+
 @pytest.mark.parametrize("count", [1, 2, 5])
 def test_same_tables(count):
     run("every_record", "run", 7, 12000)

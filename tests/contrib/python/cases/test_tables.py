@@ -15,6 +15,19 @@ def values(column):
     return [None if value is pd.NA else value for value in column]
 
 
+class Report(TestCase):
+    def test_the_tables_are_frames_of_the_whole_run(self):
+        report = load("report.h5", types="potrf").report
+        assert report["types"].set_index("name")["count"]["gemm"] == 3
+        assert report["types"].set_index("name")["running_ns"].isna()["transfer"]
+        path = report["critical_path"]
+        assert (path.end - path.begin).sum() == report["summary"].critical_path_ns.item() > 0
+
+    def test_a_file_without_one_says_how_to_get_it(self):
+        with self.assertRaisesRegex(ValueError, "--with-report"):
+            load("story.h5").report
+
+
 class Story(TestCase):
     def setUp(self):
         self.run_ = load(Path("story.h5"))
