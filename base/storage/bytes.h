@@ -81,4 +81,28 @@ static inline uint64_t pp_unzigzag(uint64_t value)
     return value >> 1 ^ (0 - (value & 1));
 }
 
+/* Reads a number that this process wrote itself, and so checks nothing. */
+static inline uint64_t pp_next_varint(uint8_t **from)
+{
+    uint8_t *at = *from;
+    uint64_t value = *at & 0x7F;
+    for (unsigned shift = 7; *at++ & 0x80; shift += 7)
+        value |= (uint64_t)(*at & 0x7F) << shift;
+    *from = at;
+    return value;
+}
+
+/* These code a number as its difference from `*previous`, which they update. */
+static inline uint8_t *pp_put_change(uint8_t *at, int64_t *previous, int64_t value)
+{
+    uint64_t change = (uint64_t)value - (uint64_t)*previous;
+    *previous = value;
+    return pp_put_varint(at, pp_zigzag(change));
+}
+
+static inline int64_t pp_next_change(uint8_t **from, int64_t *previous)
+{
+    return *previous = (int64_t)((uint64_t)*previous + pp_unzigzag(pp_next_varint(from)));
+}
+
 #endif

@@ -10,7 +10,7 @@ TOPS = ("base", "parsec_prof", "mca", "contrib", "tools")
 PUBLIC_BASE = ["base/", "parsec_prof/include/"]
 READER = [*PUBLIC_BASE, "parsec_prof/dictionary/", "parsec_prof/format/"]
 ANALYSIS = [*PUBLIC_BASE, "tools/dbpreader/include/",
-            "tools/dbpreader/field.h", "tools/dbpreader/labels.h"]
+            "tools/dbpreader/field.h", "tools/dbpreader/information.h", "tools/dbpreader/labels.h"]
 PROGRAM = [*ANALYSIS, "tools/analysis/", "tools/cli/", "tools/tables/"]
 FRONT = "tools/parsec-prof/"
 COMMAND = [*PROGRAM, FRONT + "commands.h"]
@@ -32,7 +32,7 @@ ALLOWED = {
     "contrib/": ["parsec_prof/include/"],
     "tools/dbpreader/": READER,
     "tools/dbpreader/cli/": PROGRAM,
-    "tools/analysis/": [*ANALYSIS, "tools/cli/"],
+    "tools/analysis/": ANALYSIS,
     "tools/cli/": ANALYSIS,
     "tools/tables/": [*PROGRAM, "parsec_prof/format/codec.h"],
     "tools/prof2h5/": PROGRAM,
@@ -81,6 +81,7 @@ def test_includes_point_one_way():
     ("mca/pins/papi/a.c", '"mca/backends/common/wrapped.h"'),
     ("mca/backends/mpi/a.c", '"../../../tools/cli/console.h"'),
     ("mca/backends/mpi/a.c", '"mca/backends/openmp/history.h"'),
+    ("tools/analysis/a.c", '"tools/cli/console.h"'),
     ("tools/dbpreader/a.c", '"tools/cli/console.h"'),
     ("tools/prof2h5/a.c", '"tools/dbpreader/source.h"'),
     ("tools/prof2h5/a.c", '"parsec_prof/writer/ring.h"')])

@@ -1,7 +1,8 @@
 # The analysis behind the report. Sums of the times in a damaged trace may wrap, but do no harm.
 add_library(pp_analysis STATIC
-  analysis.c critical.c cuts.c distribution.c edges.c graph.c groups.c idle.c inputs.c journal.c
-  links.c losses.c nodes.c occupancy.c paths.c pieces.c ratios.c real.c regions.c replay.c sweep.c
-  tally.c taskpools.c value.c verdict.c)
+  analysis.c distribution.c links.c losses.c ratios.c value.c verdict.c workers.c
+  graph/critical.c graph/edges.c graph/nodes.c graph/paths.c graph/replay.c
+  spans/sweep.c spans/tally.c
+  waits/idle.c waits/inputs.c waits/real.c)
 target_compile_options(pp_analysis PRIVATE -fwrapv)
-target_link_libraries(pp_analysis PUBLIC pp_tools m)
+target_link_libraries(pp_analysis PUBLIC dbpreader_lib pp_base m)

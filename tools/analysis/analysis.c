@@ -1,40 +1,71 @@
-/* Sets an analysis up, hands each item to the part that wants it, and runs the final steps. */
-#include "tools/analysis/workspace.h"
+/* Hands each item to the pass that wants it, and then runs the remaining passes in their order. */
+#include "tools/analysis/graph/graph.h"
 
 #include "base/files/file.h"
-#include "tools/cli/console.h"
 
-int workspace_check(const analysis_t *analysis)
+#include <stdio.h>
+
+/* What the passes hand on to one another, besides the results. */
+typedef struct workspace {
+    dbp_options_t reader;
+    spans_t spans;
+    timeline_t timeline;
+    links_t links;
+    path_trace_t paths[NB_PATHS];
+} workspace_t;
+
+/* Sends the cause of a failure to the handler, and returns -1. */
+static int fail(const dbp_options_t *reader, int status)
 {
-    int error = analysis->workspace->error;
-    if (error == -ENOMEM)
-        pp_complain("out of memory: select less of the trace with --from, --to or --ranks");
-    else if (error == -EOVERFLOW)
-        pp_complain("the trace has too many tasks or links: select fewer with --from, --to or "
-                    "--ranks");
-    else if (error)
-        pp_complain(PP_TEMP_FAILURE(analysis->options.spill_folder, error));
-    return error ? -1 : 0;
+    char room[4096];
+    const char *text = room;
+    if (status == -ENOMEM)
+        text = "out of memory: select less of the trace with --from, --to or --ranks";
+    else if (status == -EOVERFLOW)
+        text = "the trace has too many tasks or links: select fewer with --from, --to or --ranks";
+    else
+        snprintf(room, sizeof room, PP_TEMP_FAILURE(reader->spill_folder, status));
+    if (reader->message)
+        reader->message(DBP_LEVEL_FAILURE, text, reader->context);
+    return -1;
 }
 
-static bool list_rank(analysis_t *analysis, const dbp_node_t *node)
+/* Takes a pass's result. Returns -1 after a message if it failed, or if one of the stores has. */
+static int check(const workspace_t *workspace, int status)
 {
-    rank_figures_t rank = {
-        .node = node, .first_lane = (uint32_t)analysis->lanes.count, .last_task_end = INT64_MIN};
-    for (size_t i = 0; i < node->nb_streams; i++) {
-        lane_t lane = {.stream = &node->streams[i], .rank = (uint32_t)analysis->ranks.count};
-        if (!pp_array_add(&analysis->lanes, lane))
-            return false;
+    const int errors[] = {status,
+                          workspace->timeline.store.error,
+                          workspace->links.store.error,
+                          workspace->links.ready.error,
+                          workspace->links.receipts.error,
+                          workspace->paths[ANALYSIS_CRITICAL_PATH].steps.error};
+    for (size_t i = 0; !status && i < sizeof errors / sizeof *errors; i++)
+        status = errors[i];
+    return status ? fail(&workspace->reader, status) : 0;
+}
+
+/* Allocates the results that have an entry for each type or rank. */
+static int make_arrays(analysis_t *analysis)
+{
+    size_t nb_types = analysis->tally.types.count, nb_ranks = analysis->workers.ranks.count;
+    int error = 0;
+    for (path_t *path = analysis->paths; path < analysis->paths + NB_PATHS; path++) {
+        path->by_type = allocate(&error, nb_types, sizeof *path->by_type);
+        path->by_rank = allocate(&error, nb_ranks, sizeof *path->by_rank);
     }
-    return pp_array_add(&analysis->ranks, rank);
+    analysis->waits.by_type = allocate(&error, nb_types, sizeof(task_waits_t));
+    analysis->waits.idle_by_rank = allocate(&error, nb_ranks, sizeof analysis->waits.idle);
+    analysis->losses.throttled = allocate(&error, nb_types, sizeof(throttling_t));
+    return error;
 }
 
 analysis_t *analysis_begin(dbp_run_t *run, const analysis_options_t *options)
 {
+    dbp_options_t reader = options && options->reader ? *options->reader : (dbp_options_t){0};
     analysis_t *analysis = calloc(1, sizeof *analysis);
     workspace_t *workspace = analysis ? calloc(1, sizeof *workspace) : NULL;
     if (!workspace) {
-        pp_out_of_memory();
+        fail(&reader, -ENOMEM);
         free(analysis);
         return NULL;
     }
@@ -42,75 +73,107 @@ analysis_t *analysis_begin(dbp_run_t *run, const analysis_options_t *options)
     analysis->workspace = workspace;
     if (options)
         analysis->options = *options;
-    journal_init(&workspace->timeline.journal, analysis->options.spill_folder, &workspace->error);
-    journal_init(&workspace->critical_steps, analysis->options.spill_folder, &workspace->error);
-    tally_begin(analysis);
-    links_begin(analysis);
-    const dbp_node_t *node;
-    for (size_t i = 0; !workspace->error && (node = dbp_run_node(run, i)); i++)
-        allocated(analysis, list_rank(analysis, node));
-    if (workspace_check(analysis) < 0) {
+    workspace->reader = reader;
+    workspace->spans = (spans_t){.run = run,
+                                 .tally = &analysis->tally,
+                                 .workers = &analysis->workers,
+                                 .timeline = &workspace->timeline};
+    workspace->timeline.store = new_store(reader.spill_folder);
+    links_begin(&workspace->links, reader.spill_folder);
+    for (int path = 0; path < NB_PATHS; path++)
+        workspace->paths[path] = (path_trace_t){.figures = &analysis->paths[path],
+                                                .lists_steps = path == ANALYSIS_CRITICAL_PATH,
+                                                .steps = new_store(reader.spill_folder)};
+    if (check(workspace, spans_begin(&workspace->spans, &analysis->options)) ||
+        check(workspace, workers_list(run, &analysis->workers)) ||
+        check(workspace, make_arrays(analysis))) {
         analysis_free(analysis);
         return NULL;
     }
     return analysis;
 }
 
-static void end_rank(analysis_t *analysis)
-{
-    sweep_advance(analysis, INT64_MAX);
-    tally_end_rank(analysis);
-    analysis->workspace->rank++;
-}
-
-static void add_span(analysis_t *analysis, int32_t rank, const dbp_span_t *span)
+static int add_item(analysis_t *analysis, const dbp_item_t *item)
 {
     workspace_t *workspace = analysis->workspace;
-    while (analysis->ranks.items[workspace->rank].node->rank != rank)
-        end_rank(analysis);
-    workspace->nb_rows = span->row + 1;
-    sweep_advance(analysis, span->begin);
-    sweep_span(analysis, span, tally_span(analysis, span));
-    if (analysis->types.items[span->type].role == PARSEC_PROF_ROLE_COMMUNICATION)
-        links_add_receipt(analysis, rank, span);
+    switch (item->kind) {
+    case DBP_ITEM_SPAN: {
+        const dbp_type_t *type = analysis->tally.types.items[item->span.type].type;
+        if (type->flags & DBP_TYPE_RECEIVES_OUTPUT)
+            links_add_receipt(&workspace->links, item->rank, type, &item->span);
+        return spans_add(&workspace->spans, item->rank, &item->span);
+    }
+    case DBP_ITEM_COUNTERS:
+        return spans_add_counters(&workspace->spans, &item->counters);
+    case DBP_ITEM_LINK:
+        return links_add(&workspace->links, &item->link);
+    case DBP_ITEM_READY:
+        links_add_ready(&workspace->links, &item->ready);
+        return 0;
+    case DBP_ITEM_GAP:
+        return losses_add_gap(&analysis->tally, &item->gap, &analysis->losses);
+    case DBP_ITEM_ERROR:
+        return losses_add_error(&analysis->tally, item->rank, &item->error, &analysis->losses);
+    default:
+        return 0;
+    }
 }
 
 int analysis_add(analysis_t *analysis, const dbp_item_t *item)
 {
-    switch (item->kind) {
-    case DBP_ITEM_SPAN:
-        add_span(analysis, item->rank, &item->span);
-        break;
-    case DBP_ITEM_COUNTERS:
-        tally_counters(analysis, &item->counters);
-        break;
-    case DBP_ITEM_LINK:
-        links_add(analysis, &item->link);
-        break;
-    case DBP_ITEM_READY:
-        links_add_ready(analysis, &item->ready);
-        break;
-    case DBP_ITEM_GAP:
-        losses_add_gap(analysis, &item->gap);
-        break;
-    case DBP_ITEM_ERROR:
-        losses_add_error(analysis, item->rank, &item->error);
-        break;
-    default:
-        break;
-    }
-    return analysis->workspace->error ? workspace_check(analysis) : 0;
+    const workspace_t *workspace = analysis->workspace;
+    int status = add_item(analysis, item);
+    /* The two stores that grow fastest stop the reading at once. The others wait for its end. */
+    bool has_failed = status || workspace->timeline.store.error || workspace->links.store.error;
+    return has_failed ? check(workspace, status) : 0;
+}
+
+static int analyse_graph(analysis_t *analysis)
+{
+    workspace_t *workspace = analysis->workspace;
+    losses_t *losses = &analysis->losses;
+    path_trace_t *paths = workspace->paths;
+    graph_t graph = {.tally = &analysis->tally,
+                     .workers = &analysis->workers,
+                     .timeline = &workspace->timeline,
+                     .links = &workspace->links};
+    int status = check(workspace, graph_build(&graph, losses));
+    if (!status && graph.has_paths)
+        status =
+            check(workspace, critical_path_find(&graph, losses, &paths[ANALYSIS_CRITICAL_PATH]));
+    if (!status && graph.has_ready)
+        status = check(workspace, waits_find(&graph, &analysis->waits, &paths[ANALYSIS_REAL_PATH]));
+    if (!status && graph.has_paths)
+        status = check(workspace, replay_predict(&graph, &analysis->waits, &analysis->options,
+                                                 &analysis->predictions));
+    analysis->has_graph = graph.has_paths;
+    analysis->has_ready = graph.has_ready;
+    analysis->paths[ANALYSIS_REAL_PATH].incomplete |= graph.has_paths && losses->any;
+    graph_free(&graph);
+    return status;
 }
 
 int analysis_finish(analysis_t *analysis)
 {
-    static void (*const steps[])(analysis_t *) = {
-        end_rank,     tally_finish,  taskpools_finish,  groups_finish, regions_finish,
-        links_finish, losses_finish, occupancy_measure, graph_analyse, verdict_reach,
-    };
-    for (size_t i = 0; i < sizeof steps / sizeof *steps && !analysis->workspace->error; i++)
-        steps[i](analysis);
-    return workspace_check(analysis);
+    workspace_t *workspace = analysis->workspace;
+    const tally_t *tally = &analysis->tally;
+    losses_t *losses = &analysis->losses;
+    if (check(workspace, spans_finish(&workspace->spans)) ||
+        check(workspace, workers_measure(tally, &workspace->timeline, &analysis->workers)) ||
+        check(workspace, losses_finish(analysis->run, tally, losses, &analysis->cost)) ||
+        check(workspace, links_sum_traffic(&workspace->links, &analysis->traffic)))
+        return -1;
+    for (size_t i = 0; i < tally->types.count; i++)
+        analysis->waits.by_type[i].blocked = tally->types.items[i].interrupted;
+    bool has_links = workspace->links.nb_links || workspace->links.nb_ready;
+    if (tally->tasks && has_links && analyse_graph(analysis) < 0)
+        return -1;
+    bool has_work = (tally->tasks || tally->has_only_calls) && analysis->workers.count;
+    losses->hides_tasks = has_work && losses_hide_tasks(analysis->run, tally, losses);
+    analysis->verdict =
+        verdict_reach(tally, &analysis->workers, losses,
+                      analysis->has_graph ? analysis->paths : NULL, &analysis->waits);
+    return 0;
 }
 
 static int read_items(analysis_t *analysis)
@@ -120,8 +183,8 @@ static int read_items(analysis_t *analysis)
     for (uint64_t count = 1; (status = dbp_run_next(analysis->run, &item)) > 0; count++) {
         if (analysis_add(analysis, item) < 0)
             return -1;
-        if (count % 65536 == 0)
-            pp_progress("reading", dbp_run_progress(analysis->run));
+        if (count % 65536 == 0 && analysis->options.progress)
+            analysis->options.progress(dbp_run_progress(analysis->run));
     }
     return status < 0 ? -1 : analysis_finish(analysis);
 }
@@ -133,8 +196,27 @@ analysis_t *analysis_read(dbp_run_t *run, const analysis_options_t *options)
         analysis_free(analysis);
         analysis = NULL;
     }
-    pp_progress_end();
+    if (options && options->progress)
+        options->progress(-1);
     return analysis;
+}
+
+const int64_t *analysis_path_rows(const analysis_t *analysis, analysis_path_t which, size_t *count)
+{
+    workspace_t *workspace = analysis->workspace;
+    path_trace_t *path = &workspace->paths[which];
+    if (path->pieces && !path->rows.count &&
+        check(workspace, path_find_rows(path, &workspace->timeline)))
+        pp_array_free(&path->rows);
+    *count = path->rows.count;
+    return path->rows.items;
+}
+
+int analysis_critical_pieces(const analysis_t *analysis, analysis_piece_t **pieces, size_t *count)
+{
+    workspace_t *workspace = analysis->workspace;
+    path_trace_t *path = &workspace->paths[ANALYSIS_CRITICAL_PATH];
+    return check(workspace, path_list_pieces(path, &workspace->timeline, pieces, count));
 }
 
 void analysis_free(analysis_t *analysis)
@@ -142,19 +224,21 @@ void analysis_free(analysis_t *analysis)
     if (!analysis)
         return;
     workspace_t *workspace = analysis->workspace;
-    tally_free(analysis);
-    sweep_free(&workspace->sweep);
+    spans_free(&workspace->spans);
     links_free(&workspace->links);
-    journal_free(&workspace->timeline.journal);
-    journal_free(&workspace->critical_steps);
+    pp_store_free(&workspace->timeline.store);
     losses_free(&analysis->losses);
     for (int path = 0; path < NB_PATHS; path++) {
-        free(workspace->marks[path].pieces);
-        pp_array_free(&workspace->marks[path].rows);
+        free(workspace->paths[path].pieces);
+        pp_store_free(&workspace->paths[path].steps);
+        pp_array_free(&workspace->paths[path].rows);
+        free(analysis->paths[path].by_type);
+        free(analysis->paths[path].by_rank);
     }
-    pp_array_free(&analysis->regions);
-    pp_array_free(&analysis->lanes);
-    pp_array_free(&analysis->ranks);
+    pp_array_free(&analysis->workers.streams);
+    pp_array_free(&analysis->workers.ranks);
+    free(analysis->waits.by_type);
+    free(analysis->waits.idle_by_rank);
     pp_array_free(&analysis->traffic);
     pp_array_free(&analysis->predictions);
     free(workspace);

@@ -1,5 +1,6 @@
-/* Works out where a run's time went, from the items that libdbpreader hands out. Functions that
- * return int give 0, or -1 after they have printed the cause. */
+/* Works out where a run's time went, from the items that libdbpreader hands out. It prints
+ * nothing. Functions that return int give 0, or -1 after they have sent the cause to the reader's
+ * message handler. */
 #ifndef PP_TOOLS_ANALYSIS_ANALYSIS_H
 #define PP_TOOLS_ANALYSIS_ANALYSIS_H
 
@@ -16,8 +17,9 @@ typedef struct analysis_factor {
 
 /* All zero gives the defaults. What is pointed to must outlive the analysis. */
 typedef struct analysis_options {
-    const char *spill_folder; /* NULL: $TMPDIR, else /tmp */
-    const char *group_by;     /* a payload field that splits the types with it, or "taskpool" */
+    const dbp_options_t *reader; /* for its message handler and its folder for temporary files */
+    void (*progress)(double fraction); /* of analysis_read(), which gives -1 when it is over */
+    const char *group_by; /* a payload field that splits the types with it, or "taskpool" */
     const analysis_factor_t *flops, *speedups;
     size_t nb_flops, nb_speedups;
     const uint32_t *workers; /* numbers of workers per rank to predict the run time for */
@@ -25,7 +27,7 @@ typedef struct analysis_options {
 } analysis_options_t;
 
 /* Reads the whole of a run that has just been opened, and that must outlive the analysis. `options`
- * may be NULL. Returns NULL after printing the cause. */
+ * may be NULL. Returns NULL after a message. */
 analysis_t *analysis_read(dbp_run_t *run, const analysis_options_t *options);
 
 /* The same in steps, for a caller that wants the items too: add every one, then finish. */

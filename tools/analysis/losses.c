@@ -1,28 +1,26 @@
 /* What the trace lacks, and what recording it cost. */
-#include "tools/analysis/workspace.h"
-#include "tools/cli/information.h"
+#include "tools/analysis/passes.h"
+#include "tools/dbpreader/information.h"
 
 /* An estimate: the true cost depends on the payload and on the caches. */
 #define CLOCK_READS_PER_EVENT 1.3
 
-static void add_throttling(type_figures_t *figures, const dbp_gap_t *gap)
+static void add_throttling(throttling_t *throttling, const dbp_gap_t *gap)
 {
-    if (figures->throttled_ranks++ == 0 || gap->begin < figures->throttled_from)
-        figures->throttled_from = gap->begin;
-    figures->throttled += gap->count;
+    if (throttling->ranks++ == 0 || gap->begin < throttling->from)
+        throttling->from = gap->begin;
+    throttling->spans += gap->count;
 }
 
-void losses_add_gap(analysis_t *analysis, const dbp_gap_t *gap)
+int losses_add_gap(const tally_t *tally, const dbp_gap_t *gap, losses_t *losses)
 {
-    losses_t *losses = &analysis->losses;
-    if ((size_t)gap->type < analysis->types.count && strcmp(gap->cause, "throttled") == 0)
-        add_throttling(&analysis->types.items[gap->type], gap);
+    if ((size_t)gap->type < tally->types.count && strcmp(gap->cause, "throttled") == 0)
+        add_throttling(&losses->throttled[gap->type], gap);
     size_t i = 0;
     while (i < losses->gaps.count && strcmp(losses->gaps.items[i].cause, gap->cause) != 0)
         i++;
-    if (i == losses->gaps.count &&
-        !allocated(analysis, pp_array_add(&losses->gaps, (gap_sum_t){.cause = gap->cause})))
-        return;
+    if (i == losses->gaps.count && !pp_array_add(&losses->gaps, (gap_sum_t){.cause = gap->cause}))
+        return -ENOMEM;
     gap_sum_t *sum = &losses->gaps.items[i];
     sum->gaps++;
     sum->events += gap->count;
@@ -34,21 +32,21 @@ void losses_add_gap(analysis_t *analysis, const dbp_gap_t *gap)
     losses->has_gap_with_loss |=
         losses->has_accidental_gap || gap->count || strcmp(gap->cause, "paused") == 0;
     losses->any |= losses->has_gap_with_loss;
+    return 0;
 }
 
-void losses_add_error(analysis_t *analysis, int32_t rank, const dbp_error_t *error)
+int losses_add_error(const tally_t *tally, int32_t rank, const dbp_error_t *error, losses_t *losses)
 {
-    losses_t *losses = &analysis->losses;
     losses->any = true;
     if (!error->is_open_span || error->type < 0) {
         losses->errors++;
-        return;
+        return 0;
     }
     if (losses->nb_open_spans++ >= MAX_OPEN_SPANS)
-        return;
+        return 0;
     instance_t *span = pp_array_push(&losses->open_spans);
-    if (!allocated(analysis, span))
-        return;
+    if (!span)
+        return -ENOMEM;
     *span = (instance_t){.begin = error->time,
                          .duration = error->end - error->time,
                          .id = error->id,
@@ -57,7 +55,7 @@ void losses_add_error(analysis_t *analysis, int32_t rank, const dbp_error_t *err
                          .taskpool = error->taskpool,
                          .type = error->type,
                          .name = error->task_name};
-    instance_keep_payload(analysis, span, error->payload);
+    return instance_keep_payload(tally, span, error->payload) ? 0 : -ENOMEM;
 }
 
 /* The newest value of a key as a number, or -1. */
@@ -84,17 +82,17 @@ static void add_cost(recorder_cost_t *cost, const dbp_node_t *node)
 }
 
 /* Equal sentences have one address in a run. */
-static void list_missed(analysis_t *analysis)
+static int list_missed(const dbp_run_t *run, losses_t *losses)
 {
-    losses_t *losses = &analysis->losses;
+    int error = 0;
     pp_map_t rows = PP_MAP(const char *, size_t);
-    for (size_t i = 0; i < analysis->ranks.count; i++) {
-        const dbp_node_t *node = analysis->ranks.items[i].node;
-        for (size_t j = 0; j < node->nb_missed && !analysis->workspace->error; j++) {
+    for (size_t i = 0; i < dbp_run_nb_nodes(run); i++) {
+        const dbp_node_t *node = dbp_run_node(run, i);
+        for (size_t j = 0; j < node->nb_missed && !error; j++) {
             bool is_new;
             size_t *row = pp_map_put(&rows, &node->missed[j], &is_new);
             missed_t first = {node->missed[j], node->rank, 0};
-            if (!allocated(analysis, row && (!is_new || pp_array_add(&losses->missed, first))))
+            if (!allocated(&error, row && (!is_new || pp_array_add(&losses->missed, first))))
                 break;
             if (is_new)
                 *row = losses->missed.count - 1;
@@ -102,33 +100,55 @@ static void list_missed(analysis_t *analysis)
         }
     }
     pp_map_free(&rows);
+    return error;
 }
 
-void losses_finish(analysis_t *analysis)
+int losses_finish(const dbp_run_t *run, const tally_t *tally, losses_t *losses,
+                  recorder_cost_t *cost)
 {
-    losses_t *losses = &analysis->losses;
     uint64_t recovered_ranks = 0;
-    for (size_t i = 0; i < analysis->ranks.count; i++) {
-        const dbp_node_t *node = analysis->ranks.items[i].node;
+    for (size_t i = 0; i < dbp_run_nb_nodes(run); i++) {
+        const dbp_node_t *node = dbp_run_node(run, i);
         recovered_ranks += node->is_recovered != 0;
         losses->dropped += node->nb_dropped;
         losses->incomplete_ranks += !node->is_complete;
-        add_cost(&analysis->cost, node);
+        add_cost(cost, node);
     }
-    for (size_t i = 0; i < analysis->types.count; i++) {
-        const type_figures_t *figures = &analysis->types.items[i];
+    for (size_t i = 0; i < tally->types.count; i++) {
+        const type_figures_t *figures = &tally->types.items[i];
         losses->lacks_links |= figures->spans && figures->type->flags & DBP_TYPE_PARTLY_LINKED;
     }
-    list_missed(analysis);
-    losses->any |= losses->dropped || !dbp_run_is_whole(analysis->run);
+    int status = list_missed(run, losses);
+    losses->any |= losses->dropped || !dbp_run_is_whole(run);
     /* Each of those ranks has one error, which says that it was cut off. */
     losses->is_only_cut_off = recovered_ranks && recovered_ranks == losses->incomplete_ranks &&
                               recovered_ranks == losses->errors && !losses->dropped &&
                               !losses->missed.count && !losses->has_gap_with_loss;
+    return status;
+}
+
+static bool is_filtered(const dbp_node_t *node)
+{
+    for (size_t i = 0; pp_filter_key(i); i++)
+        if (PP_INFORMATION(node, pp_filter_key(i)))
+            return true;
+    return false;
+}
+
+bool losses_hide_tasks(const dbp_run_t *run, const tally_t *tally, const losses_t *losses)
+{
+    bool is_throttled = false, is_absent = losses->unrecorded_tasks > 0;
+    for (size_t i = 0; i < tally->types.count; i++) {
+        const type_figures_t *figures = &tally->types.items[i];
+        is_throttled |= figures->role == PARSEC_PROF_ROLE_TASK && losses->throttled[i].spans;
+        is_absent |= figures->role == PARSEC_PROF_ROLE_TASK && !figures->spans;
+    }
+    return is_throttled || (is_absent && is_filtered(dbp_run_node(run, 0)));
 }
 
 void losses_free(losses_t *losses)
 {
+    free(losses->throttled);
     pp_array_free(&losses->gaps);
     pp_array_free(&losses->missed);
     instances_free(&losses->open_spans);

@@ -52,7 +52,7 @@ static double mean_of(const analysis_t *analysis, const type_figures_t *figures,
     if (!names[0])
         return ratio((double)figures->durations.total, (double)figures->spans);
     for (size_t name = 0; name < MAX_NAMES && names[name]; name++)
-        for (size_t i = 0; i < analysis->nb_counters; i++) {
+        for (size_t i = 0; i < analysis->tally.nb_counters; i++) {
             const counter_sum_t *counter = &figures->counters[i];
             if (counter->spans && is_called(dbp_run_counter(analysis->run, i), names[name]))
                 return (double)counter->sum / (double)counter->spans;

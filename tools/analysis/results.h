@@ -1,8 +1,10 @@
-/* What an analysis finds, for those who print it. Times are nanoseconds; docs/report.md defines
- * each figure. */
+/* What an analysis finds, with one struct for each pass. Times are nanoseconds; docs/report.md
+ * defines each figure. An array "by type" has an entry for each of the tally's types, and one "by
+ * rank" for each of the workers' ranks. */
 #ifndef PP_TOOLS_ANALYSIS_RESULTS_H
 #define PP_TOOLS_ANALYSIS_RESULTS_H
 
+#include "base/containers/names.h"
 #include "tools/analysis/analysis.h"
 #include "tools/analysis/distribution.h"
 #include "tools/analysis/value.h"
@@ -18,7 +20,7 @@ enum {
     MAX_REGION_DEPTH = 64
 };
 
-/* What a stream does at an instant. */
+/* What a stream does at an instant: the state of its newest open span. */
 typedef enum state {
     STATE_IDLE,
     STATE_TASK,
@@ -28,14 +30,34 @@ typedef enum state {
     NB_STATES
 } state_t;
 
-typedef enum idle_cause { IDLE_READY, IDLE_LOCAL, IDLE_REMOTE, NB_IDLE_CAUSES } idle_cause_t;
+/* The state that a span puts its stream in, or NB_STATES if it occupies none. A region leaves the
+ * state of the span around it as it is, unless that is idle. */
+static inline state_t state_of_role(parsec_prof_role_t role)
+{
+    switch (role) {
+    case PARSEC_PROF_ROLE_TASK:
+        return STATE_TASK;
+    case PARSEC_PROF_ROLE_REGION:
+        return STATE_REGION;
+    case PARSEC_PROF_ROLE_RUNTIME:
+        return STATE_RUNTIME;
+    case PARSEC_PROF_ROLE_WAIT:
+        return STATE_IDLE;
+    case PARSEC_PROF_ROLE_COMMUNICATION:
+    case PARSEC_PROF_ROLE_TRANSFER:
+        return STATE_COMMUNICATION;
+    default:
+        return NB_STATES;
+    }
+}
 
-enum { NB_PATHS = 2 };
+/* A stream is busy while it runs the program's own code. */
+static inline int64_t busy_time(const int64_t time[static NB_STATES])
+{
+    return time[STATE_TASK] + time[STATE_REGION];
+}
 
-typedef struct path_share {
-    uint64_t tasks;
-    int64_t time;
-} path_share_t;
+/* ---- Spans ---- */
 
 typedef struct counter_sum {
     int64_t sum;
@@ -48,15 +70,12 @@ typedef struct type_figures {
     distribution_t durations; /* one value for all the spans of a suspended instance */
     uint64_t spans;
     int64_t exclusive;
-    int64_t running, blocked, ready; /* of tasks */
-    double flops, speedup;           /* as the options give them, else 0 */
-    const char *group_by;            /* what its instances are split by, or NULL */
-    const dbp_field_t *group_field;  /* NULL if that is their taskpool */
-    counter_sum_t *counters;         /* NULL, or one per dbp_run_counter() */
-    path_share_t paths[NB_PATHS];
-    uint64_t throttled_ranks,
-        throttled;          /* where the budget stopped it, and what was only counted */
-    int64_t throttled_from; /* on the first of those ranks */
+    int64_t running,
+        interrupted;       /* of tasks; the second is the rest of their time from begin to end */
+    double flops, speedup; /* as the options give them, else 0 */
+    const char *group_by;  /* what its instances are split by, or NULL */
+    const dbp_field_t *group_field; /* NULL if that is their taskpool */
+    counter_sum_t *counters;        /* NULL, or one per dbp_run_counter() */
 } type_figures_t;
 
 typedef struct group {
@@ -90,37 +109,89 @@ typedef struct region {
     int64_t total, exclusive;
 } region_t;
 
+typedef struct tally {
+    int64_t begin, elapsed; /* from the first task's begin to the last one's end */
+    int64_t startup, shutdown;
+    int64_t work;
+    uint64_t tasks;
+    bool has_only_calls;            /* as in a plain MPI program, which works between its calls */
+    PP_ARRAY(type_figures_t) types; /* by their index */
+    PP_ARRAY(uint32_t) type_order;  /* those that occur: tasks first, then the longest first */
+    size_t nb_counters;
+    PP_ARRAY(group_t) groups; /* by type, then value */
+    pp_names_t group_texts;
+    PP_ARRAY(taskpool_t) taskpools; /* the most time first */
+    bool taskpools_cut;
+    instances_t slowest;
+    PP_ARRAY(region_t) regions;
+    uint32_t first_region;
+    bool regions_cut;
+} tally_t;
+
+/* ---- Workers ---- */
+
 /* One stream of one rank. */
-typedef struct lane {
-    const dbp_stream_t *stream;
+typedef struct stream_figures {
+    const dbp_stream_t *definition;
     uint32_t rank; /* its index in `ranks` */
     bool is_worker;
     uint64_t tasks;
     int64_t time[NB_STATES];
     int64_t brief_idle;   /* in gaps so short that they are the runtime's */
     int64_t message_idle; /* in longer gaps, while a stream that is no worker communicated */
-} lane_t;
+} stream_figures_t;
 
 typedef struct rank_figures {
     const dbp_node_t *node;
-    uint32_t first_lane, workers;
-    int64_t time[NB_STATES]; /* summed over its workers, like `idle` */
-    int64_t idle[NB_IDLE_CAUSES];
-    int64_t messaging;     /* while any of its streams communicated */
-    int64_t last_task_end; /* when a task last ran, or INT64_MIN */
-    path_share_t paths[NB_PATHS];
+    uint32_t first_stream, workers;
+    int64_t time[NB_STATES]; /* summed over its workers */
+    int64_t messaging;       /* while any of its streams communicated */
+    int64_t last_task_end;   /* when a task last ran, or INT64_MIN */
 } rank_figures_t;
+
+typedef struct workers {
+    PP_ARRAY(stream_figures_t) streams; /* of all ranks, whether or not they are workers */
+    PP_ARRAY(rank_figures_t) ranks;
+    uint32_t count;
+    int64_t time[NB_STATES];          /* summed over the workers */
+    double imbalance, rank_imbalance; /* the busiest over the mean, less 1 */
+    uint32_t busiest;                 /* its index in `streams`, or NONE without workers */
+} workers_t;
+
+/* ---- Links, and the graph ---- */
 
 typedef struct traffic {
     int32_t from, to;
     uint64_t messages, bytes;
 } traffic_t;
 
+typedef PP_ARRAY(traffic_t) traffic_list_t; /* the most bytes first */
+
+enum { NB_PATHS = 2 };
+
+typedef struct path_share {
+    uint64_t tasks;
+    int64_t time;
+} path_share_t;
+
 typedef struct path {
-    path_share_t total;
+    path_share_t total, *by_type, *by_rank;
     uint64_t rank_changes;
     bool incomplete;
 } path_t;
+
+typedef struct prediction {
+    uint32_t workers; /* per rank; 0: as recorded */
+    bool sped_up;
+    int64_t elapsed;
+} prediction_t;
+
+/* The first, if there are any, is for the run as recorded. */
+typedef PP_ARRAY(prediction_t) predictions_t;
+
+/* ---- Waits ---- */
+
+typedef enum idle_cause { IDLE_READY, IDLE_LOCAL, IDLE_REMOTE, NB_IDLE_CAUSES } idle_cause_t;
 
 /* Where the real path's time between tasks went. The last four are what users see as queued. */
 typedef enum delay {
@@ -132,6 +203,20 @@ typedef enum delay {
     DELAY_UNEXPLAINED,  /* the trace does not say what it waited for */
     NB_DELAYS
 } delay_t;
+
+typedef struct task_waits {
+    int64_t ready, blocked; /* before they ran, and between their pieces */
+} task_waits_t;
+
+typedef struct waits {
+    task_waits_t *by_type;
+    int64_t idle[NB_IDLE_CAUSES], (*idle_by_rank)[NB_IDLE_CAUSES]; /* summed over the workers */
+    int64_t delays[NB_DELAYS];
+    uint64_t nb_stalls;                   /* the stretches of DELAY_STALL */
+    int64_t task_overhead, message_delay; /* what the predictions assume */
+} waits_t;
+
+/* ---- The verdict ---- */
 
 typedef enum bound {
     BOUND_CRITICAL_PATH,
@@ -145,11 +230,19 @@ typedef enum bound {
     BOUND_NO_TASKS
 } bound_t;
 
-typedef struct prediction {
-    uint32_t workers; /* per rank; 0: as recorded */
-    bool sped_up;
-    int64_t elapsed;
-} prediction_t;
+typedef struct verdict {
+    bound_t bound;
+    bool shares_core; /* the workers of the busiest one's rank seem to take turns on one core */
+    int64_t ideal, lost[NB_LOSSES]; /* these add up to the elapsed time */
+} verdict_t;
+
+/* ---- What the trace lacks ---- */
+
+/* Where the budget stopped a type. */
+typedef struct throttling {
+    uint64_t ranks, spans; /* the spans were only counted */
+    int64_t from;          /* on the first of those ranks */
+} throttling_t;
 
 typedef struct gap_sum {
     const char *cause;
@@ -172,8 +265,9 @@ typedef struct losses {
     bool lacks_links;          /* some of the tasks are only partly linked */
     bool hides_tasks;          /* the filter or the budget left some out */
     bool has_accidental_gap, has_gap_with_loss;
-    bool any;             /* events are missing, for whatever reason */
-    bool is_only_cut_off; /* but only those that a killed run never came to */
+    bool any;                /* events are missing, for whatever reason */
+    bool is_only_cut_off;    /* but only those that a killed run never came to */
+    throttling_t *throttled; /* by type */
     PP_ARRAY(gap_sum_t) gaps;
     PP_ARRAY(missed_t) missed;
     instances_t open_spans; /* the first of them; a duration runs to the end of its rank */
@@ -189,41 +283,15 @@ struct analysis {
     dbp_run_t *run;
     analysis_options_t options;
 
-    int64_t begin, elapsed; /* from the first task's begin to the last one's end */
-    int64_t startup, shutdown;
-    int64_t work;
-    uint64_t tasks;
-    bool has_only_calls; /* as in a plain MPI program, which works between its calls */
-    uint32_t workers;
-    int64_t time[NB_STATES], idle[NB_IDLE_CAUSES]; /* summed over the workers */
-    double worker_imbalance, rank_imbalance;       /* the busiest over the mean, less 1 */
-    uint32_t busiest_lane;                         /* NONE without workers */
-
-    PP_ARRAY(type_figures_t) types; /* by their index */
-    PP_ARRAY(uint32_t) type_order;  /* those that occur: tasks first, then the longest first */
-    size_t nb_counters;
-    PP_ARRAY(group_t) groups;       /* by type, then value */
-    PP_ARRAY(taskpool_t) taskpools; /* the most time first */
-    bool taskpools_cut;
-    instances_t slowest;
-    PP_ARRAY(region_t) regions;
-    uint32_t first_region;
-    bool regions_cut;
-    PP_ARRAY(lane_t) lanes;
-    PP_ARRAY(rank_figures_t) ranks;
-    PP_ARRAY(traffic_t) traffic; /* the most bytes first */
-
+    tally_t tally;
+    workers_t workers;
+    traffic_list_t traffic;
     bool has_ready; /* ready times and idle causes are known */
     bool has_graph; /* so are the paths */
     path_t paths[NB_PATHS];
-    int64_t delays[NB_DELAYS];
-    uint64_t nb_stalls;                   /* the stretches of DELAY_STALL */
-    int64_t task_overhead, message_delay; /* what the predictions assume */
-    PP_ARRAY(prediction_t) predictions;   /* if any, the first is for the run as recorded */
-
-    bound_t bound;
-    bool shares_core; /* the workers of the busiest one's rank seem to take turns on one core */
-    int64_t ideal, lost[NB_LOSSES]; /* these add up to `elapsed` */
+    waits_t waits;
+    predictions_t predictions;
+    verdict_t verdict;
     losses_t losses;
     recorder_cost_t cost;
 
@@ -251,9 +319,15 @@ static inline double ratio(double part, double whole)
     return whole > 0 ? part / whole : 0;
 }
 
-static inline int64_t busy_time(const int64_t time[static NB_STATES])
+static inline size_t rank_index(const analysis_t *analysis, const rank_figures_t *rank)
 {
-    return time[STATE_TASK] + time[STATE_REGION];
+    return (size_t)(rank - analysis->workers.ranks.items);
+}
+
+static inline const task_waits_t *waits_of(const analysis_t *analysis,
+                                           const type_figures_t *figures)
+{
+    return &analysis->waits.by_type[figures->type->index];
 }
 
 static inline bool groups_by_taskpool(const char *group_by)

@@ -1,11 +1,12 @@
-/* The journal of what each stream did: rank after rank, every change of state in time order.
+/* The record of what each stream did: rank after rank, every change of state in time order.
  *
  * A piece is a stretch in which a task runs its own code, with nothing nested in it but regions.
- * Pieces are numbered in the order of the journal, and a task goes by the number of its first. */
+ * Pieces are numbered in this order, and a task goes by the number of its first. */
 #ifndef PP_TOOLS_ANALYSIS_TIMELINE_H
 #define PP_TOOLS_ANALYSIS_TIMELINE_H
 
-#include "tools/analysis/journal.h"
+#include "base/storage/bytes.h"
+#include "base/storage/store.h"
 #include "tools/analysis/results.h"
 
 /* Besides the states, of which STATE_TASK begins a piece: */
@@ -24,20 +25,21 @@ enum { STALL_NS = 500000 };
 
 typedef struct change {
     int64_t time;
-    uint32_t lane, kind;
+    uint32_t stream, kind;
     /* From here on, of pieces. `row` and `task` also go with CHANGE_NESTED. */
     int64_t row, length; /* only a detached piece has a length */
     uint32_t piece, task, type, flags;
 } change_t;
 
 typedef struct timeline {
-    journal_t journal;
+    pp_store_t store;
     int64_t time, row;
+    int64_t nb_rows; /* of the run's spans */
     uint32_t nb_pieces;
 } timeline_t;
 
 typedef struct timeline_reader {
-    journal_reader_t in;
+    pp_store_reader_t in;
     change_t change;
     uint32_t nb_pieces;
 } timeline_reader_t;
@@ -50,11 +52,11 @@ static inline bool is_piece(uint32_t kind)
 /* Ignores the change's `piece`. */
 static inline void timeline_add(timeline_t *timeline, const change_t *change)
 {
-    uint8_t *at = journal_room(&timeline->journal);
-    at = pp_put_varint(at, (uint64_t)change->lane << 3 | change->kind);
-    at = journal_put_change(at, &timeline->time, change->time);
+    uint8_t *at = pp_store_room(&timeline->store);
+    at = pp_put_varint(at, (uint64_t)change->stream << 3 | change->kind);
+    at = pp_put_change(at, &timeline->time, change->time);
     if (is_piece(change->kind) || change->kind == CHANGE_NESTED) {
-        at = journal_put_change(at, &timeline->row, change->row);
+        at = pp_put_change(at, &timeline->row, change->row);
         at = pp_put_varint(at, timeline->nb_pieces - change->task);
     }
     if (is_piece(change->kind)) {
@@ -63,34 +65,35 @@ static inline void timeline_add(timeline_t *timeline, const change_t *change)
     }
     if (change->kind == CHANGE_DETACHED)
         at = pp_put_varint(at, (uint64_t)change->length);
-    journal_commit(&timeline->journal, at);
+    pp_store_commit(&timeline->store, at);
 }
 
-static inline timeline_reader_t timeline_read(const timeline_t *timeline)
+static inline timeline_reader_t timeline_read(timeline_t *timeline)
 {
-    return (timeline_reader_t){.in = {.journal = &timeline->journal}};
+    return (timeline_reader_t){.in = {.store = &timeline->store}};
 }
 
-/* Puts the next change in the reader. Read on until this is false. */
+/* Puts the next change in the reader. False at the end. */
 static inline bool timeline_next(timeline_reader_t *reader)
 {
     change_t *change = &reader->change;
-    if (!journal_more(&reader->in))
+    if (!pp_store_more(&reader->in, PP_STORE_RECORD))
         return false;
-    uint64_t head = journal_get(&reader->in);
-    change->lane = (uint32_t)(head >> 3);
+    uint64_t head = pp_next_varint(&reader->in.cursor.at);
+    change->stream = (uint32_t)(head >> 3);
     change->kind = head & 7;
-    journal_get_change(&reader->in, &change->time);
+    pp_next_change(&reader->in.cursor.at, &change->time);
     if (is_piece(change->kind) || change->kind == CHANGE_NESTED) {
-        journal_get_change(&reader->in, &change->row);
-        change->task = reader->nb_pieces - (uint32_t)journal_get(&reader->in);
+        pp_next_change(&reader->in.cursor.at, &change->row);
+        change->task = reader->nb_pieces - (uint32_t)pp_next_varint(&reader->in.cursor.at);
     }
     if (is_piece(change->kind)) {
-        uint64_t word = journal_get(&reader->in);
+        uint64_t word = pp_next_varint(&reader->in.cursor.at);
         change->type = (uint32_t)(word >> 2);
         change->flags = word & 3;
         change->piece = reader->nb_pieces++;
-        change->length = change->kind == STATE_TASK ? 0 : (int64_t)journal_get(&reader->in);
+        change->length =
+            change->kind == STATE_TASK ? 0 : (int64_t)pp_next_varint(&reader->in.cursor.at);
     }
     return true;
 }

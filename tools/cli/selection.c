@@ -93,6 +93,14 @@ int pp_selection_open(pp_selection_t *selection, int count, char *const *paths)
     return PP_EXIT_DONE;
 }
 
+void pp_show_reading(double fraction)
+{
+    if (fraction < 0)
+        pp_progress_end();
+    else
+        pp_progress("reading", fraction);
+}
+
 void pp_selection_free(pp_selection_t *selection)
 {
     dbp_run_close(selection->run);

@@ -56,6 +56,10 @@ bool pp_selection_take(pp_selection_t *selection, int code, const char *value);
 /* Opens the one run among `paths`. Returns PP_EXIT_DONE, or the exit code after a message. */
 int pp_selection_open(pp_selection_t *selection, int count, char *const *paths);
 
+/* The members of an analysis_options_t that make it show its messages and its progress. */
+#define PP_ANALYSIS_OPTIONS(selection) .reader = &(selection)->options, .progress = pp_show_reading
+void pp_show_reading(double fraction);
+
 /* Also closes the run and its inputs. */
 void pp_selection_free(pp_selection_t *selection);
 

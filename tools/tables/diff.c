@@ -20,7 +20,7 @@ static int compare_pairs(const void *first, const void *second)
 static bool add_types(comparison_t *comparison, int side, pp_names_t *names)
 {
     const analysis_t *analysis = comparison->runs[side];
-    for (size_t i = 0; i < analysis->type_order.count; i++) {
+    for (size_t i = 0; i < analysis->tally.type_order.count; i++) {
         const type_figures_t *figures = type_at(analysis, i);
         char key[PARSEC_PROF_MAX_NAME + 16];
         int64_t row;
@@ -63,15 +63,15 @@ static const analysis_t *run_of(const sink_t *sink, const void *subject)
 #define RUN_COLUMNS(X)                                                                             \
     X("bound", TEXT, verdict_key(run))                                                             \
     X("time_axis", TEXT, pp_axis_name(run->run))                                                   \
-    X("workers", INT64, run->workers)                                                              \
-    X("elapsed_ns", INT64, run->elapsed)                                                           \
-    X("startup_ns", INT64, run->startup)                                                           \
-    X("work_ns", INT64, run->work)                                                                 \
+    X("workers", INT64, run->workers.count)                                                        \
+    X("elapsed_ns", INT64, run->tally.elapsed)                                                     \
+    X("startup_ns", INT64, run->tally.startup)                                                     \
+    X("work_ns", INT64, run->tally.work)                                                           \
     X("critical_path_ns", NUMBER,                                                                  \
       VALUE_IF(run->has_graph, run->paths[ANALYSIS_CRITICAL_PATH].total.time))                     \
-    X("runtime_ns", INT64, run->time[STATE_RUNTIME])                                               \
-    X("communication_ns", INT64, run->time[STATE_COMMUNICATION])                                   \
-    X("idle_ns", INT64, run->time[STATE_IDLE])                                                     \
+    X("runtime_ns", INT64, run->workers.time[STATE_RUNTIME])                                       \
+    X("communication_ns", INT64, run->workers.time[STATE_COMMUNICATION])                           \
+    X("idle_ns", INT64, run->workers.time[STATE_IDLE])                                             \
     X("lost_any", BOOLEAN, run->losses.any)                                                        \
     X("dropped_events", INT64, run->losses.dropped)
 

@@ -194,8 +194,7 @@ void layout_free(layout_t *layout)
 
 bool layout_begin_report(layout_t *layout, const dbp_options_t *options)
 {
-    layout->analysis =
-        analysis_begin(layout->run, &(analysis_options_t){.spill_folder = options->spill_folder});
+    layout->analysis = analysis_begin(layout->run, &(analysis_options_t){.reader = options});
     return layout->analysis;
 }
 

@@ -37,15 +37,15 @@
     X("version", INT32, 1)                                                                         \
     X("bound", TEXT, verdict_key(analysis))                                                        \
     X("verdict", TEXT, verdict.text)                                                               \
-    X("elapsed_ns", INT64, analysis->elapsed)                                                      \
+    X("elapsed_ns", INT64, analysis->tally.elapsed)                                                \
     X("time_axis", TEXT, pp_axis_name(analysis->run))                                              \
-    X("begin_ns", INT64, analysis->begin)                                                          \
-    X("startup_ns", INT64, analysis->startup)                                                      \
-    X("shutdown_ns", INT64, analysis->shutdown)                                                    \
-    X("tasks", INT64, analysis->tasks)                                                             \
-    X("work_ns", INT64, analysis->work)                                                            \
+    X("begin_ns", INT64, analysis->tally.begin)                                                    \
+    X("startup_ns", INT64, analysis->tally.startup)                                                \
+    X("shutdown_ns", INT64, analysis->tally.shutdown)                                              \
+    X("tasks", INT64, analysis->tally.tasks)                                                       \
+    X("work_ns", INT64, analysis->tally.work)                                                      \
     X("critical_path_ns", NUMBER, VALUE_IF(analysis->has_graph, chain))                            \
-    X("parallelism", REAL, VALUE_IF(chain > 0, ratio((double)analysis->work, (double)chain)))
+    X("parallelism", REAL, VALUE_IF(chain > 0, ratio((double)analysis->tally.work, (double)chain)))
 
 static void list_run(sink_t *sink, const void *subject)
 {
@@ -57,13 +57,13 @@ static void list_run(sink_t *sink, const void *subject)
 }
 
 #define BREAKDOWN_COLUMNS(X)                                                                       \
-    X("work_ns", INT64, analysis->ideal)                                                           \
-    X("critical_path_ns", INT64, analysis->lost[BOUND_CRITICAL_PATH])                              \
-    X("imbalance_ns", INT64, analysis->lost[BOUND_IMBALANCE])                                      \
-    X("runtime_overhead_ns", INT64, analysis->lost[BOUND_RUNTIME])                                 \
-    X("communication_ns", INT64, analysis->lost[BOUND_COMMUNICATION])                              \
-    X("stalled_workers_ns", INT64, analysis->lost[BOUND_STALLS])                                   \
-    X("unexplained_ns", INT64, analysis->lost[BOUND_UNEXPLAINED])
+    X("work_ns", INT64, analysis->verdict.ideal)                                                   \
+    X("critical_path_ns", INT64, analysis->verdict.lost[BOUND_CRITICAL_PATH])                      \
+    X("imbalance_ns", INT64, analysis->verdict.lost[BOUND_IMBALANCE])                              \
+    X("runtime_overhead_ns", INT64, analysis->verdict.lost[BOUND_RUNTIME])                         \
+    X("communication_ns", INT64, analysis->verdict.lost[BOUND_COMMUNICATION])                      \
+    X("stalled_workers_ns", INT64, analysis->verdict.lost[BOUND_STALLS])                           \
+    X("unexplained_ns", INT64, analysis->verdict.lost[BOUND_UNEXPLAINED])
 
 static void list_breakdown(sink_t *sink, const void *subject)
 {
@@ -72,11 +72,11 @@ static void list_breakdown(sink_t *sink, const void *subject)
 }
 
 #define WORKER_COLUMNS(X)                                                                          \
-    X("count", INT64, analysis->workers)                                                           \
-    TIME_COLUMNS(X, analysis->time)                                                                \
-    IDLE_COLUMNS(X, analysis->idle)                                                                \
-    X("imbalance", REAL, analysis->worker_imbalance)                                               \
-    X("rank_imbalance", REAL, analysis->rank_imbalance)
+    X("count", INT64, analysis->workers.count)                                                     \
+    TIME_COLUMNS(X, analysis->workers.time)                                                        \
+    IDLE_COLUMNS(X, analysis->waits.idle)                                                          \
+    X("imbalance", REAL, analysis->workers.imbalance)                                              \
+    X("rank_imbalance", REAL, analysis->workers.rank_imbalance)
 
 static void list_workers(sink_t *sink, const void *subject)
 {
@@ -110,9 +110,9 @@ static void list_figures(sink_t *sink, const void *subject)
 
 #define REAL_PATH_COLUMNS(X)                                                                       \
     PATH_LENGTH_COLUMNS(X)                                                                         \
-    X("runtime_ns", NUMBER, VALUE_IF(known, analysis->delays[DELAY_RUNTIME]))                      \
+    X("runtime_ns", NUMBER, VALUE_IF(known, analysis->waits.delays[DELAY_RUNTIME]))                \
     X("queued_ns", NUMBER, VALUE_IF(known, queued_time(analysis)))                                 \
-    X("message_ns", NUMBER, VALUE_IF(known, analysis->delays[DELAY_MESSAGE]))                      \
+    X("message_ns", NUMBER, VALUE_IF(known, analysis->waits.delays[DELAY_MESSAGE]))                \
     PATH_SHAPE_COLUMNS(X)
 
 static void list_path(sink_t *sink, const void *subject)
@@ -133,9 +133,10 @@ static void list_path(sink_t *sink, const void *subject)
 static void list_path_classes(sink_t *sink, const void *subject)
 {
     const analysis_t *analysis = subject;
+    const path_t *path = &analysis->paths[sink->table->variant];
     BEGIN_TABLE(sink, PATH_CLASS_COLUMNS);
-    for (size_t i = 0; i < analysis->type_order.count; i++) {
-        const path_share_t *share = &type_at(analysis, i)->paths[sink->table->variant];
+    for (size_t i = 0; i < analysis->tally.type_order.count; i++) {
+        const path_share_t *share = &path->by_type[analysis->tally.type_order.items[i]];
         if (share->tasks)
             ADD_ROW(sink, PATH_CLASS_COLUMNS);
     }
@@ -145,8 +146,9 @@ static void list_path_ranks(sink_t *sink, const void *subject)
 {
     const analysis_t *analysis = subject;
     BEGIN_TABLE(sink, PATH_RANK_COLUMNS);
-    EACH (rank, analysis->ranks) {
-        const path_share_t *share = &rank->paths[sink->table->variant];
+    EACH (rank, analysis->workers.ranks) {
+        const path_share_t *share =
+            &analysis->paths[sink->table->variant].by_rank[rank_index(analysis, rank)];
         if (share->tasks)
             ADD_ROW(sink, PATH_RANK_COLUMNS);
     }
@@ -184,8 +186,8 @@ static void list_predictions(sink_t *sink, const void *subject)
 }
 
 #define MODEL_COLUMNS(X)                                                                           \
-    X("task_overhead_ns", INT64, analysis->task_overhead)                                          \
-    X("message_ns", INT64, analysis->message_delay)                                                \
+    X("task_overhead_ns", INT64, analysis->waits.task_overhead)                                    \
+    X("message_ns", INT64, analysis->waits.message_delay)                                          \
     X("assumptions", TEXT, assumptions.text)
 
 static void list_model(sink_t *sink, const void *subject)
@@ -212,17 +214,18 @@ static value_t gflops(const type_figures_t *figures, uint64_t count, int64_t tim
     X("spans", INT64, figures->spans)                                                              \
     X("exclusive_ns", INT64, figures->exclusive)                                                   \
     X("running_ns", NUMBER, VALUE_IF(is_task, figures->running))                                   \
-    X("blocked_ns", NUMBER, VALUE_IF(is_task, figures->blocked))                                   \
-    X("ready_ns", NUMBER, VALUE_IF(is_task && analysis->has_ready, figures->ready))                \
+    X("blocked_ns", NUMBER, VALUE_IF(is_task, waits->blocked))                                     \
+    X("ready_ns", NUMBER, VALUE_IF(is_task && analysis->has_ready, waits->ready))                  \
     X("gflops", REAL, gflops(figures, figures->durations.count, own_time(figures)))                \
-    X("run_gflops", REAL, gflops(figures, figures->durations.count, analysis->elapsed))
+    X("run_gflops", REAL, gflops(figures, figures->durations.count, analysis->tally.elapsed))
 
 static void list_types(sink_t *sink, const void *subject)
 {
     const analysis_t *analysis = subject;
     BEGIN_TABLE(sink, TYPE_COLUMNS);
-    for (size_t i = 0; i < analysis->type_order.count; i++) {
+    for (size_t i = 0; i < analysis->tally.type_order.count; i++) {
         const type_figures_t *figures = type_at(analysis, i);
+        const task_waits_t *waits = waits_of(analysis, figures);
         bool is_task = figures->role == PARSEC_PROF_ROLE_TASK;
         ADD_ROW(sink, TYPE_COLUMNS);
     }
@@ -240,7 +243,7 @@ static void list_taskpools(sink_t *sink, const void *subject)
 {
     const analysis_t *analysis = subject;
     BEGIN_TABLE(sink, TASKPOOL_COLUMNS);
-    EACH (taskpool, analysis->taskpools)
+    EACH (taskpool, analysis->tally.taskpools)
         ADD_ROW(sink, TASKPOOL_COLUMNS);
 }
 
@@ -255,8 +258,8 @@ static void list_groups(sink_t *sink, const void *subject)
 {
     const analysis_t *analysis = subject;
     BEGIN_TABLE(sink, GROUP_COLUMNS);
-    EACH (group, analysis->groups) {
-        const type_figures_t *figures = &analysis->types.items[group->type];
+    EACH (group, analysis->tally.groups) {
+        const type_figures_t *figures = &analysis->tally.types.items[group->type];
         ADD_ROW(sink, GROUP_COLUMNS);
     }
 }
@@ -271,9 +274,9 @@ static void list_counters(sink_t *sink, const void *subject)
 {
     const analysis_t *analysis = subject;
     BEGIN_TABLE(sink, COUNTER_COLUMNS);
-    for (size_t i = 0; i < analysis->type_order.count; i++) {
+    for (size_t i = 0; i < analysis->tally.type_order.count; i++) {
         const type_figures_t *figures = type_at(analysis, i);
-        for (size_t k = 0; figures->counters && k < analysis->nb_counters; k++)
+        for (size_t k = 0; figures->counters && k < analysis->tally.nb_counters; k++)
             if (figures->counters[k].spans)
                 ADD_ROW(sink, COUNTER_COLUMNS);
     }
@@ -286,7 +289,7 @@ static void list_ratios(sink_t *sink, const void *subject)
 {
     const analysis_t *analysis = subject;
     BEGIN_TABLE(sink, RATIO_COLUMNS);
-    for (size_t i = 0; i < analysis->type_order.count; i++) {
+    for (size_t i = 0; i < analysis->tally.type_order.count; i++) {
         const type_figures_t *figures = type_at(analysis, i);
         counter_ratio_t found;
         for (size_t position = 0; ratios_next(analysis, figures, &position, &found);)
@@ -308,7 +311,7 @@ static void list_ratios(sink_t *sink, const void *subject)
 /* The parameters are an object in JSON, and elsewhere text such as "k=1 m=2". */
 static void add_instance(sink_t *sink, const analysis_t *analysis, const instance_t *instance)
 {
-    const dbp_type_t *type = analysis->types.items[instance->type].type;
+    const dbp_type_t *type = analysis->tally.types.items[instance->type].type;
     value_t *members = allocate(2 * type->nb_fields, sizeof *members);
     value_t object = {.kind = VALUE_OBJECT, .items = members};
     for (uint32_t i = 0; instance->payload && i < type->nb_fields; i++) {
@@ -327,14 +330,14 @@ static void list_instances(sink_t *sink, const void *subject)
 {
     const analysis_t *analysis = subject;
     const instances_t *instances =
-        sink->table->variant == SLOWEST ? &analysis->slowest : &analysis->losses.open_spans;
+        sink->table->variant == SLOWEST ? &analysis->tally.slowest : &analysis->losses.open_spans;
     BEGIN_TABLE(sink, INSTANCE_COLUMNS);
     EACH (instance, *instances)
         add_instance(sink, analysis, instance);
 }
 
 #define REGION_COLUMNS(X)                                                                          \
-    X("name", TEXT, analysis->types.items[region->type].type->name)                                \
+    X("name", TEXT, analysis->tally.types.items[region->type].type->name)                          \
     X("depth", INT32, region->depth)                                                               \
     X("count", INT64, region->count)                                                               \
     X("total_ns", INT64, region->total)                                                            \
@@ -344,8 +347,8 @@ static void list_regions(sink_t *sink, const void *subject)
 {
     const analysis_t *analysis = subject;
     BEGIN_TABLE(sink, REGION_COLUMNS);
-    for (uint32_t i = analysis->first_region; i != NONE; i = region_after(analysis, i)) {
-        const region_t *region = &analysis->regions.items[i];
+    for (uint32_t i = analysis->tally.first_region; i != NONE; i = region_after(analysis, i)) {
+        const region_t *region = &analysis->tally.regions.items[i];
         ADD_ROW(sink, REGION_COLUMNS);
     }
 }
@@ -357,7 +360,7 @@ static void list_regions(sink_t *sink, const void *subject)
     X("hostname", TEXT, rank->node->hostname)                                                      \
     X("workers", INT64, rank->workers)                                                             \
     TIME_COLUMNS(X, rank->time)                                                                    \
-    IDLE_COLUMNS(X, rank->idle)                                                                    \
+    IDLE_COLUMNS(X, analysis->waits.idle_by_rank[rank_index(analysis, rank)])                      \
     X("messaging_ns", INT64, rank->messaging)                                                      \
     X("clock_offset_ns", INT64, rank->node->clock_offset)                                          \
     X("complete", BOOLEAN, rank->node->is_complete != 0)
@@ -366,24 +369,24 @@ static void list_ranks(sink_t *sink, const void *subject)
 {
     const analysis_t *analysis = subject;
     BEGIN_TABLE(sink, RANK_COLUMNS);
-    EACH (rank, analysis->ranks)
+    EACH (rank, analysis->workers.ranks)
         ADD_ROW(sink, RANK_COLUMNS);
 }
 
 #define STREAM_COLUMNS(X)                                                                          \
-    X("rank", INT32, analysis->ranks.items[lane->rank].node->rank)                                 \
-    X("stream", INT32, lane->stream->id)                                                           \
-    X("name", TEXT, lane->stream->description)                                                     \
-    X("role", TEXT, pp_stream_role_name(lane->stream->role))                                       \
-    X("is_worker", BOOLEAN, lane->is_worker)                                                       \
-    X("tasks", INT64, lane->tasks)                                                                 \
-    TIME_COLUMNS(X, lane->time)
+    X("rank", INT32, analysis->workers.ranks.items[stream->rank].node->rank)                       \
+    X("stream", INT32, stream->definition->id)                                                     \
+    X("name", TEXT, stream->definition->description)                                               \
+    X("role", TEXT, pp_stream_role_name(stream->definition->role))                                 \
+    X("is_worker", BOOLEAN, stream->is_worker)                                                     \
+    X("tasks", INT64, stream->tasks)                                                               \
+    TIME_COLUMNS(X, stream->time)
 
 static void list_streams(sink_t *sink, const void *subject)
 {
     const analysis_t *analysis = subject;
     BEGIN_TABLE(sink, STREAM_COLUMNS);
-    EACH (lane, analysis->lanes)
+    EACH (stream, analysis->workers.streams)
         ADD_ROW(sink, STREAM_COLUMNS);
 }
 
@@ -461,17 +464,19 @@ void report_list_missed(sink_t *sink, const void *subject)
 
 #define THROTTLED_COLUMNS(X)                                                                       \
     X("type", TEXT, figures->type->name)                                                           \
-    X("from_ns", INT64, figures->throttled_from)                                                   \
-    X("counted", INT64, figures->throttled)                                                        \
-    X("ranks", INT64, figures->throttled_ranks)
+    X("from_ns", INT64, throttling->from)                                                          \
+    X("counted", INT64, throttling->spans)                                                         \
+    X("ranks", INT64, throttling->ranks)
 
 static void list_throttled(sink_t *sink, const void *subject)
 {
     const analysis_t *analysis = subject;
     BEGIN_TABLE(sink, THROTTLED_COLUMNS);
-    EACH (figures, analysis->types)
-        if (figures->throttled_ranks)
+    EACH (figures, analysis->tally.types) {
+        const throttling_t *throttling = &analysis->losses.throttled[figures->type->index];
+        if (throttling->ranks)
             ADD_ROW(sink, THROTTLED_COLUMNS);
+    }
 }
 
 /* In the order of the JSON. */

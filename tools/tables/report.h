@@ -24,13 +24,13 @@ static inline int64_t own_time(const type_figures_t *figures)
 
 static inline int64_t queued_time(const analysis_t *analysis)
 {
-    return analysis->delays[DELAY_BEHIND_TASKS] + analysis->delays[DELAY_DISPATCH] +
-           analysis->delays[DELAY_STALL] + analysis->delays[DELAY_UNEXPLAINED];
+    return analysis->waits.delays[DELAY_BEHIND_TASKS] + analysis->waits.delays[DELAY_DISPATCH] +
+           analysis->waits.delays[DELAY_STALL] + analysis->waits.delays[DELAY_UNEXPLAINED];
 }
 
 static inline const type_figures_t *type_at(const analysis_t *analysis, size_t position)
 {
-    return &analysis->types.items[analysis->type_order.items[position]];
+    return &analysis->tally.types.items[analysis->tally.type_order.items[position]];
 }
 
 /* ---- figures.c ---- */

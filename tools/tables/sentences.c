@@ -1,7 +1,7 @@
 /* The report's sentences: the verdict, the overview, the model, the recorder's cost and losses. */
 #include "tools/tables/sentences.h"
-#include "tools/cli/information.h"
 #include "tools/dbpreader/field.h"
+#include "tools/dbpreader/information.h"
 
 #include <inttypes.h>
 
@@ -21,22 +21,22 @@ static const char *const bound_keys[] = {
 
 static double capacity(const analysis_t *analysis)
 {
-    return (double)analysis->elapsed * analysis->workers;
+    return (double)analysis->tally.elapsed * analysis->workers.count;
 }
 
 const char *verdict_key(const analysis_t *analysis)
 {
-    return bound_keys[analysis->bound];
+    return bound_keys[analysis->verdict.bound];
 }
 
 /* The class with the most time on the critical path, or else with the most work. */
 static const type_figures_t *main_class(const analysis_t *analysis, bool on_path)
 {
-    const type_figures_t *best = &analysis->types.items[analysis->type_order.items[0]];
-    for (size_t i = 0; i < analysis->types.count; i++) {
-        const type_figures_t *figures = &analysis->types.items[i];
-        if (on_path ? figures->paths[ANALYSIS_CRITICAL_PATH].time >
-                          best->paths[ANALYSIS_CRITICAL_PATH].time
+    const path_share_t *shares = analysis->paths[ANALYSIS_CRITICAL_PATH].by_type;
+    const type_figures_t *best = &analysis->tally.types.items[analysis->tally.type_order.items[0]];
+    for (size_t i = 0; i < analysis->tally.types.count; i++) {
+        const type_figures_t *figures = &analysis->tally.types.items[i];
+        if (on_path ? shares[i].time > shares[best->type->index].time
                     : figures->running > best->running)
             best = figures;
     }
@@ -46,7 +46,7 @@ static const type_figures_t *main_class(const analysis_t *analysis, bool on_path
 word_t word_parallelism(const analysis_t *analysis)
 {
     int64_t chain = analysis->paths[ANALYSIS_CRITICAL_PATH].total.time;
-    double value = ratio((double)analysis->work, (double)chain);
+    double value = ratio((double)analysis->tally.work, (double)chain);
     return value < 999.5 ? word_number(value) : word_count((uint64_t)(value + 0.5));
 }
 
@@ -57,9 +57,9 @@ static void say_critical_path(prose_t *prose, const analysis_t *analysis)
     prose_add(prose,
               "The run is bound by its critical path: a chain of %s takes %s of the %s, for an "
               "average parallelism of %s on %s. More workers will hardly help: ",
-              COUNTED(path->tasks, "task"), TIME(path->time), TIME(analysis->elapsed),
-              word_parallelism(analysis).text, COUNTED(analysis->workers, "worker"));
-    const path_share_t *part = &worst->paths[ANALYSIS_CRITICAL_PATH];
+              COUNTED(path->tasks, "task"), TIME(path->time), TIME(analysis->tally.elapsed),
+              word_parallelism(analysis).text, COUNTED(analysis->workers.count, "worker"));
+    const path_share_t *part = &analysis->paths[ANALYSIS_CRITICAL_PATH].by_type[worst->type->index];
     double on_path = ratio((double)part->time, (double)part->tasks);
     double mean = ratio((double)worst->running, (double)worst->durations.count);
     if (on_path > UNEVEN * mean)
@@ -75,25 +75,27 @@ static void say_critical_path(prose_t *prose, const analysis_t *analysis)
 
 static void say_imbalance(prose_t *prose, const analysis_t *analysis)
 {
-    const lane_t *lane = &analysis->lanes.items[analysis->busiest_lane];
-    bool between_ranks = analysis->rank_imbalance > analysis->worker_imbalance / 2;
-    double mean = ratio((double)busy_time(analysis->time), analysis->workers);
-    if ((double)busy_time(lane->time) - mean < (double)analysis->lost[BOUND_IMBALANCE] / 4) {
+    const stream_figures_t *stream = &analysis->workers.streams.items[analysis->workers.busiest];
+    bool between_ranks = analysis->workers.rank_imbalance > analysis->workers.imbalance / 2;
+    double mean = ratio((double)busy_time(analysis->workers.time), analysis->workers.count);
+    if ((double)busy_time(stream->time) - mean <
+        (double)analysis->verdict.lost[BOUND_IMBALANCE] / 4) {
         prose_add(
             prose,
             "The run is bound by load imbalance, which costs %s of the %s. The workers have about "
             "the same load in all, but not at the same time, so each waits for the others in turn. "
             "Even out each phase, or look for barriers and locks that make them wait.",
-            TIME(analysis->lost[BOUND_IMBALANCE]), TIME(analysis->elapsed));
+            TIME(analysis->verdict.lost[BOUND_IMBALANCE]), TIME(analysis->tally.elapsed));
         return;
     }
     prose_add(prose,
               "The run is bound by load imbalance, which costs %s of the %s: the busiest worker "
               "(%s on rank %d) works for %s, and the average one for %s. ",
-              TIME(analysis->lost[BOUND_IMBALANCE]), TIME(analysis->elapsed),
-              NAME(lane->stream->description), analysis->ranks.items[lane->rank].node->rank,
-              TIME(busy_time(lane->time)), TIME(mean));
-    if (analysis->has_only_calls)
+              TIME(analysis->verdict.lost[BOUND_IMBALANCE]), TIME(analysis->tally.elapsed),
+              NAME(stream->definition->description),
+              analysis->workers.ranks.items[stream->rank].node->rank, TIME(busy_time(stream->time)),
+              TIME(mean));
+    if (analysis->tally.has_only_calls)
         prose_add(prose, "The others wait for it in their calls: spread the work more evenly.");
     else if (!analysis->has_graph)
         prose_add(prose, "Spread the tasks more evenly, if their dependencies allow it: the trace "
@@ -109,8 +111,8 @@ static void say_imbalance(prose_t *prose, const analysis_t *analysis)
 static const type_figures_t *main_overhead(const analysis_t *analysis)
 {
     const type_figures_t *best = NULL;
-    for (size_t i = 0; i < analysis->types.count; i++) {
-        const type_figures_t *figures = &analysis->types.items[i];
+    for (size_t i = 0; i < analysis->tally.types.count; i++) {
+        const type_figures_t *figures = &analysis->tally.types.items[i];
         bool counts =
             figures->role == PARSEC_PROF_ROLE_RUNTIME || figures->role == PARSEC_PROF_ROLE_WAIT;
         if (counts && !(figures->type->flags & DBP_TYPE_SHUTDOWN) &&
@@ -122,19 +124,19 @@ static const type_figures_t *main_overhead(const analysis_t *analysis)
 
 static void say_runtime(prose_t *prose, const analysis_t *analysis)
 {
-    if (analysis->has_only_calls) {
+    if (analysis->tally.has_only_calls) {
         prose_add(prose, "The run is bound by runtime overhead, which is %s of the %s.",
-                  TIME(analysis->lost[BOUND_RUNTIME]), TIME(analysis->elapsed));
+                  TIME(analysis->verdict.lost[BOUND_RUNTIME]), TIME(analysis->tally.elapsed));
         return;
     }
-    double mean = ratio((double)analysis->work, (double)analysis->tasks);
+    double mean = ratio((double)analysis->tally.work, (double)analysis->tally.tasks);
     const type_figures_t *worst = main_overhead(analysis);
     prose_add(prose,
               "The run is bound by runtime overhead: %s of the %s goes by in the runtime or in "
               "handing out tasks, ",
-              TIME(analysis->lost[BOUND_RUNTIME]), TIME(analysis->elapsed));
-    double each =
-        ratio((double)analysis->lost[BOUND_RUNTIME] * analysis->workers, (double)analysis->tasks);
+              TIME(analysis->verdict.lost[BOUND_RUNTIME]), TIME(analysis->tally.elapsed));
+    double each = ratio((double)analysis->verdict.lost[BOUND_RUNTIME] * analysis->workers.count,
+                        (double)analysis->tally.tasks);
     if (mean < LARGE_TASK_NS && each < LARGE_TASK_NS) {
         prose_add(prose,
                   "and the average task runs for only %s. Use fewer and larger tasks, or make the "
@@ -153,29 +155,30 @@ static void say_communication(prose_t *prose, const analysis_t *analysis)
     prose_add(prose, "The run is bound by communication: ");
     if (analysis->has_graph)
         prose_add(prose, "on the path that it took, messages are %s of the %s, and tasks %s. ",
-                  TIME(analysis->delays[DELAY_MESSAGE]), TIME(analysis->elapsed),
+                  TIME(analysis->waits.delays[DELAY_MESSAGE]), TIME(analysis->tally.elapsed),
                   TIME(analysis->paths[ANALYSIS_REAL_PATH].total.time));
     else
         prose_add(prose,
                   "even the busiest worker spends %s of the %s in it, or idle while messages are "
                   "under way. ",
-                  TIME(analysis->lost[BOUND_COMMUNICATION]), TIME(analysis->elapsed));
+                  TIME(analysis->verdict.lost[BOUND_COMMUNICATION]), TIME(analysis->tally.elapsed));
     prose_add(prose, "Send fewer messages, keep dependent work on one rank, or give the workers "
                      "other work to do meanwhile.");
 }
 
 static void say_stalls(prose_t *prose, const analysis_t *analysis)
 {
-    int64_t time = analysis->delays[DELAY_STALL];
-    if (analysis->shares_core) {
-        const lane_t *lane = &analysis->lanes.items[analysis->busiest_lane];
-        const rank_figures_t *rank = &analysis->ranks.items[lane->rank];
+    int64_t time = analysis->waits.delays[DELAY_STALL];
+    if (analysis->verdict.shares_core) {
+        const stream_figures_t *stream =
+            &analysis->workers.streams.items[analysis->workers.busiest];
+        const rank_figures_t *rank = &analysis->workers.ranks.items[stream->rank];
         prose_add(prose,
                   "The run is bound by stalled workers, which cost %s of the %s. The %s of rank %d "
                   "all began on core %d, and together did no more than one core can. Check the "
                   "binding, and give each a core of its own.",
-                  TIME(analysis->lost[BOUND_STALLS]), TIME(analysis->elapsed),
-                  COUNTED(rank->workers, "worker"), rank->node->rank, lane->stream->core);
+                  TIME(analysis->verdict.lost[BOUND_STALLS]), TIME(analysis->tally.elapsed),
+                  COUNTED(rank->workers, "worker"), rank->node->rank, stream->definition->core);
         return;
     }
     prose_add(prose,
@@ -183,8 +186,9 @@ static void say_stalls(prose_t *prose, const analysis_t *analysis)
               "worker did nothing, in %s of %s on average. That is too long for handing out a "
               "task, so the threads were probably off the CPU or asleep. Give each one a core of "
               "its own, on a machine with no other load.",
-              TIME(time), TIME(analysis->elapsed), COUNTED(analysis->nb_stalls, "pause"),
-              TIME(ratio((double)time, (double)analysis->nb_stalls)));
+              TIME(time), TIME(analysis->tally.elapsed),
+              COUNTED(analysis->waits.nb_stalls, "pause"),
+              TIME(ratio((double)time, (double)analysis->waits.nb_stalls)));
 }
 
 static void say_unexplained(prose_t *prose, const analysis_t *analysis)
@@ -192,23 +196,23 @@ static void say_unexplained(prose_t *prose, const analysis_t *analysis)
     prose_add(prose,
               "The trace does not show what limits the run: workers are in tasks for %s of the "
               "time, and %s of the %s has no recorded cause.",
-              SHARE(analysis->time[STATE_TASK], capacity(analysis)),
-              TIME(analysis->lost[BOUND_UNEXPLAINED]), TIME(analysis->elapsed));
+              SHARE(analysis->workers.time[STATE_TASK], capacity(analysis)),
+              TIME(analysis->verdict.lost[BOUND_UNEXPLAINED]), TIME(analysis->tally.elapsed));
     if (analysis->losses.hides_tasks)
         return;
     if (analysis->losses.unrecorded_tasks)
         prose_add(prose, " Links name %s with no span: check what was recorded and selected%s.",
                   COUNTED(analysis->losses.unrecorded_tasks, "task"),
-                  analysis->ranks.items[0].node->format_version
+                  analysis->workers.ranks.items[0].node->format_version
                       ? ""
                       : ", and that the DOT graphs are this run's");
-    else if (analysis->taskpools.count > 1)
+    else if (analysis->tally.taskpools.count > 1)
         prose_add(prose, " That includes the time between taskpools: look at one with --taskpool.");
     else if (analysis->losses.lacks_links)
         prose_add(prose, " Look for tasks that are inserted late, or that write what others read.");
     else if (analysis->has_graph)
         prose_add(prose, " Look for serial code between the tasks, or dependencies without links.");
-    else if (analysis->ranks.items[0].node->format_version)
+    else if (analysis->workers.ranks.items[0].node->format_version)
         prose_add(prose, " Record the links between tasks.");
     else
         prose_add(prose, " Give PaRSEC's graphs with --dot, or from release 3.0 on record with "
@@ -219,14 +223,15 @@ static void say_work(prose_t *prose, const analysis_t *analysis)
 {
     prose_add(prose,
               "The run has no bottleneck but its own work: workers are busy for %s of the %s. ",
-              SHARE(busy_time(analysis->time), capacity(analysis)), TIME(analysis->elapsed));
-    if (analysis->has_only_calls) {
+              SHARE(busy_time(analysis->workers.time), capacity(analysis)),
+              TIME(analysis->tally.elapsed));
+    if (analysis->tally.has_only_calls) {
         prose_add(prose, "Speed up the code between the calls, which this trace does not show.");
         return;
     }
     const type_figures_t *worst = main_class(analysis, false);
     prose_add(prose, "Speed up %s, which is %s of the work, or add workers",
-              NAME(worst->type->name), SHARE(worst->running, analysis->work));
+              NAME(worst->type->name), SHARE(worst->running, analysis->tally.work));
     if (analysis->has_graph)
         prose_add(prose, ": the average parallelism is %s", word_parallelism(analysis).text);
     prose_add(prose, ".");
@@ -234,11 +239,12 @@ static void say_work(prose_t *prose, const analysis_t *analysis)
 
 static void say_no_tasks(prose_t *prose, const analysis_t *analysis)
 {
-    if (!analysis->type_order.count) {
+    if (!analysis->tally.type_order.count) {
         prose_add(prose, "The trace has no finished spans, or none that the selection keeps.");
         return;
     }
-    const type_figures_t *longest = &analysis->types.items[analysis->type_order.items[0]];
+    const type_figures_t *longest =
+        &analysis->tally.types.items[analysis->tally.type_order.items[0]];
     prose_add(prose,
               "No worker ran a task in this trace, so it cannot show what limits the run. The type "
               "with the most time is %s, with %s.",
@@ -262,7 +268,7 @@ void prose_add_verdict(prose_t *prose, const analysis_t *analysis)
                   "The trace breaks off with %s open: look there for a hang or a crash. The rest "
                   "is only about the spans that ended. ",
                   COUNTED(analysis->losses.nb_open_spans, "span"));
-    say[analysis->bound](prose, analysis);
+    say[analysis->verdict.bound](prose, analysis);
     if (analysis->losses.hides_tasks)
         prose_add(prose, " The filter or the budget left tasks out, whose time cannot be told from "
                          "the runtime's: record all tasks for a sure verdict.");
@@ -272,32 +278,33 @@ void prose_add_verdict(prose_t *prose, const analysis_t *analysis)
 
 value_t taskpool_name(const analysis_t *analysis, const taskpool_t *taskpool)
 {
-    const char *name = analysis->types.items[taskpool->type].type->name, *end = strstr(name, "::");
+    const char *name = analysis->tally.types.items[taskpool->type].type->name,
+               *end = strstr(name, "::");
     return (value_t){
         .kind = VALUE_TEXT, .text = name, .length = end ? (size_t)(end - name) : strlen(name)};
 }
 
 void prose_add_overview(prose_t *prose, const analysis_t *analysis)
 {
-    prose_add(prose, "Elapsed %s", TIME(analysis->elapsed));
-    prose_add(prose, " on %s", COUNTED(analysis->workers, "worker"));
-    if (analysis->ranks.count > 1)
-        prose_add(prose, " in %s", COUNTED(analysis->ranks.count, "rank"));
-    if (analysis->startup > analysis->elapsed / 200)
-        prose_add(prose, ", after %s of start-up", TIME(analysis->startup));
-    if (analysis->shutdown > analysis->elapsed / 20)
-        prose_add(prose, ", then %s of shutdown", TIME(analysis->shutdown));
+    prose_add(prose, "Elapsed %s", TIME(analysis->tally.elapsed));
+    prose_add(prose, " on %s", COUNTED(analysis->workers.count, "worker"));
+    if (analysis->workers.ranks.count > 1)
+        prose_add(prose, " in %s", COUNTED(analysis->workers.ranks.count, "rank"));
+    if (analysis->tally.startup > analysis->tally.elapsed / 200)
+        prose_add(prose, ", after %s of start-up", TIME(analysis->tally.startup));
+    if (analysis->tally.shutdown > analysis->tally.elapsed / 20)
+        prose_add(prose, ", then %s of shutdown", TIME(analysis->tally.shutdown));
     prose_add(prose, ".");
-    if (analysis->tasks)
-        prose_add(prose, " Work: %s in %s.", TIME(analysis->work),
-                  COUNTED(analysis->tasks, "task"));
-    if (analysis->taskpools.count < 2)
+    if (analysis->tally.tasks)
+        prose_add(prose, " Work: %s in %s.", TIME(analysis->tally.work),
+                  COUNTED(analysis->tally.tasks, "task"));
+    if (analysis->tally.taskpools.count < 2)
         return;
-    value_t name = taskpool_name(analysis, analysis->taskpools.items);
+    value_t name = taskpool_name(analysis, analysis->tally.taskpools.items);
     prose_add(prose, " That mixes %s%s; --taskpool %u keeps %s, the one with the most work.",
-              analysis->taskpools_cut ? "over " : "",
-              COUNTED(analysis->taskpools.count, "taskpool"),
-              (unsigned)analysis->taskpools.items[0].id, word_value(&name).text);
+              analysis->tally.taskpools_cut ? "over " : "",
+              COUNTED(analysis->tally.taskpools.count, "taskpool"),
+              (unsigned)analysis->tally.taskpools.items[0].id, word_value(&name).text);
 }
 
 void prose_add_assumptions(prose_t *prose, const analysis_t *analysis)
@@ -306,9 +313,9 @@ void prose_add_assumptions(prose_t *prose, const analysis_t *analysis)
               "The model: tasks take as long as they did, with no more contention for memory or "
               "cores, and none is split. Each stays on its rank, and goes to the first free "
               "worker in the order of becoming ready. Starting or resuming one costs %s",
-              TIME(analysis->task_overhead));
-    if (analysis->paths[ANALYSIS_REAL_PATH].rank_changes || analysis->message_delay)
-        prose_add(prose, ", and a message takes %s", TIME(analysis->message_delay));
+              TIME(analysis->waits.task_overhead));
+    if (analysis->paths[ANALYSIS_REAL_PATH].rank_changes || analysis->waits.message_delay)
+        prose_add(prose, ", and a message takes %s", TIME(analysis->waits.message_delay));
     prose_add(prose, ". Only recorded links hold tasks back.");
 }
 
@@ -320,11 +327,12 @@ void prose_add_cost(prose_t *prose, const analysis_t *analysis)
         prose_add(prose, ", at a cost that the trace does not state.");
         return;
     }
-    double whole = (double)(analysis->startup + analysis->elapsed + analysis->shutdown);
+    double whole =
+        (double)(analysis->tally.startup + analysis->tally.elapsed + analysis->tally.shutdown);
     prose_add(prose, " cost an estimated %s", TIME(cost->in_threads));
-    if (whole * analysis->workers > (double)cost->in_threads)
+    if (whole * analysis->workers.count > (double)cost->in_threads)
         prose_add(prose, " (%s of the workers' time)",
-                  SHARE(cost->in_threads, whole * analysis->workers));
+                  SHARE(cost->in_threads, whole * analysis->workers.count));
     if (cost->io_cpu)
         prose_add(prose, ", and %s in the I/O thread", TIME(cost->io_cpu));
     prose_add(prose, ". That leaves out the hooks and modules that made them.");
@@ -334,13 +342,14 @@ static void add_throttled(prose_t *prose, const analysis_t *analysis)
 {
     enum { MOST_NAMED = 8 };
     size_t count = 0;
-    for (size_t i = 0; i < analysis->types.count; i++) {
-        const type_figures_t *figures = &analysis->types.items[i];
-        if (figures->throttled_ranks && count++ < MOST_NAMED)
+    for (size_t i = 0; i < analysis->tally.types.count; i++) {
+        const type_figures_t *figures = &analysis->tally.types.items[i];
+        const throttling_t *throttling = &analysis->losses.throttled[i];
+        if (throttling->ranks && count++ < MOST_NAMED)
             prose_add(prose, "%s%s from %s on, %s more",
                       count == 1 ? " Throttled by profile_budget, and only counted: " : "; ",
-                      NAME(figures->type->name), TIME(figures->throttled_from),
-                      word_count(figures->throttled).text);
+                      NAME(figures->type->name), TIME(throttling->from),
+                      word_count(throttling->spans).text);
     }
     if (count > MOST_NAMED)
         prose_add(prose, "; and %s", COUNTED(count - MOST_NAMED, "other type"));
@@ -351,7 +360,8 @@ static void add_throttled(prose_t *prose, const analysis_t *analysis)
 /* As the first rank has it. */
 static void add_filter(prose_t *prose, const analysis_t *analysis)
 {
-    const dbp_node_t *node = analysis->ranks.count ? analysis->ranks.items[0].node : NULL;
+    const dbp_node_t *node =
+        analysis->workers.ranks.count ? analysis->workers.ranks.items[0].node : NULL;
     size_t count = 0;
     for (size_t i = 0; node && pp_filter_key(i); i++) {
         const char *value = PP_INFORMATION(node, pp_filter_key(i));
@@ -446,7 +456,7 @@ word_t word_value(const value_t *value)
 
 void prose_add_parameters(prose_t *prose, const analysis_t *analysis, const instance_t *instance)
 {
-    const dbp_type_t *type = analysis->types.items[instance->type].type;
+    const dbp_type_t *type = analysis->tally.types.items[instance->type].type;
     if (instance->name && !instance->payload)
         prose_add(prose, "%s", NAME(instance->name));
     for (uint32_t i = 0; instance->payload && i < type->nb_fields; i++) {

@@ -11,7 +11,8 @@ int main(int argc, char **argv)
     pp_selection_init(&selection);
     analysis_t *analysis = NULL;
     if (pp_selection_open(&selection, argc - 1, argv + 1) == 0)
-        analysis = analysis_read(selection.run, NULL);
+        analysis =
+            analysis_read(selection.run, &(analysis_options_t){PP_ANALYSIS_OPTIONS(&selection)});
     for (int path = ANALYSIS_CRITICAL_PATH; analysis && path <= ANALYSIS_REAL_PATH; path++) {
         size_t count;
         const int64_t *rows = analysis_path_rows(analysis, path, &count);

@@ -98,7 +98,7 @@ static bool write_output(export_t *export, const export_format_t *format, const 
         return done && pp_output_commit(&export->output) == 0;
     }
     if (format->needs_analysis) {
-        analysis_options_t options = {.spill_folder = export->selection.options.spill_folder};
+        analysis_options_t options = {.reader = &export->selection.options};
         if (!(export->analysis = analysis_begin(export->selection.run, &options)))
             return false;
     }

@@ -4,8 +4,8 @@
 
 #include "base/symbols/symbols.h"
 #include "tools/cli/console.h"
-#include "tools/cli/information.h"
 #include "tools/cli/selection.h"
+#include "tools/dbpreader/information.h"
 
 typedef struct {
     int64_t end;

@@ -51,7 +51,7 @@ static bool open_side(side_t *side, int count, char **paths, const dbp_options_t
 
 static int compare(const request_t *request, side_t *sides)
 {
-    analysis_options_t options = {.spill_folder = request->selection.options.spill_folder};
+    analysis_options_t options = {PP_ANALYSIS_OPTIONS(&request->selection)};
     comparison_t comparison = {0};
     for (int i = 0; i < 2; i++) {
         comparison.runs[i] = sides[i].analysis = analysis_read(sides[i].run, &options);

@@ -129,14 +129,10 @@ static int answer(job_t *job)
     if (pp_output_check(job->request.output, selection->inputs) < 0)
         return PP_EXIT_FAILED;
     analysis_options_t options = {
-        .spill_folder = selection->options.spill_folder,
-        .group_by = job->group_by,
-        .flops = job->flops.items,
-        .nb_flops = job->flops.count,
-        .speedups = job->speedups.items,
-        .nb_speedups = job->speedups.count,
-        .workers = job->workers.items,
-        .nb_workers = job->workers.count,
+        PP_ANALYSIS_OPTIONS(selection),  .group_by = job->group_by,
+        .flops = job->flops.items,       .nb_flops = job->flops.count,
+        .speedups = job->speedups.items, .nb_speedups = job->speedups.count,
+        .workers = job->workers.items,   .nb_workers = job->workers.count,
     };
     analysis_t *analysis = analysis_read(selection->run, &options);
     bool done = analysis;

@@ -27,8 +27,8 @@ static void print_head(const comparison_t *comparison, bool all, FILE *out)
 {
     const analysis_t *a = comparison->runs[0], *b = comparison->runs[1];
     prose_t prose = {0};
-    prose_add(&prose, "B takes %s and A %s (%s).", TIME(b->elapsed), TIME(a->elapsed),
-              word_change((double)a->elapsed, (double)b->elapsed).text);
+    prose_add(&prose, "B takes %s and A %s (%s).", TIME(b->tally.elapsed), TIME(a->tally.elapsed),
+              word_change((double)a->tally.elapsed, (double)b->tally.elapsed).text);
     const type_pair_t *first = comparison->pairs.items;
     if (comparison->pairs.count && pair_change(first))
         prose_add(&prose, " The %s that changed most is %s, by %s.",
@@ -38,8 +38,9 @@ static void print_head(const comparison_t *comparison, bool all, FILE *out)
     for (int side = 0; side < 2; side++) {
         const analysis_t *run = comparison->runs[side];
         prose_add(&prose, "%c: %s, %s, %s; bound: %s.", 'A' + side,
-                  run->ranks.count ? NAME(run->ranks.items[0].node->filename) : "no file",
-                  COUNTED(run->ranks.count, "rank"), COUNTED(run->workers, "worker"),
+                  run->workers.ranks.count ? NAME(run->workers.ranks.items[0].node->filename)
+                                           : "no file",
+                  COUNTED(run->workers.ranks.count, "rank"), COUNTED(run->workers.count, "worker"),
                   verdict_key(run));
         if (dbp_run_axis(run->run) != DBP_AXIS_SHARED)
             prose_add(&prose, " %s.", pp_axis_text(run->run));
@@ -85,13 +86,13 @@ enum { NB_TOTALS = 7 };
 static total_t total_of(const analysis_t *run, int index)
 {
     const total_t totals[NB_TOTALS] = {
-        {"elapsed", true, run->elapsed},
-        {"start-up", true, run->startup},
-        {"work", true, run->work},
+        {"elapsed", true, run->tally.elapsed},
+        {"start-up", true, run->tally.startup},
+        {"work", true, run->tally.work},
         {"critical path", run->has_graph, run->paths[ANALYSIS_CRITICAL_PATH].total.time},
-        {"workers in the runtime", true, run->time[STATE_RUNTIME]},
-        {"workers in communication", true, run->time[STATE_COMMUNICATION]},
-        {"workers idle", true, run->time[STATE_IDLE]},
+        {"workers in the runtime", true, run->workers.time[STATE_RUNTIME]},
+        {"workers in communication", true, run->workers.time[STATE_COMMUNICATION]},
+        {"workers idle", true, run->workers.time[STATE_IDLE]},
     };
     return totals[index];
 }

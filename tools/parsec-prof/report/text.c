@@ -52,7 +52,7 @@ void print_missed(const analysis_t *analysis, size_t rows, FILE *out)
         const missed_t *missed = &analysis->losses.missed.items[i];
         char reason[2 * DBP_SHORT_VALUE];
         prose_add(&prose, "Missed");
-        if (analysis->ranks.count > 1)
+        if (analysis->workers.ranks.count > 1)
             prose_add(&prose, " on rank %d", missed->first_rank);
         if (missed->ranks > 1)
             prose_add(&prose, " and %s", COUNTED(missed->ranks - 1, "other"));
@@ -67,7 +67,7 @@ void print_missed(const analysis_t *analysis, size_t rows, FILE *out)
 static void print_foot(const analysis_t *analysis, bool all, FILE *out)
 {
     prose_t prose = {0};
-    if (analysis->ranks.count > 1)
+    if (analysis->workers.ranks.count > 1)
         prose_add(&prose, "%s. ", pp_axis_text(analysis->run));
     prose_add_cost(&prose, analysis);
     prose_add(&prose, " ");
@@ -100,7 +100,7 @@ void report_text(const analysis_t *analysis, bool all, FILE *out)
 static void report_summary(const analysis_t *analysis, FILE *out)
 {
     print_head(analysis, false, out);
-    (analysis->tasks ? print_tasks : print_other_types)(analysis, 5, out);
+    (analysis->tally.tasks ? print_tasks : print_other_types)(analysis, 5, out);
     print_open_spans(analysis, 8, out);
     print_foot(analysis, false, out);
 }
@@ -112,7 +112,8 @@ int report_summarise_files(size_t count, const char *const *paths, FILE *out)
     selection.options.align = DBP_ALIGN_IF_NEEDED;
     int status = pp_selection_open(&selection, (int)count, (char *const *)paths);
     if (status == PP_EXIT_DONE) {
-        analysis_t *analysis = analysis_read(selection.run, NULL);
+        analysis_options_t options = {PP_ANALYSIS_OPTIONS(&selection)};
+        analysis_t *analysis = analysis_read(selection.run, &options);
         if (analysis)
             report_summary(analysis, out);
         status = analysis ? pp_exit_code(selection.run) : PP_EXIT_FAILED;

@@ -7,14 +7,14 @@ static void add_times(text_table_t *table, const analysis_t *analysis, const int
 {
     static const state_t order[] = {STATE_TASK, STATE_REGION, STATE_RUNTIME, STATE_COMMUNICATION,
                                     STATE_IDLE};
-    double whole = (double)analysis->elapsed * workers;
+    double whole = (double)analysis->tally.elapsed * workers;
     for (size_t i = 0; i < NB_STATES; i++) {
-        bool is_shown = order[i] != STATE_REGION || analysis->time[STATE_REGION];
+        bool is_shown = order[i] != STATE_REGION || analysis->workers.time[STATE_REGION];
         text_cell(table, is_shown ? SHARE(time[order[i]], whole) : "");
     }
     for (int cause = 0; cause < NB_IDLE_CAUSES; cause++) {
         bool is_shown = idle && analysis->has_ready &&
-                        (cause != IDLE_REMOTE || analysis->ranks.count > 1 || idle[cause]);
+                        (cause != IDLE_REMOTE || analysis->workers.ranks.count > 1 || idle[cause]);
         text_cell(table, is_shown ? SHARE(idle[cause], whole) : "");
     }
 }
@@ -22,17 +22,19 @@ static void add_times(text_table_t *table, const analysis_t *analysis, const int
 static void add_rank(text_table_t *table, const analysis_t *analysis, const rank_figures_t *rank)
 {
     text_cell(table, word("rank %d", rank->node->rank).text);
-    add_times(table, analysis, rank->time, rank->idle, rank->workers);
+    add_times(table, analysis, rank->time, analysis->waits.idle_by_rank[rank_index(analysis, rank)],
+              rank->workers);
 }
 
-static void add_lane(text_table_t *table, const analysis_t *analysis, const lane_t *lane)
+static void add_stream(text_table_t *table, const analysis_t *analysis,
+                       const stream_figures_t *stream)
 {
-    int32_t rank = analysis->ranks.items[lane->rank].node->rank;
+    int32_t rank = analysis->workers.ranks.items[stream->rank].node->rank;
     char description[20];
-    pp_safe_text(description, sizeof description, lane->stream->description);
-    word_t name = word("  %d/%d %s", rank, lane->stream->id, description);
+    pp_safe_text(description, sizeof description, stream->definition->description);
+    word_t name = word("  %d/%d %s", rank, stream->definition->id, description);
     text_cell(table, name.text);
-    add_times(table, analysis, lane->time, NULL, 1);
+    add_times(table, analysis, stream->time, NULL, 1);
 }
 
 static double rank_load(const rank_figures_t *rank)
@@ -43,21 +45,21 @@ static double rank_load(const rank_figures_t *rank)
 /* Which rows a table has that has no room for them all: the busiest and the least busy. */
 typedef struct {
     const rank_figures_t *ranks[2];
-    const lane_t *lanes[2];
+    const stream_figures_t *streams[2];
 } extremes_t;
 
 static extremes_t find_extremes(const analysis_t *analysis)
 {
-    const lane_t *busiest = &analysis->lanes.items[analysis->busiest_lane];
-    const rank_figures_t *its_rank = &analysis->ranks.items[busiest->rank];
+    const stream_figures_t *busiest = &analysis->workers.streams.items[analysis->workers.busiest];
+    const rank_figures_t *its_rank = &analysis->workers.ranks.items[busiest->rank];
     extremes_t found = {{its_rank, its_rank}, {busiest, busiest}};
-    for (size_t i = 0; i < analysis->lanes.count; i++) {
-        const lane_t *lane = &analysis->lanes.items[i];
-        const rank_figures_t *rank = &analysis->ranks.items[lane->rank];
-        if (!lane->is_worker)
+    for (size_t i = 0; i < analysis->workers.streams.count; i++) {
+        const stream_figures_t *stream = &analysis->workers.streams.items[i];
+        const rank_figures_t *rank = &analysis->workers.ranks.items[stream->rank];
+        if (!stream->is_worker)
             continue;
-        if (busy_time(lane->time) < busy_time(found.lanes[1]->time))
-            found.lanes[1] = lane;
+        if (busy_time(stream->time) < busy_time(found.streams[1]->time))
+            found.streams[1] = stream;
         if (rank_load(rank) > rank_load(found.ranks[0]))
             found.ranks[0] = rank;
         if (rank_load(rank) < rank_load(found.ranks[1]))
@@ -70,12 +72,12 @@ static extremes_t find_extremes(const analysis_t *analysis)
 static size_t add_workers(text_table_t *table, const analysis_t *analysis, size_t rows)
 {
     extremes_t extremes = find_extremes(analysis);
-    bool all_ranks = analysis->ranks.count <= rows / 2;
-    bool all_lanes = analysis->workers + analysis->ranks.count <= rows;
-    size_t omitted = analysis->workers;
-    for (size_t i = 0; i < analysis->ranks.count; i++) {
-        const rank_figures_t *rank = &analysis->ranks.items[i];
-        if (analysis->ranks.count > 1 && rank->workers &&
+    bool all_ranks = analysis->workers.ranks.count <= rows / 2;
+    bool all_streams = analysis->workers.count + analysis->workers.ranks.count <= rows;
+    size_t omitted = analysis->workers.count;
+    for (size_t i = 0; i < analysis->workers.ranks.count; i++) {
+        const rank_figures_t *rank = &analysis->workers.ranks.items[i];
+        if (analysis->workers.ranks.count > 1 && rank->workers &&
             (all_ranks || rank == extremes.ranks[0] || rank == extremes.ranks[1])) {
             add_rank(table, analysis, rank);
             omitted -= rank->workers == 1;
@@ -83,10 +85,11 @@ static size_t add_workers(text_table_t *table, const analysis_t *analysis, size_
                 continue;
         }
         for (size_t k = 0; k < rank->node->nb_streams; k++) {
-            const lane_t *lane = &analysis->lanes.items[rank->first_lane + k];
-            if (lane->is_worker &&
-                (all_lanes || lane == extremes.lanes[0] || lane == extremes.lanes[1])) {
-                add_lane(table, analysis, lane);
+            const stream_figures_t *stream =
+                &analysis->workers.streams.items[rank->first_stream + k];
+            if (stream->is_worker &&
+                (all_streams || stream == extremes.streams[0] || stream == extremes.streams[1])) {
+                add_stream(table, analysis, stream);
                 omitted--;
             }
         }
@@ -96,24 +99,26 @@ static size_t add_workers(text_table_t *table, const analysis_t *analysis, size_
 
 void print_workers(const analysis_t *analysis, size_t rows, FILE *out)
 {
-    if (!analysis->workers || !analysis->elapsed)
+    if (!analysis->workers.count || !analysis->tally.elapsed)
         return;
     word_t header = word("Workers' time|tasks|%s|runtime|comm.|%s|= task ready|+ local wait|"
                          "+ remote wait",
-                         analysis->has_only_calls ? "own code" : "regions",
-                         analysis->bound == BOUND_NO_TASKS ? "outside spans" : "idle");
+                         analysis->tally.has_only_calls ? "own code" : "regions",
+                         analysis->verdict.bound == BOUND_NO_TASKS ? "outside spans" : "idle");
     text_table_t table = {.header = header.text};
     text_cell(&table, "all");
-    add_times(&table, analysis, analysis->time, analysis->idle, analysis->workers);
-    size_t omitted = analysis->workers > 1 ? add_workers(&table, analysis, rows) : 0;
+    add_times(&table, analysis, analysis->workers.time, analysis->waits.idle,
+              analysis->workers.count);
+    size_t omitted = analysis->workers.count > 1 ? add_workers(&table, analysis, rows) : 0;
     text_print(&table, 0, out);
-    if (analysis->workers == 1 || !busy_time(analysis->time))
+    if (analysis->workers.count == 1 || !busy_time(analysis->workers.time))
         return;
     prose_t prose = {0};
     prose_add(&prose, "Imbalance: the busiest worker works %s more than the mean",
-              word_percent(analysis->worker_imbalance).text);
-    if (analysis->ranks.count > 1)
-        prose_add(&prose, ", the busiest rank %s", word_percent(analysis->rank_imbalance).text);
+              word_percent(analysis->workers.imbalance).text);
+    if (analysis->workers.ranks.count > 1)
+        prose_add(&prose, ", the busiest rank %s",
+                  word_percent(analysis->workers.rank_imbalance).text);
     prose_add(&prose, omitted ? " (%s not shown)." : ".", word_count(omitted).text);
     prose_print(&prose, out);
 }
@@ -158,9 +163,10 @@ static void add_parts(prose_t *prose, const analysis_t *analysis, bool by_rank, 
 {
     const analysis_path_t path = ANALYSIS_CRITICAL_PATH;
     PP_ARRAY(part_t) parts = {0};
-    for (size_t i = 0; i < (by_rank ? analysis->ranks.count : analysis->types.count); i++) {
-        part_t part = {by_rank ? analysis->ranks.items[i].paths[path].time
-                               : analysis->types.items[i].paths[path].time,
+    for (size_t i = 0; i < (by_rank ? analysis->workers.ranks.count : analysis->tally.types.count);
+         i++) {
+        part_t part = {by_rank ? analysis->paths[path].by_rank[i].time
+                               : analysis->paths[path].by_type[i].time,
                        i};
         if (part.time && !pp_array_add(&parts, part))
             break;
@@ -168,8 +174,8 @@ static void add_parts(prose_t *prose, const analysis_t *analysis, bool by_rank, 
     pp_array_sort(&parts, compare_parts);
     for (size_t i = 0; i < parts.count && i < rows; i++) {
         size_t index = parts.items[i].index;
-        word_t name = by_rank ? word("rank %d", analysis->ranks.items[index].node->rank)
-                              : word_name(analysis->types.items[index].type->name, 48);
+        word_t name = by_rank ? word("rank %d", analysis->workers.ranks.items[index].node->rank)
+                              : word_name(analysis->tally.types.items[index].type->name, 48);
         const char *first = by_rank ? "; " : " It is ";
         prose_add(prose, "%s%s %s%s", i ? ", " : first,
                   SHARE(parts.items[i].time, analysis->paths[path].total.time),
@@ -191,11 +197,12 @@ static void print_losses_line(const analysis_t *analysis, FILE *out)
     static const char *const causes[] = {"critical path", "imbalance",       "runtime",
                                          "communication", "stalled workers", "unexplained"};
     prose_t prose = {0};
-    prose_add(&prose, "Elapsed = %s evenly spread work", SHARE(analysis->ideal, analysis->elapsed));
+    prose_add(&prose, "Elapsed = %s evenly spread work",
+              SHARE(analysis->verdict.ideal, analysis->tally.elapsed));
     for (int cause = 0; cause < NB_LOSSES; cause++)
-        if (ratio((double)analysis->lost[cause], (double)analysis->elapsed) >= 0.0005)
-            prose_add(&prose, " + %s %s", SHARE(analysis->lost[cause], analysis->elapsed),
-                      causes[cause]);
+        if (ratio((double)analysis->verdict.lost[cause], (double)analysis->tally.elapsed) >= 0.0005)
+            prose_add(&prose, " + %s %s",
+                      SHARE(analysis->verdict.lost[cause], analysis->tally.elapsed), causes[cause]);
     prose_add(&prose, ".");
     prose_print(&prose, out);
 }
@@ -204,14 +211,14 @@ void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
 {
     const path_t *critical = &analysis->paths[ANALYSIS_CRITICAL_PATH];
     const path_t *real = &analysis->paths[ANALYSIS_REAL_PATH];
-    if (analysis->bound == BOUND_NO_TASKS || !analysis->elapsed)
+    if (analysis->verdict.bound == BOUND_NO_TASKS || !analysis->tally.elapsed)
         return;
     putc('\n', out);
     print_losses_line(analysis, out);
-    if (analysis->has_only_calls)
+    if (analysis->tally.has_only_calls)
         return;
     if (!analysis->has_graph) {
-        bool is_parsec = !analysis->ranks.items[0].node->format_version;
+        bool is_parsec = !analysis->workers.ranks.items[0].node->format_version;
         fprintf(out, "No links between tasks, so no critical path%s.\n",
                 is_parsec ? ": give --dot, or from PaRSEC 3.0 on use parsec-prof run" : "");
         return;
@@ -221,7 +228,7 @@ void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
     prose_add(&prose, ", %s; average parallelism %s.", TIME(critical->total.time),
               word_parallelism(analysis).text);
     add_parts(&prose, analysis, false, rows);
-    if (analysis->ranks.count > 1)
+    if (analysis->workers.ranks.count > 1)
         add_parts(&prose, analysis, true, rows);
     prose_add(&prose, critical->total.time ? "." : "");
     if (analysis->losses.lacks_links)
@@ -234,7 +241,7 @@ void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
                   COUNTED(analysis->losses.untraced_tasks, "task"));
     prose_print(&prose, out);
     add_path_head(&prose, "Real path", real);
-    const int64_t *delays = analysis->delays, elapsed = analysis->elapsed;
+    const int64_t *delays = analysis->waits.delays, elapsed = analysis->tally.elapsed;
     prose_add(&prose, "; %s in tasks, %s runtime, %s queued", SHARE(real->total.time, elapsed),
               SHARE(delays[DELAY_RUNTIME], elapsed), SHARE(queued_time(analysis), elapsed));
     int64_t while_free = delays[DELAY_DISPATCH] + delays[DELAY_STALL];
@@ -249,7 +256,7 @@ static word_t describe_prediction(const analysis_t *analysis, const prediction_t
     prose_t prose = {0};
     if (prediction->workers)
         prose_add(&prose, "%s%s", COUNTED(prediction->workers, "worker"),
-                  analysis->ranks.count > 1 ? " a rank" : "");
+                  analysis->workers.ranks.count > 1 ? " a rank" : "");
     for (size_t i = 0; prediction->sped_up && i < analysis->options.nb_speedups; i++)
         prose_add(&prose, "%s%s %g times as fast", prose.length ? ", " : "",
                   NAME(analysis->options.speedups[i].pattern), analysis->options.speedups[i].value);
@@ -263,8 +270,9 @@ void print_predictions(const analysis_t *analysis, size_t rows, FILE *out)
         const prediction_t *prediction = &analysis->predictions.items[i];
         text_cell(&table, describe_prediction(analysis, prediction).text);
         text_cell(&table, TIME(prediction->elapsed));
-        text_cell(&table,
-                  word_number(ratio((double)analysis->elapsed, (double)prediction->elapsed)).text);
+        text_cell(
+            &table,
+            word_number(ratio((double)analysis->tally.elapsed, (double)prediction->elapsed)).text);
     }
     text_print(&table, 0, out);
     prose_t prose = {0};

@@ -25,7 +25,7 @@ static size_t beyond(size_t count, size_t rows)
 static size_t count_task_classes(const analysis_t *analysis)
 {
     size_t count = 0;
-    while (count < analysis->type_order.count &&
+    while (count < analysis->tally.type_order.count &&
            type_at(analysis, count)->role == PARSEC_PROF_ROLE_TASK)
         count++;
     return count;
@@ -40,7 +40,7 @@ void print_tasks(const analysis_t *analysis, size_t rows, FILE *out)
     bool has_regions = false, blocks = false;
     for (size_t i = 0; i < shown; i++) {
         has_regions |= type_at(analysis, i)->running != type_at(analysis, i)->exclusive;
-        blocks |= type_at(analysis, i)->blocked != 0;
+        blocks |= waits_of(analysis, type_at(analysis, i))->blocked != 0;
     }
     for (size_t i = 0; i < shown; i++) {
         const type_figures_t *figures = type_at(analysis, i);
@@ -49,8 +49,8 @@ void print_tasks(const analysis_t *analysis, size_t rows, FILE *out)
         text_cell(&table, TIME(figures->durations.total));
         text_cell(&table, has_regions || !blocks ? TIME(figures->exclusive) : "");
         text_cell(&table, blocks ? TIME(figures->running) : "");
-        text_cell(&table, blocks ? TIME(figures->blocked) : "");
-        text_cell(&table, analysis->has_ready ? TIME(figures->ready) : "");
+        text_cell(&table, blocks ? TIME(waits_of(analysis, figures)->blocked) : "");
+        text_cell(&table, analysis->has_ready ? TIME(waits_of(analysis, figures)->ready) : "");
         add_percentiles(&table, &figures->durations);
     }
     text_print(&table, count - shown, out);
@@ -58,12 +58,12 @@ void print_tasks(const analysis_t *analysis, size_t rows, FILE *out)
 
 void print_taskpools(const analysis_t *analysis, size_t rows, FILE *out)
 {
-    size_t count = analysis->taskpools.count;
+    size_t count = analysis->tally.taskpools.count;
     if (count < 2)
         return;
     text_table_t table = {.header = "Taskpool|<name|tasks|total|began at|elapsed"};
     for (size_t i = 0; i < count && i < rows; i++) {
-        const taskpool_t *taskpool = &analysis->taskpools.items[i];
+        const taskpool_t *taskpool = &analysis->tally.taskpools.items[i];
         value_t name = taskpool_name(analysis, taskpool);
         text_cell(&table, word("%u", (unsigned)taskpool->id).text);
         text_cell(&table, word_value(&name).text);
@@ -79,7 +79,7 @@ void print_other_types(const analysis_t *analysis, size_t rows, FILE *out)
 {
     text_table_t table = {.header = "Other type|<role|count|total|exclusive|mean|median|p99|max"};
     size_t count = 0;
-    for (size_t i = count_task_classes(analysis); i < analysis->type_order.count; i++) {
+    for (size_t i = count_task_classes(analysis); i < analysis->tally.type_order.count; i++) {
         const type_figures_t *figures = type_at(analysis, i);
         if (figures->role == PARSEC_PROF_ROLE_COUNTERS || count++ >= rows)
             continue;
@@ -98,10 +98,10 @@ void print_other_types(const analysis_t *analysis, size_t rows, FILE *out)
 void print_groups(const analysis_t *analysis, size_t rows, FILE *out)
 {
     text_table_t table = {.header = "Type|<group|count|total|mean|median|p99|max|GFLOP/s"};
-    for (size_t i = 0; i < analysis->groups.count && i < rows; i++) {
-        const group_t *group = &analysis->groups.items[i];
+    for (size_t i = 0; i < analysis->tally.groups.count && i < rows; i++) {
+        const group_t *group = &analysis->tally.groups.items[i];
         const distribution_t *durations = &group->durations;
-        const type_figures_t *figures = &analysis->types.items[group->type];
+        const type_figures_t *figures = &analysis->tally.types.items[group->type];
         double rate = flop_rate(figures, durations->count, durations->total);
         add_name(&table, figures);
         text_cell(&table,
@@ -111,7 +111,7 @@ void print_groups(const analysis_t *analysis, size_t rows, FILE *out)
         add_percentiles(&table, durations);
         text_cell(&table, figures->flops ? word_number(rate).text : "");
     }
-    text_print(&table, beyond(analysis->groups.count, rows), out);
+    text_print(&table, beyond(analysis->tally.groups.count, rows), out);
 }
 
 void print_rates(const analysis_t *analysis, size_t rows, FILE *out)
@@ -119,7 +119,7 @@ void print_rates(const analysis_t *analysis, size_t rows, FILE *out)
     text_table_t table = {.header =
                               "Rate of|operations|GFLOP/s while running|GFLOP/s of the whole run"};
     size_t count = 0;
-    for (size_t i = 0; i < analysis->type_order.count; i++) {
+    for (size_t i = 0; i < analysis->tally.type_order.count; i++) {
         const type_figures_t *figures = type_at(analysis, i);
         uint64_t instances = figures->durations.count;
         if (!figures->flops || count++ >= rows)
@@ -127,7 +127,7 @@ void print_rates(const analysis_t *analysis, size_t rows, FILE *out)
         add_name(&table, figures);
         text_cell(&table, word_number(figures->flops * (double)instances).text);
         text_cell(&table, word_number(flop_rate(figures, instances, own_time(figures))).text);
-        text_cell(&table, word_number(flop_rate(figures, instances, analysis->elapsed)).text);
+        text_cell(&table, word_number(flop_rate(figures, instances, analysis->tally.elapsed)).text);
     }
     text_print(&table, beyond(count, rows), out);
 }
@@ -142,7 +142,7 @@ static void describe_counters(prose_t *prose, const analysis_t *analysis,
                   (result.is_share ? word_percent(result.value) : word_number(result.value)).text,
                   result.label);
     before = *before == ',' ? "; on average " : " on average ";
-    for (size_t i = 0; i < analysis->nb_counters; i++) {
+    for (size_t i = 0; i < analysis->tally.nb_counters; i++) {
         const counter_sum_t *counter = &figures->counters[i];
         if (!counter->spans)
             continue;
@@ -156,7 +156,7 @@ static void describe_counters(prose_t *prose, const analysis_t *analysis,
 void print_counters(const analysis_t *analysis, size_t rows, FILE *out)
 {
     size_t count = 0;
-    for (size_t i = 0; i < analysis->type_order.count; i++) {
+    for (size_t i = 0; i < analysis->tally.type_order.count; i++) {
         const type_figures_t *figures = type_at(analysis, i);
         if (!figures->counters || count++ >= rows)
             continue;
@@ -187,7 +187,7 @@ static void add_parameters(text_table_t *table, const analysis_t *analysis,
 static void add_instance(text_table_t *table, const analysis_t *analysis,
                          const instance_t *instance)
 {
-    add_name(table, &analysis->types.items[instance->type]);
+    add_name(table, &analysis->tally.types.items[instance->type]);
     text_cell(table, word(instance->id >> 32 ? "%#" PRIx64 : "%" PRIu64, instance->id).text);
     text_cell(table, TIME(instance->duration));
     double begin = (double)instance->begin; /* exact enough to find it on a timeline */
@@ -200,8 +200,8 @@ static void add_instance(text_table_t *table, const analysis_t *analysis,
 void print_slowest(const analysis_t *analysis, size_t rows, FILE *out)
 {
     text_table_t table = {.header = "Slowest|id|took|began at|rank/stream|<parameters"};
-    for (size_t i = 0; i < analysis->slowest.count && i < rows; i++)
-        add_instance(&table, analysis, &analysis->slowest.items[i]);
+    for (size_t i = 0; i < analysis->tally.slowest.count && i < rows; i++)
+        add_instance(&table, analysis, &analysis->tally.slowest.items[i]);
     text_print(&table, 0, out);
 }
 
@@ -214,7 +214,7 @@ void print_open_spans(const analysis_t *analysis, size_t rows, FILE *out)
     size_t count = 0;
     for (int tasks = 1; tasks >= 0; tasks--)
         for (size_t i = 0; i < spans->count && count < rows; i++)
-            if ((analysis->types.items[spans->items[i].type].role == PARSEC_PROF_ROLE_TASK) ==
+            if ((analysis->tally.types.items[spans->items[i].type].role == PARSEC_PROF_ROLE_TASK) ==
                 tasks) {
                 add_instance(&table, analysis, &spans->items[i]);
                 count++;
@@ -227,12 +227,12 @@ void print_regions(const analysis_t *analysis, size_t rows, FILE *out)
     enum { DEEPEST_INDENT = 16 };
     text_table_t table = {.header = "Region tree|count|total|exclusive|of parent"};
     size_t count = 0, nested = 0;
-    for (size_t i = 0; i < analysis->regions.count; i++)
-        nested += analysis->regions.items[i].depth > 0;
-    for (uint32_t index = nested ? analysis->first_region : NONE; index != NONE && count < rows;
-         index = region_after(analysis, index), count++) {
-        const region_t *region = &analysis->regions.items[index];
-        const char *name = analysis->types.items[region->type].type->name;
+    for (size_t i = 0; i < analysis->tally.regions.count; i++)
+        nested += analysis->tally.regions.items[i].depth > 0;
+    for (uint32_t index = nested ? analysis->tally.first_region : NONE;
+         index != NONE && count < rows; index = region_after(analysis, index), count++) {
+        const region_t *region = &analysis->tally.regions.items[index];
+        const char *name = analysis->tally.types.items[region->type].type->name;
         text_cell(
             &table,
             word("%*s%s", 2 * (int)least(region->depth, DEEPEST_INDENT), "", NAME(name)).text);
@@ -242,10 +242,10 @@ void print_regions(const analysis_t *analysis, size_t rows, FILE *out)
         text_cell(&table,
                   region->parent == NONE
                       ? ""
-                      : SHARE(region->total, analysis->regions.items[region->parent].total));
+                      : SHARE(region->total, analysis->tally.regions.items[region->parent].total));
     }
-    text_print(&table, nested ? analysis->regions.count - count : 0, out);
-    if (analysis->regions_cut)
+    text_print(&table, nested ? analysis->tally.regions.count - count : 0, out);
+    if (analysis->tally.regions_cut)
         fprintf(out, "(the tree stops at %d levels and %d places)\n", MAX_REGION_DEPTH,
                 MAX_REGIONS);
 }

@@ -1,6 +1,6 @@
 /* Rows have different keys, so a frame is gathered as a sparse sheet of cells. */
 #include "base/containers/names.h"
-#include "tools/cli/information.h"
+#include "tools/dbpreader/information.h"
 #include "tools/prof2h5/ptt/frames.h"
 #include "tools/prof2h5/ptt/ptt.h"
 #include "tools/tables/fail.h"

@@ -307,15 +307,16 @@ static bool open_store(export_t *export)
            export_spilled(export, pp_store_flush(&store->events));
 }
 
-/* A run without tasks keeps as workers the streams that have outermost spans. */
+/* The workers are the report's. A run without tasks keeps those that have outermost spans. */
 static void adopt_workers(export_t *export)
 {
-    const analysis_t *analysis = export->analysis;
-    for (size_t i = 0; analysis && analysis->tasks && i < analysis->lanes.count; i++) {
-        const lane_t *lane = &analysis->lanes.items[i];
-        size_t first = export->ranks.items[lane->rank].first_stream;
-        export->streams.items[first + i - analysis->ranks.items[lane->rank].first_lane].is_worker =
-            lane->is_worker;
+    if (!export->analysis || !export->analysis->tally.tasks)
+        return;
+    const workers_t *workers = &export->analysis->workers;
+    for (size_t i = 0; i < workers->streams.count; i++) {
+        const stream_figures_t *stream = &workers->streams.items[i];
+        size_t first = export->ranks.items[stream->rank].first_stream;
+        export->streams.items[first + (size_t)stream->definition->id].is_worker = stream->is_worker;
     }
 }
 

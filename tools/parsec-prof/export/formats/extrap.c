@@ -183,14 +183,14 @@ static bool add(study_t *study, int64_t path, int64_t exclusive, int64_t total, 
 static bool add_regions(study_t *study, const analysis_t *analysis)
 {
     int64_t paths[MAX_REGION_DEPTH + 1] = {-1};
-    for (uint32_t i = analysis->first_region; i != NONE; i = region_after(analysis, i)) {
-        const region_t *region = &analysis->regions.items[i];
-        const type_figures_t *type = &analysis->types.items[region->type];
+    for (uint32_t i = analysis->tally.first_region; i != NONE; i = region_after(analysis, i)) {
+        const region_t *region = &analysis->tally.regions.items[i];
+        const type_figures_t *type = &analysis->tally.types.items[region->type];
         int64_t path = find_path(study, paths[region->depth], type->type->name);
         paths[region->depth + 1] = path;
         if (path < 0 || (type->role == PARSEC_PROF_ROLE_REGION &&
                          !add(study, path, region->exclusive, region->total, region->count,
-                              analysis->ranks.count)))
+                              analysis->workers.ranks.count)))
             return false;
     }
     return true;
@@ -199,26 +199,28 @@ static bool add_regions(study_t *study, const analysis_t *analysis)
 /* Every type but the regions is a root, as is the run itself. */
 static bool add_analysis(study_t *study, const analysis_t *analysis)
 {
-    int64_t elapsed = analysis->startup + analysis->elapsed + analysis->shutdown;
+    int64_t elapsed = analysis->tally.startup + analysis->tally.elapsed + analysis->tally.shutdown;
     bool worked = add(study, find_path(study, -1, "[elapsed]"), elapsed, elapsed, 1, 1);
-    for (size_t i = 0; worked && i < analysis->type_order.count; i++) {
-        const type_figures_t *type = &analysis->types.items[analysis->type_order.items[i]];
+    for (size_t i = 0; worked && i < analysis->tally.type_order.count; i++) {
+        const type_figures_t *type =
+            &analysis->tally.types.items[analysis->tally.type_order.items[i]];
         if (type->role != PARSEC_PROF_ROLE_REGION)
-            worked = add(study, find_path(study, -1, type->type->name), type->exclusive,
-                         type->durations.total, type->durations.count, analysis->ranks.count);
+            worked =
+                add(study, find_path(study, -1, type->type->name), type->exclusive,
+                    type->durations.total, type->durations.count, analysis->workers.ranks.count);
     }
     return worked && add_regions(study, analysis);
 }
 
 static bool add_run(study_t *study, dbp_run_t *run, point_t point, const char *path)
 {
-    analysis_options_t options = {.spill_folder = study->export->selection.options.spill_folder};
+    analysis_options_t options = {PP_ANALYSIS_OPTIONS(&study->export->selection)};
     analysis_t *analysis = analysis_read(run, &options);
     if (!analysis)
         return false;
     if (study->points.counts_ranks)
-        point.values[0] = (double)analysis->ranks.count;
-    if (analysis->regions_cut)
+        point.values[0] = (double)analysis->workers.ranks.count;
+    if (analysis->tally.regions_cut)
         pp_complain("note: %s has call paths that are too deep or too many, and are left out",
                     path);
     if (analysis->losses.gaps.count)

@@ -194,8 +194,9 @@ void content_describe(const content_t *content, FILE *out)
     json_uint(&json, "bins", plan->nb_bins);
     json_bool(&json, "hasTasks", export->has_tasks);
     json_open(&json, "elapsed", '[');
-    json_int(&json, NULL, plan_time(plan, export->analysis->begin));
-    json_int(&json, NULL, plan_time(plan, export->analysis->begin + export->analysis->elapsed));
+    json_int(&json, NULL, plan_time(plan, export->analysis->tally.begin));
+    json_int(&json, NULL,
+             plan_time(plan, export->analysis->tally.begin + export->analysis->tally.elapsed));
     json_close(&json, ']');
     json_open(&json, "keys", '[');
     for (uint32_t i = 0; i < plan->nb_keys; i++)

@@ -1,9 +1,9 @@
-/* Finds each node's last-arriving input, and when it was ready.
+/* Finds each node's last-arriving input and when it was ready, and from those the waits.
  *
  * A recorded ready time counts first. Else a node was ready when its last input arrived: at once
  * within a rank, and between ranks when the trace says so. With no such evidence, it is not taken
  * to have been ready before it began. */
-#include "tools/analysis/graph.h"
+#include "tools/analysis/graph/graph.h"
 
 /* The edge's `to` means nothing. */
 static edge_t input_of(const graph_t *graph, uint32_t node)
@@ -47,8 +47,7 @@ static edge_t origin_of(const graph_t *graph, uint32_t node)
 {
     enum { MAX_DEPTH = 64 };
     edge_t edge = input_of(graph, node);
-    for (int depth = 0;
-         depth < MAX_DEPTH && edge.kind == EDGE_LOCAL && graph->analysis->losses.untraced_tasks;
+    for (int depth = 0; depth < MAX_DEPTH && edge.kind == EDGE_LOCAL && graph->has_untraced;
          depth++) {
         node = edges_source(graph, graph->input[node]);
         if (!node_is_untraced(graph, &graph->nodes.items[node]) || graph->input[node] == NONE)
@@ -61,8 +60,7 @@ static edge_t origin_of(const graph_t *graph, uint32_t node)
 static bool is_partly_linked(const graph_t *graph, const node_t *node)
 {
     return !(node->flags & NODE_UNRECORDED) &&
-           graph->analysis->types.items[node_type(graph, node)].type->flags &
-               DBP_TYPE_PARTLY_LINKED;
+           graph->tally->types.items[node_type(graph, node)].type->flags & DBP_TYPE_PARTLY_LINKED;
 }
 
 static void judge_input(graph_t *graph, uint32_t number)
@@ -85,25 +83,26 @@ static void judge_input(graph_t *graph, uint32_t number)
 
 static void take_recorded_times(graph_t *graph)
 {
-    journal_reader_t reader = {.journal = graph->ready_nodes};
-    for (int64_t number = 0, time = 0; journal_more(&reader);) {
-        node_t *node = &graph->nodes.items[journal_get_change(&reader, &number)];
-        journal_get_change(&reader, &time);
+    pp_store_reader_t reader = {.store = &graph->ready_nodes};
+    for (int64_t number = 0, time = 0; pp_store_more(&reader, PP_STORE_RECORD);) {
+        node_t *node = &graph->nodes.items[pp_next_change(&reader.cursor.at, &number)];
+        pp_next_change(&reader.cursor.at, &time);
         if (node->flags & NODE_READY_GIVEN && time < graph->ready[number])
             continue;
         node->flags = (node->flags & ~NODE_READY_GUESSED) | NODE_READY_GIVEN;
         graph->ready[number] = time;
     }
+    graph->error = graph->ready_nodes.error;
 }
 
-static void sum_ready_times(graph_t *graph)
+static void sum_ready_times(graph_t *graph, waits_t *waits)
 {
     for (uint32_t number = 0; number < graph->nodes.count; number++) {
         const node_t *node = &graph->nodes.items[number];
         int64_t ready = graph->ready[number] = least(graph->ready[number], node->begin);
         if (node->flags & NODE_UNRECORDED)
             continue;
-        type_figures_t *figures = &graph->analysis->types.items[node_type(graph, node)];
+        task_waits_t *figures = &waits->by_type[node_type(graph, node)];
         figures->ready += node->begin - ready;
         if (node->flags & NODE_CONTINUES)
             figures->blocked = most(figures->blocked - (node->begin - ready), 0);
@@ -121,16 +120,15 @@ static int64_t message_delay(const graph_t *graph, uint32_t number, int64_t free
 
 /* The overhead is the time from when both a worker and its next piece were available. Stalls are
  * left out while they are rare: spread over all tasks, they would lengthen every chain. */
-static void measure_model(graph_t *graph, int64_t *free_since)
+static void measure_model(graph_t *graph, waits_t *waits, int64_t *free_since)
 {
-    analysis_t *analysis = graph->analysis;
     distribution_t delays = {0};
     int64_t overhead = 0, stalled = 0, nb_stalls = 0;
-    for (size_t lane = 0; lane < analysis->lanes.count; lane++)
-        free_since[lane] = analysis->begin;
+    for (size_t stream = 0; stream < graph->workers->streams.count; stream++)
+        free_since[stream] = graph->tally->begin;
     for (uint32_t number = 0; number < graph->nb_pieces; number++) {
         const node_t *node = &graph->nodes.items[number];
-        int64_t *since = &free_since[node_lane(graph, node)], gap = most(node->begin - *since, 0);
+        int64_t *since = &free_since[node_stream(graph, node)], gap = most(node->begin - *since, 0);
         if (!(node->flags & NODE_READY_GUESSED))
             gap = least(gap, node->begin - graph->ready[number]);
         else if (gap >= BRIEF_NS || node->flags & NODE_REMOTE)
@@ -139,24 +137,22 @@ static void measure_model(graph_t *graph, int64_t *free_since)
         nb_stalls += gap >= STALL_NS;
         int64_t delay = node->flags & NODE_REMOTE ? message_delay(graph, number, *since) : -1;
         if (delay >= 0)
-            allocated(analysis, distribution_add(&delays, delay));
+            allocated(&graph->error, distribution_add(&delays, delay));
         *since = node_end(graph, node);
     }
     distribution_close(&delays);
     if (nb_stalls > graph->nb_pieces / 10)
         overhead += stalled;
-    analysis->task_overhead = overhead / most(graph->nb_pieces, 1);
-    analysis->message_delay = delays.median;
+    waits->task_overhead = overhead / most(graph->nb_pieces, 1);
+    waits->message_delay = delays.median;
 }
 
-void inputs_find(graph_t *graph)
+static void find_inputs(graph_t *graph, waits_t *waits)
 {
-    analysis_t *analysis = graph->analysis;
-    if (!analysis->has_ready)
-        return;
-    graph->ready = allocate(analysis, graph->nodes.count, sizeof *graph->ready);
-    graph->input = allocate(analysis, graph->nodes.count, sizeof *graph->input);
-    int64_t *free_since = allocate(analysis, analysis->lanes.count, sizeof *free_since);
+    graph->ready = allocate(&graph->error, graph->nodes.count, sizeof *graph->ready);
+    graph->input = allocate(&graph->error, graph->nodes.count, sizeof *graph->input);
+    int64_t *free_since =
+        allocate(&graph->error, graph->workers->streams.count, sizeof *free_since);
     if (graph->ready && graph->input && free_since) {
         memset(graph->input, 0xFF, graph->nodes.count * sizeof *graph->input);
         offer_all(graph, false);
@@ -165,8 +161,20 @@ void inputs_find(graph_t *graph)
         for (uint32_t node = 0; node < graph->nodes.count; node++)
             judge_input(graph, node);
         take_recorded_times(graph);
-        sum_ready_times(graph);
-        measure_model(graph, free_since);
+        sum_ready_times(graph, waits);
+        measure_model(graph, waits, free_since);
     }
     free(free_since);
+}
+
+int waits_find(graph_t *graph, waits_t *waits, path_trace_t *real_path)
+{
+    find_inputs(graph, waits);
+    if (!graph->error && graph->has_paths)
+        real_path_find(graph, waits, real_path);
+    free(graph->input);
+    if (!graph->error)
+        idle_split(graph, waits);
+    free(graph->ready);
+    return graph->error;
 }

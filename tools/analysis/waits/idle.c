@@ -2,11 +2,12 @@
  * tasks could have been running one. The others wait for the rank's next task to become ready, and
  * so for where that task's last input comes from. After its last task, a rank waits for the others.
  */
-#include "tools/analysis/graph.h"
+#include "tools/analysis/graph/graph.h"
 
 typedef struct {
-    analysis_t *analysis;
-    rank_figures_t *rank;
+    const graph_t *graph;
+    const rank_figures_t *rank;
+    int64_t *idle;               /* the rank's, by cause */
     const uint64_t *next, *last; /* the ready times still to come, as ready_key() gives them */
     int64_t time;
     int64_t idle_workers, ready_tasks;
@@ -21,7 +22,7 @@ static bool queues(const node_t *node)
 
 static uint64_t ready_key(const graph_t *graph, uint32_t node)
 {
-    uint64_t time = (uint64_t)most(graph->ready[node] - graph->analysis->begin, 0);
+    uint64_t time = (uint64_t)most(graph->ready[node] - graph->tally->begin, 0);
     return time << 1 | !!(graph->nodes.items[node].flags & NODE_REMOTE);
 }
 
@@ -65,15 +66,15 @@ static void count_until(splitter_t *splitter, int64_t time, idle_cause_t cause)
 {
     int64_t length = most(time - splitter->time, 0);
     int64_t passed_over = clamp(splitter->ready_tasks, 0, splitter->idle_workers);
-    splitter->rank->idle[IDLE_READY] += passed_over * length;
-    splitter->rank->idle[cause] += (splitter->idle_workers - passed_over) * length;
+    splitter->idle[IDLE_READY] += passed_over * length;
+    splitter->idle[cause] += (splitter->idle_workers - passed_over) * length;
     splitter->time += length;
 }
 
 static void advance(splitter_t *splitter, int64_t time)
 {
     for (; splitter->next < splitter->last; splitter->next++, splitter->ready_tasks++) {
-        int64_t ready = splitter->analysis->begin + (int64_t)(*splitter->next >> 1);
+        int64_t ready = splitter->graph->tally->begin + (int64_t)(*splitter->next >> 1);
         count_until(splitter, least(ready, time), *splitter->next & 1 ? IDLE_REMOTE : IDLE_LOCAL);
         if (ready > time)
             return;
@@ -84,9 +85,8 @@ static void advance(splitter_t *splitter, int64_t time)
 }
 
 /* Turns the ready times of the rank's pieces, from `*piece` on, into sorted keys in their place. */
-static splitter_t begin_rank(graph_t *graph, uint32_t rank, uint32_t *piece)
+static splitter_t begin_rank(graph_t *graph, waits_t *waits, uint32_t rank, uint32_t *piece)
 {
-    analysis_t *analysis = graph->analysis;
     uint64_t *keys = (uint64_t *)graph->ready + *piece, all = 1;
     size_t count = 0;
     for (; *piece < graph->nb_pieces && graph_rank(graph, *piece) == rank; ++*piece)
@@ -95,40 +95,46 @@ static splitter_t begin_rank(graph_t *graph, uint32_t rank, uint32_t *piece)
             all |= keys[count++];
         }
     sort_keys(keys, count, (int)most(56 - __builtin_clzll(all), 0));
-    rank_figures_t *figures = &analysis->ranks.items[rank];
-    return (splitter_t){analysis,        figures,          keys, keys + count,
-                        analysis->begin, figures->workers, 0};
+    const rank_figures_t *figures = &graph->workers->ranks.items[rank];
+    return (splitter_t){graph,
+                        figures,
+                        waits->idle_by_rank[rank],
+                        keys,
+                        keys + count,
+                        graph->tally->begin,
+                        figures->workers,
+                        0};
 }
 
-static void apply(splitter_t *splitter, const graph_t *graph, const change_t *change, bool *busy)
+static void apply(splitter_t *splitter, const graph_t *graph, const change_t *change,
+                  bool *occupied)
 {
-    const analysis_t *analysis = splitter->analysis;
-    advance(splitter, clamp(change->time, analysis->begin, analysis->begin + analysis->elapsed));
+    advance(splitter,
+            clamp(change->time, graph->tally->begin, graph->tally->begin + graph->tally->elapsed));
     if (is_piece(change->kind))
         splitter->ready_tasks -= queues(&graph->nodes.items[change->piece]);
-    if (change->kind < NB_STATES && analysis->lanes.items[change->lane].is_worker) {
-        bool is_busy = change->kind != STATE_IDLE;
-        splitter->idle_workers += busy[change->lane] - is_busy;
-        busy[change->lane] = is_busy;
+    if (change->kind < NB_STATES && graph->workers->streams.items[change->stream].is_worker) {
+        bool is_occupied = change->kind != STATE_IDLE;
+        splitter->idle_workers += occupied[change->stream] - is_occupied;
+        occupied[change->stream] = is_occupied;
     }
 }
 
-void idle_split(graph_t *graph)
+void idle_split(graph_t *graph, waits_t *waits)
 {
-    analysis_t *analysis = graph->analysis;
-    bool *busy = analysis->has_ready ? allocate(analysis, analysis->lanes.count, 1) : NULL;
-    if (!busy)
+    bool *occupied = allocate(&graph->error, graph->workers->streams.count, 1);
+    if (!occupied)
         return;
-    timeline_reader_t reader = timeline_read(&analysis->workspace->timeline);
+    timeline_reader_t reader = timeline_read(graph->timeline);
     bool more = timeline_next(&reader);
-    for (uint32_t rank = 0, piece = 0; rank < analysis->ranks.count; rank++) {
-        splitter_t splitter = begin_rank(graph, rank, &piece);
-        for (; more && analysis->lanes.items[reader.change.lane].rank == rank;
+    for (uint32_t rank = 0, piece = 0; rank < graph->workers->ranks.count; rank++) {
+        splitter_t splitter = begin_rank(graph, waits, rank, &piece);
+        for (; more && graph->workers->streams.items[reader.change.stream].rank == rank;
              more = timeline_next(&reader))
-            apply(&splitter, graph, &reader.change, busy);
-        advance(&splitter, analysis->begin + analysis->elapsed);
+            apply(&splitter, graph, &reader.change, occupied);
+        advance(&splitter, graph->tally->begin + graph->tally->elapsed);
         for (int cause = 0; cause < NB_IDLE_CAUSES; cause++)
-            analysis->idle[cause] += splitter.rank->idle[cause];
+            waits->idle[cause] += splitter.idle[cause];
     }
-    free(busy);
+    free(occupied);
 }

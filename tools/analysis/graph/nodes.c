@@ -1,48 +1,78 @@
 /* Makes nodes of the timeline's pieces, and finds the one that a link touches. */
-#include "tools/analysis/graph.h"
+#include "tools/analysis/graph/graph.h"
+
+static bool is_short(int64_t begin, int64_t end)
+{
+    return (uint64_t)(end - begin) < MAX_NODES;
+}
+
+node_t node_make(graph_t *graph, int64_t begin, wide_node_t rest, unsigned flags)
+{
+    node_t node = {.begin = begin, .flags = flags};
+    if (is_short(begin, rest.end) && !(rest.stream >> STREAM_BITS) && !(rest.type >> TYPE_BITS)) {
+        node.length_or_index = (uint64_t)(rest.end - begin);
+        node.narrow_stream = rest.stream;
+        node.narrow_type = rest.type;
+    } else if (allocated(&graph->error, pp_array_add(&graph->wide, rest))) {
+        node.is_wide = true;
+        node.length_or_index = graph->wide.count - 1;
+    }
+    return node;
+}
+
+void node_set_end(graph_t *graph, node_t *node, int64_t end)
+{
+    if (node->is_wide)
+        graph->wide.items[node->length_or_index].end = end;
+    else
+        *node = node_make(graph, node->begin,
+                          (wide_node_t){end, node->narrow_stream, node->narrow_type}, node->flags);
+}
+
+/* ---- Pieces ---- */
 
 typedef struct {
     uint32_t piece; /* the last that began on the stream, or NONE */
     bool leading;   /* only the runtime has run since, with no long gap */
     stopwatch_t watch;
-} lane_state_t;
+} stream_state_t;
 
 typedef struct {
     graph_t *graph;
-    lane_state_t *lanes;
+    stream_state_t *streams;
     uint32_t last_ended;
 } loader_t;
 
 static void index_row(graph_t *graph, int64_t row, uint32_t task)
 {
     graph->rows.bits[row / 64] |= (uint64_t)1 << row % 64;
-    allocated(graph->analysis, pp_array_add(&graph->rows.tasks, task));
+    allocated(&graph->error, pp_array_add(&graph->rows.tasks, task));
 }
 
 static void leave_state(loader_t *loader, const change_t *change)
 {
     graph_t *graph = loader->graph;
-    lane_state_t *lane = &loader->lanes[change->lane];
-    int64_t length = change->time - lane->watch.since;
-    if (lane->watch.state == STATE_TASK) {
-        node_set_end(graph, &graph->nodes.items[lane->piece], change->time);
-        loader->last_ended = lane->piece;
-        lane->leading = true;
-    } else if (lane->watch.state == STATE_RUNTIME && lane->leading) {
-        if (graph->lead || (graph->lead = allocate(graph->analysis, graph->nb_pieces, 4)))
-            graph->lead[lane->piece] = (uint32_t)least(graph->lead[lane->piece] + length, NONE);
+    stream_state_t *stream = &loader->streams[change->stream];
+    int64_t length = change->time - stream->watch.since;
+    if (stream->watch.state == STATE_TASK) {
+        node_set_end(graph, &graph->nodes.items[stream->piece], change->time);
+        loader->last_ended = stream->piece;
+        stream->leading = true;
+    } else if (stream->watch.state == STATE_RUNTIME && stream->leading) {
+        if (graph->lead || (graph->lead = allocate(&graph->error, graph->nb_pieces, 4)))
+            graph->lead[stream->piece] = (uint32_t)least(graph->lead[stream->piece] + length, NONE);
     }
-    if (stopwatch_switch(&lane->watch, change->time, change->kind))
-        lane->leading = false;
+    if (stopwatch_switch(&stream->watch, change->time, change->kind))
+        stream->leading = false;
     if (change->kind == STATE_TASK)
-        lane->piece = change->piece;
+        stream->piece = change->piece;
 }
 
 static void add_piece(loader_t *loader, const change_t *change)
 {
     graph_t *graph = loader->graph;
     node_t *nodes = graph->nodes.items;
-    wide_node_t rest = {change->time + change->length, change->lane, change->type};
+    wide_node_t rest = {change->time + change->length, change->stream, change->type};
     nodes[change->piece] = node_make(graph, change->time, rest, 0);
     if (change->flags & PIECE_BEGINS_SPAN)
         index_row(graph, change->row, change->task);
@@ -55,12 +85,12 @@ static void add_piece(loader_t *loader, const change_t *change)
         piece.next_after_wait = piece.node;
         graph->has_waits = true;
     }
-    allocated(graph->analysis, pp_array_add(&graph->continuations, piece));
+    allocated(&graph->error, pp_array_add(&graph->continuations, piece));
 }
 
 static void read_timeline(loader_t *loader)
 {
-    timeline_reader_t reader = timeline_read(&loader->graph->analysis->workspace->timeline);
+    timeline_reader_t reader = timeline_read(loader->graph->timeline);
     for (const change_t *change = &reader.change; timeline_next(&reader);) {
         if (change->kind < NB_STATES)
             leave_state(loader, change);
@@ -81,7 +111,7 @@ static int compare_continuations(const void *first, const void *second, void *co
     return order ? order : PP_COMPARE(a->node, b->node);
 }
 
-void pieces_sort(graph_t *graph)
+static void sort_continuations(graph_t *graph)
 {
     continuation_t *pieces = graph->continuations.items;
     size_t count = graph->continuations.count;
@@ -100,36 +130,35 @@ void pieces_sort(graph_t *graph)
 
 void pieces_load(graph_t *graph)
 {
-    analysis_t *analysis = graph->analysis;
-    workspace_t *workspace = analysis->workspace;
-    if (analysis->tasks >= MAX_NODES || workspace->timeline.nb_pieces >= MAX_NODES ||
-        workspace->nb_rows >= NONE) {
-        workspace->error = -EOVERFLOW;
+    if (graph->tally->tasks >= MAX_NODES || graph->timeline->nb_pieces >= MAX_NODES ||
+        graph->timeline->nb_rows >= NONE) {
+        graph->error = -EOVERFLOW;
         return;
     }
-    size_t nb_words = (size_t)workspace->nb_rows / 64 + 1;
-    graph->nb_pieces = workspace->timeline.nb_pieces;
-    graph->rows.bits = allocate(analysis, nb_words, sizeof *graph->rows.bits);
-    graph->rows.before = allocate(analysis, nb_words, sizeof *graph->rows.before);
+    size_t nb_words = (size_t)graph->timeline->nb_rows / 64 + 1;
+    graph->nb_pieces = graph->timeline->nb_pieces;
+    graph->rows.bits = allocate(&graph->error, nb_words, sizeof *graph->rows.bits);
+    graph->rows.before = allocate(&graph->error, nb_words, sizeof *graph->rows.before);
     graph->first_continuation =
-        allocate(analysis, graph->nb_pieces / TASKS_PER_BUCKET + 1, sizeof(uint32_t));
-    loader_t loader = {graph, allocate(analysis, analysis->lanes.count, sizeof(lane_state_t)),
-                       NONE};
-    if (allocated(analysis, pp_array_reserve(&graph->nodes, graph->nb_pieces)) &&
-        !workspace->error) {
+        allocate(&graph->error, graph->nb_pieces / TASKS_PER_BUCKET + 1, sizeof(uint32_t));
+    loader_t loader = {
+        graph, allocate(&graph->error, graph->workers->streams.count, sizeof(stream_state_t)),
+        NONE};
+    if (allocated(&graph->error, pp_array_reserve(&graph->nodes, graph->nb_pieces)) &&
+        !graph->error) {
         graph->nodes.count = graph->nb_pieces;
         read_timeline(&loader);
         for (size_t i = 1; i < nb_words; i++)
             graph->rows.before[i] =
                 graph->rows.before[i - 1] + (uint32_t)__builtin_popcountll(graph->rows.bits[i - 1]);
-        pieces_sort(graph);
+        sort_continuations(graph);
     }
-    free(loader.lanes);
+    free(loader.streams);
 }
 
 uint32_t pieces_task(const graph_t *graph, int64_t row)
 {
-    if (row < 0 || row >= graph->analysis->workspace->nb_rows)
+    if (row < 0 || row >= graph->timeline->nb_rows)
         return NONE;
     uint64_t word = graph->rows.bits[row / 64], bit = (uint64_t)1 << row % 64;
     if (!(word & bit))
@@ -199,4 +228,71 @@ void pieces_forget_rows(graph_t *graph)
     pp_array_free(&graph->continuations);
     free(graph->first_continuation);
     graph->first_continuation = NULL;
+}
+
+/* ---- Cuts ----
+ *
+ * A piece is cut in two where it received a message that was sent after it began. Every edge can
+ * then lead to the begin of a node, and two tasks that talk to each other make no cycle. */
+
+typedef struct {
+    int64_t time;
+    uint32_t piece, task;
+} cut_t;
+
+typedef PP_ARRAY(cut_t) cuts_t;
+
+static void find_cuts(graph_t *graph, cuts_t *cuts)
+{
+    pp_store_reader_t reader = {.store = &graph->links->store};
+    for (stored_link_t link = {0}; links_next(&reader, &link);) {
+        if (link.kind != PARSEC_PROF_LINK_MESSAGE || pieces_task(graph, link.from.row) == NONE)
+            continue;
+        cut_t cut = {link.to.time, NONE, pieces_task(graph, link.to.row)};
+        if (cut.task == NONE)
+            continue;
+        cut.piece = pieces_leaving(graph, cut.task, cut.time);
+        const node_t *node = &graph->nodes.items[cut.piece];
+        bool is_inside = cut.time < node_end(graph, node) ||
+                         cut.piece == pieces_leaving(graph, cut.task, INT64_MAX);
+        if (node->begin < cut.time && cut.time <= node_end(graph, node) && is_inside &&
+            link.from.time > node->begin)
+            allocated(&graph->error, pp_array_add(cuts, cut));
+    }
+}
+
+/* The latest first, so that each cut takes the tail off what is left. */
+static int compare_cuts(const void *first, const void *second)
+{
+    const cut_t *a = first, *b = second;
+    return a->piece != b->piece ? PP_COMPARE(a->piece, b->piece) : PP_COMPARE(b->time, a->time);
+}
+
+static bool cut_piece(graph_t *graph, const cut_t *cut)
+{
+    node_t *piece = &graph->nodes.items[cut->piece];
+    wide_node_t rest = {node_end(graph, piece), node_stream(graph, piece), node_type(graph, piece)};
+    node_t tail = node_make(graph, cut->time, rest, NODE_CONTINUES | NODE_CUT);
+    node_set_end(graph, piece, cut->time);
+    graph->nodes.items[cut->task].flags |= NODE_HAS_MORE;
+    if (graph->lead)
+        graph->lead[cut->piece] = 0;
+    continuation_t continuation = {cut->task, (uint32_t)graph->nodes.count, NONE, NONE};
+    return pp_array_add(&graph->nodes, tail) && pp_array_add(&graph->cut_from, cut->piece) &&
+           pp_array_add(&graph->continuations, continuation);
+}
+
+void pieces_cut(graph_t *graph)
+{
+    cuts_t cuts = {0};
+    if (graph->links->nb_messages)
+        find_cuts(graph, &cuts);
+    pp_array_sort(&cuts, compare_cuts);
+    for (size_t i = 0; i < cuts.count; i++)
+        if ((!i || compare_cuts(&cuts.items[i - 1], &cuts.items[i])) &&
+            !allocated(&graph->error, cut_piece(graph, &cuts.items[i])))
+            break;
+    if (cuts.count)
+        sort_continuations(graph);
+    pp_array_free(&cuts);
 }

@@ -1,6 +1,6 @@
-/* Turns links into edges between nodes. The edges wait in a journal until the tables that found
- * their nodes have been freed, and are then put in the order of their sources. */
-#include "tools/analysis/graph.h"
+/* Builds the graph: turns links into edges between nodes. The edges wait in a store until the
+ * tables that found their nodes have been freed, and are then put in the order of their sources. */
+#include "tools/analysis/graph/graph.h"
 
 typedef struct {
     uint64_t id; /* or the row of a span, and then the next three are 0 */
@@ -9,9 +9,10 @@ typedef struct {
 
 typedef struct {
     graph_t *graph;
+    losses_t *losses;
     pp_map_t passages;
     PP_ARRAY(receipt_t) receipts;
-    journal_t *edges; /* each as its source and its code */
+    pp_store_t edges; /* each as its source and its code */
     int64_t last_source;
     uint64_t nb_bytes;
     /* NULL if no task waits. Else each task's spawner, and then its nearest ancestor that waits. */
@@ -20,9 +21,9 @@ typedef struct {
 
 static inline void add_edge(builder_t *builder, uint32_t from, edge_t edge)
 {
-    uint8_t *code = journal_put_change(journal_room(builder->edges), &builder->last_source, from);
+    uint8_t *code = pp_put_change(pp_store_room(&builder->edges), &builder->last_source, from);
     uint8_t *end = edge_put(code, from, &edge);
-    journal_commit(builder->edges, end);
+    pp_store_commit(&builder->edges, end);
     builder->graph->first_edge.items[from + 1] += (uint32_t)(end - code);
     builder->nb_bytes += (uint64_t)(end - code);
 }
@@ -32,9 +33,9 @@ static void add_plain_edge(builder_t *builder, uint32_t from, uint32_t to, edge_
     add_edge(builder, from, (edge_t){to, kind, 0, NO_ARRIVAL});
 }
 
-static bool is_untraced(const analysis_t *analysis, int32_t type)
+static bool is_untraced(const graph_t *graph, int32_t type)
 {
-    return type >= 0 && analysis->types.items[type].type->flags & DBP_TYPE_UNTRACED;
+    return type >= 0 && graph->tally->types.items[type].type->flags & DBP_TYPE_UNTRACED;
 }
 
 static int compare_with_rank(const void *rank, const void *figures)
@@ -42,16 +43,17 @@ static int compare_with_rank(const void *rank, const void *figures)
     return PP_COMPARE(*(const int32_t *)rank, ((const rank_figures_t *)figures)->node->rank);
 }
 
-static void count_task_without_span(analysis_t *analysis, const dbp_task_t *task)
+static void count_task_without_span(const graph_t *graph, losses_t *losses, const dbp_task_t *task)
 {
-    const rank_figures_t *rank = bsearch(&task->rank, analysis->ranks.items, analysis->ranks.count,
-                                         sizeof *rank, compare_with_rank);
-    if (is_untraced(analysis, task->type))
-        analysis->losses.untraced_tasks++;
-    else if (rank && rank->node->is_recovered && analysis->losses.is_only_cut_off)
-        analysis->losses.unfinished_tasks++;
+    const rank_figures_t *rank =
+        bsearch(&task->rank, graph->workers->ranks.items, graph->workers->ranks.count, sizeof *rank,
+                compare_with_rank);
+    if (is_untraced(graph, task->type))
+        losses->untraced_tasks++;
+    else if (rank && rank->node->is_recovered && losses->is_only_cut_off)
+        losses->unfinished_tasks++;
     else
-        analysis->losses.unrecorded_tasks++;
+        losses->unrecorded_tasks++;
 }
 
 /* For a task that has no span, or a span that is in no task. */
@@ -64,9 +66,9 @@ static uint32_t passage(builder_t *builder, const dbp_task_t *end)
     const uint32_t *known = pp_map_find(&builder->passages, &identity);
     if (known)
         return *known;
-    uint32_t kind = identity.is_row                           ? PASSAGE_SPAN
-                    : is_untraced(graph->analysis, end->type) ? PASSAGE_UNTRACED
-                                                              : NONE;
+    uint32_t kind = identity.is_row                 ? PASSAGE_SPAN
+                    : is_untraced(graph, end->type) ? PASSAGE_UNTRACED
+                                                    : NONE;
     wide_node_t rest = {INT64_MIN, NONE, kind};
     node_t node = node_make(graph, INT64_MIN, rest, NODE_UNRECORDED);
     uint32_t *number = NULL;
@@ -74,11 +76,11 @@ static uint32_t passage(builder_t *builder, const dbp_task_t *end)
         pp_array_add(&graph->nodes, node))
         number = pp_map_put(&builder->passages, &identity, NULL);
     if (!number) {
-        allocated(graph->analysis, false);
+        allocated(&graph->error, false);
         return NONE;
     }
     if (!identity.is_row)
-        count_task_without_span(graph->analysis, end);
+        count_task_without_span(graph, builder->losses, end);
     return *number = (uint32_t)graph->nodes.count - 1;
 }
 
@@ -203,40 +205,30 @@ static void add_joins(builder_t *builder)
 
 static void add_all(builder_t *builder)
 {
-    workspace_t *workspace = builder->graph->analysis->workspace;
+    const graph_t *graph = builder->graph;
     add_continuations(builder);
-    journal_reader_t reader = {.journal = &workspace->links.journal};
+    pp_store_reader_t reader = {.store = &graph->links->store};
     for (stored_link_t link = {0}; links_next(&reader, &link);)
-        if (!workspace->error)
+        if (!graph->error)
             add_link(builder, &link);
-    if (builder->waiter && !workspace->error)
+    if (builder->waiter && !graph->error)
         add_joins(builder);
 }
 
-static journal_t *open_journal(analysis_t *analysis)
-{
-    journal_t *journal = calloc(1, sizeof *journal);
-    if (allocated(analysis, journal))
-        journal_init(journal, analysis->options.spill_folder, &analysis->workspace->error);
-    return journal;
-}
-
-/* Ready times wait in a journal of their own, so that the index of rows can go. */
+/* Ready times wait in a store of their own, so that the index of rows can go. */
 static void resolve_ready_times(graph_t *graph)
 {
-    analysis_t *analysis = graph->analysis;
-    if (!(graph->ready_nodes = open_journal(analysis)))
-        return;
-    journal_reader_t reader = {.journal = &analysis->workspace->links.ready_journal};
+    graph->ready_nodes = new_store(graph->links->store.folder);
+    pp_store_reader_t reader = {.store = &graph->links->ready};
     int64_t last_node = 0, last_time = 0;
     for (dbp_ready_t ready = {0}; links_next_ready(&reader, &ready);) {
         uint32_t task = pieces_task(graph, ready.task.row);
         if (task == NONE)
             continue;
-        uint8_t *at = journal_room(graph->ready_nodes);
-        at = journal_put_change(at, &last_node, pieces_entering(graph, task, ready.task.time));
-        journal_commit(graph->ready_nodes, journal_put_change(at, &last_time, ready.time));
-        analysis->has_ready = true;
+        uint8_t *at = pp_store_room(&graph->ready_nodes);
+        at = pp_put_change(at, &last_node, pieces_entering(graph, task, ready.task.time));
+        pp_store_commit(&graph->ready_nodes, pp_put_change(at, &last_time, ready.time));
+        graph->has_ready = true;
     }
 }
 
@@ -244,10 +236,10 @@ static void order_by_source(builder_t *builder)
 {
     graph_t *graph = builder->graph;
     if (graph->nodes.count >= MAX_NODES || builder->nb_bytes >= NONE) {
-        graph->analysis->workspace->error = -EOVERFLOW;
+        graph->error = -EOVERFLOW;
         return;
     }
-    if (!(graph->code = allocate(graph->analysis, builder->nb_bytes, 1)))
+    if (!(graph->code = allocate(&graph->error, builder->nb_bytes, 1)))
         return;
     /* Entry n + 1 is where node n's next edge goes, and so ends as the first of node n + 1. */
     uint32_t *first = graph->first_edge.items, sum = 0;
@@ -256,41 +248,65 @@ static void order_by_source(builder_t *builder)
         first[node + 1] = sum;
         sum += count;
     }
-    journal_reader_t reader = {.journal = builder->edges};
-    for (int64_t last = 0; journal_more(&reader);) {
-        uint32_t from = (uint32_t)journal_get_change(&reader, &last);
-        edge_t edge = edge_get(&reader, from);
+    pp_store_reader_t reader = {.store = &builder->edges};
+    for (int64_t last = 0; pp_store_more(&reader, PP_STORE_RECORD);) {
+        uint32_t from = (uint32_t)pp_next_change(&reader.cursor.at, &last);
+        edge_t edge = edge_get(&reader.cursor.at, from);
         first[from + 1] =
             (uint32_t)(edge_put(graph->code + first[from + 1], from, &edge) - graph->code);
     }
 }
 
-void edges_build(graph_t *graph)
+static void build_edges(graph_t *graph, losses_t *losses)
 {
-    analysis_t *analysis = graph->analysis;
-    builder_t builder = {.graph = graph, .passages = PP_MAP(identity_t, uint32_t)};
-    journal_reader_t reader = {.journal = &analysis->workspace->links.receipt_journal};
+    builder_t builder = {.graph = graph,
+                         .losses = losses,
+                         .passages = PP_MAP(identity_t, uint32_t),
+                         .edges = new_store(graph->links->store.folder)};
+    pp_store_reader_t reader = {.store = &graph->links->receipts};
     for (receipt_t receipt; links_next_receipt(&reader, &receipt);)
-        allocated(analysis, pp_array_add(&builder.receipts, receipt));
+        allocated(&graph->error, pp_array_add(&builder.receipts, receipt));
     pp_array_sort(&builder.receipts, compare_receipts);
     if (graph->has_waits)
-        builder.waiter = allocate(analysis, graph->nb_pieces, sizeof *builder.waiter);
+        builder.waiter = allocate(&graph->error, graph->nb_pieces, sizeof *builder.waiter);
     if (builder.waiter)
         memset(builder.waiter, 0xFF, graph->nb_pieces * sizeof *builder.waiter);
-    if ((builder.edges = open_journal(analysis)) &&
-        allocated(analysis, pp_array_extend(&graph->first_edge, graph->nodes.count + 1)))
+    if (allocated(&graph->error, pp_array_extend(&graph->first_edge, graph->nodes.count + 1)))
         add_all(&builder);
-    analysis->has_ready = analysis->has_graph = graph->nb_link_edges > 0;
+    graph->has_ready = graph->has_paths = graph->nb_link_edges > 0;
+    graph->has_untraced = losses->untraced_tasks > 0;
     resolve_ready_times(graph);
     free(builder.waiter);
     pp_map_free(&builder.passages);
     pp_array_free(&builder.receipts);
     pieces_forget_rows(graph);
-    if (!analysis->workspace->error)
+    if (!graph->error)
         order_by_source(&builder);
-    if (builder.edges)
-        journal_free(builder.edges);
-    free(builder.edges);
+    if (!graph->error)
+        graph->error = builder.edges.error ? builder.edges.error : graph->ready_nodes.error;
+    pp_store_free(&builder.edges);
+}
+
+int graph_build(graph_t *graph, losses_t *losses)
+{
+    pieces_load(graph);
+    if (!graph->error && !graph->timeline->store.error)
+        pieces_cut(graph);
+    if (!graph->error && !graph->timeline->store.error)
+        build_edges(graph, losses);
+    return graph->error;
+}
+
+void graph_free(graph_t *graph)
+{
+    pieces_forget_rows(graph);
+    pp_store_free(&graph->ready_nodes);
+    pp_array_free(&graph->nodes);
+    pp_array_free(&graph->cut_from);
+    pp_array_free(&graph->first_edge);
+    pp_array_free(&graph->wide);
+    free(graph->lead);
+    free(graph->code);
 }
 
 uint32_t edges_source(const graph_t *graph, uint32_t at)

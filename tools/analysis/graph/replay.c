@@ -1,6 +1,6 @@
 /* Predicts run times by scheduling the graph again. Each node stays on its rank, and goes in the
  * order of becoming ready to the worker that is free first. */
-#include "tools/analysis/graph.h"
+#include "tools/analysis/graph/graph.h"
 
 #include <math.h>
 
@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     graph_t *graph;
+    const waits_t *waits;
     prediction_t *prediction;
     pool_t *pools;
     int64_t *ready;
@@ -21,22 +22,22 @@ typedef struct {
     timed_heap_t queue;
 } replay_t;
 
-static pool_t *pool_of(const replay_t *replay, const lane_t *lane)
+static pool_t *pool_of(const replay_t *replay, const stream_figures_t *stream)
 {
-    size_t role = lane->stream->role;
-    return &replay->pools[(size_t)lane->rank * NB_ROLES + (role < NB_ROLES ? role : 0)];
+    size_t role = stream->definition->role;
+    return &replay->pools[(size_t)stream->rank * NB_ROLES + (role < NB_ROLES ? role : 0)];
 }
 
 static void size_pools(replay_t *replay)
 {
-    const analysis_t *analysis = replay->graph->analysis;
-    for (size_t i = 0; i < analysis->ranks.count * NB_ROLES; i++)
+    const graph_t *graph = replay->graph;
+    for (size_t i = 0; i < graph->workers->ranks.count * NB_ROLES; i++)
         replay->pools[i].size = replay->pools[i].free_at.count = 0;
-    for (size_t i = 0; i < analysis->lanes.count; i++) {
-        const lane_t *lane = &analysis->lanes.items[i];
-        pool_t *pool = pool_of(replay, lane);
-        pool->size += lane->is_worker || lane->tasks;
-        if (replay->prediction->workers && lane->stream->role == PARSEC_PROF_STREAM_WORKER)
+    for (size_t i = 0; i < graph->workers->streams.count; i++) {
+        const stream_figures_t *stream = &graph->workers->streams.items[i];
+        pool_t *pool = pool_of(replay, stream);
+        pool->size += stream->is_worker || stream->tasks;
+        if (replay->prediction->workers && stream->definition->role == PARSEC_PROF_STREAM_WORKER)
             pool->size = replay->prediction->workers;
     }
 }
@@ -45,22 +46,23 @@ static int64_t scaled(const replay_t *replay, const node_t *node, int64_t time)
 {
     if (!replay->prediction->sped_up || node->flags & NODE_UNRECORDED)
         return time;
-    double speedup = replay->graph->analysis->types.items[node_type(replay->graph, node)].speedup;
+    double speedup = replay->graph->tally->types.items[node_type(replay->graph, node)].speedup;
     return speedup > 0 ? llround(fmin((double)time / speedup, 1e18)) : time;
 }
 
 /* Returns when the node begins, or -1 without memory. */
 static int64_t take_worker(replay_t *replay, const node_t *node, int64_t ready)
 {
-    const analysis_t *analysis = replay->graph->analysis;
+    const graph_t *graph = replay->graph;
     if (node->flags & NODE_UNRECORDED)
         return ready;
-    pool_t *pool = pool_of(replay, &analysis->lanes.items[node_lane(replay->graph, node)]);
+    pool_t *pool =
+        pool_of(replay, &graph->workers->streams.items[node_stream(replay->graph, node)]);
     timed_heap_t *used = &pool->free_at;
     int64_t begin = ready;
     if (used->count && (used->count >= pool->size || used->items[0].time <= ready))
         begin = most(ready, timed_pop(used).time);
-    begin = most(begin + analysis->task_overhead, 0);
+    begin = most(begin + replay->waits->task_overhead, 0);
     return timed_push(used, begin + scaled(replay, node, node_length(replay->graph, node)), 0)
                ? begin
                : -1;
@@ -82,7 +84,7 @@ static bool run_node(replay_t *replay, timed_t next)
             continue;
         int64_t arrival = edge.early ? begin + scaled(replay, node, length - edge.early) : end;
         if (edge.kind == EDGE_REMOTE)
-            arrival += graph->analysis->message_delay;
+            arrival += replay->waits->message_delay;
         replay->ready[edge.to] = most(replay->ready[edge.to], arrival);
         if (!--replay->missing[edge.to] &&
             !timed_push(&replay->queue, replay->ready[edge.to], edge.to))
@@ -111,42 +113,43 @@ static bool replay_once(replay_t *replay)
     return true;
 }
 
-static bool list_predictions(analysis_t *analysis)
+static bool list_predictions(const analysis_options_t *options, predictions_t *predictions)
 {
-    const analysis_options_t *options = &analysis->options;
     bool sped_up = options->nb_speedups > 0;
-    if (!pp_array_push(&analysis->predictions) ||
-        (!options->nb_workers &&
-         !pp_array_add(&analysis->predictions, (prediction_t){.sped_up = sped_up})))
+    if (!pp_array_push(predictions) ||
+        (!options->nb_workers && !pp_array_add(predictions, (prediction_t){.sped_up = sped_up})))
         return false;
     for (size_t i = 0; i < options->nb_workers; i++)
-        if (!pp_array_add(&analysis->predictions, (prediction_t){options->workers[i], sped_up, 0}))
+        if (!pp_array_add(predictions, (prediction_t){options->workers[i], sped_up, 0}))
             return false;
     return true;
 }
 
-void replay_predict(graph_t *graph)
+int replay_predict(graph_t *graph, const waits_t *waits, const analysis_options_t *options,
+                   predictions_t *predictions)
 {
-    analysis_t *analysis = graph->analysis;
-    if (!analysis->options.nb_workers && !analysis->options.nb_speedups)
-        return;
-    size_t nb_pools = analysis->ranks.count * NB_ROLES;
+    if (!options->nb_workers && !options->nb_speedups)
+        return 0;
+    size_t nb_pools = graph->workers->ranks.count * NB_ROLES;
     replay_t replay = {
         .graph = graph,
-        .pools = allocate(analysis, nb_pools, sizeof(pool_t)),
-        .ready = allocate(analysis, graph->nodes.count, sizeof(int64_t)),
-        .missing = allocate(analysis, graph->nodes.count, sizeof(uint32_t)),
+        .waits = waits,
+        .pools = allocate(&graph->error, nb_pools, sizeof(pool_t)),
+        .ready = allocate(&graph->error, graph->nodes.count, sizeof(int64_t)),
+        .missing = allocate(&graph->error, graph->nodes.count, sizeof(uint32_t)),
     };
-    bool going = replay.pools && replay.ready && replay.missing && list_predictions(analysis);
-    for (size_t i = 0; going && i < analysis->predictions.count; i++) {
-        replay.prediction = &analysis->predictions.items[i];
+    bool going =
+        replay.pools && replay.ready && replay.missing && list_predictions(options, predictions);
+    for (size_t i = 0; going && i < predictions->count; i++) {
+        replay.prediction = &predictions->items[i];
         going = replay_once(&replay);
     }
-    allocated(analysis, going);
+    allocated(&graph->error, going);
     for (size_t i = 0; replay.pools && i < nb_pools; i++)
         pp_array_free(&replay.pools[i].free_at);
     free(replay.pools);
     free(replay.ready);
     free(replay.missing);
     pp_array_free(&replay.queue);
+    return graph->error;
 }

@@ -4,15 +4,15 @@
 #ifndef PP_TOOLS_ANALYSIS_GRAPH_H
 #define PP_TOOLS_ANALYSIS_GRAPH_H
 
-#include "tools/analysis/workspace.h"
+#include "tools/analysis/passes.h"
 
-enum { NODE_BITS = 29, MAX_NODES = 1 << NODE_BITS, LANE_BITS = 13, TYPE_BITS = 9 };
+enum { NODE_BITS = 29, MAX_NODES = 1 << NODE_BITS, STREAM_BITS = 13, TYPE_BITS = 9 };
 
 enum {
     NODE_CONTINUES = 1 << 0,  /* it is not its task's first */
     NODE_HAS_MORE = 1 << 1,   /* it is the first of several */
     NODE_CUT = 1 << 2,        /* it begins where a message reached its running task */
-    NODE_UNRECORDED = 1 << 3, /* it has no lane and no length; its type is NONE if it is missed */
+    NODE_UNRECORDED = 1 << 3, /* it has no stream and no length; its type is NONE if it is missed */
     NODE_READY_GIVEN = 1 << 4,
     NODE_READY_GUESSED = 1 << 5, /* nothing says that it was ready before it began */
     NODE_REMOTE = 1 << 6,        /* its last input came from another rank */
@@ -27,17 +27,17 @@ enum {
  * runtime never traces. */
 enum { PASSAGE_SPAN, PASSAGE_UNTRACED };
 
-/* Read all but the begin and the flags with node_end(), node_lane() and node_type(). */
+/* Read all but the begin and the flags with node_end(), node_stream() and node_type(). */
 typedef struct node {
     int64_t begin;
     __extension__ uint64_t flags : 12, is_wide : 1,
-        length_or_index : NODE_BITS, narrow_lane : LANE_BITS, narrow_type : TYPE_BITS;
+        length_or_index : NODE_BITS, narrow_stream : STREAM_BITS, narrow_type : TYPE_BITS;
 } node_t;
 
 /* The rest of a node that does not fit in those bits. */
 typedef struct wide_node {
     int64_t end;
-    uint32_t lane, type;
+    uint32_t stream, type;
 } wide_node_t;
 
 typedef enum edge_kind {
@@ -72,8 +72,16 @@ typedef struct row_index {
     PP_ARRAY(uint32_t) tasks;
 } row_index_t;
 
+/* Set the first four members, and zero the rest. */
 typedef struct graph {
-    analysis_t *analysis;
+    const tally_t *tally;
+    const workers_t *workers;
+    timeline_t *timeline;
+    links_t *links;
+    int error;
+    bool has_paths;    /* some edge joins a task to another */
+    bool has_ready;    /* that, or some task has a ready time */
+    bool has_untraced; /* some node is a task that its runtime never traces */
     PP_ARRAY(node_t) nodes;
     PP_ARRAY(wide_node_t) wide;
     uint32_t nb_pieces;
@@ -85,18 +93,19 @@ typedef struct graph {
     PP_ARRAY(continuation_t) continuations; /* by task, then time */
     uint32_t *first_continuation;           /* of each TASKS_PER_BUCKET tasks, and of none */
     bool has_waits;
-    journal_t *ready_nodes; /* pairs of node and time */
+    pp_store_t ready_nodes; /* pairs of node and time */
 
     /* Node n's edges are in code[first_edge[n]] up to code[first_edge[n + 1]]. */
     PP_ARRAY(uint32_t) first_edge;
     uint8_t *code;
     uint64_t nb_link_edges, nb_releases;
 
+    /* Only during waits_find(). */
     int64_t *ready;
     uint32_t *input; /* where in `code` each node's last-arriving edge is, or NONE */
 } graph_t;
 
-/* An edge is one to three of the journal's integers. The first has its kind in the lowest bits,
+/* An edge is one to three varints. The first has its kind in the lowest bits,
  * then a flag for each of the others, then the step from its source to its target. */
 enum { EDGE_KIND_MASK = 3, EDGE_HAS_EARLY = 4, EDGE_HAS_ARRIVAL = 8, EDGE_STEP_SHIFT = 4 };
 
@@ -111,24 +120,24 @@ static inline uint8_t *edge_put(uint8_t *at, uint32_t from, const edge_t *edge)
     return edge->arrival != NO_ARRIVAL ? pp_put_varint(at, (uint64_t)edge->arrival) : at;
 }
 
-static inline edge_t edge_get(journal_reader_t *reader, uint32_t from)
+static inline edge_t edge_get(uint8_t **code, uint32_t from)
 {
-    uint64_t head = journal_get(reader);
+    uint64_t head = pp_next_varint(code);
     uint32_t step = (uint32_t)(head >> EDGE_STEP_SHIFT);
     edge_t edge = {from + (uint32_t)pp_unzigzag(step), head & EDGE_KIND_MASK, 0, NO_ARRIVAL};
     if (head & EDGE_HAS_EARLY)
-        edge.early = (int64_t)journal_get(reader);
+        edge.early = (int64_t)pp_next_varint(code);
     if (head & EDGE_HAS_ARRIVAL)
-        edge.arrival = (int64_t)journal_get(reader);
+        edge.arrival = (int64_t)pp_next_varint(code);
     return edge;
 }
 
 /* Decodes the edge of node `from` at `*at`, and moves past it. */
 static inline edge_t graph_edge(const graph_t *graph, uint32_t from, uint32_t *at)
 {
-    journal_reader_t reader = {.at = graph->code + *at};
-    edge_t edge = edge_get(&reader, from);
-    *at = (uint32_t)(reader.at - graph->code);
+    uint8_t *code = graph->code + *at;
+    edge_t edge = edge_get(&code, from);
+    *at = (uint32_t)(code - graph->code);
     return edge;
 }
 
@@ -143,9 +152,9 @@ static inline int64_t node_length(const graph_t *graph, const node_t *node)
     return node_end(graph, node) - node->begin;
 }
 
-static inline uint32_t node_lane(const graph_t *graph, const node_t *node)
+static inline uint32_t node_stream(const graph_t *graph, const node_t *node)
 {
-    return node->is_wide ? graph->wide.items[node->length_or_index].lane : node->narrow_lane;
+    return node->is_wide ? graph->wide.items[node->length_or_index].stream : node->narrow_stream;
 }
 
 static inline uint32_t node_type(const graph_t *graph, const node_t *node)
@@ -160,39 +169,58 @@ static inline bool node_is_untraced(const graph_t *graph, const node_t *node)
 
 static inline uint32_t graph_rank(const graph_t *graph, uint32_t node)
 {
-    uint32_t lane = node_lane(graph, &graph->nodes.items[node]);
-    return lane == NONE ? NONE : graph->analysis->lanes.items[lane].rank;
+    uint32_t stream = node_stream(graph, &graph->nodes.items[node]);
+    return stream == NONE ? NONE : graph->workers->streams.items[stream].rank;
 }
+
+/* A path's figures, and what is kept to find its spans after the graph has gone. */
+typedef struct path_trace {
+    path_t *figures;
+    uint8_t *pieces; /* a bit for each */
+    bool lists_steps;
+    pp_store_t steps; /* if so, for each node of the path: its piece, rank, begin and length */
+    PP_ARRAY(int64_t) rows;
+} path_trace_t;
+
+/* ---- The passes, in order. Each returns the graph's `error`. ---- */
+
+/* Counts in `losses` the tasks that links name and the trace lacks. */
+int graph_build(graph_t *graph, losses_t *losses);
+/* Breaks any cycles, which it counts in `losses`, and dates the unrecorded nodes. */
+int critical_path_find(graph_t *graph, losses_t *losses, path_trace_t *path);
+/* Adds to `waits`, whose `blocked` times start as the tally's `interrupted`. */
+int waits_find(graph_t *graph, waits_t *waits, path_trace_t *real_path);
+int replay_predict(graph_t *graph, const waits_t *waits, const analysis_options_t *options,
+                   predictions_t *predictions);
+void graph_free(graph_t *graph);
+
+/* paths.c: these fill `rows`, and give what analysis_critical_pieces() does. */
+int path_find_rows(path_trace_t *path, timeline_t *timeline);
+int path_list_pieces(path_trace_t *path, timeline_t *timeline, analysis_piece_t **pieces,
+                     size_t *count);
+
+/* ---- Their parts ---- */
 
 /* nodes.c */
 node_t node_make(graph_t *graph, int64_t begin, wide_node_t rest, unsigned flags);
 void node_set_end(graph_t *graph, node_t *node, int64_t end);
-
-/* pieces.c */
 void pieces_load(graph_t *graph);
+void pieces_cut(graph_t *graph);
 uint32_t pieces_task(const graph_t *graph, int64_t row); /* NONE if the span is in no task */
 uint32_t pieces_leaving(const graph_t *graph, uint32_t task, int64_t time);
 uint32_t pieces_entering(const graph_t *graph, uint32_t task, int64_t time);
 uint32_t pieces_after_wait(const graph_t *graph, uint32_t task, int64_t time); /* or NONE */
-void pieces_sort(graph_t *graph);
 void pieces_forget_rows(graph_t *graph);
 
-/* cuts.c */
-void cuts_apply(graph_t *graph);
-
 /* edges.c */
-void edges_build(graph_t *graph);
 uint32_t edges_source(const graph_t *graph, uint32_t at);
 
 /* paths.c: counts `time` of a node to a path. `next` is the one after it there, or NONE. */
-void path_visit(graph_t *graph, analysis_path_t path, uint32_t node, int64_t time, uint32_t next,
+void path_visit(graph_t *graph, path_trace_t *path, uint32_t node, int64_t time, uint32_t next,
                 edge_kind_t kind);
 
-/* The steps, in order. */
-void critical_path_find(graph_t *graph);
-void inputs_find(graph_t *graph);
-void real_path_find(graph_t *graph);
-void idle_split(graph_t *graph); /* uses `ready` up */
-void replay_predict(graph_t *graph);
+/* waits/ */
+void real_path_find(graph_t *graph, waits_t *waits, path_trace_t *path);
+void idle_split(graph_t *graph, waits_t *waits); /* uses `ready` up */
 
 #endif

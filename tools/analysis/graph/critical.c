@@ -1,6 +1,6 @@
 /* The critical path: the chain of nodes with the most running time. Messages and the runtime count
  * for nothing on it, so no schedule on any number of workers can be shorter. */
-#include "tools/analysis/graph.h"
+#include "tools/analysis/graph/graph.h"
 
 typedef struct {
     uint32_t node, at;
@@ -8,6 +8,7 @@ typedef struct {
 
 typedef struct {
     graph_t *graph;
+    losses_t *losses;
     int64_t *tail; /* the longest chain from each node's begin */
     PP_ARRAY(visit_t) stack;
     PP_ARRAY(uint32_t) unrecorded; /* each after its successors */
@@ -27,10 +28,10 @@ static int64_t lag(const graph_t *graph, const node_t *node, const edge_t *edge)
 }
 
 /* An edge that closes a cycle, which only a faulty host records, is demoted to a guess. */
-static void break_cycle(graph_t *graph, uint32_t at)
+static void break_cycle(graph_t *graph, losses_t *losses, uint32_t at)
 {
     graph->code[at] = (graph->code[at] & ~EDGE_KIND_MASK) | EDGE_RELEASE;
-    graph->analysis->losses.broken_cycles++;
+    losses->broken_cycles++;
 }
 
 /* Goes through the edges of the innermost visit, up to one whose target must be searched first. */
@@ -49,7 +50,7 @@ static bool step(search_t *search)
             search->tail[number] =
                 most(search->tail[number], lag(graph, node, &edge) + search->tail[edge.to]);
         else if (flags & NODE_OPEN)
-            break_cycle(graph, visit->at);
+            break_cycle(graph, search->losses, visit->at);
         else
             return enter(search, edge.to);
     }
@@ -71,7 +72,7 @@ static bool search_all(search_t *search)
     return true;
 }
 
-static void follow(const search_t *search, uint32_t number)
+static void follow(const search_t *search, uint32_t number, path_trace_t *path)
 {
     graph_t *graph = search->graph;
     while (number != NONE) {
@@ -84,8 +85,7 @@ static void follow(const search_t *search, uint32_t number)
                 lag(graph, node, &edge) + search->tail[edge.to] == search->tail[number])
                 best = edge;
         }
-        path_visit(graph, ANALYSIS_CRITICAL_PATH, number, lag(graph, node, &best), best.to,
-                   best.kind);
+        path_visit(graph, path, number, lag(graph, node, &best), best.to, best.kind);
         number = best.to;
     }
 }
@@ -113,25 +113,24 @@ static void date_unrecorded(const search_t *search)
         date_successors(graph, search->unrecorded.items[i]);
 }
 
-void critical_path_find(graph_t *graph)
+int critical_path_find(graph_t *graph, losses_t *losses, path_trace_t *path)
 {
-    analysis_t *analysis = graph->analysis;
-    search_t search = {.graph = graph};
-    search.tail = allocate(analysis, graph->nodes.count, sizeof *search.tail);
-    if (search.tail && allocated(analysis, search_all(&search))) {
+    search_t search = {.graph = graph, .losses = losses};
+    search.tail = allocate(&graph->error, graph->nodes.count, sizeof *search.tail);
+    if (search.tail && allocated(&graph->error, search_all(&search))) {
         uint32_t first = 0;
         for (uint32_t node = 1; node < graph->nodes.count; node++)
             if (search.tail[node] > search.tail[first])
                 first = node;
-        follow(&search, first);
+        follow(&search, first, path);
         if (search.unrecorded.count)
             date_unrecorded(&search);
         /* Whatever is missing, wherever it is, might have made a longer chain. */
-        analysis->paths[ANALYSIS_CRITICAL_PATH].incomplete =
-            analysis->losses.any || analysis->losses.lacks_links ||
-            analysis->losses.unrecorded_tasks || analysis->losses.broken_cycles;
+        path->figures->incomplete =
+            losses->any || losses->lacks_links || losses->unrecorded_tasks || losses->broken_cycles;
     }
     free(search.tail);
     pp_array_free(&search.stack);
     pp_array_free(&search.unrecorded);
+    return graph->error;
 }

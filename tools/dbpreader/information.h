@@ -1,6 +1,6 @@
 /* Looks keys up in the information of a rank or a stream. */
-#ifndef PP_TOOLS_CLI_INFORMATION_H
-#define PP_TOOLS_CLI_INFORMATION_H
+#ifndef PP_TOOLS_DBPREADER_INFORMATION_H
+#define PP_TOOLS_DBPREADER_INFORMATION_H
 
 #include <parsec_prof/reader.h>
 #include <string.h>

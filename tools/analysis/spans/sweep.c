@@ -1,0 +1,314 @@
+/* Follows each stream of a rank through time. Every instant belongs to the open span that began
+ * last, so nested and overlapping spans count once. This gives the timeline, the types' exclusive
+ * times, and the tree of regions, which has one place for each chain of enclosing regions. */
+#include "tools/analysis/passes.h"
+
+/* ---- The tree of regions ---- */
+
+typedef struct {
+    uint32_t parent, type;
+} place_t;
+
+/* The place of `type` below `parent`, which may be NONE; NONE if the tree may not grow there. */
+static uint32_t find_region(spans_t *pass, uint32_t parent, uint32_t type)
+{
+    pp_map_t *map = &pass->regions;
+    if (!map->key_size)
+        *map = PP_MAP(place_t, uint32_t);
+    place_t place = {parent, type};
+    uint32_t *index = pp_map_find(map, &place);
+    if (index)
+        return *index;
+    uint32_t depth = parent == NONE ? 0 : pass->tally->regions.items[parent].depth + 1;
+    uint32_t count = (uint32_t)pass->tally->regions.count;
+    if (depth == MAX_REGION_DEPTH || count == MAX_REGIONS) {
+        pass->tally->regions_cut = true;
+        return NONE;
+    }
+    region_t region = {.type = type, .parent = parent, .depth = depth, .first_child = NONE};
+    if (pp_array_add(&pass->tally->regions, region))
+        index = pp_map_put(map, &place, NULL);
+    if (!allocated(&pass->error, index))
+        return NONE;
+    return *index = count;
+}
+
+/* The root for a task class stands for all its tasks. */
+static void fill_task_root(spans_t *pass, region_t *region)
+{
+    const type_figures_t *figures = &pass->tally->types.items[region->type];
+    if (figures->role != PARSEC_PROF_ROLE_TASK)
+        return;
+    region->count = figures->durations.count;
+    region->total = figures->durations.total;
+    region->exclusive = figures->exclusive;
+}
+
+void sweep_finish(spans_t *pass)
+{
+    region_t *regions = pass->tally->regions.items;
+    timed_heap_t shortest = {0};
+    for (uint32_t i = 0; i < pass->tally->regions.count; i++) {
+        fill_task_root(pass, &regions[i]);
+        allocated(&pass->error, timed_push(&shortest, regions[i].total, i));
+    }
+    pass->tally->first_region = NONE;
+    while (shortest.count) {
+        uint32_t index = timed_pop(&shortest).number, parent = regions[index].parent;
+        uint32_t *first =
+            parent == NONE ? &pass->tally->first_region : &regions[parent].first_child;
+        regions[index].next_sibling = *first;
+        *first = index;
+    }
+    pp_array_free(&shortest);
+}
+
+uint32_t region_after(const analysis_t *analysis, uint32_t index)
+{
+    const region_t *regions = analysis->tally.regions.items;
+    if (regions[index].first_child != NONE)
+        return regions[index].first_child;
+    while (index != NONE && regions[index].next_sibling == NONE)
+        index = regions[index].parent;
+    return index == NONE ? NONE : regions[index].next_sibling;
+}
+
+/* ---- Streams ---- */
+
+typedef struct frame {
+    int64_t end;
+    int64_t task_row; /* the span of the task that it is, or is inside; else -1 */
+    uint32_t task, task_type;
+    uint32_t type;
+    uint32_t region; /* the place in the tree of the innermost region, or NONE */
+    state_t state;
+    bool is_region, outside_tree, ends_wait;
+} frame_t;
+
+struct stack {
+    PP_ARRAY(frame_t) frames;
+    size_t buried; /* frames that have ended below the top */
+    int64_t since;
+    state_t state;
+    int64_t task_row;
+    bool waited; /* a wait has ended since the last piece began */
+};
+
+static const frame_t no_frame = {.end = INT64_MAX, .task_row = -1, .region = NONE};
+
+static inline const frame_t *top_of(const struct stack *stack)
+{
+    return stack->frames.count ? &stack->frames.items[stack->frames.count - 1] : &no_frame;
+}
+
+/* Turns a stream's position in the current rank into its position in the run. */
+static inline uint32_t run_stream(const spans_t *pass, uint32_t position)
+{
+    return pass->workers->ranks.items[pass->rank].first_stream + position;
+}
+
+static inline void note_task_end(spans_t *pass, int64_t time)
+{
+    rank_figures_t *rank = &pass->workers->ranks.items[pass->rank];
+    rank->last_task_end = most(rank->last_task_end, time);
+}
+
+/* Gives the time up to `time` to the top frame. */
+static inline void charge(spans_t *pass, struct stack *stack, int64_t time)
+{
+    const frame_t *top = top_of(stack);
+    int64_t length = time - stack->since;
+    stack->since = time;
+    if (top == &no_frame)
+        return;
+    pass->tally->types.items[top->type].exclusive += length;
+    if (top->state == STATE_TASK)
+        pass->tally->types.items[top->task_type].running += length;
+    if (top->is_region && !top->outside_tree)
+        pass->tally->regions.items[top->region].exclusive += length;
+}
+
+/* Puts the top frame on the timeline, unless it goes on with what is there. */
+static inline void show(spans_t *pass, struct stack *stack, uint32_t position, uint32_t flags)
+{
+    const frame_t *top = top_of(stack);
+    if (top->state == stack->state &&
+        (top->state != STATE_TASK || top->task_row == stack->task_row))
+        return;
+    change_t change = {
+        .time = stack->since, .stream = run_stream(pass, position), .kind = top->state};
+    if (top->state == STATE_TASK) {
+        change.row = top->task_row;
+        change.task = top->task;
+        change.type = top->task_type;
+        change.flags = flags | (stack->waited ? PIECE_AFTER_WAIT : 0);
+        stack->waited = false;
+    }
+    if (stack->state == STATE_TASK)
+        note_task_end(pass, stack->since);
+    timeline_add(pass->timeline, &change);
+    stack->state = top->state;
+    stack->task_row = top->task_row;
+}
+
+static void drop_buried(struct stack *stack, int64_t time)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < stack->frames.count; i++)
+        if (stack->frames.items[i].end >= time)
+            stack->frames.items[kept++] = stack->frames.items[i];
+    stack->frames.count = kept;
+    stack->buried = 0;
+}
+
+static void end_frames(spans_t *pass, uint32_t position, int64_t time)
+{
+    struct stack *stack = &pass->stacks.items[position];
+    if (top_of(stack)->end > time) {
+        if (++stack->buried > 16 + stack->frames.count / 2)
+            drop_buried(stack, time);
+        return;
+    }
+    charge(pass, stack, time);
+    while (stack->frames.count && top_of(stack)->end <= time) {
+        stack->waited |= top_of(stack)->ends_wait && top_of(stack)->end == time;
+        stack->frames.count--;
+        /* A task that ends together with a span inside it gets a last piece of no length. */
+        if (top_of(stack)->end >= time)
+            show(pass, stack, position, 0);
+    }
+}
+
+void sweep_advance(spans_t *pass, int64_t time)
+{
+    timed_heap_t *ends = &pass->ends;
+    while (ends->count && ends->items[0].time <= time) {
+        timed_t end = timed_pop(ends);
+        end_frames(pass, end.number, end.time);
+    }
+}
+
+static void place_region(spans_t *pass, frame_t *frame, const dbp_span_t *span)
+{
+    uint32_t parent = frame->region;
+    if (parent == NONE && frame->task_row >= 0 && !frame->outside_tree) {
+        parent = find_region(pass, NONE, frame->task_type);
+        frame->outside_tree = parent == NONE;
+    }
+    if (!frame->outside_tree)
+        frame->region = find_region(pass, parent, frame->type);
+    frame->outside_tree |= frame->region == NONE;
+    if (frame->outside_tree)
+        return;
+    region_t *region = &pass->tally->regions.items[frame->region];
+    region->count += !(span->state & DBP_SPAN_RESUMED);
+    region->total += span->end - span->begin;
+}
+
+/* Turns a copy of the enclosing frame into the span's own. False if it occupies no stream. */
+static bool fill_frame(spans_t *pass, frame_t *frame, const dbp_span_t *span, uint32_t task)
+{
+    bool outlasts = span->end > frame->end;
+    frame->end = span->end;
+    frame->type = (uint32_t)span->type;
+    parsec_prof_role_t role = pass->tally->types.items[span->type].role;
+    state_t state = state_of_role(role);
+    frame->is_region = state == STATE_REGION;
+    frame->ends_wait = role == PARSEC_PROF_ROLE_WAIT && !(span->state & DBP_SPAN_SUSPENDED);
+    if (state == STATE_TASK) {
+        *frame = (frame_t){.end = span->end,
+                           .task_row = span->row,
+                           .task = task,
+                           .task_type = frame->type,
+                           .type = frame->type,
+                           .region = NONE,
+                           .state = STATE_TASK};
+    } else if (state == STATE_REGION) {
+        /* One that outlasts the span around it stands for something in the background. */
+        if (outlasts && frame->state != STATE_REGION)
+            return false;
+        frame->outside_tree |= outlasts;
+        frame->state = frame->state == STATE_IDLE ? STATE_REGION : frame->state;
+        place_region(pass, frame, span);
+    } else {
+        frame->state = state;
+    }
+    return state != NB_STATES;
+}
+
+static void add_detached(spans_t *pass, const dbp_span_t *span, uint32_t task)
+{
+    type_figures_t *figures = &pass->tally->types.items[span->type];
+    figures->exclusive += span->end - span->begin;
+    if (figures->role != PARSEC_PROF_ROLE_TASK)
+        return;
+    change_t change = {.time = span->begin,
+                       .stream = run_stream(pass, (uint32_t)span->stream),
+                       .kind = CHANGE_DETACHED,
+                       .row = span->row,
+                       .length = span->end - span->begin,
+                       .task = task,
+                       .type = (uint32_t)span->type,
+                       .flags = PIECE_BEGINS_SPAN};
+    figures->running += change.length;
+    note_task_end(pass, span->end);
+    timeline_add(pass->timeline, &change);
+}
+
+/* A stream works if it runs tasks. So does a worker stream that is in the runtime or waits there;
+ * in a run without tasks, workers_measure() takes any. */
+static void note_work(spans_t *pass, stream_figures_t *stream, const dbp_span_t *span)
+{
+    parsec_prof_role_t role = pass->tally->types.items[span->type].role;
+    if (role == PARSEC_PROF_ROLE_TASK) {
+        stream->tasks += !(span->state & DBP_SPAN_RESUMED);
+        stream->is_worker = stream->definition->role != PARSEC_PROF_STREAM_COMMUNICATION;
+    } else if (role == PARSEC_PROF_ROLE_RUNTIME || role == PARSEC_PROF_ROLE_WAIT) {
+        stream->is_worker |= stream->definition->role == PARSEC_PROF_STREAM_WORKER;
+    }
+}
+
+/* A task that stands for the main program goes on while the runtime shuts down, but does no
+ * more work. */
+static void retire_tasks(struct stack *stack)
+{
+    for (size_t i = 0; i < stack->frames.count; i++) {
+        frame_t *frame = &stack->frames.items[i];
+        frame->state = frame->state == STATE_TASK ? STATE_REGION : frame->state;
+    }
+}
+
+void sweep_span(spans_t *pass, const dbp_span_t *span, uint32_t task)
+{
+    uint32_t position = (uint32_t)span->stream, stream = run_stream(pass, position);
+    if (!allocated(&pass->error, pp_array_extend(&pass->stacks, (size_t)position + 1)))
+        return;
+    struct stack *stack = &pass->stacks.items[position];
+    frame_t frame = *top_of(stack);
+    note_work(pass, &pass->workers->streams.items[stream], span);
+    if (span->end_stream != span->stream || !fill_frame(pass, &frame, span, task)) {
+        add_detached(pass, span, task);
+        return;
+    }
+    charge(pass, stack, span->begin);
+    if (pass->tally->types.items[span->type].type->flags & DBP_TYPE_SHUTDOWN)
+        retire_tasks(stack);
+    if (!allocated(&pass->error, pp_array_add(&stack->frames, frame) &&
+                                     timed_push(&pass->ends, span->end, position)))
+        return;
+    if (frame.task_row >= 0 && frame.task_row != span->row) {
+        change_t nested = {span->begin, stream, CHANGE_NESTED, span->row, .task = frame.task};
+        timeline_add(pass->timeline, &nested);
+    }
+    show(pass, stack, position, frame.task_row == span->row ? PIECE_BEGINS_SPAN : 0);
+}
+
+void sweep_free(spans_t *pass)
+{
+    for (size_t i = 0; i < pass->stacks.count; i++)
+        pp_array_free(&pass->stacks.items[i].frames);
+    pp_array_free(&pass->stacks);
+    pp_array_free(&pass->ends);
+    pp_map_free(&pass->regions);
+    pp_array_free(&pass->tally->regions);
+}

@@ -1,0 +1,221 @@
+/* The path that the run really took: back from the last task through each last-arriving input.
+ *
+ * Between an input's departure and the begin of the next node, the time until the node was ready is
+ * the message's or the runtime's. The rest goes by what the node's worker did meanwhile, which one
+ * more pass over the timeline finds. */
+#include "tools/analysis/graph/graph.h"
+
+/* A node waited for its worker from `since` until it began. */
+typedef struct {
+    int64_t since;
+    uint32_t node;
+} wait_t;
+
+typedef PP_ARRAY(wait_t) queue_t; /* of one rank, the latest first */
+
+typedef struct {
+    graph_t *graph;
+    waits_t *waits;
+    queue_t *queues;      /* by rank */
+    stopwatch_t *watches; /* by stream */
+    bool *begun;          /* by rank: its next wait has been counted at its start */
+} walk_t;
+
+static void add_wait(walk_t *walk, uint32_t node, int64_t since)
+{
+    graph_t *graph = walk->graph;
+    if (since < graph->nodes.items[node].begin)
+        allocated(&graph->error,
+                  pp_array_add(&walk->queues[graph_rank(graph, node)], (wait_t){since, node}));
+}
+
+/* The part of a gap that the source's worker spent in the runtime, passing its results on. */
+static int64_t lead_of(const graph_t *graph, uint32_t source, uint32_t target, const edge_t *edge)
+{
+    bool counts = graph->lead && source < graph->nb_pieces && !edge->early &&
+                  node_stream(graph, &graph->nodes.items[source]) !=
+                      node_stream(graph, &graph->nodes.items[target]);
+    return counts ? graph->lead[source] : 0;
+}
+
+static void split_gap(walk_t *walk, uint32_t target, int64_t from, int64_t to, int64_t lead)
+{
+    graph_t *graph = walk->graph;
+    int64_t *delays = walk->waits->delays;
+    const node_t *node = &graph->nodes.items[target];
+    delay_t before_ready = node->flags & NODE_REMOTE ? DELAY_MESSAGE : DELAY_RUNTIME;
+    if (node->flags & NODE_UNRECORDED || to != node->begin) {
+        delays[before_ready] += to - from;
+        return;
+    }
+    bool ready_is_seen = node->flags & (NODE_READY_GIVEN | NODE_REMOTE);
+    int64_t ready = clamp(graph->ready[target], from, to);
+    lead = least(lead, (ready_is_seen ? ready : to) - from);
+    ready = node->flags & NODE_READY_GUESSED ? from + lead : most(ready, from + lead);
+    delays[DELAY_RUNTIME] += lead;
+    delays[before_ready] += ready - from - lead;
+    add_wait(walk, target, ready);
+}
+
+static uint32_t last_node(const graph_t *graph)
+{
+    uint32_t last = 0;
+    for (uint32_t node = 1; node < graph->nb_pieces + graph->cut_from.count; node++)
+        if (node_end(graph, &graph->nodes.items[node]) >=
+            node_end(graph, &graph->nodes.items[last]))
+            last = node;
+    return last;
+}
+
+/* The first node waits from the start: for its worker if it was mostly ready, else for no known
+ * reason. */
+static void add_first_wait(walk_t *walk, uint32_t first, int64_t time)
+{
+    graph_t *graph = walk->graph;
+    node_t *node = &graph->nodes.items[first];
+    if (node->flags & NODE_UNRECORDED || time != node->begin) {
+        walk->waits->delays[DELAY_UNEXPLAINED] += time - graph->tally->begin;
+        return;
+    }
+    if (graph->ready[first] - graph->tally->begin > time - graph->ready[first])
+        node->flags |= NODE_UNEXPLAINED;
+    add_wait(walk, first, graph->tally->begin);
+}
+
+/* `time` only moves back, so the parts add up even where the ranks' clocks disagree. */
+static void walk_back(walk_t *walk, path_trace_t *path)
+{
+    graph_t *graph = walk->graph;
+    uint32_t number = last_node(graph), next = NONE;
+    int64_t time = graph->tally->begin + graph->tally->elapsed;
+    walk->waits->delays[DELAY_UNEXPLAINED] += time - node_end(graph, &graph->nodes.items[number]);
+    time = node_end(graph, &graph->nodes.items[number]);
+    for (edge_t edge = {0};;) {
+        node_t *node = &graph->nodes.items[number];
+        int64_t begin = clamp(node->begin, graph->tally->begin, time);
+        path_visit(graph, path, number, time - begin, next, edge.kind);
+        node->flags |= NODE_WALKED;
+        time = begin;
+        uint32_t at = graph->input[number];
+        uint32_t source = at == NONE ? NONE : edges_source(graph, at);
+        if (source == NONE || graph->nodes.items[source].flags & NODE_WALKED)
+            break;
+        edge = graph_edge(graph, source, &at);
+        int64_t left = clamp(node_end(graph, &graph->nodes.items[source]) - edge.early,
+                             graph->tally->begin, time);
+        const node_t *before = &graph->nodes.items[source];
+        if (before->flags & NODE_UNRECORDED && !node_is_untraced(graph, before) &&
+            !(node->flags & NODE_UNRECORDED))
+            node->flags |= NODE_UNEXPLAINED; /* the unrecorded task ran somewhere in this gap */
+        split_gap(walk, number, left, time, lead_of(graph, source, number, &edge));
+        time = left;
+        next = number;
+        number = source;
+    }
+    add_first_wait(walk, number, time);
+}
+
+static bool is_guess(const node_t *node)
+{
+    return node->flags & (NODE_READY_GUESSED | NODE_UNEXPLAINED);
+}
+
+/* Adds or takes away what a worker has done up to `time`, as it counts for a node that waits. */
+static void count_worker(walk_t *walk, const node_t *node, stopwatch_t watch, int64_t time,
+                         int sign)
+{
+    int64_t *delays = walk->waits->delays;
+    delay_t idle = DELAY_DISPATCH, brief = DELAY_DISPATCH;
+    if (is_guess(node) && node->flags & NODE_REMOTE)
+        idle = brief = DELAY_MESSAGE;
+    else if (is_guess(node))
+        idle = DELAY_UNEXPLAINED;
+    int64_t brief_before = watch.brief_idle;
+    stopwatch_switch(&watch, time, STATE_IDLE);
+    int64_t brief_idle = sign > 0 ? watch.brief_idle : brief_before;
+    delays[DELAY_BEHIND_TASKS] += sign * watch.time[STATE_TASK];
+    delays[DELAY_UNEXPLAINED] += sign * watch.time[STATE_REGION];
+    delays[DELAY_RUNTIME] += sign * watch.time[STATE_RUNTIME];
+    delays[DELAY_MESSAGE] += sign * watch.time[STATE_COMMUNICATION];
+    delays[idle] += sign * (watch.time[STATE_IDLE] - brief_idle);
+    delays[brief] += sign * brief_idle;
+}
+
+/* Call it where the state of the waiting node's worker ends, at `time`. */
+static void count_stall(walk_t *walk, const wait_t *wait, int64_t time)
+{
+    const node_t *node = &walk->graph->nodes.items[wait->node];
+    const stopwatch_t *watch = &walk->watches[node_stream(walk->graph, node)];
+    int64_t length = time - most(watch->since, wait->since);
+    if (watch->state != STATE_IDLE || length < STALL_NS || is_guess(node))
+        return;
+    walk->waits->delays[DELAY_DISPATCH] -= length;
+    walk->waits->delays[DELAY_STALL] += length;
+    walk->waits->nb_stalls++;
+}
+
+static void note_change(walk_t *walk, const queue_t *queue, uint32_t stream, int64_t time)
+{
+    const graph_t *graph = walk->graph;
+    if (!queue->count || !walk->begun[graph->workers->streams.items[stream].rank])
+        return;
+    const wait_t *wait = &queue->items[queue->count - 1];
+    if (node_stream(graph, &graph->nodes.items[wait->node]) == stream)
+        count_stall(walk, wait, time);
+}
+
+static void count_waits_until(walk_t *walk, queue_t *queue, uint32_t rank, int64_t time)
+{
+    for (bool *begun = &walk->begun[rank]; queue->count; *begun = !*begun) {
+        const wait_t *wait = &queue->items[queue->count - 1];
+        const node_t *node = &walk->graph->nodes.items[wait->node];
+        int64_t next = *begun ? node->begin : wait->since;
+        if (next > time)
+            return;
+        count_worker(walk, node, walk->watches[node_stream(walk->graph, node)], next,
+                     *begun ? 1 : -1);
+        if (*begun)
+            count_stall(walk, wait, next);
+        queue->count -= *begun;
+    }
+}
+
+static void watch_workers(walk_t *walk)
+{
+    const graph_t *graph = walk->graph;
+    for (size_t stream = 0; stream < graph->workers->streams.count; stream++)
+        walk->watches[stream].since = graph->tally->begin;
+    timeline_reader_t reader = timeline_read(graph->timeline);
+    for (const change_t *change = &reader.change; timeline_next(&reader);) {
+        uint32_t rank = graph->workers->streams.items[change->stream].rank;
+        int64_t time = most(change->time, graph->tally->begin);
+        if (change->kind >= NB_STATES)
+            continue;
+        count_waits_until(walk, &walk->queues[rank], rank, time);
+        note_change(walk, &walk->queues[rank], change->stream, time);
+        stopwatch_switch(&walk->watches[change->stream], time, change->kind);
+    }
+    for (uint32_t rank = 0; rank < graph->workers->ranks.count; rank++)
+        count_waits_until(walk, &walk->queues[rank], rank, INT64_MAX);
+    /* A brief gap that began before a wait did has been counted whole. */
+    int64_t excess = least(walk->waits->delays[DELAY_UNEXPLAINED], 0);
+    walk->waits->delays[DELAY_UNEXPLAINED] -= excess;
+    walk->waits->delays[DELAY_DISPATCH] += excess;
+}
+
+void real_path_find(graph_t *graph, waits_t *waits, path_trace_t *path)
+{
+    size_t nb_ranks = graph->workers->ranks.count;
+    walk_t walk = {graph, waits, allocate(&graph->error, nb_ranks, sizeof(queue_t)),
+                   allocate(&graph->error, graph->workers->streams.count, sizeof(stopwatch_t)),
+                   allocate(&graph->error, nb_ranks, sizeof(bool))};
+    if (walk.queues && walk.watches && walk.begun) {
+        walk_back(&walk, path);
+        watch_workers(&walk);
+        for (size_t rank = 0; rank < nb_ranks; rank++)
+            pp_array_free(&walk.queues[rank]);
+    }
+    free(walk.queues);
+    free(walk.watches);
+    free(walk.begun);
+}
