@@ -79,6 +79,8 @@ static bool must_make_way(unsigned age, size_t nb_files, unsigned keep)
 
 int pp_rotate(const char *base, const pp_listing_t *listing, unsigned keep)
 {
+    if (listing->count == 0)
+        return 0;
     /* The files before `younger` get one older. Those from there to `end` make way for them. */
     const pp_run_file_t *files = listing->items;
     size_t younger = 0, end;

@@ -89,7 +89,9 @@ PP_INLINE int emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, ui
                    const void *payload, uint32_t kind, uint32_t state)
 {
     stream = resolve(stream);
-    if (payload) /* a reading of the clock costs less than the slow path */
+    /* With a payload, a reading of the clock costs less than the slow path. Such events take a jump
+     * in any case, so the others get the straight way. */
+    if (pp_unlikely(payload))
         return payload_emitter(state)(stream, type, taskpool, id, payload,
                                       kind & ~PARSEC_PROF_SAME_TIME);
     pp_event_t event = {kind, type, taskpool, 0, id, NULL, NULL};

@@ -296,7 +296,8 @@ static void a_daemon_goes_on_being_traced(void **state)
 static void record_as_rank_one(void)
 {
     parsec_prof_set_rank(1, 0, NULL);
-    start_own_trace();
+    start_trace();
+    parsec_prof_fini();
 }
 
 static void a_child_that_is_another_rank_has_that_ranks_name(void **state)

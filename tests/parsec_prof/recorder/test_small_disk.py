@@ -57,7 +57,8 @@ def test_ranks_share_the_half():
 
 
 def test_jobs_that_do_not_know_of_each_other_leave_room():
-    counts = on_small_disk(f"for job in 1 2 3 4 5 6; do {RECORD} & done; wait; {result_of(6)}")
+    counts = on_small_disk(f"for job in 1 2 3 4 5 6; do {RECORD} & done; wait; {result_of(6)}",
+                           live_dir="none")
     assert len(counts) == 6
 
 
