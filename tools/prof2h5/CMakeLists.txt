@@ -4,10 +4,8 @@ endif()
 
 # All of the converter but its main().
 add_library(pp_prof2h5 STATIC
-  conversion.c options.c
-  hdf5/store.c
-  ptt/events.c ptt/frames.c ptt/metadata.c ptt/pickle.c ptt/ptt.c ptt/values.c
-  ptt/wide_events.c)
+  conversion.c options.c hdf5.c
+  ptt/events.c ptt/frames.c ptt/metadata.c ptt/pickle.c ptt/ptt.c ptt/wide_events.c)
 target_link_libraries(pp_prof2h5 PUBLIC pp_tables PkgConfig::HDF5)
 
 add_executable(prof2h5 main.c)
@@ -17,6 +15,6 @@ install(TARGETS prof2h5)
 if(NOT MPI_FOUND)
   return()
 endif()
-add_executable(prof2h5-mpi mpi/channel.c mpi/gather.c mpi/main.c)
+add_executable(prof2h5-mpi mpi/gather.c mpi/main.c)
 target_link_libraries(prof2h5-mpi PRIVATE pp_prof2h5 MPI::MPI_C)
 install(TARGETS prof2h5-mpi COMPONENT parsec_prof_mpi)

@@ -1,5 +1,5 @@
 /* Our own flags, and those of PaRSEC's profile2h5. */
-#include "tools/prof2h5/options.h"
+#include "tools/prof2h5/conversion.h"
 
 #include "tools/cli/console.h"
 #include "tools/tables/packed/chunk.h"

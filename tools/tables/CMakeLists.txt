@@ -3,7 +3,7 @@ add_library(pp_tables STATIC
   table.c fail.c names.c
   layout.c definitions.c payloads.c report.c diff.c figures.c sentences.c
   csv.c json.c lines.c text.c
-  packed/chunk.c packed/pool.c packed/schema.c packed/spool.c packed/table.c)
+  packed/chunk.c packed/schema.c packed/spool.c packed/table.c)
 target_link_libraries(pp_tables PUBLIC pp_analysis pp_tools ZLIB::ZLIB Threads::Threads)
 
 # Apart, so that only the program that writes databases needs the library.

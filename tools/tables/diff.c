@@ -3,7 +3,6 @@
 #include "tools/cli/axis.h"
 #include "tools/dbpreader/labels.h"
 #include "tools/tables/report.h"
-#include "tools/tables/sentences.h"
 
 #include <math.h>
 
@@ -81,14 +80,11 @@ static void list_run(sink_t *sink, const void *subject)
     ONLY_ROW(sink, RUN_COLUMNS);
 }
 
-static void list_run_gaps(sink_t *sink, const void *subject)
+/* "a.gaps" is the table "gaps" of the report of A. */
+static void list_of_report(sink_t *sink, const void *subject)
 {
-    report_list_gaps(sink, run_of(sink, subject));
-}
-
-static void list_run_missed(sink_t *sink, const void *subject)
-{
-    report_list_missed(sink, run_of(sink, subject));
+    table_find(report_tables, strchr(sink->table->name, '.') + 1)
+        ->list(sink, run_of(sink, subject));
 }
 
 #define FIGURE_COLUMNS(X)                                                                          \
@@ -129,11 +125,11 @@ static void list_pairs(sink_t *sink, const void *subject)
 const table_def_t diff_tables[] = {
     {"summary", .list = list_version, FORM_RECORD},
     {"a", .list = list_run, FORM_RECORD},
-    {"a.gaps", .list = list_run_gaps},
-    {"a.missed", .list = list_run_missed},
+    {"a.gaps", .list = list_of_report},
+    {"a.missed", .list = list_of_report},
     {"b", .list = list_run, FORM_RECORD, .variant = 1},
-    {"b.gaps", .list = list_run_gaps, .variant = 1},
-    {"b.missed", .list = list_run_missed, .variant = 1},
+    {"b.gaps", .list = list_of_report, .variant = 1},
+    {"b.missed", .list = list_of_report, .variant = 1},
     {"figures", .list = list_figures},
     {"types", .list = list_pairs},
     {0},

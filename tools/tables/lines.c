@@ -35,21 +35,21 @@ void line_put_digits(line_t *line, const char *key, const char *digits)
         fprintf(line->out, "\"%s\"", digits);
 }
 
-void line_put_value(line_t *line, const char *key, value_t value)
+void line_put_value(line_t *line, const char *key, const value_t *value)
 {
     char room[PP_DIGITS_SIZE];
-    if (value.kind != VALUE_TEXT && value.kind != VALUE_ABSENT) {
-        line_put_digits(line, key, value_digits(room, &value));
+    if (value->kind != VALUE_TEXT && value->kind != VALUE_ABSENT) {
+        line_put_digits(line, key, value_digits(room, value));
         return;
     }
     put_key(line, key);
-    if (value.kind == VALUE_ABSENT) {
+    if (value->kind == VALUE_ABSENT) {
         fputs_unlocked("null", line->out);
     } else if (line->as_json) {
-        json_quote(line->out, value.text, value.length);
+        json_quote(line->out, value->text, value->length);
     } else {
         putc_unlocked('"', line->out);
-        put_escaped(line->out, value.text, value.length);
+        put_escaped(line->out, value->text, value->length);
         putc_unlocked('"', line->out);
     }
 }
@@ -86,7 +86,7 @@ static void put_row(sink_t *sink, const value_t *cells)
     line_t *line = (line_t *)sink;
     line_begin(line, NULL);
     for (size_t i = 0; sink->columns[i].name; i++)
-        line_put_value(line, sink->columns[i].name, cells[i]);
+        line_put_value(line, sink->columns[i].name, &cells[i]);
     line_end(line);
 }
 

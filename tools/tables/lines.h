@@ -17,8 +17,8 @@ line_t line_sink(FILE *out, bool as_json);
 void line_begin(line_t *line, const char *item);
 void line_end(line_t *line);
 
-void line_put_value(line_t *line, const char *key, value_t value);
-#define line_put(line, key, any) line_put_value((line), (key), VALUE(any))
+void line_put_value(line_t *line, const char *key, const value_t *value);
+#define line_put(line, key, any) line_put_value((line), (key), (const value_t[]){VALUE(any)})
 
 /* For a number that a value cannot hold exactly. JSON gets "nan" and "inf" as text. */
 void line_put_digits(line_t *line, const char *key, const char *digits);

@@ -6,7 +6,24 @@
 #include "tools/cli/axis.h"
 #include "tools/dbpreader/labels.h"
 #include "tools/tables/fail.h"
-#include "tools/tables/sentences.h"
+
+/* These define a table's function for the two usual cases: one row, and a row for each `item` of an
+ * array. The columns can also use `analysis`. */
+#define LIST_RECORD(function, columns)                                                             \
+    static void function(sink_t *sink, const void *subject)                                        \
+    {                                                                                              \
+        const analysis_t *analysis = subject;                                                      \
+        ONLY_ROW(sink, columns);                                                                   \
+    }
+
+#define LIST_ARRAY(function, columns, item, array)                                                 \
+    static void function(sink_t *sink, const void *subject)                                        \
+    {                                                                                              \
+        const analysis_t *analysis = subject;                                                      \
+        BEGIN_TABLE(sink, columns);                                                                \
+        EACH (item, array)                                                                         \
+            ADD_ROW(sink, columns);                                                                \
+    }
 
 /* ---- Columns that several tables have ---- */
 
@@ -64,12 +81,7 @@ static void list_run(sink_t *sink, const void *subject)
     X("communication_ns", INT64, analysis->verdict.lost[BOUND_COMMUNICATION])                      \
     X("stalled_workers_ns", INT64, analysis->verdict.lost[BOUND_STALLS])                           \
     X("unexplained_ns", INT64, analysis->verdict.lost[BOUND_UNEXPLAINED])
-
-static void list_breakdown(sink_t *sink, const void *subject)
-{
-    const analysis_t *analysis = subject;
-    ONLY_ROW(sink, BREAKDOWN_COLUMNS);
-}
+LIST_RECORD(list_breakdown, BREAKDOWN_COLUMNS)
 
 #define WORKER_COLUMNS(X)                                                                          \
     X("count", INT64, analysis->workers.count)                                                     \
@@ -77,12 +89,7 @@ static void list_breakdown(sink_t *sink, const void *subject)
     IDLE_COLUMNS(X, analysis->waits.idle)                                                          \
     X("imbalance", REAL, analysis->workers.imbalance)                                              \
     X("rank_imbalance", REAL, analysis->workers.rank_imbalance)
-
-static void list_workers(sink_t *sink, const void *subject)
-{
-    const analysis_t *analysis = subject;
-    ONLY_ROW(sink, WORKER_COLUMNS);
-}
+LIST_RECORD(list_workers, WORKER_COLUMNS)
 
 #define FIGURE_COLUMNS(X) X("name", TEXT, figure->key) X("value", NUMBER, figure->values[0])
 
@@ -176,14 +183,7 @@ static void list_pieces(sink_t *sink, const void *subject)
     X("workers", NUMBER, VALUE_IF(prediction->workers, prediction->workers))                       \
     X("sped_up", BOOLEAN, prediction->sped_up)                                                     \
     X("elapsed_ns", INT64, prediction->elapsed)
-
-static void list_predictions(sink_t *sink, const void *subject)
-{
-    const analysis_t *analysis = subject;
-    BEGIN_TABLE(sink, PREDICTION_COLUMNS);
-    EACH (prediction, analysis->predictions)
-        ADD_ROW(sink, PREDICTION_COLUMNS);
-}
+LIST_ARRAY(list_predictions, PREDICTION_COLUMNS, prediction, analysis->predictions)
 
 #define MODEL_COLUMNS(X)                                                                           \
     X("task_overhead_ns", INT64, analysis->waits.task_overhead)                                    \
@@ -238,14 +238,7 @@ static void list_types(sink_t *sink, const void *subject)
     X("total_ns", INT64, taskpool->time)                                                           \
     X("begin_ns", INT64, taskpool->begin)                                                          \
     X("elapsed_ns", INT64, taskpool->end - taskpool->begin)
-
-static void list_taskpools(sink_t *sink, const void *subject)
-{
-    const analysis_t *analysis = subject;
-    BEGIN_TABLE(sink, TASKPOOL_COLUMNS);
-    EACH (taskpool, analysis->tally.taskpools)
-        ADD_ROW(sink, TASKPOOL_COLUMNS);
-}
+LIST_ARRAY(list_taskpools, TASKPOOL_COLUMNS, taskpool, analysis->tally.taskpools)
 
 #define GROUP_COLUMNS(X)                                                                           \
     X("type", TEXT, figures->type->name)                                                           \
@@ -364,14 +357,7 @@ static void list_regions(sink_t *sink, const void *subject)
     X("messaging_ns", INT64, rank->messaging)                                                      \
     X("clock_offset_ns", INT64, rank->node->clock_offset)                                          \
     X("complete", BOOLEAN, rank->node->is_complete != 0)
-
-static void list_ranks(sink_t *sink, const void *subject)
-{
-    const analysis_t *analysis = subject;
-    BEGIN_TABLE(sink, RANK_COLUMNS);
-    EACH (rank, analysis->workers.ranks)
-        ADD_ROW(sink, RANK_COLUMNS);
-}
+LIST_ARRAY(list_ranks, RANK_COLUMNS, rank, analysis->workers.ranks)
 
 #define STREAM_COLUMNS(X)                                                                          \
     X("rank", INT32, analysis->workers.ranks.items[stream->rank].node->rank)                       \
@@ -381,86 +367,48 @@ static void list_ranks(sink_t *sink, const void *subject)
     X("is_worker", BOOLEAN, stream->is_worker)                                                     \
     X("tasks", INT64, stream->tasks)                                                               \
     TIME_COLUMNS(X, stream->time)
-
-static void list_streams(sink_t *sink, const void *subject)
-{
-    const analysis_t *analysis = subject;
-    BEGIN_TABLE(sink, STREAM_COLUMNS);
-    EACH (stream, analysis->workers.streams)
-        ADD_ROW(sink, STREAM_COLUMNS);
-}
+LIST_ARRAY(list_streams, STREAM_COLUMNS, stream, analysis->workers.streams)
 
 #define MESSAGE_COLUMNS(X)                                                                         \
     X("from", INT32, pair->from)                                                                   \
     X("to", INT32, pair->to)                                                                       \
     X("count", INT64, pair->messages)                                                              \
     X("bytes", UINT64, pair->bytes)
-
-static void list_messages(sink_t *sink, const void *subject)
-{
-    const analysis_t *analysis = subject;
-    BEGIN_TABLE(sink, MESSAGE_COLUMNS);
-    EACH (pair, analysis->traffic)
-        ADD_ROW(sink, MESSAGE_COLUMNS);
-}
+LIST_ARRAY(list_messages, MESSAGE_COLUMNS, pair, analysis->traffic)
 
 /* ---- What the recording cost, and what it lacks ---- */
 
 #define RECORDER_COLUMNS(X)                                                                        \
-    X("events", INT64, cost->events)                                                               \
-    X("estimated_ns", NUMBER, VALUE_IF(cost->known, cost->in_threads))                             \
-    X("io_cpu_ns", NUMBER, VALUE_IF(cost->io_cpu, cost->io_cpu))
-
-static void list_recorder(sink_t *sink, const void *subject)
-{
-    const recorder_cost_t *cost = &((const analysis_t *)subject)->cost;
-    ONLY_ROW(sink, RECORDER_COLUMNS);
-}
+    X("events", INT64, analysis->cost.events)                                                      \
+    X("estimated_ns", NUMBER, VALUE_IF(analysis->cost.known, analysis->cost.in_threads))           \
+    X("io_cpu_ns", NUMBER, VALUE_IF(analysis->cost.io_cpu, analysis->cost.io_cpu))
+LIST_RECORD(list_recorder, RECORDER_COLUMNS)
 
 #define LOST_COLUMNS(X)                                                                            \
-    X("any", BOOLEAN, losses->any)                                                                 \
-    X("dropped_events", INT64, losses->dropped)                                                    \
-    X("open_spans", INT64, losses->nb_open_spans)                                                  \
-    X("errors", INT64, losses->errors)                                                             \
-    X("incomplete_ranks", INT64, losses->incomplete_ranks)                                         \
-    X("unrecorded_tasks", INT64, losses->unrecorded_tasks)                                         \
-    X("unfinished_tasks", INT64, losses->unfinished_tasks)                                         \
-    X("untraced_tasks", INT64, losses->untraced_tasks)                                             \
-    X("cyclic_links", INT64, losses->broken_cycles)                                                \
-    X("missed", INT64, losses->missed.count)
-
-static void list_lost(sink_t *sink, const void *subject)
-{
-    const losses_t *losses = &((const analysis_t *)subject)->losses;
-    ONLY_ROW(sink, LOST_COLUMNS);
-}
+    X("any", BOOLEAN, analysis->losses.any)                                                        \
+    X("dropped_events", INT64, analysis->losses.dropped)                                           \
+    X("open_spans", INT64, analysis->losses.nb_open_spans)                                         \
+    X("errors", INT64, analysis->losses.errors)                                                    \
+    X("incomplete_ranks", INT64, analysis->losses.incomplete_ranks)                                \
+    X("unrecorded_tasks", INT64, analysis->losses.unrecorded_tasks)                                \
+    X("unfinished_tasks", INT64, analysis->losses.unfinished_tasks)                                \
+    X("untraced_tasks", INT64, analysis->losses.untraced_tasks)                                    \
+    X("cyclic_links", INT64, analysis->losses.broken_cycles)                                       \
+    X("missed", INT64, analysis->losses.missed.count)
+LIST_RECORD(list_lost, LOST_COLUMNS)
 
 #define GAP_COLUMNS(X)                                                                             \
     X("cause", TEXT, sum->cause)                                                                   \
     X("count", INT64, sum->gaps)                                                                   \
     X("total_ns", INT64, sum->time)                                                                \
     X("events", INT64, sum->events)
-
-void report_list_gaps(sink_t *sink, const void *subject)
-{
-    const analysis_t *analysis = subject;
-    BEGIN_TABLE(sink, GAP_COLUMNS);
-    EACH (sum, analysis->losses.gaps)
-        ADD_ROW(sink, GAP_COLUMNS);
-}
+LIST_ARRAY(list_gaps, GAP_COLUMNS, sum, analysis->losses.gaps)
 
 #define MISSED_COLUMNS(X)                                                                          \
     X("reason", TEXT, missed->reason)                                                              \
     X("first_rank", INT32, missed->first_rank)                                                     \
     X("ranks", INT64, missed->ranks)
-
-void report_list_missed(sink_t *sink, const void *subject)
-{
-    const analysis_t *analysis = subject;
-    BEGIN_TABLE(sink, MISSED_COLUMNS);
-    EACH (missed, analysis->losses.missed)
-        ADD_ROW(sink, MISSED_COLUMNS);
-}
+LIST_ARRAY(list_missed, MISSED_COLUMNS, missed, analysis->losses.missed)
 
 #define THROTTLED_COLUMNS(X)                                                                       \
     X("type", TEXT, figures->type->name)                                                           \
@@ -506,8 +454,8 @@ const table_def_t report_tables[] = {
     {"messages", .list = list_messages},
     {"recorder", .list = list_recorder, FORM_RECORD},
     {"lost", .list = list_lost, FORM_RECORD},
-    {"gaps", .list = report_list_gaps},
-    {"missed", .list = report_list_missed},
+    {"gaps", .list = list_gaps},
+    {"missed", .list = list_missed},
     {"throttled", .list = list_throttled},
     {"open_spans", .list = list_instances, .variant = NEVER_ENDED},
     {0},

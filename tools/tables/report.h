@@ -3,13 +3,13 @@
 #define PP_TOOLS_TABLES_REPORT_H
 
 #include "tools/analysis/results.h"
+#include "tools/cli/words.h"
 #include "tools/tables/table.h"
 
 /* ---- report.c ---- */
 
 /* Their subject is an analysis. */
 extern const table_def_t report_tables[];
-list_fn report_list_gaps, report_list_missed;
 
 /* In GFLOP/s, for instances of a type that took `time` in all. */
 static inline double flop_rate(const type_figures_t *figures, uint64_t count, int64_t time)
@@ -32,6 +32,25 @@ static inline const type_figures_t *type_at(const analysis_t *analysis, size_t p
 {
     return &analysis->tally.types.items[analysis->tally.type_order.items[position]];
 }
+
+/* ---- sentences.c: what the report says of an analysis, in words ---- */
+
+#define SHARE(part, whole) word_percent(ratio((double)(part), (double)(whole))).text
+
+/* A value for people. */
+word_t word_value(const value_t *value);
+/* An instance's parameters, as "k=1 m=2". */
+void prose_add_parameters(prose_t *prose, const analysis_t *analysis, const instance_t *instance);
+
+word_t word_parallelism(const analysis_t *analysis);
+const char *verdict_key(const analysis_t *analysis);
+/* What comes before "::" in the name of its longest task's class, or else that whole name. */
+value_t taskpool_name(const analysis_t *analysis, const taskpool_t *taskpool);
+void prose_add_verdict(prose_t *prose, const analysis_t *analysis);
+void prose_add_overview(prose_t *prose, const analysis_t *analysis);
+void prose_add_assumptions(prose_t *prose, const analysis_t *analysis);
+void prose_add_cost(prose_t *prose, const analysis_t *analysis);
+void prose_add_losses(prose_t *prose, const analysis_t *analysis);
 
 /* ---- figures.c ---- */
 

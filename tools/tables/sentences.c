@@ -1,7 +1,7 @@
 /* The report's sentences: the verdict, the overview, the model, the recorder's cost and losses. */
-#include "tools/tables/sentences.h"
 #include "tools/dbpreader/field.h"
 #include "tools/dbpreader/information.h"
+#include "tools/tables/report.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* Writes every table into a database, and adds indexes and views. docs/queries.md describes it. */
-#include "tools/tables/sqlite.h"
+#include "tools/tables/layout.h"
 
 #include "base/containers/names.h"
 #include "tools/tables/fail.h"

@@ -4,7 +4,6 @@
 
 #include "tools/dbpreader/labels.h"
 #include "tools/tables/report.h"
-#include "tools/tables/sentences.h"
 #include "tools/tables/text.h"
 
 enum { MISSED_ROWS = 8 };

@@ -3,7 +3,6 @@
  * straddle two shares. */
 #include "tools/prof2h5/mpi/gather.h"
 
-#include "tools/prof2h5/mpi/channel.h"
 #include "tools/tables/fail.h"
 
 #include <mpi.h>
@@ -68,6 +67,58 @@ void take_share(dbp_run_t *run)
     if (dbp_run_share(run, bounds[self], bounds[self + 1] - bounds[self]) < 0)
         fail("process %d cannot take its share of the ranks", self);
     free(bounds);
+}
+
+/* A stream of bytes from one process to another. It is sent in blocks, and synchronously, so that
+ * they never pile up at the one process that receives. */
+typedef struct {
+    int peer;
+    uint8_t *block;
+    size_t used, size; /* `size` is for reading: the bytes in the block */
+} channel_t;
+
+enum { BLOCK_SIZE = 1 << 20, TAG = 0 };
+
+static void channel_flush(channel_t *channel)
+{
+    if (channel->used)
+        MPI_Ssend(channel->block, (int)channel->used, MPI_BYTE, channel->peer, TAG, MPI_COMM_WORLD);
+    channel->used = 0;
+}
+
+/* This and channel_read() have the signatures that the reader's export and import take. */
+static int channel_write(const void *bytes, size_t size, void *channel)
+{
+    channel_t *self = channel;
+    for (size_t done = 0, step; done < size; done += step, self->used += step) {
+        if (self->used == BLOCK_SIZE)
+            channel_flush(self);
+        step = size - done < BLOCK_SIZE - self->used ? size - done : BLOCK_SIZE - self->used;
+        memcpy(self->block + self->used, (const char *)bytes + done, step);
+    }
+    return 0;
+}
+
+static void receive(channel_t *channel)
+{
+    MPI_Status status;
+    int count;
+    MPI_Recv(channel->block, BLOCK_SIZE, MPI_BYTE, channel->peer, TAG, MPI_COMM_WORLD, &status);
+    MPI_Get_count(&status, MPI_BYTE, &count);
+    channel->used = 0;
+    channel->size = (size_t)count;
+}
+
+static int channel_read(void *bytes, size_t size, void *channel)
+{
+    channel_t *self = channel;
+    for (size_t done = 0, step; done < size; done += step, self->used += step) {
+        if (self->used == self->size)
+            receive(self);
+        step = size - done < self->size - self->used ? size - done : self->size - self->used;
+        memcpy((char *)bytes + done, self->block + self->used, step);
+    }
+    return 0;
 }
 
 static void settle_shapes(table_set_t *set)
@@ -135,23 +186,23 @@ static void receive_tables(table_set_t *set, channel_t *channel)
 
 static void send_share(conversion_t *conversion, const int64_t *first_rows)
 {
-    channel_t channel = channel_open(0);
+    channel_t channel = {0, .block = allocate(BLOCK_SIZE, 1)};
     send_tables(&conversion->layout.tables, first_rows, &channel);
     if (dbp_run_export(conversion->run, channel_write, &channel) < 0)
         fail("process %d cannot send its links", process_number());
     channel_flush(&channel);
-    channel_close(&channel);
+    free(channel.block);
 }
 
 static void receive_share(conversion_t *conversion, int process)
 {
     table_set_t *set = &conversion->layout.tables;
     int64_t first_row = table_nb_rows(table_get(set, TABLE_EVENTS));
-    channel_t channel = channel_open(process);
+    channel_t channel = {process, .block = allocate(BLOCK_SIZE, 1)};
     receive_tables(set, &channel);
     if (dbp_run_import(conversion->run, first_row, channel_read, &channel) < 0)
         fail("cannot take the links of process %d", process);
-    channel_close(&channel);
+    free(channel.block);
 }
 
 void gather(conversion_t *conversion)

@@ -2,7 +2,7 @@
 #include "tools/prof2h5/ptt/frames.h"
 
 #include "tools/cli/console.h"
-#include "tools/prof2h5/ptt/values.h"
+#include "tools/prof2h5/ptt/ptt.h"
 #include "tools/tables/fail.h"
 
 #include <math.h>

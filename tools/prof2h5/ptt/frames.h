@@ -3,7 +3,7 @@
 #ifndef PROF2H5_PTT_FRAMES_H
 #define PROF2H5_PTT_FRAMES_H
 
-#include "tools/prof2h5/hdf5/store.h"
+#include "tools/prof2h5/hdf5.h"
 #include "tools/prof2h5/ptt/pickle.h"
 
 void series_write(hid_t root, const char *name, const value_t *index, const value_t *values,

@@ -3,7 +3,14 @@
 #ifndef PROF2H5_PTT_PTT_H
 #define PROF2H5_PTT_PTT_H
 
-#include "tools/prof2h5/hdf5/store.h"
+#include "tools/dbpreader/field.h"
+#include "tools/prof2h5/hdf5.h"
+
+/* What pandas is told to read as null in a text column. */
+#define NULL_TEXT "%null%"
+
+/* No integer up to this size is rounded by a double. */
+#define EXACT_IN_DOUBLE ((int64_t)1 << 53)
 
 /* The layout is one that events_describe() describes. */
 add_item_fn ptt_add;

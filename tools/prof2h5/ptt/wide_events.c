@@ -4,7 +4,6 @@
 #include "base/containers/names.h"
 #include "tools/prof2h5/ptt/frames.h"
 #include "tools/prof2h5/ptt/ptt.h"
-#include "tools/prof2h5/ptt/values.h"
 #include "tools/tables/fail.h"
 #include "tools/tables/names.h"
 

@@ -77,27 +77,6 @@ const char *attribute_name(const export_t *export, uint32_t key)
 /* Where the texts of attributes are made. One export runs at a time, on one thread. */
 static char scratch[PARSEC_PROF_MAX_PAYLOAD + 1];
 
-static bool give_int(attribute_t *attribute, int64_t value)
-{
-    attribute->kind = VALUE_INT;
-    attribute->integer = value;
-    return true;
-}
-
-static bool give_uint(attribute_t *attribute, uint64_t value)
-{
-    attribute->kind = VALUE_UINT;
-    attribute->natural = value;
-    return true;
-}
-
-static bool give_text(attribute_t *attribute, const char *text)
-{
-    attribute->kind = VALUE_TEXT;
-    attribute->text = text ? text : "";
-    return true;
-}
-
 static const char *describe_state(const event_t *event)
 {
     unsigned state = event->item.kind == DBP_ITEM_SPAN ? event->item.span.state : 0;
@@ -108,51 +87,50 @@ static const char *describe_state(const event_t *event)
     return scratch;
 }
 
-static bool read_fixed(const event_t *event, uint32_t key, attribute_t *attribute)
+static value_t read_fixed(const event_t *event, uint32_t key)
 {
     const dbp_item_t *item = &event->item;
+    if (item->kind == DBP_ITEM_GAP && key == KEY_CAUSE)
+        return text_value(item->gap.cause);
+    if (item->kind == DBP_ITEM_GAP && key == KEY_DURATION)
+        return int_value(item->gap.end - item->gap.begin);
     if (item->kind == DBP_ITEM_GAP)
-        return (key == KEY_CAUSE && give_text(attribute, item->gap.cause)) ||
-               (key == KEY_DURATION && give_int(attribute, item->gap.end - item->gap.begin)) ||
-               (key == KEY_COUNT && give_uint(attribute, item->gap.count));
+        return VALUE_IF(key == KEY_COUNT, item->gap.count);
     bool is_span = item->kind == DBP_ITEM_SPAN;
     int32_t taskpool = is_span ? item->span.taskpool : item->mark.taskpool;
     switch (key) {
     case KEY_ID:
-        return give_uint(attribute, is_span ? item->span.id : item->mark.id);
+        return uint_value(is_span ? item->span.id : item->mark.id);
     case KEY_TASKPOOL:
-        return taskpool != -1 && give_int(attribute, taskpool);
+        return VALUE_IF(taskpool != -1, taskpool);
     case KEY_END_STREAM:
-        return is_span && item->span.end_stream != item->span.stream &&
-               give_int(attribute, item->span.end_stream);
+        return VALUE_IF(is_span && item->span.end_stream != item->span.stream,
+                        item->span.end_stream);
     case KEY_STATE:
-        return *describe_state(event) && give_text(attribute, scratch);
+        return VALUE_IF(*describe_state(event), scratch);
     case KEY_SPAN_DURATION:
-        return event->place.shares_lane && give_int(attribute, event->end - event->begin);
+        return VALUE_IF(event->place.shares_lane, event->end - event->begin);
     default:
-        return false;
+        return NO_VALUE;
     }
 }
 
-static bool read_field(const dbp_run_t *run, const dbp_field_t *field, const char *payload,
-                       attribute_t *attribute)
+static value_t read_field(const dbp_run_t *run, const dbp_field_t *field, const char *payload)
 {
     value_t value = value_of(run, field, payload);
     if (value.kind == VALUE_TEXT) {
         *(char *)mempcpy(scratch, value.text, MIN(value.length, sizeof scratch - 1)) = '\0';
-        return give_text(attribute, scratch);
+        return text_value(scratch);
     }
     /* No format has numbers of 128 bits, so they become their digits. */
     if (value.kind == VALUE_FLOAT && field->kind != DBP_FIELD_FLOAT)
-        return give_text(attribute, pp_digits(scratch, pp_field_integer(field, payload),
-                                              field->kind == DBP_FIELD_INT));
-    attribute->kind = value.kind;
-    attribute->natural = value.natural;
-    return value.kind != VALUE_ABSENT;
+        return text_value(
+            pp_digits(scratch, pp_field_integer(field, payload), field->kind == DBP_FIELD_INT));
+    return value;
 }
 
 /* `slot` is a position in the type's keys. */
-static bool read_payload(const attribute_cursor_t *cursor, uint32_t slot, attribute_t *attribute)
+static value_t read_payload(attribute_cursor_t *cursor, uint32_t slot)
 {
     const dbp_item_t *item = &cursor->event->item;
     const export_type_t *type = &cursor->export->types.items[cursor->event->type];
@@ -161,46 +139,45 @@ static bool read_payload(const attribute_cursor_t *cursor, uint32_t slot, attrib
     const char *last = item->kind == DBP_ITEM_SPAN ? item->span.end_payload : NULL;
     const char *payload = slot % 2 || !last ? first : last;
     if (!payload || (slot % 2 && !last))
-        return false;
+        return NO_VALUE;
     if (slot % 2 && !cursor->every_start &&
         memcmp(first + field->offset, last + field->offset, field->size) == 0)
-        return false;
-    attribute->key = type->keys[slot];
-    return read_field(cursor->export->selection.run, field, payload, attribute);
+        return NO_VALUE;
+    cursor->key = type->keys[slot];
+    return read_field(cursor->export->selection.run, field, payload);
 }
 
-bool attribute_next(attribute_cursor_t *cursor, attribute_t *attribute)
+bool attribute_next(attribute_cursor_t *cursor, value_t *attribute)
 {
     const export_t *export = cursor->export;
     const event_t *event = cursor->event;
     uint32_t counters = NB_FIXED_KEYS + 2 * export->types.items[event->type].definition->nb_fields;
     while (cursor->position < counters + (event->counters ? export->nb_counters : 0)) {
-        uint32_t at = attribute->key = cursor->position++;
-        if (at < counters) {
-            if (at < NB_FIXED_KEYS ? read_fixed(event, at, attribute)
-                                   : read_payload(cursor, at - NB_FIXED_KEYS, attribute))
-                return true;
-        } else if (event->counters[at - counters] != PARSEC_PROF_NOT_READ) {
-            attribute->key = export->counter_keys[at - counters];
-            return give_int(attribute, event->counters[at - counters]);
+        uint32_t at = cursor->key = cursor->position++;
+        if (at < NB_FIXED_KEYS) {
+            *attribute = read_fixed(event, at);
+        } else if (at < counters) {
+            *attribute = read_payload(cursor, at - NB_FIXED_KEYS);
+        } else {
+            int64_t count = event->counters[at - counters];
+            cursor->key = export->counter_keys[at - counters];
+            *attribute = VALUE_IF(count != PARSEC_PROF_NOT_READ, count);
         }
+        if (attribute->kind != VALUE_ABSENT)
+            return true;
     }
     return false;
 }
 
-const char *attribute_text(const attribute_t *attribute)
+const char *attribute_text(const value_t *attribute)
 {
     static char text[4 * sizeof scratch];
     if (attribute->kind == VALUE_TEXT)
         return pp_safe_text(text, sizeof text, attribute->text);
-    if (attribute->kind == VALUE_FLOAT)
-        return pp_real_digits(text, attribute->real, false);
-    return attribute->kind == VALUE_INT ? pp_digits(text, attribute->integer, true)
-                                        : pp_digits(text, attribute->natural, false);
+    return value_digits(text, attribute);
 }
 
-attribute_t sample_value(const dbp_sample_t *sample)
+value_t sample_value(const dbp_sample_t *sample)
 {
-    return sample->is_integer ? (attribute_t){.kind = VALUE_INT, .integer = sample->integer}
-                              : (attribute_t){.kind = VALUE_FLOAT, .real = sample->value};
+    return sample->is_integer ? int_value(sample->integer) : real_value(sample->value);
 }

@@ -19,37 +19,28 @@ enum {
     NB_FIXED_KEYS
 };
 
-typedef struct {
-    uint32_t key;
-    value_kind_t kind; /* a number or text */
-    union {
-        int64_t integer;
-        uint64_t natural;
-        double real;
-        const char *text; /* as it is in the trace; it lasts until the next attribute */
-    };
-} attribute_t;
-
 /* Start with `{.export = export, .event = event}`. */
 typedef struct {
     const export_t *export;
     const event_t *event;
     bool every_start; /* also give a field's value at the begin where it equals that at the end */
     uint32_t position;
+    uint32_t key; /* of the attribute that was given last */
 } attribute_cursor_t;
 
 /* Names the counters, and the fields of the types that occur. False without memory. */
 bool attributes_name(export_t *export);
 
-bool attribute_next(attribute_cursor_t *cursor, attribute_t *attribute);
+/* A value is a number or text. The text is terminated, and lasts until the next attribute. */
+bool attribute_next(attribute_cursor_t *cursor, value_t *attribute);
 
 /* Names are safe as pp_safe_text() makes them, and no event has one twice. */
 const char *attribute_name(const export_t *export, uint32_t key);
 
 /* A value as text that pp_safe_text() has made safe. It lasts until the next call. */
-const char *attribute_text(const attribute_t *attribute);
+const char *attribute_text(const value_t *attribute);
 
 /* A sample's value. */
-attribute_t sample_value(const dbp_sample_t *sample);
+value_t sample_value(const dbp_sample_t *sample);
 
 #endif

@@ -34,6 +34,7 @@ static void add_attributes(moments_t *moments, const event_t *event)
     attribute_cursor_t cursor = {.export = moments->export, .event = event};
     moment_t moment = moment_of(event, MOMENT_ATTRIBUTE, 0);
     while (moments->keep_text && attribute_next(&cursor, &moment.value)) {
+        moment.subject = cursor.key;
         if (moment.value.kind == VALUE_TEXT)
             moments->keep_text(moments->context, &moment.value);
         add(moments, event, event->begin, moment);
@@ -62,7 +63,7 @@ static void add_links(moments_t *moments, const event_t *event)
             moment_of(event, end->arrives ? MOMENT_LINK_ARRIVES : MOMENT_LINK_LEAVES, end->kind);
         moment.link.number = end->number;
         moment.link.bytes = end->bytes;
-        moment.peer = end->peer;
+        moment.link.peer = end->peer;
         add(moments, event, end->time, moment);
     }
 }

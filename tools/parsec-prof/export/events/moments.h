@@ -19,25 +19,25 @@ typedef enum {
 
 typedef struct {
     int64_t part, time, order; /* the sorting key */
-    moment_kind_t kind;
+    uint8_t kind;              /* a moment_kind_t */
+    bool shares_lane;          /* as in the event's placement */
     uint32_t stream, lane;
-    uint32_t subject; /* a type, a counter or a link's kind */
+    uint32_t subject; /* a type, a counter, an attribute's key or a link's kind */
     union {
-        attribute_t value; /* of an attribute, sample or rate; a span's or mark's id */
+        value_t value; /* of an attribute, sample or rate; a span's or mark's id */
         struct {
             uint64_t number;
             uint64_t bytes;
+            int32_t peer; /* the rank at its other end */
         } link;
     };
-    int32_t peer;     /* the rank at a link's other end */
-    bool shares_lane; /* as in the event's placement */
 } moment_t;
 
 typedef struct {
     export_t *export;
     bool by_lane; /* sort by lane first; otherwise by time alone */
     /* NULL leaves attributes out. Otherwise it must turn a text into something that lasts. */
-    void (*keep_text)(void *context, attribute_t *attribute);
+    void (*keep_text)(void *context, value_t *attribute);
     void *context;
     pp_sorter_t *sorter;
 } moments_t;

@@ -42,7 +42,7 @@ static void open_event(writer_t *writer, const char *phase, const char *name, co
     put_time(writer, "ts", (uint64_t)time + writer->shift);
 }
 
-static void put_value(json_t *json, const char *key, const attribute_t *value)
+static void put_value(json_t *json, const char *key, const value_t *value)
 {
     bool is_exact = value->kind == VALUE_FLOAT ? isfinite(value->real)
                     : value->kind == VALUE_UINT
@@ -59,7 +59,7 @@ static void put_value(json_t *json, const char *key, const attribute_t *value)
 }
 
 /* Ends a record with its one argument. */
-static void close_with(writer_t *writer, const char *key, attribute_t value)
+static void close_with(writer_t *writer, const char *key, value_t value)
 {
     json_open(&writer->json, "args", '{');
     put_value(&writer->json, key, &value);
@@ -76,9 +76,9 @@ static void describe(writer_t *writer, const char *what, uint32_t rank, uint64_t
         open_record(writer, "M", record, rank);
         json_uint(&writer->json, "tid", tid);
         if (sorts)
-            close_with(writer, "sort_index", (attribute_t){.kind = VALUE_INT, .integer = position});
+            close_with(writer, "sort_index", int_value(position));
         else
-            close_with(writer, "name", (attribute_t){.kind = VALUE_TEXT, .text = name});
+            close_with(writer, "name", text_value(name));
     }
 }
 
@@ -107,8 +107,7 @@ static void write_link(writer_t *writer, const event_t *event, const link_end_t 
         open_event(writer, "i", link_end_name(end), event, time);
         json_string(&writer->json, "cat", "link");
         json_string(&writer->json, "s", "t");
-        close_with(writer, attribute_name(writer->export, KEY_BYTES),
-                   (attribute_t){.kind = VALUE_UINT, .natural = end->bytes});
+        close_with(writer, attribute_name(writer->export, KEY_BYTES), uint_value(end->bytes));
     }
     open_event(writer, end->arrives ? "f" : "s", pp_link_kind_name(end->kind), event, time);
     json_string(&writer->json, "cat", "link");
@@ -130,8 +129,8 @@ static void write_slice(writer_t *writer, const event_t *event)
         json_string(&writer->json, "s", "t");
     json_string(&writer->json, "cat", pp_role_name(type->role));
     json_open(&writer->json, "args", '{');
-    for (attribute_t attribute; attribute_next(&cursor, &attribute);)
-        put_value(&writer->json, attribute_name(writer->export, attribute.key), &attribute);
+    for (value_t attribute; attribute_next(&cursor, &attribute);)
+        put_value(&writer->json, attribute_name(writer->export, cursor.key), &attribute);
     json_close(&writer->json, '}');
     json_close(&writer->json, '}');
     for (const link_end_t *end; (end = store_next_link(writer->export));)
@@ -142,15 +141,14 @@ static void write_slice(writer_t *writer, const event_t *event)
 static void write_rates(writer_t *writer, const event_t *event)
 {
     char name[EXPORT_NAME_SIZE];
-    attribute_t stream = {.kind = VALUE_INT, .integer = event->item.span.stream};
+    value_t stream = int_value(event->item.span.stream);
     for (uint32_t i = 0; i < writer->export->nb_counters; i++) {
         double rate;
         for (int ends = 0; ends < 2 && event_rate(event, i, &rate); ends++) {
             open_event(writer, "C", export_rate_name(writer->export, i, name), event,
                        ends ? event->end : event->begin);
             json_string(&writer->json, "id", attribute_text(&stream));
-            close_with(writer, "value",
-                       (attribute_t){.kind = VALUE_FLOAT, .real = ends ? 0 : rate});
+            close_with(writer, "value", real_value(ends ? 0 : rate));
         }
     }
 }

@@ -41,7 +41,7 @@ static bool is_negative_number(const char *text)
     return text[0] == '-' && text[1] && !text[1 + strspn(text + 1, "0123456789")];
 }
 
-static void put_value(FILE *out, const attribute_t *value)
+static void put_value(FILE *out, const value_t *value)
 {
     if (value->kind == VALUE_TEXT && !is_negative_number(value->text))
         csv_text(out, value->text, strlen(value->text));
@@ -58,10 +58,10 @@ static int compare_cells(const void *a, const void *b)
 static void put_attributes(writer_t *writer, const event_t *event)
 {
     attribute_cursor_t cursor = {.export = writer->export, .event = event, .every_start = true};
-    attribute_t attribute;
+    value_t attribute;
     writer->cells.count = 0;
     while (attribute_next(&cursor, &attribute)) {
-        uint64_t cell = (uint64_t)writer->columns[attribute.key] << 32 | (cursor.position - 1);
+        uint64_t cell = (uint64_t)writer->columns[cursor.key] << 32 | (cursor.position - 1);
         if (cell >> 32)
             export_allocated(writer->export, pp_array_add(&writer->cells, cell));
     }

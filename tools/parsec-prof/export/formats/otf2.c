@@ -90,16 +90,14 @@ static OTF2_Type otf2_type(value_kind_t kind)
     return types[kind];
 }
 
-static OTF2_AttributeRef otf2_attribute(otf2_definitions_t *definitions,
-                                        const attribute_t *attribute)
+static OTF2_AttributeRef otf2_attribute(otf2_definitions_t *definitions, uint32_t key,
+                                        value_kind_t kind)
 {
     OTF2_AttributeRef number;
-    if (is_new(definitions, &definitions->attributes,
-               (uint64_t)attribute->key << 8 | attribute->kind, &number)) {
-        OTF2_StringRef name =
-            otf2_string(definitions, attribute_name(definitions->export, attribute->key));
+    if (is_new(definitions, &definitions->attributes, (uint64_t)key << 8 | kind, &number)) {
+        OTF2_StringRef name = otf2_string(definitions, attribute_name(definitions->export, key));
         OTF2_GlobalDefWriter_WriteAttribute(definitions->writer, number, name, name,
-                                            otf2_type(attribute->kind));
+                                            otf2_type(kind));
     }
     return number;
 }
@@ -251,20 +249,20 @@ static void free_chunk(void *context, OTF2_FileType type, OTF2_LocationRef locat
     *chunk = NULL;
 }
 
-static void keep_text(void *context, attribute_t *attribute)
+static void keep_text(void *context, value_t *attribute)
 {
     writer_t *writer = context;
     otf2_files_poll(writer->export, &writer->files);
     attribute->natural = otf2_string(&writer->definitions, attribute_text(attribute));
 }
 
-static void add_attribute(writer_t *writer, const attribute_t *attribute)
+static void add_attribute(writer_t *writer, uint32_t key, const value_t *attribute)
 {
     OTF2_AttributeValue value = {.uint64 = attribute->natural};
     if (attribute->kind == VALUE_TEXT)
         value.stringRef = (OTF2_StringRef)attribute->natural;
     OTF2_AttributeList_AddAttribute(writer->attributes,
-                                    otf2_attribute(&writer->definitions, attribute),
+                                    otf2_attribute(&writer->definitions, key, attribute->kind),
                                     otf2_type(attribute->kind), value);
 }
 
@@ -276,7 +274,7 @@ static void write_moment(writer_t *writer, OTF2_EvtWriter *events, const moment_
     OTF2_TimeStamp time = (uint64_t)moment->time + writer->shift;
     moment_kind_t kind = moment->kind;
     if (kind == MOMENT_ATTRIBUTE)
-        add_attribute(writer, &moment->value);
+        add_attribute(writer, moment->subject, &moment->value);
     if (kind == MOMENT_ENTER || kind == MOMENT_INSTANT)
         OTF2_EvtWriter_Enter(events, writer->attributes, time,
                              otf2_region(definitions, moment->subject));
@@ -288,7 +286,7 @@ static void write_moment(writer_t *writer, OTF2_EvtWriter *events, const moment_
                               &(OTF2_MetricValue){.unsigned_int = moment->value.natural});
     if (kind >= MOMENT_LINK_LEAVES && moment->subject == PARSEC_PROF_LINK_MESSAGE)
         (kind == MOMENT_LINK_LEAVES ? OTF2_EvtWriter_MpiSend : OTF2_EvtWriter_MpiRecv)(
-            events, NULL, time, export_rank_index(writer->export, moment->peer), OTF2_WORLD,
+            events, NULL, time, export_rank_index(writer->export, moment->link.peer), OTF2_WORLD,
             (uint32_t)moment->link.number, moment->link.bytes);
 }
 

@@ -171,9 +171,9 @@ static void write_moment(writer_t *writer, const moment_t *moment)
         [MOMENT_LINK_LEAVES] = {START_LINK, " _K _p _l%u _k%u %s\n"},
         [MOMENT_LINK_ARRIVES] = {END_LINK, " _K _p _l%u _k%u %s\n"},
     };
-    attribute_t value = moment->value;
+    value_t value = moment->value;
     if (moment->kind >= MOMENT_LINK_LEAVES)
-        value = (attribute_t){.kind = VALUE_UINT, .natural = moment->link.number};
+        value = uint_value(moment->link.number);
     if (value.kind == VALUE_FLOAT && !isfinite(value.real))
         return;
     unsigned container = moment->kind == MOMENT_SAMPLE

@@ -208,7 +208,7 @@ static void open_event(writer_t *writer, unsigned type, uint64_t track, int64_t 
     put_uint(writer, EVENT_TRACK, track);
 }
 
-static void write_value(writer_t *writer, uint64_t track, int64_t time, attribute_t value)
+static void write_value(writer_t *writer, uint64_t track, int64_t time, value_t value)
 {
     open_event(writer, COUNTER, track, time);
     if (value.kind == VALUE_FLOAT)
@@ -218,10 +218,10 @@ static void write_value(writer_t *writer, uint64_t track, int64_t time, attribut
     send_packet(writer);
 }
 
-static void annotate(writer_t *writer, const attribute_t *attribute)
+static void annotate(writer_t *writer, uint32_t key, const value_t *attribute)
 {
     open_message(writer, EVENT_ANNOTATION);
-    put_uint(writer, ANNOTATION_NAME, attribute->key + 1);
+    put_uint(writer, ANNOTATION_NAME, key + 1);
     if (attribute->kind == VALUE_TEXT)
         put_text(writer, ANNOTATION_TEXT, attribute_text(attribute));
     else if (attribute->kind == VALUE_FLOAT)
@@ -252,8 +252,8 @@ static void write_slice(writer_t *writer, const event_t *event)
                event->begin);
     put_uint(writer, EVENT_NAME_IID, event->type + 1);
     put_uint(writer, EVENT_CATEGORY, export->types.items[event->type].definition->role + 1);
-    for (attribute_t attribute; attribute_next(&cursor, &attribute);)
-        annotate(writer, &attribute);
+    for (value_t attribute; attribute_next(&cursor, &attribute);)
+        annotate(writer, cursor.key, &attribute);
     unsigned flows = 0;
     for (const link_end_t *end; (end = store_next_link(export)); put_flow(writer, end)) {
         if (end->kind != PARSEC_PROF_LINK_MESSAGE && flows++ < MOST_SLICE_FLOWS)
@@ -262,7 +262,7 @@ static void write_slice(writer_t *writer, const event_t *event)
         send_packet(writer);
         open_event(writer, INSTANT, track, end->time);
         put_text(writer, EVENT_NAME, link_end_name(end));
-        annotate(writer, &(attribute_t){KEY_BYTES, VALUE_UINT, .natural = end->bytes});
+        annotate(writer, KEY_BYTES, &(value_t){VALUE_UINT, .natural = end->bytes});
     }
     send_packet(writer);
     if (event->item.kind == DBP_ITEM_SPAN) {
@@ -283,12 +283,12 @@ static void write_event(writer_t *writer, const event_t *event)
     }
     write_slice(writer, event);
     for (uint32_t i = 0; i < export->nb_counters; i++) {
-        attribute_t rate = {.kind = VALUE_FLOAT};
+        value_t rate = {.kind = VALUE_FLOAT};
         if (!event_rate(event, i, &rate.real))
             continue;
         uint64_t track = counter_track(writer, viewer_tid(export, stream->first_lane), i, true);
         write_value(writer, track, event->begin, rate);
-        write_value(writer, track, event->end, (attribute_t){.kind = VALUE_FLOAT});
+        write_value(writer, track, event->end, (value_t){.kind = VALUE_FLOAT});
     }
 }
 

@@ -4,9 +4,9 @@
 #include "tools/parsec-prof/export/export.h"
 #include "tools/tables/csv.h"
 #include "tools/tables/fail.h"
+#include "tools/tables/layout.h"
 #include "tools/tables/lines.h"
 #include "tools/tables/packed/chunk.h"
-#include "tools/tables/sqlite.h"
 
 /* Rows wait in a temporary file until their columns are known. The caller frees the layout. */
 static bool read_tables(export_t *export, layout_t *layout, bool with_report, const char *path)

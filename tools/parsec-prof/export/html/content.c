@@ -206,10 +206,10 @@ static void write_attributes(content_t *content, const event_t *event)
 {
     buffer_t *out = &content->records.pending;
     attribute_cursor_t cursor = {.export = content->plan.export, .event = event};
-    for (attribute_t attribute; attribute_next(&cursor, &attribute);) {
-        if (attribute.key >= content->plan.nb_keys)
+    for (value_t attribute; attribute_next(&cursor, &attribute);) {
+        if (cursor.key >= content->plan.nb_keys)
             continue;
-        buffer_uint(out, attribute.key);
+        buffer_uint(out, cursor.key);
         if (attribute.kind == VALUE_TEXT)
             put_text(out, attribute.text);
         else

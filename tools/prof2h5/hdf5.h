@@ -1,7 +1,7 @@
 /* The output file: groups, attributes and datasets in the forms that h5dump, h5py and PyTables all
  * read. There is one output at a time, and any failure ends the program with a message. */
-#ifndef PROF2H5_HDF5_STORE_H
-#define PROF2H5_HDF5_STORE_H
+#ifndef PROF2H5_HDF5_H
+#define PROF2H5_HDF5_H
 
 #include "tools/tables/layout.h"
 

@@ -1,5 +1,5 @@
 /* The calls to HDF5. Chunks arrive compressed, and bypass its filters. */
-#include "tools/prof2h5/hdf5/store.h"
+#include "tools/prof2h5/hdf5.h"
 
 #include "tools/cli/axis.h"
 #include "tools/tables/fail.h"
