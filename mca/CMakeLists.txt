@@ -1,6 +1,6 @@
 # Each folder of pins/ is a module, and each folder of backends/ records one kind of host.
 add_library(pp_module_support STATIC
-  backends/common/wrapped.c common/nesting.c common/open_spans.c common/output.c common/ranges.c)
+  backends/common/backend.c common/nesting.c common/open_spans.c common/output.c common/ranges.c)
 target_link_libraries(pp_module_support PUBLIC pp_base pp_headers)
 
 # Builds all the modules.

@@ -29,11 +29,10 @@ add_library(pp_recorder OBJECT trace.c
   hooks/phases.c hooks/selection.c hooks/switch.c hooks/task_profiler.c hooks/workers.c
   host/lock.c host/message.c host/stack.c
   regions/mismatch.c regions/names.c regions/parked.c regions/stack.c
-  stream/choice.c stream/describe.c stream/emit.c stream/gate.c stream/jointly.c stream/settle.c
-  stream/slow.c stream/stream.c stream/tokens.c
-  writer/claim.c writer/close.c writer/drain.c writer/fault.c writer/io_thread.c writer/lane.c
-  writer/live.c writer/log.c writer/open.c writer/output.c writer/placement.c writer/ring.c
-  writer/room.c writer/writer.c)
+  stream/choice.c stream/describe.c stream/emit.c stream/gate.c stream/slow.c stream/stream.c
+  stream/tokens.c
+  writer/close.c writer/drain.c writer/io_thread.c writer/live.c writer/location.c writer/log.c
+  writer/open.c writer/output.c writer/placement.c writer/ring.c writer/room.c writer/writer.c)
 set_source_files_properties(hooks/loader.c PROPERTIES
   COMPILE_DEFINITIONS PP_MODULE_FOLDER="${CMAKE_INSTALL_FULL_LIBDIR}/parsec_prof")
 include(CheckCCompilerFlag)

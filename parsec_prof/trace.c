@@ -9,12 +9,11 @@
 #include "parsec_prof/config/config.h"
 #include "parsec_prof/dictionary/dictionary.h"
 #include "parsec_prof/filter/filter.h"
+#include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/lock.h"
 #include "parsec_prof/host/stack.h"
-#include "parsec_prof/stream/gate.h"
+#include "parsec_prof/stream/emit.h"
 #include "parsec_prof/stream/stream.h"
-#include "parsec_prof/stream/tokens.h"
-#include "parsec_prof/writer/topology.h"
 #include "parsec_prof/writer/writer.h"
 
 #include <stdio.h>
@@ -71,35 +70,35 @@ static bool stop_recording(void)
     pp_lock(PP_LOCK_DEFINITIONS);
     pp_gate_close();
     pp_unlock(PP_LOCK_DEFINITIONS);
-    bool is_settled = pp_streams_settle();
+    bool is_quiescent = pp_streams_quiesce();
     pp_topology_wait();
     pp_writer_stop(pp_writer);
     pp_lock(PP_LOCK_DEFINITIONS);
     pp_filter_release();
     pp_unlock(PP_LOCK_DEFINITIONS);
-    return is_settled;
+    return is_quiescent;
 }
 
 /* exit() may come from a signal handler that interrupted malloc(), and then nothing can be freed.
  */
-static int close_trace(bool is_settled, bool may_free)
+static int close_trace(bool is_quiescent, bool may_free)
 {
     pp_writer_t *writer = pp_writer;
     pp_lock(PP_LOCK_DEFINITIONS);
-    if (!is_settled)
+    if (!is_quiescent)
         pp_streams_cut(writer, !may_free);
     pp_budget_stop(writer);
     pp_store_relaxed(&pp_writer, NULL);
     pp_unlock(PP_LOCK_DEFINITIONS);
 
-    int status = pp_writer_close(writer, !is_settled, &recorder.stats);
+    int status = pp_writer_close(writer, !is_quiescent, &recorder.stats);
     if (may_free) {
         update_path(writer);
         pp_lock(PP_LOCK_DEFINITIONS);
         pp_tokens_expire(writer->open_spans);
         pp_unlock(PP_LOCK_DEFINITIONS);
     }
-    if (is_settled && may_free)
+    if (is_quiescent && may_free)
         pp_writer_free(writer);
     else
         recorder.abandoned = writer;
@@ -116,9 +115,9 @@ static int stop(bool may_free)
 
 static int stop_or_suspend(void)
 {
-    bool is_settled = stop_recording();
-    if (!is_settled || !pp_writer->config.is_launched)
-        return close_trace(is_settled, true);
+    bool is_quiescent = stop_recording();
+    if (!is_quiescent || !pp_writer->config.is_launched)
+        return close_trace(is_quiescent, true);
     pp_lock(PP_LOCK_DEFINITIONS);
     pp_writer_log_clocks(pp_writer);
     pp_budget_flush(pp_writer);
@@ -171,7 +170,7 @@ static int start(const pp_writer_t *parent)
     bool is_whole = pp_types_replay() == 0 && pp_strings_replay() == 0;
     pp_information_replay();
     if (parent && inherited.missed)
-        pp_writer_inform(writer, "missed", inherited.missed);
+        pp_writer_inform(writer, PP_MISSED_KEY, inherited.missed);
     (parent ? pp_filter_hold_inherited : pp_filter_hold)();
     pp_filter_describe();
     pp_budget_start(writer);
@@ -347,7 +346,8 @@ static void after_fork(void)
         inherited.users = recorder.users;
     }
     if (may_continue)
-        pp_tree_inherit(inherited.writer->output.claim.tree_id, recorder.owner, is_parent_traced);
+        pp_tree_inherit(inherited.writer->output.location.tree_id, recorder.owner,
+                        is_parent_traced);
     inherited.nb_checks = inherited.next_check = 0;
     recorder.owner = getpid();
     pp_gate_forget(may_continue);

@@ -26,7 +26,7 @@ enum {
     PP_TYPE_SCOPED = 1 << 26, /* the scopes that are open have a say: see filter/scope.h */
 
     PP_TYPE_THROTTLED = 1 << 27,
-    PP_TYPE_HAS_STALE_TOKENS = 1 << 28 /* see stream/tokens.h; it does not make a type special */
+    PP_TYPE_HAS_STALE_TOKENS = 1 << 28 /* see stream/emit.h; it does not make a type special */
 };
 
 /* Set with any bit of the filter or the budget. As the sign, it costs the fast path no test. */

@@ -7,7 +7,7 @@
 #include "parsec_prof/host/stack.h"
 #include "parsec_prof/regions/regions.h"
 #include "parsec_prof/trace.h"
-#include "parsec_prof/writer/topology.h"
+#include "parsec_prof/writer/writer.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* The hooks of dependencies and spawns. */
 #include "parsec_prof/hooks/modules.h"
-#include "parsec_prof/stream/jointly.h"
+#include "parsec_prof/stream/fast.h"
 
 __attribute__((noinline)) static void link_general(unsigned hook, parsec_prof_span_t from,
                                                    int from_rank, parsec_prof_span_t to,

@@ -2,7 +2,7 @@
  * nothing but record the two events and keep the tasks' states. */
 #include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/regions/regions.h"
-#include "parsec_prof/stream/jointly.h"
+#include "parsec_prof/stream/fast.h"
 
 /* That of a task whose span is recorded, on which no filter acts, and which has no open region. */
 static inline uint64_t plain_state(const parsec_prof_task_t *task, uint64_t depth)

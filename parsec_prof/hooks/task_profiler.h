@@ -5,7 +5,7 @@
 
 #include "base/containers/array.h"
 #include "parsec_prof/hooks/shared.h"
-#include "parsec_prof/stream/choice.h"
+#include "parsec_prof/stream/emit.h"
 
 #include <parsec_prof/module.h>
 #include <stdatomic.h>

@@ -2,7 +2,7 @@
  * repeated, and the slips that follow from it get none. */
 #include "parsec_prof/host/message.h"
 #include "parsec_prof/regions/regions.h"
-#include "parsec_prof/stream/gate.h"
+#include "parsec_prof/stream/stream.h"
 
 #include <parsec_prof/region.h>
 

@@ -4,7 +4,7 @@
 
 #include "parsec_prof/dictionary/dictionary.h"
 #include "parsec_prof/hooks/modules.h"
-#include "parsec_prof/stream/choice.h"
+#include "parsec_prof/stream/emit.h"
 #include "parsec_prof/stream/fast.h"
 
 /* A frame's flags are these, with the filter's decision. */

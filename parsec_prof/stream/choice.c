@@ -1,5 +1,5 @@
 /* Decides whether an event of a filtered or throttled type is recorded, skipped or counted. */
-#include "parsec_prof/stream/choice.h"
+#include "parsec_prof/stream/emit.h"
 
 #include "parsec_prof/filter/scope.h"
 #include "parsec_prof/host/message.h"

@@ -1,8 +1,7 @@
 /* The calls of parsec_prof/record.h: each checks its arguments, and lays its record out. */
+#include "parsec_prof/stream/emit.h"
 #include "parsec_prof/filter/scope.h"
-#include "parsec_prof/stream/choice.h"
-#include "parsec_prof/stream/jointly.h"
-#include "parsec_prof/stream/tokens.h"
+#include "parsec_prof/stream/fast.h"
 
 #include <errno.h>
 #include <parsec_prof/record.h>
@@ -117,9 +116,9 @@ int parsec_prof_emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, 
     return emit(stream, type, taskpool, id, payload, kind, state);
 }
 
-__attribute__((noinline)) static int begin_with_care(parsec_prof_stream_t *stream, int type,
-                                                     uint32_t taskpool, uint64_t id,
-                                                     const void *payload)
+__attribute__((noinline)) static int begin_with_tag(parsec_prof_stream_t *stream, int type,
+                                                    uint32_t taskpool, uint64_t id,
+                                                    const void *payload)
 {
     int tagged = pp_token_tag(type);
     int status = parsec_prof_emit(stream, type, taskpool, id, payload, PP_BEGIN);
@@ -130,16 +129,16 @@ int parsec_prof_emit_begin(parsec_prof_stream_t *stream, int type, uint32_t task
                            const void *payload)
 {
     uint32_t state = pp_type_state(type);
-    if (pp_likely(!pp_tokens_need_care(state)))
+    if (pp_likely(!pp_tokens_need_slow_path(state)))
         return emit(stream, type, taskpool, id, payload, PP_BEGIN, state);
     if (state & PP_TYPE_SPECIAL && !(state & PP_TYPE_HAS_STALE_TOKENS))
         return pp_emit_chosen(stream, type, taskpool, id, payload, PP_BEGIN);
-    return begin_with_care(stream, type, taskpool, id, payload);
+    return begin_with_tag(stream, type, taskpool, id, payload);
 }
 
-__attribute__((noinline)) static int end_with_care(parsec_prof_stream_t *stream, int tagged,
-                                                   uint32_t taskpool, uint64_t id,
-                                                   const void *payload)
+__attribute__((noinline)) static int end_with_tag(parsec_prof_stream_t *stream, int tagged,
+                                                  uint32_t taskpool, uint64_t id,
+                                                  const void *payload)
 {
     if (pp_token_retire(tagged))
         return PARSEC_PROF_SKIPPED;
@@ -150,8 +149,8 @@ int parsec_prof_emit_end(parsec_prof_stream_t *stream, int type, uint32_t taskpo
                          const void *payload)
 {
     uint32_t state = pp_type_state(type);
-    if (pp_unlikely(pp_tokens_need_care(state)))
-        return end_with_care(stream, type, taskpool, id, payload);
+    if (pp_unlikely(pp_tokens_need_slow_path(state)))
+        return end_with_tag(stream, type, taskpool, id, payload);
     return emit(stream, type, taskpool, id, payload, PP_END, state);
 }
 

@@ -1,5 +1,4 @@
 /* Turns recording on and off, and pauses it. */
-#include "parsec_prof/stream/gate.h"
 
 #include "base/threads/clock.h"
 #include "parsec_prof/host/lock.h"
@@ -54,8 +53,8 @@ static struct {
 
 static void set_kinds(uint32_t kinds)
 {
-    pp_store_release(&pp_gate.kinds,
-                     kinds); /* publishes pp_writer, and the streams' reset limits */
+    /* Release: this publishes pp_writer, and the streams' reset limits. */
+    pp_store_release(&pp_gate.kinds, kinds);
     pp_store_relaxed(&parsec_prof_on, kinds != 0);
     if (pp_gate_had_listeners())
         pp_gate_want_regions();

@@ -213,3 +213,11 @@ int pp_record_slowly(parsec_prof_stream_t *stream, const pp_event_t *event, int 
         return status;
     return stream ? record_on(stream, event, status) : record_first(event, status, kinds);
 }
+
+int pp_close_long_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,
+                        const parsec_prof_span_t *own, const parsec_prof_span_t *other,
+                        uint64_t now)
+{
+    pp_close_record(stream, pp_put_joint(stream, kind, own, other, now));
+    return 1;
+}

@@ -5,6 +5,7 @@
 #include "parsec_prof/host/lock.h"
 #include "parsec_prof/writer/writer.h"
 
+#include <parsec_prof/record.h>
 #include <parsec_prof/region.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,7 +74,7 @@ static int make_stream(parsec_prof_stream_t **result)
         if (!(stream = pp_arena_take(&streams.arena, sizeof *stream)))
             return ENOMEM;
         stream->next = pp_all_streams;
-        pp_store_release(&pp_all_streams, stream); /* to pp_streams_settle() */
+        pp_store_release(&pp_all_streams, stream); /* to pp_streams_quiesce() */
     }
     streams.nb_open++;
     stream->role = stream->flags = stream->retry_in = 0;
@@ -236,4 +237,64 @@ uint64_t pp_streams_throttled(int type)
         count += tallies ? pp_load_relaxed(&tallies[type].throttled) : 0;
     }
     return count;
+}
+
+/* ---- The end of a trace: waiting for the events that are being recorded ---- */
+
+#define QUIESCE_TIME (2 * PP_SECOND)
+
+static uint32_t losing; /* threads in pp_streams_lose() */
+
+int pp_streams_lose(void)
+{
+    /* `losing` does for these threads what `busy` does for a stream. */
+    pp_add_relaxed(&losing, 1);
+    pp_compiler_fence();
+    pp_writer_t *writer = pp_load_acquire(&pp_gate.kinds) ? pp_load_relaxed(&pp_writer) : NULL;
+    if (writer)
+        pp_writer_lose(writer);
+    __atomic_fetch_sub(&losing, 1, __ATOMIC_RELEASE);
+    return writer ? -ENOBUFS : PARSEC_PROF_SKIPPED;
+}
+
+static bool wait_for_zero(const uint32_t *busy, uint64_t deadline)
+{
+    while (pp_load_acquire(busy)) { /* for all that was done while it was set */
+        if (pp_monotonic() > deadline)
+            return false;
+        pp_sleep(PP_MILLISECOND / 10);
+    }
+    return true;
+}
+
+bool pp_streams_quiesce(void)
+{
+    /* A writer sets `busy` and then reads the gate. After this fence, either we see the one or it
+     * sees the other. */
+    pp_fence_others();
+    uint64_t deadline = pp_monotonic() + QUIESCE_TIME;
+    bool is_quiescent = wait_for_zero(&losing, deadline);
+    for (parsec_prof_stream_t *stream = pp_load_acquire(&pp_all_streams); stream;
+         stream = stream->next)
+        is_quiescent &= wait_for_zero(&stream->busy, deadline);
+    return is_quiescent;
+}
+
+void pp_streams_cut(pp_writer_t *writer, bool is_exiting)
+{
+    for (parsec_prof_stream_t *stream = pp_all_streams; stream; stream = stream->next)
+        if (pp_load_acquire(&stream->busy) && stream->ring_trace == writer->serial &&
+            !(is_exiting && stream == pp_bound_stream))
+            pp_ring_cut(writer, stream->ring);
+}
+
+void pp_streams_forget(void)
+{
+    losing = 0;
+    for (parsec_prof_stream_t *stream = pp_all_streams; stream; stream = stream->next) {
+        /* A handler that has forked in the middle of an event may return to it. */
+        if (stream->busy && pp_writer && stream->ring_trace == pp_writer->serial)
+            pp_live_stand_in(stream->ring->shared, pp_ring_bytes(stream->ring->chunk_words));
+        stream->busy = stream->ring_trace = stream->number_trace = 0;
+    }
 }

@@ -1,4 +1,4 @@
-/* A stream's state, and the set of all streams. */
+/* A stream's state, the set of all streams, and the gate that turns recording on and off. */
 #ifndef PP_STREAM_STREAM_H
 #define PP_STREAM_STREAM_H
 
@@ -8,6 +8,8 @@
 #include "parsec_prof/writer/ring.h"
 
 #include <parsec_prof/stream.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 /* What a stream has not recorded of one type. */
 typedef struct {
@@ -73,12 +75,49 @@ uint64_t pp_streams_throttled(int type);
 
 /* Once the gate is closed: waits until no stream is busy. False if one stays so, as when exit() is
  * called by a signal handler that interrupted it. */
-bool pp_streams_settle(void);
+bool pp_streams_quiesce(void);
 /* After that has failed: counts the events that are still being recorded as dropped. If the process
  * `is_exiting`, the caller's own never returns, and so was not emitted. It needs what pp_ring_cut()
  * needs. */
 void pp_streams_cut(pp_writer_t *writer, bool is_exiting);
 /* In a forked child, whose other threads are gone. */
 void pp_streams_forget(void);
+
+/* ---- gate.c: which kinds of record may be made now; these need PP_LOCK_DEFINITIONS ---- */
+
+/* The largest page that the processor can have. */
+#if defined(__x86_64__)
+#define PP_MAX_PAGE 4096
+#else
+#define PP_MAX_PAGE 65536
+#endif
+
+/* On a page of its own, which the kernel wipes in a child, even one made without fork(). */
+typedef struct {
+    _Alignas(PP_MAX_PAGE) uint32_t kinds; /* a bit for each pp_kind_t; 0 outside a trace */
+    uint32_t trace;                       /* counts the openings */
+} pp_gate_t;
+
+extern pp_gate_t pp_gate __attribute__((visibility("hidden")));
+
+/* A forked child's trace `is_inherited` if an event starts it. The region of that event goes on. */
+void pp_gate_open(bool is_inherited);
+void pp_gate_close(void);
+/* In a forked child. If it `may_open`, events still reach the slow path, which can start a trace.
+ */
+void pp_gate_forget(bool may_open);
+void pp_gate_stop_waiting(void);
+extern bool pp_gate_may_open __attribute__((visibility("hidden")));
+
+/* Regions are on until the first of them finds nobody listening, and for good once a trace or a
+ * module has started. Wanting them again starts an epoch, in which throttled scopes ask the library
+ * anew whether they are only to be counted. These need no lock. */
+void pp_gate_want_regions(void);
+void pp_gate_doubt_regions(void);
+bool pp_gate_had_listeners(void);
+extern bool pp_regions_were_off __attribute__((visibility("hidden")));
+
+/* Counts an event that a pause kept out, from a thread that has no stream. It needs no lock. */
+void pp_gate_skip(void);
 
 #endif

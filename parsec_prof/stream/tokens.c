@@ -1,5 +1,5 @@
 /* Counts stale tokens, and tags the others. */
-#include "parsec_prof/stream/tokens.h"
+#include "parsec_prof/stream/emit.h"
 
 #include "parsec_prof/host/lock.h"
 

@@ -30,8 +30,8 @@ static void log_own_cost(pp_writer_t *writer)
     snprintf(text, sizeof text, "%d.%d", tenths / 10, tenths % 10);
     pp_writer_inform(writer, "recorder_clock_ns", text);
     uint64_t cpu_time = 0;
-    for (unsigned i = 0; i < writer->nb_lanes; i++)
-        cpu_time += writer->lanes[i].cpu_time;
+    for (unsigned i = 0; i < writer->nb_io_threads; i++)
+        cpu_time += writer->io_threads[i].cpu_time;
     snprintf(text, sizeof text, "%" PRIu64, cpu_time);
     pp_writer_inform(writer, "recorder_io_cpu_ns", text);
 }
@@ -39,12 +39,12 @@ static void log_own_cost(pp_writer_t *writer)
 static bool write_end(pp_writer_t *writer, const parsec_prof_stats_t *stats)
 {
     pp_meta_t end = {PP_META_END, {(int64_t)stats->written, (int64_t)stats->dropped}, {NULL}};
-    pp_meta_encode(&end, writer->lanes->body);
+    pp_meta_encode(&end, writer->io_threads->body);
     pp_block_t block = {.kind = PP_BLOCK_META,
                         .first = writer->log.records,
                         .records = 1,
                         .size = pp_meta_size(&end)};
-    return pp_lane_write(writer->lanes, &block, writer->lanes->body);
+    return pp_io_write(writer->io_threads, &block, writer->io_threads->body);
 }
 
 static void write_closing_blocks(pp_writer_t *writer, bool rings_in_use,
@@ -55,9 +55,9 @@ static void write_closing_blocks(pp_writer_t *writer, bool rings_in_use,
         for (pp_ring_t *ring = writer->rings; ring; ring = ring->next)
             pp_live_discard(ring->shared, pp_ring_bytes(ring->chunk_words));
     /* The whole log a second time, so that no one damaged block can cost the definitions. */
-    bool has_log = pp_lane_write_log(writer->lanes, &writer->log_written, true);
+    bool has_log = pp_io_write_log(writer->io_threads, &writer->log_written, true);
     if (has_log && pp_room_has(&writer->output.room, writer->log.bytes + END_ROOM))
-        pp_lane_write_log(writer->lanes, &(pp_log_cursor_t){0}, true);
+        pp_io_write_log(writer->io_threads, &(pp_log_cursor_t){0}, true);
     bool has_end = has_log && write_end(writer, stats);
     pp_output_note(&writer->output, stats->dropped, !has_end);
 }
@@ -93,7 +93,7 @@ bool pp_writer_suspend(pp_writer_t *writer)
         return false;
     /* Others may go on defining meanwhile, but none of that is written before the end is gone. */
     pp_lock(PP_LOCK_DEFINITIONS);
-    if (pp_lane_write_log(writer->lanes, &writer->log_written, true)) {
+    if (pp_io_write_log(writer->io_threads, &writer->log_written, true)) {
         writer->end_offset = writer->output.size;
         writer->is_suspended = write_end(writer, &stats);
     }
@@ -157,8 +157,8 @@ void pp_writer_free(pp_writer_t *writer)
     pp_log_free(&writer->log);
     if (writer->live.header)
         pp_live_unmap(writer->live.header, writer->live.header[PP_AREA_BYTES]);
-    for (unsigned i = 0; i < writer->nb_lanes; i++)
-        pp_lane_free(&writer->lanes[i]);
+    for (unsigned i = 0; i < writer->nb_io_threads; i++)
+        pp_io_free(&writer->io_threads[i]);
     pthread_mutex_destroy(&writer->writing);
     pthread_mutex_destroy(&writer->watching);
     free(writer);

@@ -82,12 +82,12 @@ static bool drain_chunk(pp_writer_t *writer, pp_ring_t *ring, uint64_t number, b
     const uint64_t *end = chunk + (used < ring->chunk_words ? used : ring->chunk_words);
     if (!ring->cursor.at)
         enter_chunk(writer, ring, chunk);
-    pp_lane_t *lane = ring->lane;
+    pp_io_thread_t *io = ring->io;
     bool all_written = true;
     while (ring->cursor.at < end) {
         pp_cursor_t next = ring->cursor;
         pp_block_t block;
-        if (!pp_pack(lane->packer, &next, end, &block, lane->body)) {
+        if (!pp_pack(io->packer, &next, end, &block, io->body)) {
             pp_fault(&writer->fault, EBADMSG,
                      "the buffer of stream %d is corrupt, and %s lacks some of its events: do two "
                      "threads write to that stream at once?",
@@ -98,8 +98,7 @@ static bool drain_chunk(pp_writer_t *writer, pp_ring_t *ring, uint64_t number, b
         block.stream = ring->stream;
         block.first = ring->events;
         block.ring_end = number * ring->chunk_words + (next.at - chunk);
-        if (pp_lane_write_log(lane, &writer->log_written, true) &&
-            pp_lane_write(lane, &block, lane->body)) {
+        if (pp_io_write_log(io, &writer->log_written, true) && pp_io_write(io, &block, io->body)) {
             pp_add_relaxed(&writer->written, block.events);
         } else if (must_advance) {
             all_written = false;
@@ -109,7 +108,7 @@ static bool drain_chunk(pp_writer_t *writer, pp_ring_t *ring, uint64_t number, b
             return false;
         }
         if (writer->open_spans)
-            pp_pack_count_open_spans(lane->packer, writer->open_spans);
+            pp_pack_count_open_spans(io->packer, writer->open_spans);
         ring->events += block.events;
         ring->all_events += block.events;
         ring->cursor = next;
@@ -117,7 +116,7 @@ static bool drain_chunk(pp_writer_t *writer, pp_ring_t *ring, uint64_t number, b
     return all_written;
 }
 
-/* The watcher can do without some calls, so no lane waits for another's. */
+/* The watcher can do without some calls, so no I/O thread waits for another's. */
 static bool start_watching(pp_writer_t *writer)
 {
     return writer->watcher && pthread_mutex_trylock(&writer->watching) == 0;
@@ -139,15 +138,15 @@ static bool drain_chunks(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent
     if (ring->is_cut)
         produced = ring->cut_produced;
     uint64_t number = ring->shared[PP_RING_CONSUMED];
-    if (produced > number + 1 + pp_load_relaxed(&ring->lane->backlog))
-        pp_store_relaxed(&ring->lane->backlog, produced - number - 1);
+    if (produced > number + 1 + pp_load_relaxed(&ring->io->backlog))
+        pp_store_relaxed(&ring->io->backlog, produced - number - 1);
     if (produced > ring->prepared && produced < PP_RING_CHUNKS)
         pp_ring_prepare(ring, produced);
     bool all_written = true;
     for (; number + 1 < produced; number++) {
         all_written &= drain_chunk(writer, ring, number, true);
         show_chunk(writer, ring, number);
-        if (ring->lane->number == 0)
+        if (ring->io->number == 0)
             heartbeat(writer); /* a round over many full rings can take seconds */
         ring->cursor.at = NULL;
         pp_store_release(&ring->shared[PP_RING_CONSUMED], number + 1); /* step 8 after step 7 */
@@ -186,10 +185,10 @@ static bool drain_ring(pp_writer_t *writer, pp_ring_t *ring, pp_drain_t extent)
     return drain_chunks(writer, ring, extent) && all_written;
 }
 
-static bool drain_locked(pp_lane_t *lane, pp_drain_t extent)
+static bool drain_locked(pp_io_thread_t *io, pp_drain_t extent)
 {
-    pp_writer_t *writer = lane->writer;
-    if (lane->number == 0) {
+    pp_writer_t *writer = io->writer;
+    if (io->number == 0) {
         read_clocks_when_due(writer);
         heartbeat(writer);
         if (extent != PP_DRAIN_LAST)
@@ -201,10 +200,10 @@ static bool drain_locked(pp_lane_t *lane, pp_drain_t extent)
     }
     bool all_written = true;
     for (pp_ring_t *ring = pp_load_acquire(&writer->rings); ring; ring = ring->next)
-        if (ring->lane == lane)
+        if (ring->io == io)
             all_written &= drain_ring(writer, ring, extent);
     if (extent == PP_DRAIN_ALL)
-        all_written &= pp_lane_write_log(lane, &writer->log_written, true);
+        all_written &= pp_io_write_log(io, &writer->log_written, true);
     if (!all_written) {
         parsec_prof_stats_t stats;
         pthread_mutex_lock(&writer->writing);
@@ -212,11 +211,11 @@ static bool drain_locked(pp_lane_t *lane, pp_drain_t extent)
         pp_output_note(&writer->output, stats.dropped, false);
         pthread_mutex_unlock(&writer->writing);
     }
-    lane->closed = extent == PP_DRAIN_LAST;
+    io->closed = extent == PP_DRAIN_LAST;
     return all_written;
 }
 
-bool pp_drain_lane(pp_lane_t *lane, pp_drain_t extent)
+bool pp_io_drain(pp_io_thread_t *io, pp_drain_t extent)
 {
     /* On a thread of the host, a handler that waited for room, or a cancellation, would leave the
      * lock held for good. */
@@ -224,13 +223,13 @@ bool pp_drain_lane(pp_lane_t *lane, pp_drain_t extent)
     int cancel_state;
     pp_block_signals(&signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    pp_add_relaxed(&lane->queued, 1);
-    pthread_mutex_lock(&lane->draining);
-    pp_add_relaxed(&lane->queued, -1);
+    pp_add_relaxed(&io->queued, 1);
+    pthread_mutex_lock(&io->draining);
+    pp_add_relaxed(&io->queued, -1);
     is_draining = true;
-    bool all_written = !lane->closed && drain_locked(lane, extent);
+    bool all_written = !io->closed && drain_locked(io, extent);
     is_draining = false;
-    pthread_mutex_unlock(&lane->draining);
+    pthread_mutex_unlock(&io->draining);
     pthread_setcancelstate(cancel_state, NULL);
     pp_restore_signals(&signals, 0);
     return all_written;
@@ -239,7 +238,7 @@ bool pp_drain_lane(pp_lane_t *lane, pp_drain_t extent)
 bool pp_drain(pp_writer_t *writer, pp_drain_t extent)
 {
     bool all_written = true;
-    for (unsigned i = 0; i < writer->nb_lanes; i++)
-        all_written &= pp_drain_lane(&writer->lanes[i], extent);
+    for (unsigned i = 0; i < writer->nb_io_threads; i++)
+        all_written &= pp_io_drain(&writer->io_threads[i], extent);
     return all_written;
 }

@@ -70,7 +70,7 @@ static bool suits_mapping(const char *trace)
            status.f_type == OVERLAYFS_SUPER_MAGIC || status.f_type == F2FS_SUPER_MAGIC;
 }
 
-static size_t header_size(const pp_claim_t *trace)
+static size_t header_size(const pp_location_t *trace)
 {
     return 8 * PP_HEADER_TRACE + strlen(trace->base) + 1 + sizeof trace->name.tail;
 }
@@ -83,7 +83,7 @@ static int create(pp_live_t *live, pp_output_t *trace, mode_t mode)
     live->room = &trace->room;
     if (trace->config->max_size == PP_MAX_SIZE_AUTO && live->file.device != trace->file.device)
         pp_room_open(live->room = &live->own_room, PP_MAX_SIZE_AUTO, live->path, 1);
-    if ((error = map_next(live, whole_pages(header_size(&trace->claim)), &live->header)) != 0) {
+    if ((error = map_next(live, whole_pages(header_size(&trace->location)), &live->header)) != 0) {
         unlink(live->path);
         pp_handle_close(&live->file);
         return error;
@@ -98,11 +98,11 @@ static int create_beside(pp_live_t *live, pp_output_t *trace)
     unlink(live->path); /* that of a trace which is gone */
     int error = create(live, trace, 0666);
     live->is_beside = !error;
-    live->claim = (pp_claim_t){.name = trace->claim.name};
-    live->claim.name.is_live = true;
-    memcpy(live->claim.base, trace->claim.base, sizeof live->claim.base);
-    live->file.find = pp_claim_find;
-    live->file.context = &live->claim;
+    live->location = (pp_location_t){.name = trace->location.name};
+    live->location.name.is_live = true;
+    memcpy(live->location.base, trace->location.base, sizeof live->location.base);
+    live->file.find = pp_location_find;
+    live->file.context = &live->location;
     return error;
 }
 
@@ -167,13 +167,13 @@ static void place(pp_live_t *live, pp_output_t *trace)
 
 bool pp_live_open(pp_live_t *live, pp_output_t *trace)
 {
-    const pp_claim_t *claim = &trace->claim;
+    const pp_location_t *location = &trace->location;
     *live = (pp_live_t){.fault = trace->fault};
     if (trace->config->live != PP_LIVE_NONE)
         place(live, trace);
     if (!live->header) {
         live->path[0] = '\0';
-        live->header = pp_live_area(live, header_size(claim));
+        live->header = pp_live_area(live, header_size(location));
     }
     uint64_t *header = live->header;
     if (!header)
@@ -182,8 +182,8 @@ bool pp_live_open(pp_live_t *live, pp_output_t *trace)
     header[PP_HEADER_NONCE] = trace->preamble.nonce;
     header[PP_HEADER_DEVICE] = trace->file.device;
     header[PP_HEADER_INODE] = trace->file.inode;
-    char *texts = mempcpy(&header[PP_HEADER_TRACE], claim->base, strlen(claim->base) + 1);
-    memcpy(texts, claim->name.tail, sizeof claim->name.tail);
+    char *texts = mempcpy(&header[PP_HEADER_TRACE], location->base, strlen(location->base) + 1);
+    memcpy(texts, location->name.tail, sizeof location->name.tail);
     pp_store_release(&header[PP_AREA_KIND], PP_AREA_HEADER); /* a kill may come at any time */
     return true;
 }
@@ -242,11 +242,11 @@ void pp_live_remove(pp_live_t *live, bool has_lock)
 {
     /* Without the lock, the name could pass to a later run's file before it is removed. */
     if (live->is_beside && !has_lock)
-        pp_name_lock(&live->claim.lock, live->claim.base, false, PP_NAME_PATIENCE_MS);
+        pp_name_lock(&live->location.lock, live->location.base, false, PP_NAME_PATIENCE_MS);
     if (has_lock)
         live->file.find = NULL;
     if (live->file.is_open && pp_handle_locate(&live->file))
         unlink(live->file.path.text);
-    pp_name_unlock(&live->claim.lock);
+    pp_name_unlock(&live->location.lock);
     pp_handle_close(&live->file);
 }

@@ -1,5 +1,5 @@
 /* The log is a list of pieces, each an area of the .live file. No record spans two. */
-#include "parsec_prof/writer/log.h"
+#include "parsec_prof/writer/live.h"
 
 #include "base/threads/atomic.h"
 

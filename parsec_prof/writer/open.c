@@ -26,14 +26,14 @@ static int log_identity(pp_writer_t *writer, pp_reading_t start)
     uname(&system);
     pp_meta_t identity = {PP_META_IDENTITY,
                           {config->rank, config->nb_ranks, getpid(), (int64_t)start.monotonic,
-                           (int64_t)start.wall, (int64_t)writer->output.claim.tree_id,
+                           (int64_t)start.wall, (int64_t)writer->output.location.tree_id,
                            (int64_t)config->hints.batch_job, (int64_t)config->hints.launch},
                           {writer->run, config->label, config->traced_ranks, system.nodename,
                            config->boot_id, writer->live.path}};
     if (pp_writer_log(writer, &identity) < 0 || pp_writer_log_reading(writer, start) < 0)
         return -ENOMEM;
     /* A small block of its own, which tools can read cheaply from thousands of files. */
-    pp_lane_write_log(writer->lanes, &writer->log_written, false);
+    pp_io_write_log(writer->io_threads, &writer->log_written, false);
 
     char *folder = getcwd(NULL, 0);
     pp_writer_inform(writer, "hostname", system.nodename);
@@ -48,9 +48,9 @@ static bool open_files(pp_writer_t *writer)
     writer->cycles = writer->config.cycle_counter && pp_cycles_are_trusted();
     pp_reading_t start = pp_read_clocks(writer->cycles);
     writer->start = start.monotonic;
-    while (writer->nb_lanes < writer->config.io_threads) {
-        unsigned number = writer->nb_lanes++;
-        if (!pp_lane_make(&writer->lanes[number], writer, number)) {
+    while (writer->nb_io_threads < writer->config.io_threads) {
+        unsigned number = writer->nb_io_threads++;
+        if (!pp_io_make(&writer->io_threads[number], writer, number)) {
             pp_fault(&writer->fault, ENOMEM, "cannot start a trace: %m; nothing is recorded");
             return false;
         }
@@ -66,7 +66,7 @@ static bool open_files(pp_writer_t *writer)
         unlink(output->path);
         pp_output_close(output);
     }
-    pp_claim_release(&output->claim);
+    pp_location_unlock(&output->location);
     if (pp_descriptors_are_scarce()) {
         pp_handle_give_way(&output->file);
         pp_handle_give_way(&writer->live.file);
@@ -78,7 +78,7 @@ static void configure(pp_config_t *config, const pp_writer_t *parent)
 {
     if (parent) {
         *config = parent->config;
-        memcpy(config->filename, parent->output.claim.base, sizeof config->filename);
+        memcpy(config->filename, parent->output.location.base, sizeof config->filename);
         config->has_pid_in_name = true;
     } else {
         pp_config_read(config);

@@ -14,12 +14,12 @@ enum { CLOSING_ROOM = 64 << 10 };
 static int copy_to_new_file(pp_output_t *output)
 {
     pp_handle_t copy;
-    int error = pp_claim_again(&output->claim, output->config, output->run, &copy);
+    int error = pp_location_reacquire(&output->location, output->config, output->run, &copy);
     if (error)
         return error;
     if ((error = pp_handle_copy(&output->file, &copy, output->size)) != 0)
         unlink(copy.path.text);
-    pp_claim_release(&output->claim);
+    pp_location_unlock(&output->location);
     pp_handle_close(error ? &copy : &output->file);
     if (!error)
         output->file = copy;
@@ -77,10 +77,10 @@ bool pp_output_open(pp_output_t *output, const pp_config_t *config, const char *
                             .run = run,
                             .fault = fault,
                             .preamble = {.version = PP_FORMAT_VERSION, .nonce = config->nonce}};
-    pp_claim_t *claim = &output->claim;
-    int error = pp_claim(claim, config, run, &output->file);
+    pp_location_t *location = &output->location;
+    int error = pp_location_acquire(location, config, run, &output->file);
     snprintf(output->path, sizeof output->path, "%.*s", (int)sizeof output->path - 1,
-             pp_run_file_path(claim->base, &claim->name).text);
+             pp_run_file_path(location->base, &location->name).text);
     if (error) {
         pp_fault(fault, error, "cannot create %s: %m; nothing is recorded (see profile_filename)",
                  output->path);

@@ -1,8 +1,6 @@
 /* An I/O thread keeps to its share of the NUMA nodes, and there off the writers' cores. */
-#include "parsec_prof/writer/placement.h"
 
 #include "base/threads/atomic.h"
-#include "parsec_prof/writer/topology.h"
 #include "parsec_prof/writer/writer.h"
 
 /* Runtimes often bind the thread that starts us to one core, before they do. */
@@ -28,10 +26,10 @@ static bool bind_to(pp_placement_t *placement, const cpu_set_t *cpus)
     return true;
 }
 
-void pp_placement_start(pp_placement_t *placement, const pp_lane_t *lane)
+void pp_placement_start(pp_placement_t *placement, const pp_io_thread_t *io)
 {
-    const pp_writer_t *writer = lane->writer;
-    *placement = (pp_placement_t){.core = writer->config.io_cores[lane->number]};
+    const pp_writer_t *writer = io->writer;
+    *placement = (pp_placement_t){.core = writer->config.io_cores[io->number]};
     cpu_set_t chosen;
     CPU_ZERO(&chosen);
     if (placement->core >= 0) {
@@ -54,30 +52,30 @@ static bool subtract(cpu_set_t *result, const cpu_set_t *from, const cpu_set_t *
 
 /* Takes whole cores that no writer is on; failing that, hardware threads; failing that, any. A
  * free one on another node is better than a busy one at home. */
-static void choose(const pp_lane_t *lane, const cpu_set_t *busy, cpu_set_t *chosen)
+static void choose(const pp_io_thread_t *io, const cpu_set_t *busy, cpu_set_t *chosen)
 {
-    const pp_writer_t *writer = lane->writer;
+    const pp_writer_t *writer = io->writer;
     cpu_set_t home = writer->allowed, busy_cores = *busy;
-    pp_topology_keep_share(&home, lane->number, writer->nb_lanes);
+    pp_topology_keep_share(&home, io->number, writer->nb_io_threads);
     pp_topology_add_siblings(&busy_cores);
     if (!subtract(chosen, &home, &busy_cores) && !subtract(chosen, &home, busy) &&
         !subtract(chosen, &writer->allowed, busy))
         *chosen = home;
 }
 
-void pp_placement_update(pp_placement_t *placement, pp_lane_t *lane)
+void pp_placement_update(pp_placement_t *placement, pp_io_thread_t *io)
 {
     cpu_set_t busy, cpus;
     CPU_ZERO(&busy);
-    for (const pp_ring_t *ring = pp_load_acquire(&lane->writer->rings); ring; ring = ring->next) {
+    for (const pp_ring_t *ring = pp_load_acquire(&io->writer->rings); ring; ring = ring->next) {
         int cpu = pp_load_relaxed(&ring->cpu);
         if (cpu >= 0)
             CPU_SET(cpu, &busy);
     }
     if (placement->core == PP_IO_CORE_AUTO) {
-        choose(lane, &busy, &cpus);
+        choose(io, &busy, &cpus);
         bind_to(placement, &cpus);
     }
-    pp_store_relaxed(&lane->crowd,
+    pp_store_relaxed(&io->nb_shared_cpus,
                      subtract(&cpus, &placement->bound, &busy) ? 0 : CPU_COUNT(&placement->bound));
 }

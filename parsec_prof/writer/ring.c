@@ -8,9 +8,9 @@
 
 enum {
     /* Sealed chunks at which the I/O thread is woken, if it has not come by itself, and at which it
-     * is told to hurry. */
+     * stops deflating for a while. */
     WAKE_BACKLOG = 4,
-    HURRY_BACKLOG = 5,
+    LONG_BACKLOG = 5,
     PREPARED_AT_FIRST = 128 << 10, /* bytes of a chunk, for a stream that has not filled one yet */
     /* Free but full rings that may pile up, under `drop`, before a new stream must share one. */
     SPARE_RINGS = 16,
@@ -62,7 +62,7 @@ static pp_ring_t *make_ring(pp_writer_t *writer, size_t chunk_words, pp_ring_t *
     }
     *ring = (pp_ring_t){.shared = shared,
                         .chunk_words = chunk_words,
-                        .lane = outgrown ? outgrown->lane : pp_lane_choose(writer),
+                        .io = outgrown ? outgrown->io : pp_io_choose(writer),
                         .first_chunk = first_chunk,
                         .outgrown = outgrown,
                         .next = writer->rings,
@@ -169,7 +169,7 @@ bool pp_ring_is_outgrown(const pp_writer_t *writer, const pp_ring_t *ring)
 
 void pp_ring_wait(pp_ring_t *ring)
 {
-    pp_lane_wake(ring->lane);
+    pp_io_wake(ring->io);
     pp_exchange_acq_rel(&ring->waiting, 1);
     if (!pp_ring_has_room(ring))
         pp_wait(&ring->waiting, 1, 10 * PP_MILLISECOND);
@@ -186,10 +186,10 @@ uint64_t *pp_ring_advance(pp_ring_t *ring, uint32_t stream)
     int cpu = sched_getcpu();
     bool has_moved = cpu != pp_load_relaxed(&ring->cpu);
     pp_store_relaxed(&ring->cpu, cpu);
-    if (sealed >= HURRY_BACKLOG)
-        pp_store_relaxed(&ring->lane->hurry, true);
+    if (sealed >= LONG_BACKLOG)
+        pp_store_relaxed(&ring->io->is_behind, true);
     if (sealed >= WAKE_BACKLOG || has_moved || produced < PP_RING_CHUNKS - 1)
-        pp_lane_wake(ring->lane);
+        pp_io_wake(ring->io);
     return chunk;
 }
 

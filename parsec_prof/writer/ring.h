@@ -8,7 +8,7 @@
  *   3. waits until PRODUCED - CONSUMED < 8;
  *   4. empties the next chunk's USED, and stores its own stream there;
  *   5. adds one to PRODUCED, which seals the old chunk and opens the new.
- * The drain, usually on the thread of the ring's lane:
+ * The drain, usually on the ring's I/O thread:
  *   6. reads PRODUCED, then the USED of chunk number CONSUMED;
  *   7. writes the log, then a block of the records that are new, with their position in the ring;
  *   8. if that chunk was sealed, adds one to CONSUMED.
@@ -27,12 +27,12 @@
 #include "parsec_prof/format/pack.h"
 
 typedef struct pp_writer pp_writer_t;
-typedef struct pp_lane pp_lane_t;
+typedef struct pp_io_thread pp_io_thread_t;
 
 typedef struct pp_ring {
     uint64_t *shared; /* its area of the .live file */
     size_t chunk_words;
-    pp_lane_t *lane;
+    pp_io_thread_t *io;
     struct pp_ring *next, *next_free;
     uint64_t first_chunk; /* the number with which it began */
     int cpu;              /* where its writer last ran, or -1 */

@@ -2,7 +2,7 @@
  * other jobs and ranks that we do not know of write there too. So the disk is looked at again as
  * the files grow, and they stop growing when the free room is down to that half, whoever took it.
  * Files that are small beside what is still free are not the cause, and go on. */
-#include "parsec_prof/writer/room.h"
+#include "parsec_prof/writer/output.h"
 
 #include "base/text/parse.h"
 #include "base/threads/clock.h"

@@ -1,6 +1,5 @@
 /* topology.h on hwloc. Loading takes milliseconds, but cannot be left to a thread of ours: hwloc
  * calls getenv(), which crashes if the host calls setenv() meanwhile, as MPI_Init() does. */
-#include "parsec_prof/writer/topology.h"
 
 #include "base/threads/atomic.h"
 #include "parsec_prof/host/lock.h"

@@ -1,6 +1,6 @@
 /* topology.h without hwloc: traces have no topology, each CPU counts as a core, and all are one
  * node. */
-#include "parsec_prof/writer/topology.h"
+#include "parsec_prof/writer/writer.h"
 
 void pp_topology_request(void)
 {

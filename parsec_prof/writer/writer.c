@@ -3,6 +3,11 @@
 
 #include "base/threads/atomic.h"
 #include "base/threads/clock.h"
+#include "parsec_prof/writer/output.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
 
 pp_writer_t *pp_writer;
 
@@ -49,4 +54,29 @@ void pp_writer_stats(const pp_writer_t *writer, parsec_prof_stats_t *stats)
                      pp_load_relaxed(&writer->live.header[PP_HEADER_UNPLACED]);
     for (const pp_ring_t *ring = pp_load_acquire(&writer->rings); ring; ring = ring->next)
         stats->dropped += pp_load_relaxed(&ring->lost);
+}
+
+/* ---- Faults: any thread can meet one, and none takes a lock to note it ---- */
+
+void pp_fault(pp_fault_t *fault, int code, const char *format, ...)
+{
+    if (pp_exchange_acq_rel(&fault->warned[(unsigned char)code], 1))
+        return;
+    char message[PP_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    errno = code;
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (!pp_exchange_acq_rel(&fault->is_taken, 1)) {
+        memcpy(fault->message, message, sizeof message);
+        pp_store_release(&fault->code, code); /* publishes the message */
+    }
+    parsec_prof_warn("%s", message);
+}
+
+int pp_fault_status(const pp_fault_t *fault)
+{
+    int code = pp_load_acquire(&fault->code); /* for the message */
+    return code ? pp_fail(code, "%s", fault->message) : 0;
 }

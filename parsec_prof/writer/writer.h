@@ -1,13 +1,91 @@
-/* One trace being written: its files, its log, its rings and its lanes. */
+/* One trace being written: its files, its log, its rings and its I/O threads. */
 #ifndef PP_WRITER_WRITER_H
 #define PP_WRITER_WRITER_H
 
 #include "base/threads/clock.h"
 #include "base/threads/thread.h"
-#include "parsec_prof/writer/lane.h"
+#include "parsec_prof/format/codec.h"
+#include "parsec_prof/writer/live.h"
 #include "parsec_prof/writer/output.h"
+#include "parsec_prof/writer/ring.h"
 
+#include <pthread.h>
 #include <sched.h>
+
+/* ---- io_thread.c ---- */
+
+/* An I/O thread, with what it packs and deflates with. Each ring belongs to one of them for good,
+ * and they share the file. If no thread can be started, the host's threads use the first. */
+
+struct pp_io_thread {
+    pp_writer_t *writer;
+    unsigned number;
+    unsigned nb_rings; /* under PP_LOCK_DEFINITIONS */
+
+    /* Under `draining`: */
+    pthread_mutex_t draining;
+    pp_packer_t *packer;
+    uint8_t *body;
+    pp_deflater_t *deflater; /* NULL if compression is off */
+    uint8_t *deflated;
+    uint64_t deflate_from; /* the monotonic time at which deflating resumes */
+    bool closed;
+
+    /* Between its thread and the others: */
+    pthread_t thread;
+    bool is_behind; /* a ring is filling up, so deflating is to pause */
+    uint32_t wake_state;
+    unsigned queued;  /* threads that wait for `draining` */
+    unsigned backlog; /* the most sealed chunks that a ring had, since its thread last looked */
+    /* If writers are on all the CPUs that its thread may use, how many those are; else 0. */
+    unsigned nb_shared_cpus;
+    uint64_t cpu_time;
+};
+
+/* False without memory. Free it in either case. */
+bool pp_io_make(pp_io_thread_t *io, pp_writer_t *writer, unsigned number);
+void pp_io_free(pp_io_thread_t *io);
+
+/* The I/O thread for a new ring of the calling thread: of those on its NUMA node, the one with the
+ * fewest. Needs PP_LOCK_DEFINITIONS. */
+pp_io_thread_t *pp_io_choose(pp_writer_t *writer);
+
+/* Writes a block, deflated if that is wanted. The caller holds the I/O thread's `draining`, or is
+ * the writer's only user. */
+bool pp_io_write(pp_io_thread_t *io, pp_block_t *block, const uint8_t *body);
+/* The same for the log, from the cursor on. */
+bool pp_io_write_log(pp_io_thread_t *io, pp_log_cursor_t *cursor, bool deflate);
+
+/* ---- placement.c: on which CPUs the I/O threads run ---- */
+
+/* Those that the calling thread may use, and those that the process could when it loaded us. */
+void pp_placement_allowed(cpu_set_t *cpus);
+
+typedef struct {
+    int core;        /* a CPU's number, or PP_IO_CORE_* */
+    cpu_set_t bound; /* as the thread last was */
+} pp_placement_t;
+
+/* Both are for the I/O thread. The second follows the writers' moves, and sets `nb_shared_cpus`. */
+void pp_placement_start(pp_placement_t *placement, const pp_io_thread_t *io);
+void pp_placement_update(pp_placement_t *placement, pp_io_thread_t *io);
+
+/* ---- topology_*.c: the machine's topology, loaded once by hwloc if that is installed ---- */
+
+/* Loads it, unless a thread has done so or is at it. The trace that is then current gets it. */
+void pp_topology_request(void);
+/* Gives a new trace the topology if it is loaded. Needs PP_LOCK_DEFINITIONS. */
+void pp_topology_replay(void);
+/* Waits for another thread's loading to end, though not for ever. */
+void pp_topology_wait(void);
+
+/* Adds to a set of hardware threads those that share their cores, as far as is known yet. */
+void pp_topology_add_siblings(cpu_set_t *cpus);
+/* Keeps the CPUs of one of `count` shares of the NUMA nodes that a set has, as far as those are
+ * known yet. Several shares have the same node if there are more shares than nodes. */
+void pp_topology_keep_share(cpu_set_t *cpus, unsigned share, unsigned count);
+
+/* ---- The trace ---- */
 
 /* Called by the drain, under `watching`: with the records of full chunks, and before flushes. */
 typedef struct {
@@ -37,23 +115,23 @@ struct pp_writer {
     uint64_t lost[PP_RING_CAUSES]; /* by streams that have given their rings back */
     uint64_t unfinished;           /* events that pp_ring_cut() has given up on */
 
-    /* A lane takes these after its own lock. It only tries the second. */
+    /* An I/O thread takes these after its own lock. It only tries the second. */
     pthread_mutex_t writing, watching;
     /* Under `writing`: */
     pp_output_t output;
     pp_log_cursor_t log_written;
     uint64_t end_offset; /* of a suspended trace's end record */
 
-    uint64_t next_count; /* the first lane's: when to look at the host's descriptors again */
+    uint64_t next_count; /* the first I/O thread's: when to look at the host's descriptors again */
 
-    /* Shared by the lanes: */
+    /* Shared by the I/O threads: */
     int32_t *open_spans;          /* by type, its begins less its ends; or NULL */
     uint64_t written, failed;     /* events */
     uint64_t start, next_reading; /* monotonic times */
     cpu_set_t allowed;
     bool has_threads, stop, are_threads_joined;
-    unsigned nb_lanes;
-    pp_lane_t lanes[PP_MAX_IO_THREADS];
+    unsigned nb_io_threads;
+    pp_io_thread_t io_threads[PP_MAX_IO_THREADS];
 };
 
 /* The current trace, or NULL. It is read under PP_LOCK_TRACE or PP_LOCK_DEFINITIONS, or on a busy
@@ -97,10 +175,10 @@ typedef enum {
     PP_DRAIN_LAST /* all, and what cannot be written now is dropped */
 } pp_drain_t;
 
-/* Moves records from the rings to the file, those of all lanes or of one. Any thread can. False if
- * a write failed. */
+/* Moves records from the rings to the file, those of all I/O threads or of one. Any thread can.
+ * False if a write failed. */
 bool pp_drain(pp_writer_t *writer, pp_drain_t extent);
-bool pp_drain_lane(pp_lane_t *lane, pp_drain_t extent);
+bool pp_io_drain(pp_io_thread_t *io, pp_drain_t extent);
 /* Whether this thread is in either. */
 bool pp_is_draining(void);
 
@@ -109,6 +187,6 @@ bool pp_is_draining(void);
 void pp_writer_start(pp_writer_t *writer);
 void pp_writer_stop(pp_writer_t *writer);
 /* Has sealed chunks written: soon, or without an I/O thread at once. */
-void pp_lane_wake(pp_lane_t *lane);
+void pp_io_wake(pp_io_thread_t *io);
 
 #endif

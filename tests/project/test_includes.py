@@ -78,7 +78,7 @@ def test_includes_point_one_way():
 @pytest.mark.parametrize("source, header", [
     ("base/text/a.c", '"parsec_prof/host/message.h"'),
     ("parsec_prof/trace.c", '"mca/common/support.h"'),
-    ("mca/pins/papi/a.c", '"mca/backends/common/wrapped.h"'),
+    ("mca/pins/papi/a.c", '"mca/backends/common/backend.h"'),
     ("mca/backends/mpi/a.c", '"../../../tools/cli/console.h"'),
     ("mca/backends/mpi/a.c", '"mca/backends/openmp/history.h"'),
     ("tools/analysis/a.c", '"tools/cli/console.h"'),

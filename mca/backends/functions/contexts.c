@@ -2,7 +2,7 @@
  * the very switch. Each wrapper ends in a jump: a context may be resumed more than once, and a
  * frame of ours would be gone by the second time. */
 #include "base/threads/atomic.h"
-#include "mca/backends/functions/fibers.h"
+#include "mca/backends/functions/stack.h"
 #include "parsec_prof/host/message.h"
 
 #include <dlfcn.h>

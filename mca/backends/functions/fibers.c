@@ -1,7 +1,7 @@
 /* A fiber is known by where its frames are. swapcontext() says exactly where the thread goes. A
  * runtime with a switch of its own says nothing, and nor does it give the bounds of its stacks, so
  * there a call belongs to the fiber that has a frame close to it. */
-#include "mca/backends/functions/fibers.h"
+#include "mca/backends/functions/stack.h"
 
 #include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/message.h"

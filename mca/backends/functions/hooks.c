@@ -1,5 +1,4 @@
 /* The two functions that -finstrument-functions makes a program call. */
-#include "mca/backends/functions/names.h"
 #include "mca/backends/functions/stack.h"
 #include "mca/backends/functions/table.h"
 #include "parsec_prof/hooks/shared.h"
@@ -59,7 +58,7 @@ OUT_OF_LINE void enter_slowly(uintptr_t function, const void *site, const void *
     stack.handler = is_handler ? function : 0;
     if (stack.handler)
         return;
-    names_tell_of_handlers(true);
+    names_report_handlers(true);
     int entry = entry_of(function);
     if (entry > 0 && stack_prepare(&call))
         push(&call, entry);

@@ -1,6 +1,5 @@
 /* A name comes from the module's symbol table, else from its separate debug file, else it is the
  * module and an offset. */
-#include "mca/backends/functions/names.h"
 
 #include "base/symbols/demangle.h"
 #include "base/symbols/fortran.h"
@@ -23,14 +22,14 @@ typedef struct known {
     uintptr_t bias;
     char *real_path; /* or NULL */
     pp_symbols_t symbols;
-    bool is_announced, is_blamed;
+    bool is_announced, is_warned_of;
     char path[];
 } known_t;
 
 /* What is found under the lock, and used outside it. */
 typedef struct {
     char *symbol, *name, *file;
-    const known_t *to_announce, *to_blame;
+    const known_t *to_announce, *to_warn_of;
 } finding_t;
 
 static struct {
@@ -133,9 +132,9 @@ static finding_t find(const segment_t *segment)
                            : pp_function_name_in(&known->symbols, symbol);
     finding.file = source.file ? absolute_path(source.directory, source.file) : NULL;
     finding.to_announce = known->is_announced ? NULL : known;
-    finding.to_blame = symbol || known->is_blamed ? NULL : known;
+    finding.to_warn_of = symbol || known->is_warned_of ? NULL : known;
     known->is_announced = true;
-    known->is_blamed |= !symbol;
+    known->is_warned_of |= !symbol;
     return finding;
 }
 
@@ -154,17 +153,17 @@ static const char *path_of(const known_t *module)
     return module->real_path ? module->real_path : module->path;
 }
 
-static void tell_of_modules(const finding_t *finding)
+static void report_modules(const finding_t *finding)
 {
     if (finding->to_announce && parsec_prof_is_on()) {
         char key[sizeof PP_MODULE_KEY + 16];
         snprintf(key, sizeof key, PP_MODULE_KEY "%u", pp_add_relaxed(&names.nb_announced, 1));
         parsec_prof_add_information(key, path_of(finding->to_announce));
     }
-    if (finding->to_blame && parsec_prof_regions_are_on())
+    if (finding->to_warn_of && parsec_prof_regions_are_on())
         parsec_prof_warn("functions: %.600s lacks symbols, so functions are named by their "
                          "offsets; do not strip it",
-                         path_of(finding->to_blame));
+                         path_of(finding->to_warn_of));
 }
 
 /* The inline functions of our headers, and our Fortran module, are instrumented with the program.
@@ -213,7 +212,7 @@ int names_define(const void *function)
     if (!name)
         PP_MISSED_ONCE("Some function calls were not recorded, as memory ran out.");
     int region = name ? define(name, &finding) : FUNCTION_NEW;
-    tell_of_modules(&finding);
+    report_modules(&finding);
     free(name);
     free(finding.symbol);
     free(finding.file);
@@ -224,7 +223,7 @@ int names_define(const void *function)
 /* The handlers that have run, in the order in which they first did. */
 static struct {
     const void *list[NSIG];
-    unsigned nb_judged;
+    unsigned nb_checked;
 } handlers;
 
 void names_note_handler(const void *handler)
@@ -240,12 +239,12 @@ void names_note_handler(const void *handler)
 }
 
 /* The handler stays out of the table, where it would no longer keep its callees from the trace. */
-void names_tell_of_handlers(bool may_allocate)
+void names_report_handlers(bool may_allocate)
 {
     const void *handler;
-    for (unsigned i; (i = pp_load_relaxed(&handlers.nb_judged)) < NSIG &&
+    for (unsigned i; (i = pp_load_relaxed(&handlers.nb_checked)) < NSIG &&
                      (handler = pp_load_relaxed(&handlers.list[i]));) {
-        pp_store_relaxed(&handlers.nb_judged, i + 1);
+        pp_store_relaxed(&handlers.nb_checked, i + 1);
         if (!may_allocate || names_define(handler) > 0)
             PP_MISSED_ONCE(
                 "Signal handlers, and the functions that they called, were not recorded.");

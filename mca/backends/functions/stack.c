@@ -1,8 +1,7 @@
 /* The unusual ways in and out of a function, and the start and end of a thread. */
 #include "mca/backends/functions/stack.h"
 
-#include "mca/backends/functions/fibers.h"
-#include "mca/backends/functions/names.h"
+#include "mca/backends/functions/table.h"
 #include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/message.h"
 
@@ -50,7 +49,7 @@ static void end_thread(void *unused)
 static void end_process(void)
 {
     pop_all();
-    names_tell_of_handlers(false); /* exit() may have interrupted malloc() */
+    names_report_handlers(false); /* exit() may have interrupted malloc() */
 }
 
 /* The recorder has started by now, so this exit handler runs before those of the modules. */

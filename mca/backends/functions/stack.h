@@ -6,7 +6,54 @@
 
 #include "base/threads/atomic.h"
 #include "base/threads/thread.h"
-#include "mca/backends/functions/machine.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+/* ---- What the backend knows of the processor ---- */
+
+/* The code that a signal handler returns to, and whether a call pushes its return address. */
+#if defined(__x86_64__)
+#define MACHINE_SIGRETURN "\x48\xC7\xC0\x0F\x00\x00\x00\x0F\x05"
+#define MACHINE_PUSHES_RETURN true
+#elif defined(__aarch64__)
+#define MACHINE_SIGRETURN "\x68\x11\x80\xD2\x01\x00\x00\xD4"
+#define MACHINE_PUSHES_RETURN false
+#else
+#define MACHINE_SIGRETURN ""
+#define MACHINE_PUSHES_RETURN false
+#endif
+
+/* The stack pointer with which a context resumes, or 0 on an unknown processor. */
+static inline uintptr_t machine_context_sp(const ucontext_t *context)
+{
+#if defined(__x86_64__)
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+#elif defined(__aarch64__)
+    return context->uc_mcontext.sp;
+#else
+    (void)context;
+    return 0;
+#endif
+}
+
+/* Whether a function that returns to `site` is a signal handler. It reads no further than the
+ * first difference, as the code may end there. */
+static inline bool machine_is_handler(const void *site)
+{
+    static const char sigreturn[] = MACHINE_SIGRETURN;
+    const char *code = site;
+    if (!code || sizeof sigreturn == 1)
+        return false;
+    for (size_t i = 0; i + 1 < sizeof sigreturn; i++)
+        if (code[i] != sigreturn[i])
+            return false;
+    return true;
+}
+
+/* ---- stack.c ---- */
 
 /* One call of a hook. */
 typedef struct {
@@ -94,5 +141,21 @@ void stack_leave(const call_t *call);
 
 /* Whether the hook or handler that made the thread busy has been left by a jump. */
 bool stack_has_escaped(const call_t *call);
+
+/* ---- fibers.c ---- */
+
+/* Follows a thread from one fiber's stack to another. The frames of the fiber that runs are on top
+ * of the thread's own. Those of any other are parked, with their regions suspended, until it runs
+ * again on whichever thread. Both functions need the thread to be busy. */
+
+/* The thread is about to switch to `target`. It will come back at `sp`, if that is not 0. */
+void fibers_switch(uintptr_t sp, const ucontext_t *target);
+
+/* Catches up with a switch that nothing announced, if the hook's call shows one. Afterwards, any
+ * frames above the thread's own are on the stack of that call. */
+void fibers_follow(const call_t *call, bool is_exit);
+
+/* Whether any thread has ever parked frames. */
+bool fibers_were_parked(void);
 
 #endif

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* ---- table.c ---- */
+
 enum { TABLE_SLOTS = 1 << 19 };
 
 /* In place of a region. */
@@ -69,5 +71,17 @@ bool table_is_full(void);
 
 /* Any thread may call it. It does nothing once the table is full. */
 void table_put(uintptr_t function, int region);
+
+/* ---- names.c: names a function, and defines its region ---- */
+
+/* The region, FUNCTION_IGNORED, or FUNCTION_NEW if this is no time to define one. It is slow. */
+int names_define(const void *function);
+
+/* Notes that a signal handler has run unrecorded. It is safe in one. */
+void names_note_handler(const void *handler);
+
+/* Says so in the trace. If it `may_allocate`, it passes over a handler that the filter leaves out.
+ */
+void names_report_handlers(bool may_allocate);
 
 #endif

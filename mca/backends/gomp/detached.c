@@ -1,7 +1,7 @@
 /* Finds the detached task that an event belongs to. */
 #include "base/containers/map.h"
 #include "mca/backends/gomp/gomp.h"
-#include "mca/backends/openmp/tasks.h"
+#include "mca/backends/openmp/constructs.h"
 #include "parsec_prof/host/message.h"
 
 static struct {

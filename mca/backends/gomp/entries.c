@@ -2,8 +2,8 @@
  * address to the OMPT tool: so a wrapper that records nothing must end in a jump, and has no local
  * variable whose address is taken. */
 #include "mca/backends/gomp/gomp.h"
-#include "mca/backends/openmp/locks.h"
-#include "mca/backends/openmp/sites.h"
+#include "mca/backends/openmp/backend.h"
+#include "mca/backends/openmp/constructs.h"
 
 #define NOT_INLINED __attribute__((noinline)) static
 

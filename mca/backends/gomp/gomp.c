@@ -2,7 +2,7 @@
 #include "mca/backends/gomp/gomp.h"
 
 #include "base/symbols/objects.h"
-#include "mca/backends/openmp/regions.h"
+#include "mca/backends/openmp/constructs.h"
 #include "parsec_prof/host/message.h"
 
 #include <strings.h>

@@ -1,6 +1,6 @@
 /* Regions, loops and waits. Each member of a team runs a function of ours around the program's. */
-#include "mca/backends/openmp/regions.h"
 #include "mca/backends/gomp/gomp.h"
+#include "mca/backends/openmp/constructs.h"
 
 static const region_t *region_of(const team_t *team)
 {
@@ -97,14 +97,14 @@ void gomp_begin_work(unsigned site_kind, const void *address, const uint64_t *co
 void gomp_end_work(void)
 {
     ENTER_THREAD;
-    aside_end(&thread->top->work);
+    subspan_end(&thread->top->work);
 }
 
 void gomp_begin_wait(fixed_type_t type)
 {
     ENTER_THREAD;
     if (type == TYPE_BARRIER)
-        aside_end(&thread->top->work);
+        subspan_end(&thread->top->work);
     frame_begin_wait(thread->top, backend.types[type]);
 }
 

@@ -1,9 +1,8 @@
 /* Explicit tasks. The runtime keeps a copy of each task's data, and runs a function on it. We put a
  * header before the data, and have it run a function of ours, which finds the task in the header.
  */
-#include "mca/backends/openmp/tasks.h"
 #include "mca/backends/gomp/gomp.h"
-#include "mca/backends/openmp/dependences.h"
+#include "mca/backends/openmp/constructs.h"
 #include "parsec_prof/host/message.h"
 
 #include <alloca.h>
@@ -315,10 +314,10 @@ static uint64_t divide(runtime_t *runtime, const taskloop_t *loop, loop_header_t
 /* Returns the word of the first task, or 0 if they are not recorded. */
 static uint64_t spawn_loop_tasks(body_t *body, uint64_t count)
 {
-    static bool is_said;
+    static bool is_reported;
     ENTER_THREAD_OR_RETURN(0);
     if (count > UINT32_MAX) {
-        backend_missed(&is_said, "An OpenMP taskloop had too many tasks to be recorded.");
+        backend_missed(&is_reported, "An OpenMP taskloop had too many tasks to be recorded.");
         return 0;
     }
     int task_class = class_of(thread, body, NULL);

@@ -3,7 +3,7 @@
 #include "base/containers/names.h"
 #include "base/symbols/objects.h"
 #include "mca/backends/gomp/gomp.h"
-#include "mca/backends/openmp/sites.h"
+#include "mca/backends/openmp/backend.h"
 
 #include <fnmatch.h>
 
@@ -35,7 +35,7 @@ static const char *const known[] = {
 static struct {
     pthread_mutex_t lock;
     pp_names_t names;
-} said = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} reported = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static bool is_unknown(const char *name)
 {
@@ -47,13 +47,13 @@ static bool is_unknown(const char *name)
     return true;
 }
 
-static void tell(const char *name)
+static void report_unknown(const char *name)
 {
-    pthread_mutex_lock(&said.lock);
-    bool is_said = pp_names_find(&said.names, name, strlen(name)) >= 0;
-    pp_names_keep(&said.names, name);
-    pthread_mutex_unlock(&said.lock);
-    backend_missed(&is_said,
+    pthread_mutex_lock(&reported.lock);
+    bool is_reported = pp_names_find(&reported.names, name, strlen(name)) >= 0;
+    pp_names_keep(&reported.names, name);
+    pthread_mutex_unlock(&reported.lock);
+    backend_missed(&is_reported,
                    "The program has calls to %.100s of libgomp, which is not recorded: the tasks, "
                    "links and waits of such calls are missing.",
                    name);
@@ -61,7 +61,7 @@ static void tell(const char *name)
 
 /* Whether the import starts regions or tasks, and leads to libgomp itself, as with RTLD_DEEPBIND.
  */
-static bool passes_us_by(const import_t *import, const void *function)
+static bool bypasses_wrapper(const import_t *import, const void *function)
 {
     object_t target;
     return (strncmp(import->name, "GOMP_parallel", 13) == 0 ||
@@ -74,16 +74,16 @@ static bool passes_us_by(const import_t *import, const void *function)
 static bool check_object(const object_t *object, void *unused)
 {
     (void)unused;
-    static bool is_said;
+    static bool is_reported;
     import_t import;
     for (size_t at = 0; object_next_import(object, &at, &import);) {
         const void *function = import.is_undefined ? pp_load_relaxed(import.slot) : NULL;
         if (!function || object_contains(object, function))
             continue;
         if (is_unknown(import.name))
-            tell(import.name);
-        else if (passes_us_by(&import, function))
-            backend_missed(&is_said,
+            report_unknown(import.name);
+        else if (bypasses_wrapper(&import, function))
+            backend_missed(&is_reported,
                            "The OpenMP constructs of %.200s are not recorded, as it is bound to "
                            "libgomp directly.",
                            *object->path ? object->path : "the program");

@@ -1,5 +1,5 @@
 /* Begins and ends the spans of calls. */
-#include "mca/backends/mpi/call.h"
+#include "mca/backends/mpi/wrapper.h"
 
 #include "parsec_prof/host/message.h"
 

@@ -5,9 +5,8 @@
  * was read between the question and its own arrival, which bounds the offset from both sides. The
  * client takes the middle of the quickest round, so one that nothing interrupts is enough. If the
  * clocks may be one and the same, it takes the server's offset. */
-#include "mca/backends/mpi/clocks.h"
 
-#include "mca/backends/mpi/call.h"
+#include "mca/backends/mpi/wrapper.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Wraps the collective calls, each in its blocking, non-blocking and persistent form. `bytes` is
  * the size of what this rank puts in; for a broadcast or a scatter, of what it gets. Arguments that
  * MPI says to ignore on this rank are never read. */
-#include "mca/backends/mpi/sends.h"
+#include "mca/backends/mpi/messages.h"
 
 static int64_t sum(const int *counts, int size)
 {

@@ -1,11 +1,38 @@
 /* Ids agree across ranks with no message, which a rank that runs without us would never answer.
  * Ranks make the communicators of one parent in the same order, so an id is a hash of the parent's
  * id, the members, and how many with those members the parent has had. */
-#include "mca/backends/mpi/communicators.h"
-
-#include "mca/backends/mpi/world.h"
+#include "base/containers/array.h"
+#include "mca/backends/mpi/messages.h"
 
 #include <stdlib.h>
+
+/* ---- The program's open sessions. One of our own would keep MPI from ending with the last ---- */
+
+static PP_ARRAY(MPI_Session) sessions;
+
+bool mpi_world_open(MPI_Session session)
+{
+    return pp_array_add(&sessions, session); // NOLINT(bugprone-sizeof-expression)
+}
+
+bool mpi_world_close(MPI_Session session)
+{
+    for (size_t i = 0; i < sessions.count; i++)
+        if (sessions.items[i] == session)
+            sessions.items[i] = sessions.items[--sessions.count];
+    return sessions.count > 0;
+}
+
+bool mpi_world_group(MPI_Group *group)
+{
+    if (!sessions.count)
+        return false;
+    MPI_Session session = sessions.items[0];
+    return (session ? REAL(Group_from_session_pset)(session, "mpi://WORLD", group)
+                    : REAL(Comm_group)(MPI_COMM_WORLD, group)) == MPI_SUCCESS;
+}
+
+/* ---- Communicators ---- */
 
 typedef struct {
     uint64_t counter, key;

@@ -1,7 +1,7 @@
 /* Wraps the calls that complete, cancel and free requests. Programs poll with the MPI_Test family,
  * so those calls only leave a span, after they return, when they have completed something. */
 #include "base/containers/array.h"
-#include "mca/backends/mpi/order.h"
+#include "mca/backends/mpi/messages.h"
 
 enum { FEW = 16 };
 

@@ -1,5 +1,5 @@
 /* Wraps the calls that make and free communicators. */
-#include "mca/backends/mpi/communicators.h"
+#include "mca/backends/mpi/messages.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Finds the library's symbols, also where it comes before us, or was loaded with RTLD_LOCAL as
  * Python does it. */
-#include "mca/backends/mpi/library.h"
+#include "mca/backends/mpi/wrapper.h"
 
-#include "mca/backends/common/wrapped.h"
+#include "mca/backends/common/backend.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -1,9 +1,7 @@
 /* Wraps the start and the end of MPI. The trace stays open until exit(), for the other backends. */
-#include "mca/backends/common/start.h"
-#include "mca/backends/mpi/call.h"
-#include "mca/backends/mpi/clocks.h"
-#include "mca/backends/mpi/team.h"
-#include "mca/backends/mpi/world.h"
+#include "mca/backends/common/backend.h"
+#include "mca/backends/mpi/messages.h"
+#include "mca/backends/mpi/wrapper.h"
 #include "parsec_prof/config/registry.h"
 
 #include <dlfcn.h>

@@ -1,8 +1,6 @@
 /* Follows a request from the call that makes it to the one that completes it. */
 #include "mca/backends/mpi/messages.h"
 
-#include "mca/backends/mpi/order.h"
-
 #include <stdlib.h>
 
 static pp_map_t kept = {.key_size = sizeof(void *), .value_size = sizeof(mpi_request_t *)};

@@ -7,7 +7,7 @@
  * search, receives wait in a queue for each source and tag, in the order of posting. One with a
  * wildcard moves to another queue when its status shows what it took. Queues are kept apart by the
  * wildcards that were posted, so that it arrives at the end there. */
-#include "mca/backends/mpi/order.h"
+#include "mca/backends/mpi/messages.h"
 
 enum { ANY_SOURCE = 1, ANY_TAG = 2, NB_WILDCARD_SETS = 4 };
 

@@ -1,7 +1,6 @@
 /* Wraps the calls that receive and probe. A span's begin has what was asked for, and its end what
  * came. A message arrives when the call that completes its receive ends. */
-#include "mca/backends/mpi/order.h"
-#include "mca/backends/mpi/sends.h"
+#include "mca/backends/mpi/messages.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Wraps the calls that send, or that start persistent requests. A message leaves when its call
  * begins. */
-#include "mca/backends/mpi/sends.h"
+#include "mca/backends/mpi/messages.h"
 
 #include <stdlib.h>
 

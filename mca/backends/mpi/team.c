@@ -7,7 +7,7 @@
  *
  * Whatever the timing, only ranks that have promised to join are waited for. When all have the
  * library and leave MPI_Init together, no time runs out. */
-#include "mca/backends/mpi/team.h"
+#include "mca/backends/mpi/wrapper.h"
 
 #include "base/text/parse.h"
 #include "base/threads/thread.h"

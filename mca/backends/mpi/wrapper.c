@@ -5,67 +5,26 @@
  * function up with RTLD_NEXT never comes back to us, so its call is recorded from outside. */
 #include "mca/backends/mpi/wrapper.h"
 
-#include "parsec_prof/config/pair.h"
+#include "base/symbols/objects.h"
 #include "parsec_prof/host/message.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>
-#include <link.h>
 #include <string.h>
 
-static struct link_map *object_of(const void *address)
+/* Whether the name is among those of the object's dynamic symbols, defined or not. */
+static bool mentions(const object_t *object, const char *name)
 {
-    Dl_info info;
-    struct link_map *object = NULL;
-    return address && dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP) ? object : NULL;
+    return object->names && memmem(object->names, object->names_size, name, strlen(name) + 1);
 }
 
-/* Searches an object and those that it needs. If the name is found, the object stays loaded. */
-static void *find_from(const struct link_map *object, const char *name)
+static bool has_large_count_call(const object_t *object, void *unused)
 {
-    void *library =
-        object && *object->l_name ? dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    void *address = library ? dlsym(library, name) : NULL;
-    if (library && !address)
-        dlclose(library);
-    return address;
-}
-
-/* The names of an object's dynamic symbols, defined or not, each with its terminator. */
-static pp_slice_t symbol_names(const struct link_map *object)
-{
-    ElfW(Addr) strings = 0;
-    size_t size = 0;
-    for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_STRTAB)
-            strings = entry->d_un.d_ptr;
-        else if (entry->d_tag == DT_STRSZ)
-            size = entry->d_un.d_val;
-    }
-    if (!strings)
-        return pp_slice("");
-    /* The loader leaves a read-only dynamic section unrelocated. */
-    return (pp_slice_t){
-        (const char *)(strings < object->l_addr ? strings + object->l_addr : strings), size};
-}
-
-static bool mentions(const struct link_map *object, const char *name)
-{
-    pp_slice_t names = symbol_names(object);
-    return memmem(names.at, names.length, name, strlen(name) + 1) != NULL;
-}
-
-static int find_large_count_call(struct dl_phdr_info *info, size_t size, void *unused)
-{
-    (void)size, (void)unused;
-    struct link_map object = {.l_addr = info->dlpi_addr};
-    for (size_t i = 0; i < info->dlpi_phnum; i++)
-        if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
-            object.l_ld = (ElfW(Dyn) *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
-    pp_slice_t names = symbol_names(&object);
-    if (mpi_is_library_file(info->dlpi_name))
+    (void)unused;
+    if (!object->names || mpi_is_library_file(object->path))
         return false;
-    for (const char *name = names.at; name < names.at + names.length; name += strlen(name) + 1)
+    const char *end = object->names + object->names_size;
+    for (const char *name = object->names; name < end; name += strlen(name) + 1)
         if (fnmatch("MPI_*_c", name, 0) == 0 && fnmatch("MPI_Type_*", name, 0) != 0)
             return true;
     return false;
@@ -77,7 +36,7 @@ bool mpi_may_use_large_counts(void)
     PP_KEEP_ERRNO;
     void *send = NULL;
     mpi_find_function("PMPI_Send_c", &send);
-    return send && dl_iterate_phdr(find_large_count_call, NULL);
+    return send && objects_visit(has_large_count_call, NULL);
 }
 
 /* Returns the MPI_X that the caller would reach without us, if that is a tool's. A plug-in, such as
@@ -86,12 +45,14 @@ static mpi_route_t find_tool(const char *pmpi_name, const void *caller)
 {
     const char *name = pmpi_name + 1;
     void *function = dlsym(RTLD_NEXT, name);
-    if (!function)
-        function = find_from(object_of(caller), name);
-    const struct link_map *object = object_of(function);
-    if (!object || object_of(find_from(object, pmpi_name)) == object)
+    object_t object;
+    if (!function && object_find(caller, &object))
+        function = pp_symbol_in(object.path, name);
+    /* An object that defines PMPI_X too is the library, and no tool. */
+    if (!function || !object_find(function, &object) ||
+        object_contains(&object, pp_symbol_in(object.path, pmpi_name)))
         return (mpi_route_t){NULL, false};
-    return (mpi_route_t){function, mentions(object, pmpi_name)};
+    return (mpi_route_t){function, mentions(&object, pmpi_name)};
 }
 
 mpi_route_t mpi_find_route(const char *pmpi_name, const void *caller, mpi_route_t *cache)

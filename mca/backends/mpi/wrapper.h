@@ -1,11 +1,55 @@
-/* Defines MPI_X and PMPI_X. Open MPI's Fortran bindings call the second, and so do other PMPI
- * tools, so both kinds of caller are traced with no code of their own. */
+/* What every wrapper of an MPI call needs, and what MPI's start and end do besides. */
 #ifndef PP_BACKENDS_MPI_WRAPPER_H
 #define PP_BACKENDS_MPI_WRAPPER_H
 
 #include "base/threads/atomic.h"
 #include "base/threads/thread.h"
-#include "mca/backends/mpi/library.h"
+#include "mca/backends/common/backend.h"
+#include "parsec_prof/hooks/shared.h"
+
+#include <mpi.h>
+#include <parsec_prof.h>
+#include <stdbool.h>
+
+/* ---- library.c: the MPI library that the program has loaded; we never link or load it ---- */
+
+/* Open MPI's predefined handles are addresses in the library. */
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, global) ((type)mpi_handles.global)
+
+typedef struct {
+    void *ompi_mpi_comm_world, *ompi_mpi_comm_self, *ompi_mpi_comm_null, *ompi_mpi_byte;
+    void *ompi_mpi_datatype_null, *ompi_mpi_info_null, *ompi_mpi_errors_return, *ompi_request_null;
+} mpi_handles_t;
+
+extern mpi_handles_t mpi_handles;
+
+/* Whether Open MPI is loaded. If so, its handles can be used from now on. */
+bool mpi_find_library(void);
+
+/* Whether a path is that of the library, of one of its bindings, or of a component. */
+bool mpi_is_library_file(const char *path);
+
+/* The library's PMPI_X; or its MPI_X, where it has no more; or its extension PMPIX_X, as Open MPI 4
+ * calls some of MPI 4's. Never NULL: without any of them, it is a function that fails. */
+void *mpi_find_function(const char *pmpi_name, void **cache);
+
+/* Relaxed: every thread finds the same address. */
+#define REAL(name)                                                                                 \
+    __extension__({                                                                                \
+        static void *cache;                                                                        \
+        void *address = __atomic_load_n(&cache, __ATOMIC_RELAXED);                                 \
+        (__typeof__(&PMPI_##name))(address ? address : mpi_find_function("PMPI_" #name, &cache));  \
+    })
+
+/* Open MPI 4's header lacks these. A library that is built with it also serves Open MPI 5. */
+typedef struct ompi_instance_t *MPI_Session;
+int PMPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI_Group *newgroup);
+
+/* ---- wrapper.c ---- */
+
+/* Defines MPI_X and PMPI_X. Open MPI's Fortran bindings call the second, and so do other PMPI
+ * tools, so both kinds of caller are traced with no code of their own. */
 
 /* Where a call of MPI_X goes from here. */
 typedef struct {
@@ -35,9 +79,6 @@ void mpi_note_nested_call(const void *caller);
  * refers to one. Open MPI 5 has none, and they have no wrappers. */
 bool mpi_may_use_large_counts(void);
 
-/* Takes the parentheses off a list. */
-#define LIST(...) __VA_ARGS__
-
 /* Opens the definition of a wrapper, whose body passes the call on to `next`. It declares the
  * functions too, as the header of Open MPI 4 lacks some that the program's library may have. */
 #define WRAPPER(name, parameters, arguments)                                                       \
@@ -56,5 +97,71 @@ bool mpi_may_use_large_counts(void);
         return route.comes_back ? next(LIST arguments) : trace_##name(next, LIST arguments);       \
     }                                                                                              \
     static int trace_##name(__typeof__(&PMPI_##name) next, LIST parameters)
+
+/* ---- call.c: the span of one MPI call ---- */
+
+enum { MPI_NO_PEER = -1, MPI_ANY_PEER = -2 };
+
+/* The payload of most calls. `peer` is a rank of MPI_COMM_WORLD, or one of the two above. */
+typedef struct {
+    int32_t peer, tag;
+    uint64_t communicator, bytes;
+} mpi_envelope_t;
+
+#define MPI_ENVELOPE_FIELDS "peer{int32_t};tag{int32_t};communicator{uint64_t};bytes{uint64_t}"
+#define MPI_REQUESTS_FIELDS "requests{int32_t}"
+
+#define KIND_WITH(name, role, fields)                                                              \
+    __extension__({                                                                                \
+        static pp_lazy_type_t kind = {"MPI_" #name, PARSEC_PROF_ROLE_##role, fields, 0};           \
+        &kind;                                                                                     \
+    })
+#define KIND(name, role) KIND_WITH(name, role, MPI_ENVELOPE_FIELDS)
+
+/* Set from the first MPI_Init or MPI_Session_init until the last of their ends. */
+extern bool mpi_is_on;
+
+static inline bool mpi_is_traced(void)
+{
+    return pp_load_relaxed(&mpi_is_on) && !mpi_is_inside;
+}
+
+/* Between the two, mpi_is_inside is set. mpi_end() returns `result`. */
+parsec_prof_span_t mpi_begin(pp_lazy_type_t *kind, const void *payload);
+int mpi_end(parsec_prof_span_t span, const void *payload, int result);
+
+/* Makes a traced call that has no span, with mpi_is_inside set. */
+#define INSIDE(call)                                                                               \
+    __extension__({                                                                                \
+        mpi_is_inside = true;                                                                      \
+        int result_inside = (call);                                                                \
+        mpi_is_inside = false;                                                                     \
+        result_inside;                                                                             \
+    })
+
+/* The size of `count` items. */
+uint64_t mpi_bytes(int64_t count, MPI_Datatype type);
+
+/* Guards the tables of communicators and requests. It is never held while a call can block, nor
+ * while an event is recorded, which may wait for room in its ring. */
+void mpi_lock(void);
+void mpi_unlock(void);
+
+/* Warns and records, once, that links will be missing. */
+void mpi_lacks_memory(void);
+
+/* ---- team.c: finds the ranks that run with this library, and sends nothing to the others ---- */
+
+/* Call it before the program has sent anything. Returns a communicator of those ranks, or
+ * MPI_COMM_NULL for a rank that is alone. */
+MPI_Comm mpi_form_team(int rank, int size);
+
+/* ---- clocks.c: measures the ranks' clocks against that of the first ---- */
+
+/* Collective. Returns whether MPI did its part. */
+bool mpi_synchronise(MPI_Comm comm);
+
+/* Records that this rank found no other to compare with, so that readers tell its clock apart. */
+void mpi_synchronise_alone(void);
 
 #endif

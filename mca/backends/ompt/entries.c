@@ -1,6 +1,6 @@
 /* Stands in front of the functions of libomp that take `depend` lists. Each must end in a jump: the
  * runtime reports its return address. */
-#include "mca/backends/ompt/entries.h"
+#include "mca/backends/ompt/tool.h"
 
 #include "mca/backends/openmp/runtimes.h"
 

@@ -1,6 +1,6 @@
 /* Waits for locks, critical sections and ordered sections. */
-#include "mca/backends/openmp/locks.h"
 #include "mca/backends/ompt/tool.h"
+#include "mca/backends/openmp/constructs.h"
 #include "mca/backends/openmp/threads.h"
 
 #include <dlfcn.h>

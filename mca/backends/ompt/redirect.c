@@ -1,8 +1,8 @@
 /* When the runtime loads this library, as through OMP_TOOL_LIBRARIES, the loader binds no call to
  * the wrappers of entries.c. So this points the objects' imports of those functions at them. */
 #include "base/symbols/objects.h"
-#include "mca/backends/ompt/entries.h"
-#include "mca/backends/openmp/sites.h"
+#include "mca/backends/ompt/tool.h"
+#include "mca/backends/openmp/backend.h"
 
 static bool is_behind_runtime;
 

@@ -1,6 +1,6 @@
 /* Parallel regions, their implicit tasks, their loops, and the waits at barriers and for tasks. */
-#include "mca/backends/openmp/regions.h"
 #include "mca/backends/ompt/tool.h"
+#include "mca/backends/openmp/constructs.h"
 
 /* Values that some versions of the header lack, and others mark as deprecated. */
 enum { BARRIER_IMPLICIT = 2, BARRIER_OF_PARALLEL = 9, BARRIER_OF_TEAMS = 10 };
@@ -99,7 +99,7 @@ void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *para
     if (endpoint == ompt_scope_begin)
         region_begin_work(thread->top, is_loop(kind) ? SITE_LOOP : SITE_SECTIONS, address, &count);
     else
-        aside_end(&thread->top->work);
+        subspan_end(&thread->top->work);
 }
 
 /* Older runtimes have one kind for all implicit barriers. That of a region has the region's address
@@ -112,7 +112,7 @@ static bool ends_region(const frame_t *frame, int kind, const void *address)
 
 static void begin_barrier(frame_t *frame, int kind, const void *address)
 {
-    aside_end(&frame->work);
+    subspan_end(&frame->work);
     if (!frame->nb_waits && ends_region(frame, kind, address))
         region_begin_last_barrier(frame);
     else
@@ -127,7 +127,7 @@ void on_sync_region_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint
     frame_t *frame = thread->top;
     if (endpoint != ompt_scope_begin) {
         if ((int)kind == BARRIER_IMPLICIT && frame->nb_waits == 1 && frame != &thread->base)
-            frame->has_ended = !parallel; /* which settles what ends_region() guessed */
+            frame->has_ended = !parallel; /* which corrects what ends_region() guessed */
         frame_end_wait(frame);
     } else if (kind == ompt_sync_region_taskwait) {
         frame_begin_wait(frame, backend.types[TYPE_TASKWAIT]);

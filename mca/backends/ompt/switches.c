@@ -1,7 +1,7 @@
 /* A thread's switches between tasks: an explicit task begins, yields, resumes or ends. */
 #include "base/containers/map.h"
 #include "mca/backends/ompt/tool.h"
-#include "mca/backends/openmp/tasks.h"
+#include "mca/backends/openmp/constructs.h"
 
 /* The histories of untied tasks that are between threads, by key. */
 static struct {

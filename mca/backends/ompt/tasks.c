@@ -1,8 +1,6 @@
 /* The creation of explicit tasks. */
-#include "mca/backends/openmp/tasks.h"
-#include "mca/backends/ompt/entries.h"
 #include "mca/backends/ompt/tool.h"
-#include "mca/backends/openmp/dependences.h"
+#include "mca/backends/openmp/constructs.h"
 
 /* Enough code to pass three arguments and call, but not to set up another task. */
 enum { NEXT_CALL_BYTES = 30 };
@@ -37,11 +35,11 @@ static bool follows_its_wait(const frame_t *frame, int flags, const void *addres
  * our wrapper by. */
 static inline const llvm_depend_list_t *take_list(void)
 {
-    static bool is_said;
+    static bool is_reported;
     if (pp_unlikely(!passed_list.is_known)) {
         passed_list.list.count = 0;
         if (backend.has_dependences)
-            backend_missed(&is_said,
+            backend_missed(&is_reported,
                            "Links between OpenMP tasks are missing, as some depend clauses "
                            "reached the runtime unseen; preload the ompt backend, and link "
                            "the runtime dynamically.");

@@ -1,8 +1,7 @@
 /* Answers an OpenMP runtime that asks for a tool. */
 #include "mca/backends/ompt/tool.h"
 
-#include "mca/backends/ompt/entries.h"
-#include "mca/backends/openmp/sites.h"
+#include "mca/backends/openmp/backend.h"
 #include "mca/backends/openmp/threads.h"
 #include "parsec_prof/host/message.h"
 
@@ -95,13 +94,14 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
  * shut down, as by a hard pause, starts again without any. */
 static void finalize(ompt_data_t *data)
 {
-    static bool is_said;
+    static bool is_reported;
     (void)data;
     if (pp_load_relaxed(&backend.is_exiting))
         threads_stop();
     else if (!backend_nb_dlcloses && !pp_load_relaxed(&threads_are_stopped))
-        backend_missed(&is_said, "The program shut LLVM's OpenMP runtime down, as by a hard pause, "
-                                 "and any later use of it is not recorded.");
+        backend_missed(&is_reported,
+                       "The program shut LLVM's OpenMP runtime down, as by a hard pause, "
+                       "and any later use of it is not recorded.");
 }
 
 PARSEC_PROF_API ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *name);

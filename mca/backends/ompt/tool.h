@@ -2,9 +2,13 @@
 #ifndef PP_BACKENDS_OMPT_TOOL_H
 #define PP_BACKENDS_OMPT_TOOL_H
 
-#include <stdbool.h>
+#include "base/threads/thread.h"
+#include "mca/backends/openmp/depend_list.h"
 
 #include <omp-tools.h>
+#include <stdbool.h>
+
+/* ---- The callbacks ---- */
 
 /* Whether tasks are named for their bodies; see tasks.c. It is cleared if that proves wrong. */
 extern bool tool_reads_bodies __attribute__((visibility("hidden")));
@@ -34,5 +38,28 @@ void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,
 void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void *address);
 void on_mutex_released(ompt_mutex_t kind, ompt_wait_id_t lock, const void *address);
 void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock, const void *address);
+
+/* ---- entries.c ---- */
+
+/* The `depend` lists that a program passes to libomp, seen on their way. OMPT has a callback for
+ * them, which we never register: the code that fills its list corrupts the heap in many releases of
+ * libomp, and costs more than working the links out. */
+
+#define ENTRIES_MARKER "__kmpc_fork_call" /* libomp and its relatives define it */
+
+typedef struct {
+    llvm_depend_list_t list;
+    const void *wait_caller; /* the return address of a wait for the list; NULL for a task */
+    bool is_known; /* it is that of the task or wait that the runtime is about to report */
+} passed_list_t;
+
+extern PP_THREAD_LOCAL passed_list_t passed_list;
+
+/* Our wrapper of the runtime's function with this name, or NULL. */
+void *entries_wrapper(const char *name);
+
+/* redirect.c: makes the objects that are loaded from now on call the wrappers, if this library is
+ * behind the runtime in the order of symbols. */
+void entries_redirect_later_objects(void);
 
 #endif

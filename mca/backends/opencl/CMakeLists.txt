@@ -3,5 +3,5 @@ if(NOT OPENCL_FOUND)
   return()
 endif()
 
-parsec_prof_backend(opencl calls.c driver.c host.c layer.c objects.c queues.c)
+parsec_prof_backend(opencl backend.c calls.c objects.c queues.c)
 target_include_directories(parsec_prof_opencl SYSTEM PRIVATE ${PARSEC_PROF_OPENCL_INCLUDE})

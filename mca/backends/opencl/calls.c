@@ -1,5 +1,5 @@
 /* The wrappers that calls.def describes. */
-#include "mca/backends/opencl/queues.h"
+#include "mca/backends/opencl/opencl.h"
 #include "parsec_prof/host/message.h"
 
 #include <stdlib.h>
@@ -130,8 +130,6 @@ static void submit(enqueuing_t *enqueuing, work_t work)
     if (!command->is_event_shared)
         DRIVER(clReleaseEvent)(command->event); /* it lasts until its callbacks have run */
 }
-
-#define LIST(...) __VA_ARGS__
 
 #define CALL(name, role, parameters, arguments)                                                    \
     cl_int CL_API_CALL name(LIST parameters)                                                       \

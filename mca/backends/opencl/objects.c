@@ -1,6 +1,6 @@
 /* The wrappers that follow the lives of queues and events, and that turn a queue's profiling on
  * without the program seeing it among the queue's properties. */
-#include "mca/backends/opencl/queues.h"
+#include "mca/backends/opencl/opencl.h"
 
 #include <string.h>
 

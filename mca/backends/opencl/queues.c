@@ -1,6 +1,6 @@
 /* The driver tells of each command's end on a thread of its own, so one lock guards all the state
  * and makes each stream's writers take turns. The driver is never called with it held. */
-#include "mca/backends/opencl/queues.h"
+#include "mca/backends/opencl/opencl.h"
 
 #include "base/containers/map.h"
 #include "base/threads/atomic.h"

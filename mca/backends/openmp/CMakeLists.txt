@@ -1,8 +1,7 @@
 # The OpenMP backend, which links no runtime. One library serves GCC's runtime and LLVM's, since a
 # process may use both. Only the part for LLVM's needs a header.
 parsec_prof_backend(ompt
-  archive.c backend.c dependences.c history.c locks.c names.c places.c regions.c runtimes.c sites.c
-  tasks.c threads.c unload.c
+  archive.c backend.c history.c regions.c runtimes.c sites.c tasks.c threads.c
   ../gomp/detached.c ../gomp/entries.c ../gomp/gomp.c ../gomp/regions.c ../gomp/tasks.c
   ../gomp/unknown.c)
 target_link_libraries(parsec_prof_ompt PRIVATE pp_source_lines)

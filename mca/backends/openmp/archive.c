@@ -1,7 +1,7 @@
 /* A run is a row of blocks, each of which can be decoded by itself. A place in a block is a row of
  * varints: the step from the address before, the kind and `is_cut`, and two groups. A group is its
  * size, and for each task the zigzag step from the task before. */
-#include "mca/backends/openmp/archive.h"
+#include "mca/backends/openmp/history.h"
 
 #include "base/storage/bytes.h"
 

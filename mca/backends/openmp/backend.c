@@ -2,11 +2,12 @@
 #include "mca/backends/openmp/backend.h"
 
 #include "base/text/parse.h"
-#include "mca/backends/common/start.h"
-#include "mca/backends/openmp/sites.h"
+#include "mca/backends/common/backend.h"
+#include "mca/backends/openmp/runtimes.h"
 #include "mca/backends/openmp/threads.h"
 #include "parsec_prof/host/message.h"
 
+#include <dlfcn.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -92,8 +93,8 @@ bool backend_start(const char *runtime)
     PP_KEEP_ERRNO;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     sigset_t signals;
-    pp_block_signals(
-        &signals); /* a handler may fork or exit, and would find the recorder half started */
+    /* A handler may fork or exit, and would find the recorder half started. */
+    pp_block_signals(&signals);
     pthread_once(&once, start_once);
     pp_restore_signals(&signals, 0);
     if (!backend.is_started || pp_load_relaxed(&threads_are_stopped))
@@ -102,9 +103,9 @@ bool backend_start(const char *runtime)
     return true;
 }
 
-void backend_missed(bool *is_said, const char *format, ...)
+void backend_missed(bool *is_reported, const char *format, ...)
 {
-    if (pp_load_relaxed(is_said) || pp_exchange_acq_rel(is_said, true))
+    if (pp_load_relaxed(is_reported) || pp_exchange_acq_rel(is_reported, true))
         return;
     PP_KEEP_ERRNO;
     char sentence[384];
@@ -113,7 +114,7 @@ void backend_missed(bool *is_said, const char *format, ...)
     vsnprintf(sentence, sizeof sentence, format, arguments);
     va_end(arguments);
     parsec_prof_warn("ompt: %s", sentence);
-    parsec_prof_add_information("missed", sentence);
+    parsec_prof_add_information(PP_MISSED_KEY, sentence);
 }
 
 /* A runtime may shut down after the recorder has, or never. This library's destructor comes before
@@ -122,4 +123,20 @@ __attribute__((destructor)) static void stop(void)
 {
     if (backend.is_started)
         threads_stop();
+}
+
+/* ---- dlclose(), after which the next library may get the same addresses ---- */
+
+PP_THREAD_LOCAL unsigned backend_nb_dlcloses;
+
+PARSEC_PROF_API int dlclose(void *handle)
+{
+    __typeof__(&dlclose) next = dlsym(RTLD_NEXT, "dlclose");
+    backend_nb_dlcloses++;
+    int status = next ? next(handle) : 0;
+    backend_nb_dlcloses--;
+    runtimes_forget_unloaded();
+    sites_forget_unloaded();
+    threads_forget_bodies();
+    return status;
 }

@@ -5,7 +5,11 @@
 
 #include "base/threads/thread.h"
 
+#include <parsec_prof/record.h>
+#include <stdbool.h>
 #include <stddef.h>
+
+/* ---- backend.c ---- */
 
 typedef enum {
     TYPE_SERIAL,
@@ -39,9 +43,76 @@ extern PP_THREAD_LOCAL unsigned backend_nb_dlcloses;
  * nothing is to be recorded. */
 bool backend_start(const char *runtime);
 
-/* Says in a warning and in the trace that something was missed, unless *is_said shows that this has
- * been done. `format` makes one whole sentence. */
-void backend_missed(bool *is_said, const char *format, ...)
+/* Says in a warning and in the trace that something was missed, unless *is_reported shows that this
+ * has been done. `format` makes one whole sentence. */
+void backend_missed(bool *is_reported, const char *format, ...)
     __attribute__((cold, format(printf, 2, 3)));
+
+/* ---- sites.c: gives each construct a type, named for its place in the source ---- */
+
+typedef enum { SITE_TASK, SITE_PARALLEL, SITE_TEAMS, SITE_LOOP, SITE_SECTIONS } site_kind_t;
+
+/* Or-ed into a kind: the address is the entry of the construct's body, and not a return address. */
+enum { SITE_AT_ENTRY = 8 };
+
+/* False, with a last error, if types cannot be defined. */
+bool sites_start(void);
+
+/* Takes any address in the code of a runtime that reports addresses of its own. */
+void sites_set_runtime(const void *runtime);
+
+/* Has a function called, at least once for each object, with the address of a new site in it. There
+ * is room for one function from each kind of runtime. */
+void sites_observe_objects(void (*observe)(const void *address));
+
+/* The key of the construct's type. Only the first call for a site is slow. It is 0 only for a
+ * task's body that is not in any module's code. */
+int site_type(unsigned kind, const void *address);
+
+/* Has the sites whose code is gone named anew, should other code take their addresses. */
+void sites_forget_unloaded(void);
+
+/* Whether an address that the runtime gave says nothing about the program. */
+bool site_is_unknown(const void *address);
+
+/* ---- A task's word ---- */
+
+/* All that is known of an explicit task, in one word, which the runtime keeps with the task. So
+ * creating a task allocates nothing. An implicit task's word stays 0: libomp 14 copies it to a
+ * place where it later asserts that it finds 0. */
+
+enum {
+    WORD_BEGUN = 1,
+    WORD_UNTIED = 2,
+    WORD_PARKED = 4, /* it is between threads, and so is the history of its children */
+    WORD_FLAG_BITS = 3,
+    WORD_CLASS_BITS = 16,
+    WORD_MAX_CLASS = (1 << WORD_CLASS_BITS) - 1,
+    /* An id is the number of the creating thread, above a count of 32 bits. */
+    WORD_MAX_THREADS = 1 << (64 - WORD_FLAG_BITS - WORD_CLASS_BITS - 32)
+};
+
+static inline uint64_t word_make(int task_class, uint64_t id)
+{
+    return (id << WORD_CLASS_BITS | (uint64_t)task_class) << WORD_FLAG_BITS;
+}
+
+/* What stays the same for the task's whole life. */
+static inline uint64_t word_key(uint64_t word)
+{
+    return word & ~(uint64_t)(WORD_BEGUN | WORD_PARKED);
+}
+
+static inline parsec_prof_span_t word_identity(uint64_t word)
+{
+    word >>= WORD_FLAG_BITS;
+    return (parsec_prof_span_t){word >> WORD_CLASS_BITS, (int32_t)(word & WORD_MAX_CLASS),
+                                PARSEC_PROF_NO_TASKPOOL};
+}
+
+static inline int word_creator(uint64_t word)
+{
+    return (int)(word_identity(word).id >> 32);
+}
 
 #endif

@@ -9,10 +9,11 @@
 
 #include <parsec_prof/pins.h>
 
-/* A span that is no task, but is suspended and resumed with one. Its type is 0 if there is none.
- * Modules are not told of it, so it goes to no hook but those of frame_enter() and frame_leave().
+/* A fork, loop or wait, which is suspended and resumed with its task. Its type is 0 if there is
+ * none. Modules are not told of it, so it goes to no hook but those of frame_enter() and
+ * frame_leave().
  */
-typedef parsec_prof_task_t aside_t;
+typedef parsec_prof_task_t subspan_t;
 
 /* What libgomp passes to a team's members in place of the program's data. */
 typedef struct {
@@ -31,7 +32,7 @@ typedef struct {
     const void *origin;  /* the same, or if that is unknown, the enclosing region's */
     uint64_t first_id;
     int task_class;
-    aside_t fork;
+    subspan_t fork;
     team_t team;
 } region_t;
 
@@ -46,41 +47,41 @@ typedef struct frame {
     const void *origin, *address; /* those of the innermost region */
     PP_ARRAY(access_t) awaited;   /* what it has waited for since it last created a task */
     parsec_prof_task_t task;
-    aside_t work, wait;
+    subspan_t work, wait;
     const void *awaited_at;
     region_t forked;
 } frame_t;
 
-static inline aside_t aside_make(const frame_t *frame, int type)
+static inline subspan_t subspan_make(const frame_t *frame, int type)
 {
     return parsec_prof_task_make(type, PARSEC_PROF_NO_TASKPOOL, frame->task.identity.id, NULL);
 }
 
-static inline bool aside_record(const aside_t *aside, unsigned kind, const void *payload)
+static inline bool subspan_record(const subspan_t *subspan, unsigned kind, const void *payload)
 {
-    const parsec_prof_span_t *span = &aside->identity;
+    const parsec_prof_span_t *span = &subspan->identity;
     return parsec_prof_emit(NULL, span->type, span->taskpool, span->id, payload, kind) == 0;
 }
 
-static inline void aside_open(aside_t *aside, unsigned kind, const void *payload)
+static inline void subspan_open(subspan_t *subspan, unsigned kind, const void *payload)
 {
-    if (aside->identity.type && parsec_prof_is_on())
-        pp_task_set_recorded(aside, aside_record(aside, kind, payload));
+    if (subspan->identity.type && parsec_prof_is_on())
+        pp_task_set_recorded(subspan, subspan_record(subspan, kind, payload));
 }
 
 /* When one span gives way to another, one reading of the clock does for both. So what closes a span
  * returns the `when` for what opens the next: PARSEC_PROF_SAME_TIME if it recorded, and else 0. */
-static inline unsigned aside_close(aside_t *aside, unsigned kind)
+static inline unsigned subspan_close(subspan_t *subspan, unsigned kind)
 {
-    bool is_recorded = pp_task_is_recorded(aside) && aside_record(aside, kind, NULL);
-    pp_task_set_recorded(aside, false);
+    bool is_recorded = pp_task_is_recorded(subspan) && subspan_record(subspan, kind, NULL);
+    pp_task_set_recorded(subspan, false);
     return is_recorded ? PARSEC_PROF_SAME_TIME : 0;
 }
 
-static inline unsigned aside_end(aside_t *aside)
+static inline unsigned subspan_end(subspan_t *subspan)
 {
-    unsigned when = aside_close(aside, PARSEC_PROF_END);
-    aside->identity.type = 0;
+    unsigned when = subspan_close(subspan, PARSEC_PROF_END);
+    subspan->identity.type = 0;
     return when;
 }
 
@@ -96,20 +97,20 @@ static inline unsigned frame_close_task(frame_t *frame, unsigned hook)
 static inline unsigned frame_suspend(frame_t *frame)
 {
     if (frame->nb_waits)
-        return aside_close(&frame->wait, PARSEC_PROF_SUSPEND);
+        return subspan_close(&frame->wait, PARSEC_PROF_SUSPEND);
     if (frame->has_ended)
         return 0;
-    aside_close(&frame->work, PARSEC_PROF_SUSPEND);
+    subspan_close(&frame->work, PARSEC_PROF_SUSPEND);
     return frame_close_task(frame, PARSEC_PROF_HOOK_SUSPEND);
 }
 
 static inline void frame_resume(frame_t *frame, unsigned when)
 {
     if (frame->nb_waits) {
-        aside_open(&frame->wait, PARSEC_PROF_RESUME | when, NULL);
+        subspan_open(&frame->wait, PARSEC_PROF_RESUME | when, NULL);
     } else if (!frame->has_ended) {
         parsec_prof_task_hook(PARSEC_PROF_HOOK_RESUME | when, &frame->task);
-        aside_open(&frame->work, PARSEC_PROF_RESUME, NULL);
+        subspan_open(&frame->work, PARSEC_PROF_RESUME, NULL);
     }
 }
 
@@ -151,9 +152,9 @@ static inline void frame_spawn(const frame_t *frame, parsec_prof_span_t child)
 static inline unsigned frame_end(frame_t *frame)
 {
     unsigned when = 0;
-    aside_end(&frame->work);
+    subspan_end(&frame->work);
     if (frame->nb_waits)
-        when = aside_end(&frame->wait);
+        when = subspan_end(&frame->wait);
     else if (!frame->has_ended)
         when = frame_close_task(frame, PARSEC_PROF_HOOK_EXEC_END);
     frame->nb_waits = 0;
@@ -164,9 +165,9 @@ static inline unsigned frame_end(frame_t *frame)
 static inline void frame_begin_wait(frame_t *frame, int type)
 {
     if (!frame->nb_waits) {
-        frame->wait = aside_make(frame, type);
+        frame->wait = subspan_make(frame, type);
         if (!frame_enter(frame, &frame->wait))
-            aside_open(&frame->wait, PARSEC_PROF_BEGIN | frame_suspend(frame), NULL);
+            subspan_open(&frame->wait, PARSEC_PROF_BEGIN | frame_suspend(frame), NULL);
     }
     frame->nb_waits++;
 }
@@ -176,18 +177,18 @@ static inline void frame_begin_wait_at_last_event(frame_t *frame, int type)
 {
     if (frame->nb_waits++)
         return;
-    frame->wait = aside_make(frame, type);
+    frame->wait = subspan_make(frame, type);
     if (!frame->has_ended) {
-        aside_close(&frame->work, PARSEC_PROF_SUSPEND | PARSEC_PROF_SAME_TIME);
+        subspan_close(&frame->work, PARSEC_PROF_SUSPEND | PARSEC_PROF_SAME_TIME);
         parsec_prof_task_hook(PARSEC_PROF_HOOK_SUSPEND | PARSEC_PROF_SAME_TIME, &frame->task);
     }
-    aside_open(&frame->wait, PARSEC_PROF_BEGIN | PARSEC_PROF_SAME_TIME, NULL);
+    subspan_open(&frame->wait, PARSEC_PROF_BEGIN | PARSEC_PROF_SAME_TIME, NULL);
 }
 
 static inline void frame_end_wait(frame_t *frame)
 {
     if (frame->nb_waits && --frame->nb_waits == 0 && !frame_leave(frame, &frame->wait))
-        frame_resume(frame, aside_end(&frame->wait));
+        frame_resume(frame, subspan_end(&frame->wait));
 }
 
 #endif

@@ -1,6 +1,41 @@
 /* The accesses that are not inline, and the bound on a history's memory. */
 #include "mca/backends/openmp/history.h"
 
+#include "base/containers/huge.h"
+
+/* ---- The table, with open addressing and linear probing ---- */
+
+/* A collision costs a mispredicted branch, so a table is kept sparse while that is cheap. */
+enum { LEAST_CAPACITY = 16, SMALL_CAPACITY = 1024 };
+
+bool places_reserve(places_t *places)
+{
+    if (4 * places->count < (places->capacity < SMALL_CAPACITY ? 1 : 3) * places->capacity)
+        return true;
+    places_t larger = {.count = places->count,
+                       .capacity = places->capacity ? 2 * places->capacity : LEAST_CAPACITY};
+    larger.shift = 64 - __builtin_ctzl(larger.capacity);
+    larger.slots = pp_calloc_huge(larger.capacity, sizeof *larger.slots);
+    if (!larger.slots)
+        return false;
+    for (size_t i = 0; i < places->capacity; i++)
+        if (places->slots[i].is_used)
+            *places_find(&larger, places->slots[i].address) = places->slots[i];
+    free(places->slots);
+    *places = larger;
+    return true;
+}
+
+void places_free(places_t *places)
+{
+    for (size_t i = 0; i < places->capacity; i++)
+        place_free(&places->slots[i]);
+    free(places->slots);
+    *places = (places_t){0};
+}
+
+/* ---- The history ---- */
+
 enum { FEW = 16 }; /* up to here, comparing all pairs beats sorting */
 
 /* A generation just fits a table of 2^18 places. */
@@ -233,7 +268,7 @@ static bool access_all_memory(history_t *history, uint64_t task)
     return ok;
 }
 
-bool history_access_fully(history_t *history, uint64_t task, uint64_t address, access_kind_t kind)
+bool history_access_general(history_t *history, uint64_t task, uint64_t address, access_kind_t kind)
 {
     if (kind == ACCESS_ALL_MEMORY)
         return access_all_memory(history, task);
@@ -266,7 +301,7 @@ static void subtract(predecessors_t *found, predecessors_t *retracted)
     retracted->count = 0;
 }
 
-void history_sift(history_t *history)
+void history_deduplicate(history_t *history)
 {
     predecessors_t *found = &history->found;
     if (history->retracted.count)

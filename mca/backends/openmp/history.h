@@ -2,12 +2,114 @@
  * callback for edges is of no use: it leaves out the predecessors that have finished.
  *
  * At each address, a task joins the last group and follows the one before, or follows the last and
- * starts a new one. What most accesses come to is inline. */
+ * starts a new one. The usual cases of an access are inline. */
 #ifndef PP_BACKENDS_OPENMP_HISTORY_H
 #define PP_BACKENDS_OPENMP_HISTORY_H
 
+#include "base/containers/array.h"
+#include "base/containers/hash.h"
 #include "base/containers/map.h"
-#include "mca/backends/openmp/archive.h"
+#include "base/threads/atomic.h"
+
+/* ---- The table ---- */
+
+/* The table of a history: for each address, the last two groups of tasks that accessed it. Every
+ * `depend` item searches it, so it is inline and of one type, which is several times faster than
+ * base/containers/map.h. Places move when the table grows, and are never removed. */
+
+typedef PP_ARRAY(uint64_t) predecessors_t;
+
+/* Most groups are one writer, which needs no allocation. */
+typedef struct {
+    uint64_t newest; /* 0 if the group is empty */
+    predecessors_t *others;
+} group_t;
+
+typedef struct {
+    uint64_t address;
+    group_t last, before;
+    uint8_t kind; /* of the access of `last` */
+    bool is_cut;  /* a group was too large to keep whole */
+    bool is_used;
+} place_t;
+
+/* A zeroed one is empty. */
+typedef struct {
+    place_t *slots;
+    size_t count, capacity;
+    unsigned shift; /* takes a hash to a slot */
+} places_t;
+
+/* The address's place, or the unused one where it belongs. The table must have slots. */
+static inline place_t *places_find(const places_t *places, uint64_t address)
+{
+    /* Two rounds: after one, the addresses of some strides would pile up. */
+    uint64_t mixed = address * PP_HASH_FACTOR;
+    place_t *place = &places->slots[(mixed ^ mixed >> 32) * PP_HASH_FACTOR >> places->shift];
+    while (pp_unlikely(place->address != address) && place->is_used)
+        if (++place == places->slots + places->capacity)
+            place = places->slots;
+    return place;
+}
+
+/* Makes room for one more place. False without memory. */
+bool places_reserve(places_t *places);
+
+/* Frees the groups too, and leaves the table empty. */
+void places_free(places_t *places);
+
+static inline void group_free(const group_t *group)
+{
+    if (group->others) {
+        free(group->others->items);
+        free(group->others);
+    }
+}
+
+static inline size_t group_nb_others(const group_t *group)
+{
+    return group->others ? group->others->count : 0;
+}
+
+static inline void place_free(const place_t *place)
+{
+    group_free(&place->last);
+    group_free(&place->before);
+}
+
+/* ---- archive.c ---- */
+
+/* Keeps the places that a history has not used for long, in about a tenth of the memory that its
+ * tables take. They are packed into runs that are sorted by address, and runs of like size are
+ * merged, so a search looks at few. An address that several runs have counts in the newest. */
+
+/* A zeroed one is empty. Its weight is its number of addresses and of further tasks in groups. */
+typedef struct {
+    PP_ARRAY(struct archive_run) runs; /* the oldest first */
+    size_t weight;
+} archive_t;
+
+/* It gets a place that lasts for the call. False stops the caller, which then fails. */
+typedef bool archive_visit_t(place_t *place, void *argument);
+
+/* All but the last function return false without memory. */
+
+/* Adds a copy of the places that have tasks. Runs grow up to `most_weight`. */
+bool archive_add(archive_t *archive, const places_t *places, size_t most_weight);
+
+/* Gives a copy of the address's place, whose groups the caller then owns. It is not `is_used` if
+ * there is none. */
+bool archive_find(const archive_t *archive, uint64_t address, place_t *place);
+
+/* Visits each address once. */
+bool archive_visit(archive_t *archive, archive_visit_t *visit, void *argument);
+
+/* Drops the oldest places as long as `kept_weight` remains, and shows each to `visit`. */
+bool archive_trim(archive_t *archive, size_t kept_weight, archive_visit_t *visit, void *argument);
+
+void archive_free(archive_t *archive);
+
+/* ---- history.c ---- */
 
 /* Successive tasks with the same access to an address are not ordered, unless it is a write. */
 typedef enum {
@@ -40,8 +142,9 @@ void history_free(history_t *history);
 
 /* For the functions below. The last is false without memory. */
 void history_age(history_t *history) __attribute__((cold));
-void history_sift(history_t *history);
-bool history_access_fully(history_t *history, uint64_t task, uint64_t address, access_kind_t kind);
+void history_deduplicate(history_t *history);
+bool history_access_general(history_t *history, uint64_t task, uint64_t address,
+                            access_kind_t kind);
 
 /* A task is added by this, history_access() for each item of its list, and history_end_task(). */
 static inline void history_begin_task(history_t *history)
@@ -58,21 +161,21 @@ history_access(history_t *history, uint64_t task, uint64_t address, access_kind_
     predecessors_t *found = &history->found;
     if (pp_unlikely(!history->recent.count) || pp_unlikely(found->count == found->capacity) ||
         kind == ACCESS_ALL_MEMORY)
-        return history_access_fully(history, task, address, kind);
+        return history_access_general(history, task, address, kind);
     place_t *place = places_find(&history->recent, address);
     predecessors_t *others = place->last.others;
     uint64_t newest = place->last.newest;
     if (pp_unlikely(!place->is_used) || pp_unlikely(newest == task) ||
         pp_unlikely(place->before.others))
-        return history_access_fully(history, task, address, kind);
+        return history_access_general(history, task, address, kind);
     if (kind != ACCESS_WRITE && kind == place->kind) {
         if (pp_unlikely(!others) || pp_unlikely(others->count == others->capacity))
-            return history_access_fully(history, task, address, kind);
+            return history_access_general(history, task, address, kind);
         others->items[others->count++] = newest;
         history->weight++;
     } else {
         if (pp_unlikely(others))
-            return history_access_fully(history, task, address, kind);
+            return history_access_general(history, task, address, kind);
         place->before.newest = newest;
         place->kind = kind;
     }
@@ -83,11 +186,11 @@ history_access(history_t *history, uint64_t task, uint64_t address, access_kind_
 }
 
 /* Leaves each of the task's predecessors in `found` once. Whatever is retracted is also replaced,
- * so a single one needs no sifting. */
+ * so a single one needs no search for duplicates. */
 static inline void history_end_task(history_t *history)
 {
     if (history->found.count > 1)
-        history_sift(history);
+        history_deduplicate(history);
 }
 
 #endif

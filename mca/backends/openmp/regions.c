@@ -1,5 +1,5 @@
 /* The spans and links of regions. */
-#include "mca/backends/openmp/regions.h"
+#include "mca/backends/openmp/constructs.h"
 
 static const void *place_of(const frame_t *frame, const void *address)
 {
@@ -21,9 +21,9 @@ region_t *region_fork(thread_t *thread, unsigned site_kind, const void *address,
                                .origin = origin,
                                .first_id = thread_take_ids(thread, most_members ? most_members : 1),
                                .task_class = site_type(site_kind, origin),
-                               .fork = aside_make(frame, backend.types[TYPE_FORK])};
+                               .fork = subspan_make(frame, backend.types[TYPE_FORK])};
     frame_suspend(frame);
-    aside_open(&frame->forked.fork, PARSEC_PROF_BEGIN, NULL);
+    subspan_open(&frame->forked.fork, PARSEC_PROF_BEGIN, NULL);
     return &frame->forked;
 }
 
@@ -32,7 +32,7 @@ void region_join(thread_t *thread)
     frame_t *frame = thread->top;
     if (!frame->forked.task_class)
         return;
-    aside_end(&frame->forked.fork);
+    subspan_end(&frame->forked.fork);
     frame->forked.task_class = 0;
     frame_resume(frame, 0);
 }
@@ -46,7 +46,7 @@ static void end_fork(frame_t *parent, unsigned team_size)
         parsec_prof_pins_link(PARSEC_PROF_HOOK_SPAWN | when, parent->task.identity,
                               PARSEC_PROF_THIS_RANK, member(&parent->forked, i),
                               PARSEC_PROF_THIS_RANK, 0);
-    aside_end(&parent->forked.fork);
+    subspan_end(&parent->forked.fork);
 }
 
 static void begin_implicit_task(thread_t *thread, parsec_prof_span_t identity, const void *address,
@@ -104,9 +104,9 @@ void region_begin_last_barrier(frame_t *frame)
 void region_begin_work(frame_t *frame, unsigned site_kind, const void *address,
                        const uint64_t *count)
 {
-    aside_end(&frame->work);
+    subspan_end(&frame->work);
     if (!parsec_prof_is_on())
         return;
-    frame->work = aside_make(frame, site_type(site_kind, place_of(frame, address)));
-    aside_open(&frame->work, PARSEC_PROF_BEGIN, count);
+    frame->work = subspan_make(frame, site_type(site_kind, place_of(frame, address)));
+    subspan_open(&frame->work, PARSEC_PROF_BEGIN, count);
 }

@@ -1,14 +1,103 @@
-/* The table of sites, which is read without a lock, and their types. */
-#include "mca/backends/openmp/sites.h"
+/* Gives each construct of the program a type, named for its place in the source. */
+#include "mca/backends/openmp/backend.h"
 
 #include "base/containers/hash.h"
+#include "base/symbols/demangle.h"
+#include "base/symbols/objects.h"
+#include "base/symbols/source.h"
 #include "base/threads/atomic.h"
-#include "mca/backends/openmp/names.h"
-#include "mca/backends/openmp/task_word.h"
+#include "base/threads/thread.h"
 #include "parsec_prof/host/message.h"
 
+#include <inttypes.h>
+#include <limits.h>
 #include <parsec_prof/pins.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* ---- A site's name: its function, file and line ---- */
+
+/* Reading debug information takes more stack than a thread of the program may have, so a thread of
+ * our own does that. */
+
+enum { NAME_SIZE = 512 };
+
+typedef struct {
+    const segment_t *segment;
+    bool is_entry;
+    char function[NAME_SIZE / 2], place[NAME_SIZE / 3]; /* empty if they are not known */
+} lookup_t;
+
+/* A symbol without the compiler's suffixes and without parameters; empty if it is all the
+ * compiler's. */
+static void name_symbol(const char *symbol, char *name, size_t size)
+{
+    snprintf(name, size, "%.*s", (int)strcspn(symbol, "."), symbol);
+    char *plain = pp_demangle(name);
+    if (plain)
+        snprintf(name, size, "%.*s", (int)strcspn(plain + 1, "(") + 1, plain);
+    free(plain);
+}
+
+static void *look_up(void *argument)
+{
+    lookup_t *lookup = argument;
+    module_t module = lookup->segment->module;
+    if (!*module.path)
+        module.path = "/proc/self/exe";
+    source_t source = source_find(&module, lookup->segment->address, lookup->is_entry);
+    if (source.file)
+        snprintf(lookup->place, sizeof lookup->place, "%.140s:%d", basename(source.file),
+                 source.line);
+    if (source.function)
+        snprintf(lookup->function, sizeof lookup->function, "%s", source.function);
+    else if (source.symbol)
+        name_symbol(source.symbol, lookup->function, sizeof lookup->function);
+    return NULL;
+}
+
+/* Joining a thread is a cancellation point, which the program's construct is not. */
+static void look_up_on_own_thread(lookup_t *lookup)
+{
+    pthread_t thread;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    if (pp_spawn(&thread, look_up, lookup) == 0)
+        pthread_join(thread, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+static const char *file_of(const module_t *module)
+{
+    static char program[PATH_MAX];
+    if (*module->path)
+        return basename(module->path);
+    return readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? basename(program)
+                                                                       : "program";
+}
+
+/* The segment's address is the entry of a function if `is_entry`, and else a return address. One
+ * thread at a time may call it, and the name lasts until the next call. */
+static const char *name_of_site(const segment_t *segment, bool is_entry, const char *prefix)
+{
+    static char name[NAME_SIZE];
+    static lookup_t lookup;
+    lookup = (lookup_t){.segment = segment, .is_entry = is_entry};
+    look_up_on_own_thread(&lookup);
+    if (!*lookup.place)
+        snprintf(lookup.place, sizeof lookup.place, "%.140s+0x%" PRIxPTR, file_of(&segment->module),
+                 segment->address - segment->module.bias);
+    if (*lookup.function)
+        snprintf(name, sizeof name, "%s%s (%s)", prefix, lookup.function, lookup.place);
+    else
+        snprintf(name, sizeof name, "%s%s", prefix, lookup.place);
+    return name;
+}
+
+/* ---- The table of sites, which is read without a lock ---- */
 
 enum { SLOT_BITS = 16, NB_SLOTS = 1 << SLOT_BITS, MAX_SITES = NB_SLOTS / 2 };
 
@@ -56,7 +145,7 @@ static int define(site_kind_t kind, const char *name)
     return type < 0 || type > WORD_MAX_CLASS ? 0 : type;
 }
 
-static void tell_observers(const segment_t *segment)
+static void notify_observers(const segment_t *segment)
 {
     if (pp_exchange_acq_rel(&sites.observed, segment->start) == segment->start)
         return;
@@ -70,7 +159,7 @@ static int define_site(unsigned kind, const void *address)
     segment_t segment;
     int type = 0;
     if (!site_is_unknown(address) && segment_find(address, &segment)) {
-        tell_observers(&segment);
+        notify_observers(&segment);
         type = define(construct,
                       name_of_site(&segment, kind & SITE_AT_ENTRY, kinds[construct].prefix));
     } else if (kind == TASK_BODY) { /* a body in libomp's own code divides a taskloop */

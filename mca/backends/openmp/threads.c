@@ -1,6 +1,9 @@
 /* The list of threads. */
 #include "mca/backends/openmp/threads.h"
 
+#include "base/containers/hash.h"
+#include "base/threads/atomic.h"
+#include "mca/backends/openmp/constructs.h"
 #include "parsec_prof/host/message.h"
 
 #include <stdio.h>
@@ -143,7 +146,7 @@ static void end_spans(thread_t *thread)
     bool is_idle = thread->uses_stream && frame->has_ended && thread != this_thread;
     parsec_prof_stream_t *before = is_idle ? parsec_prof_stream_bind(thread->stream) : NULL;
     frame_end(frame);
-    aside_end(&frame->forked.fork);
+    subspan_end(&frame->forked.fork);
     if (is_idle)
         parsec_prof_stream_bind(before);
 }
@@ -161,4 +164,18 @@ void threads_stop(void)
         if (!pp_load_acquire(&at->is_busy))
             end_spans(at);
     }
+}
+
+/* ---- How many threads hold or want each lock ---- */
+
+enum { SLOT_BITS = 10 };
+
+/* Locks share the slot that they hash to. A collision only records a wait that is over at once. */
+static struct {
+    _Alignas(64) int count;
+} users[1 << SLOT_BITS];
+
+int lock_add_users(uint64_t lock, int change)
+{
+    return pp_add_relaxed(&users[pp_hash_bits(lock, SLOT_BITS)].count, change);
 }

@@ -4,8 +4,8 @@
 
 #include "base/threads/atomic.h"
 #include "base/threads/thread.h"
+#include "mca/backends/openmp/backend.h"
 #include "mca/backends/openmp/frames.h"
-#include "mca/backends/openmp/task_word.h"
 
 /* It outlives its thread, and goes to the next one with its number, its count of ids and its
  * stream. libgomp starts new threads for every nested region. */

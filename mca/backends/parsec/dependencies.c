@@ -2,8 +2,8 @@
  * another rank, PaRSEC calls one function for each of its successors: parsec_release_dep_fct for
  * PTG, and dtd_release_dep_fct for DTD. It takes their addresses through the dynamic linker, so we
  * stand in front of them. An edge is recorded on the rank of its target. */
-#include "mca/backends/common/wrapped.h"
-#include "mca/backends/parsec/identities.h"
+#include "mca/backends/common/backend.h"
+#include "mca/backends/parsec/dropin.h"
 #include "parsec_prof/config/launcher.h"
 
 #include <fnmatch.h>
@@ -24,7 +24,7 @@ static struct {
 static void report_missing(const char *sentence)
 {
     parsec_prof_warn("%s", sentence);
-    parsec_prof_add_information("missed", sentence);
+    parsec_prof_add_information(PP_MISSED_KEY, sentence);
 }
 
 static void report_unknown_parsec(void)

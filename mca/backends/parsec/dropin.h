@@ -49,13 +49,13 @@ typedef struct {
     int key;
     uint32_t taskpool;
     uint32_t first_word; /* of the payload */
-    bool was_caught, has_payload;
+    bool was_intercepted, has_payload;
     bool records_begin; /* set beforehand: an end is to be recorded as its task's begin */
 } dropin_event_t;
 
 /* While a thread sets this, its events are stored here and not recorded. Initial-exec: the default
  * model would cost a call per event. */
-extern _Thread_local dropin_event_t *dropin_catcher __attribute__((tls_model("initial-exec")));
+extern _Thread_local dropin_event_t *dropin_intercepted __attribute__((tls_model("initial-exec")));
 
 /* The recorder's type for a key, or 0. */
 int dropin_type_of(int key);
@@ -65,6 +65,20 @@ static inline parsec_prof_stream_t *dropin_native_stream(parsec_profiling_stream
     /* Relaxed: the host has handed the stream to this thread. */
     return stream ? atomic_load_explicit(&stream->native, memory_order_relaxed) : NULL;
 }
+
+/* ---- identities.c: what the trace calls PaRSEC's tasks, which are opaque here ---- */
+
+typedef struct {
+    parsec_prof_span_t span;
+    parsec_profiling_stream_t *stream; /* the worker's */
+} dropin_identity_t;
+
+/* Prepares for a PaRSEC that is starting. Returns false if it is not of a kind that we know. */
+bool dropin_identities_start(void);
+
+/* The task need not have run, nor be this rank's. Returns false if PaRSEC's answer is not as
+ * expected. */
+bool dropin_identify(void *worker, const void *task, bool is_dtd, dropin_identity_t *identity);
 
 /* ---- dependencies.c ---- */
 

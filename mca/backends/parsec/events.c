@@ -18,7 +18,7 @@ enum { SHORT_PAYLOAD = 64, STACK_PAYLOAD = 1024, SLACK = 4096 };
 static _Thread_local parsec_profiling_stream_t *default_stream
     __attribute__((tls_model("initial-exec")));
 
-_Thread_local dropin_event_t *dropin_catcher;
+_Thread_local dropin_event_t *dropin_intercepted;
 
 /* Relaxed: the acquiring load of a count has already ordered the entry that it covers. */
 #define FIELD(keyword, name) atomic_load_explicit(&(keyword)->name, memory_order_relaxed)
@@ -111,24 +111,25 @@ __attribute__((noinline)) static int emit_checked(parsec_profiling_stream_t *str
     return result_of(status);
 }
 
-__attribute__((noinline)) static int catch_event(parsec_profiling_stream_t *stream, int key,
-                                                 uint64_t id, uint32_t taskpool,
-                                                 const void *payload)
+__attribute__((noinline)) static int intercept_event(parsec_profiling_stream_t *stream, int key,
+                                                     uint64_t id, uint32_t taskpool,
+                                                     const void *payload)
 {
-    if (dropin_catcher->records_begin)
+    if (dropin_intercepted->records_begin)
         return emit_checked(stream, key & ~1, id, taskpool, payload,
                             payload ? PP_PARSEC_EARLY_PAYLOAD : 0);
-    *dropin_catcher = (dropin_event_t){stream, id, key, taskpool, 0, true, payload != NULL, false};
+    *dropin_intercepted =
+        (dropin_event_t){stream, id, key, taskpool, 0, true, payload != NULL, false};
     if (payload)
-        memcpy(&dropin_catcher->first_word, payload, sizeof(uint32_t));
+        memcpy(&dropin_intercepted->first_word, payload, sizeof(uint32_t));
     return 0;
 }
 
 HOT int trace(parsec_profiling_stream_t *stream, int key, uint64_t id, uint32_t taskpool,
               const void *payload, uint16_t flags)
 {
-    if (dropin_catcher)
-        return catch_event(stream, key, id, taskpool, payload);
+    if (dropin_intercepted)
+        return intercept_event(stream, key, id, taskpool, payload);
     if (!is_direct(key))
         return emit_checked(stream, key, id, taskpool, payload, flags);
     return result_of(emit(stream, key, id, taskpool, payload, flags));

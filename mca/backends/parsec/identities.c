@@ -1,11 +1,11 @@
 /* Finds out what PaRSEC's trace calls a task, without knowing the layout of its structs.
  *
  * The callbacks of PaRSEC's module task_profiler are compiled with those layouts, and do nothing
- * but pass a task's identity to our tracing calls. So we call them ourselves, and catch the event
- * instead of recording it. The one for release_deps gives the id, the taskpool and the number of
- * the class, for every task. The one for exec gives the class's key, if the class is traced. */
-#include "mca/backends/parsec/identities.h"
-#include "mca/backends/common/wrapped.h"
+ * but pass a task's identity to our tracing calls. So we call them ourselves, and intercept the
+ * event instead of recording it. The one for release_deps gives the id, the taskpool and the number
+ * of the class, for every task. The one for exec gives the class's key, if the class is traced. */
+#include "mca/backends/common/backend.h"
+#include "mca/backends/parsec/dropin.h"
 #include "parsec_prof/dictionary/parsec_names.h"
 
 #include <dlfcn.h>
@@ -40,9 +40,9 @@ static _Thread_local bool is_listing_callbacks;
  * reaches. So its callback for the end records the begin too. */
 static void begin_with_parameters(void *worker, const void *task, void *data)
 {
-    dropin_catcher = &(dropin_event_t){.records_begin = true};
+    dropin_intercepted = &(dropin_event_t){.records_begin = true};
     parsec.callbacks[EXEC_END](worker, task, data);
-    dropin_catcher = NULL;
+    dropin_intercepted = NULL;
 }
 
 static callback_t *stand_in_for(callback_t *callback)
@@ -101,12 +101,12 @@ bool dropin_identities_start(void)
     return parsec.is_known;
 }
 
-static dropin_event_t catch_event(int hook, void *worker, const void *task)
+static dropin_event_t intercept_event(int hook, void *worker, const void *task)
 {
     dropin_event_t event = {0};
-    dropin_catcher = &event;
+    dropin_intercepted = &event;
     parsec.callbacks[hook](worker, task, NULL);
-    dropin_catcher = NULL;
+    dropin_intercepted = NULL;
     return event;
 }
 
@@ -128,10 +128,10 @@ static int define_untraced_class(const void *task, uint32_t number, bool is_dtd)
 /* `named` is the task's event for release_deps. Returns 0 if the two callbacks disagree. */
 static int find_type(void *worker, const void *task, const dropin_event_t *named, bool is_dtd)
 {
-    dropin_event_t event = catch_event(EXEC_BEGIN, worker, task);
-    if (event.was_caught && (event.id != named->id || event.taskpool != named->taskpool))
+    dropin_event_t event = intercept_event(EXEC_BEGIN, worker, task);
+    if (event.was_intercepted && (event.id != named->id || event.taskpool != named->taskpool))
         return 0;
-    int type = event.was_caught ? dropin_type_of(event.key) : 0;
+    int type = event.was_intercepted ? dropin_type_of(event.key) : 0;
     return type ? type : define_untraced_class(task, named->first_word, is_dtd);
 }
 
@@ -147,7 +147,7 @@ enum { NB_KNOWN_CLASSES = 64 };
 bool dropin_identify(void *worker, const void *task, bool is_dtd, dropin_identity_t *identity)
 {
     static _Thread_local known_class_t known_classes[NB_KNOWN_CLASSES];
-    dropin_event_t event = catch_event(RELEASE_DEPS_BEGIN, worker, task);
+    dropin_event_t event = intercept_event(RELEASE_DEPS_BEGIN, worker, task);
     if (!event.has_payload)
         return false;
     known_class_t *class =

@@ -1,6 +1,6 @@
 /* Makes PaRSEC trace when our parameters ask for it. PaRSEC reads neither `pins` nor the variables
  * of `mpirun --mca`, so what follows from them is put into the variables that it does read. */
-#include "mca/backends/common/wrapped.h"
+#include "mca/backends/common/backend.h"
 #include "mca/backends/parsec/dropin.h"
 #include "parsec_prof/config/registry.h"
 
@@ -22,7 +22,7 @@ static const char *variable(const char *prefix, const char *name, char text[stat
     return text;
 }
 
-static void tell_parsec(const char *name, const char *value)
+static void set_parsec_parameter(const char *name, const char *value)
 {
     char text[NAME_SIZE];
     setenv(variable("PARSEC_MCA_", name, text), value, 1);
@@ -80,11 +80,11 @@ static void select_task_profiler(void)
     char list[PATH_MAX];
     int length = parsec_prof_param_get("mca_pins", list, sizeof list - sizeof module);
     if (length < 0) {
-        tell_parsec("mca_pins", module);
+        set_parsec_parameter("mca_pins", module);
     } else if ((size_t)length < sizeof list - sizeof module && !strstr(list, module) &&
                selects_our_modules()) {
         snprintf(list + length, sizeof list - length, "%s%s", length ? "," : "", module);
-        tell_parsec("mca_pins", list);
+        set_parsec_parameter("mca_pins", list);
     }
 }
 
@@ -99,10 +99,10 @@ __attribute__((constructor)) static void pass_parameters(int argc, char **argv)
     for (size_t i = 0; i < sizeof shared_names / sizeof *shared_names; i++)
         if ((is_given_to_mpirun(shared_names[i]) || is_given_to_run(shared_names[i])) &&
             parsec_prof_param_get(shared_names[i], value, sizeof value) >= 0)
-            tell_parsec(shared_names[i], value);
+            set_parsec_parameter(shared_names[i], value);
     bool is_named = parsec_prof_param_get("profile_filename", value, sizeof value) >= 0;
     if (is_named || selects_our_modules()) {
-        tell_parsec("profile_filename", is_named ? value : program_invocation_short_name);
+        set_parsec_parameter("profile_filename", is_named ? value : program_invocation_short_name);
         select_task_profiler();
     } else {
         warn_of_idle_parameter(argv);

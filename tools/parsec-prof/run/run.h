@@ -24,8 +24,7 @@ bool run_choose_output(run_options_t *options, char folder[PATH_MAX]);
 bool run_set_environment(const run_options_t *options, const char *registry, bool is_traced,
                          run_setup_t *setup);
 
-/* ---- outcome.c: the registry entries that the processes left, and the traces that they name ----
- */
+/* ---- outcome.c: the entries of the registries, and the traces that they name ---- */
 
 typedef PP_ARRAY(const char *) run_paths_t;
 
@@ -82,15 +81,13 @@ bool run_job_join(run_job_t *job, const char *output_folder);
 bool run_job_leave(run_job_t *job, run_exit_t how, run_outcome_t *outcome);
 void run_job_end(run_job_t *job);
 
-/* ---- explain.c: tells the user what was changed for the program, what was left out, and why ----
- */
+/* ---- explain.c: tells the user what was left out, and why ---- */
 
 /* `status` is the program's, as wait() gave it, or 0 if it has yet to end. */
 void run_explain(const run_options_t *options, const run_setup_t *setup,
                  const run_outcome_t *outcome, int status);
 
-/* ---- summary.c: prints the summary, though other runs may be renaming its traces meanwhile ----
- */
+/* ---- summary.c: prints the summary, though other runs may be renaming its traces ---- */
 
 /* Calls `print`, which reads the outcome's traces and writes to standard error, until it has done
  * so undisturbed. Only that last text is shown. If `is_kept`, it also goes into a file beside them.

@@ -1,7 +1,7 @@
 /* The ranks of a run start at any time, and do not talk to each other. So each looks at the traces
  * that its NAME already has. If some are of its own run, it joins them, wherever a later run has
  * moved them. If none is, it is its run's first rank, and moves the latest run aside. */
-#include "parsec_prof/writer/claim.h"
+#include "parsec_prof/writer/output.h"
 
 #include "base/containers/hash.h"
 #include "base/files/path.h"
@@ -22,7 +22,7 @@
 enum { NAME_ROOM = 64, RETRY_MS = 50 };
 
 typedef struct {
-    pp_claim_t *claim;
+    pp_location_t *location;
     const pp_config_t *config;
     const char *run;
     pp_handle_t *file;
@@ -35,7 +35,7 @@ typedef struct {
 
 static bool read_head(search_t *search, const pp_run_file_t *file)
 {
-    return pp_trace_head_read(pp_run_file_path(search->claim->base, file).text, &search->head);
+    return pp_trace_head_read(pp_run_file_path(search->location->base, file).text, &search->head);
 }
 
 static bool differ(int64_t a, int64_t b)
@@ -43,7 +43,7 @@ static bool differ(int64_t a, int64_t b)
     return a && b && a != b;
 }
 
-/* Without a run id this only says that nothing speaks against it. */
+/* Without a run id this only says that nothing shows it to be of another run. */
 static bool is_of_this_run(const search_t *search)
 {
     const pp_config_t *config = search->config;
@@ -66,10 +66,10 @@ static bool is_identified(const pp_config_t *config)
 /* Opens a file that is new or empty. EEXIST if the name is taken. */
 static int open_empty(search_t *search, pp_run_file_t name)
 {
-    pp_path_t path = pp_run_file_path(search->claim->base, &name);
+    pp_path_t path = pp_run_file_path(search->location->base, &name);
     pp_handle_t *file = search->file;
     struct stat status;
-    search->claim->name = name;
+    search->location->name = name;
     int error = pp_handle_open(file, path.text, O_CREAT, 0666, &status);
     if (error)
         return error == EACCES && access(path.text, F_OK) == 0 ? EEXIST : error;
@@ -82,8 +82,8 @@ static int open_empty(search_t *search, pp_run_file_t name)
         error = EEXIST;
     if (error)
         pp_handle_close(file);
-    file->find = pp_claim_find;
-    file->context = search->claim;
+    file->find = pp_location_find;
+    file->context = search->location;
     return error;
 }
 
@@ -110,22 +110,22 @@ static int first_traced_rank(const pp_config_t *config)
 }
 
 /* Once a run's first rank has its trace, the others need neither a listing nor to take turns.
- * EAGAIN if that does not settle it. */
+ * EAGAIN if that is not the case. */
 static int join_first_rank(search_t *search)
 {
     pp_run_file_t first = pp_run_file_name(first_traced_rank(search->config), 0, 0);
     pp_run_file_t own = pp_run_file_name(search->config->rank, 0, 0);
-    pp_claim_t *claim = search->claim;
+    pp_location_t *location = search->location;
     if (search->has_pid || first.rank == own.rank ||
-        !pp_name_lock(&claim->lock, claim->base, false, 0))
+        !pp_name_lock(&location->lock, location->base, false, 0))
         return EAGAIN;
     bool joins = read_head(search, &first) && is_of_this_run(search);
     first.age = own.age = 1;
-    if (joins && access(pp_run_file_path(claim->base, &own).text, F_OK) != 0)
+    if (joins && access(pp_run_file_path(location->base, &own).text, F_OK) != 0)
         joins = !read_head(search, &first) || !is_of_this_run(search);
     int error = joins ? open_at_age(search, 0) : EEXIST;
     if (error)
-        pp_name_unlock(&claim->lock);
+        pp_name_unlock(&location->lock);
     return error == EEXIST ? EAGAIN : error;
 }
 
@@ -180,7 +180,7 @@ static bool may_be_late_for(const search_t *search)
 static bool is_of_this_tree(const search_t *search)
 {
     return search->head.is_sound &&
-           (uint64_t)search->head.identity.numbers[PP_IDENTITY_TREE] == search->claim->tree_id;
+           (uint64_t)search->head.identity.numbers[PP_IDENTITY_TREE] == search->location->tree_id;
 }
 
 static bool belongs_with(search_t *search, run_files_t files)
@@ -219,7 +219,7 @@ static void look_at_latest_run(search_t *search, run_files_t files)
         strcmp(other->texts[PP_IDENTITY_BOOT], search->config->boot_id) == 0 &&
         pp_descends_from((int)other->numbers[PP_IDENTITY_PID])) {
         search->has_pid = true;
-        search->claim->tree_id = other->numbers[PP_IDENTITY_TREE];
+        search->location->tree_id = other->numbers[PP_IDENTITY_TREE];
     }
 }
 
@@ -279,14 +279,14 @@ static int move_latest_aside(search_t *search)
     if (!search->config->run_id[0] && read_head(search, &own) && is_of_this_run(search) &&
         !search->head.is_being_written)
         leave_in_place(search, is_early_sibling, search->head.modified);
-    return pp_rotate(search->claim->base, &search->listing, search->config->keep);
+    return pp_rotate(search->location->base, &search->listing, search->config->keep);
 }
 
 /* The caller holds the exclusive lock. EEXIST if the name cannot be had. */
 static int join_or_replace(search_t *search)
 {
     unsigned age = 0;
-    if (pp_listing_read(search->claim->base, &search->listing) != 0)
+    if (pp_listing_read(search->location->base, &search->listing) != 0)
         return open_at_age(search, 0);
     leave_in_place(search, is_own_and_empty, 0);
     if (find_own_run(search, &age))
@@ -297,86 +297,92 @@ static int join_or_replace(search_t *search)
     return move_latest_aside(search) == 0 ? open_at_age(search, 0) : EEXIST;
 }
 
-static int claim_name(search_t *search)
+static int acquire_name(search_t *search)
 {
-    pp_claim_t *claim = search->claim;
+    pp_location_t *location = search->location;
     for (unsigned waited = 0; waited < PP_NAME_PATIENCE_MS; waited += RETRY_MS) {
         int error = join_first_rank(search);
         if (error != EAGAIN)
             return error;
-        if (!pp_name_lock(&claim->lock, claim->base, true, RETRY_MS))
+        if (!pp_name_lock(&location->lock, location->base, true, RETRY_MS))
             continue;
         if ((error = join_or_replace(search)) != 0)
-            pp_name_unlock(&claim->lock);
+            pp_name_unlock(&location->lock);
         return error;
     }
     return EEXIST;
 }
 
 /* NAME-*.prof does not match it. Ranks that know their run agree on it. */
-static int claim_other_name(search_t *search)
+static int acquire_other_name(search_t *search)
 {
-    pp_claim_t *claim = search->claim;
+    pp_location_t *location = search->location;
     const pp_config_t *config = search->config;
     uint64_t key = config->run_id[0] ? pp_hash_text(search->run) : config->hints.launch;
-    size_t length = strlen(claim->base);
-    snprintf(claim->base + length, NAME_ROOM, ".%08" PRIx32, (uint32_t)(key ? key : config->nonce));
-    int error = claim_name(search);
+    size_t length = strlen(location->base);
+    snprintf(location->base + length, NAME_ROOM, ".%08" PRIx32,
+             (uint32_t)(key ? key : config->nonce));
+    int error = acquire_name(search);
     if (error)
         return error;
     parsec_prof_warn("the earlier traces of %.*s cannot be moved aside, so this one is %s",
-                     (int)length, claim->base, pp_run_file_path(claim->base, &claim->name).text);
-    pp_tree_register(config, claim->base);
+                     (int)length, location->base,
+                     pp_run_file_path(location->base, &location->name).text);
+    pp_tree_register(config, location->base);
     return 0;
 }
 
-int pp_claim(pp_claim_t *claim, const pp_config_t *config, const char *run, pp_handle_t *file)
+int pp_location_acquire(pp_location_t *location, const pp_config_t *config, const char *run,
+                        pp_handle_t *file)
 {
-    *claim = (pp_claim_t){.name = pp_run_file_name(config->rank, 0, 0), .tree_id = config->tree_id};
-    if (pp_absolute_path(config->filename, claim->base, sizeof claim->base) + NAME_ROOM >=
+    *location =
+        (pp_location_t){.name = pp_run_file_name(config->rank, 0, 0), .tree_id = config->tree_id};
+    if (pp_absolute_path(config->filename, location->base, sizeof location->base) + NAME_ROOM >=
         PP_TRACE_PATH_SIZE)
         return ENAMETOOLONG;
-    search_t search = {claim, config, run, file, .has_pid = config->has_pid_in_name};
-    int error = claim_name(&search);
+    search_t search = {location, config, run, file, .has_pid = config->has_pid_in_name};
+    int error = acquire_name(&search);
     if (error == EEXIST)
-        error = claim_other_name(&search);
+        error = acquire_other_name(&search);
     pp_array_free(&search.listing);
     return error;
 }
 
-int pp_claim_again(pp_claim_t *claim, const pp_config_t *config, const char *run, pp_handle_t *file)
+int pp_location_reacquire(pp_location_t *location, const pp_config_t *config, const char *run,
+                          pp_handle_t *file)
 {
-    search_t search = {claim, config, run, file, .has_pid = claim->name.has_pid, .is_again = true};
-    int error = claim_name(&search);
+    search_t search = {location,        config, run, file, .has_pid = location->name.has_pid,
+                       .is_again = true};
+    int error = acquire_name(&search);
     pp_array_free(&search.listing);
     return error;
 }
 
-void pp_claim_release(pp_claim_t *claim)
+void pp_location_unlock(pp_location_t *location)
 {
-    pp_name_unlock(&claim->lock);
+    pp_name_unlock(&location->lock);
 }
 
-bool pp_claim_find(const void *context, const pp_handle_t *file, pp_path_t *path)
+bool pp_location_find(const void *context, const pp_handle_t *file, pp_path_t *path)
 {
-    const pp_claim_t *claim = context;
+    const pp_location_t *location = context;
     /* The likely names come first, as a listing calls malloc(), which exit() may have interrupted.
      */
-    pp_run_file_t name = claim->name;
+    pp_run_file_t name = location->name;
     for (unsigned more = 0; more < 4; more++, name.age++)
-        if (pp_handle_is_at(file, (*path = pp_run_file_path(claim->base, &name)).text))
+        if (pp_handle_is_at(file, (*path = pp_run_file_path(location->base, &name)).text))
             return true;
     /* A listing can miss a file that is being renamed. */
     pp_name_lock_t lock = {0};
-    if (!claim->lock.is_open)
-        pp_name_lock(&lock, claim->base, false, PP_NAME_PATIENCE_MS);
+    if (!location->lock.is_open)
+        pp_name_lock(&lock, location->base, false, PP_NAME_PATIENCE_MS);
     pp_listing_t listing = {0};
-    pp_listing_read(claim->base, &listing);
+    pp_listing_read(location->base, &listing);
     bool is_found = false;
     for (size_t i = 0; i < listing.count && !is_found; i++) {
         const pp_run_file_t *other = &listing.items[i];
         is_found = other->is_live == name.is_live && strcmp(other->tail, name.tail) == 0 &&
-                   pp_handle_is_at(file, (*path = pp_run_file_path(claim->base, other)).text);
+                   pp_handle_is_at(file, (*path = pp_run_file_path(location->base, other)).text);
     }
     pp_name_unlock(&lock);
     pp_array_free(&listing);

@@ -1,12 +1,14 @@
-/* Events of types that a filter or the budget has touched. */
-#ifndef PP_STREAM_CHOICE_H
-#define PP_STREAM_CHOICE_H
+/* What the recording calls need beyond the fast path: filtered types, and tokens of earlier traces.
+ */
+#ifndef PP_STREAM_EMIT_H
+#define PP_STREAM_EMIT_H
 
 #include "parsec_prof/dictionary/dictionary.h"
-#include "parsec_prof/stream/gate.h"
 #include "parsec_prof/stream/stream.h"
 
 #include <parsec_prof/record.h>
+
+/* ---- choice.c: events of types that a filter or the budget has touched ---- */
 
 /* parsec_prof_emit(), for a type with PP_TYPE_SPECIAL. */
 int pp_emit_chosen(parsec_prof_stream_t *stream, int type, uint32_t taskpool, uint64_t id,
@@ -39,5 +41,28 @@ static inline int pp_emit_kept(uint32_t state, int type, uint32_t taskpool, uint
         return pp_emit_anyway(NULL, type, taskpool, id, payload, kind);
     return kind == PP_BEGIN ? pp_count_throttled(pp_bound_stream, type) : PARSEC_PROF_SKIPPED;
 }
+
+/* ---- tokens.c ---- */
+
+/* A span that is open when its trace ends leaves the host a stale token. In a later trace, its end
+ * would close a new span of the same identity. So for as long as a type has stale tokens, its new
+ * ones carry a tag above the key, which tells the two apart. */
+
+/* Whether the tokens of a type in this state need more than the fast path gives. That also holds if
+ * it is undefined or special, so one comparison stands for three. */
+static inline bool pp_tokens_need_slow_path(uint32_t state)
+{
+    return state - 1 >= PP_TYPE_HAS_STALE_TOKENS - 1;
+}
+
+/* After a trace, with its open spans by type. It needs PP_LOCK_DEFINITIONS. */
+void pp_tokens_expire(const int32_t *open_spans);
+
+/* What a token of a recorded begin has for its type. */
+int pp_token_tag(int type);
+/* The key in a token's type. Anything else is returned as it is. */
+int pp_token_key(int tagged);
+/* Whether a token that is being ended is stale. If so, its type has one fewer. */
+bool pp_token_retire(int tagged);
 
 #endif
