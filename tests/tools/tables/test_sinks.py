@@ -117,6 +117,9 @@ def check_report(*args):
         assert comparable(found) == comparable(expected), name
     pieces, events = rows_of(file, "report/critical_path"), file["events"][:]
     assert sum(piece["end"] - piece["begin"] for piece in pieces) == report["critical_path_ns"] > 0
+    listed = run("parsec-prof", "report", "--table", "critical_path", *args).stdout.splitlines()
+    assert pieces == [{key: int(cell) for key, cell in row.items()}
+                      for row in csv.DictReader(listed)]
     for piece in pieces:
         span = events[piece["event"]]
         assert span["node_id"] == piece["node_id"]

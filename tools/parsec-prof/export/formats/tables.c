@@ -96,7 +96,6 @@ static bool write_json(export_t *export, const char *path)
 
 const export_format_t format_plain_csv = {
     .name = "csv", .is_table = true, .write_tables = write_csv};
-const export_format_t format_lines = {
-    "text", {".txt"}, .is_table = true, .write_tables = write_text};
+const export_format_t format_lines = {"text", .is_table = true, .write_tables = write_text};
 const export_format_t format_jsonl = {
     "jsonl", {".jsonl"}, .is_table = true, .write_tables = write_json};
