@@ -201,15 +201,15 @@ analysis_t *analysis_read(dbp_run_t *run, const analysis_options_t *options)
     return analysis;
 }
 
-const int64_t *analysis_path_rows(const analysis_t *analysis, analysis_path_t which, size_t *count)
+const int64_t *analysis_path_rows(const analysis_t *analysis, analysis_path_t path, size_t *count)
 {
     workspace_t *workspace = analysis->workspace;
-    path_trace_t *path = &workspace->paths[which];
-    if (path->pieces && !path->rows.count &&
-        check(workspace, path_find_rows(path, &workspace->timeline)))
-        pp_array_free(&path->rows);
-    *count = path->rows.count;
-    return path->rows.items;
+    path_trace_t *trace = &workspace->paths[path];
+    if (trace->pieces && !trace->rows.count &&
+        check(workspace, path_find_rows(trace, &workspace->timeline)))
+        pp_array_free(&trace->rows);
+    *count = trace->rows.count;
+    return trace->rows.items;
 }
 
 int analysis_critical_pieces(const analysis_t *analysis, analysis_piece_t **pieces, size_t *count)

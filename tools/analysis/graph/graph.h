@@ -216,7 +216,7 @@ void pieces_forget_rows(graph_t *graph);
 uint32_t edges_source(const graph_t *graph, uint32_t at);
 
 /* paths.c: counts `time` of a node to a path. `next` is the one after it there, or NONE. */
-void path_visit(graph_t *graph, path_trace_t *path, uint32_t node, int64_t time, uint32_t next,
+void path_visit(graph_t *graph, path_trace_t *path, uint32_t number, int64_t time, uint32_t next,
                 edge_kind_t kind);
 
 /* waits/ */

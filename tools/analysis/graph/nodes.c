@@ -144,9 +144,9 @@ void pieces_load(graph_t *graph)
     loader_t loader = {
         graph, allocate(&graph->error, graph->workers->streams.count, sizeof(stream_state_t)),
         NONE};
-    if (allocated(&graph->error, pp_array_reserve(&graph->nodes, graph->nb_pieces)) &&
-        !graph->error) {
-        graph->nodes.count = graph->nb_pieces;
+    graph->nodes.items = allocate(&graph->error, graph->nb_pieces, sizeof(node_t));
+    if (graph->nodes.items && !graph->error) {
+        graph->nodes.count = graph->nodes.capacity = graph->nb_pieces;
         read_timeline(&loader);
         for (size_t i = 1; i < nb_words; i++)
             graph->rows.before[i] =

@@ -138,9 +138,8 @@ static uint32_t find_group(spans_t *pass, uint32_t type, value_t value)
         return NONE;
     if (pp_array_add(&pass->tally->groups, (group_t){type, value, {0}}))
         index = pp_map_put(map, &key, NULL);
-    if (!allocated(&pass->error, index))
-        return NONE;
-    return *index = (uint32_t)pass->tally->groups.count - 1;
+    allocated(&pass->error, index);
+    return index ? (*index = (uint32_t)pass->tally->groups.count - 1) : NONE;
 }
 
 static value_t group_value(const spans_t *pass, const instance_t *instance)
@@ -182,10 +181,15 @@ static taskpool_t *find_taskpool(spans_t *pass, const instance_t *task)
     if (!index) {
         taskpool_t first = {task->taskpool, (uint32_t)task->type, .begin = task->begin,
                             .end = task->begin};
-        if ((pass->tally->taskpools_cut = pass->tally->taskpools.count == MAX_TASKPOOLS) ||
-            !allocated(&pass->error, pp_array_add(&pass->tally->taskpools, first) &&
-                                         (index = pp_map_put(&pass->taskpools, &first.id, NULL))))
+        pass->tally->taskpools_cut = pass->tally->taskpools.count == MAX_TASKPOOLS;
+        if (pass->tally->taskpools_cut)
             return NULL;
+        if (pp_array_add(&pass->tally->taskpools, first))
+            index = pp_map_put(&pass->taskpools, &first.id, NULL);
+        if (!index) {
+            pass->error = -ENOMEM;
+            return NULL;
+        }
         *index = pass->tally->taskpools.count - 1;
     }
     return &pass->tally->taskpools.items[pass->last_taskpool = *index];

@@ -314,6 +314,7 @@ static int place_synchronised(const dbp_run_t *run, rank_clock_t *const *clocks,
     const rank_clock_t *first = NULL;
     for (size_t i = 0; i < run->files->count; i++) {
         rank_clock_t *clock = clocks[i];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each file has its clock by now. */
         if (!clock->points.count)
             continue;
         int64_t *offset = boot_offset(boots, run, &run->files->traces[i]);

@@ -30,12 +30,14 @@ static void put_text(json_t *json, const char *key, const char *format, ...)
 }
 
 static void describe_type(json_t *json, const char *name, const char *color, const char *role,
-                          const export_type_t *use)
+                          state_t state, const export_type_t *use)
 {
     json_open(json, NULL, '{');
     put_name(json, "name", name);
     json_string(json, "color", color);
     json_string(json, "role", role);
+    json_bool(json, "takesOver", state != STATE_REGION && state != NB_STATES);
+    json_bool(json, "isActive", state != STATE_REGION && state != STATE_IDLE);
     json_uint(json, "count", use->count);
     json_double(json, "total", use->total);
     json_close(json, '}');
@@ -48,7 +50,8 @@ static void describe_types(json_t *json, const plan_t *plan)
     for (size_t i = 0; i < plan->types.count; i++) {
         const export_type_t *type = &export->types.items[plan->types.items[i]];
         describe_type(json, type->definition->name, type->definition->color,
-                      pp_role_name(type->definition->role), type);
+                      pp_role_name(type->definition->role), state_of_role(type->definition->role),
+                      type);
     }
     export_type_t rest = {0};
     for (size_t i = 0; i < export->types.count; i++) {
@@ -57,7 +60,7 @@ static void describe_types(json_t *json, const plan_t *plan)
             rest.total += export->types.items[i].total;
         }
     }
-    describe_type(json, "other types", "#9AA3B2", "other", &rest);
+    describe_type(json, "other types", "#9AA3B2", "other", NB_STATES, &rest);
     json_close(json, ']');
 }
 

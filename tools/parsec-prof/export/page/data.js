@@ -2,7 +2,10 @@
 "use strict";
 
 /**
- * @typedef {{name: string, color: string, role: string, count: number, total: number}} Type
+ * @typedef {{name: string, color: string, role: string, count: number, total: number,
+ *   takesOver: boolean, isActive: boolean}} Type
+ *   By the report's rules, a span that takes over interrupts the task around it, and an active
+ *   one is neither a wait nor a region.
  * @typedef {{name: string, host: string}} Group
  * @typedef {{group: number, name: string, role: string, streams: number,
  *   workers: number}} TrackInfo
@@ -22,14 +25,6 @@ const Flag = {outermost: 1, critical: 2, taken: 4, unfinished: 8, mark: 16};
 const Level = {binnedDepths: 8, firstLane: 16, marks: 48};
 const LINK_KINDS = ["dependency", "spawn", "message"];
 const UTF8 = new TextDecoder();
-
-/**
- * Whether a span of this type stops the time of the task around it.
- * @param {Type} type
- */
-function takesOver({role}) {
-    return ["task", "runtime", "wait", "communication", "transfer"].includes(role);
-}
 
 class Cursor {
     /** @param {Uint8Array} bytes */
@@ -173,7 +168,7 @@ class Trace {
         for (let i = lines.indexOf(line) - 1; i >= 0; i--) {
             const span = lines[i].spans[lines[i].seek(end)];
             if (span === undefined || this.begin[span] > begin) continue;
-            if (innermost < 0 && takesOver(this.meta.types[this.type[span]])) innermost = span;
+            if (innermost < 0 && this.meta.types[this.type[span]].takesOver) innermost = span;
             if (this.flags[span] & Flag.outermost) return innermost;
         }
         return -1;

@@ -16,7 +16,7 @@ class Usage {
         /** @type {Float32Array[]} By type, for the types that occur. */ this.shares = [];
         /** The share in an outermost span of the runtime, of communication or of a task. */
         this.active = new Float32Array(columns);
-        this.activeTypes = trace.meta.types.map(({role}) => !["wait", "region"].includes(role));
+        this.activeTypes = trace.meta.types.map((type) => type.isActive);
         const tracks = trace.tracks.filter((track) => track.info.workers);
         const workers = tracks.reduce((sum, track) => sum + track.info.workers, 0);
         for (const line of tracks.flatMap((track) => track.lines)) {
@@ -66,7 +66,7 @@ class Usage {
      */
     interrupt(trace, outer, type, begin, end, weight) {
         const {types} = trace.meta, outerType = trace.type[outer];
-        if (outer < 0 || !takesOver(types[type])) return;
+        if (outer < 0 || !types[type].takesOver) return;
         if (types[outerType].role === "task")
             this.spread(this.sharesOf(outerType), begin, end, -weight);
         if (types[type].role === "task") this.spread(this.sharesOf(type), begin, end, weight);
