@@ -1,22 +1,20 @@
-/* File operations that check first that the descriptor is still ours. */
+/* File operations on a thread whose descriptors the host cannot touch. */
 #include "base/files/handle.h"
 
+#include "base/threads/atomic.h"
+#include "base/threads/clock.h"
 #include "base/threads/thread.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
-enum {
-    FEW_DESCRIPTORS = 256, /* under such a limit, the host can miss ours at any moment */
-    LAST_DESCRIPTORS = 64,
-    ANCHOR_SIZE = 1,
-    MAX_SEARCHES = 20
-};
+enum { ANCHOR_SIZE = 1, MAX_TRIES = 20 };
 
 typedef struct {
     dev_t device;
@@ -81,10 +79,10 @@ int pp_handle_open(pp_handle_t *handle, const char *path, int flags, mode_t mode
     return error;
 }
 
-static int close_descriptor(pp_handle_t *handle)
+static int close_descriptor(const pp_handle_t *handle, int *fd)
 {
-    int error = check(handle, handle->fd) != EBADF && close(handle->fd) != 0 ? errno : 0;
-    handle->fd = -1;
+    int error = check(handle, *fd) != EBADF && close(*fd) != 0 ? errno : 0;
+    *fd = -1;
     return error;
 }
 
@@ -92,15 +90,17 @@ int pp_handle_close(pp_handle_t *handle)
 {
     if (!handle->is_open)
         return 0;
+    int error = pp_handle_stop_thread(handle);
     handle->is_open = false;
     if (handle->anchor)
         munmap(handle->anchor, ANCHOR_SIZE);
-    return close_descriptor(handle);
+    return error ? error : close_descriptor(handle, &handle->fd);
 }
 
 void pp_handle_disown(pp_handle_t *handle)
 {
-    handle->anchor = NULL; /* it was not inherited */
+    handle->anchor = NULL; /* neither was inherited */
+    handle->has_thread = false;
     pp_handle_close(handle);
 }
 
@@ -115,22 +115,6 @@ bool pp_handle_lock(pp_handle_t *handle)
         handle->anchor = anchor;
     }
     return true;
-}
-
-bool pp_descriptors_are_scarce(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur > INT_MAX)
-        return false;
-    /* The kernel gives out the lowest free number. */
-    return limit.rlim_cur <= FEW_DESCRIPTORS ||
-           fcntl((int)limit.rlim_cur - LAST_DESCRIPTORS, F_GETFD) >= 0;
-}
-
-void pp_handle_give_way(pp_handle_t *handle)
-{
-    if (handle->is_open && handle->anchor)
-        close_descriptor(handle);
 }
 
 bool pp_handle_is_at(const pp_handle_t *handle, const char *path)
@@ -154,7 +138,7 @@ bool pp_handle_locate(pp_handle_t *handle)
 /* The file can be renamed again between finding and opening it. */
 static int open_again(pp_handle_t *handle, int *fd)
 {
-    for (int searches = 0; searches < MAX_SEARCHES && pp_handle_locate(handle); searches++) {
+    for (int searches = 0; searches < MAX_TRIES && pp_handle_locate(handle); searches++) {
         *fd = open_above_standard(handle->path.text, 0, 0);
         if (*fd < 0 && errno != ENOENT)
             return errno;
@@ -162,21 +146,15 @@ static int open_again(pp_handle_t *handle, int *fd)
             return 0;
         if (*fd >= 0)
             close(*fd);
+        *fd = -1;
     }
     return ENOENT;
 }
 
-void pp_handle_reopen(pp_handle_t *handle)
-{
-    int fd;
-    if (handle->is_open && check(handle, handle->fd) == EBADF)
-        handle->fd = open_again(handle, &fd) == 0 ? fd : -1;
-}
-
-typedef struct use use_t;
+typedef struct pp_handle_use use_t;
 
 /* One operation on a file. Each uses those of the arguments that it needs. */
-struct use {
+struct pp_handle_use {
     pp_handle_t *handle;
     int (*operate)(int fd, use_t *use);
     bool needs_name; /* it is of no use on a file that has been deleted */
@@ -184,33 +162,119 @@ struct use {
     struct iovec *parts;
     int count;
     void *memory;
-    int error;
 };
 
-static int open_and_operate(use_t *use)
+/* A descriptor is only lost between the check and the operation if it is in the host's table. */
+static int operate(use_t *use, int *fd)
 {
-    int fd, error = open_again(use->handle, &fd);
-    if (error)
-        return error;
-    error = use->operate(fd, use);
-    return close(fd) != 0 && !error ? errno : error;
+    int error = EBADF;
+    for (int tries = 0; tries < MAX_TRIES && error == EBADF; tries++) {
+        if ((error = check(use->handle, *fd)) == EBADF) {
+            *fd = -1;
+            error = open_again(use->handle, fd);
+        } else if (error == ENOENT && !use->needs_name) {
+            error = 0;
+        }
+        if (!error)
+            error = use->operate(*fd, use);
+    }
+    return error;
 }
 
-/* Gives the calling thread an empty table of descriptors, or a copy with room in it. If neither is
- * allowed, it goes on sharing the host's. */
-static void leave_hosts_descriptors(void)
+/* Gives the calling thread a table with no descriptor but `kept`. False if that is not allowed. */
+static bool leave_hosts_descriptors(int kept)
 {
     enum { CLOSE_RANGE = 436, UNSHARE = 2 }; /* older headers lack these names */
-    if (syscall(CLOSE_RANGE, 0, ~0U, UNSHARE) != 0 && unshare(CLONE_FILES) == 0)
-        close(STDERR_FILENO + 1);
+    if (syscall(CLOSE_RANGE, kept + 1, ~0U, UNSHARE) == 0)
+        return kept <= 0 || syscall(CLOSE_RANGE, 0, kept - 1, 0) == 0;
+    if (unshare(CLONE_FILES) != 0)
+        return false;
+    close(STDIN_FILENO); /* the listing needs a number */
+    DIR *listing = opendir("/proc/thread-self/fd");
+    int last = listing ? 0 : getdtablesize();
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        last = (int)strtol(entry->d_name, NULL, 10); /* they come in order */
+    if (listing)
+        closedir(listing);
+    for (; last > 0; last--)
+        if (last != kept)
+            close(last);
+    return true;
 }
 
-static void *operate_apart(void *argument)
+enum { CALLERS_TURN, THREADS_TURN };
+
+static void give_turn(pp_handle_t *handle, uint32_t turn)
 {
-    use_t *use = argument;
-    leave_hosts_descriptors();
-    use->error = open_and_operate(use);
+    pp_store_release(&handle->turn, turn); /* publishes the request, or its result */
+    pp_wake(&handle->turn);
+}
+
+static void await_turn(pp_handle_t *handle, uint32_t turn)
+{
+    while (pp_load_acquire(&handle->turn) != turn)
+        pp_wait(&handle->turn, !turn, 3600 * PP_SECOND);
+}
+
+static void *serve(void *argument)
+{
+    pp_handle_t *handle = argument;
+    /* The fork() of `parsec-prof run` recognises our threads by their names. */
+    pthread_setname_np(pthread_self(), "parsec_prof-fd");
+    int fd = handle->fd;
+    handle->is_apart = leave_hosts_descriptors(fd);
+    if (handle->is_apart && fd >= 0 && check(handle, fd) == EBADF)
+        close(fd); /* it is a copy of one of the host's */
+    for (;;) {
+        give_turn(handle, CALLERS_TURN);
+        await_turn(handle, THREADS_TURN);
+        if (!handle->use)
+            break;
+        handle->error = operate(handle->use, handle->is_apart ? &fd : &handle->fd);
+        pp_store_relaxed(&handle->cpu_time, pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID));
+    }
+    handle->error = handle->is_apart ? close_descriptor(handle, &fd) : 0;
     return NULL;
+}
+
+void pp_handle_start_thread(pp_handle_t *handle)
+{
+    if (!handle->is_open || handle->has_thread)
+        return;
+    handle->turn = THREADS_TURN;
+    handle->cpu = -1;
+    if (!(handle->has_thread = pp_spawn(&handle->thread, serve, handle) == 0))
+        return;
+    await_turn(handle, CALLERS_TURN);
+    if (handle->is_apart)
+        close_descriptor(handle, &handle->fd);
+}
+
+int pp_handle_stop_thread(pp_handle_t *handle)
+{
+    if (!handle->has_thread)
+        return 0;
+    handle->use = NULL;
+    give_turn(handle, THREADS_TURN);
+    pthread_join(handle->thread, NULL);
+    handle->has_thread = false;
+    return handle->error;
+}
+
+/* The thread takes the CPU that its caller leaves, and so none from the host's workers. */
+static int ask_thread(pp_handle_t *handle, use_t *use)
+{
+    int cpu = sched_getcpu();
+    if (cpu >= 0 && cpu != handle->cpu) {
+        cpu_set_t cpus = {0};
+        CPU_SET(cpu, &cpus);
+        handle->cpu = cpu;
+        pthread_setaffinity_np(handle->thread, sizeof cpus, &cpus);
+    }
+    handle->use = use;
+    give_turn(handle, THREADS_TURN);
+    await_turn(handle, CALLERS_TURN);
+    return handle->error;
 }
 
 static int use_file(use_t *use)
@@ -218,40 +282,27 @@ static int use_file(use_t *use)
     pp_handle_t *handle = use->handle;
     if (!handle->is_open)
         return EBADF;
-    int error = check(handle, handle->fd);
-    if (error != EBADF && error && (error != ENOENT || use->needs_name))
-        return error;
-    pthread_t thread;
-    if (error == EBADF) {
-        handle->fd = -1;
-        if (pp_spawn(&thread, operate_apart, use) == 0) {
-            pthread_join(thread, NULL);
-            return use->error;
-        }
-    }
     sigset_t before;
     pp_block_signals(&before);
-    error = handle->fd < 0 ? open_and_operate(use) : use->operate(handle->fd, use);
-    pp_restore_signals(&before, error);
+    int error = handle->has_thread ? ask_thread(handle, use) : operate(use, &handle->fd);
+    pp_restore_signals(&before, handle->has_thread ? 0 : error);
     return error;
 }
 
 static int write_parts(int fd, use_t *use)
 {
-    struct iovec *parts = use->parts;
-    int count = use->count;
-    uint64_t offset = use->offset;
-    while (count > 0) {
-        ssize_t written = pwritev(fd, parts, count, (off_t)offset);
+    while (use->count > 0) {
+        ssize_t written = pwritev(fd, use->parts, use->count, (off_t)use->offset);
         if (written < 0 && errno == EINTR)
             continue;
         if (written <= 0)
             return written < 0 ? errno : EIO;
-        offset += written;
-        for (; count > 0 && (size_t)written >= parts->iov_len; count--)
-            written -= (ssize_t)parts++->iov_len;
-        if (count > 0)
-            *parts = (struct iovec){(char *)parts->iov_base + written, parts->iov_len - written};
+        use->offset += written;
+        for (; use->count > 0 && (size_t)written >= use->parts->iov_len; use->count--)
+            written -= (ssize_t)use->parts++->iov_len;
+        if (use->count > 0)
+            *use->parts = (struct iovec){(char *)use->parts->iov_base + written,
+                                         use->parts->iov_len - written};
     }
     return 0;
 }

@@ -1,12 +1,13 @@
 /* Files that we write inside a host, which may close our descriptor, reuse its number, or need it.
- * A handle without a descriptor opens its file anew for each use, on a short-lived thread that has
- * a table of descriptors to itself. Functions that return int give 0 or an errno value, and raise
- * no signal. */
+ * So a handle can have a thread, with a table of descriptors to itself, that does its operations.
+ * Without one, the caller checks the descriptor first. One caller at a time may use a handle.
+ * Functions that return int give 0 or an errno value, and raise no signal. */
 #ifndef PP_BASE_FILES_HANDLE_H
 #define PP_BASE_FILES_HANDLE_H
 
 #include "base/files/path.h"
 
+#include <pthread.h>
 #include <stdint.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -19,13 +20,20 @@ typedef bool pp_find_fn(const void *context, const pp_handle_t *handle, pp_path_
 /* A zeroed one is closed. */
 struct pp_handle {
     bool is_open;
-    int fd; /* -1 while it has none */
+    int fd; /* in the host's table; -1 while it has none there */
     dev_t device;
     ino_t inode;
     void *anchor; /* a mapping, which keeps the file and its lock without a descriptor; or NULL */
     pp_find_fn *find; /* or NULL */
     const void *context;
-    pp_path_t path; /* where it was last seen */
+    pp_path_t path;            /* where it was last seen */
+    bool has_thread, is_apart; /* the latter unless the thread has to share the host's table */
+    pthread_t thread;
+    uint64_t cpu_time; /* of the thread */
+    int cpu;           /* that it is bound to, or -1 */
+    uint32_t turn;
+    struct pp_handle_use *use; /* what it is asked to do, or NULL to end */
+    int error;                 /* its answer */
 };
 
 /* Opens for reading and writing, with these further flags. `status` may be NULL. */
@@ -39,13 +47,10 @@ void pp_handle_disown(pp_handle_t *handle);
  * as on some network file systems, we must take it that nobody has. */
 bool pp_handle_lock(pp_handle_t *handle);
 
-/* Whether the process may have few descriptors, or has used nearly all. It takes none to tell. */
-bool pp_descriptors_are_scarce(void);
-/* Gives up the descriptor of a locked file. */
-void pp_handle_give_way(pp_handle_t *handle);
-/* Gets one again, if one is free. Only for a thread of the host, as the others would race with it.
- */
-void pp_handle_reopen(pp_handle_t *handle);
+/* The thread, if one is to be had, takes the descriptor out of the host's table. Once it has been
+ * stopped, the next operation opens the file anew. */
+void pp_handle_start_thread(pp_handle_t *handle);
+int pp_handle_stop_thread(pp_handle_t *handle);
 
 /* Whether `path` names this file. */
 bool pp_handle_is_at(const pp_handle_t *handle, const char *path);

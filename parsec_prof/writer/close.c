@@ -29,7 +29,7 @@ static void log_own_cost(pp_writer_t *writer)
     int tenths = (int)(10 * pp_ticks_cost(writer->cycles) + 0.5);
     snprintf(text, sizeof text, "%d.%d", tenths / 10, tenths % 10);
     pp_writer_inform(writer, "recorder_clock_ns", text);
-    uint64_t cpu_time = 0;
+    uint64_t cpu_time = pp_load_relaxed(&writer->output.file.cpu_time);
     for (unsigned i = 0; i < writer->nb_io_threads; i++)
         cpu_time += writer->io_threads[i].cpu_time;
     snprintf(text, sizeof text, "%" PRIu64, cpu_time);
@@ -98,6 +98,8 @@ bool pp_writer_suspend(pp_writer_t *writer)
         writer->is_suspended = write_end(writer, &stats);
     }
     bool is_suspended = writer->is_suspended;
+    if (is_suspended)
+        pp_writer_stop_file_threads(writer);
     pp_unlock(PP_LOCK_DEFINITIONS);
     return is_suspended;
 }
@@ -115,7 +117,7 @@ bool pp_writer_resume(pp_writer_t *writer)
 static void finish_file(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t *stats)
 {
     pp_output_t *output = &writer->output;
-    pp_output_prepare_end(output);
+    output->next_restore = 0; /* a deleted trace gets a last try */
     pp_writer_log_clocks(writer);
     pp_drain(writer, PP_DRAIN_LAST);
     log_losses(writer);
@@ -134,8 +136,7 @@ int pp_writer_close(pp_writer_t *writer, bool rings_in_use, parsec_prof_stats_t 
         pp_handle_sync(&writer->output.file); /* the host has moved it away, or deleted it */
     else
         finish_file(writer, rings_in_use, stats);
-    pp_output_close(
-        &writer->output); /* first, as the lock that the rest takes needs a descriptor */
+    pp_output_close(&writer->output);
     pp_live_remove(&writer->live, false);
 
     int status = pp_fault_status(&writer->fault);

@@ -5,7 +5,6 @@
 #include "parsec_prof/writer/writer.h"
 
 #define MIN_READING_GAP PP_MILLISECOND
-#define COUNT_PERIOD (100 * PP_MILLISECOND) /* of the host's descriptors */
 #define MAX_READING_GAP (30 * PP_SECOND)
 
 static PP_THREAD_LOCAL bool is_draining;
@@ -40,23 +39,6 @@ static void heartbeat(pp_writer_t *writer)
     pthread_mutex_lock(&writer->writing);
     pp_output_heartbeat(&writer->output, now - writer->start);
     pthread_mutex_unlock(&writer->writing);
-}
-
-static void give_way_on_descriptors(pp_writer_t *writer)
-{
-    uint64_t now = pp_monotonic();
-    if (now < writer->next_count)
-        return;
-    writer->next_count = now + COUNT_PERIOD;
-    if (!pp_descriptors_are_scarce())
-        return;
-    pthread_mutex_lock(&writer->writing);
-    pp_handle_give_way(&writer->output.file);
-    pthread_mutex_unlock(&writer->writing);
-    if (pp_try_lock(PP_LOCK_DEFINITIONS)) {
-        pp_handle_give_way(&writer->live.file);
-        pp_unlock(PP_LOCK_DEFINITIONS);
-    }
 }
 
 static void enter_chunk(pp_writer_t *writer, pp_ring_t *ring, const uint64_t *chunk)
@@ -191,8 +173,6 @@ static bool drain_locked(pp_io_thread_t *io, pp_drain_t extent)
     if (io->number == 0) {
         read_clocks_when_due(writer);
         heartbeat(writer);
-        if (extent != PP_DRAIN_LAST)
-            give_way_on_descriptors(writer);
     }
     if (extent == PP_DRAIN_ALL && start_watching(writer)) {
         writer->watcher->flush(writer);

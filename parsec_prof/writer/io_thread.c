@@ -172,13 +172,24 @@ static void stop_from(pp_writer_t *writer, unsigned first)
         pthread_join(writer->io_threads[i].thread, NULL);
 }
 
+void pp_writer_stop_file_threads(pp_writer_t *writer)
+{
+    pp_handle_stop_thread(&writer->output.file);
+    pp_handle_stop_thread(&writer->live.file);
+}
+
 /* A process ends with its last thread, which then runs the exit handlers. Once the trace stops, the
  * count says nothing: a thread of the host may be there in place of one of ours that has ended. */
 static bool end_if_alone(pp_writer_t *writer)
 {
-    if (!pp_are_last_threads(writer->nb_io_threads) || pp_load_relaxed(&writer->stop))
+    pthread_mutex_lock(&writer->writing);
+    bool is_alone = pp_are_last_threads(writer->nb_io_threads + writer->output.file.has_thread +
+                                        writer->has_live_thread);
+    pthread_mutex_unlock(&writer->writing);
+    if (!is_alone || pp_load_relaxed(&writer->stop))
         return false;
     stop_from(writer, 1);
+    pp_writer_stop_file_threads(writer);
     writer->has_threads = false;
     return true;
 }
@@ -242,6 +253,11 @@ void pp_writer_start(pp_writer_t *writer)
                  started ? "those that have started" : "the threads that record",
                  writer->output.path);
     writer->has_threads = started > 0;
+    if (writer->has_threads) {
+        pp_handle_start_thread(&writer->output.file);
+        pp_handle_start_thread(&writer->live.file);
+        writer->has_live_thread = writer->live.file.has_thread;
+    }
     while (writer->nb_io_threads > started && writer->nb_io_threads > 1)
         pp_io_free(&writer->io_threads[--writer->nb_io_threads]);
     for (unsigned i = 0; i < started; i++)

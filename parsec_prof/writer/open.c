@@ -67,10 +67,6 @@ static bool open_files(pp_writer_t *writer)
         pp_output_close(output);
     }
     pp_location_unlock(&output->location);
-    if (pp_descriptors_are_scarce()) {
-        pp_handle_give_way(&output->file);
-        pp_handle_give_way(&writer->live.file);
-    }
     return is_open;
 }
 

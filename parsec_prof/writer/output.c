@@ -17,14 +17,20 @@ static int copy_to_new_file(pp_output_t *output)
     int error = pp_location_reacquire(&output->location, output->config, output->run, &copy);
     if (error)
         return error;
+    bool had_thread = output->file.has_thread;
+    if (had_thread)
+        pp_handle_start_thread(&copy);
     if ((error = pp_handle_copy(&output->file, &copy, output->size)) != 0)
         unlink(copy.path.text);
+    pp_handle_stop_thread(&copy); /* the handle is about to move */
     pp_location_unlock(&output->location);
     pp_handle_close(error ? &copy : &output->file);
     if (!error)
         output->file = copy;
     else /* nor will a later try succeed, so the disk gets its room back */
         pp_handle_close(&output->file);
+    if (had_thread)
+        pp_handle_start_thread(&output->file);
     return error;
 }
 
@@ -131,12 +137,6 @@ static bool take_room(pp_output_t *output, const pp_block_t *block, size_t bytes
              room->is_auto ? "but for the room that is left to the program (see profile_max_size)"
                            : "as it has reached profile_max_size");
     return false;
-}
-
-void pp_output_prepare_end(pp_output_t *output)
-{
-    pp_handle_reopen(&output->file);
-    output->next_restore = 0;
 }
 
 void pp_output_sync(pp_output_t *output, uint64_t dropped)

@@ -116,8 +116,6 @@ typedef struct {
  * other arguments must last as long as the output. */
 bool pp_output_open(pp_output_t *output, const pp_config_t *config, const char *run,
                     pp_fault_t *fault);
-/* Before the last blocks, on a thread of the host. */
-void pp_output_prepare_end(pp_output_t *output);
 /* After them: waits until the disk has the file. If it fails, the preamble says so. */
 void pp_output_sync(pp_output_t *output, uint64_t dropped);
 void pp_output_close(pp_output_t *output);

@@ -122,14 +122,13 @@ struct pp_writer {
     pp_log_cursor_t log_written;
     uint64_t end_offset; /* of a suspended trace's end record */
 
-    uint64_t next_count; /* the first I/O thread's: when to look at the host's descriptors again */
-
     /* Shared by the I/O threads: */
     int32_t *open_spans;          /* by type, its begins less its ends; or NULL */
     uint64_t written, failed;     /* events */
     uint64_t start, next_reading; /* monotonic times */
     cpu_set_t allowed;
     bool has_threads, stop, are_threads_joined;
+    bool has_live_thread; /* that of the .live file's handle, to be read without its lock */
     unsigned nb_io_threads;
     pp_io_thread_t io_threads[PP_MAX_IO_THREADS];
 };
@@ -186,6 +185,8 @@ bool pp_is_draining(void);
 
 void pp_writer_start(pp_writer_t *writer);
 void pp_writer_stop(pp_writer_t *writer);
+/* The threads that hold the files outlast that, to write the end. */
+void pp_writer_stop_file_threads(pp_writer_t *writer);
 /* Has sealed chunks written: soon, or without an I/O thread at once. */
 void pp_io_wake(pp_io_thread_t *io);
 

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { NB_SPANS = 100000, LOW = 64 };
@@ -51,6 +53,54 @@ static void a_host_can_close_and_reuse_our_descriptors(void **state)
 {
     (void)state;
     expect_whole_trace_from(close_all_and_reuse_the_numbers, 3 * NB_SPANS);
+}
+
+enum { UNARMED, ARMED, ABOUT_TO_WRITE };
+static _Atomic int race;
+
+/* Holds one write back, as a preemption would, until the host has opened its own files. */
+__attribute__((visibility("default"))) ssize_t pwritev(int fd, const struct iovec *parts, int count,
+                                                       off_t offset)
+{
+    if (race == ARMED)
+        for (race = ABOUT_TO_WRITE; race != UNARMED;)
+            usleep(1000);
+    return syscall(SYS_pwritev, fd, parts, count, offset, 0);
+}
+
+static void reuse_the_numbers_during_a_write(void)
+{
+    start_trace();
+    record_spans(plain_type("task"), 0, 10);
+    for (race = ARMED; race == ARMED;)
+        usleep(1000);
+    int own = open("own", O_RDWR | O_CREAT, 0600);
+    for (int fd = STDERR_FILENO + 1; fd < LOW; fd++)
+        dup2(own, fd);
+    race = UNARMED;
+    assert_true(parsec_prof_fini() == 0 && size_of("own") == 0);
+}
+
+static void a_write_under_way_does_not_reach_the_hosts_file(void **state)
+{
+    (void)state;
+    expect_whole_trace_from(reuse_the_numbers_during_a_write, 10);
+}
+
+static void close_a_pipe(void)
+{
+    int ends[2];
+    assert_int_equal(pipe2(ends, O_NONBLOCK), 0);
+    start_trace();
+    close(ends[1]);
+    assert_int_equal(read(ends[0], &(char){0}, 1), 0);
+    assert_int_equal(parsec_prof_fini(), 0);
+}
+
+static void our_threads_hold_no_descriptor_of_the_hosts(void **state)
+{
+    (void)state;
+    expect_whole_trace_from(close_a_pipe, 0);
 }
 
 static void close_all_and_vanish(void)
@@ -165,6 +215,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RECORDER_TEST(a_host_can_close_and_reuse_our_descriptors),
+        RECORDER_TEST(a_write_under_way_does_not_reach_the_hosts_file),
+        RECORDER_TEST(our_threads_hold_no_descriptor_of_the_hosts),
         RECORDER_TEST(rings_that_are_made_after_that_outlast_a_kill),
         RECORDER_TEST(under_a_low_limit_the_host_gets_every_descriptor),
         RECORDER_TEST(a_host_that_nears_its_limit_gets_ours),
