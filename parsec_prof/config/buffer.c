@@ -1,5 +1,5 @@
 /* A growing text that starts in its own struct. */
-#include "parsec_prof/config/buffer.h"
+#include "parsec_prof/config/text.h"
 
 #include "base/text/utf8.h"
 #include "parsec_prof/host/message.h"

@@ -1,5 +1,5 @@
 /* Parses the parameter file. */
-#include "parsec_prof/config/file.h"
+#include "parsec_prof/config/sources.h"
 
 #include "base/text/utf8.h"
 

@@ -4,8 +4,8 @@
 
 #include "base/containers/hash.h"
 #include "base/files/path.h"
-#include "parsec_prof/config/buffer.h"
 #include "parsec_prof/config/registry.h"
+#include "parsec_prof/config/text.h"
 
 #include <errno.h>
 

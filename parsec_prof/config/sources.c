@@ -2,7 +2,6 @@
 #include "parsec_prof/config/sources.h"
 
 #include "base/threads/thread.h"
-#include "parsec_prof/config/file.h"
 #include "parsec_prof/config/registry.h"
 #include "parsec_prof/config/table.h"
 #include "parsec_prof/host/lock.h"

@@ -2,7 +2,7 @@
 #ifndef PP_CONFIG_SOURCES_H
 #define PP_CONFIG_SOURCES_H
 
-#include "parsec_prof/config/buffer.h"
+#include "parsec_prof/config/text.h"
 
 #include <limits.h>
 
@@ -67,5 +67,10 @@ void pp_arguments_parse(pp_slice_t text, pp_pair_fn *visit, void *context);
 
 /* Removes the pairs whose name `is_taken`, and returns the new count. */
 int pp_arguments_remove(int argc, char **argv, bool (*is_taken)(pp_slice_t name));
+
+/* ---- file.c: lines of `name = value`, in PaRSEC's syntax and in UTF-8 ---- */
+
+/* Visits the settings in order. A line with no `=` after its first word gives no value. */
+void pp_file_parse(pp_slice_t text, pp_pair_fn *visit, void *context);
 
 #endif

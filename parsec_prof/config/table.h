@@ -3,7 +3,7 @@
 #define PP_CONFIG_TABLE_H
 
 #include "parsec_prof/config/config.h"
-#include "parsec_prof/config/pair.h"
+#include "parsec_prof/config/text.h"
 
 #include <parsec_prof/param.h>
 

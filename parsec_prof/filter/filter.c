@@ -1,7 +1,7 @@
 /* Reads the filter's parameters, applies it to the types, and accounts for it. */
 #include "parsec_prof/filter/filter.h"
 
-#include "parsec_prof/config/buffer.h"
+#include "parsec_prof/config/text.h"
 #include "parsec_prof/filter/rules.h"
 #include "parsec_prof/filter/scope.h"
 #include "parsec_prof/writer/writer.h"

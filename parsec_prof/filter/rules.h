@@ -2,7 +2,7 @@
 #ifndef PP_FILTER_RULES_H
 #define PP_FILTER_RULES_H
 
-#include "parsec_prof/config/pair.h"
+#include "parsec_prof/config/text.h"
 #include "parsec_prof/dictionary/dictionary.h"
 
 #include <regex.h>

@@ -1,6 +1,5 @@
 /* Reads the input as a parameter file, as a command line, and as the value of every parameter. */
 #include "base/text/parse.h"
-#include "parsec_prof/config/file.h"
 #include "parsec_prof/config/sources.h"
 #include "parsec_prof/config/table.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,11 +1,11 @@
-/* A run is a row of blocks, each of which can be decoded by itself. A place in a block is a row of
+/* A run is a row of blocks, each of which can be decoded by itself. An entry in a block is a row of
  * varints: the step from the address before, the kind and `is_cut`, and two groups. A group is its
  * size, and for each task the zigzag step from the task before. */
 #include "mca/backends/openmp/history.h"
 
 #include "base/storage/bytes.h"
 
-/* A block ends with the place that fills it, so no search has to pass a large group. */
+/* A block ends with the entry that fills it, so no search has to pass a large group. */
 enum { BLOCK_SIZE = 192, VARINT_SIZE = 10, VARINTS_OF_PLACE = 6 };
 
 typedef struct {
@@ -46,13 +46,13 @@ static uint8_t *put_group(run_t *run, uint8_t *at, const group_t *group)
     return at;
 }
 
-/* The place's address is above all that the run has. */
-static bool append(run_t *run, const place_t *place)
+/* The entry's address is above all that the run has. */
+static bool append(run_t *run, const entry_t *entry)
 {
-    size_t nb_others = group_nb_others(&place->last) + group_nb_others(&place->before);
+    size_t nb_others = group_nb_others(&entry->last) + group_nb_others(&entry->before);
     size_t count = run->blocks.count;
     if (!count)
-        run->first_address = place->address;
+        run->first_address = entry->address;
     if (!count || run->bytes.count - block_start(run, count - 1) >= BLOCK_SIZE) {
         if (!pp_array_push(&run->blocks))
             return false;
@@ -63,19 +63,19 @@ static bool append(run_t *run, const place_t *place)
         return false;
     block_t *block = &run->blocks.items[run->blocks.count - 1];
     uint8_t *at = run->bytes.items + run->bytes.count;
-    at = pp_put_varint(at, place->address - block->last_address);
-    at = pp_put_varint(at, 2U * place->kind + place->is_cut);
-    at = put_group(run, at, &place->last);
-    at = put_group(run, at, &place->before);
+    at = pp_put_varint(at, entry->address - block->last_address);
+    at = pp_put_varint(at, 2U * entry->kind + entry->is_cut);
+    at = put_group(run, at, &entry->last);
+    at = put_group(run, at, &entry->before);
     run->bytes.count = (size_t)(at - run->bytes.items);
     run->weight += 1 + nb_others;
-    *block = (block_t){place->address, run->bytes.count};
+    *block = (block_t){entry->address, run->bytes.count};
     return true;
 }
 
 /* ---- Reading ---- */
 
-/* It stands after the address of a place, unless it is done. */
+/* It stands after the address of an entry, unless it is done. */
 typedef struct {
     const run_t *run;
     size_t next_block;
@@ -125,21 +125,21 @@ static bool read_group(cursor_t *cursor, group_t *group)
     return true;
 }
 
-/* These two go on to the next place. The caller frees the groups, also after a failure. */
-static bool read_place(cursor_t *cursor, place_t *place)
+/* These two go on to the next entry. The caller frees the groups, also after a failure. */
+static bool read_entry(cursor_t *cursor, entry_t *entry)
 {
     uint64_t flags = pp_get_varint(&cursor->input);
-    *place = (place_t){.address = cursor->address,
+    *entry = (entry_t){.address = cursor->address,
                        .kind = (uint8_t)(flags / 2),
                        .is_cut = flags % 2,
                        .is_used = true};
-    if (!read_group(cursor, &place->last) || !read_group(cursor, &place->before))
+    if (!read_group(cursor, &entry->last) || !read_group(cursor, &entry->before))
         return false;
     read_address(cursor);
     return true;
 }
 
-static void skip_place(cursor_t *cursor)
+static void skip_entry(cursor_t *cursor)
 {
     pp_get_varint(&cursor->input);
     for (int group = 0; group < 2; group++)
@@ -148,11 +148,11 @@ static void skip_place(cursor_t *cursor)
     read_address(cursor);
 }
 
-static bool visit_place(cursor_t *cursor, archive_visit_t *visit, void *argument)
+static bool visit_entry(cursor_t *cursor, archive_visit_t *visit, void *argument)
 {
-    place_t place;
-    bool ok = read_place(cursor, &place) && visit(&place, argument);
-    place_free(&place);
+    entry_t entry;
+    bool ok = read_entry(cursor, &entry) && visit(&entry, argument);
+    entry_free(&entry);
     return ok;
 }
 
@@ -160,7 +160,7 @@ static bool visit_run(const run_t *run, archive_visit_t *visit, void *argument)
 {
     bool ok = true;
     for (cursor_t cursor = cursor_at(run, 0); ok && !cursor.is_done;)
-        ok = visit_place(&cursor, visit, argument);
+        ok = visit_entry(&cursor, visit, argument);
     return ok;
 }
 
@@ -178,15 +178,15 @@ static bool seek(const run_t *run, uint64_t address, cursor_t *cursor)
             high = middle;
     }
     for (*cursor = cursor_at(run, low); cursor->address < address;)
-        skip_place(cursor);
+        skip_entry(cursor);
     return cursor->address == address;
 }
 
 /* ---- The archive ---- */
 
-static bool append_to(place_t *place, void *run)
+static bool append_to(entry_t *entry, void *run)
 {
-    return append(run, place);
+    return append(run, entry);
 }
 
 static bool merge_newest_two(archive_t *archive)
@@ -200,8 +200,8 @@ static bool merge_newest_two(archive_t *archive)
     while (!new.is_done || !old.is_done) {
         bool takes_new = old.is_done || (!new.is_done &&new.address <= old.address);
         if (takes_new && !old.is_done && new.address == old.address)
-            skip_place(&old);
-        if (!visit_place(takes_new ? &new : &old, append_to, &both)) {
+            skip_entry(&old);
+        if (!visit_entry(takes_new ? &new : &old, append_to, &both)) {
             run_free(&both);
             return false;
         }
@@ -224,32 +224,32 @@ static bool should_merge(const archive_t *archive, size_t most_weight)
 
 typedef struct {
     uint64_t address;
-    const place_t *place;
-} entry_t;
+    const entry_t *entry;
+} sorted_t;
 
 static int compare_addresses(const void *a, const void *b)
 {
-    return PP_COMPARE(((const entry_t *)a)->address, ((const entry_t *)b)->address);
+    return PP_COMPARE(((const sorted_t *)a)->address, ((const sorted_t *)b)->address);
 }
 
-static bool pack(const places_t *places, run_t *run)
+static bool pack(const entries_t *entries, run_t *run)
 {
-    PP_ARRAY(entry_t) sorted = {0};
+    PP_ARRAY(sorted_t) sorted = {0};
     bool ok = true;
-    for (size_t i = 0; i < places->capacity && ok; i++)
-        if (places->slots[i].last.newest)
-            ok = pp_array_add(&sorted, (entry_t){places->slots[i].address, &places->slots[i]});
+    for (size_t i = 0; i < entries->capacity && ok; i++)
+        if (entries->slots[i].last.newest)
+            ok = pp_array_add(&sorted, (sorted_t){entries->slots[i].address, &entries->slots[i]});
     pp_array_sort(&sorted, compare_addresses);
     for (size_t i = 0; i < sorted.count && ok; i++)
-        ok = append(run, sorted.items[i].place);
+        ok = append(run, sorted.items[i].entry);
     pp_array_free(&sorted);
     return ok;
 }
 
-bool archive_add(archive_t *archive, const places_t *places, size_t most_weight)
+bool archive_add(archive_t *archive, const entries_t *entries, size_t most_weight)
 {
     run_t run = {0};
-    if (!pack(places, &run) || (run.weight && !pp_array_add(&archive->runs, run))) {
+    if (!pack(entries, &run) || (run.weight && !pp_array_add(&archive->runs, run))) {
         run_free(&run);
         return false;
     }
@@ -260,16 +260,16 @@ bool archive_add(archive_t *archive, const places_t *places, size_t most_weight)
     return true;
 }
 
-bool archive_find(const archive_t *archive, uint64_t address, place_t *place)
+bool archive_find(const archive_t *archive, uint64_t address, entry_t *entry)
 {
-    *place = (place_t){0};
+    *entry = (entry_t){0};
     for (size_t i = archive->runs.count; i--;) {
         cursor_t cursor;
         if (!seek(&archive->runs.items[i], address, &cursor))
             continue;
-        if (read_place(&cursor, place))
+        if (read_entry(&cursor, entry))
             return true;
-        place_free(place);
+        entry_free(entry);
         return false;
     }
     return true;

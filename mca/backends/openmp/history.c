@@ -8,37 +8,37 @@
 /* A collision costs a mispredicted branch, so a table is kept sparse while that is cheap. */
 enum { LEAST_CAPACITY = 16, SMALL_CAPACITY = 1024 };
 
-bool places_reserve(places_t *places)
+bool entries_reserve(entries_t *entries)
 {
-    if (4 * places->count < (places->capacity < SMALL_CAPACITY ? 1 : 3) * places->capacity)
+    if (4 * entries->count < (entries->capacity < SMALL_CAPACITY ? 1 : 3) * entries->capacity)
         return true;
-    places_t larger = {.count = places->count,
-                       .capacity = places->capacity ? 2 * places->capacity : LEAST_CAPACITY};
+    entries_t larger = {.count = entries->count,
+                        .capacity = entries->capacity ? 2 * entries->capacity : LEAST_CAPACITY};
     larger.shift = 64 - __builtin_ctzl(larger.capacity);
     larger.slots = pp_calloc_huge(larger.capacity, sizeof *larger.slots);
     if (!larger.slots)
         return false;
-    for (size_t i = 0; i < places->capacity; i++)
-        if (places->slots[i].is_used)
-            *places_find(&larger, places->slots[i].address) = places->slots[i];
-    free(places->slots);
-    *places = larger;
+    for (size_t i = 0; i < entries->capacity; i++)
+        if (entries->slots[i].is_used)
+            *entries_find(&larger, entries->slots[i].address) = entries->slots[i];
+    free(entries->slots);
+    *entries = larger;
     return true;
 }
 
-void places_free(places_t *places)
+void entries_free(entries_t *entries)
 {
-    for (size_t i = 0; i < places->capacity; i++)
-        place_free(&places->slots[i]);
-    free(places->slots);
-    *places = (places_t){0};
+    for (size_t i = 0; i < entries->capacity; i++)
+        entry_free(&entries->slots[i]);
+    free(entries->slots);
+    *entries = (entries_t){0};
 }
 
 /* ---- The history ---- */
 
 enum { FEW = 16 }; /* up to here, comparing all pairs beats sorting */
 
-/* A generation just fits a table of 2^18 places. */
+/* A generation just fits a table of 2^18 entries. */
 enum { GENERATION = 196000, MOST_IN_GROUP = 1 << 21, RUNS_IN_WINDOW = 4 };
 
 enum { BLOCK_BITS = 16, LEAST_BLOCKS = 64, PLACES_PER_BLOCK = 64 };
@@ -61,8 +61,8 @@ void history_free(history_t *history)
 {
     if (!history)
         return;
-    places_free(&history->recent);
-    places_free(&history->older);
+    entries_free(&history->recent);
+    entries_free(&history->older);
     archive_free(&history->archive);
     pp_map_free(&history->forgotten);
     free(history->found.items);
@@ -70,11 +70,11 @@ void history_free(history_t *history)
     free(history);
 }
 
-static bool note_forgotten(place_t *place, void *data)
+static bool note_forgotten(entry_t *entry, void *data)
 {
     history_t *history = data;
-    uint64_t block = place->address >> BLOCK_BITS;
-    uint16_t offset = (uint16_t)place->address;
+    uint64_t block = entry->address >> BLOCK_BITS;
+    uint16_t offset = (uint16_t)entry->address;
     bool is_new,
         has_room = history->forgotten.count < LEAST_BLOCKS + history->window / PLACES_PER_BLOCK;
     range_t *range = has_room ? pp_map_put(&history->forgotten, &block, &is_new) : NULL;
@@ -105,41 +105,41 @@ void history_age(history_t *history)
         archive_free(archive);
         history->is_forgotten_unknown = true;
     }
-    places_free(&history->older);
+    entries_free(&history->older);
     history->older = history->recent;
-    history->recent = (places_t){0};
+    history->recent = (entries_t){0};
     history->weight = 0;
 }
 
 /* What moves out of `older` leaves empty groups there. */
-static place_t *add_place(history_t *history, uint64_t address)
+static entry_t *add_entry(history_t *history, uint64_t address)
 {
-    if (!places_reserve(&history->recent))
+    if (!entries_reserve(&history->recent))
         return NULL;
-    place_t *place = places_find(&history->recent, address);
-    place_t *older = history->older.count ? places_find(&history->older, address) : NULL;
-    const place_t empty = {.address = address, .is_used = true};
+    entry_t *entry = entries_find(&history->recent, address);
+    entry_t *older = history->older.count ? entries_find(&history->older, address) : NULL;
+    const entry_t empty = {.address = address, .is_used = true};
     if (older && older->is_used) {
-        *place = *older;
+        *entry = *older;
         *older = empty;
         history->older.count--;
-    } else if (!archive_find(&history->archive, address, place)) {
-        *place = (place_t){0};
+    } else if (!archive_find(&history->archive, address, entry)) {
+        *entry = (entry_t){0};
         return NULL;
-    } else if (!place->is_used) {
+    } else if (!entry->is_used) {
         history->has_forgotten |= may_be_forgotten(history, address);
-        *place = empty;
-        place->last.newest = history->all_memory;
+        *entry = empty;
+        entry->last.newest = history->all_memory;
     }
     history->recent.count++;
     history->weight++;
-    return place;
+    return entry;
 }
 
-static place_t *find_place(history_t *history, uint64_t address)
+static entry_t *find_entry(history_t *history, uint64_t address)
 {
-    place_t *place = history->recent.count ? places_find(&history->recent, address) : NULL;
-    return place && place->is_used ? place : add_place(history, address);
+    entry_t *entry = history->recent.count ? entries_find(&history->recent, address) : NULL;
+    return entry && entry->is_used ? entry : add_entry(history, address);
 }
 
 static bool follow(const group_t *group, predecessors_t *found)
@@ -157,17 +157,17 @@ static bool follow(const group_t *group, predecessors_t *found)
 }
 
 /* An address that is only ever read would otherwise collect every task of the run. */
-static bool make_room_in_last(history_t *history, place_t *place)
+static bool make_room_in_last(history_t *history, entry_t *entry)
 {
-    predecessors_t *others = place->last.others;
-    if (!others && !(others = place->last.others = calloc(1, sizeof *others)))
+    predecessors_t *others = entry->last.others;
+    if (!others && !(others = entry->last.others = calloc(1, sizeof *others)))
         return false;
     size_t most = history->window / 2 < MOST_IN_GROUP ? history->window / 2 + 1 : MOST_IN_GROUP;
     if (others->items && others->count == most) {
         size_t dropped = (others->count + 1) / 2;
         others->count -= dropped;
         memmove(others->items, others->items + dropped, others->count * sizeof(uint64_t));
-        place->is_cut = true;
+        entry->is_cut = true;
     }
     if (!pp_array_reserve(others, others->count + 1))
         return false;
@@ -176,66 +176,66 @@ static bool make_room_in_last(history_t *history, place_t *place)
     return true;
 }
 
-static bool join(history_t *history, place_t *place, uint64_t task)
+static bool join(history_t *history, entry_t *entry, uint64_t task)
 {
-    if (!make_room_in_last(history, place))
+    if (!make_room_in_last(history, entry))
         return false;
     history->weight++;
-    place->last.others->items[place->last.others->count++] = place->last.newest;
-    place->last.newest = task;
-    return follow(&place->before, &history->found);
+    entry->last.others->items[entry->last.others->count++] = entry->last.newest;
+    entry->last.newest = task;
+    return follow(&entry->before, &history->found);
 }
 
-static bool start_group(history_t *history, place_t *place, uint64_t task, access_kind_t kind)
+static bool start_group(history_t *history, entry_t *entry, uint64_t task, access_kind_t kind)
 {
-    history->has_forgotten |= place->is_cut;
-    group_free(&place->before);
-    place->before = place->last;
-    place->last = (group_t){task, NULL};
-    place->kind = kind;
-    place->is_cut = false;
-    return follow(&place->before, &history->found);
+    history->has_forgotten |= entry->is_cut;
+    group_free(&entry->before);
+    entry->before = entry->last;
+    entry->last = (group_t){task, NULL};
+    entry->kind = kind;
+    entry->is_cut = false;
+    return follow(&entry->before, &history->found);
 }
 
 /* Two different accesses of one task to an address amount to a write. */
-static bool turn_into_write(history_t *history, place_t *place, uint64_t task)
+static bool turn_into_write(history_t *history, entry_t *entry, uint64_t task)
 {
-    predecessors_t *others = place->last.others;
+    predecessors_t *others = entry->last.others;
     if (!others) {
-        place->kind = ACCESS_WRITE;
+        entry->kind = ACCESS_WRITE;
         return true;
     }
-    place->last.newest = others->items[--others->count];
-    return follow(&place->before, &history->retracted) &&
-           start_group(history, place, task, ACCESS_WRITE);
+    entry->last.newest = others->items[--others->count];
+    return follow(&entry->before, &history->retracted) &&
+           start_group(history, entry, task, ACCESS_WRITE);
 }
 
 /* `task` itself is the newest at the addresses that came earlier in its list. */
-static bool follow_all(history_t *history, const places_t *places, uint64_t task)
+static bool follow_all(history_t *history, const entries_t *entries, uint64_t task)
 {
-    for (size_t i = 0; i < places->capacity; i++) {
-        place_t *place = &places->slots[i];
-        history->has_forgotten |= place->is_cut;
-        if (!(place->last.newest == task ? turn_into_write(history, place, task)
-                                         : follow(&place->last, &history->found)))
+    for (size_t i = 0; i < entries->capacity; i++) {
+        entry_t *entry = &entries->slots[i];
+        history->has_forgotten |= entry->is_cut;
+        if (!(entry->last.newest == task ? turn_into_write(history, entry, task)
+                                         : follow(&entry->last, &history->found)))
             return false;
     }
     return true;
 }
 
-static bool has_place(const places_t *places, uint64_t address)
+static bool has_entry(const entries_t *entries, uint64_t address)
 {
-    return places->capacity && places_find(places, address)->is_used;
+    return entries->capacity && entries_find(entries, address)->is_used;
 }
 
 /* The archive's copy is out of date if the address has been used since. */
-static bool follow_archived(place_t *place, void *data)
+static bool follow_archived(entry_t *entry, void *data)
 {
     history_t *history = data;
-    if (has_place(&history->recent, place->address) || has_place(&history->older, place->address))
+    if (has_entry(&history->recent, entry->address) || has_entry(&history->older, entry->address))
         return true;
-    history->has_forgotten |= place->is_cut;
-    return follow(&place->last, &history->found);
+    history->has_forgotten |= entry->is_cut;
+    return follow(&entry->last, &history->found);
 }
 
 static void leave_out(predecessors_t *list, uint64_t task)
@@ -259,8 +259,8 @@ static bool access_all_memory(history_t *history, uint64_t task)
     leave_out(found, history->all_memory);
     leave_out(&history->retracted, history->all_memory);
     ok = ok && (found->count || follow(&(group_t){history->all_memory, NULL}, found));
-    places_free(&history->recent);
-    places_free(&history->older);
+    entries_free(&history->recent);
+    entries_free(&history->older);
     archive_free(&history->archive);
     history->has_forgotten |= history->forgotten.count || history->is_forgotten_unknown;
     history->weight = 0;
@@ -272,13 +272,13 @@ bool history_access_general(history_t *history, uint64_t task, uint64_t address,
 {
     if (kind == ACCESS_ALL_MEMORY)
         return access_all_memory(history, task);
-    place_t *place = find_place(history, address);
-    if (!place || !pp_array_reserve(&history->found, history->found.count + FEW))
+    entry_t *entry = find_entry(history, address);
+    if (!entry || !pp_array_reserve(&history->found, history->found.count + FEW))
         return false;
-    if (place->last.newest == task)
-        return kind == place->kind || turn_into_write(history, place, task);
-    return kind != ACCESS_WRITE && kind == place->kind ? join(history, place, task)
-                                                       : start_group(history, place, task, kind);
+    if (entry->last.newest == task)
+        return kind == entry->kind || turn_into_write(history, entry, task);
+    return kind != ACCESS_WRITE && kind == entry->kind ? join(history, entry, task)
+                                                       : start_group(history, entry, task, kind);
 }
 
 static int compare_words(const void *a, const void *b)

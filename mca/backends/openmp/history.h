@@ -15,7 +15,7 @@
 
 /* The table of a history: for each address, the last two groups of tasks that accessed it. Every
  * `depend` item searches it, so it is inline and of one type, which is several times faster than
- * base/containers/map.h. Places move when the table grows, and are never removed. */
+ * base/containers/map.h. Entries move when the table grows, and are never removed. */
 
 typedef PP_ARRAY(uint64_t) predecessors_t;
 
@@ -31,32 +31,32 @@ typedef struct {
     uint8_t kind; /* of the access of `last` */
     bool is_cut;  /* a group was too large to keep whole */
     bool is_used;
-} place_t;
+} entry_t;
 
 /* A zeroed one is empty. */
 typedef struct {
-    place_t *slots;
+    entry_t *slots;
     size_t count, capacity;
     unsigned shift; /* takes a hash to a slot */
-} places_t;
+} entries_t;
 
-/* The address's place, or the unused one where it belongs. The table must have slots. */
-static inline place_t *places_find(const places_t *places, uint64_t address)
+/* The address's entry, or the unused one where it belongs. The table must have slots. */
+static inline entry_t *entries_find(const entries_t *entries, uint64_t address)
 {
     /* Two rounds: after one, the addresses of some strides would pile up. */
     uint64_t mixed = address * PP_HASH_FACTOR;
-    place_t *place = &places->slots[(mixed ^ mixed >> 32) * PP_HASH_FACTOR >> places->shift];
-    while (pp_unlikely(place->address != address) && place->is_used)
-        if (++place == places->slots + places->capacity)
-            place = places->slots;
-    return place;
+    entry_t *entry = &entries->slots[(mixed ^ mixed >> 32) * PP_HASH_FACTOR >> entries->shift];
+    while (pp_unlikely(entry->address != address) && entry->is_used)
+        if (++entry == entries->slots + entries->capacity)
+            entry = entries->slots;
+    return entry;
 }
 
-/* Makes room for one more place. False without memory. */
-bool places_reserve(places_t *places);
+/* Makes room for one more entry. False without memory. */
+bool entries_reserve(entries_t *entries);
 
 /* Frees the groups too, and leaves the table empty. */
-void places_free(places_t *places);
+void entries_free(entries_t *entries);
 
 static inline void group_free(const group_t *group)
 {
@@ -71,15 +71,15 @@ static inline size_t group_nb_others(const group_t *group)
     return group->others ? group->others->count : 0;
 }
 
-static inline void place_free(const place_t *place)
+static inline void entry_free(const entry_t *entry)
 {
-    group_free(&place->last);
-    group_free(&place->before);
+    group_free(&entry->last);
+    group_free(&entry->before);
 }
 
 /* ---- archive.c ---- */
 
-/* Keeps the places that a history has not used for long, in about a tenth of the memory that its
+/* Keeps the entries that a history has not used for long, in about a tenth of the memory that its
  * tables take. They are packed into runs that are sorted by address, and runs of like size are
  * merged, so a search looks at few. An address that several runs have counts in the newest. */
 
@@ -89,22 +89,22 @@ typedef struct {
     size_t weight;
 } archive_t;
 
-/* It gets a place that lasts for the call. False stops the caller, which then fails. */
-typedef bool archive_visit_t(place_t *place, void *argument);
+/* It gets an entry that lasts for the call. False stops the caller, which then fails. */
+typedef bool archive_visit_t(entry_t *entry, void *argument);
 
 /* All but the last function return false without memory. */
 
-/* Adds a copy of the places that have tasks. Runs grow up to `most_weight`. */
-bool archive_add(archive_t *archive, const places_t *places, size_t most_weight);
+/* Adds a copy of the entries that have tasks. Runs grow up to `most_weight`. */
+bool archive_add(archive_t *archive, const entries_t *entries, size_t most_weight);
 
-/* Gives a copy of the address's place, whose groups the caller then owns. It is not `is_used` if
+/* Gives a copy of the address's entry, whose groups the caller then owns. It is not `is_used` if
  * there is none. */
-bool archive_find(const archive_t *archive, uint64_t address, place_t *place);
+bool archive_find(const archive_t *archive, uint64_t address, entry_t *entry);
 
 /* Visits each address once. */
 bool archive_visit(archive_t *archive, archive_visit_t *visit, void *argument);
 
-/* Drops the oldest places as long as `kept_weight` remains, and shows each to `visit`. */
+/* Drops the oldest entries as long as `kept_weight` remains, and shows each to `visit`. */
 bool archive_trim(archive_t *archive, size_t kept_weight, archive_visit_t *visit, void *argument);
 
 void archive_free(archive_t *archive);
@@ -124,7 +124,7 @@ typedef enum {
  * added to `recent`, it replaces `older`, which goes to the archive. That forgets what lies beyond
  * `window`, and so the memory is bounded. An address that is used moves to `recent`. */
 typedef struct {
-    places_t recent, older;
+    entries_t recent, older;
     archive_t archive;
     predecessors_t found;     /* those of the task that was added last */
     predecessors_t retracted; /* from `found`, by later items of that task's list */
@@ -162,13 +162,13 @@ history_access(history_t *history, uint64_t task, uint64_t address, access_kind_
     if (pp_unlikely(!history->recent.count) || pp_unlikely(found->count == found->capacity) ||
         kind == ACCESS_ALL_MEMORY)
         return history_access_general(history, task, address, kind);
-    place_t *place = places_find(&history->recent, address);
-    predecessors_t *others = place->last.others;
-    uint64_t newest = place->last.newest;
-    if (pp_unlikely(!place->is_used) || pp_unlikely(newest == task) ||
-        pp_unlikely(place->before.others))
+    entry_t *entry = entries_find(&history->recent, address);
+    predecessors_t *others = entry->last.others;
+    uint64_t newest = entry->last.newest;
+    if (pp_unlikely(!entry->is_used) || pp_unlikely(newest == task) ||
+        pp_unlikely(entry->before.others))
         return history_access_general(history, task, address, kind);
-    if (kind != ACCESS_WRITE && kind == place->kind) {
+    if (kind != ACCESS_WRITE && kind == entry->kind) {
         if (pp_unlikely(!others) || pp_unlikely(others->count == others->capacity))
             return history_access_general(history, task, address, kind);
         others->items[others->count++] = newest;
@@ -176,12 +176,12 @@ history_access(history_t *history, uint64_t task, uint64_t address, access_kind_
     } else {
         if (pp_unlikely(others))
             return history_access_general(history, task, address, kind);
-        place->before.newest = newest;
-        place->kind = kind;
+        entry->before.newest = newest;
+        entry->kind = kind;
     }
-    place->last.newest = task;
-    if (place->before.newest)
-        found->items[found->count++] = place->before.newest;
+    entry->last.newest = task;
+    if (entry->before.newest)
+        found->items[found->count++] = entry->before.newest;
     return true;
 }
 
