@@ -16,6 +16,7 @@
 #include "parsec_prof/stream/stream.h"
 #include "parsec_prof/writer/writer.h"
 
+#include <link.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -376,9 +377,9 @@ static int stop_at_exit(void *unused)
     return stop(false);
 }
 
-/* Last of all, as the host's own destructors may record. Where exit() is called from inside the
- * recorder, as by a warning handler, the trace is left as after a kill. */
-__attribute__((destructor(101))) static void at_exit(void)
+/* Where exit() is called from inside the recorder, as by a warning handler, the trace is left as
+ * after a kill. */
+static void complete_at_exit(void)
 {
     if (pp_lock_held() || pp_is_draining() || !pp_lock_within(PP_LOCK_TRACE, EXIT_WAIT_MS))
         return;
@@ -414,5 +415,32 @@ void parsec_prof_prepare_exit(void)
         return;
     for (unsigned i = pp_exchange_acq_rel(&recorder.nb_exit_functions, 0); i-- > 0;)
         recorder.exit_functions[i]();
-    at_exit();
+    complete_at_exit();
+}
+
+static void end_process(int status, void *unused)
+{
+    (void)status, (void)unused;
+    parsec_prof_prepare_exit();
+    if (!pp_load_relaxed(&pp_writer))
+        complete_at_exit();
+}
+
+#pragma weak _DYNAMIC
+
+/* The shared library is never unloaded. A plug-in that has the static one in it may be. */
+static bool stays_loaded(void)
+{
+    for (const ElfW(Dyn) *entry = _DYNAMIC; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_FLAGS_1)
+            return entry->d_un.d_val & DF_1_NODELETE;
+    return false;
+}
+
+/* The destructors of the host's libraries may record, and under a backend they come after this one.
+ * An exit handler that is added now runs after all of them. */
+__attribute__((destructor(101))) static void at_unload(void)
+{
+    if (!stays_loaded() || on_exit(end_process, NULL) != 0)
+        complete_at_exit();
 }

@@ -50,7 +50,8 @@ PARSEC_PROF_API int parsec_prof_fini(void);
 PARSEC_PROF_API void parsec_prof_prepare_exit(void);
 
 /* Has that function call `function` first, in the order of atexit(): there a backend ends its open
- * spans. The function must stay loaded. There is room for 32. */
+ * spans. The shared library also calls it at exit(), after all destructors. The function must stay
+ * loaded. There is room for 32. */
 PARSEC_PROF_API int parsec_prof_before_exit(void (*function)(void));
 
 /* Makes every event whose call has returned part of the .prof file. */

@@ -338,7 +338,8 @@ WRAPPER(void, GOMP_task, body_t *body, void *data, copy_t *copy, long size, long
         bool may_defer, unsigned flags, void **depend, int priority, void *event)
 {
     runtime_t *runtime = OF_BODY;
-    create_task_t *create = gomp_records(runtime) ? gomp_task : REAL(GOMP_task);
+    create_task_t *create =
+        gomp_records(runtime) && gomp_stack_has_room() ? gomp_task : REAL(GOMP_task);
     create(body, data, copy, size, alignment, may_defer, flags, depend, priority, event);
 }
 

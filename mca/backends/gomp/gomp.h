@@ -53,6 +53,16 @@ static inline bool gomp_records(runtime_t *runtime)
            (pp_load_relaxed(&runtime->state) != RUNTIME_NOT_RECORDED && gomp_start(runtime));
 }
 
+/* A recorded task that runs inside another needs some 350 bytes more of the stack. So in a deep
+ * recursion, tasks pass through unrecorded once half of the stack is in use. */
+bool gomp_measure_stack(void);
+
+static inline bool gomp_stack_has_room(void)
+{
+    enum { SHALLOW = 64 };
+    return pp_likely(!this_thread || this_thread->top->depth < SHALLOW) || gomp_measure_stack();
+}
+
 /* Calls a function that the compiler has outlined from a construct. */
 static inline void gomp_run_body(body_t *body, void *data)
 {

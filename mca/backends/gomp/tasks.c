@@ -181,6 +181,26 @@ static void run_loop_task(void *block)
 
 /* ---- Creating a task ---- */
 
+bool gomp_measure_stack(void)
+{
+    static PP_THREAD_LOCAL char *low, *middle;
+    static bool is_said;
+    PP_KEEP_ERRNO;
+    pthread_attr_t attributes;
+    if (!middle && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        size_t size = 0;
+        pthread_attr_getstack(&attributes, (void **)&low, &size);
+        pthread_attr_destroy(&attributes);
+        middle = low + size / 2;
+    }
+    const char *here = __builtin_frame_address(0);
+    if (here < low || here >= middle)
+        return true;
+    backend_missed(&is_said, "The most deeply nested OpenMP tasks count as part of those around "
+                             "them, since recording them might have overflowed the stack.");
+    return false;
+}
+
 static inline int class_of(thread_t *thread, body_t *body, const void *address)
 {
     int task_class = address ? 0 : task_class_of_body(thread, (const void *)body);

@@ -98,7 +98,8 @@ static void check_object_at(const void *address)
         check_object(&object, NULL);
 }
 
-/* Objects are checked at the start, when they first run a construct, and at the end. */
+/* Objects are checked at the start, when they first run a construct, before any is unloaded, and at
+ * the end. */
 static void check_all(void)
 {
     if (!pp_load_relaxed(&threads_are_stopped))
@@ -108,6 +109,7 @@ static void check_all(void)
 void gomp_watch_imports(void)
 {
     sites_observe_objects(check_object_at);
-    atexit(check_all);
+    pp_store_relaxed(&backend.before_unload, check_all);
+    parsec_prof_before_exit(check_all);
     check_all();
 }

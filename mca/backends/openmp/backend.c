@@ -132,6 +132,9 @@ PP_THREAD_LOCAL unsigned backend_nb_dlcloses;
 PARSEC_PROF_API int dlclose(void *handle)
 {
     __typeof__(&dlclose) next = dlsym(RTLD_NEXT, "dlclose");
+    void (*before)(void) = pp_load_relaxed(&backend.before_unload);
+    if (before)
+        before();
     backend_nb_dlcloses++;
     int status = next ? next(handle) : 0;
     backend_nb_dlcloses--;

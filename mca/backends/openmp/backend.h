@@ -32,6 +32,7 @@ typedef struct {
     size_t window; /* of a history */
     bool is_started, is_exiting, has_modules;
     bool has_spawns, has_dependences; /* these links are wanted */
+    void (*before_unload)(void);      /* NULL, or called at the start of each dlclose() */
 } backend_t;
 
 extern backend_t backend __attribute__((visibility("hidden")));

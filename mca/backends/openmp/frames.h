@@ -41,6 +41,7 @@ typedef struct frame {
     struct frame *outer, *inner;
     uint64_t key;        /* of an explicit task; else 0 */
     unsigned nb_waits;   /* of waits inside one another, only the outermost is shown */
+    unsigned depth;      /* how many frames are outside it */
     bool has_ended;      /* an implicit task ends at its last barrier, but its frame stays */
     bool may_be_waiting; /* it is in a call of libgomp that creates a task, and may wait there */
     history_t *history;

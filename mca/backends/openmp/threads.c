@@ -119,6 +119,7 @@ frame_t *thread_grow(thread_t *thread)
         return NULL;
     }
     frame->outer = thread->top;
+    frame->depth = frame->outer->depth + 1;
     frame->task = parsec_prof_task_make(0, PARSEC_PROF_NO_TASKPOOL, 0, NULL);
     return frame;
 }

@@ -86,13 +86,15 @@ def test_a_library_that_brings_its_own_copy_of_libgomp(compilers):
     assert sorted(Path(name).name for name in names) == ["libgomp-1a2b", "libgomp.so.1"]
 
 
-def test_a_library_that_passes_the_backend_by_is_named(compilers):
+@pytest.mark.parametrize("then", ["", "import _ctypes; _ctypes.dlclose(library._handle)"])
+def test_a_library_that_passes_the_backend_by_is_named(compilers, then):
     gcc = compilers["gcc"]
     library = gcc.build("tasks.c", LIBRARY)
     shutil.copy(library, "deep.so")
     script = f"""import ctypes, os
 for library in ctypes.CDLL('{library}'), ctypes.CDLL('./deep.so', os.RTLD_DEEPBIND):
-    library.main(3, (ctypes.c_char_p * 3)(b'', b'chain', b'10'))"""
+    library.main(3, (ctypes.c_char_p * 3)(b'', b'chain', b'10'))
+{then}"""
     trace = OmpTrace("tasks.c", run(sys.executable, "-c", script, env=gcc.environment()), False)
     assert trace.count("link") == 10 and "./deep.so" in trace.information("missed")
 

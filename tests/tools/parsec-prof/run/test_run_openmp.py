@@ -114,3 +114,40 @@ def test_the_libraries_of_a_conda_environment(links):
     said = launch("./app", env={"LD_LIBRARY_PATH": Path("lib").resolve()}).stderr
     assert "not traced" not in said and "libomp" not in said and nb_members() == 2
     assert files() == ["app", "app-0.prof", "app.c", "lib"]
+
+
+def test_tasks_in_the_destructor_of_a_library(compiler):
+    Path("late.c").write_text("""
+        void work(void) {
+        #pragma omp parallel num_threads(2)
+        #pragma omp single
+            for (volatile int i = 0; i < 10; i++) {
+        #pragma omp task
+                __asm__ volatile("");
+            }
+        }
+        __attribute__((destructor)) static void late(void) { work(); }""")
+    Path("app.c").write_text("void work(void); int main(void) { work(); }")
+    run(compiler.name, "-g", "-fopenmp", "-shared", "-fPIC", "late.c", "-o", "liblate.so")
+    run("cc", "app.c", "-o", "app", "-L.", "-llate", "-Wl,-rpath,$ORIGIN")
+    launch("./app")
+    assert sum(count for name, count in span_counts("app-0.prof").items() if ":6)" in name) == 20
+
+
+def test_a_recursion_of_tasks_that_needs_most_of_the_stack():
+    Path("app.c").write_text("""
+        static char *top;
+        static void descend(void) {
+            if (top - (char *)__builtin_frame_address(0) > 1500000) return;
+        #pragma omp task
+            descend();
+        #pragma omp taskwait
+        }
+        int main(void) {
+            top = __builtin_frame_address(0);
+        #pragma omp parallel num_threads(1)
+            descend();
+        }""")
+    run("gcc", "-g", "-fopenmp", "app.c", "-o", "app")
+    result = launch("sh", "-c", "ulimit -s 2048; exec ./app")
+    assert "might have overflowed the stack" in " ".join(result.stderr.split())
