@@ -1,6 +1,7 @@
 /* The files of one NAME in a folder. Each is called NAME, then a tail, then .old-AGE unless its age
  * is 0, then .live if it is a .live file. The files of one age belong to one run, and those of age
- * 0 to the latest. A tail is -RANK.prof, -pidPID-RANK.prof, -pidPID.N-RANK.prof or .summary.txt. */
+ * 0 to the latest. A tail is -RANK.prof, -pidPID-RANK.prof, -pidPID.N-RANK.prof or
+ * .parsec-prof.txt. */
 #ifndef PP_FOLDER_FOLDER_H
 #define PP_FOLDER_FOLDER_H
 
@@ -13,7 +14,7 @@
 
 /* ---- listing.c ---- */
 
-#define PP_SUMMARY_TAIL ".summary.txt"
+#define PP_SUMMARY_TAIL ".parsec-prof.txt"
 
 typedef struct {
     char tail[48];

@@ -199,7 +199,7 @@ def test_a_start_renames_only_so_many_files():
 
 
 def test_other_names_are_left_alone():
-    others = ["x-2-0.prof", "x-0.prof.gz", "x-01.prof", "xy-0.prof", "x-0.h5"]
+    others = ["x-2-0.prof", "x-0.prof.gz", "x-01.prof", "xy-0.prof", "x-0.h5", "x.summary.txt"]
     for name in others:
         Path(name).write_text(name)
     record(1)

@@ -69,11 +69,11 @@ def test_an_interrupted_job_says_where_each_rank_was():
         job.send_signal(signal.SIGINT)
         stderr = job.communicate(timeout=60)[1]
     assert stderr.count(SUMMARY) == 1 and stderr.count("still open: doomed") == 3
-    assert files() == [*(f"x-{rank}.prof" for rank in range(3)), "x.summary.txt"]
-    kept = Path("x.summary.txt").read_text()
+    assert files() == [*(f"x-{rank}.prof" for rank in range(3)), "x.parsec-prof.txt"]
+    kept = Path("x.parsec-prof.txt").read_text()
     assert SUMMARY in kept and kept.count("still open: doomed") == 3
     mpirun(*ranks(1))
-    assert "x.summary.txt" not in files() and Path("x.summary.txt.old-1").read_text() == kept
+    assert "x.parsec-prof.txt" not in files() and Path("x.parsec-prof.txt.old-1").read_text() == kept
 
 
 def test_no_rank_that_is_told_to_end_exits_before_the_summary():
