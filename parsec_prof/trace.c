@@ -70,6 +70,10 @@ static bool stop_recording(void)
 {
     pp_lock(PP_LOCK_DEFINITIONS);
     pp_gate_close();
+    if (pp_tree_close())
+        pp_writer_inform(
+            pp_writer, PP_MISSED_KEY,
+            "Child processes were not recorded; `parsec-prof run --children` traces them.");
     pp_unlock(PP_LOCK_DEFINITIONS);
     bool is_quiescent = pp_streams_quiesce();
     pp_topology_wait();
@@ -149,6 +153,7 @@ static void resume(void)
     pp_lock(PP_LOCK_DEFINITIONS);
     pp_information_replay();
     pp_filter_hold();
+    pp_tree_open();
     pp_writer_start(pp_writer);
     pp_gate_open(false);
     pp_unlock(PP_LOCK_DEFINITIONS);
@@ -172,6 +177,11 @@ static int start(const pp_writer_t *parent)
     pp_information_replay();
     if (parent && inherited.missed)
         pp_writer_inform(writer, PP_MISSED_KEY, inherited.missed);
+    if (parent && pp_tree_was_untraced())
+        pp_writer_inform(
+            writer, PP_MISSED_KEY,
+            "This forked child's first events, before it became a daemon, were not recorded.");
+    pp_tree_open();
     (parent ? pp_filter_hold_inherited : pp_filter_hold)();
     pp_filter_describe();
     pp_budget_start(writer);

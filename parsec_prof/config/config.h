@@ -73,8 +73,14 @@ void pp_tree_register(const pp_config_t *config, const char *base);
 /* In the child of a fork() that a traced process of this tree made, or one of its forks. */
 void pp_tree_inherit(uint64_t tree_id, pid_t parent, bool is_parent_traced);
 /* Whether such a child is to be traced though it has not asked for it: under `--children`, or if by
- * now it is a daemon, which has left its session or outlived its parent. */
+ * now it is a daemon, which has left its session or outlived its parent or that one's trace. */
 bool pp_tree_traces_fork(const pp_config_t *parents);
+/* Whether the answer has been no before. */
+bool pp_tree_was_untraced(void);
+
+/* When recording starts, and when it stops. The latter returns whether a child went untraced. */
+void pp_tree_open(void);
+bool pp_tree_close(void);
 
 bool pp_descends_from(int pid);
 

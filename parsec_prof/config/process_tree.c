@@ -8,6 +8,8 @@
 #include "parsec_prof/config/text.h"
 
 #include <errno.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 enum { MAX_ANCESTORS = 64 };
 
@@ -18,6 +20,14 @@ static struct {
     pid_t parent;
     bool is_noted; /* as untraced, in the registry */
 } inherited;
+
+/* A word that a traced process shares with its forks. One of them that does not record either says
+ * so in time for the trace, or learns that it is too late and must start a trace of its own. */
+enum { FORK_IS_UNTRACED = 1, TRACE_HAS_ENDED = 2 };
+static struct {
+    uint32_t *word;
+    pid_t owner;
+} shared;
 
 /* 0 if unknown. */
 static int parent_of(int pid)
@@ -41,14 +51,15 @@ bool pp_descends_from(int pid)
 }
 
 typedef struct {
-    bool is_child, is_name_taken;
+    int ancestor; /* 0 unless the process is a child */
+    bool is_name_taken;
 } lineage_t;
 
 static lineage_t find_lineage(const char *registry, const char *name, int rank)
 {
     const char *text = secure_getenv(PP_RUN_PROGRAM);
     long program = text ? strtol(text, NULL, 10) : 0;
-    lineage_t lineage = {.is_child = program > 0 && program != getpid()};
+    lineage_t lineage = {.ancestor = program > 0 && program != getpid() ? (int)program : 0};
     pp_buffer_t buffer = {0};
     pp_buffer_add_file(&buffer, registry);
     pp_slice_t all = pp_buffer_text(&buffer);
@@ -57,7 +68,8 @@ static lineage_t find_lineage(const char *registry, const char *name, int rank)
         if (entry.kind != PP_REGISTRY_TRACE || entry.pid == getpid())
             continue;
         lineage.is_name_taken |= entry.rank == rank && strcmp(entry.text, name) == 0;
-        lineage.is_child = lineage.is_child || pp_descends_from(entry.pid);
+        if (pp_descends_from(entry.pid))
+            lineage.ancestor = entry.pid;
     }
     pp_buffer_clear(&buffer);
     return lineage;
@@ -77,21 +89,68 @@ static bool is_daemon(void)
     return inherited.tree_id && (getsid(0) != inherited.session || getppid() != inherited.parent);
 }
 
-static void note_untraced(int rank)
+/* Returns false if the process is to be traced after all. */
+static bool leave_untraced(int rank, int ancestor)
 {
+    if (secure_getenv(PP_RUN_CHILDREN) || is_daemon())
+        return false;
+    if (inherited.tree_id &&
+        (!shared.word ||
+         __atomic_fetch_or(shared.word, FORK_IS_UNTRACED, __ATOMIC_RELAXED) & TRACE_HAS_ENDED))
+        return false;
     if (!inherited.is_noted)
-        pp_registry_add(secure_getenv(PP_RUN_REGISTRY), PP_REGISTRY_UNTRACED_CHILD, rank, 0,
-                        program_invocation_short_name);
-    inherited.is_noted = true;
+        pp_registry_add(secure_getenv(PP_RUN_REGISTRY), PP_REGISTRY_UNTRACED_CHILD, rank,
+                        (uint64_t)ancestor, program_invocation_short_name);
+    return inherited.is_noted = true;
 }
 
 bool pp_tree_traces_fork(const pp_config_t *parents)
 {
-    if (is_daemon() || (parents->is_launched && secure_getenv(PP_RUN_CHILDREN)))
-        return true;
-    if (parents->is_launched)
-        note_untraced(parents->rank);
-    return false;
+    return !leave_untraced(parents->rank, 0);
+}
+
+bool pp_tree_was_untraced(void)
+{
+    return inherited.is_noted;
+}
+
+void pp_tree_open(void)
+{
+    if (shared.owner != getpid() || !shared.word) {
+        void *word = mmap(NULL, sizeof *shared.word, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        shared.word = word == MAP_FAILED ? NULL : word;
+        shared.owner = getpid();
+    }
+    if (shared.word)
+        __atomic_store_n(shared.word, 0, __ATOMIC_RELAXED);
+}
+
+/* It allocates nothing, as exit() may have interrupted malloc(). */
+static bool registry_has_untraced_child(const char *path)
+{
+    int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (fd < 0)
+        return false;
+    struct stat file;
+    char *all = fstat(fd, &file) == 0 ? mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
+                                      : MAP_FAILED;
+    close(fd);
+    if (all == MAP_FAILED)
+        return false;
+    bool is_found = false;
+    pp_registry_entry_t entry;
+    for (const char *at = all; !is_found && pp_registry_next(&at, all + file.st_size, &entry);)
+        is_found = entry.kind == PP_REGISTRY_UNTRACED_CHILD && entry.nonce == (uint64_t)getpid();
+    munmap(all, file.st_size);
+    return is_found;
+}
+
+bool pp_tree_close(void)
+{
+    return (shared.word &&
+            __atomic_fetch_or(shared.word, TRACE_HAS_ENDED, __ATOMIC_RELAXED) & FORK_IS_UNTRACED) ||
+           registry_has_untraced_child(secure_getenv(PP_RUN_REGISTRY));
 }
 
 void pp_tree_register(const pp_config_t *config, const char *base)
@@ -114,11 +173,10 @@ void pp_tree_admit(pp_config_t *config)
 
     lineage_t lineage = find_lineage(registry, base, config->rank);
     config->is_launched = true;
-    config->is_child |= lineage.is_child;
+    config->is_child |= lineage.ancestor != 0;
     config->has_pid_in_name |= config->is_child || lineage.is_name_taken;
-    if (config->is_child && !secure_getenv(PP_RUN_CHILDREN) && !is_daemon()) {
+    if (config->is_child && leave_untraced(config->rank, lineage.ancestor)) {
         config->filename[0] = '\0';
-        note_untraced(config->rank);
         return;
     }
     pp_tree_register(config, base);

@@ -42,7 +42,7 @@ typedef enum {
 typedef struct {
     pp_registry_kind_t kind;
     int pid, rank;
-    uint64_t nonce; /* of the trace */
+    uint64_t nonce; /* of the trace; for an untraced child, its ancestor's process id */
     const char *text;
 } pp_registry_entry_t;
 

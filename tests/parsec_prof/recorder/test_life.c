@@ -172,7 +172,6 @@ static void children_leave_the_parents_trace_alone(void **state)
     start_trace();
     int type = plain_type("task");
     record_spans(type, 0, 10);
-    assert_int_equal(in_child(record_and_exit), 0);
     assert_int_equal(in_child(execute_another_program), 0);
     assert_int_equal(in_child(start_own_trace), 0);
     long child = syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0); /* runs no fork handlers */
@@ -190,6 +189,17 @@ static void children_leave_the_parents_trace_alone(void **state)
     assert_int_equal(others.gl_pathc, 1);
     assert_int_equal(read_trace(others.gl_pathv[0])->nb_items, 5);
     globfree(&others);
+}
+
+static void a_child_that_records_in_vain_is_missed(void **state)
+{
+    (void)state;
+    start_trace();
+    record_spans(plain_type("task"), 0, 10);
+    assert_int_equal(in_child(record_and_exit), 0);
+    const trace_t *trace = finish_trace();
+    assert_true(!trace->is_whole && trace->nb_items == 10);
+    assert_contains(trace->messages, "Child processes were not recorded");
 }
 
 static void errno_is_left_as_it_was(void **state)
@@ -336,6 +346,7 @@ int main(void)
         RECORDER_TEST(exit_completes_the_trace),
         RECORDER_TEST(exit_while_rings_are_full_completes_the_trace),
         RECORDER_TEST(children_leave_the_parents_trace_alone),
+        RECORDER_TEST(a_child_that_records_in_vain_is_missed),
         RECORDER_TEST(errno_is_left_as_it_was),
         RECORDER_TEST(an_end_from_an_earlier_trace_closes_no_new_span),
         RECORDER_TEST(a_span_that_is_never_ended_costs_later_traces_nothing),

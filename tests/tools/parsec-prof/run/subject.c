@@ -4,6 +4,7 @@
  *   more N      runs N tasks without starting PINS
  *   worker N    the same in a forked child, which then calls _exit(0)
  *   daemon      goes on as a daemon
+ *   background  goes on in a forked child, while the parent exits
  *   stuck       begins a task that never ends
  *   system CMD  runs a shell command
  *   fork        runs one task in a forked child
@@ -108,6 +109,8 @@ int main(int argc, char **argv)
             raise(number);
         else if (!strcmp(step, "sleep"))
             usleep(1000 * number);
+        else if (!strcmp(step, "background") && fork() != 0)
+            return 0;
         else if (!strcmp(step, "exit"))
             return number;
         else if ((!strcmp(step, "system") && system(next)) ||

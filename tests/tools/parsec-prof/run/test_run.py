@@ -126,7 +126,7 @@ FAMILY = [SUBJECT, "tasks", 1, "system", f"{SUBJECT} tasks 2; true", "fork"]
 
 def test_children_are_not_traced():
     assert "--children traces them" in launch("-o", "x", *FAMILY).stderr
-    assert files() == ["x-0.prof"] and span_counts("x-0.prof") == {"work": 1}
+    assert files() == ["x-0.prof"] and span_counts("x-0.prof", status=3) == {"work": 1}
 
 
 def test_children_on_request():

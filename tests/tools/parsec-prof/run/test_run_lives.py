@@ -49,9 +49,23 @@ def test_forked_workers_are_traced_on_request_and_end_cleanly():
     assert "children left 2 traces" in said and len(files()) == 3
 
 
-def test_otherwise_they_are_named():
-    said = launch("-o", "x", SUBJECT, "tasks", 1, "worker", 2).stderr
-    assert "--children traces them" in said and files() == ["x-0.prof"]
+@pytest.mark.parametrize("child", [("worker", 2), ("fork",), ("system", f"{SUBJECT} tasks 2")])
+def test_otherwise_the_trace_says_that_they_are_missing(child):
+    said = launch("-o", "x", SUBJECT, "tasks", 1, *child).stderr
+    assert "--children traces them" in said and "Nothing was lost" not in said
+    assert files() == ["x-0.prof"]
+    assert "Child processes were not" in run("dbpreader", "check", "x-0.prof", status=3).stderr
+
+
+def test_a_child_that_records_nothing_is_not_missed():
+    launch("-o", "x", SUBJECT, "tasks", 1, "worker", 0, "system", f"{SUBJECT} sleep 0")
+    assert span_counts("x-0.prof") == {"work": 1}
+
+
+def test_a_child_whose_parent_ends_at_once_is_traced_or_missed():
+    said = launch("-o", "x", SUBJECT, "tasks", 1, "background", "more", 5).stderr
+    is_missed = run("dbpreader", "check", "x-0.prof", status=None).returncode == 3
+    assert "Child processes were not" in said if is_missed else children() == [{"work": 5}]
 
 
 def test_a_daemon_is_traced_and_its_parents_end_is_no_crash():
