@@ -8,6 +8,7 @@
 #include "parsec_prof/config/text.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -55,11 +56,35 @@ typedef struct {
     bool is_name_taken;
 } lineage_t;
 
-static lineage_t find_lineage(const char *registry, const char *name, int rank)
+static int program_pid(void)
 {
     const char *text = secure_getenv(PP_RUN_PROGRAM);
-    long program = text ? strtol(text, NULL, 10) : 0;
-    lineage_t lineage = {.ancestor = program > 0 && program != getpid() ? (int)program : 0};
+    return text ? (int)strtol(text, NULL, 10) : 0;
+}
+
+/* Whether this is the program of `parsec-prof run`, or a fork of it. */
+static bool is_program;
+
+/* So that the command can tell why a program that has become a daemon left no trace. */
+static void note_fork(void)
+{
+    static bool is_noted;
+    int error = errno;
+    if (!shared.owner && !__atomic_exchange_n(&is_noted, true, __ATOMIC_RELAXED))
+        pp_registry_add(secure_getenv(PP_RUN_REGISTRY), PP_REGISTRY_EARLY_FORK, 0, 0, "");
+    errno = error;
+}
+
+__attribute__((constructor(102))) static void at_load(void)
+{
+    if ((is_program = program_pid() == getpid()))
+        pthread_atfork(note_fork, NULL, NULL);
+}
+
+static lineage_t find_lineage(const char *registry, const char *name, int rank)
+{
+    int program = program_pid();
+    lineage_t lineage = {.ancestor = program > 0 && program != getpid() ? program : 0};
     pp_buffer_t buffer = {0};
     pp_buffer_add_file(&buffer, registry);
     pp_slice_t all = pp_buffer_text(&buffer);
@@ -93,6 +118,8 @@ static bool is_daemon(void)
 static bool leave_untraced(int rank, int ancestor)
 {
     if (secure_getenv(PP_RUN_CHILDREN) || is_daemon())
+        return false;
+    if (is_program && !inherited.tree_id) /* there may never be a trace to say that it is missing */
         return false;
     if (inherited.tree_id &&
         (!shared.word ||

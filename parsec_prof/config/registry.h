@@ -36,6 +36,7 @@ typedef enum {
     PP_REGISTRY_TRACE = 'T',
     PP_REGISTRY_CHILD_TRACE = 'C',
     PP_REGISTRY_UNTRACED_CHILD = 'U', /* the program's name */
+    PP_REGISTRY_EARLY_FORK = 'F',     /* the program has forked before it had a trace */
     PP_REGISTRY_RUNTIME = 'R' /* the indices of a backend and of its runtime that is linked */
 } pp_registry_kind_t;
 

@@ -117,6 +117,9 @@ static const char *find_reason(const run_options_t *options, const run_setup_t *
         return "the parameter mca_pins selects no module that records tasks. Add task_profiler";
     if (has_begun)
         return "it started a runtime, but ran nothing that is traced";
+    if (!status && run_outcome_find(outcome, PP_REGISTRY_EARLY_FORK))
+        return "it forked, and ended before it used its runtime. If it goes on as a daemon, "
+               "that writes NAME-pidPID-RANK.prof";
     if (runtime && is_set_to("profile_ranks", "all", false))
         return "the traced ranks may include none of this job's. Check --traced-ranks";
     if (runtime)

@@ -75,6 +75,14 @@ def test_a_daemon_is_traced_and_its_parents_end_is_no_crash():
     assert "did not finish" not in said and len(files()) == 2
 
 
+@pytest.mark.parametrize("how", ["daemon", "background"])
+@pytest.mark.parametrize("delay", [0, 300])
+def test_a_daemon_from_before_the_first_event_is_traced(how, delay):
+    said = launch("-o", "x", SUBJECT, how, "sleep", delay, "tasks", 5).stderr
+    assert children() == [{"work": 5}] and len(files()) == 1
+    assert "goes on as a daemon" in said or "only its children did" in said
+
+
 POOL = """import ctypes, multiprocessing
 def job(_):
     ctypes.CDLL("./kernel.so").kernel()
