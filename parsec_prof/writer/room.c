@@ -1,7 +1,8 @@
 /* Under `auto`, a job's ranks share half of the room that was free at their start. But the program,
  * other jobs and ranks that we do not know of write there too. So the disk is looked at again as
  * the files grow, and they stop growing when the free room is down to that half, whoever took it.
- * Files that are small beside what is still free are not the cause, and go on. */
+ * Files that are small beside what is still free are not the cause, and go on. Nor is a rank
+ * held to its share while the job has left most of that half. */
 #include "parsec_prof/writer/output.h"
 
 #include "base/text/parse.h"
@@ -45,14 +46,20 @@ static void set_limit(pp_room_t *room, uint64_t free)
 {
     uint64_t to_floor = free > room->floor ? room->used + (free - room->floor) / room->sharers : 0;
     uint64_t small = free / SMALL_SHARE / room->sharers;
-    room->limit = smaller(room->free_at_start / 2 / room->sharers, larger(to_floor, small));
+    /* Beyond its share it goes in steps, which every rank could take at once. */
+    uint64_t plenty = room->floor + room->free_at_start / 4;
+    uint64_t beyond = free > plenty ? room->used + (free - plenty) / room->sharers : 0;
+    uint64_t half = room->free_at_start / 2,
+             share = larger(half / room->sharers, smaller(half, beyond));
+    room->limit = smaller(share, larger(to_floor, small));
 }
 
-static void look_when_due(pp_room_t *room, uint64_t bytes)
+static void look_when_due(pp_room_t *room, uint64_t bytes, uint64_t spare)
 {
     uint64_t now = room->is_auto ? pp_monotonic() : 0, free, total;
-    bool has_grown = room->used + bytes <= room->limit &&
-                     room->used + bytes > room->used_then + room->limit / LOOKS;
+    bool has_grown = room->used + bytes + spare <= room->limit
+                         ? room->used + bytes > room->used_then + room->limit / LOOKS
+                         : room->used > room->used_then;
     if (!room->is_auto || (!has_grown && now - room->looked_at < LOOK_PERIOD))
         return;
     room->looked_at = now;
@@ -98,7 +105,7 @@ uint64_t pp_room_limit(pp_room_t *room)
 bool pp_room_take(pp_room_t *room, uint64_t bytes, uint64_t spare)
 {
     pthread_mutex_lock(&room->lock);
-    look_when_due(room, bytes);
+    look_when_due(room, bytes, spare);
     bool fits = room->used + bytes + spare <= room->limit;
     room->used += fits ? bytes : 0;
     pthread_mutex_unlock(&room->lock);

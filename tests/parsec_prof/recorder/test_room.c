@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static void record_bulky_spans(int type, uint64_t first, uint64_t count)
@@ -47,6 +48,23 @@ static void a_trace_that_fits_its_size_is_whole(void **state)
     start_trace();
     record_bulky_spans(plain_type("task"), 0, 1000);
     assert_true(finish_trace()->is_whole && nb_warnings() == 0);
+}
+
+static void a_rank_of_a_large_job_passes_its_share_of_a_disk_with_room(void **state)
+{
+    (void)state;
+    enum { SHARE = 2 << 20 };
+    struct statvfs disk;
+    assert_int_equal(statvfs(".", &disk), 0);
+    uint64_t nb_ranks = (uint64_t)disk.f_bavail * disk.f_frsize / 2 / SHARE;
+    if (nb_ranks < 256 || nb_ranks > 1 << 24)
+        skip();
+    parsec_prof_set_rank(0, (int)nb_ranks, NULL);
+    start_trace();
+    record_bulky_spans(plain_type("task"), 0, 600000);
+    assert_int_equal(parsec_prof_fini(), 0);
+    assert_true(get_stats().dropped == 0 && size_of(TRACE) > 2 * SHARE);
+    parsec_prof_set_rank(0, 1, NULL);
 }
 
 enum { NB_STREAMS = 2000 };
@@ -135,6 +153,7 @@ int main(void)
         RECORDER_TEST(a_trace_that_fits_its_size_is_whole),
         RECORDER_TEST(many_streams_that_record_little_take_little),
         RECORDER_TEST(a_stream_that_outgrows_its_ring_loses_nothing_even_in_a_kill),
+        RECORDER_TEST(a_rank_of_a_large_job_passes_its_share_of_a_disk_with_room),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
