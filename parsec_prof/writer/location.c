@@ -18,6 +18,8 @@
 
 /* How long after a finished run was last written a rank can still be late for it. */
 #define LATE_FOR (60 * PP_SECOND)
+/* How long after that a rank can have been launched, if nothing else says whose it is. */
+#define LAUNCHED_WITHIN (2 * PP_SECOND)
 
 enum { NAME_ROOM = 64, RETRY_MS = 50 };
 
@@ -61,6 +63,26 @@ static bool is_of_this_run(const search_t *search)
 static bool is_identified(const pp_config_t *config)
 {
     return config->run_id[0] || config->hints.launch;
+}
+
+/* By the wall clock. It is now, if that is unknown. */
+static int64_t launch_time(void)
+{
+    char line[1024];
+    pp_read_line("/proc/self/stat", line, sizeof line);
+    const char *field = strrchr(line, ')');
+    for (int i = 0; i < 20 && field; i++)
+        field = strchr(field + 1, ' ');
+    int64_t since_boot = field ? strtoll(field, NULL, 10) * (PP_SECOND / sysconf(_SC_CLK_TCK)) : 0;
+    int64_t age = since_boot ? (int64_t)pp_nanoseconds(CLOCK_BOOTTIME) - since_boot : 0;
+    return (int64_t)pp_nanoseconds(CLOCK_REALTIME) - age;
+}
+
+/* Whether the last trace that was read can be of a process that was launched with this one. */
+static bool may_be_of_this_launch(const search_t *search)
+{
+    return is_identified(search->config) || search->head.is_being_written ||
+           launch_time() - search->head.modified < LAUNCHED_WITHIN;
 }
 
 /* Opens a file that is new or empty. EEXIST if the name is taken. */
@@ -119,7 +141,8 @@ static int join_first_rank(search_t *search)
     if (search->has_pid || first.rank == own.rank ||
         !pp_name_lock(&location->lock, location->base, false, 0))
         return EAGAIN;
-    bool joins = read_head(search, &first) && is_of_this_run(search);
+    bool joins =
+        read_head(search, &first) && is_of_this_run(search) && may_be_of_this_launch(search);
     first.age = own.age = 1;
     if (joins && access(pp_run_file_path(location->base, &own).text, F_OK) != 0)
         joins = !read_head(search, &first) || !is_of_this_run(search);
@@ -199,7 +222,14 @@ static bool belongs_with(search_t *search, run_files_t files)
         return files.first->age == 0;
     if (is_of_this_tree(search))
         return true;
-    return !own && is_of_this_run(search) && (files.first->age == 0 || may_be_late_for(search));
+    if (own || !is_of_this_run(search) || (files.first->age > 0 && !may_be_late_for(search)))
+        return false;
+    for (const pp_run_file_t *file = files.first; file < files.end; file++) {
+        read_head(search, file);
+        if (may_be_of_this_launch(search))
+            return true;
+    }
+    return false;
 }
 
 /* A program that a traced one has started is part of its run, and does not replace it. */

@@ -1,6 +1,7 @@
 """Runs that share a name, in turn or at once. Each run's number of tasks says which it is."""
 
 import fcntl
+import os
 import re
 import shutil
 import signal
@@ -131,6 +132,15 @@ def test_a_rank_does_not_stay_in_a_hole_of_the_run_before(start):
     finish([waiting(start(10, pmi(rank, 2))) for rank in (1, 0)])
     assert span_counts(*Path().glob("x-*.prof")) == {"work": 20}
     assert span_counts("x-0.prof.old-1", status=None) == {"work": 1}
+
+
+def test_a_later_job_does_not_fill_a_hole_in_a_run_that_has_ended():
+    record(1, pmi(0, 2))
+    os.utime("x-0.prof", (Path("x-0.prof").stat().st_mtime - 3,) * 2)
+    for rank in (1, 0):
+        record(10, pmi(rank, 2))
+    assert files() == ["x-0.prof", "x-0.prof.old-1", "x-1.prof"]
+    assert span_counts("x-0.prof", "x-1.prof") == {"work": 20}
 
 
 @pytest.mark.parametrize("front", [(), LAUNCH])
