@@ -3,6 +3,7 @@
 #include "tools/dbpreader/input/inputs.h"
 #include "tools/dbpreader/messages.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 
@@ -115,12 +116,43 @@ static void note_other_names(const dbp_inputs_t *inputs, const input_run_t *run)
     }
 }
 
+/* Whether `trace` is called NAME-pidPID-RANK.prof, where `parent` is NAME-RANK.prof. */
+static bool is_child_of(const input_t *trace, const input_t *parent)
+{
+    const char *rank = strrchr(parent->path, '-');
+    if (rank && !strstr(rank, ".prof")) /* it ends in .old-N */
+        rank = memrchr(parent->path, '-', (size_t)(rank - parent->path));
+    size_t stem = rank ? (size_t)(rank - parent->path) : 0;
+    return rank && parent->identity.format_version &&
+           strncmp(trace->path, parent->path, stem) == 0 &&
+           strncmp(trace->path + stem, "-pid", 4) == 0 && isdigit((uint8_t)trace->path[stem + 4]);
+}
+
+size_t dbp_groups_only_run(const dbp_inputs_t *inputs)
+{
+    const input_run_t *runs = inputs->runs.items;
+    size_t parent = 0;
+    for (size_t i = 1; i < inputs->runs.count; i++)
+        if (is_child_of(runs[parent].traces, runs[i].traces))
+            parent = i;
+    for (size_t i = 0; i < inputs->runs.count; i++)
+        for (size_t j = 0; j < runs[i].count && i != parent; j++)
+            if (!is_child_of(&runs[i].traces[j], runs[parent].traces))
+                return DBP_ONLY_RUN;
+    return parent;
+}
+
 const input_run_t *dbp_groups_pick(const dbp_inputs_t *inputs, size_t index)
 {
     const input_run_t *runs = inputs->runs.items;
-    if (index == DBP_ONLY_RUN && inputs->runs.count > 1)
-        return refuse_pair(inputs, runs[0].traces, runs[1].traces);
-    index = index == DBP_ONLY_RUN ? 0 : index;
+    if (index == DBP_ONLY_RUN) {
+        if ((index = dbp_groups_only_run(inputs)) == DBP_ONLY_RUN)
+            return refuse_pair(inputs, runs[0].traces, runs[1].traces);
+        if (inputs->runs.count > 1)
+            dbp_say(&inputs->options, DBP_LEVEL_NOTE,
+                    "the traces of child processes, such as %s, are left out; give each by itself",
+                    runs[index == 0].traces->path);
+    }
     if (index >= inputs->runs.count)
         return dbp_fail(&inputs->options, NULL, "there is no run number %zu", index);
     const input_t *repeated = repeated_rank(&runs[index]);

@@ -175,7 +175,7 @@ size_t dbp_inputs_nb_runs(const dbp_inputs_t *inputs)
 
 const input_t *dbp_inputs_trace(const dbp_inputs_t *inputs, size_t run, size_t index)
 {
-    run = run == DBP_ONLY_RUN ? 0 : run;
+    run = run == DBP_ONLY_RUN ? dbp_groups_only_run(inputs) : run;
     bool exists = run < inputs->runs.count && index < inputs->runs.items[run].count;
     return exists ? &inputs->runs.items[run].traces[index] : NULL;
 }

@@ -52,6 +52,8 @@ int32_t dbp_path_rank(const char *path, const char *extension, size_t *stem);
 
 /* groups.c: sorts `traces` and fills `runs`. */
 int dbp_groups_make(dbp_inputs_t *inputs);
+/* The index of the one run that is not a child's, or DBP_ONLY_RUN if there are several. */
+size_t dbp_groups_only_run(const dbp_inputs_t *inputs);
 
 /* The run that dbp_run_open() is asked for; NULL after a message if there is no such one. */
 const input_run_t *dbp_groups_pick(const dbp_inputs_t *inputs, size_t index);

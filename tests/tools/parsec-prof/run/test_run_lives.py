@@ -49,6 +49,16 @@ def test_forked_workers_are_traced_on_request_and_end_cleanly():
     assert "children left 2 traces" in said and len(files()) == 3
 
 
+@pytest.mark.parametrize("env", [{}, {"SLURM_JOB_ID": 7, "SLURM_STEP_ID": 0, "SLURM_PROCID": 0}])
+@pytest.mark.parametrize("reverse", [False, True])
+def test_the_report_of_all_the_files_is_the_parents(env, reverse):
+    launch("-o", "x", "--children", SUBJECT, "tasks", 1, "worker", 2, "worker", 3, env=env)
+    paths = sorted(Path().glob("x-*.prof"), reverse=reverse)
+    result = run("parsec-prof", "report", *paths)
+    assert re.search(r"^ *work +1 ", result.stdout, re.M)
+    assert "child processes, such as x-pid" in result.stderr
+
+
 @pytest.mark.parametrize("child", [("worker", 2), ("fork",), ("system", f"{SUBJECT} tasks 2")])
 def test_otherwise_the_trace_says_that_they_are_missing(child):
     said = launch("-o", "x", SUBJECT, "tasks", 1, *child).stderr

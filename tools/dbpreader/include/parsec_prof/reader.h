@@ -93,7 +93,8 @@ PARSEC_PROF_API void dbp_inputs_free(dbp_inputs_t *inputs); /* NULL is ignored *
  * read, it gives a negative errno value and no message. */
 PARSEC_PROF_API int dbp_is_trace(const char *path);
 
-/* As the index of a run: there must be just one, or the call fails and names the files. */
+/* As the index of a run: there must be just one, or the call fails and names the files. The
+ * traces of its children, NAME-pidPID-RANK.prof, are passed over with a note. */
 #define DBP_ONLY_RUN ((size_t)-1)
 
 /* Reads the definitions of every selected rank. `inputs` must outlive the run. After a failure
