@@ -4,6 +4,7 @@
 
 #include "base/containers/hash.h"
 #include "base/text/parse.h"
+#include "parsec_prof/config/registry.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -42,9 +43,36 @@ static const launcher_t launchers[] = {
      .id = {"SLURM_JOB_ID", "SLURM_STEP_ID"}, .salt = "SLURM_RESTART_COUNT"},
 };
 
+static char **first_environment; /* below `parsec-prof run` */
+
+__attribute__((constructor(101))) static void keep_environment(void)
+{
+    if (!secure_getenv(PP_RUN_REGISTRY))
+        return;
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    if ((first_environment = calloc(count + 1, sizeof *environ)))
+        memcpy(first_environment, environ, count * sizeof *environ);
+}
+
+char **pp_environment(void)
+{
+    return first_environment && !getenv(PP_RUN_REGISTRY) ? first_environment : environ;
+}
+
+const char *pp_getenv(const char *name)
+{
+    size_t length = strlen(name);
+    for (char **entry = pp_environment(); entry && *entry; entry++)
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+            return *entry + length + 1;
+    return NULL;
+}
+
 static const char *text_of(const char *variable)
 {
-    const char *text = variable ? getenv(variable) : NULL;
+    const char *text = variable ? pp_getenv(variable) : NULL;
     return text && *text ? text : NULL;
 }
 

@@ -27,4 +27,9 @@ pp_run_hints_t pp_run_hints(void);
 /* Texts too long to keep stay different. */
 void pp_place_set_run_id(pp_place_t *place, const char *text);
 
+/* The environment; or, if the program has cleared that of `parsec-prof run`, the one that it
+ * started with. It may be NULL. */
+char **pp_environment(void);
+const char *pp_getenv(const char *name);
+
 #endif

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -29,6 +30,11 @@ static struct {
     uint32_t *word;
     pid_t owner;
 } shared;
+
+static const char *run_variable(const char *name)
+{
+    return getauxval(AT_SECURE) ? NULL : pp_getenv(name);
+}
 
 /* 0 if unknown. */
 static int parent_of(int pid)
@@ -58,7 +64,7 @@ typedef struct {
 
 static int program_pid(void)
 {
-    const char *text = secure_getenv(PP_RUN_PROGRAM);
+    const char *text = run_variable(PP_RUN_PROGRAM);
     return text ? (int)strtol(text, NULL, 10) : 0;
 }
 
@@ -71,7 +77,7 @@ static void note_fork(void)
     static bool is_noted;
     int error = errno;
     if (!shared.owner && !__atomic_exchange_n(&is_noted, true, __ATOMIC_RELAXED))
-        pp_registry_add(secure_getenv(PP_RUN_REGISTRY), PP_REGISTRY_EARLY_FORK, 0, 0, "");
+        pp_registry_add(run_variable(PP_RUN_REGISTRY), PP_REGISTRY_EARLY_FORK, 0, 0, "");
     errno = error;
 }
 
@@ -117,7 +123,7 @@ static bool is_daemon(void)
 /* Returns false if the process is to be traced after all. */
 static bool leave_untraced(int rank, int ancestor)
 {
-    if (secure_getenv(PP_RUN_CHILDREN) || is_daemon())
+    if (run_variable(PP_RUN_CHILDREN) || is_daemon())
         return false;
     if (is_program && !inherited.tree_id) /* there may never be a trace to say that it is missing */
         return false;
@@ -126,7 +132,7 @@ static bool leave_untraced(int rank, int ancestor)
          __atomic_fetch_or(shared.word, FORK_IS_UNTRACED, __ATOMIC_RELAXED) & TRACE_HAS_ENDED))
         return false;
     if (!inherited.is_noted)
-        pp_registry_add(secure_getenv(PP_RUN_REGISTRY), PP_REGISTRY_UNTRACED_CHILD, rank,
+        pp_registry_add(run_variable(PP_RUN_REGISTRY), PP_REGISTRY_UNTRACED_CHILD, rank,
                         (uint64_t)ancestor, program_invocation_short_name);
     return inherited.is_noted = true;
 }
@@ -177,19 +183,19 @@ bool pp_tree_close(void)
 {
     return (shared.word &&
             __atomic_fetch_or(shared.word, TRACE_HAS_ENDED, __ATOMIC_RELAXED) & FORK_IS_UNTRACED) ||
-           registry_has_untraced_child(secure_getenv(PP_RUN_REGISTRY));
+           registry_has_untraced_child(run_variable(PP_RUN_REGISTRY));
 }
 
 void pp_tree_register(const pp_config_t *config, const char *base)
 {
-    pp_registry_add(secure_getenv(PP_RUN_REGISTRY),
+    pp_registry_add(run_variable(PP_RUN_REGISTRY),
                     config->is_child ? PP_REGISTRY_CHILD_TRACE : PP_REGISTRY_TRACE, config->rank,
                     config->nonce, base);
 }
 
 void pp_tree_admit(pp_config_t *config)
 {
-    const char *registry = secure_getenv(PP_RUN_REGISTRY), *tree_id = secure_getenv(PP_RUN_TREE);
+    const char *registry = run_variable(PP_RUN_REGISTRY), *tree_id = run_variable(PP_RUN_TREE);
     config->is_child = inherited.tree_id != 0;
     config->tree_id = inherited.tree_id ? inherited.tree_id
                       : tree_id         ? pp_hash_text(tree_id)

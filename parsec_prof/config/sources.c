@@ -2,6 +2,7 @@
 #include "parsec_prof/config/sources.h"
 
 #include "base/threads/thread.h"
+#include "parsec_prof/config/launcher.h"
 #include "parsec_prof/config/registry.h"
 #include "parsec_prof/config/table.h"
 #include "parsec_prof/host/lock.h"
@@ -81,7 +82,7 @@ static void visit_host(setting_t *const *list, pp_pair_fn *visit, void *context)
  */
 static void visit_variables(const char *prefix, bool is_shared, pp_pair_fn *visit, void *context)
 {
-    for (char **entry = environ; entry && *entry; entry++) {
+    for (char **entry = pp_environment(); entry && *entry; entry++) {
         if (strncmp(*entry, prefix, strlen(prefix)) != 0)
             continue;
         const char *start = *entry + strlen(prefix), *equals = strchr(start, '=');

@@ -11,7 +11,7 @@
  *   await FILE  prints "waiting", and waits until there is such a file
  *   chdir DIR
  *   signals     prints "ready", then the number of each SIGUSR1, SIGINT or SIGTERM up to SIGUSR2
- *   raise N, exit N, sleep MS */
+ *   raise N, exit N, quick_exit N, sleep MS, clearenv */
 #include <parsec_prof/pins.h>
 #include <signal.h>
 #include <stdio.h>
@@ -111,10 +111,13 @@ int main(int argc, char **argv)
             usleep(1000 * number);
         else if (!strcmp(step, "background") && fork() != 0)
             return 0;
+        else if (!strcmp(step, "quick_exit"))
+            quick_exit(number);
         else if (!strcmp(step, "exit"))
             return number;
         else if ((!strcmp(step, "system") && system(next)) ||
                  (!strcmp(step, "daemon") && daemon(0, 1)) ||
+                 (!strcmp(step, "clearenv") && clearenv()) ||
                  (!strcmp(step, "chdir") && chdir(next)))
             return 99;
     }

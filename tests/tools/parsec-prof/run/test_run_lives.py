@@ -93,6 +93,17 @@ def test_a_daemon_from_before_the_first_event_is_traced(how, delay):
     assert "goes on as a daemon" in said or "only its children did" in said
 
 
+def test_quick_exit_is_no_crash():
+    launch("-o", "x", SUBJECT, "tasks", 3, "quick_exit", 0)
+    assert span_counts("x-0.prof") == {"work": 3}
+
+
+def test_a_program_may_clear_its_environment():
+    said = launch("-o", "x", SUBJECT, "clearenv", "tasks", 3,
+                  env={"PMI_RANK": 1, "PMI_SIZE": 2}).stderr
+    assert SUMMARY in said and span_counts("x-1.prof", status=None) == {"work": 3}
+
+
 POOL = """import ctypes, multiprocessing
 def job(_):
     ctypes.CDLL("./kernel.so").kernel()

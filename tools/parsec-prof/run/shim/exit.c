@@ -1,7 +1,7 @@
 /* Completes the trace of a process that ends cleanly but runs no exit handlers: a forked worker
- * that calls _exit(0), as those of Python's multiprocessing do, or the parent that daemon() ends.
- * Any other status may come from the handler of a crash, and such a trace is to say that it did not
- * finish. */
+ * that calls _exit(0), as those of Python's multiprocessing do, a caller of quick_exit(0), or the
+ * parent that daemon() ends. Any other status may come from the handler of a crash, and such a
+ * trace is to say that it did not finish. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <parsec_prof/base.h>
@@ -14,13 +14,23 @@
 /* The recorder is preloaded after us, so we cannot link it. */
 extern void parsec_prof_prepare_exit(void) __attribute__((weak, visibility("default")));
 
-static void (*next_exit)(int);
+static void (*next_exit)(int), (*next_quick_exit)(int);
+static bool is_quick_exit_clean;
 static _Thread_local bool is_in_daemon __attribute__((tls_model("initial-exec")));
+
+/* It is registered first, and so runs after the program's own handlers. */
+static void end_quickly(void)
+{
+    if (is_quick_exit_clean && parsec_prof_prepare_exit)
+        parsec_prof_prepare_exit();
+}
 
 /* It is done early, as the caller may be a signal handler. */
 __attribute__((constructor)) static void find_exit(void)
 {
     next_exit = dlsym(RTLD_NEXT, "_exit");
+    next_quick_exit = dlsym(RTLD_NEXT, "quick_exit");
+    at_quick_exit(end_quickly);
 }
 
 PARSEC_PROF_API void _exit(int status)
@@ -35,6 +45,14 @@ PARSEC_PROF_API void _exit(int status)
 
 PARSEC_PROF_API void _Exit(int status)
 {
+    _exit(status);
+}
+
+PARSEC_PROF_API void quick_exit(int status)
+{
+    is_quick_exit_clean = status == 0;
+    if (next_quick_exit)
+        next_quick_exit(status);
     _exit(status);
 }
 
