@@ -125,7 +125,8 @@ static const char *find_reason(const run_options_t *options, const run_setup_t *
     if (runtime)
         return reason_in_runtime(runtime, options, setup, status);
     return guess(status, "it used neither parsec_prof nor a runtime that has a backend. Or it has "
-                         "its runtime linked statically, or a wrapper cleared LD_PRELOAD");
+                         "its runtime linked statically, or a wrapper cleared LD_PRELOAD, or it "
+                         "goes on as a daemon");
 }
 
 void run_explain(const run_options_t *options, const run_setup_t *setup,

@@ -85,11 +85,21 @@ def test_a_daemon_is_traced_and_its_parents_end_is_no_crash():
     assert "did not finish" not in said and len(files()) == 2
 
 
-@pytest.mark.parametrize("how", ["daemon", "background"])
-@pytest.mark.parametrize("delay", [0, 300])
-def test_a_daemon_from_before_the_first_event_is_traced(how, delay):
-    said = launch("-o", "x", SUBJECT, how, "sleep", delay, "tasks", 5).stderr
-    assert children() == [{"work": 5}] and len(files()) == 1
+@pytest.mark.parametrize("detach", ["daemon(0, 1)", "if (fork()) return 0"])
+@pytest.mark.parametrize("delay", [0, 300000])
+def test_a_daemon_from_before_the_first_construct_is_traced(detach, delay):
+    Path("early.c").write_text(f"""#include <unistd.h>
+        int main(void) {{
+            {detach};
+            usleep({delay});
+        #pragma omp parallel num_threads(2)
+            usleep(1);
+        }}""")
+    if run("cc", "-g", "-fopenmp", "-o", "early", "early.c", status=None).returncode:
+        pytest.skip("the compiler has no OpenMP")
+    said = launch("-o", "x", "./early").stderr
+    spans, = children()
+    assert sum(count for name, count in spans.items() if "main" in name) == 2, spans
     assert "goes on as a daemon" in said or "only its children did" in said
 
 
