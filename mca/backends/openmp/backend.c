@@ -117,14 +117,6 @@ void backend_missed(bool *is_reported, const char *format, ...)
     parsec_prof_add_information(PP_MISSED_KEY, sentence);
 }
 
-/* A runtime may shut down after the recorder has, or never. This library's destructor comes before
- * the recorder's, which completes the trace. */
-__attribute__((destructor)) static void stop(void)
-{
-    if (backend.is_started)
-        threads_stop();
-}
-
 /* ---- dlclose(), after which the next library may get the same addresses ---- */
 
 PP_THREAD_LOCAL unsigned backend_nb_dlcloses;
