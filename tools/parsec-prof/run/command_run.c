@@ -41,7 +41,9 @@ typedef struct {
 static void print_summary(void *context)
 {
     launch_t *launch = context;
-    if (launch->ending.has_started)
+    /* A rank that is left out cannot speak for traced ones that have yet to start. */
+    bool is_too_early = launch->job.lacks_ranks && !is_traced(&launch->job);
+    if (launch->ending.has_started && !is_too_early)
         run_explain(&launch->options, &launch->setup, &launch->outcome, launch->ending.status);
     if (!launch->options.no_report)
         run_outcome_summarise(&launch->outcome);

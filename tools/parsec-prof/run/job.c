@@ -234,7 +234,7 @@ bool run_job_leave(run_job_t *job, run_exit_t how, run_outcome_t *outcome)
         status = rename(job->folder, summarising.text);
     }
     if (status == 0)
-        visit_registries(job, summarising.text, outcome);
+        job->lacks_ranks = visit_registries(job, summarising.text, outcome) < job->place.nb_ranks;
     for (int step = 0; status != 0 && how != RUN_SUCCEEDED && step < SUMMARY_STEPS; step++)
         if (access(summarising.text, F_OK) != 0 || usleep(STEP_US) != 0)
             break;

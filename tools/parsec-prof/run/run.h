@@ -66,7 +66,8 @@ typedef struct {
     bool has_others;       /* there may be further ranks */
     char folder[PATH_MAX]; /* where they meet; empty if they do not */
     char registry[PATH_MAX];
-    int fd; /* the registry, which another rank may remove */
+    int fd;           /* the registry, which another rank may remove */
+    bool lacks_ranks; /* some had not started, or ran without us, when this one left as the last */
 } run_job_t;
 
 /* How a rank's program has ended. */

@@ -91,10 +91,13 @@ def test_a_program_that_traps_floating_point_exceptions(compiler):
 
 
 @needs_mpirun
-def test_a_rank_that_is_not_traced_causes_no_complaint():
+@pytest.mark.parametrize("delay", [0, 3])
+def test_a_rank_that_is_not_traced_causes_no_complaint(delay):
+    """With the delay, it has given up waiting for the traced rank before that starts."""
     build()
-    said = mpirun("-n", 2, *LAUNCH, "--traced-ranks", 0, "--", "./app").stderr
-    assert "was not traced" not in said and SUMMARY in said
+    late = f'[ $OMPI_COMM_WORLD_RANK = 1 ] || sleep {delay}; exec "$@"'
+    said = mpirun("-n", 2, "sh", "-c", late, "sh", *LAUNCH, "--traced-ranks", 0, "./app").stderr
+    assert "was not traced" not in said and "no events" not in said and SUMMARY in said
 
 
 def test_a_library_that_python_loads():
