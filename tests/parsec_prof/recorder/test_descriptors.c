@@ -59,13 +59,13 @@ enum { UNARMED, ARMED, ABOUT_TO_WRITE };
 static _Atomic int race;
 
 /* Holds one write back, as a preemption would, until the host has opened its own files. */
-__attribute__((visibility("default"))) ssize_t pwritev(int fd, const struct iovec *parts, int count,
+__attribute__((visibility("default"))) ssize_t pwritev(int fd, const struct iovec *iovec, int count,
                                                        off_t offset)
 {
     if (race == ARMED)
         for (race = ABOUT_TO_WRITE; race != UNARMED;)
             usleep(1000);
-    return syscall(SYS_pwritev, fd, parts, count, offset, 0);
+    return syscall(SYS_pwritev, fd, iovec, count, offset, 0);
 }
 
 static void reuse_the_numbers_during_a_write(void)

@@ -45,7 +45,7 @@ def test_a_region_can_have_the_name_of_a_task_class():
 
 def test_a_forked_child_leaves_the_trace_alone():
     play("begin a; fork child; end a")
-    assert (names(), files()) == (["a"], ["run-0.prof"])
+    assert (names(trace(status=3)), files()) == (["a"], ["run-0.prof"])
 
 
 def test_a_child_has_no_ends_of_regions_that_began_in_its_parent():

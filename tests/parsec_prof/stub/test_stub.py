@@ -52,7 +52,7 @@ def test_the_children_of_a_host_with_the_stub_are_not_traced():
     run("cc", *INCLUDES, "-D_GNU_SOURCE", ROOT / "tests/tools/parsec-prof/run/subject.c",
         *WITH_STUB, "-o", "app")
     launch("./app", "system", "./app tasks 2", "tasks", 1)
-    assert files() == ["app", "app-0.prof"] and span_counts("app-0.prof") == {"work": 1}
+    assert files() == ["app", "app-0.prof"] and span_counts("app-0.prof", status=3) == {"work": 1}
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])

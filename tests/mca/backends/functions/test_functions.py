@@ -129,7 +129,7 @@ def test_a_context_can_be_resumed_twice(builder):
 
 def test_a_forked_child_leaves_the_trace_alone(cases):
     record(cases, "forks")
-    assert paths() == {"main": 1, "main/leaf": 1}
+    assert paths(status=3) == {"main": 1, "main/leaf": 1}
 
 
 def test_a_library_that_takes_the_place_of_another_has_its_own_names(cases):

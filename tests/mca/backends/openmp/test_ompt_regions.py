@@ -90,7 +90,7 @@ def test_threads_of_the_program_each_have_a_serial_task(compiler):
 
 
 def test_a_forked_child_leaves_the_trace_alone(compilers):
-    assert compilers["clang"].trace("regions.c", "forks", 0).count("paired") == 4
+    assert compilers["clang"].trace("regions.c", "forks", 0, is_whole=False).count("paired") == 4
     assert files() == ["trace-0.prof", "trace.h5"]
 
 

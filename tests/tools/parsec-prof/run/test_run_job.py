@@ -73,7 +73,8 @@ def test_an_interrupted_job_says_where_each_rank_was():
     kept = Path("x.parsec-prof.txt").read_text()
     assert SUMMARY in kept and kept.count("still open: doomed") == 3
     mpirun(*ranks(1))
-    assert "x.parsec-prof.txt" not in files() and Path("x.parsec-prof.txt.old-1").read_text() == kept
+    assert "x.parsec-prof.txt" not in files()
+    assert Path("x.parsec-prof.txt.old-1").read_text() == kept
 
 
 def test_no_rank_that_is_told_to_end_exits_before_the_summary():
