@@ -14,7 +14,8 @@ INTERPOSED = {
     "libparsec_prof_mpi": r"P?MPI_\w+",
     "libparsec_prof_ompt": r"ompt_start_tool|__kmpc_\w+|GOMP_\w+|dlclose",
     "libparsec_prof_opencl": r"cl[A-Z]\w+",
-    "libparsec_prof_scout": r"__asan_default_options|(__register_at)?fork|(quick)?_exit|_Exit|daemon",
+    "libparsec_prof_scout":
+        r"__asan_default_options|(__register_at)?fork|(quick)?_exit|_Exit|daemon",
 }
 
 
