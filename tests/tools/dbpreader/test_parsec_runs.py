@@ -65,6 +65,17 @@ def test_taskpools_are_listed_and_selected():
         ("taskpool", 1, 2), ("taskpool", 2, 3)]
 
 
+@pytest.mark.parametrize("selection", [("--taskpool", 2), ("--from", "500ns"), ("--types", "*potrf")])
+def test_a_worker_that_is_idle_in_the_selection_still_counts(selection):
+    trace = Trace()
+    fill, potrf = trace.type("a::fill"), trace.type("b::potrf")
+    trace.stream(WORKER).span(fill, 0, 10, 0, 1)
+    trace.stream(WORKER.replace("Thread 0", "Thread 1")).span(potrf, 1000, 2000, 0, 2)
+    figures = report(*selection, trace.write("a-0.prof"))
+    assert (figures["tasks"], figures["workers"]["count"]) == (1, 2)
+    assert figures["workers"]["idle_ns"] == 1000
+
+
 def test_every_tool_selects_taskpools():
     trace = write_tester("a-0.prof")
     run("prof2h5", "--taskpool", 1, "-o", "a.h5", trace)

@@ -264,6 +264,8 @@ static inline int leave_span(pass_t *pass, dbp_span_t *span)
         span->flags &= (uint16_t) ~(PP_PARSEC_EARLY_PAYLOAD | HAS_PAYLOAD);
         span->begin_payload = NULL;
     }
+    unsigned role = run->types.items[span->type].type.role;
+    pass->rank->streams.items[span->stream].span_roles |= UINT64_C(1) << role % 64;
     bool is_kept = is_in_taskpools(pass, span->type, span->taskpool,
                                    span->begin_payload ? span->begin_payload : span->end_payload) &&
                    is_selected(run, span->type, span->begin, span->end);
