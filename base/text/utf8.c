@@ -36,6 +36,8 @@ const char *pp_typing_fault(const char *text, size_t length)
     static const char *const faults[][2] = {
         {"\u201c", "curly quotes; type straight ones"},
         {"\u2018", "curly quotes; type straight ones"},
+        {"\u201d", "curly quotes; type straight ones"},
+        {"\u2019", "curly quotes; type straight ones"},
         {"\u00a0", "a no-break space; type a plain one"},
         {"\u202f", "a no-break space; type a plain one"},
         {"\u200b", "an invisible zero-width space; delete it"},

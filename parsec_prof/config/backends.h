@@ -25,9 +25,9 @@ typedef struct {
     const char *library;                    /* the NAME of libparsec_prof_NAME.so */
     pp_runtime_t runtimes[PP_MAX_RUNTIMES]; /* the first that matches counts */
     int precedence; /* where a program uses several runtimes, the highest explains an empty trace */
-    bool is_loaded_on_demand; /* only where its runtime is linked, and not into every process */
-    bool serves_untraced_ranks;
-    const char *path_variable; /* a list to which the library's path is added, or NULL */
+    bool is_loaded_on_demand;   /* only where its runtime is linked, and not into every process */
+    bool serves_untraced_ranks; /* it is also loaded into ranks that --traced-ranks leaves out */
+    const char *path_variable;  /* a list to which the library's path is added, or NULL */
     /* A variable with which users turn the runtime's interface for tools off. */
     struct {
         const char *name, *value;
@@ -36,6 +36,7 @@ typedef struct {
     struct {
         const char *backend, *param, *value;
     } if_named_with;
+    /* Listed by `parsec-prof params`, and checked against `choices`. The backend reads them. */
     pp_param_t params[PP_MAX_BACKEND_PARAMS];
 } pp_backend_t;
 

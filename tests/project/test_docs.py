@@ -11,7 +11,7 @@ FOLDERS = (".ci", "base", "bench", "cmake", "contrib", "interface", "mca", "pars
 OUR_NAME = r"(?<![\w-])(?:parsec_prof|PARSEC_PROF|dbp|DBP|profile|pins)_\w+"
 # Those of examples, and PaRSEC's.
 OTHER_NAMES = {"parsec_prof_new_function", "pins_NAME_", "pins_visits", "pins_visits_least",
-               "dbp_start", "profile_show_profiling_performance"}
+               "profile_jobs", "dbp_start", "profile_show_profiling_performance"}
 HDF5_PATHS = {"parsec_prof/event_types"}
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -46,7 +46,6 @@ void csv_text(FILE *out, const char *text, size_t length)
         putc('"', out);
 }
 
-/* The tables of a report have null for a real that is not finite, as their JSON does. */
 static void put_cell(const csv_sink_t *csv, const column_t *column, value_t cell)
 {
     char room[PP_DIGITS_SIZE];
@@ -58,7 +57,7 @@ static void put_cell(const csv_sink_t *csv, const column_t *column, value_t cell
         csv_text(csv->out, cell.text, cell.length);
     else if (column->meaning == IS_BOOLEAN)
         fputs(cell.integer ? "true" : "false", csv->out);
-    else if (cell.kind != VALUE_FLOAT || csv->run || isfinite(cell.real))
+    else if (cell.kind != VALUE_FLOAT || !csv->is_report || isfinite(cell.real))
         fputs_unlocked(value_digits(room, &cell), csv->out);
 }
 
@@ -106,6 +105,7 @@ static void put_summary(sink_t *sink, const value_t *cells)
 void csv_write_table(const document_t *document, const table_def_t *table, FILE *out)
 {
     csv_sink_t rows = csv_sink(out), summary = {{.add_row = put_summary}, .out = out};
+    rows.is_report = summary.is_report = true;
     if (table->form == FORM_RECORD)
         list_summary(&summary.sink, document);
     else

@@ -13,6 +13,7 @@ typedef struct {
     sink_t sink;
     FILE *out;
     const dbp_run_t *run;   /* with it, types and kinds of link are written as names */
+    bool is_report;         /* a real that is not finite is null, as in the report's JSON */
     bool leaves_lines_open; /* the caller adds cells of its own, and ends each line */
 } csv_sink_t;
 

@@ -85,8 +85,14 @@ static void put_row(sink_t *sink, const value_t *cells)
 {
     line_t *line = (line_t *)sink;
     line_begin(line, NULL);
-    for (size_t i = 0; sink->columns[i].name; i++)
-        line_put_value(line, sink->columns[i].name, &cells[i]);
+    for (size_t i = 0; sink->columns[i].name; i++) {
+        if (sink->columns[i].meaning == IS_BOOLEAN) {
+            put_key(line, sink->columns[i].name);
+            fputs_unlocked(cells[i].integer ? "true" : "false", line->out);
+        } else {
+            line_put_value(line, sink->columns[i].name, &cells[i]);
+        }
+    }
     line_end(line);
 }
 

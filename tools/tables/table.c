@@ -4,10 +4,19 @@
 #include "base/containers/array.h"
 #include "tools/tables/fail.h"
 
+/* Files and databases have "_" for the dot in a name, so both are taken. */
+static bool is_named(const table_def_t *table, const char *name)
+{
+    const char *own = table->name;
+    while (*own && (*own == *name || (*own == '.' && *name == '_')))
+        own++, name++;
+    return !*own && !*name;
+}
+
 const table_def_t *table_find(const table_def_t *tables, const char *name)
 {
     for (const table_def_t *table = tables; table->name; table++)
-        if (strcmp(table->name, name) == 0 && (table == tables || table->form != FORM_RECORD))
+        if (is_named(table, name) && (table == tables || table->form != FORM_RECORD))
             return table;
     return NULL;
 }

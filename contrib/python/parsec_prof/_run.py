@@ -193,8 +193,11 @@ class Run:
         with tables.open_file(self.path) as file:
             if "report" not in file:
                 raise ValueError(f"{self.path} has no report; convert with `prof2h5 --with-report`")
-            return {name: tables.frame(*tables.read_rows(table))
-                    for name, table in file["report"].items()}
+            frames = {name: tables.frame(*tables.read_rows(table))
+                      for name, table in file["report"].items()}
+        # The report's only columns of one byte are its truth values.
+        return {name: frame.astype(dict.fromkeys(frame.select_dtypes("uint8"), bool))
+                for name, frame in frames.items()}
 
     def _read(self, name: str, selection: Selection, index: Optional[str] = None) -> pd.DataFrame:
         with tables.open_file(self.path) as file:

@@ -4,10 +4,18 @@
 #include "base/symbols/objects.h"
 
 #include <dlfcn.h>
+#include <parsec_prof/param.h>
+#include <strings.h>
 
 void pp_backend_start(void)
 {
     parsec_prof_pins_init(dlsym(RTLD_DEFAULT, "parsec_init") ? PARSEC_PROF_PINS_BESIDE_PARSEC : 0);
+}
+
+bool pp_backend_param_is(const char *name, const char *word)
+{
+    char value[64];
+    return parsec_prof_param_get(name, value, sizeof value) > 0 && strcasecmp(value, word) == 0;
 }
 
 void *pp_symbol_in(const char *path, const char *name)

@@ -12,6 +12,10 @@
 /* Starts PINS, which warns of its own failures and runs what it can. exit() completes the trace. */
 void pp_backend_start(void);
 
+/* Whether the user has set a parameter to this word, in any case. Test for the words other than the
+ * default, which then also holds for a bad value, as the recorder's warning says. */
+bool pp_backend_param_is(const char *name, const char *word);
+
 /* The next definition of `name`. A plug-in, such as a Python module, brings libraries that are not
  * in the global scope: of those, the ones whose file names begin with `prefix` are searched too.
  * NULL if there is none. */

@@ -14,21 +14,12 @@ typedef enum { MODE_AUTO, MODE_ON, MODE_CLOCKS, MODE_OFF } backend_mode_t;
 
 static MPI_Comm team; /* NULL if there is none */
 
-/* The index of the parameter's value among the words; the first is the default. */
-static int choice_of(const char *parameter, const char *const *words)
-{
-    char value[16] = "";
-    if (parsec_prof_param_get(parameter, value, sizeof value) <= 0)
-        return 0;
-    for (int i = 0; words[i]; i++)
-        if (strcasecmp(value, words[i]) == 0)
-            return i;
-    return 0; /* the recorder warns of it */
-}
-
 static backend_mode_t backend_mode(void)
 {
-    return choice_of("profile_mpi", (const char *const[]){"auto", "on", "clocks", "off", NULL});
+    return pp_backend_param_is("profile_mpi", "on")       ? MODE_ON
+           : pp_backend_param_is("profile_mpi", "clocks") ? MODE_CLOCKS
+           : pp_backend_param_is("profile_mpi", "off")    ? MODE_OFF
+                                                          : MODE_AUTO;
 }
 
 static void synchronise(void)
@@ -54,12 +45,12 @@ static bool may_record(void)
 /* Returns whether this rank has looked for others. */
 static bool form_team(int rank, int size)
 {
-    enum { AUTO, ALL, NONE };
-    int choice = choice_of("profile_mpi_sync", (const char *const[]){"auto", "all", "none", NULL});
-    if (size == 1 || choice == NONE || (choice == AUTO && !may_record()))
+    bool takes_all = pp_backend_param_is("profile_mpi_sync", "all");
+    if (size == 1 || pp_backend_param_is("profile_mpi_sync", "none") ||
+        (!takes_all && !may_record()))
         return false;
     MPI_Comm found = MPI_COMM_NULL;
-    if (choice == AUTO)
+    if (!takes_all)
         found = mpi_form_team(rank, size);
     else if (REAL(Comm_dup)(MPI_COMM_WORLD, &found) != MPI_SUCCESS)
         return true;

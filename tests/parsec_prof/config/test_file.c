@@ -64,6 +64,8 @@ static void a_pasted_or_latin1_line_is_refused_with_its_cause(void **state)
     static const char *const cases[][2] = {
         {"pins = \u201ca b\u201d", "curly quotes"},
         {"pins = \u2018a\u2019", "curly quotes"},
+        {"pins = \u201da\u201d", "curly quotes"},
+        {"pins = \u2019a\u2019", "curly quotes"},
         {"\u00a0pins = a", "no-break space"},
         {"pins \u00a0= a", "no-break space"},
         {"pins = 'a'\u202f", "no-break space"},

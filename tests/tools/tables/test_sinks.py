@@ -94,9 +94,19 @@ def test_each_table_can_be_had_as_json_csv_and_text(every_record):
     assert [row["reason"] for row in csv.DictReader(export("csv", "errors"))] == [
         row["reason"] for row in rows_of(every_record, "errors")]
     assert export("text", "mark_infos/step") == ["mark=1 number=0", "mark=3 number=1"]
+    assert json.loads(export("jsonl", "report/streams")[0])["is_worker"] is True
     said = scenes.export("out.csv", "--table", "infos/none", ".", status=1).stderr
     assert "no table 'infos/none'" in said and not Path("out.csv").exists()
     assert "no table" in scenes.export("out.csv", "--table", "report/lost", ".", status=2).stderr
+
+
+def test_csv_keeps_reals_that_are_not_finite():
+    trace = Trace()
+    step, stream = trace.type("step", "x{double}", 8), trace.stream("main")
+    for time, value in enumerate([math.inf, math.nan, 1.5]):
+        stream.span(step, 2 * time, 2 * time + 1, time, at_begin=struct.pack("d", value))
+    said = scenes.export("-", "-f", "csv", "--table", "infos/step", trace.write("a-0.prof")).stdout
+    assert [row["x"] for row in csv.DictReader(said.splitlines())] == ["inf", "nan", "1.5"]
 
 
 def check_report(*args):
@@ -117,6 +127,7 @@ def check_report(*args):
         assert comparable(found) == comparable(expected), name
     pieces, events = rows_of(file, "report/critical_path"), file["events"][:]
     assert sum(piece["end"] - piece["begin"] for piece in pieces) == report["critical_path_ns"] > 0
+    assert run("parsec-prof", "report", "--table", "critical_path_classes", *args).stdout
     listed = run("parsec-prof", "report", "--table", "critical_path", *args).stdout.splitlines()
     assert pieces == [{key: int(cell) for key, cell in row.items()}
                       for row in csv.DictReader(listed)]

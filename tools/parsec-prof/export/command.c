@@ -131,7 +131,11 @@ static int run(int argc, char **argv, export_t *export)
     if (format == &format_csv && !csv_joins_table(export->table))
         format = &format_plain_csv;
     if (format != &format_csv && !layout_may_have(export->table))
-        return pp_usage_error(COMMAND, "there is no table '%s'", export->table);
+        return pp_usage_error(
+            COMMAND,
+            "there is no table '%s'; give its path in the HDF5 file, such as events, "
+            "nodes, infos/TYPE or report/critical_path_classes",
+            export->table);
     if (format->missing) {
         pp_complain("cannot write %s: %s", request.path, format->missing);
         return PP_EXIT_FAILED;

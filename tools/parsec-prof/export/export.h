@@ -62,7 +62,7 @@ typedef struct {
 /* To add a format, define one of these and list it in command.c. */
 typedef struct {
     const char *name;
-    const char *suffixes[3]; /* of output names that imply the format */
+    const char *suffixes[4]; /* of output names that imply the format; NULL ends them */
     const char *missing;     /* why this build lacks it, or NULL */
     bool needs_analysis;
     bool is_table; /* it writes the one table that --table names, with the times of the HDF5 file */

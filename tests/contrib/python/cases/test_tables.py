@@ -20,6 +20,8 @@ class Report(TestCase):
         report = load("report.h5", types="potrf").report
         assert report["types"].set_index("name")["count"]["gemm"] == 3
         assert report["types"].set_index("name")["running_ns"].isna()["transfer"]
+        streams = report["streams"]
+        assert len(streams[streams.is_worker]) == report["summary"].workers_count.item() > 0
         path = report["critical_path"]
         assert (path.end - path.begin).sum() == report["summary"].critical_path_ns.item() > 0
 

@@ -36,7 +36,7 @@ static bool write_database(export_t *export, const char *path)
 
 const export_format_t format_sqlite = {
     .name = "sqlite",
-    .suffixes = {".sqlite"},
+    .suffixes = {".sqlite", ".sqlite3", ".db"},
 #ifdef PP_HAVE_SQLITE
     .write_tables = write_database,
 #else
@@ -79,6 +79,7 @@ static bool write_one_table(export_t *export, const char *path, sink_t *sink)
 static bool write_csv(export_t *export, const char *path)
 {
     csv_sink_t csv = csv_sink(pp_output_stream(&export->output));
+    csv.is_report = is_report_table(export->table);
     return csv.out && write_one_table(export, path, &csv.sink);
 }
 
