@@ -24,7 +24,8 @@ function(parsec_prof_unit_test name)
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 600)
 endfunction()
 
-parsec_prof_add_folders(base fuzz parsec_prof/* mca/pins mca/backends/* tools/* tools/parsec-prof/*)
+parsec_prof_add_folders(base fuzz golden parsec_prof/* mca/pins mca/backends/* tools/*
+                        tools/parsec-prof/*)
 
 # Each Python file is one end-to-end test. scripts/aarch64 and test_python.py run those left out.
 execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/find-python pytest h5py pandas tables
