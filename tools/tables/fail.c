@@ -1,6 +1,7 @@
 /* Giving up, and allocations that do so when they fail. */
 #include "tools/tables/fail.h"
 
+#include "base/files/file.h"
 #include "tools/cli/console.h"
 
 #include <stdarg.h>
@@ -16,6 +17,13 @@ void fail(const char *format, ...)
     va_end(args);
     pp_complain("%s", text);
     exit(PP_EXIT_FAILED);
+}
+
+int need_temp_file(const char *folder, int status)
+{
+    if (status < 0)
+        fail(PP_TEMP_FAILURE(folder, status));
+    return status;
 }
 
 void *allocate(size_t count, size_t size)

@@ -1,5 +1,5 @@
-/* Giving up. A conversion that cannot write or allocate has nothing to salvage, so it exits, and
- * the exit removes the unfinished output. Only the main thread may call these. */
+/* Giving up. A conversion or export that cannot write or allocate has nothing to salvage, so it
+ * exits, and the exit removes the unfinished output. Only the main thread may call these. */
 #ifndef PP_TOOLS_TABLES_FAIL_H
 #define PP_TOOLS_TABLES_FAIL_H
 
@@ -14,6 +14,9 @@ static inline void need_memory(bool granted)
     if (!granted)
         fail("out of memory");
 }
+
+/* For the result of a call on a temporary file in `folder`. Passes it on, unless it is negative. */
+int need_temp_file(const char *folder, int status);
 
 /* Zeroed, and never NULL. */
 void *allocate(size_t count, size_t size);

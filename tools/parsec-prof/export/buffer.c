@@ -2,12 +2,13 @@
 #include "tools/parsec-prof/export/buffer.h"
 
 #include "base/storage/bytes.h"
+#include "tools/tables/fail.h"
+
 #include <endian.h>
 
-static bool make_room(buffer_t *buffer, size_t size)
+static void make_room(buffer_t *buffer, size_t size)
 {
-    buffer->failed |= !pp_array_reserve(&buffer->bytes, buffer->bytes.count + size);
-    return !buffer->failed;
+    need_memory(pp_array_reserve(buffer, buffer->count + size));
 }
 
 static size_t encode_uint(uint8_t *out, uint64_t value)
@@ -17,16 +18,17 @@ static size_t encode_uint(uint8_t *out, uint64_t value)
 
 void buffer_bytes(buffer_t *buffer, const void *bytes, size_t size)
 {
-    if (!size || !make_room(buffer, size))
+    if (!size)
         return;
-    memcpy(buffer->bytes.items + buffer->bytes.count, bytes, size);
-    buffer->bytes.count += size;
+    make_room(buffer, size);
+    memcpy(buffer->items + buffer->count, bytes, size);
+    buffer->count += size;
 }
 
 void buffer_uint(buffer_t *buffer, uint64_t value)
 {
-    if (make_room(buffer, PP_MAX_VARINT))
-        buffer->bytes.count += encode_uint(buffer->bytes.items + buffer->bytes.count, value);
+    make_room(buffer, PP_MAX_VARINT);
+    buffer->count += encode_uint(buffer->items + buffer->count, value);
 }
 
 void buffer_fixed(buffer_t *buffer, uint64_t value)
@@ -52,10 +54,9 @@ void buffer_text(buffer_t *buffer, const char *text)
 void buffer_delimit(buffer_t *buffer, size_t start)
 {
     uint8_t prefix[PP_MAX_VARINT];
-    size_t length = buffer->bytes.count - start, size = encode_uint(prefix, length);
-    if (!make_room(buffer, size))
-        return;
-    memmove(buffer->bytes.items + start + size, buffer->bytes.items + start, length);
-    memcpy(buffer->bytes.items + start, prefix, size);
-    buffer->bytes.count += size;
+    size_t length = buffer->count - start, size = encode_uint(prefix, length);
+    make_room(buffer, size);
+    memmove(buffer->items + start + size, buffer->items + start, length);
+    memcpy(buffer->items + start, prefix, size);
+    buffer->count += size;
 }

@@ -6,11 +6,8 @@
 
 #include <stdint.h>
 
-/* A zeroed one is empty. Without memory it stops growing, and `failed` stays set. */
-typedef struct {
-    PP_ARRAY(uint8_t) bytes;
-    bool failed;
-} buffer_t;
+/* A zeroed one is empty. */
+typedef PP_ARRAY(uint8_t) buffer_t;
 
 void buffer_bytes(buffer_t *buffer, const void *bytes, size_t size);
 

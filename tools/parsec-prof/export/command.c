@@ -103,14 +103,15 @@ static bool write_output(export_t *export, const export_format_t *format, const 
             return false;
     }
     FILE *out = pp_output_stream(&export->output);
-    if (!out || !export_define(export) || !store_fill(export, format))
+    export_define(export);
+    if (!out || !store_fill(export, format))
         return false;
     if (!export->nb_spans && !export->nb_unfinished && !export->nb_marks && !export->nb_samples)
         pp_complain("note: the trace has no span, mark or sample that the selection "
                     "keeps; `dbpreader info` gives its times and types");
     format->write(export, out);
     pp_progress_end();
-    return !export->failed && pp_output_commit(&export->output) == 0;
+    return pp_output_commit(&export->output) == 0;
 }
 
 static int run(int argc, char **argv, export_t *export)

@@ -1,42 +1,19 @@
-/* The definitions of an export, their names, and its failures. */
+/* The definitions of an export, and their names. */
 #include "tools/parsec-prof/export/export.h"
 
-#include "base/files/file.h"
 #include "base/text/safe_text.h"
 #include "tools/cli/axis.h"
 #include "tools/cli/console.h"
 #include "tools/parsec-prof/export/events/store.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 
 /* Leaves room in a name for what is added to it. */
 enum { STEM_SIZE = EXPORT_NAME_SIZE - 32 };
 
 static const dbp_type_t gap_type = {.index = -1, .name = "not recorded", .color = "#D1453B"};
 
-bool export_fail(export_t *export, const char *format, ...)
-{
-    if (!export->failed) {
-        char text[2048];
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(text, sizeof text, format, arguments);
-        va_end(arguments);
-        pp_complain("%s", text);
-    }
-    export->failed = true;
-    return false;
-}
-
-bool export_spilled(export_t *export, int status)
-{
-    if (status < 0)
-        export_fail(export, PP_TEMP_FAILURE(export->selection.options.spill_folder, status));
-    return status >= 0;
-}
-
-static bool define_rank(export_t *export, const dbp_node_t *node)
+static void define_rank(export_t *export, const dbp_node_t *node)
 {
     export_rank_t rank = {node, export->streams.count, node->nb_streams ? node->nb_streams : 1};
     for (size_t i = 0; i < rank.nb_streams; i++) {
@@ -45,35 +22,31 @@ static bool define_rank(export_t *export, const dbp_node_t *node)
             stream.name = node->streams[i].description;
             stream.role = node->streams[i].role;
         }
-        if (!pp_array_add(&export->streams, stream))
-            return false;
+        need_memory(pp_array_add(&export->streams, stream));
     }
-    return pp_array_add(&export->ranks, rank);
+    need_memory(pp_array_add(&export->ranks, rank));
 }
 
-bool export_define(export_t *export)
+void export_define(export_t *export)
 {
     const dbp_run_t *run = export->selection.run;
     const dbp_node_t *node;
     const dbp_type_t *type;
-    bool worked = true;
-    for (size_t i = 0; worked && (node = dbp_run_node(run, i)); i++)
-        worked = define_rank(export, node);
-    for (size_t i = 0; worked && (type = dbp_run_type(run, i)); i++) {
+    for (size_t i = 0; (node = dbp_run_node(run, i)); i++)
+        define_rank(export, node);
+    for (size_t i = 0; (type = dbp_run_type(run, i)); i++) {
         export->has_tasks |= type->is_selected && type->role == PARSEC_PROF_ROLE_TASK;
-        worked = pp_array_add(&export->types, (export_type_t){.definition = type});
+        need_memory(pp_array_add(&export->types, (export_type_t){.definition = type}));
     }
     export->nb_counters = dbp_run_nb_counters(run);
-    return export_allocated(
-        export, worked && pp_array_add(&export->types, (export_type_t){.definition = &gap_type}));
+    need_memory(pp_array_add(&export->types, (export_type_t){.definition = &gap_type}));
 }
 
 void export_free(export_t *export)
 {
     pp_output_discard(&export->output);
     store_free(export->store);
-    if (export->analysis)
-        analysis_free(export->analysis);
+    analysis_free(export->analysis);
     for (size_t i = 0; i < export->types.count; i++)
         free(export->types.items[i].keys);
     free(export->counter_keys);

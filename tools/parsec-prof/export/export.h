@@ -7,6 +7,7 @@
 #include "tools/analysis/analysis.h"
 #include "tools/cli/output.h"
 #include "tools/cli/selection.h"
+#include "tools/tables/fail.h"
 
 /* For each sorter that an export uses. */
 #define EXPORT_SORT_MEMORY ((size_t)16 << 20)
@@ -41,7 +42,6 @@ typedef struct {
     const char *table; /* the value of --table */
     pp_output_t output;
     analysis_t *analysis; /* for the formats that ask for it */
-    bool failed;
 
     PP_ARRAY(export_rank_t) ranks;
     PP_ARRAY(export_stream_t) streams;
@@ -88,22 +88,14 @@ extern const export_format_t format_html, format_perfetto, format_chrome, format
  * the others. */
 bool csv_joins_table(const char *name);
 
-/* Reports an export's first failure, after which it yields no more events. Returns false. */
-PARSEC_PROF_PRINTF(2, 3) bool export_fail(export_t *export, const char *format, ...);
-
-/* Passes on whether an allocation worked, and fails the export if not. */
-static inline bool export_allocated(export_t *export, bool worked)
+/* need_temp_file() for the export's folder. */
+static inline int export_spilled(const export_t *export, int status)
 {
-    if (!worked)
-        export_fail(export, "out of memory");
-    return worked;
+    return need_temp_file(export->selection.options.spill_folder, status);
 }
 
-/* The same for a call on a temporary file, which gives a negative errno value on failure. */
-bool export_spilled(export_t *export, int status);
-
 /* Lists the ranks, streams and types of the open run. */
-bool export_define(export_t *export);
+void export_define(export_t *export);
 
 void export_free(export_t *export);
 

@@ -3,6 +3,7 @@
 
 #include "base/containers/array.h"
 #include "parsec_prof/format/codec.h"
+#include "tools/tables/fail.h"
 
 #include <zlib.h>
 
@@ -72,11 +73,9 @@ static void transpose(const uint8_t *in, size_t height, size_t width, uint8_t *o
 
 chunk_packer_t *chunk_packer_new(int level)
 {
-    chunk_packer_t *packer = calloc(1, sizeof *packer);
-    if (!packer || !(packer->deflater = pp_deflater_new())) {
-        free(packer);
-        return NULL;
-    }
+    chunk_packer_t *packer = allocate(1, sizeof *packer);
+    packer->deflater = pp_deflater_new();
+    need_memory(packer->deflater);
     packer->level = level;
     return packer;
 }

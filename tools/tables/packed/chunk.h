@@ -12,7 +12,6 @@ enum { LEVEL_NONE = 0, LEVEL_FAST = 1, LEVEL_MAX = 9 };
 /* Serves one thread at a time. */
 typedef struct chunk_packer chunk_packer_t;
 
-/* NULL without memory. */
 chunk_packer_t *chunk_packer_new(int level);
 void chunk_packer_free(chunk_packer_t *packer);
 

@@ -91,7 +91,6 @@ static pool_t *pool_new(int level, unsigned nb_threads)
     for (; pool->nb_workers < nb_threads; pool->nb_workers++) {
         worker_t *worker = &pool->workers[pool->nb_workers];
         *worker = (worker_t){.pool = pool, .packer = chunk_packer_new(level)};
-        need_memory(worker->packer);
         if (pool->nb_workers > 0 && pthread_create(&worker->thread, NULL, work, worker) != 0) {
             chunk_packer_free(worker->packer);
             break;
@@ -158,12 +157,6 @@ struct spool {
     PP_ARRAY(uint8_t) data, rows;
 };
 
-static void check(const spool_t *spool, int result)
-{
-    if (result < 0)
-        fail(PP_TEMP_FAILURE(spool->folder, result));
-}
-
 static int64_t header_of(int64_t position)
 {
     return position - (int64_t)sizeof(piece_t);
@@ -174,7 +167,7 @@ spool_t *spool_new(const char *folder, int level, unsigned nb_threads)
     spool_t *spool = allocate(1, sizeof *spool);
     spool->folder = format_text("%s", pp_temp_folder(folder));
     spool->store.folder = spool->folder;
-    check(spool, pp_store_flush(&spool->store));
+    need_temp_file(spool->folder, pp_store_flush(&spool->store));
     spool->level = level;
     spool->pool = pool_new(level, nb_threads);
     return spool;
@@ -199,8 +192,8 @@ static void link_piece(spool_t *spool, chain_t *chain, int64_t position)
 {
     _Static_assert(offsetof(piece_t, next) == 0, "the link starts the header");
     if (chain->first)
-        check(spool,
-              pp_store_write(&spool->store, &position, sizeof position, header_of(chain->last)));
+        need_temp_file(spool->folder, pp_store_write(&spool->store, &position, sizeof position,
+                                                     header_of(chain->last)));
     else
         chain->first = position;
     chain->last = position;
@@ -208,9 +201,9 @@ static void link_piece(spool_t *spool, chain_t *chain, int64_t position)
 
 static void store(spool_t *spool, chain_t *chain, const piece_t *piece, const uint8_t *data)
 {
-    check(spool, pp_store_add(&spool->store, piece, sizeof *piece));
+    need_temp_file(spool->folder, pp_store_add(&spool->store, piece, sizeof *piece));
     int64_t position = pp_store_size(&spool->store);
-    check(spool, pp_store_add(&spool->store, data, piece->size));
+    need_temp_file(spool->folder, pp_store_add(&spool->store, data, piece->size));
     link_piece(spool, chain, position);
 }
 
@@ -250,7 +243,8 @@ int64_t spool_take(spool_t *spool, chain_t *chain, piece_t *piece)
 {
     int64_t position = chain->first;
     if (position) {
-        check(spool, pp_store_read(&spool->store, piece, sizeof *piece, header_of(position)));
+        need_temp_file(spool->folder,
+                       pp_store_read(&spool->store, piece, sizeof *piece, header_of(position)));
         chain->first = position == chain->last ? 0 : piece->next;
     }
     return position;
@@ -265,7 +259,8 @@ void spool_link(spool_t *spool, chain_t *chain, int64_t position)
 const uint8_t *spool_data(spool_t *spool, int64_t position, const piece_t *piece)
 {
     need_memory(pp_array_reserve(&spool->data, piece->size));
-    check(spool, pp_store_read(&spool->store, spool->data.items, piece->size, position));
+    need_temp_file(spool->folder,
+                   pp_store_read(&spool->store, spool->data.items, piece->size, position));
     return spool->data.items;
 }
 
@@ -276,6 +271,6 @@ const uint8_t *spool_rows(spool_t *spool, int64_t position, const piece_t *piece
         return data;
     need_memory(pp_array_reserve(&spool->rows, (size_t)piece->nb_rows * piece->row_size));
     if (!chunk_unpack(data, piece->size, piece->nb_rows, piece->row_size, spool->rows.items))
-        check(spool, errno == ENOMEM ? -ENOMEM : -EIO);
+        need_temp_file(spool->folder, errno == ENOMEM ? -ENOMEM : -EIO);
     return spool->rows.items;
 }

@@ -23,8 +23,7 @@ static void places_each_kind_of_span(void **state)
     lanes_t lanes = {0};
     (void)state;
     for (const span_t *span = spans; span < spans + sizeof spans / sizeof *spans; span++) {
-        lane_place_t place;
-        assert_true(lanes_place(&lanes, span->begin, span->end, 0, span->rule, &place));
+        lane_place_t place = lanes_place(&lanes, span->begin, span->end, 0, span->rule);
         assert_int_equal(place.lane, span->lane);
         assert_int_equal(place.depth, span->depth);
     }
@@ -50,8 +49,7 @@ static void keeps_to_its_limits(void **state)
     (void)state;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         const span_t *span = &cases[i].span;
-        lane_place_t place;
-        assert_true(lanes_place(&lanes, span->begin, span->end, cases[i].type, span->rule, &place));
+        lane_place_t place = lanes_place(&lanes, span->begin, span->end, cases[i].type, span->rule);
         assert_int_equal(place.lane, span->lane);
         assert_int_equal(place.depth, span->depth);
         assert_int_equal(place.is_shared, cases[i].is_shared);
@@ -86,8 +84,7 @@ static void random_spans_keep_the_rules(void **state)
         span_t *span = &spans[i];
         span->begin = (i ? spans[i - 1].begin : -100) + rand_r(&seed) % 3;
         span->end = span->begin + rand_r(&seed) % (i % 7 ? 6 : 200);
-        lane_place_t place;
-        assert_true(lanes_place(&lanes, span->begin, span->end, 0, rand_r(&seed) % 3, &place));
+        lane_place_t place = lanes_place(&lanes, span->begin, span->end, 0, rand_r(&seed) % 3);
         span->lane = place.lane;
         span->depth = place.depth;
         check_against_earlier(spans, i);

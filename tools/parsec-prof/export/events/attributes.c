@@ -20,53 +20,49 @@ enum { NB_RESERVED = sizeof reserved / sizeof *reserved };
 typedef PP_ARRAY(size_t) owners_t;
 #define EVERY_TYPE SIZE_MAX
 
-/* A name that is taken gets a suffix: _2, _3 and so on. `owner` is positive. */
-static bool claim(export_t *export, owners_t *owners, size_t owner, const char *name,
-                  const char *suffix, uint32_t *key)
+/* Returns the name's key. One that is taken gets a suffix: _2, _3 and so on. `owner` is positive.
+ */
+static uint32_t claim(export_t *export, owners_t *owners, size_t owner, const char *name,
+                      const char *suffix)
 {
     char text[EXPORT_NAME_SIZE];
     int stem = snprintf(text, sizeof text, "%s%s", PP_SAFE(name), suffix);
     for (unsigned attempt = 2;; attempt++) {
-        int64_t number = pp_names_add(&export->keys, text, strlen(text));
-        if (number < 0 || !pp_array_extend(owners, (size_t)number + 1))
-            return false;
-        if (owners->items[number] != owner && owners->items[number] != EVERY_TYPE) {
-            owners->items[number] = owner;
-            *key = number;
-            return true;
+        int64_t key = pp_names_add(&export->keys, text, strlen(text));
+        need_memory(key >= 0 && pp_array_extend(owners, (size_t)key + 1));
+        if (owners->items[key] != owner && owners->items[key] != EVERY_TYPE) {
+            owners->items[key] = owner;
+            return key;
         }
         snprintf(text + stem, sizeof text - stem, "_%u", attempt);
     }
 }
 
-static bool name_fields(export_t *export, owners_t *owners, size_t index)
+static void name_fields(export_t *export, owners_t *owners, size_t index)
 {
     export_type_t *type = &export->types.items[index];
     const dbp_type_t *definition = type->definition;
     if (!type->count || !definition->nb_fields)
-        return true;
-    bool worked = (type->keys = calloc(definition->nb_fields, 2 * sizeof *type->keys));
+        return;
+    type->keys = allocate(definition->nb_fields, 2 * sizeof *type->keys);
     for (int start = 0; start <= type->carries_both; start++)
-        for (uint32_t i = 0; worked && i < definition->nb_fields; i++)
-            worked = claim(export, owners, index + 1, definition->fields[i].name,
-                           start ? "_start" : "", &type->keys[2 * i + start]);
-    return worked;
+        for (uint32_t i = 0; i < definition->nb_fields; i++)
+            type->keys[2 * i + start] =
+                claim(export, owners, index + 1, definition->fields[i].name, start ? "_start" : "");
 }
 
-bool attributes_name(export_t *export)
+void attributes_name(export_t *export)
 {
     owners_t owners = {0};
-    uint32_t key;
-    bool worked = (export->counter_keys = calloc(export->nb_counters + 1, sizeof key));
-    for (size_t i = 0; worked && i < NB_RESERVED; i++)
-        worked = claim(export, &owners, EVERY_TYPE, reserved[i], "", &key);
-    for (size_t i = 0; worked && i < export->nb_counters; i++)
-        worked = claim(export, &owners, EVERY_TYPE, dbp_run_counter(export->selection.run, i), "",
-                       &export->counter_keys[i]);
-    for (size_t i = 0; worked && i < export->types.count; i++)
-        worked = name_fields(export, &owners, i);
+    export->counter_keys = allocate(export->nb_counters, sizeof *export->counter_keys);
+    for (size_t i = 0; i < NB_RESERVED; i++)
+        claim(export, &owners, EVERY_TYPE, reserved[i], "");
+    for (size_t i = 0; i < export->nb_counters; i++)
+        export->counter_keys[i] =
+            claim(export, &owners, EVERY_TYPE, dbp_run_counter(export->selection.run, i), "");
+    for (size_t i = 0; i < export->types.count; i++)
+        name_fields(export, &owners, i);
     pp_array_free(&owners);
-    return worked;
 }
 
 const char *attribute_name(const export_t *export, uint32_t key)

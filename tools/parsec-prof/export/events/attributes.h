@@ -28,8 +28,8 @@ typedef struct {
     uint32_t key; /* of the attribute that was given last */
 } attribute_cursor_t;
 
-/* Names the counters, and the fields of the types that occur. False without memory. */
-bool attributes_name(export_t *export);
+/* Names the counters, and the fields of the types that occur. */
+void attributes_name(export_t *export);
 
 /* A value is a number or text. The text is terminated, and lasts until the next attribute. */
 bool attribute_next(attribute_cursor_t *cursor, value_t *attribute);

@@ -39,9 +39,9 @@ typedef struct {
     bool is_shared; /* the lane's spans have one type, and may overlap without nesting */
 } lane_place_t;
 
-/* Spans must come in the order of their begins. False without memory. */
-bool lanes_place(lanes_t *lanes, int64_t begin, int64_t end, uint32_t type, lane_rule_t rule,
-                 lane_place_t *place);
+/* Spans must come in the order of their begins. */
+lane_place_t lanes_place(lanes_t *lanes, int64_t begin, int64_t end, uint32_t type,
+                         lane_rule_t rule);
 
 void lanes_free(lanes_t *lanes);
 

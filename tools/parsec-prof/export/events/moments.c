@@ -92,7 +92,7 @@ void moments_collect(moments_t *moments)
     export_t *export = moments->export;
     moments->sorter = pp_sorter_new(sizeof(moment_t), 3, 2 * EXPORT_SORT_MEMORY,
                                     export->selection.options.spill_folder);
-    export_allocated(export, moments->sorter);
+    need_memory(moments->sorter);
     for (const event_t *event; (event = store_next(export));) {
         if (event->item.kind == DBP_ITEM_SAMPLE)
             add_sample(moments, event);
@@ -105,13 +105,7 @@ const moment_t *moments_next(moments_t *moments)
 {
     export_t *export = moments->export;
     const void *moment;
-    if (export->failed || ferror_unlocked(export->output.stream))
+    if (ferror_unlocked(export->output.stream))
         return NULL;
-    int status = pp_sorter_next(moments->sorter, &moment);
-    return export_spilled(export, status) && status ? moment : NULL;
-}
-
-void moments_free(moments_t *moments)
-{
-    pp_sorter_free(moments->sorter);
+    return export_spilled(export, pp_sorter_next(moments->sorter, &moment)) ? moment : NULL;
 }

@@ -39,15 +39,13 @@ typedef struct {
     /* NULL leaves attributes out. Otherwise it must turn a text into something that lasts. */
     void (*keep_text)(void *context, value_t *attribute);
     void *context;
-    pp_sorter_t *sorter;
+    pp_sorter_t *sorter; /* the caller frees it */
 } moments_t;
 
 /* Goes through the store. Samples are put on the first lane of their rank. */
 void moments_collect(moments_t *moments);
 
-/* NULL at the end, and once the export has failed. */
+/* NULL at the end, and once the output has failed. */
 const moment_t *moments_next(moments_t *moments);
-
-void moments_free(moments_t *moments);
 
 #endif

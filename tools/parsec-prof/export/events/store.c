@@ -116,24 +116,11 @@ static lane_rule_t rule_for(const export_stream_t *stream, const dbp_span_t *spa
                : LANE_NEST;
 }
 
-static bool put_on_lane(filler_t *filler, event_t *event, lane_rule_t rule)
-{
-    lane_place_t place;
-    if (!lanes_place(&filler->streams[event->stream].lanes, event->begin, event->end, event->type,
-                     rule, &place))
-        return false;
-    event->place.lane = place.lane;
-    event->place.depth = place.depth;
-    event->place.shares_lane = place.is_shared;
-    filler->export->nb_sharing_spans += place.is_shared;
-    return true;
-}
-
-static bool place_span(filler_t *filler, event_t *event)
+/* Notes whether the span is outermost, and returns the rule for its lane. */
+static lane_rule_t classify_span(filler_t *filler, event_t *event)
 {
     if (event->place.unfinished)
-        return put_on_lane(filler, event,
-                           filler->format->nests_on_lane_0_only ? LANE_EXTRA : LANE_UNFINISHED);
+        return filler->format->nests_on_lane_0_only ? LANE_EXTRA : LANE_UNFINISHED;
     export_t *export = filler->export;
     export_stream_t *stream = &export->streams.items[event->stream];
     stream_state_t *state = &filler->streams[event->stream];
@@ -147,7 +134,17 @@ static bool place_span(filler_t *filler, event_t *event)
         state->outermost_end = event->end;
     }
     stream->is_worker |= event->place.outermost;
-    return put_on_lane(filler, event, rule);
+    return rule;
+}
+
+static void place_span(filler_t *filler, event_t *event)
+{
+    lane_place_t place = lanes_place(&filler->streams[event->stream].lanes, event->begin,
+                                     event->end, event->type, classify_span(filler, event));
+    event->place.lane = place.lane;
+    event->place.depth = place.depth;
+    event->place.shares_lane = place.is_shared;
+    filler->export->nb_sharing_spans += place.is_shared;
 }
 
 /* Turns a begin without an end into a span or a mark. */
@@ -211,7 +208,7 @@ static void take_stock(export_t *export, const event_t *event)
     }
 }
 
-static bool write_event(export_t *export, event_t *event)
+static void write_event(export_t *export, event_t *event)
 {
     pp_store_t *events = &export->store->events;
     const void **payloads[2];
@@ -222,15 +219,15 @@ static bool write_event(export_t *export, event_t *event)
             pp_store_add(events, *payloads[i],
                          export->types.items[event->type].definition->payload_size);
     export->store->nb_events++;
-    return export_spilled(export, events->error);
+    export_spilled(export, events->error);
 }
 
-static bool add_link_ends(export_t *export, const dbp_link_t *link)
+static void add_link_ends(export_t *export, const dbp_link_t *link)
 {
     export->nb_links++;
     if (link->from.row < 0 || link->to.row < 0) {
         export->nb_loose_links++;
-        return true;
+        return;
     }
     bool is_early = link->kind == PARSEC_PROF_LINK_MESSAGE && link->to.time < link->from.time;
     export->nb_early_messages += is_early;
@@ -244,38 +241,36 @@ static bool add_link_ends(export_t *export, const dbp_link_t *link)
                           link->kind,
                           arrives,
                           is_early};
-        if (!export_spilled(export, pp_sorter_add(export->store->link_ends.sorter, &end)))
-            return false;
+        export_spilled(export, pp_sorter_add(export->store->link_ends.sorter, &end));
     }
-    return true;
 }
 
-static bool add_counters(filler_t *filler, const dbp_counters_t *counters)
+static void add_counters(filler_t *filler, const dbp_counters_t *counters)
 {
     export_t *export = filler->export;
     filler->counter_record[0] = counters->row;
     memcpy(filler->counter_record + 1, counters->values, export->nb_counters * sizeof(int64_t));
-    return export_spilled(export,
-                          pp_sorter_add(export->store->counters.sorter, filler->counter_record));
+    export_spilled(export, pp_sorter_add(export->store->counters.sorter, filler->counter_record));
 }
 
-static bool add_item(filler_t *filler, const dbp_item_t *item)
+static void add_item(filler_t *filler, const dbp_item_t *item)
 {
     export_t *export = filler->export;
     event_t event = {.item = *item};
-    if (item->kind == DBP_ITEM_COUNTERS)
-        return add_counters(filler, &item->counters);
-    if (item->kind == DBP_ITEM_LINK)
-        return add_link_ends(export, &item->link) && write_event(export, &event);
     if (item->kind == DBP_ITEM_ERROR && item->error.is_open_span && item->error.type >= 0)
         adopt_open_span(filler, &event);
-    else if (!item_body_size(item->kind))
-        return true;
-    event_locate(export, &event);
-    if (event.item.kind == DBP_ITEM_SPAN && !export_allocated(export, place_span(filler, &event)))
-        return false;
-    take_stock(export, &event);
-    return write_event(export, &event);
+    if (item->kind == DBP_ITEM_COUNTERS) {
+        add_counters(filler, &item->counters);
+    } else if (item->kind == DBP_ITEM_LINK) {
+        add_link_ends(export, &item->link);
+        write_event(export, &event);
+    } else if (item_body_size(event.item.kind)) {
+        event_locate(export, &event);
+        if (event.item.kind == DBP_ITEM_SPAN)
+            place_span(filler, &event);
+        take_stock(export, &event);
+        write_event(export, &event);
+    }
 }
 
 static bool read_items(filler_t *filler)
@@ -284,27 +279,25 @@ static bool read_items(filler_t *filler)
     const dbp_item_t *item;
     int status;
     for (uint64_t count = 1; (status = dbp_run_next(export->selection.run, &item)) > 0; count++) {
-        if ((export->analysis && analysis_add(export->analysis, item) < 0) ||
-            !add_item(filler, item))
+        if (export->analysis && analysis_add(export->analysis, item) < 0)
             return false;
+        add_item(filler, item);
         if (count % 16384 == 0)
             pp_progress("reading", dbp_run_progress(export->selection.run));
     }
     return status == 0 && (!export->analysis || analysis_finish(export->analysis) == 0);
 }
 
-static bool open_store(export_t *export)
+static void open_store(export_t *export)
 {
     const char *folder = export->selection.options.spill_folder;
-    struct store *store = export->store = calloc(1, sizeof *store);
-    if (!export_allocated(export, store))
-        return false;
+    struct store *store = export->store = allocate(1, sizeof *store);
     store->events = (pp_store_t){.folder = folder, .memory = STORE_MEMORY};
     store->counters.sorter =
         pp_sorter_new((1 + export->nb_counters) * sizeof(int64_t), 1, EXPORT_SORT_MEMORY, folder);
     store->link_ends.sorter = pp_sorter_new(sizeof(link_end_t), 1, EXPORT_SORT_MEMORY, folder);
-    return export_allocated(export, store->counters.sorter && store->link_ends.sorter) &&
-           export_spilled(export, pp_store_flush(&store->events));
+    need_memory(store->counters.sorter && store->link_ends.sorter);
+    export_spilled(export, pp_store_flush(&store->events));
 }
 
 /* The workers are the report's. A run without tasks keeps those that have outermost spans. */
@@ -339,15 +332,15 @@ static lane_limits_t lane_limits(const export_t *export, const export_format_t *
 
 bool store_fill(export_t *export, const export_format_t *format)
 {
-    filler_t filler = {export, format, calloc(export->streams.count + 1, sizeof *filler.streams),
-                       calloc(1 + export->nb_counters, sizeof(int64_t))};
-    for (size_t i = 0; filler.streams && i < export->streams.count; i++)
+    filler_t filler = {export, format, allocate(export->streams.count, sizeof *filler.streams),
+                       allocate(1 + export->nb_counters, sizeof(int64_t))};
+    for (size_t i = 0; i < export->streams.count; i++)
         filler.streams[i].lanes.limits = lane_limits(export, format);
     export->begin = INT64_MAX;
     export->end = INT64_MIN;
-    bool worked = export_allocated(export, filler.streams && filler.counter_record) &&
-                  open_store(export) && read_items(&filler);
-    for (size_t i = 0; filler.streams && i < export->streams.count; i++)
+    open_store(export);
+    bool worked = read_items(&filler);
+    for (size_t i = 0; i < export->streams.count; i++)
         lanes_free(&filler.streams[i].lanes);
     free(filler.streams);
     free(filler.counter_record);
@@ -356,7 +349,8 @@ bool store_fill(export_t *export, const export_format_t *format)
     complete_definitions(export);
     adopt_workers(export);
     store_rewind(export);
-    return export_allocated(export, attributes_name(export)) && !export->failed;
+    attributes_name(export);
+    return true;
 }
 
 void store_free(struct store *store)
@@ -374,8 +368,8 @@ void store_free(struct store *store)
 static void advance(export_t *export, by_row_t *records)
 {
     const void *record;
-    int status = pp_sorter_next(records->sorter, &record);
-    records->next = export_spilled(export, status) && status ? record : NULL;
+    records->next =
+        export_spilled(export, pp_sorter_next(records->sorter, &record)) ? record : NULL;
 }
 
 /* The next unused record of a row, or NULL. */
@@ -397,34 +391,30 @@ void store_rewind(export_t *export)
     advance(export, &store->link_ends);
 }
 
-static bool read_bytes(export_t *export, void *data, size_t size)
+static void read_bytes(export_t *export, void *data, size_t size)
 {
     _Static_assert(PARSEC_PROF_MAX_PAYLOAD <= PP_STORE_READ, "a payload is read at once");
     pp_store_reader_t *reader = &export->store->reader;
     if (size && !pp_store_more(reader, size))
-        return export_spilled(export, reader->store->error);
+        export_spilled(export, reader->store->error);
     memcpy(data, reader->cursor.at, size);
     reader->cursor.at += size;
-    return true;
 }
 
-static bool read_event(export_t *export, event_t *event)
+static void read_event(export_t *export, event_t *event)
 {
-    if (!read_bytes(export, &event->place, sizeof event->place) ||
-        !read_bytes(export, &event->item, ITEM_HEAD_SIZE) ||
-        !read_bytes(export, &event->item.span, item_body_size(event->item.kind)))
-        return false;
+    read_bytes(export, &event->place, sizeof event->place);
+    read_bytes(export, &event->item, ITEM_HEAD_SIZE);
+    read_bytes(export, &event->item.span, item_body_size(event->item.kind));
     event_locate(export, event);
     const void **payloads[2];
     for (size_t i = 0, count = item_payloads(&event->item, payloads); i < count; i++) {
         if (!*payloads[i])
             continue;
         *payloads[i] = export->store->payloads[i];
-        if (!read_bytes(export, export->store->payloads[i],
-                        export->types.items[event->type].definition->payload_size))
-            return false;
+        read_bytes(export, export->store->payloads[i],
+                   export->types.items[event->type].definition->payload_size);
     }
-    return true;
 }
 
 static unsigned find_paths(export_t *export, int64_t row)
@@ -444,9 +434,9 @@ const event_t *store_next(export_t *export)
 {
     struct store *store = export->store;
     event_t *event = &store->event;
-    if (export->failed || event->sequence == store->nb_events ||
-        ferror_unlocked(export->output.stream) || !read_event(export, event))
+    if (event->sequence == store->nb_events || ferror_unlocked(export->output.stream))
         return NULL;
+    read_event(export, event);
     if (++event->sequence % 16384 == 0)
         pp_progress("writing", (double)event->sequence / (double)store->nb_events);
     event->paths = 0;

@@ -39,13 +39,14 @@ typedef struct {
     bool arrives, is_early;
 } link_end_t;
 
-/* Reads the whole run, feeds the analysis, and completes the export's definitions. */
+/* Reads the whole run, feeds the analysis, and completes the export's definitions. False if the
+ * reader or the analysis failed, and has said why. */
 bool store_fill(export_t *export, const export_format_t *format);
 
 void store_rewind(export_t *export);
 
-/* The next event, which lasts until the next call. NULL at the end, and once the export or its
- * output has failed. */
+/* The next event, which lasts until the next call. NULL at the end, and once the output has failed.
+ */
 const event_t *store_next(export_t *export);
 
 /* The next end of a link at the current span, or NULL. Only links between two spans have ends. */

@@ -63,7 +63,7 @@ static void put_attributes(writer_t *writer, const event_t *event)
     while (attribute_next(&cursor, &attribute)) {
         uint64_t cell = (uint64_t)writer->columns[cursor.key] << 32 | (cursor.position - 1);
         if (cell >> 32)
-            export_allocated(writer->export, pp_array_add(&writer->cells, cell));
+            need_memory(pp_array_add(&writer->cells, cell));
     }
     pp_array_sort(&writer->cells, compare_cells);
     for (size_t column = 1, next = 0; column <= writer->nb_columns; column++) {
@@ -117,9 +117,7 @@ static void add_columns(writer_t *writer, dbp_item_kind_t kind)
 static void write_csv(export_t *export, FILE *out)
 {
     const item_table_t *table = find_table(export->table);
-    writer_t writer = {export, out, .columns = calloc(export->keys.list.count, sizeof(uint32_t))};
-    if (!export_allocated(export, writer.columns))
-        return;
+    writer_t writer = {export, out, .columns = allocate(export->keys.list.count, sizeof(uint32_t))};
     if (table == tables && export->nb_unfinished)
         pp_complain("note: --table open_spans lists the %" PRIu64 " span%s that never ended",
                     export->nb_unfinished, pp_plural(export->nb_unfinished));

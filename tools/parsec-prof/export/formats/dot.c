@@ -67,8 +67,8 @@ static void join_fragments(writer_t *writer, const dbp_span_t *span)
     if (!(span->state & DBP_SPAN_SUSPENDED))
         return;
     last = pp_map_put(&writer->suspended, &identity, NULL);
-    if (export_allocated(writer->export, last))
-        *last = span->row;
+    need_memory(last);
+    *last = span->row;
 }
 
 static void put_task(FILE *out, const dbp_task_t *task)
@@ -87,7 +87,7 @@ static void put_cut_short_name(writer_t *writer, const event_t *event)
     const dbp_span_t *span = &event->item.span;
     task_key_t key = {{span->id, span->taskpool, span->type}, event->item.rank};
     bool is_first = false;
-    export_allocated(writer->export, pp_map_put(&writer->cut_short, &key, &is_first));
+    need_memory(pp_map_put(&writer->cut_short, &key, &is_first));
     if (is_first)
         put_task(writer->out, &(dbp_task_t){.row = -1,
                                             .id = span->id,

@@ -82,8 +82,8 @@ static int points_read(points_t *points, int count, char **words)
     if (count <= 0)
         return pp_usage_error(COMMAND, "name the runs, as in: n=100 small/ n=200 large/");
     points->counts_ranks = !is_point(words[0]);
-    if (points->counts_ranks && !pp_names_keep(&points->parameters, "p"))
-        return pp_out_of_memory();
+    if (points->counts_ranks)
+        need_memory(pp_names_keep(&points->parameters, "p"));
     for (int i = 0; i < count;) {
         point_group_t group = {0};
         if (is_point(words[i]) && points->counts_ranks)
@@ -95,16 +95,9 @@ static int points_read(points_t *points, int count, char **words)
             group.count++;
         if (!group.count)
             return pp_usage_error(COMMAND, "no trace follows the point %s", words[i - 1]);
-        if (!pp_array_add(&points->groups, group))
-            return pp_out_of_memory();
+        need_memory(pp_array_add(&points->groups, group));
     }
     return PP_EXIT_DONE;
-}
-
-static void points_free(points_t *points)
-{
-    pp_names_free(&points->parameters);
-    pp_array_free(&points->groups);
 }
 
 static int point_compare(const point_t *a, const point_t *b)
@@ -150,37 +143,35 @@ static void print_name(const char *name, FILE *out)
     }
 }
 
-/* Returns the path's number, or -1 without memory. `parent` is -1 for a root. */
+/* Returns the path's number. `parent` is -1 for a root. */
 static int64_t find_path(study_t *study, int64_t parent, const char *name)
 {
     char *text = NULL;
     size_t length;
     FILE *out = open_memstream(&text, &length);
-    if (!out)
-        return -1;
+    need_memory(out);
     if (parent >= 0)
         fprintf(out, "%s->", study->paths.list.items[parent].text);
     print_name(name, out);
     int64_t path = fclose(out) == 0 ? pp_names_add(&study->paths, text, length) : -1;
+    need_memory(path >= 0);
     free(text);
     return path;
 }
 
 /* Adds to the last run. */
-static bool add(study_t *study, int64_t path, int64_t exclusive, int64_t total, uint64_t count,
+static void add(study_t *study, int64_t path, int64_t exclusive, int64_t total, uint64_t count,
                 size_t nb_ranks)
 {
     cell_t cell = {(uint32_t)path, (uint32_t)study->runs.count - 1};
-    metrics_t *metrics = path < 0 ? NULL : pp_map_put(&study->cells, &cell, NULL);
-    if (!metrics)
-        return false;
+    metrics_t *metrics = pp_map_put(&study->cells, &cell, NULL);
+    need_memory(metrics);
     metrics->values[TIME] += (double)exclusive / 1e9 / (double)nb_ranks;
     metrics->values[INCLUSIVE_TIME] += (double)total / 1e9 / (double)nb_ranks;
     metrics->values[VISITS] += (double)count / (double)nb_ranks;
-    return true;
 }
 
-static bool add_regions(study_t *study, const analysis_t *analysis)
+static void add_regions(study_t *study, const analysis_t *analysis)
 {
     int64_t paths[MAX_REGION_DEPTH + 1] = {-1};
     for (uint32_t i = analysis->tally.first_region; i != NONE; i = region_after(analysis, i)) {
@@ -188,28 +179,25 @@ static bool add_regions(study_t *study, const analysis_t *analysis)
         const type_figures_t *type = &analysis->tally.types.items[region->type];
         int64_t path = find_path(study, paths[region->depth], type->type->name);
         paths[region->depth + 1] = path;
-        if (path < 0 || (type->role == PARSEC_PROF_ROLE_REGION &&
-                         !add(study, path, region->exclusive, region->total, region->count,
-                              analysis->workers.ranks.count)))
-            return false;
+        if (type->role == PARSEC_PROF_ROLE_REGION)
+            add(study, path, region->exclusive, region->total, region->count,
+                analysis->workers.ranks.count);
     }
-    return true;
 }
 
 /* Every type but the regions is a root, as is the run itself. */
-static bool add_analysis(study_t *study, const analysis_t *analysis)
+static void add_analysis(study_t *study, const analysis_t *analysis)
 {
     int64_t elapsed = analysis->tally.startup + analysis->tally.elapsed + analysis->tally.shutdown;
-    bool worked = add(study, find_path(study, -1, "[elapsed]"), elapsed, elapsed, 1, 1);
-    for (size_t i = 0; worked && i < analysis->tally.type_order.count; i++) {
+    add(study, find_path(study, -1, "[elapsed]"), elapsed, elapsed, 1, 1);
+    for (size_t i = 0; i < analysis->tally.type_order.count; i++) {
         const type_figures_t *type =
             &analysis->tally.types.items[analysis->tally.type_order.items[i]];
         if (type->role != PARSEC_PROF_ROLE_REGION)
-            worked =
-                add(study, find_path(study, -1, type->type->name), type->exclusive,
-                    type->durations.total, type->durations.count, analysis->workers.ranks.count);
+            add(study, find_path(study, -1, type->type->name), type->exclusive,
+                type->durations.total, type->durations.count, analysis->workers.ranks.count);
     }
-    return worked && add_regions(study, analysis);
+    add_regions(study, analysis);
 }
 
 static bool add_run(study_t *study, dbp_run_t *run, point_t point, const char *path)
@@ -226,9 +214,10 @@ static bool add_run(study_t *study, dbp_run_t *run, point_t point, const char *p
     if (analysis->losses.gaps.count)
         pp_complain("note: %s has gaps, whose events no metric counts", path);
     study->is_damaged |= !dbp_run_is_whole(run);
-    bool worked = pp_array_add(&study->runs, point) && add_analysis(study, analysis);
+    need_memory(pp_array_add(&study->runs, point));
+    add_analysis(study, analysis);
     analysis_free(analysis);
-    return export_allocated(study->export, worked);
+    return true;
 }
 
 /* Each run among a point's traces is a repetition. */
@@ -238,8 +227,9 @@ static bool add_group(study_t *study, const point_group_t *group, const char *ou
     if (dbp_inputs_find(group->count, (const char *const *)group->paths,
                         &study->export->selection.options, &inputs) < 0)
         return false;
-    bool worked = !dbp_inputs_contain(inputs, output) ||
-                  export_fail(study->export, "%s is an input; name another output", output);
+    if (dbp_inputs_contain(inputs, output))
+        fail("%s is an input; name another output", output);
+    bool worked = true;
     for (size_t i = 0; worked && i < dbp_inputs_nb_runs(inputs); i++) {
         dbp_run_t *run = NULL;
         worked = dbp_run_open(inputs, i, &run) == 0 &&
@@ -320,19 +310,16 @@ static void print_path(const study_t *study, const order_t *order, uint32_t path
     }
 }
 
-static bool print_study(const study_t *study, FILE *out)
+static void print_study(const study_t *study, FILE *out)
 {
     order_t order = {0};
-    bool worked = true;
-    for (uint32_t i = 0; worked && i < study->runs.count; i++)
-        worked = pp_array_add(&order, (ordered_t){study->runs.items[i], i});
+    for (uint32_t i = 0; i < study->runs.count; i++)
+        need_memory(pp_array_add(&order, (ordered_t){study->runs.items[i], i}));
     pp_array_sort(&order, compare_runs);
-    if (worked)
-        print_points(study, &order, out);
-    for (uint32_t path = 0; worked && path < study->paths.list.count; path++)
+    print_points(study, &order, out);
+    for (uint32_t path = 0; path < study->paths.list.count; path++)
         print_path(study, &order, path, out);
     pp_array_free(&order);
-    return export_allocated(study->export, worked);
 }
 
 static bool write_study(study_t *study, const char *path)
@@ -344,7 +331,9 @@ static bool write_study(study_t *study, const char *path)
         if (!add_group(study, &study->points.groups.items[i], path))
             return false;
     FILE *out = pp_output_stream(output);
-    return out && print_study(study, out) && pp_output_commit(output) == 0;
+    if (out)
+        print_study(study, out);
+    return out && pp_output_commit(output) == 0;
 }
 
 static int write_runs(export_t *export, const char *path, int count, char **words)
@@ -353,7 +342,8 @@ static int write_runs(export_t *export, const char *path, int count, char **word
     int status = points_read(&study.points, count, words);
     if (status == PP_EXIT_DONE && !write_study(&study, path))
         status = PP_EXIT_FAILED;
-    points_free(&study.points);
+    pp_names_free(&study.points.parameters);
+    pp_array_free(&study.points.groups);
     pp_array_free(&study.runs);
     pp_names_free(&study.paths);
     pp_map_free(&study.cells);

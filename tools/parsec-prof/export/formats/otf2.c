@@ -40,20 +40,22 @@ static OTF2_StringRef otf2_string(otf2_definitions_t *definitions, const char *t
     }
     int64_t known = (int64_t)definitions->recent.list.count;
     int64_t number = pp_names_add(&definitions->recent, text, strlen(text));
-    if (export_allocated(definitions->export, number >= 0) && number == known)
+    need_memory(number >= 0);
+    if (number == known)
         OTF2_GlobalDefWriter_WriteString(definitions->writer, definitions->first_recent + number,
                                          text);
     return definitions->first_recent + number;
 }
 
 /* Numbers keys from 0, and says whether this one is yet to be defined. */
-static bool is_new(otf2_definitions_t *definitions, pp_map_t *map, uint64_t key, uint32_t *number)
+static bool is_new(pp_map_t *map, uint64_t key, uint32_t *number)
 {
     bool added = false;
     uint32_t *known = pp_map_put(map, &key, &added);
+    need_memory(known);
     if (added)
         *known = map->count - 1;
-    *number = export_allocated(definitions->export, known) ? *known : 0;
+    *number = *known;
     return added;
 }
 
@@ -70,7 +72,7 @@ static OTF2_RegionRef otf2_region(otf2_definitions_t *definitions, uint32_t type
         [PARSEC_PROF_ROLE_RESOURCE] = OTF2_REGION_ROLE_ARTIFICIAL,
         [PARSEC_PROF_ROLE_COUNTERS] = OTF2_REGION_ROLE_ARTIFICIAL};
     OTF2_RegionRef region;
-    if (is_new(definitions, &definitions->regions, type, &region)) {
+    if (is_new(&definitions->regions, type, &region)) {
         parsec_prof_role_t role = definitions->export->types.items[type].definition->role;
         OTF2_StringRef name = otf2_string(definitions, export_type_name(definitions->export, type));
         OTF2_GlobalDefWriter_WriteRegion(
@@ -94,7 +96,7 @@ static OTF2_AttributeRef otf2_attribute(otf2_definitions_t *definitions, uint32_
                                         value_kind_t kind)
 {
     OTF2_AttributeRef number;
-    if (is_new(definitions, &definitions->attributes, (uint64_t)key << 8 | kind, &number)) {
+    if (is_new(&definitions->attributes, (uint64_t)key << 8 | kind, &number)) {
         OTF2_StringRef name = otf2_string(definitions, attribute_name(definitions->export, key));
         OTF2_GlobalDefWriter_WriteAttribute(definitions->writer, number, name, name,
                                             otf2_type(kind));
@@ -107,7 +109,7 @@ static OTF2_MetricRef otf2_metric(otf2_definitions_t *definitions, const moment_
     const moment_t *moment = sample_or_rate;
     uint64_t key = (uint64_t)moment->subject << 16 | moment->kind << 8 | moment->value.kind;
     OTF2_MetricRef metric;
-    if (is_new(definitions, &definitions->metrics, key, &metric)) {
+    if (is_new(&definitions->metrics, key, &metric)) {
         char rate[EXPORT_NAME_SIZE];
         OTF2_StringRef name = otf2_string(
             definitions, moment->kind == MOMENT_RATE
@@ -148,7 +150,8 @@ static void otf2_define_run(otf2_definitions_t *definitions, int64_t shift)
         const char *hostname = export->ranks.items[i].node->hostname;
         int64_t known = (int64_t)hosts.list.count;
         int64_t host = pp_names_add(&hosts, hostname, strlen(hostname));
-        if (export_allocated(export, host >= 0) && host == known)
+        need_memory(host >= 0);
+        if (host == known)
             define_tree_node(definitions, host + 1, hostname);
         OTF2_GlobalDefWriter_WriteLocationGroup(
             definitions->writer, i, otf2_string(definitions, export_rank_name(export, i, name)),
@@ -172,9 +175,7 @@ static void otf2_define_lane(otf2_definitions_t *definitions, const export_strea
 static void otf2_define_world(otf2_definitions_t *definitions)
 {
     export_t *export = definitions->export;
-    uint64_t *members = calloc(export->ranks.count + 1, sizeof *members);
-    if (!export_allocated(export, members))
-        return;
+    uint64_t *members = allocate(export->ranks.count, sizeof *members);
     OTF2_StringRef name = otf2_string(definitions, "all ranks");
     /* The first group gives each rank a location, and the second lists positions in the first. */
     for (OTF2_GroupRef group = 0; group < 2; group++) {
@@ -220,10 +221,7 @@ static OTF2_ErrorCode on_error(void *context, const char *file, uint64_t line, c
     (void)file, (void)line, (void)function, (void)format, (void)arguments;
     if (code <= OTF2_SUCCESS)
         return code;
-    export_fail(writer->export, "cannot write %s: %s", writer->export->output.path,
-                OTF2_Error_GetDescription(code));
-    otf2_files_end(writer->export, &writer->files);
-    exit(PP_EXIT_FAILED);
+    fail("cannot write %s: %s", writer->export->output.path, OTF2_Error_GetDescription(code));
 }
 
 static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_LocationRef location,
@@ -252,7 +250,7 @@ static void free_chunk(void *context, OTF2_FileType type, OTF2_LocationRef locat
 static void keep_text(void *context, value_t *attribute)
 {
     writer_t *writer = context;
-    otf2_files_poll(writer->export, &writer->files);
+    otf2_files_poll(&writer->files);
     attribute->natural = otf2_string(&writer->definitions, attribute_text(attribute));
 }
 
@@ -294,14 +292,13 @@ static void write_lane(writer_t *writer, const export_stream_t *stream, uint32_t
 {
     OTF2_LocationRef location = stream->first_lane + lane;
     OTF2_EvtWriter *events = OTF2_Archive_GetEvtWriter(writer->archive, location);
-    if (!export_allocated(writer->export, events))
-        return;
+    need_memory(events);
     bool is_shared = writer->next && writer->next->lane == location && writer->next->shares_lane;
     uint64_t count = 0;
     for (; writer->next && writer->next->lane == location; count++) {
         write_moment(writer, events, writer->next);
         if (count % 16384 == 0)
-            otf2_files_poll(writer->export, &writer->files);
+            otf2_files_poll(&writer->files);
         writer->next = moments_next(&writer->moments);
     }
     OTF2_EvtWriter_GetNumberOfEvents(events, &count);
@@ -328,13 +325,12 @@ static void write_archive(writer_t *writer)
     OTF2_Archive_OpenEvtFiles(writer->archive);
     OTF2_Archive_OpenDefFiles(writer->archive);
     writer->definitions.writer = OTF2_Archive_GetGlobalDefWriter(writer->archive);
-    if (export->failed || !export_allocated(export, writer->definitions.writer))
-        return;
+    need_memory(writer->definitions.writer);
     otf2_define_run(&writer->definitions, writer->shift);
     moments_collect(&writer->moments);
     writer->next = moments_next(&writer->moments);
     for (size_t i = 0; i < export->streams.count; i++)
-        for (uint32_t lane = 0; !export->failed && lane < export->streams.items[i].nb_lanes; lane++)
+        for (uint32_t lane = 0; lane < export->streams.items[i].nb_lanes; lane++)
             write_lane(writer, &export->streams.items[i], lane);
     otf2_define_world(&writer->definitions);
     OTF2_Archive_CloseEvtFiles(writer->archive);
@@ -360,18 +356,17 @@ static void write_otf2(export_t *export, FILE *out)
                     "share one with their type. Totals are exact, but there a viewer may pair a "
                     "begin with another span's end; the attribute `duration` has each one's own",
                     export->nb_sharing_spans);
-    if (!otf2_files_begin(export, &writer.files))
-        return;
+    otf2_files_begin(export, &writer.files);
     OTF2_Error_RegisterCallback(on_error, &writer);
     writer.attributes = OTF2_AttributeList_New();
     writer.archive = OTF2_Archive_Open(
         writer.files.folder, basename(writer.files.stem), OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
         definition_chunk_size(export), OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-    if (export_allocated(export, writer.attributes && writer.archive))
-        write_archive(&writer);
+    need_memory(writer.attributes && writer.archive);
+    write_archive(&writer);
     OTF2_Archive_Close(writer.archive);
     OTF2_AttributeList_Delete(writer.attributes);
-    moments_free(&writer.moments);
+    pp_sorter_free(writer.moments.sorter);
     otf2_definitions_free(&writer.definitions);
     otf2_files_end(export, &writer.files);
 }

@@ -2,6 +2,7 @@
 #include "tools/parsec-prof/export/formats/otf2_files.h"
 
 #include "base/files/file.h"
+#include "tools/cli/console.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -36,25 +37,23 @@ static bool holds_only_locations(const char *path)
     return clean;
 }
 
-static bool find_stem(export_t *export, char stem[PATH_MAX])
+static void find_stem(export_t *export, char stem[PATH_MAX])
 {
     const char *path = export->output.path;
     if (export->output.direct || !pp_ends_with(path, SUFFIX) || !strcmp(basename(path), SUFFIX))
-        return export_fail(export,
-                           "cannot write %s: an OTF2 archive is several files, and needs a "
-                           "name such as run" SUFFIX,
-                           path);
+        fail("cannot write %s: an OTF2 archive is several files, and needs a "
+             "name such as run" SUFFIX,
+             path);
     snprintf(stem, PATH_MAX, "%.*s", (int)(strlen(path) - strlen(SUFFIX)), path);
     if (exists(stem, SUFFIX) ? exists(stem, "") && !holds_only_locations(stem)
                              : exists(stem, "") || exists(stem, ".def"))
-        return export_fail(export,
-                           "cannot write %s: the archive also needs the names %s and %s.def, and "
-                           "something else has one of them; choose another name",
-                           path, stem, stem);
+        fail("cannot write %s: the archive also needs the names %s and %s.def, and "
+             "something else has one of them; choose another name",
+             path, stem, stem);
     char definitions[PATH_SIZE];
     snprintf(definitions, sizeof definitions, "%s.def", stem);
-    export->failed |= pp_output_check(definitions, export->selection.inputs) < 0;
-    return !export->failed;
+    if (pp_output_check(definitions, export->selection.inputs) < 0)
+        exit(PP_EXIT_FAILED);
 }
 
 bool otf2_files_open(export_t *export, const char *path)
@@ -62,8 +61,10 @@ bool otf2_files_open(export_t *export, const char *path)
     char name[PATH_SIZE], stem[PATH_MAX];
     bool is_complete = pp_ends_with(path, SUFFIX) || !strcmp(path, "-");
     snprintf(name, sizeof name, "%s%s", path, is_complete ? "" : SUFFIX);
-    return pp_output_open(&export->output, name, export->selection.inputs) == 0 &&
-           find_stem(export, stem);
+    if (pp_output_open(&export->output, name, export->selection.inputs) < 0)
+        return false;
+    find_stem(export, stem);
+    return true;
 }
 
 /* No file of the archive is made for more people than can read the one that it replaces. Returns
@@ -79,27 +80,36 @@ static mode_t narrow_mask(const char *earlier)
     return mask;
 }
 
-bool otf2_files_begin(export_t *export, otf2_files_t *files)
+static const otf2_files_t *unfinished;
+
+static void remove_unfinished(void)
 {
-    if (!find_stem(export, files->stem))
-        return false;
-    snprintf(files->folder, sizeof files->folder, "%s.d", export->output.temporary);
-    pp_output_hold_signals(&files->held);
-    if (mkdir(files->folder, 0700) == 0) {
-        files->mask = narrow_mask(export->output.path);
-        return true;
-    }
-    export_fail(export, "cannot write %s: %s", export->output.path, strerror(errno));
-    sigprocmask(SIG_UNBLOCK, &files->held, NULL);
-    return false;
+    if (unfinished)
+        pp_remove_tree(unfinished->folder, false);
+    unfinished = NULL;
 }
 
-void otf2_files_poll(export_t *export, const otf2_files_t *files)
+void otf2_files_begin(export_t *export, otf2_files_t *files)
+{
+    find_stem(export, files->stem);
+    snprintf(files->folder, sizeof files->folder, "%s.d", export->output.temporary);
+    pp_output_hold_signals(&files->held);
+    need_memory(atexit(remove_unfinished) == 0);
+    if (mkdir(files->folder, 0700) != 0)
+        fail("cannot write %s: %s", export->output.path, strerror(errno));
+    unfinished = files;
+    files->mask = narrow_mask(export->output.path);
+}
+
+void otf2_files_poll(const otf2_files_t *files)
 {
     sigset_t pending;
     sigpending(&pending);
     sigandset(&pending, &pending, &files->held);
-    export->failed |= !sigisemptyset(&pending);
+    if (sigisemptyset(&pending))
+        return;
+    remove_unfinished();
+    sigprocmask(SIG_UNBLOCK, &files->held, NULL);
 }
 
 /* The entry gets the permissions of `earlier`, or of what it replaces if that is NULL. */
@@ -117,15 +127,13 @@ void otf2_files_end(export_t *export, otf2_files_t *files)
 {
     char earlier[PATH_SIZE];
     snprintf(earlier, sizeof earlier, "%s/%s.old", files->folder, basename(files->stem));
-    otf2_files_poll(export, files);
-    if (!export->failed && find_stem(export, files->stem) &&
-        !((rename(files->stem, earlier) == 0 || errno == ENOENT) &&
+    otf2_files_poll(files);
+    find_stem(export, files->stem);
+    /* Signals stay held: once two of the three entries are in place, the last must follow. */
+    if (!((rename(files->stem, earlier) == 0 || errno == ENOENT) &&
           move_out(files, "", NULL, earlier) && move_out(files, ".def", NULL, NULL) &&
           move_out(files, SUFFIX, export->output.temporary, NULL)))
-        export_fail(export, "cannot write %s: %s", export->output.path, strerror(errno));
-    pp_remove_tree(files->folder, false);
+        fail("cannot write %s: %s", export->output.path, strerror(errno));
+    remove_unfinished();
     umask(files->mask);
-    /* Once two of the three entries are in place, a signal must not keep the last one from it. */
-    if (export->failed)
-        sigprocmask(SIG_UNBLOCK, &files->held, NULL);
 }

@@ -18,14 +18,14 @@ typedef struct {
 /* Opens NAME.otf2 as the export's output. What is in the way must be an earlier archive. */
 bool otf2_files_open(export_t *export, const char *path);
 
-/* Makes the temporary folder. */
-bool otf2_files_begin(export_t *export, otf2_files_t *files);
+/* Makes the temporary folder, which is removed if the program exits. */
+void otf2_files_begin(export_t *export, otf2_files_t *files);
 
-/* Fails the export if the user has asked to stop. */
-void otf2_files_poll(export_t *export, const otf2_files_t *files);
+/* If a signal asks the program to stop, removes the temporary folder and lets the signal act. */
+void otf2_files_poll(const otf2_files_t *files);
 
-/* Unless the export has failed, moves the archive into place, with NAME.otf2 as the output's
- * temporary file. Then removes the temporary folder. */
+/* Moves the archive into place, with NAME.otf2 as the output's temporary file. Then removes the
+ * temporary folder. */
 void otf2_files_end(export_t *export, otf2_files_t *files);
 
 #endif

@@ -66,7 +66,7 @@ static void put_name(writer_t *writer, char scope, const char *safe_name)
     for (size_t n = writer->names.list.count;
          pp_names_find(&writer->names, name, strlen(name)) >= 0;)
         snprintf(name + stem, sizeof name - stem, " (%zu)", n++);
-    export_allocated(writer->export, pp_names_keep(&writer->names, name));
+    need_memory(pp_names_keep(&writer->names, name));
     fprintf(writer->out, " \"%s\"", name + 1);
 }
 
@@ -201,7 +201,7 @@ static void write_paje(export_t *export, FILE *out)
     moments_collect(&moments);
     for (const moment_t *moment; (moment = moments_next(&moments));)
         write_moment(&writer, moment);
-    moments_free(&moments);
+    pp_sorter_free(moments.sorter);
     destroy_containers(&writer);
 }
 

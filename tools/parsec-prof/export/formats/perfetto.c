@@ -93,7 +93,7 @@ static void put_text(writer_t *writer, unsigned field, const char *text)
 static void open_message(writer_t *writer, unsigned field)
 {
     put_tag(&writer->packet, field, WIRE_DELIMITED);
-    writer->starts[writer->depth++] = writer->packet.bytes.count;
+    writer->starts[writer->depth++] = writer->packet.count;
 }
 
 static void close_message(writer_t *writer)
@@ -114,9 +114,8 @@ static void send_packet(writer_t *writer)
 {
     while (writer->depth)
         close_message(writer);
-    if (export_allocated(writer->export, !writer->packet.failed))
-        fwrite_unlocked(writer->packet.bytes.items, 1, writer->packet.bytes.count, writer->out);
-    writer->packet.bytes.count = 0;
+    fwrite_unlocked(writer->packet.items, 1, writer->packet.count, writer->out);
+    writer->packet.count = 0;
 }
 
 static void intern(writer_t *writer, unsigned table, uint64_t index, const char *name)
@@ -184,8 +183,7 @@ static uint64_t counter_track(writer_t *writer, uint64_t parent, uint32_t subjec
     char name[EXPORT_NAME_SIZE];
     uint64_t *uuid =
         pp_map_put(&writer->counter_tracks, &(counter_key_t){parent, subject}, &is_new);
-    if (!export_allocated(writer->export, uuid))
-        return 0;
+    need_memory(uuid);
     if (!is_new)
         return *uuid;
     *uuid = viewer_tid(writer->export, writer->export->nb_lanes) + writer->counter_tracks.count;
@@ -301,7 +299,7 @@ static void write_perfetto(export_t *export, FILE *out)
     for (const event_t *event; (event = store_next(export));)
         if (event->item.kind != DBP_ITEM_LINK)
             write_event(&writer, event);
-    pp_array_free(&writer.packet.bytes);
+    pp_array_free(&writer.packet);
     pp_map_free(&writer.counter_tracks);
 }
 

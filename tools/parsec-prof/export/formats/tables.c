@@ -3,7 +3,6 @@
 #include "tools/cli/console.h"
 #include "tools/parsec-prof/export/export.h"
 #include "tools/tables/csv.h"
-#include "tools/tables/fail.h"
 #include "tools/tables/layout.h"
 #include "tools/tables/lines.h"
 #include "tools/tables/packed/chunk.h"
@@ -22,8 +21,7 @@ static bool read_tables(export_t *export, layout_t *layout, bool with_report, co
 static bool write_database(export_t *export, const char *path)
 {
     if (export->output.direct)
-        return export_fail(
-            export, "cannot write %s: SQLite needs a regular file, not a pipe or a device", path);
+        fail("cannot write %s: SQLite needs a regular file, not a pipe or a device", path);
     layout_t layout;
     bool done = read_tables(export, &layout, true, path);
     if (done)
@@ -70,9 +68,8 @@ static bool write_one_table(export_t *export, const char *path, sink_t *sink)
         layout_write(&layout, &picker.file, true);
     layout_free(&layout);
     if (done && !sink->table)
-        return export_fail(
-            export, "the run has no table '%s'; the table event_types names those of its types",
-            export->table);
+        fail("the run has no table '%s'; the table event_types names those of its types",
+             export->table);
     return done;
 }
 

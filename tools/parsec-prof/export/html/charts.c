@@ -17,7 +17,7 @@ struct rate_bin {
     double step;    /* the change in the sum of those that pass through it */
 };
 
-bool charts_open(charts_t *charts, const plan_t *plan)
+void charts_open(charts_t *charts, const plan_t *plan)
 {
     const export_t *export = plan->export;
     *charts = (charts_t){.plan = plan, .nb_rates = MIN(export->nb_counters, MOST_CHARTS)};
@@ -33,12 +33,10 @@ bool charts_open(charts_t *charts, const plan_t *plan)
     if (nb_series && (export->nb_samples > most || charts->nb_ranks < export->ranks.count)) {
         charts->nb_bins = MIN(most / nb_series + 1, MOST_BINS);
         charts->bin = howmany(plan->duration, charts->nb_bins);
-        if (!(charts->samples = calloc(nb_series * charts->nb_bins, sizeof *charts->samples)))
-            return false;
+        charts->samples = allocate(nb_series * charts->nb_bins, sizeof *charts->samples);
     }
     charts->rate_bin = howmany(plan->duration, RATE_BINS);
-    charts->rates = calloc(charts->nb_rates * RATE_BINS + 1, sizeof *charts->rates);
-    return charts->rates;
+    charts->rates = allocate((size_t)charts->nb_rates * RATE_BINS, sizeof *charts->rates);
 }
 
 static void write_point(records_t *records, size_t series, int64_t time, double low, double high,

@@ -4,7 +4,6 @@
 #include "base/storage/bytes.h"
 #include "base/text/safe_text.h"
 #include "tools/parsec-prof/export/events/attributes.h"
-#include "tools/parsec-prof/export/html/plan.h"
 
 #include <sys/param.h>
 
@@ -15,30 +14,30 @@
 /* The page holds the records unpacked, so their size counts even where they pack well. */
 enum { MOST_UNPACKED = 64 << 20, BATCH = 64 << 10, DEFLATE_LEVEL = 4 };
 
-bool records_open(records_t *records, size_t capacity)
+void records_open(records_t *records, size_t capacity)
 {
     *records = (records_t){.packed = malloc(capacity)};
     records->stream.next_out = records->packed;
     records->stream.avail_out = capacity;
-    return records->packed && deflateInit(&records->stream, DEFLATE_LEVEL) == Z_OK;
+    need_memory(records->packed && deflateInit(&records->stream, DEFLATE_LEVEL) == Z_OK);
 }
 
 bool records_pack(records_t *records, bool is_last)
 {
-    if (!records->is_too_big && (is_last || records->pending.bytes.count >= BATCH)) {
-        records->stream.next_in = records->pending.bytes.items;
-        records->stream.avail_in = records->pending.bytes.count;
+    if (!records->is_too_big && (is_last || records->pending.count >= BATCH)) {
+        records->stream.next_in = records->pending.items;
+        records->stream.avail_in = records->pending.count;
         deflate(&records->stream, is_last ? Z_FINISH : Z_NO_FLUSH);
-        records->pending.bytes.count = 0;
+        records->pending.count = 0;
         records->is_too_big =
             !records->stream.avail_out || records->stream.total_in > MOST_UNPACKED;
     }
-    return !records->is_too_big && !records->pending.failed;
+    return !records->is_too_big;
 }
 
 size_t records_size(const records_t *records)
 {
-    return records->stream.total_in + records->pending.bytes.count;
+    return records->stream.total_in + records->pending.count;
 }
 
 void records_int(records_t *records, int64_t value)
@@ -50,7 +49,7 @@ void records_free(records_t *records)
 {
     deflateEnd(&records->stream);
     free(records->packed);
-    pp_array_free(&records->pending.bytes);
+    pp_array_free(&records->pending);
 }
 
 /* ---- The grid ----
@@ -88,20 +87,14 @@ static void grid_free(grid_t *grid)
     free(grid);
 }
 
-/* NULL without memory. */
 static grid_t *grid_new(const plan_t *plan)
 {
-    grid_t *grid = calloc(1, sizeof *grid);
-    if (!grid)
-        return NULL;
+    grid_t *grid = allocate(1, sizeof *grid);
     grid->plan = plan;
-    grid->cells = calloc((size_t)plan->nb_lines * plan->nb_bins + 1, sizeof *grid->cells);
-    grid->is_used = calloc(plan->nb_lines + 1, sizeof *grid->is_used);
-    grid->covered = calloc(plan->export->streams.count + 1, sizeof *grid->covered);
-    if (grid->cells && grid->is_used && grid->covered)
-        return grid;
-    grid_free(grid);
-    return NULL;
+    grid->cells = allocate((size_t)plan->nb_lines * plan->nb_bins, sizeof *grid->cells);
+    grid->is_used = allocate(plan->nb_lines, sizeof *grid->is_used);
+    grid->covered = allocate(plan->export->streams.count, sizeof *grid->covered);
+    return grid;
 }
 
 static void add_time(const grid_t *grid, cell_t *cell, uint16_t key, float time)
@@ -235,7 +228,7 @@ static void write_span(content_t *content, const event_t *event, bool with_attri
                          (event->item.kind == DBP_ITEM_MARK ? SPAN_MARK : 0));
     records_int(&content->records, begin - content->last_begin);
     buffer_uint(out, plan_time(plan, event->end) - begin);
-    size_t start = out->bytes.count;
+    size_t start = out->count;
     if (with_attributes)
         write_attributes(content, event);
     buffer_delimit(out, start);
@@ -303,11 +296,12 @@ bool content_gather(content_t *content, export_t *export, unsigned attempt, size
     plan_t *plan = &content->plan;
     records_t *records = &content->records;
     *content = (content_t){0};
-    if (!plan_make(plan, export, attempt) ||
-        !export_allocated(export,
-                          records_open(records, capacity) && charts_open(&content->charts, plan) &&
-                              (plan->detail != DETAIL_BINNED || (content->grid = grid_new(plan)))))
+    if (!plan_make(plan, export, attempt))
         return false;
+    records_open(records, capacity);
+    charts_open(&content->charts, plan);
+    if (plan->detail == DETAIL_BINNED)
+        content->grid = grid_new(plan);
     store_rewind(export);
     for (const event_t *event; records_pack(records, false) && (event = store_next(export));) {
         if (event->item.kind == DBP_ITEM_SAMPLE)
@@ -322,8 +316,7 @@ bool content_gather(content_t *content, export_t *export, unsigned attempt, size
     if (content->grid)
         grid_write(content->grid, records);
     charts_write(&content->charts, records);
-    bool fits = records_pack(records, true);
-    return export_allocated(export, !records->pending.failed) && fits && !export->failed;
+    return records_pack(records, true);
 }
 
 void content_free(content_t *content)

@@ -37,10 +37,9 @@ typedef struct {
     bool is_too_big;
 } records_t;
 
-/* False without memory. */
-bool records_open(records_t *records, size_t capacity);
+void records_open(records_t *records, size_t capacity);
 
-/* Call it between records. False once they don't fit, or without memory. */
+/* Call it between records. False once they don't fit. */
 bool records_pack(records_t *records, bool is_last);
 
 /* The size of all records so far, before packing. */
@@ -69,8 +68,7 @@ typedef struct {
     int64_t rate_bin;
 } charts_t;
 
-/* False without memory. */
-bool charts_open(charts_t *charts, const plan_t *plan);
+void charts_open(charts_t *charts, const plan_t *plan);
 
 void charts_add_sample(charts_t *charts, const event_t *event, records_t *records);
 void charts_add_rates(charts_t *charts, const event_t *event);
@@ -92,11 +90,11 @@ typedef struct {
     int64_t last_begin, last_departure;
 } content_t;
 
-/* Goes through the store. False if the records need more than `capacity` bytes, or on failure. */
+/* Goes through the store. False if the records need more than `capacity` bytes. */
 bool content_gather(content_t *content, export_t *export, unsigned attempt, size_t capacity);
 
-/* The Meta object of ../page/data.js. */
-void content_describe(const content_t *content, FILE *out);
+/* Prints the Meta object of ../page/data.js. The subject is a content_t. */
+void content_describe(const void *subject, FILE *out);
 
 void content_free(content_t *content);
 

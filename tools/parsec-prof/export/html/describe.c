@@ -177,8 +177,9 @@ static void describe_omissions(json_t *json, const content_t *content)
     json_close(json, ']');
 }
 
-void content_describe(const content_t *content, FILE *out)
+void content_describe(const void *subject, FILE *out)
 {
+    const content_t *content = subject;
     const plan_t *plan = &content->plan;
     const export_t *export = plan->export;
     json_t json = {.out = out};

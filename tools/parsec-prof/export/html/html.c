@@ -26,27 +26,24 @@ typedef struct {
 static ssize_t capture_write(void *cookie, const char *bytes, size_t size)
 {
     capture_t *capture = cookie;
-    buffer_bytes(&capture->buffer, bytes,
-                 MIN(size, capture->capacity - capture->buffer.bytes.count));
+    buffer_bytes(&capture->buffer, bytes, MIN(size, capture->capacity - capture->buffer.count));
     capture->size += size;
     return (ssize_t)size;
 }
 
-static void capture_output(export_t *export, capture_t *capture, const void *subject,
+static void capture_output(capture_t *capture, const void *subject,
                            void (*print)(const void *subject, FILE *out))
 {
     FILE *file = fopencookie(capture, "w", (cookie_io_functions_t){.write = capture_write});
-    if (file) {
-        print(subject, file);
-        fclose(file);
-    }
-    export_allocated(export, file && !capture->buffer.failed);
+    need_memory(file);
+    print(subject, file);
+    fclose(file);
 }
 
 static void put_capture(const capture_t *capture, FILE *out)
 {
-    if (capture->buffer.bytes.count)
-        fwrite(capture->buffer.bytes.items, 1, capture->buffer.bytes.count, out);
+    if (capture->buffer.count)
+        fwrite(capture->buffer.items, 1, capture->buffer.count, out);
 }
 
 static void print_report_json(const void *analysis, FILE *out)
@@ -59,27 +56,21 @@ static void print_report_text(const void *analysis, FILE *out)
     report_text(analysis, false, out);
 }
 
-static void print_meta(const void *content, FILE *out)
-{
-    content_describe(content, out);
-}
-
 /* The report's text, and its JSON unless huge names make that too long. */
-static void print_report(const void *subject, FILE *out)
+static void print_report(const void *analysis, FILE *out)
 {
-    export_t *export = (export_t *)subject;
     capture_t text = {.capacity = MOST_REPORT_TEXT}, json = {.capacity = MOST_REPORT_JSON};
-    capture_output(export, &text, export->analysis, print_report_text);
-    capture_output(export, &json, export->analysis, print_report_json);
+    capture_output(&text, analysis, print_report_text);
+    capture_output(&json, analysis, print_report_json);
     fputs("{\"text\":", out);
-    json_quote(out, (const char *)text.buffer.bytes.items, text.buffer.bytes.count);
+    json_quote(out, (const char *)text.buffer.items, text.buffer.count);
     if (json.size <= json.capacity) {
         fputs(",\"figures\":", out);
         put_capture(&json, out);
     }
     putc('}', out);
-    pp_array_free(&text.buffer.bytes);
-    pp_array_free(&json.buffer.bytes);
+    pp_array_free(&text.buffer);
+    pp_array_free(&json.buffer);
 }
 
 static void put_base64(const uint8_t *bytes, size_t size, FILE *out)
@@ -114,14 +105,14 @@ static bool try_page(export_t *export, unsigned attempt, const capture_t *report
     capture_t meta = {.capacity = room};
     bool fits = content_gather(&content, export, attempt, room / 4 * 3);
     if (fits)
-        capture_output(export, &meta, &content, print_meta);
+        capture_output(&meta, &content, content_describe);
     fits = fits && meta.size + content.records.stream.total_out / 3 * 4 <= room;
     if (fits)
         put_page(report, &meta, &content.records, out);
     if (fits && content.plan.detail != DETAIL_FULL)
         pp_complain("note: the page shows a summary of this large trace; for all details, export a "
                     "part with --from and --to, --ranks or --types");
-    pp_array_free(&meta.buffer.bytes);
+    pp_array_free(&meta.buffer);
     content_free(&content);
     return fits;
 }
@@ -129,12 +120,11 @@ static bool try_page(export_t *export, unsigned attempt, const capture_t *report
 static void write_html(export_t *export, FILE *out)
 {
     capture_t report = {.capacity = MOST_PAGE};
-    capture_output(export, &report, export, print_report);
-    for (unsigned attempt = 0; !export->failed && !try_page(export, attempt, &report, out);
-         attempt++)
+    capture_output(&report, export->analysis, print_report);
+    for (unsigned attempt = 0; !try_page(export, attempt, &report, out); attempt++)
         if (attempt == LAST_ATTEMPT)
-            export_fail(export, "cannot fit the page in 20 MB; select a part of the trace");
-    pp_array_free(&report.buffer.bytes);
+            fail("cannot fit the page in 20 MB; select a part of the trace");
+    pp_array_free(&report.buffer);
 }
 
 const export_format_t format_html = {

@@ -54,7 +54,7 @@ static void widen_track(const plan_t *plan, track_t *track, const export_stream_
     track->has_marks |= stream->has_marks;
 }
 
-static bool choose_tracks(plan_t *plan)
+static void choose_tracks(plan_t *plan)
 {
     const export_t *export = plan->export;
     size_t most =
@@ -68,8 +68,7 @@ static bool choose_tracks(plan_t *plan)
         uint32_t group = stream->rank / plan->ranks_per_group;
         if (!*newest || plan->tracks.items[*newest - 1].group != group ||
             plan->tracks.items[*newest - 1].nb_streams == streams_per_track) {
-            if (!pp_array_add(&plan->tracks, (track_t){.first_stream = i, .group = group}))
-                return false;
+            need_memory(pp_array_add(&plan->tracks, (track_t){.first_stream = i, .group = group}));
             *newest = plan->tracks.count;
         }
         plan->track_of_stream[i] = *newest - 1;
@@ -80,7 +79,6 @@ static bool choose_tracks(plan_t *plan)
         track->first_line = plan->nb_lines;
         plan->nb_lines += track->nb_depths + track->nb_lanes + track->has_marks;
     }
-    return true;
 }
 
 static int compare_totals(const void *a, const void *b, void *context)
@@ -91,12 +89,12 @@ static int compare_totals(const void *a, const void *b, void *context)
     return order ? order : PP_COMPARE(first, second);
 }
 
-static bool choose_types(plan_t *plan)
+static void choose_types(plan_t *plan)
 {
     const export_t *export = plan->export;
     for (uint32_t i = 0; i < export->types.count; i++)
-        if (export->types.items[i].count && !pp_array_add(&plan->types, i))
-            return false;
+        if (export->types.items[i].count)
+            need_memory(pp_array_add(&plan->types, i));
     if (plan->types.count)
         qsort_r(plan->types.items, plan->types.count, sizeof *plan->types.items, compare_totals,
                 export->types.items);
@@ -105,7 +103,6 @@ static bool choose_types(plan_t *plan)
         plan->number_of_type[i] = plan->types.count;
     for (size_t i = 0; i < plan->types.count; i++)
         plan->number_of_type[plan->types.items[i]] = i;
-    return true;
 }
 
 bool plan_make(plan_t *plan, export_t *export, unsigned attempt)
@@ -117,11 +114,10 @@ bool plan_make(plan_t *plan, export_t *export, unsigned attempt)
         (export->streams.count > MOST_STREAMS ||
          nb_events > (plan->detail == DETAIL_FULL ? MOST_FULL_EVENTS : MOST_BARE_EVENTS)))
         return false;
-    plan->track_of_stream = calloc(export->streams.count + 1, sizeof *plan->track_of_stream);
-    plan->number_of_type = calloc(export->types.count, sizeof *plan->number_of_type);
-    if (!export_allocated(export, plan->track_of_stream && plan->number_of_type &&
-                                      choose_tracks(plan) && choose_types(plan)))
-        return false;
+    plan->track_of_stream = allocate(export->streams.count, sizeof *plan->track_of_stream);
+    plan->number_of_type = allocate(export->types.count, sizeof *plan->number_of_type);
+    choose_tracks(plan);
+    choose_types(plan);
     choose_window(plan);
     size_t bins = plan_limit(plan, MOST_CELLS) / MAX(plan->nb_lines, 1), critical, taken;
     plan->bin = howmany(plan->duration, (int64_t)MIN(MAX(bins, FEWEST_BINS), MOST_BINS));

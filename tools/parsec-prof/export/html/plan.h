@@ -37,7 +37,7 @@ typedef struct {
     uint32_t nb_keys;
 } plan_t;
 
-/* Attempts count from 0. False if this one stands no chance, or the export has failed. */
+/* Attempts count from 0. False if this one stands no chance. */
 bool plan_make(plan_t *plan, export_t *export, unsigned attempt);
 void plan_free(plan_t *plan);
 
