@@ -2,6 +2,7 @@
 #include "base/containers/names.h"
 #include "tools/cli/axis.h"
 #include "tools/dbpreader/labels.h"
+#include "tools/tables/fail.h"
 #include "tools/tables/report.h"
 
 #include <math.h>
@@ -16,7 +17,7 @@ static int compare_pairs(const void *first, const void *second)
 }
 
 /* A name that has several definitions in a run has as many rows, the longest of each together. */
-static bool add_types(comparison_t *comparison, int side, pp_names_t *names)
+static void add_types(comparison_t *comparison, int side, pp_names_t *names)
 {
     const analysis_t *analysis = comparison->runs[side];
     for (size_t i = 0; i < analysis->tally.type_order.count; i++) {
@@ -27,22 +28,19 @@ static bool add_types(comparison_t *comparison, int side, pp_names_t *names)
         do {
             snprintf(key, sizeof key, "%u %s", twin++, figures->type->name);
             row = pp_names_add(names, key, strlen(key));
-            if (row < 0 || !pp_array_extend(&comparison->pairs, (size_t)row + 1))
-                return false;
+            need_memory(row >= 0 && pp_array_extend(&comparison->pairs, (size_t)row + 1));
         } while (comparison->pairs.items[row].sides[side]);
         comparison->pairs.items[row].sides[side] = figures;
     }
-    return true;
 }
 
-bool comparison_pair_types(comparison_t *comparison)
+void comparison_pair_types(comparison_t *comparison)
 {
     pp_names_t names = {0};
-    bool done = add_types(comparison, 0, &names) && add_types(comparison, 1, &names);
+    add_types(comparison, 0, &names);
+    add_types(comparison, 1, &names);
     pp_names_free(&names);
-    if (done)
-        pp_array_sort(&comparison->pairs, compare_pairs);
-    return done;
+    pp_array_sort(&comparison->pairs, compare_pairs);
 }
 
 #define VERSION_COLUMNS(X) X("version", INT32, 1)

@@ -4,7 +4,6 @@
 #include "base/text/number.h"
 #include "base/text/utf8.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -74,43 +73,12 @@ void json_bool(json_t *json, const char *key, bool value)
     write_word(json, key, value ? "true" : "false");
 }
 
-void json_chars(json_t *json, const char *key, const char *text, size_t length)
-{
-    begin_value(json, key);
-    json_quote(json->out, text, length);
-}
-
-void json_string(json_t *json, const char *key, const char *text)
-{
-    if (text)
-        json_chars(json, key, text, strlen(text));
-    else
-        write_word(json, key, "null");
-}
-
-void json_int(json_t *json, const char *key, int64_t value)
-{
-    begin_value(json, key);
-    fprintf(json->out, "%" PRId64, value);
-}
-
-void json_uint(json_t *json, const char *key, uint64_t value)
-{
-    begin_value(json, key);
-    fprintf(json->out, "%" PRIu64, value);
-}
-
-void json_double(json_t *json, const char *key, double value)
-{
-    char room[PP_DIGITS_SIZE];
-    write_word(json, key, isfinite(value) ? pp_real_digits(room, value, false) : "null");
-}
-
 void json_value(json_t *json, const char *key, const value_t *value)
 {
     char room[PP_DIGITS_SIZE];
     if (value->kind == VALUE_TEXT) {
-        json_chars(json, key, value->text, value->length);
+        begin_value(json, key);
+        json_quote(json->out, value->text, value->length);
     } else if (value->kind == VALUE_OBJECT) {
         json_open(json, key, '{');
         for (size_t i = 0; i < value->length; i += 2)

@@ -16,13 +16,11 @@ typedef struct json {
 /* `key` names the value within an object, and is NULL elsewhere. `bracket` is one of {}[]. */
 void json_open(json_t *json, const char *key, char bracket);
 void json_close(json_t *json, char bracket);
-void json_string(json_t *json, const char *key, const char *text); /* NULL gives null */
-void json_chars(json_t *json, const char *key, const char *text, size_t length);
-void json_int(json_t *json, const char *key, int64_t value);
-void json_uint(json_t *json, const char *key, uint64_t value);
-void json_double(json_t *json, const char *key, double value); /* null unless finite */
 void json_bool(json_t *json, const char *key, bool value);
+
+/* What is absent, a NULL string and a real that is not finite give null. */
 void json_value(json_t *json, const char *key, const value_t *value);
+#define json_put(json, key, any) json_value((json), (key), (const value_t[]){VALUE(any)})
 
 /* Writes a document as one object, with each list cut to `max_rows`. */
 void json_write_document(const document_t *document, size_t max_rows, FILE *out);

@@ -68,7 +68,7 @@ static char *escaped(const char *name)
 void names_make_usable(char **names, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        char *usable = names[i] ? escaped(names[i]) : NULL;
+        char *usable = escaped(names[i]);
         free(names[i]);
         names[i] = usable;
     }
@@ -92,11 +92,9 @@ void names_make_distinct(char **names, size_t count)
 {
     pp_names_t taken = {0};
     for (size_t i = 0; i < count; i++)
-        need_memory(!names[i] || pp_names_keep(&taken, names[i]));
+        need_memory(pp_names_keep(&taken, names[i]));
     size_t *uses = allocate(count, sizeof *uses);
     for (size_t i = 0; i < count; i++) {
-        if (!names[i])
-            continue;
         size_t *last = &uses[pp_names_find(&taken, names[i], strlen(names[i]))];
         if (*last == 0) {
             *last = 1;

@@ -19,7 +19,7 @@ char *text_of_pair(const dbp_run_t *run, const dbp_information_t *pair);
  * This is the renaming rule of docs/hdf5.md. Among equal names, the first stays. */
 void names_make_usable(char **names, size_t count);
 
-/* The second half of that rule alone: equal names are numbered. NULL entries are passed over. */
+/* The second half of that rule alone: equal names are numbered. */
 void names_make_distinct(char **names, size_t count);
 
 /* Frees the names and their array. */

@@ -2,7 +2,6 @@
 #include "tools/tables/layout.h"
 
 #include "tools/tables/fail.h"
-#include "tools/tables/layout.h"
 #include "tools/tables/names.h"
 
 /* The bits of a shape. */

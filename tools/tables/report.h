@@ -81,8 +81,8 @@ typedef struct comparison {
     PP_ARRAY(type_pair_t) pairs; /* tasks first, then the largest change first */
 } comparison_t;
 
-/* Fills `pairs`, which the caller frees. False without memory. */
-bool comparison_pair_types(comparison_t *comparison);
+/* Fills `pairs`, which the caller frees. */
+void comparison_pair_types(comparison_t *comparison);
 
 /* Their subject is a comparison. */
 extern const table_def_t diff_tables[];

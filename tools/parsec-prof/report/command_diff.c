@@ -58,8 +58,8 @@ static int compare(const request_t *request, side_t *sides)
         if (!sides[i].analysis)
             return PP_EXIT_FAILED;
     }
-    bool done =
-        pp_allocated(comparison_pair_types(&comparison)) && request_answer(request, &comparison);
+    comparison_pair_types(&comparison);
+    bool done = request_answer(request, &comparison);
     pp_array_free(&comparison.pairs);
     if (!done)
         return PP_EXIT_FAILED;

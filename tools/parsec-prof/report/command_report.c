@@ -19,15 +19,10 @@ typedef struct {
     PP_ARRAY(uint32_t) workers;
 } job_t;
 
-static void print_report(const void *analysis, bool all, FILE *out)
-{
-    report_text(analysis, all, out);
-}
-
 static const command_t command = {
     .name = "parsec-prof report",
     .tables = report_tables,
-    .print = print_report,
+    .print = report_text,
 };
 
 /* Cuts `text` at its last equals sign. */

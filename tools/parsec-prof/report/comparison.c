@@ -71,7 +71,7 @@ static void print_compared_figures(const analysis_t *const runs[2], bool all, FI
         text_cell(&table, b->kind == VALUE_ABSENT ? "-" : word_value(b).text);
         text_cell(&table, are_positive ? word_change(value_as_real(a), value_as_real(b)).text : "");
     }
-    text_print(&table, count > FIGURES_COMPARED ? count - FIGURES_COMPARED : 0, out);
+    text_print(&table, beyond(count, FIGURES_COMPARED), out);
     pp_array_free(&figures);
 }
 
@@ -141,7 +141,7 @@ static void print_pairs(const comparison_t *comparison, bool tasks, size_t rows,
     for (size_t i = 0; i < comparison->pairs.count; i++)
         if (pair_is_task(&comparison->pairs.items[i]) == tasks && count++ < rows)
             add_pair(&table, &comparison->pairs.items[i]);
-    text_print(&table, count > rows ? count - rows : 0, out);
+    text_print(&table, beyond(count, rows), out);
 }
 
 void comparison_print(const void *subject, bool all, FILE *out)

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* One screen of at most 100 columns, the verdict first. With `all`, no table is cut short. */
-void report_text(const analysis_t *analysis, bool all, FILE *out);
+void report_text(const void *analysis, bool all, FILE *out);
 
 /* Opens the one run that `paths` hold and prints its summary: the verdict, the main task classes
  * and anything lost, in about ten lines. Returns a tool's exit code. */

@@ -77,7 +77,7 @@ static void print_foot(const analysis_t *analysis, bool all, FILE *out)
     print_missed(analysis, all ? SIZE_MAX : MISSED_ROWS, out);
 }
 
-void report_text(const analysis_t *analysis, bool all, FILE *out)
+void report_text(const void *analysis, bool all, FILE *out)
 {
     static const struct {
         void (*print)(const analysis_t *, size_t, FILE *);

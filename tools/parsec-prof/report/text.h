@@ -8,6 +8,12 @@
 
 enum { MISSED_ROWS = 8 };
 
+/* How many of `count` rows find no room. */
+static inline size_t beyond(size_t count, size_t rows)
+{
+    return count > rows ? count - rows : 0;
+}
+
 /* `rows` is the most that a table may have. */
 void print_tasks(const analysis_t *analysis, size_t rows, FILE *out);
 void print_taskpools(const analysis_t *analysis, size_t rows, FILE *out);

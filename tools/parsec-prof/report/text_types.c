@@ -17,11 +17,6 @@ static void add_percentiles(text_table_t *table, const distribution_t *durations
     text_cell(table, TIME(durations->max));
 }
 
-static size_t beyond(size_t count, size_t rows)
-{
-    return count > rows ? count - rows : 0;
-}
-
 static size_t count_task_classes(const analysis_t *analysis)
 {
     size_t count = 0;

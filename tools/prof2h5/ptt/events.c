@@ -201,14 +201,7 @@ void events_describe(const void *context, size_t id, shape_t shape, schema_t *sc
     }
 }
 
-void events_add_span(layout_t *layout, const dbp_item_t *item)
-{
-    table_t *table = table_get(&layout->tables, TABLE_EVENTS);
-    put_span(table_add(table), item->span.row, item->rank, &item->span);
-    add_infos(layout, &item->span);
-}
-
-void events_add_open_span(layout_t *layout, const dbp_item_t *item)
+static void add_open_span(layout_t *layout, const dbp_item_t *item)
 {
     const dbp_error_t *error = &item->error;
     /* profile2h5, which cannot read a killed run, gives any other such span an end of 0. */
@@ -223,4 +216,17 @@ void events_add_open_span(layout_t *layout, const dbp_item_t *item)
     int64_t index = table_nb_rows(table);
     uint8_t *rest = put_span(table_add(table), index, item->rank, &span);
     text_put(rest, DBP_MAX_REASON, error->reason, strlen(error->reason));
+}
+
+void ptt_add(layout_t *layout, const dbp_item_t *item)
+{
+    if (item->kind == DBP_ITEM_SPAN) {
+        table_t *table = table_get(&layout->tables, TABLE_EVENTS);
+        put_span(table_add(table), item->span.row, item->rank, &item->span);
+        add_infos(layout, &item->span);
+    } else {
+        layout_add(layout, item);
+    }
+    if (item->kind == DBP_ITEM_ERROR && item->error.is_open_span)
+        add_open_span(layout, item);
 }

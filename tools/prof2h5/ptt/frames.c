@@ -202,14 +202,12 @@ static void write_names(hid_t object, const char *attribute, const char *before,
 {
     pickle_t pickle;
     pickle_begin(&pickle);
-    pickle_opcodes(&pickle, before);
-    pickle_opcodes(&pickle, "(");
+    fprintf(pickle.stream, "%s(", before);
     for (size_t i = 0; i < count; i++) {
         value_t name = text_value(columns[i].name);
         pickle_value(&pickle, &name);
     }
-    pickle_opcodes(&pickle, "l");
-    pickle_opcodes(&pickle, after);
+    fprintf(pickle.stream, "l%s", after);
     pickle_end(&pickle);
     store_bytes_attribute(object, attribute, pickle.bytes, pickle.size);
     free(pickle.bytes);

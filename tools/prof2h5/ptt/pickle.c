@@ -36,11 +36,6 @@ void pickle_begin(pickle_t *pickle)
     need_memory(pickle->stream);
 }
 
-void pickle_opcodes(pickle_t *pickle, const char *opcodes)
-{
-    fputs(opcodes, pickle->stream);
-}
-
 /* A byte that is not UTF-8 reads as \xNN, as in the tables. */
 static void put_characters(FILE *stream, const char *text, size_t length)
 {
@@ -111,7 +106,7 @@ void pickle_value(pickle_t *pickle, const value_t *value)
 {
     switch (value->kind) {
     default:
-        pickle_opcodes(pickle, "N");
+        fputs("N", pickle->stream);
         break;
     case VALUE_INT:
         fprintf(pickle->stream, "L%" PRId64 "L\n", value->integer);
@@ -127,10 +122,10 @@ void pickle_value(pickle_t *pickle, const value_t *value)
         put_text(pickle, value);
         break;
     case VALUE_LIST:
-        pickle_opcodes(pickle, "(");
+        fputs("(", pickle->stream);
         for (size_t i = 0; i < value->length; i++)
             pickle_value(pickle, &value->items[i]);
-        pickle_opcodes(pickle, "l");
+        fputs("l", pickle->stream);
         break;
     }
 }
@@ -142,7 +137,7 @@ void pickle_array(pickle_t *pickle, const value_t *values, size_t count, bool as
     fprintf(pickle->stream, "cnumpy\nndarray\n((I0\nttR(I1\n(I%zu\n%stcnumpy\ndtype\n(VO\ntRI00\n",
             count, as_matrix ? "I1\n" : "");
     pickle_value(pickle, &(value_t){.kind = VALUE_LIST, .items = values, .length = count});
-    pickle_opcodes(pickle, "tb");
+    fputs("tb", pickle->stream);
 }
 
 /* numpy.full((nb_rows, 1), None) */
@@ -176,7 +171,7 @@ void pickle_put(pickle_t *pickle, const packed_values_t *values)
 
 void pickle_end(pickle_t *pickle)
 {
-    pickle_opcodes(pickle, ".");
+    fputs(".", pickle->stream);
     bool whole = !ferror(pickle->stream);
     need_memory(fclose(pickle->stream) == 0 && whole);
     pp_map_free(&pickle->memo);

@@ -14,15 +14,12 @@ bool values_equal(const value_t *a, const value_t *b);
 typedef struct {
     char *bytes; /* these two are set by pickle_end() */
     size_t size;
-    FILE *stream;
+    FILE *stream; /* it also takes opcodes as they are */
     pp_map_t memo;
 } pickle_t;
 
 /* The pickle must not move. */
 void pickle_begin(pickle_t *pickle);
-
-/* Appends opcodes as they are. */
-void pickle_opcodes(pickle_t *pickle, const char *opcodes);
 
 /* Long texts at one address are stored once. */
 void pickle_value(pickle_t *pickle, const value_t *value);

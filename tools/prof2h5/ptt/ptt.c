@@ -1,20 +1,10 @@
-/* Routes items to the PTT's tables or to ours, and writes the PTT's dictionary. */
+/* Writes the PTT's dictionary, and puts its tables in the file. */
 #include "tools/prof2h5/ptt/ptt.h"
 
 #include "tools/cli/axis.h"
 #include "tools/prof2h5/ptt/frames.h"
 #include "tools/tables/fail.h"
 #include "tools/tables/names.h"
-
-void ptt_add(layout_t *layout, const dbp_item_t *item)
-{
-    if (item->kind == DBP_ITEM_SPAN)
-        events_add_span(layout, item);
-    else
-        layout_add(layout, item);
-    if (item->kind == DBP_ITEM_ERROR && item->error.is_open_span)
-        events_add_open_span(layout, item);
-}
 
 static void write_dictionary(const layout_t *layout, hid_t root)
 {

@@ -13,7 +13,6 @@
 #define EXACT_IN_DOUBLE ((int64_t)1 << 53)
 
 /* The layout is one that events_describe() describes. */
-add_item_fn ptt_add;
 void ptt_write(layout_t *layout, int version, hid_t root);
 
 /* ---- events.c: the tables that grow with the run, which are events, event_infos_<type> and
@@ -28,8 +27,8 @@ describe_fn events_describe;
 /* A type's table has the index, a column for each part, and for these types one more for each. */
 bool has_start_columns(const dbp_type_t *type);
 
-void events_add_span(layout_t *layout, const dbp_item_t *item);
-void events_add_open_span(layout_t *layout, const dbp_item_t *item);
+/* Routes an item to the PTT's tables or to ours. */
+add_item_fn ptt_add;
 
 /* wide_events.c: the events of version 1, which have a column for every payload field of any type.
  * Writes them from the table of events and those of the types, and drops these. */

@@ -29,16 +29,16 @@ static void open_record(writer_t *writer, const char *phase, const char *name, u
         fputs(",\n", writer->json.out);
     writer->json.has_member = false;
     json_open(&writer->json, NULL, '{');
-    json_string(&writer->json, "ph", phase);
-    json_string(&writer->json, "name", name);
-    json_uint(&writer->json, "pid", viewer_pid(writer->export, rank));
+    json_put(&writer->json, "ph", phase);
+    json_put(&writer->json, "name", name);
+    json_put(&writer->json, "pid", viewer_pid(writer->export, rank));
 }
 
 static void open_event(writer_t *writer, const char *phase, const char *name, const event_t *event,
                        int64_t time)
 {
     open_record(writer, phase, name, writer->export->streams.items[event->stream].rank);
-    json_uint(&writer->json, "tid", viewer_tid(writer->export, event->lane));
+    json_put(&writer->json, "tid", viewer_tid(writer->export, event->lane));
     put_time(writer, "ts", (uint64_t)time + writer->shift);
 }
 
@@ -48,14 +48,10 @@ static void put_value(json_t *json, const char *key, const value_t *value)
                     : value->kind == VALUE_UINT
                         ? value->natural <= LARGEST_EXACT
                         : value->integer <= LARGEST_EXACT && value->integer >= -LARGEST_EXACT;
-    if (value->kind == VALUE_TEXT)
-        json_string(json, key, value->text);
-    else if (!is_exact)
-        json_string(json, key, attribute_text(value));
-    else if (value->kind == VALUE_FLOAT)
-        json_double(json, key, value->real);
+    if (value->kind == VALUE_TEXT || is_exact)
+        json_value(json, key, value);
     else
-        json_int(json, key, value->integer);
+        json_put(json, key, attribute_text(value));
 }
 
 /* Ends a record with its one argument. */
@@ -74,7 +70,7 @@ static void describe(writer_t *writer, const char *what, uint32_t rank, uint64_t
     for (int sorts = 0; sorts < 2; sorts++) {
         snprintf(record, sizeof record, "%s_%s", what, sorts ? "sort_index" : "name");
         open_record(writer, "M", record, rank);
-        json_uint(&writer->json, "tid", tid);
+        json_put(&writer->json, "tid", tid);
         if (sorts)
             close_with(writer, "sort_index", int_value(position));
         else
@@ -105,15 +101,15 @@ static void write_link(writer_t *writer, const event_t *event, const link_end_t 
     int64_t time = end->kind == PARSEC_PROF_LINK_MESSAGE ? end->time : event->begin;
     if (end->kind == PARSEC_PROF_LINK_MESSAGE) {
         open_event(writer, "i", link_end_name(end), event, time);
-        json_string(&writer->json, "cat", "link");
-        json_string(&writer->json, "s", "t");
+        json_put(&writer->json, "cat", "link");
+        json_put(&writer->json, "s", "t");
         close_with(writer, attribute_name(writer->export, KEY_BYTES), uint_value(end->bytes));
     }
     open_event(writer, end->arrives ? "f" : "s", pp_link_kind_name(end->kind), event, time);
-    json_string(&writer->json, "cat", "link");
-    json_uint(&writer->json, "id", end->number);
+    json_put(&writer->json, "cat", "link");
+    json_put(&writer->json, "id", end->number);
     if (end->arrives)
-        json_string(&writer->json, "bp", "e");
+        json_put(&writer->json, "bp", "e");
     json_close(&writer->json, '}');
 }
 
@@ -126,8 +122,8 @@ static void write_slice(writer_t *writer, const event_t *event)
     if (event->item.kind == DBP_ITEM_SPAN)
         put_time(writer, "dur", (uint64_t)event->end - event->begin);
     else
-        json_string(&writer->json, "s", "t");
-    json_string(&writer->json, "cat", pp_role_name(type->role));
+        json_put(&writer->json, "s", "t");
+    json_put(&writer->json, "cat", pp_role_name(type->role));
     json_open(&writer->json, "args", '{');
     for (value_t attribute; attribute_next(&cursor, &attribute);)
         put_value(&writer->json, attribute_name(writer->export, cursor.key), &attribute);
@@ -147,7 +143,7 @@ static void write_rates(writer_t *writer, const event_t *event)
         for (int ends = 0; ends < 2 && event_rate(event, i, &rate); ends++) {
             open_event(writer, "C", export_rate_name(writer->export, i, name), event,
                        ends ? event->end : event->begin);
-            json_string(&writer->json, "id", attribute_text(&stream));
+            json_put(&writer->json, "id", attribute_text(&stream));
             close_with(writer, "value", real_value(ends ? 0 : rate));
         }
     }

@@ -15,7 +15,7 @@
 static void put_name(json_t *json, const char *key, const char *name)
 {
     char safe[PAGE_TEXT_SIZE];
-    json_string(json, key, pp_safe_text(safe, sizeof safe, name));
+    json_put(json, key, pp_safe_text(safe, sizeof safe, name));
 }
 
 PARSEC_PROF_PRINTF(3, 4)
@@ -26,7 +26,7 @@ static void put_text(json_t *json, const char *key, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    json_string(json, key, text);
+    json_put(json, key, text);
 }
 
 static void describe_type(json_t *json, const char *name, const char *color, const char *role,
@@ -34,12 +34,12 @@ static void describe_type(json_t *json, const char *name, const char *color, con
 {
     json_open(json, NULL, '{');
     put_name(json, "name", name);
-    json_string(json, "color", color);
-    json_string(json, "role", role);
+    json_put(json, "color", color);
+    json_put(json, "role", role);
     json_bool(json, "takesOver", state != STATE_REGION && state != NB_STATES);
     json_bool(json, "isActive", state != STATE_REGION && state != STATE_IDLE);
-    json_uint(json, "count", use->count);
-    json_double(json, "total", use->total);
+    json_put(json, "count", use->count);
+    json_put(json, "total", use->total);
     json_close(json, '}');
 }
 
@@ -88,14 +88,14 @@ static void describe_tracks(json_t *json, const plan_t *plan)
         const export_stream_t *stream = &plan->export->streams.items[track->first_stream];
         const char *role = pp_stream_role_name(stream->role);
         json_open(json, NULL, '{');
-        json_uint(json, "group", track->group);
+        json_put(json, "group", track->group);
         if (track->nb_streams > 1)
             put_text(json, "name", "%" PRIu32 " %s streams", track->nb_streams, role);
         else
             put_name(json, "name", stream->name);
-        json_string(json, "role", role);
-        json_uint(json, "streams", track->nb_streams);
-        json_uint(json, "workers", track->nb_workers);
+        json_put(json, "role", role);
+        json_put(json, "streams", track->nb_streams);
+        json_put(json, "workers", track->nb_workers);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -110,15 +110,15 @@ static void describe_series(json_t *json, const charts_t *charts)
     for (size_t i = 0; i < nb_sampled + charts->nb_rates; i++) {
         json_open(json, NULL, '{');
         if (i >= nb_sampled)
-            json_string(json, "chart", export_rate_name(export, i - nb_sampled, name));
+            json_put(json, "chart", export_rate_name(export, i - nb_sampled, name));
         else
             put_name(json, "chart",
                      export->types.items[charts->types[i / charts->nb_ranks]].definition->name);
-        json_string(json, "label",
-                    i >= nb_sampled ? "sum of all workers"
-                    : charts->nb_ranks < export->ranks.count
-                        ? "range of all ranks"
-                        : export_rank_name(export, i % charts->nb_ranks, name));
+        json_put(json, "label",
+                 i >= nb_sampled ? "sum of all workers"
+                 : charts->nb_ranks < export->ranks.count
+                     ? "range of all ranks"
+                     : export_rank_name(export, i % charts->nb_ranks, name));
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -187,24 +187,24 @@ void content_describe(const void *subject, FILE *out)
     put_name(&json, "title", export_title(export));
     put_text(&json, "version", "%d.%d.%d", PARSEC_PROF_VERSION_MAJOR, PARSEC_PROF_VERSION_MINOR,
              PARSEC_PROF_VERSION_PATCH);
-    json_string(&json, "timeAxis", pp_axis_name(export->selection.run));
-    json_string(&json, "axisText", pp_axis_text(export->selection.run));
-    json_int(&json, "origin", plan->origin);
-    json_int(&json, "duration", plan->duration);
-    json_uint(&json, "ranks", export->ranks.count);
-    json_uint(&json, "streams", export->streams.count);
-    json_uint(&json, "spans", export->nb_spans);
-    json_int(&json, "bin", content->grid ? plan->bin : 0);
-    json_uint(&json, "bins", plan->nb_bins);
+    json_put(&json, "timeAxis", pp_axis_name(export->selection.run));
+    json_put(&json, "axisText", pp_axis_text(export->selection.run));
+    json_put(&json, "origin", plan->origin);
+    json_put(&json, "duration", plan->duration);
+    json_put(&json, "ranks", export->ranks.count);
+    json_put(&json, "streams", export->streams.count);
+    json_put(&json, "spans", export->nb_spans);
+    json_put(&json, "bin", content->grid ? plan->bin : 0);
+    json_put(&json, "bins", plan->nb_bins);
     json_bool(&json, "hasTasks", export->has_tasks);
     json_open(&json, "elapsed", '[');
-    json_int(&json, NULL, plan_time(plan, export->analysis->tally.begin));
-    json_int(&json, NULL,
+    json_put(&json, NULL, plan_time(plan, export->analysis->tally.begin));
+    json_put(&json, NULL,
              plan_time(plan, export->analysis->tally.begin + export->analysis->tally.elapsed));
     json_close(&json, ']');
     json_open(&json, "keys", '[');
     for (uint32_t i = 0; i < plan->nb_keys; i++)
-        json_string(&json, NULL, attribute_name(export, i));
+        json_put(&json, NULL, attribute_name(export, i));
     json_close(&json, ']');
     describe_omissions(&json, content);
     describe_types(&json, plan);
