@@ -45,8 +45,7 @@ bool store_fill(export_t *export, const export_format_t *format);
 
 void store_rewind(export_t *export);
 
-/* The next event, which lasts until the next call. NULL at the end, and once the output has failed.
- */
+/* The next event, which lasts until the next call. NULL at the end, or after a failed write. */
 const event_t *store_next(export_t *export);
 
 /* The next end of a link at the current span, or NULL. Only links between two spans have ends. */
