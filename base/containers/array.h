@@ -29,6 +29,13 @@
     (pp_array_reserve((array), (array)->count + 1) &&                                              \
      ((array)->items[(array)->count++] = (__VA_ARGS__), true))
 
+/* Appends `number` items from outside the array. False without memory. */
+#define pp_array_append(array, from, number)                                                       \
+    ((number) == 0 ||                                                                              \
+     (pp_array_reserve((array), (array)->count + (number)) &&                                      \
+      (memcpy((array)->items + (array)->count, (from), (number) * sizeof *(array)->items),         \
+       (array)->count += (number), true)))
+
 /* Adds zeroed items until there are at least `total`. False without memory. */
 #define pp_array_extend(array, total)                                                              \
     ((total) <= (array)->count || (pp_array_reserve((array), (total)) &&                           \

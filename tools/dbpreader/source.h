@@ -53,9 +53,6 @@ typedef struct {
     int64_t local, time;
 } source_sync_t;
 
-/* Where a source delivers what it finds. Arguments last only for the call. A negative result ends
- * the source's work, and is passed on. Streams are numbered from 0 in the order delivered, and come
- * before their information. */
 typedef struct {
     pp_cause_t cause;
     int64_t begin, end;
@@ -63,6 +60,9 @@ typedef struct {
     uint32_t type; /* the rank's number for it; 0 for every type */
 } source_gap_t;
 
+/* Where a source delivers what it finds. Arguments last only for the call. A negative result ends
+ * the source's work, and is passed on. Streams are numbered from 0 in the order delivered, and come
+ * before their information. `string`, `sync` and `damage` may be NULL. */
 typedef struct source_sink source_sink_t;
 struct source_sink {
     int (*identity)(source_sink_t *sink, const source_identity_t *identity);
@@ -78,9 +78,16 @@ struct source_sink {
     /* Part of the trace is missing, and reading goes on. `stream` and `offset` may be -1. The
      * reason does not name the file. */
     void (*damage)(source_sink_t *sink, int32_t stream, int64_t offset, const char *reason);
-    /* Why the current call is about to fail. */
-    void (*failure)(source_sink_t *sink, const char *reason);
+    /* Why a call has failed, or empty. It does not name the file either. */
+    char failure[DBP_MAX_REASON + 1];
 };
+
+/* These word a reason and give it to the sink. The first returns `status`. */
+PARSEC_PROF_PRINTF(3, 4)
+int dbp_source_fail(source_sink_t *sink, int status, const char *format, ...);
+PARSEC_PROF_PRINTF(4, 5)
+void dbp_source_damage(source_sink_t *sink, int32_t stream, int64_t offset, const char *format,
+                       ...);
 
 /* A trace's bytes. `fd` is borrowed, and holds them uncompressed; read it with pread(). */
 typedef struct {

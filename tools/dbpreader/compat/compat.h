@@ -94,7 +94,7 @@ struct dbp_multifile_reader {
 typedef struct {
     source_sink_t sink;
     dbp_file_t *file;
-    trace_file_t trace; /* its reason is that of a failure */
+    trace_file_t trace;
     uint64_t nb_faults;
 } compat_reading_t;
 
@@ -110,7 +110,7 @@ void compat_finish(compat_reading_t *reading, int status);
 
 /* ---- definitions.c ---- */
 
-/* Fills the file from its opened trace, and gives it a source. */
+/* Opens the trace, fills the file from it, and gives it a source. */
 int compat_read_definitions(compat_reading_t *reading);
 
 /* ---- events.c ---- */

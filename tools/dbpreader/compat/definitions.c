@@ -3,7 +3,6 @@
 #include "tools/dbpreader/compat/compat.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 enum { COLOR_DIGITS = 6 };
 
@@ -45,11 +44,8 @@ static int take_identity(source_sink_t *sink, const source_identity_t *identity)
     const dbp_file_t *other = file_of_another_run(file);
     if (!other)
         return 0;
-    char reason[DBP_MAX_REASON + 1];
-    snprintf(reason, sizeof reason, "it is of another run than %s; open each run by itself",
-             other->path);
-    sink->failure(sink, reason);
-    return -EINVAL;
+    return dbp_source_fail(sink, -EINVAL, "it is of another run than %s; open each run by itself",
+                           other->path);
 }
 
 /* Tools know no `string` fields, so they are shown the handles. */
@@ -137,41 +133,23 @@ static int take_gap(source_sink_t *sink, const source_gap_t *gap)
     return 0;
 }
 
-static int skip_string(source_sink_t *sink, uint32_t handle, const char *text)
-{
-    (void)sink;
-    (void)handle;
-    (void)text;
-    return 0;
-}
-
-static int skip_sync(source_sink_t *sink, const source_sync_t *sync)
-{
-    (void)sink;
-    (void)sync;
-    return 0;
-}
-
 int compat_read_definitions(compat_reading_t *reading)
 {
     source_sink_t *sink = &reading->sink;
     sink->identity = take_identity;
     sink->type = take_type;
-    sink->string = skip_string;
     sink->stream = take_stream;
     sink->information = take_information;
-    sink->sync = skip_sync;
     sink->gap = take_gap;
 
     dbp_file_t *file = reading->file;
-    const trace_file_t *trace = &reading->trace;
+    trace_file_t *trace = &reading->trace;
+    int status = dbp_trace_file_open(trace, sink, file->path, NULL, false);
+    if (status < 0)
+        return status;
     file->format = trace->format;
     file->device = trace->device;
     file->inode = trace->inode;
-    int status = take_type(sink, &(source_type_t){.name = "N/A", .color = "000000"});
-    source_t *source = NULL;
-    if (status == 0)
-        status = trace->format->open(&trace->file, sink, &source);
-    file->source = status < 0 ? NULL : source;
-    return status;
+    status = take_type(sink, &(source_type_t){.name = "N/A", .color = "000000"});
+    return status < 0 ? status : dbp_trace_file_read(trace, &file->source);
 }

@@ -212,14 +212,12 @@ static int scan_file(loader_t *loader)
     compat_reading_t *reading = &loader->reading;
     const dbp_file_t *file = reading->file;
     trace_file_t *trace = &reading->trace;
-    int status = dbp_trace_file_open(trace, file->path, NULL, false);
+    int status = dbp_trace_file_open(trace, &reading->sink, file->path, NULL, false);
     if (status < 0)
         return status;
-    if (trace->device != file->device || trace->inode != file->inode) {
-        reading->sink.failure(&reading->sink, "it was replaced since it was opened; open it again");
-        return -ESTALE;
-    }
-    trace->reason[0] = '\0';
+    if (trace->device != file->device || trace->inode != file->inode)
+        return dbp_source_fail(&reading->sink, -ESTALE,
+                               "it was replaced since it was opened; open it again");
     scan_t *scan;
     status = file->format->scan_open(file->source, &trace->file, &reading->sink, &scan);
     if (status < 0)

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 
 enum { FAULTS_SHOWN = 3 };
 
@@ -26,23 +25,16 @@ static void take_damage(source_sink_t *sink, int32_t stream, int64_t offset, con
     compat_damage((compat_reading_t *)sink, reason);
 }
 
-static void take_failure(source_sink_t *sink, const char *reason)
-{
-    trace_file_t *trace = &((compat_reading_t *)sink)->trace;
-    snprintf(trace->reason, sizeof trace->reason, "%s", reason);
-}
-
 compat_reading_t compat_reading(dbp_file_t *file)
 {
-    return (compat_reading_t){.sink = {.damage = take_damage, .failure = take_failure},
-                              .file = file};
+    return (compat_reading_t){.sink.damage = take_damage, .file = file};
 }
 
 static void report_failure(const compat_reading_t *reading, int status)
 {
     const char *path = reading->file->path;
-    if (*reading->trace.reason)
-        dbp_say(&to_standard_error, DBP_LEVEL_FAILURE, "%s: %s", path, reading->trace.reason);
+    if (*reading->sink.failure)
+        dbp_say(&to_standard_error, DBP_LEVEL_FAILURE, "%s: %s", path, reading->sink.failure);
     else if (status == -ENOMEM)
         dbp_say(&to_standard_error, DBP_LEVEL_FAILURE, "%s: out of memory", path);
     else

@@ -24,14 +24,7 @@ static void empty_file(dbp_file_t *file)
 static void read_file(dbp_file_t *file)
 {
     compat_reading_t reading = compat_reading(file);
-    trace_file_t *trace = &reading.trace;
-    int status = dbp_trace_file_open(trace, file->path, NULL, false);
-    if (status == 0 && trace->is_damaged) {
-        compat_damage(&reading, trace->reason);
-        trace->reason[0] = '\0';
-    }
-    if (status == 0)
-        status = compat_read_definitions(&reading);
+    int status = compat_read_definitions(&reading);
     compat_finish(&reading, status);
     if (status < 0)
         empty_file(file);

@@ -7,7 +7,6 @@
 #include "tools/dbpreader/messages.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 enum { MAX_FAILURES_SHOWN = 10 };
@@ -18,29 +17,14 @@ typedef struct {
     trace_file_t trace;
 } identifier_t;
 
-static void take_failure(source_sink_t *sink, const char *reason)
-{
-    trace_file_t *trace = &((identifier_t *)sink)->trace;
-    snprintf(trace->reason, sizeof trace->reason, "%s", reason);
-}
-
-/* Opening the run finds the same damage, and reports it. */
-static void ignore_damage(source_sink_t *sink, int32_t stream, int64_t offset, const char *reason)
-{
-    (void)sink, (void)stream, (void)offset, (void)reason;
-}
-
 static int take_identity(source_sink_t *sink, const source_identity_t *identity)
 {
     identifier_t *identifier = (identifier_t *)sink;
     dbp_inputs_t *inputs = identifier->inputs;
-    if (identity->rank < 0 || identity->rank >= DBP_MAX_RANKS ||
-        identity->nb_ranks > DBP_MAX_RANKS) {
-        snprintf(identifier->trace.reason, sizeof identifier->trace.reason,
-                 "its header gives rank %d of %d, and the limit is %d ranks", identity->rank,
-                 identity->nb_ranks, DBP_MAX_RANKS);
-        return -EBADMSG;
-    }
+    if (identity->rank < 0 || identity->rank >= DBP_MAX_RANKS || identity->nb_ranks > DBP_MAX_RANKS)
+        return dbp_source_fail(sink, -EBADMSG,
+                               "its header gives rank %d of %d, and the limit is %d ranks",
+                               identity->rank, identity->nb_ranks, DBP_MAX_RANKS);
     input_t input = {identifier->trace.file.path, *identity, NULL, inputs->traces.count};
     const char **texts[] = {&input.identity.traced_ranks, &input.identity.run_id,
                             &input.identity.label,        &input.identity.hostname,
@@ -64,22 +48,22 @@ static void pass_over(dbp_inputs_t *inputs, const char *path, const char *reason
 /* A trace that is past reading costs its rank. Anything else is the caller's mistake, and fails. */
 static int identify(dbp_inputs_t *inputs, const char *path)
 {
-    identifier_t identifier = {
-        .sink = {.identity = take_identity, .damage = ignore_damage, .failure = take_failure},
-        .inputs = inputs};
+    /* It takes no damage: opening the run finds the same, and reports it. */
+    identifier_t identifier = {.sink.identity = take_identity, .inputs = inputs};
+    const char *failure = identifier.sink.failure;
     trace_file_t *trace = &identifier.trace;
-    int status = dbp_trace_file_open(trace, path, inputs->options.spill_folder, true);
+    int status =
+        dbp_trace_file_open(trace, &identifier.sink, path, inputs->options.spill_folder, true);
     bool is_trace =
         status == 0 || ((status == -ENODATA || status == -ENOEXEC) && dbp_path_is_trace(path));
     if (status == 0)
         status = trace->format->identify(&trace->file, &identifier.sink);
     dbp_trace_file_close(trace);
     if (status == -EMEDIUMTYPE)
-        pass_over(inputs, path, trace->reason);
+        pass_over(inputs, path, failure);
     if (status >= 0 || status == -EMEDIUMTYPE)
         return 0;
-    const char *reason =
-        pp_names_keep(&inputs->texts, *trace->reason ? trace->reason : strerror(-status));
+    const char *reason = pp_names_keep(&inputs->texts, *failure ? failure : strerror(-status));
     if (status == -ENOMEM || !reason)
         return dbp_fail_resource(&inputs->options, -ENOMEM);
     if (!is_trace)

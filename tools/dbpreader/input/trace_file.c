@@ -19,8 +19,7 @@ enum { HEAD_BYTES = 1 << 16, IDENTITY_BYTES = 1 << 20, UNPACK_BYTES = 1 << 14 };
 
 static int refuse(trace_file_t *trace, int status, const char *reason)
 {
-    snprintf(trace->reason, sizeof trace->reason, "%s", reason ? reason : strerror(-status));
-    return status;
+    return dbp_source_fail(trace->sink, status, "%s", reason ? reason : strerror(-status));
 }
 
 static int copy_unpacked(trace_file_t *trace, gzFile packed, int64_t limit)
@@ -35,11 +34,8 @@ static int copy_unpacked(trace_file_t *trace, gzFile packed, int64_t limit)
             return status;
     }
     gzerror(packed, &error);
-    trace->is_damaged = error != Z_OK;
-    if (trace->is_damaged)
-        snprintf(trace->reason, sizeof trace->reason,
-                 "its gzip compression is %s; %lld bytes could be unpacked",
-                 error == Z_BUF_ERROR ? "cut short" : "damaged", (long long)trace->file.size);
+    if (error != Z_OK)
+        trace->damage = error == Z_BUF_ERROR ? "cut short" : "damaged";
     return error == Z_MEM_ERROR ? -ENOMEM : 0;
 }
 
@@ -52,9 +48,10 @@ static int unpack(trace_file_t *trace, const char *folder, int64_t limit)
     int status = trace->file.fd < 0 ? trace->file.fd : copy_unpacked(trace, packed, limit);
     gzclose(packed);
     if (status < 0)
-        snprintf(trace->reason, sizeof trace->reason,
-                 "cannot unpack it in %.100s: %s; choose another folder with --spill-dir or TMPDIR",
-                 pp_temp_folder(folder), strerror(-status));
+        dbp_source_fail(
+            trace->sink, status,
+            "cannot unpack it in %.100s: %s; choose another folder with --spill-dir or TMPDIR",
+            pp_temp_folder(folder), strerror(-status));
     return status;
 }
 
@@ -70,8 +67,8 @@ static int pick_format(trace_file_t *trace, const uint8_t *head, size_t size)
     const source_format_t *formats[] = {&source_format_native, &source_format_parsec};
     if (!size)
         return refuse(trace, -ENODATA,
-                      trace->is_damaged ? "its gzip compression is damaged"
-                                        : "the file is empty: the run did not finish");
+                      trace->damage ? "its gzip compression is damaged"
+                                    : "the file is empty: the run did not finish");
     if (size >= 4 && memcmp(head, "\211HDF", 4) == 0)
         return refuse(trace, -EMEDIUMTYPE, "it is an HDF5 file, not a trace");
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
@@ -114,16 +111,25 @@ static int open_bytes(trace_file_t *trace, const char *spill_folder, bool head_o
     return 0;
 }
 
-int dbp_trace_file_open(trace_file_t *trace, const char *path, const char *spill_folder,
-                        bool head_only)
+int dbp_trace_file_open(trace_file_t *trace, source_sink_t *sink, const char *path,
+                        const char *spill_folder, bool head_only)
 {
-    *trace = (trace_file_t){.file.path = path};
+    *trace = (trace_file_t){.file.path = path, .sink = sink};
     int status = open_bytes(trace, spill_folder, head_only);
     if (status == 0)
         status = recognise(trace);
     if (status < 0)
         dbp_trace_file_close(trace);
     return status;
+}
+
+int dbp_trace_file_read(const trace_file_t *trace, source_t **source)
+{
+    if (trace->damage)
+        dbp_source_damage(trace->sink, -1, -1,
+                          "its gzip compression is %s; %lld bytes could be unpacked", trace->damage,
+                          (long long)trace->file.size);
+    return trace->format->open(&trace->file, trace->sink, source);
 }
 
 void dbp_trace_file_close(trace_file_t *trace)

@@ -8,14 +8,17 @@ typedef struct {
     source_file_t file;
     const source_format_t *format;
     uint64_t device, inode;
-    bool is_damaged;                 /* its compression is; the bytes before the fault are there */
-    char reason[DBP_MAX_REASON + 1]; /* for that, or for a failure; it does not name the file */
+    source_sink_t *sink;
+    const char *damage; /* how its compression is, or NULL; the bytes before the fault are there */
 } trace_file_t;
 
 /* With `head_only`, no more is unpacked than it takes to identify the trace. Fails with -ENODATA
  * for an empty file, -EMEDIUMTYPE for an HDF5 file, and -ENOEXEC for any other that is no trace. */
-int dbp_trace_file_open(trace_file_t *trace, const char *path, const char *spill_folder,
-                        bool head_only);
+int dbp_trace_file_open(trace_file_t *trace, source_sink_t *sink, const char *path,
+                        const char *spill_folder, bool head_only);
+
+/* Gives the sink the compression's damage and all definitions. Sets *source only on success. */
+int dbp_trace_file_read(const trace_file_t *trace, source_t **source);
 
 /* Harmless after a failed open, and on a zeroed struct. */
 void dbp_trace_file_close(trace_file_t *trace);

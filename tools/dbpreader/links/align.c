@@ -12,11 +12,6 @@
 #include <inttypes.h>
 
 typedef struct {
-    uint32_t from, to; /* indices of ranks */
-    int64_t delay;     /* the least, by the two ranks' own clocks */
-} route_t;
-
-typedef struct {
     dbp_run_t *run;
     PP_ARRAY(route_t) routes;
     int64_t *estimate, *shift;
@@ -190,13 +185,9 @@ static int name_axis(const alignment_t *alignment)
         has_moved |= alignment->shift[i] != alignment->shift[0];
     if (run->axis == DBP_AXIS_SHARED && !has_moved)
         return 0;
-    rank_sets_t sets;
-    bool has_memory = dbp_rank_sets_open(&sets, run);
-    for (size_t i = 0; i < alignment->routes.count && has_memory; i++)
-        dbp_rank_sets_join(&sets, alignment->routes.items[i].from, alignment->routes.items[i].to);
-    run->axis = sets.nb_sets > 1 ? DBP_AXIS_PARTLY_ALIGNED : DBP_AXIS_ALIGNED;
-    dbp_rank_sets_close(&sets);
-    return has_memory ? 0 : -ENOMEM;
+    int64_t nb_sets = dbp_axis_count_sets(run, alignment->routes.items, alignment->routes.count);
+    run->axis = nb_sets > 1 ? DBP_AXIS_PARTLY_ALIGNED : DBP_AXIS_ALIGNED;
+    return nb_sets < 0 ? -ENOMEM : 0;
 }
 
 static int solve(alignment_t *alignment)

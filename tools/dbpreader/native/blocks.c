@@ -6,40 +6,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <zlib.h>
 
-enum { SEARCH_WINDOW = 16384, MESSAGE_SIZE = 4608, MAX_INFLATION = 1032 };
-
-void native_damage(native_view_t *view, int32_t stream, int64_t offset, const char *format, ...)
-{
-    view->is_damaged = true;
-    if (view->is_quiet)
-        return;
-    char reason[MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, format, arguments);
-    va_end(arguments);
-    view->sink->damage(view->sink, stream, offset, reason);
-}
-
-int native_fail(const native_view_t *view, int code, const char *format, ...)
-{
-    char reason[MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, format, arguments);
-    va_end(arguments);
-    view->sink->failure(view->sink, reason);
-    return -code;
-}
-
-int native_no_memory(const native_view_t *view)
-{
-    return native_fail(view, ENOMEM, "out of memory");
-}
+enum { SEARCH_WINDOW = 16384, MAX_INFLATION = 1032 };
 
 /* No read crosses from the file into the tail. Returns how many bytes there were. */
 static int64_t read_bytes(const native_view_t *view, void *bytes, size_t size, int64_t offset)

@@ -6,6 +6,8 @@
 #include "parsec_prof/format/block.h"
 #include "tools/dbpreader/source.h"
 
+#include <errno.h>
+
 typedef PP_ARRAY(uint8_t) native_bytes_t;
 
 typedef struct {
@@ -14,15 +16,13 @@ typedef struct {
     native_bytes_t tail; /* the bytes from offset `size` on */
     source_sink_t *sink;
     bool is_quiet; /* the damage has been reported before */
-    bool is_damaged;
 } native_view_t;
 
-void native_damage(native_view_t *view, int32_t stream, int64_t offset, const char *format, ...)
-    PARSEC_PROF_PRINTF(4, 5);
-/* Returns -`code`. */
-int native_fail(const native_view_t *view, int code, const char *format, ...)
-    PARSEC_PROF_PRINTF(3, 4);
-int native_no_memory(const native_view_t *view);
+#define native_damage(view, ...)                                                                   \
+    ((view)->is_quiet ? (void)0 : dbp_source_damage((view)->sink, __VA_ARGS__))
+/* Gives -`code`. */
+#define native_fail(view, code, ...) dbp_source_fail((view)->sink, -(code), __VA_ARGS__)
+#define native_no_memory(view) native_fail((view), ENOMEM, "out of memory")
 
 typedef struct {
     int64_t next;      /* where the last whole block ends */

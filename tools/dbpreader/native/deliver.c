@@ -1,23 +1,12 @@
 /* Hands a loaded trace's definitions to the sink, and says what the trace lacks. */
 #include "parsec_prof/format/record.h"
+#include "tools/dbpreader/input/inputs.h"
 #include "tools/dbpreader/native/trace.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-
-/* For a trace that has lost both copies of its identity. */
-static int32_t rank_in_name(const char *path)
-{
-    const char *dash = NULL;
-    for (const char *at = path; (at = strchr(at, '-')); at++)
-        if (isdigit((unsigned char)at[1]) &&
-            !strncmp(at + 1 + strspn(at + 1, "0123456789"), ".prof", 5))
-            dash = at;
-    long rank = dash ? strtol(dash + 1, NULL, 10) : 0;
-    return rank <= INT32_MAX ? (int32_t)rank : 0;
-}
+#include <sys/param.h>
 
 static int32_t count_in(int64_t number)
 {
@@ -35,8 +24,12 @@ int native_deliver_identity(const native_trace_t *trace, source_sink_t *sink)
 {
     static const pp_meta_t unknown = {.texts = {"", "", "", "", "", ""}};
     const pp_meta_t *meta = trace->identity.kind ? &trace->identity : &unknown;
+    size_t stem;
+    /* A trace that has lost both copies of its identity goes by its name. */
+    int64_t rank =
+        meta->kind ? meta->numbers[PP_IDENTITY_RANK] : dbp_path_rank(trace->path, ".prof", &stem);
     source_identity_t identity = {
-        .rank = meta->kind ? count_in(meta->numbers[PP_IDENTITY_RANK]) : rank_in_name(trace->path),
+        .rank = count_in(rank),
         .nb_ranks = count_in(meta->numbers[PP_IDENTITY_NB_RANKS]),
         .traced_ranks = meta->texts[PP_IDENTITY_TRACED],
         .run_id = meta->texts[PP_IDENTITY_RUN],
@@ -102,10 +95,10 @@ static int deliver_meta(native_trace_t *trace, const pp_meta_t *meta, source_sin
     if (meta->kind == PP_META_TYPE)
         return deliver_type(trace, meta, sink);
     if (meta->kind == PP_META_STRING && subject > 0 && subject <= PARSEC_PROF_MAX_STRINGS)
-        return sink->string(sink, subject, meta->texts[PP_NAME]);
-    if (meta->kind == PP_META_SYNC && subject == -1)
+        return sink->string ? sink->string(sink, subject, meta->texts[PP_NAME]) : 0;
+    if (meta->kind == PP_META_SYNC && subject == -1 && sink->sync)
         return deliver_sync(meta->numbers, sink);
-    if (meta->kind == PP_META_CLOCK)
+    if (meta->kind == PP_META_CLOCK && sink->sync)
         return sink->sync(sink, &(source_sync_t){SOURCE_WALL_CLOCK,
                                                  dbp_bounded(meta->numbers[PP_CLOCK_MONOTONIC]),
                                                  meta->numbers[PP_CLOCK_WALL]});
@@ -169,11 +162,6 @@ static int deliver_metas(native_trace_t *trace, source_sink_t *sink)
     return status < 0 ? status : deliver_gap(trace, &gap, sink);
 }
 
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
 /* What the run says that it lost or wrote, and that no stream accounts for. */
 static uint64_t count_unaccounted(const native_trace_t *trace, uint64_t *not_written)
 {
@@ -185,8 +173,8 @@ static uint64_t count_unaccounted(const native_trace_t *trace, uint64_t *not_wri
         for (int cause = 0; cause < PP_RING_CAUSES; cause++)
             in_ring += stream->lost[cause];
         present += stream->nb_events - stream->missing;
-        lost += larger(in_ring, stream->in_gaps) + stream->lost[PP_CAUSE_UNFINISHED];
-        *not_written += larger(stream->missing, stream->lost[PP_CAUSE_WRITE_FAILED]);
+        lost += MAX(in_ring, stream->in_gaps) + stream->lost[PP_CAUSE_UNFINISHED];
+        *not_written += MAX(stream->missing, stream->lost[PP_CAUSE_WRITE_FAILED]);
     }
     const int64_t *end = trace->end.numbers;
     uint64_t total = trace->end.kind ? (uint64_t)end[PP_END_WRITTEN] + end[PP_END_DROPPED]

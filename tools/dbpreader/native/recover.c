@@ -10,18 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct {
-    source_sink_t sink;
-    const dbp_options_t *options;
-    const char *path;
-} listener_t;
-
-static void take_failure(source_sink_t *sink, const char *reason)
-{
-    listener_t *listener = (listener_t *)sink;
-    dbp_say(listener->options, DBP_LEVEL_FAILURE, "%s: %s", listener->path, reason);
-}
-
 static int fail_system(const native_trace_t *trace, const char *action, int code)
 {
     return native_fail(&trace->view, code, "cannot %s: %s", action, strerror(code));
@@ -102,8 +90,8 @@ int dbp_inputs_recover(const dbp_inputs_t *inputs, size_t run, size_t index, dbp
         return dbp_fail(&inputs->options, -EINVAL,
                         "%s: it is in PaRSEC's format, which has no .live file to recover from",
                         path);
-    listener_t listener = {{.failure = take_failure}, &inputs->options, path};
-    native_trace_t trace = {.view = {.sink = &listener.sink, .is_quiet = true}};
+    source_sink_t sink = {0};
+    native_trace_t trace = {.view.sink = &sink};
     int fd = open(path, O_RDONLY | O_CLOEXEC), status;
     struct stat file;
     uint8_t head[2];
@@ -111,12 +99,12 @@ int dbp_inputs_recover(const dbp_inputs_t *inputs, size_t run, size_t index, dbp
         status = fail_system(&trace, "open it", errno);
     else if (pp_read_at(fd, head, 2, 0) == 2 && memcmp(head, "\x1F\x8B", 2) == 0)
         status = native_fail(&trace.view, EINVAL, "it is compressed: gunzip it first");
-    else if ((status = native_start(&trace, &(source_file_t){path, fd, file.st_size},
-                                    &listener.sink)) == 0 &&
+    else if ((status = native_start(&trace, &(source_file_t){path, fd, file.st_size}, &sink)) ==
+                 0 &&
              (status = native_load(&trace, true)) == 0)
         status = recover(&trace, write, context);
     native_free(&trace);
     if (fd >= 0)
         close(fd);
-    return status;
+    return status < 0 ? dbp_fail(&inputs->options, status, "%s: %s", path, sink.failure) : status;
 }

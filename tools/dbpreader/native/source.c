@@ -43,9 +43,10 @@ static int identify(const source_file_t *file, source_sink_t *sink)
 
 static int keep(native_trace_t *trace, source_t **result)
 {
-    source_t *source = *result = malloc(sizeof *source);
+    source_t *source = malloc(sizeof *source);
     if (!source)
         return native_no_memory(&trace->view);
+    *result = source;
     *source =
         (source_t){.nonce = trace->preamble.nonce,
                    .nb_streams = trace->streams.count,
@@ -87,11 +88,8 @@ static int load_again(const source_t *source, const source_file_t *file, source_
     source_file_t part = {file->path, file->fd, source->is_frozen ? source->size : file->size};
     trace->view.is_quiet = true;
     int status = native_start(trace, &part, sink);
-    if (status == 0 && source->tail.count > 0) {
-        if (!pp_array_extend(&trace->view.tail, source->tail.count))
-            return native_no_memory(&trace->view);
-        memcpy(trace->view.tail.items, source->tail.items, source->tail.count);
-    }
+    if (status == 0 && !pp_array_append(&trace->view.tail, source->tail.items, source->tail.count))
+        return native_no_memory(&trace->view);
     if (status == 0)
         status = native_load(trace, !source->is_frozen);
     trace->view.is_quiet = false;
@@ -106,7 +104,7 @@ static int open_scan(source_t *source, const source_file_t *file, source_sink_t 
 {
     scan_t *scan = calloc(1, sizeof *scan);
     if (!scan)
-        return native_no_memory(&(native_view_t){.sink = sink});
+        return dbp_source_fail(sink, -ENOMEM, "out of memory");
     int status = load_again(source, file, sink, &scan->trace);
     if (status == 0)
         status = native_scan_start(scan);

@@ -2,7 +2,6 @@
 #include "tools/dbpreader/pass/pass.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 enum { LONG_ENDS_MEMORY = 4 << 20, PIECE_BYTES = 24 };
 
@@ -68,11 +67,8 @@ static int find_long_ends(pass_t *lookahead)
 
 int dbp_lookahead_run(pass_t *reader)
 {
-    if (reader->long_ends) { /* the lookahead saw other records than the reader */
-        snprintf(reader->trace.reason, sizeof reader->trace.reason,
-                 "the file changed while it was being read");
-        return -ESTALE;
-    }
+    if (reader->long_ends) /* the lookahead saw other records than the reader */
+        return dbp_source_fail(&reader->sink, -ESTALE, "the file changed while it was being read");
     reader->long_ends =
         pp_sorter_new(sizeof(long_end_t), 1, LONG_ENDS_MEMORY, reader->run->options->spill_folder);
     pass_t *lookahead = NULL;
@@ -80,7 +76,7 @@ int dbp_lookahead_run(pass_t *reader)
     if (status == 0)
         status = find_long_ends(lookahead);
     if (lookahead) {
-        memcpy(reader->trace.reason, lookahead->trace.reason, sizeof lookahead->trace.reason);
+        memcpy(reader->sink.failure, lookahead->sink.failure, sizeof lookahead->sink.failure);
         reader->end = lookahead->end;
     }
     dbp_pass_close(lookahead);

@@ -5,7 +5,6 @@
 #include "tools/dbpreader/field.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <sys/param.h>
 
 static void take_damage(source_sink_t *sink, int32_t stream, int64_t offset, const char *reason)
@@ -15,19 +14,13 @@ static void take_damage(source_sink_t *sink, int32_t stream, int64_t offset, con
         pass->failure = -ENOMEM;
 }
 
-static void take_failure(source_sink_t *sink, const char *reason)
-{
-    trace_file_t *trace = &((pass_t *)sink)->trace;
-    snprintf(trace->reason, sizeof trace->reason, "%s", reason);
-}
-
 /* A failure without a reason is one of memory or of a temporary file. */
 static int fail(const pass_t *pass, int status)
 {
-    if (!*pass->trace.reason)
+    if (!*pass->sink.failure)
         return dbp_fail_resource(pass->run->options, status);
     return dbp_fail(pass->run->options, status, "%s: %s", pass->rank->input->path,
-                    pass->trace.reason);
+                    pass->sink.failure);
 }
 
 static pass_t *new_pass(dbp_run_t *run, rank_t *rank, pass_mode_t mode)
@@ -35,7 +28,7 @@ static pass_t *new_pass(dbp_run_t *run, rank_t *rank, pass_mode_t mode)
     pass_t *pass = malloc(sizeof *pass);
     if (!pass)
         return NULL;
-    *pass = (pass_t){.sink = {.damage = take_damage, .failure = take_failure},
+    *pass = (pass_t){.sink.damage = take_damage,
                      .run = run,
                      .rank = rank,
                      .mode = mode,
@@ -72,15 +65,13 @@ static int reopen_file(pass_t *pass)
 {
     const rank_t *rank = pass->rank;
     trace_file_t *trace = &pass->trace;
-    int status =
-        dbp_trace_file_open(trace, rank->input->path, pass->run->options->spill_folder, false);
+    int status = dbp_trace_file_open(trace, &pass->sink, rank->input->path,
+                                     pass->run->options->spill_folder, false);
     if (status < 0)
         return status;
-    if (trace->device != rank->device || trace->inode != rank->inode) {
-        take_failure(&pass->sink, "the file was replaced while it was being read");
-        return -ESTALE;
-    }
-    *trace->reason = '\0';
+    if (trace->device != rank->device || trace->inode != rank->inode)
+        return dbp_source_fail(&pass->sink, -ESTALE,
+                               "the file was replaced while it was being read");
     trace->file.size = rank->size; /* a run that is under way may have added to it */
     return 0;
 }

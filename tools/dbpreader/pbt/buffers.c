@@ -2,28 +2,14 @@
 #include "base/files/file.h"
 #include "tools/dbpreader/pbt/pbt.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 enum { SELF = 0, NEXT = 8, COUNT = 16, KIND = 24 };
-
-void dbp_pbt_damage(const pbt_input_t *input, int32_t stream, int64_t offset, const char *format,
-                    ...)
-{
-    char reason[DBP_MAX_REASON + 1];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(reason, sizeof reason, format, args);
-    va_end(args);
-    input->sink->damage(input->sink, stream, offset < 0 ? -1 : offset, reason);
-}
 
 int64_t dbp_pbt_read(const pbt_input_t *input, void *data, int64_t size, int64_t offset)
 {
     int64_t left = offset < input->file->size ? input->file->size - offset : 0;
     int64_t count = pp_read_at(input->file->fd, data, (size_t)(size < left ? size : left), offset);
     if (count < 0)
-        input->sink->failure(input->sink, strerror((int)-count));
+        return dbp_source_fail(input->sink, (int)count, "%s", strerror((int)-count));
     return count;
 }
 

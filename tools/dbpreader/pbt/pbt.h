@@ -72,9 +72,6 @@ static inline uint64_t pbt_u64(const uint8_t *at, bool is_swapped)
 }
 
 /* buffers.c */
-PARSEC_PROF_PRINTF(4, 5)
-void dbp_pbt_damage(const pbt_input_t *input, int32_t stream, int64_t offset, const char *format,
-                    ...);
 /* The number of bytes read. A failure has been passed to the sink. */
 int64_t dbp_pbt_read(const pbt_input_t *input, void *data, int64_t size, int64_t offset);
 /* One bit for each buffer of the file; NULL without memory. */

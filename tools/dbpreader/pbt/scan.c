@@ -156,11 +156,11 @@ static int mend(pbt_scan_t *scan, uint32_t stream, const char *fault)
         return status;
     const pbt_orphan_t *orphan = dbp_pbt_adopt(&scan->orphans, cursor->time, missing);
     if (!orphan) {
-        dbp_pbt_damage(&scan->input, (int32_t)stream, cursor->offset, "%s", fault);
+        dbp_source_damage(scan->input.sink, (int32_t)stream, cursor->offset, "%s", fault);
         return 0;
     }
-    dbp_pbt_damage(&scan->input, (int32_t)stream, cursor->offset,
-                   "%s; the stream is taken to go on at offset %" PRId64, fault, orphan->first);
+    dbp_source_damage(scan->input.sink, (int32_t)stream, cursor->offset,
+                      "%s; the stream is taken to go on at offset %" PRId64, fault, orphan->first);
     if (orphan->nb_events < missing)
         lose(cursor);
     cursor->next = orphan->first;
@@ -215,8 +215,8 @@ static int64_t sound_time(pbt_scan_t *scan, cursor_t *cursor, int64_t before, in
     if (time >= before && time < DBP_MAX_TIME && (after >= time || after < before || !after))
         return time;
     if (cursor->late_offset != cursor->offset)
-        dbp_pbt_damage(
-            &scan->input, (int32_t)(cursor - scan->cursors), cursor->offset,
+        dbp_source_damage(
+            scan->input.sink, (int32_t)(cursor - scan->cursors), cursor->offset,
             "events of this buffer are out of order, and get the time of the one before");
     cursor->late_offset = cursor->offset;
     return before;
@@ -295,8 +295,8 @@ static int read_batch(pbt_scan_t *scan, uint32_t stream, pp_record_t **records)
     }
     if (fault) {
         int64_t offset = cursor->cache_offset + (cursor->at - cursor->cache);
-        dbp_pbt_damage(&scan->input, (int32_t)stream, offset, "%s; the rest of the buffer is lost",
-                       fault);
+        dbp_source_damage(scan->input.sink, (int32_t)stream, offset,
+                          "%s; the rest of the buffer is lost", fault);
         lose(cursor);
     }
     *records = first;
@@ -318,9 +318,9 @@ int dbp_pbt_scan_read(scan_t *handle, uint32_t stream, pp_record_t **records)
     }
     uint64_t declared = scan->input.pbt->streams.items[stream].nb_events;
     if (status == 0 && declared != cursor->nb_read && declared != PBT_UNKNOWN_COUNT)
-        dbp_pbt_damage(&scan->input, (int32_t)stream, -1,
-                       "the stream counts %" PRIu64 " event%s, and %" PRIu64 " could be read",
-                       declared, pp_plural(declared), cursor->nb_read);
+        dbp_source_damage(scan->input.sink, (int32_t)stream, -1,
+                          "the stream counts %" PRIu64 " event%s, and %" PRIu64 " could be read",
+                          declared, pp_plural(declared), cursor->nb_read);
     end_stream(cursor);
     return status;
 }

@@ -49,12 +49,6 @@ static bool recognise(const uint8_t *head, size_t size)
                                        pbt_u64(head + AT_BYTE_ORDER, true) == BYTE_ORDER_MARK));
 }
 
-static int refuse(const pbt_input_t *input, const char *reason)
-{
-    input->sink->failure(input->sink, reason);
-    return -EBADMSG;
-}
-
 /* Release 3.0 can end the label in each rank's process id. */
 static void name_run(header_t *header)
 {
@@ -100,7 +94,9 @@ static int read_header(const pbt_input_t *input, header_t *header)
     uint8_t bytes[OLD_HEADER_BYTES] = {0};
     int64_t size = dbp_pbt_read(input, bytes, sizeof bytes, 0);
     if (size < HEADER_BYTES)
-        return size < 0 ? (int)size : refuse(input, "the file is cut short inside its header");
+        return size < 0 ? (int)size
+                        : dbp_source_fail(input->sink, -EBADMSG,
+                                          "the file is cut short inside its header");
     pbt->is_swapped = pbt_u64(bytes + AT_BYTE_ORDER, true) == BYTE_ORDER_MARK;
     pbt->buffer_size = (int32_t)pbt_u32(bytes + AT_BUFFER_SIZE, pbt->is_swapped);
     *header = (header_t){.rank = (int32_t)pbt_u32(bytes + AT_RANK, pbt->is_swapped),
@@ -110,13 +106,15 @@ static int read_header(const pbt_input_t *input, header_t *header)
     memcpy(header->label, bytes + AT_LABEL, LABEL_BYTES);
     name_run(header);
     if (pbt->buffer_size < LEAST_BUFFER)
-        return refuse(input, "its header is damaged: the buffer size at offset 48 is impossible");
+        return dbp_source_fail(input->sink, -EBADMSG,
+                               "its header is damaged: the buffer size at offset 48 is impossible");
     int64_t first = header->dictionary.first;
     if (header->dictionary.count <= 0 || first <= 0 || first % pbt->buffer_size)
-        return refuse(input,
-                      "the run did not finish, so PaRSEC never wrote the dictionary that its "
-                      "events need (or the header is damaged); with the drop-in recorder, a "
-                      "killed run stays readable");
+        return dbp_source_fail(
+            input->sink, -EBADMSG,
+            "the run did not finish, so PaRSEC never wrote the dictionary that its "
+            "events need (or the header is damaged); with the drop-in recorder, a "
+            "killed run stays readable");
     try_old_layout(input, bytes, header);
     return 0;
 }
@@ -172,16 +170,14 @@ static int read_tables(const pbt_input_t *input)
     int status = identify_as(input, &header);
     if (status >= 0)
         status = dbp_pbt_read_dictionary(input, header.dictionary);
-    if (status == 0 && !input->pbt->types.count) {
-        char reason[DBP_MAX_REASON + 1];
-        snprintf(reason, sizeof reason,
-                 "its dictionary at offset %lld is missing, so no event can be read: the run did "
-                 "not finish, or the file is %s",
-                 (long long)header.dictionary.first,
-                 header.dictionary.first + input->pbt->buffer_size > input->file->size ? "cut short"
-                                                                                       : "damaged");
-        return refuse(input, reason);
-    }
+    if (status == 0 && !input->pbt->types.count)
+        return dbp_source_fail(
+            input->sink, -EBADMSG,
+            "its dictionary at offset %lld is missing, so no event can be read: the run did "
+            "not finish, or the file is %s",
+            (long long)header.dictionary.first,
+            header.dictionary.first + input->pbt->buffer_size > input->file->size ? "cut short"
+                                                                                  : "damaged");
     if (status >= 0)
         status = dbp_pbt_read_streams(input, header.streams);
     if (status == 0)

@@ -241,7 +241,8 @@ static int read_table(const pbt_input_t *input, pbt_table_t table, int kind, con
                    .head.next = table.first};
     int status = walk.marks && walk.buffer ? walk_entries(&walk, table.count, read_entry) : -ENOMEM;
     if (status == DAMAGED)
-        dbp_pbt_damage(input, -1, walk.offset, "part of the %s is lost: %s", what, walk.fault);
+        dbp_source_damage(input->sink, -1, walk.offset, "part of the %s is lost: %s", what,
+                          walk.fault);
     int delivery = status < 0 ? status : deliver_pairs(&walk, -1);
     free(walk.marks);
     free(walk.buffer);

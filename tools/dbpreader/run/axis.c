@@ -5,6 +5,11 @@
 
 #include <errno.h>
 
+typedef struct {
+    uint32_t *parents; /* for each rank's index; a set's root is its own parent */
+    size_t nb_sets;
+} rank_sets_t;
+
 static uint32_t root_of(rank_sets_t *sets, uint32_t index)
 {
     while (sets->parents[index] != index) {
@@ -14,7 +19,7 @@ static uint32_t root_of(rank_sets_t *sets, uint32_t index)
     return index;
 }
 
-void dbp_rank_sets_join(rank_sets_t *sets, uint32_t first, uint32_t second)
+static void join(rank_sets_t *sets, uint32_t first, uint32_t second)
 {
     first = root_of(sets, first);
     second = root_of(sets, second);
@@ -31,46 +36,42 @@ static bool join_by_clock(rank_sets_t *sets, pp_map_t *firsts, const char *clock
         return false;
     if (is_new)
         *first = index;
-    dbp_rank_sets_join(sets, *first, index);
+    join(sets, *first, index);
     return true;
 }
 
 /* Equal boot ids have one address, and NULL stands for the clock that the ranks compared with. */
-bool dbp_rank_sets_open(rank_sets_t *sets, const dbp_run_t *run)
+int64_t dbp_axis_count_sets(const dbp_run_t *run, const route_t *routes, size_t nb_routes)
 {
-    *sets = (rank_sets_t){calloc(run->ranks.count + 1, sizeof *sets->parents), run->ranks.count};
+    rank_sets_t sets = {calloc(run->ranks.count + 1, sizeof *sets.parents), run->ranks.count};
     pp_map_t firsts = PP_MAP(const char *, uint32_t);
-    bool has_memory = sets->parents;
+    bool has_memory = sets.parents;
     for (uint32_t i = 0; i < run->ranks.count && has_memory; i++) {
         const rank_t *rank = &run->ranks.items[i];
         const char *boot = rank->input->identity.boot_id;
-        sets->parents[i] = i;
+        sets.parents[i] = i;
         if (*boot)
-            has_memory = join_by_clock(sets, &firsts, boot, i);
+            has_memory = join_by_clock(&sets, &firsts, boot, i);
         if (has_memory && rank->clock.points.count && !run->has_clock_groups)
-            has_memory = join_by_clock(sets, &firsts, NULL, i);
+            has_memory = join_by_clock(&sets, &firsts, NULL, i);
     }
+    for (size_t i = 0; i < nb_routes && has_memory; i++)
+        join(&sets, routes[i].from, routes[i].to);
     pp_map_free(&firsts);
-    return has_memory;
-}
-
-void dbp_rank_sets_close(rank_sets_t *sets)
-{
-    free(sets->parents);
+    free(sets.parents);
+    return has_memory ? (int64_t)sets.nb_sets : -ENOMEM;
 }
 
 int dbp_axis_of_clocks(dbp_run_t *run)
 {
-    rank_sets_t sets;
-    bool has_memory = dbp_rank_sets_open(&sets, run);
+    int64_t nb_sets = dbp_axis_count_sets(run, NULL, 0);
     if (!run->files->traces->identity.format_version)
-        run->axis = sets.nb_sets > 1 ? DBP_AXIS_PER_RANK : DBP_AXIS_SHARED;
-    else if (sets.nb_sets > 1 || (run->has_clock_groups && run->ranks.count > 1))
+        run->axis = nb_sets > 1 ? DBP_AXIS_PER_RANK : DBP_AXIS_SHARED;
+    else if (nb_sets > 1 || (run->has_clock_groups && run->ranks.count > 1))
         run->axis = DBP_AXIS_WALL_CLOCK;
     else
         run->axis = DBP_AXIS_SHARED;
-    dbp_rank_sets_close(&sets);
-    return has_memory ? 0 : -ENOMEM;
+    return nb_sets < 0 ? -ENOMEM : 0;
 }
 
 dbp_axis_t dbp_run_axis(const dbp_run_t *run)

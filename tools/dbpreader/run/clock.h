@@ -37,14 +37,12 @@ int dbp_clocks_set(dbp_run_t *run);
  * clock or a message connects into sets. */
 
 typedef struct {
-    uint32_t *parents; /* for each rank's index; a set's root is its own parent */
-    size_t nb_sets;
-} rank_sets_t;
+    uint32_t from, to; /* indices of ranks */
+    int64_t delay;     /* the least, by the two ranks' own clocks */
+} route_t;
 
-/* Starts with the ranks that share a clock in one set. False without memory. */
-bool dbp_rank_sets_open(rank_sets_t *sets, const dbp_run_t *run);
-void dbp_rank_sets_join(rank_sets_t *sets, uint32_t first, uint32_t second);
-void dbp_rank_sets_close(rank_sets_t *sets);
+/* The number of sets that the clocks and these routes of messages leave, or -ENOMEM. */
+int64_t dbp_axis_count_sets(const dbp_run_t *run, const route_t *routes, size_t nb_routes);
 
 /* Sets the axis that the clocks give before any alignment. Returns 0 or -ENOMEM. */
 int dbp_axis_of_clocks(dbp_run_t *run);

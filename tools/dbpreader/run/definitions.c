@@ -4,13 +4,11 @@
 #include "tools/dbpreader/run/run.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 typedef struct {
     source_sink_t sink;
     dbp_run_t *run;
     rank_t *rank;
-    trace_file_t trace;
     pp_map_t missed; /* the sentences that the rank has so far */
     int fatal;       /* a failure of ours, as against one of the file */
 } receiver_t;
@@ -20,12 +18,6 @@ static int checked(source_sink_t *sink, bool has_memory)
     if (!has_memory)
         ((receiver_t *)sink)->fatal = -ENOMEM;
     return ((receiver_t *)sink)->fatal;
-}
-
-static void take_failure(source_sink_t *sink, const char *reason)
-{
-    trace_file_t *trace = &((receiver_t *)sink)->trace;
-    snprintf(trace->reason, sizeof trace->reason, "%s", reason);
 }
 
 static void take_damage(source_sink_t *sink, int32_t stream, int64_t offset, const char *reason)
@@ -53,12 +45,11 @@ static int take_type(source_sink_t *sink, const source_type_t *type)
     receiver_t *receiver = (receiver_t *)sink;
     rank_t *rank = receiver->rank;
     if (type->number > PARSEC_PROF_MAX_TYPES || type->payload_size > PARSEC_PROF_MAX_PAYLOAD) {
-        char reason[DBP_MAX_REASON + 1];
-        snprintf(reason, sizeof reason,
-                 "type %u (\"%.80s\", %u bytes) is past the limits of %d types and %d bytes",
-                 type->number, type->name, type->payload_size, PARSEC_PROF_MAX_TYPES,
-                 PARSEC_PROF_MAX_PAYLOAD);
-        take_damage(sink, -1, -1, reason);
+        dbp_source_damage(
+            sink, -1, -1,
+            "type %u (\"%.80s\", %u bytes) is past the limits of %d types and %d bytes",
+            type->number, type->name, type->payload_size, PARSEC_PROF_MAX_TYPES,
+            PARSEC_PROF_MAX_PAYLOAD);
         return receiver->fatal;
     }
     rank->parsec_rules |= type->parsec_rules;
@@ -187,33 +178,16 @@ static void publish(rank_t *rank)
     rank->node.is_recovered = rank->was_recovered && rank->damage.count == 1;
 }
 
-static int read_definitions(receiver_t *receiver)
-{
-    rank_t *rank = receiver->rank;
-    const trace_file_t *trace = &receiver->trace;
-    rank->format = trace->format;
-    rank->device = trace->device;
-    rank->inode = trace->inode;
-    rank->size = trace->file.size;
-    if (trace->is_damaged)
-        take_damage(&receiver->sink, -1, -1, trace->reason);
-    source_t *source;
-    int status = trace->format->open(&trace->file, &receiver->sink, &source);
-    if (status >= 0)
-        rank->source = source;
-    return status;
-}
-
 int dbp_rank_open(dbp_run_t *run, rank_t *rank, const char **reason)
 {
     const source_identity_t *identity = &rank->input->identity;
     receiver_t receiver = {.sink = {take_identity, take_type, take_string, take_stream,
-                                    take_information, take_sync, take_gap, take_damage,
-                                    take_failure},
+                                    take_information, take_sync, take_gap, take_damage, ""},
                            .run = run,
                            .rank = rank,
                            .missed = PP_MAP(const char *, bool)};
-    trace_file_t *trace = &receiver.trace;
+    const char *failure = receiver.sink.failure;
+    trace_file_t trace;
     rank->strings = PP_MAP(uint32_t, int32_t);
     rank->node = (dbp_node_t){.rank = identity->rank,
                               .hostname = identity->hostname,
@@ -221,14 +195,19 @@ int dbp_rank_open(dbp_run_t *run, rank_t *rank, const char **reason)
                               .label = identity->label,
                               .format_version = identity->format_version};
     *reason = NULL;
-    int status = dbp_trace_file_open(trace, rank->input->path, run->options->spill_folder, false);
+    int status = dbp_trace_file_open(&trace, &receiver.sink, rank->input->path,
+                                     run->options->spill_folder, false);
     if (status < 0)
-        return dbp_fail(run->options, status, "%s: %s", rank->input->path, trace->reason);
-    status = read_definitions(&receiver);
-    dbp_trace_file_close(trace);
+        return dbp_fail(run->options, status, "%s: %s", rank->input->path, failure);
+    rank->format = trace.format;
+    rank->device = trace.device;
+    rank->inode = trace.inode;
+    rank->size = trace.file.size;
+    status = dbp_trace_file_read(&trace, &rank->source);
+    dbp_trace_file_close(&trace);
     pp_map_free(&receiver.missed);
     if (status < 0 && status != -ENOMEM && !receiver.fatal &&
-        !(*reason = pp_names_keep(&run->texts, *trace->reason ? trace->reason : strerror(-status))))
+        !(*reason = pp_names_keep(&run->texts, *failure ? failure : strerror(-status))))
         status = -ENOMEM;
     status = receiver.fatal ? receiver.fatal : status;
     if (status >= 0)
