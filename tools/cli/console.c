@@ -71,9 +71,16 @@ int pp_out_of_memory(void)
 
 int pp_print_version(const char *program)
 {
-    printf("%s %d.%d.%d\n", program, PARSEC_PROF_VERSION_MAJOR, PARSEC_PROF_VERSION_MINOR,
-           PARSEC_PROF_VERSION_PATCH);
+    printf("%.*s %d.%d.%d\n", (int)strcspn(program, " "), program, PARSEC_PROF_VERSION_MAJOR,
+           PARSEC_PROF_VERSION_MINOR, PARSEC_PROF_VERSION_PATCH);
     return PP_EXIT_DONE;
+}
+
+int pp_common_flag(const char *command, int code)
+{
+    if (code == 'h')
+        return pp_print_help(command, stdout);
+    return code == PP_FLAG_VERSION ? pp_print_version(command) : pp_usage_error(command, NULL);
 }
 
 static void draw(const char *label, double fraction)

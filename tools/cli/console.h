@@ -36,8 +36,20 @@ static inline bool pp_allocated(bool worked)
     return worked;
 }
 
-/* Prints "PROGRAM 1.2.3", and returns PP_EXIT_DONE. */
+/* Prints "PROGRAM 1.2.3" for a program or one of its commands, and returns PP_EXIT_DONE. */
 int pp_print_version(const char *program);
+
+/* Two entries for every command's table of flags. */
+enum { PP_FLAG_VERSION = 0xFFF };
+/* clang-format off */
+#define PP_COMMON_FLAGS \
+    {"help", no_argument, NULL, 'h'}, \
+    {"version", no_argument, NULL, PP_FLAG_VERSION}
+/* clang-format on */
+
+/* Answers those two. Any other code is a usage error that has had its message. Returns the exit
+ * code. */
+int pp_common_flag(const char *command, int code);
 
 /* Shows a fraction from 0 to 1 on standard error, if that is a terminal, once the work has taken a
  * moment. It reads the clock, so call it every few thousand items, from one thread. */

@@ -15,8 +15,7 @@ enum {
     FLAG_WITH_REPORT,
     FLAG_NO_ALIGN,
     FLAG_COMPLIB,
-    FLAG_COMPLEVEL,
-    FLAG_VERSION
+    FLAG_COMPLEVEL
 };
 
 static const struct option flags[] = {{"output", required_argument, NULL, 'o'},
@@ -28,8 +27,7 @@ static const struct option flags[] = {{"output", required_argument, NULL, 'o'},
                                       {"no-align", no_argument, NULL, FLAG_NO_ALIGN},
                                       {"complib", required_argument, NULL, FLAG_COMPLIB},
                                       {"complevel", required_argument, NULL, FLAG_COMPLEVEL},
-                                      {"help", no_argument, NULL, 'h'},
-                                      {"version", no_argument, NULL, FLAG_VERSION},
+                                      PP_COMMON_FLAGS,
                                       PP_SELECTION_FLAGS,
                                       {0}};
 
@@ -76,13 +74,9 @@ static int take_flag(options_t *options, int code, const char *program)
     case FLAG_COMPLEVEL:
         return pp_flag_number(program, "--complevel", optarg, LEVEL_NONE, LEVEL_MAX,
                               &options->level);
-    case 'h':
-        return pp_print_help(program, stdout);
-    case FLAG_VERSION:
-        return pp_print_version(program);
     default:
         return pp_selection_take(&options->selection, code, optarg) ? PP_GO_ON
-                                                                    : pp_usage_error(program, NULL);
+                                                                    : pp_common_flag(program, code);
     }
 }
 

@@ -47,7 +47,7 @@ static int command_check(dbp_run_t *run, bool as_json)
     return 0;
 }
 
-enum { FLAG_JSON = 'j', FLAG_VERSION = 'V' };
+enum { FLAG_JSON = 'j' };
 
 typedef struct {
     const char *name;
@@ -66,8 +66,7 @@ static const struct option flags[] = {
     {"all", no_argument, NULL, 'a'},
     {"json", no_argument, NULL, FLAG_JSON},
     {"output", required_argument, NULL, 'o'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, FLAG_VERSION},
+    PP_COMMON_FLAGS,
     PP_SELECTION_FLAGS,
     {0},
 };
@@ -81,15 +80,11 @@ typedef struct {
 static int read_flags(request_t *request, int argc, char **argv)
 {
     for (int code; (code = getopt_long(argc, argv, "ao:h", flags, NULL)) != -1;) {
-        if (code == 'h')
-            return pp_print_help("dbpreader", stdout);
-        if (code == FLAG_VERSION)
-            return pp_print_version("dbpreader");
         if (code == 'o')
             request->output = optarg;
         else if (code != 'a' && code != FLAG_JSON &&
                  !pp_selection_take(&request->selection, code, optarg))
-            return pp_usage_error("dbpreader", NULL);
+            return pp_common_flag("dbpreader", code);
         for (size_t i = 0; flags[i].name; i++)
             request->is_given[i] |= flags[i].val == code;
     }

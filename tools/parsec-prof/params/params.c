@@ -70,16 +70,14 @@ static void print_module(const char *name, const parsec_prof_module_t *module, c
 
 int command_params(int argc, char **argv)
 {
-    static const struct option flags[] = {{"help", 0, NULL, 'h'}, {"version", 0, NULL, 'v'}, {0}};
+    static const struct option flags[] = {PP_COMMON_FLAGS, {0}};
     if (parsec_prof_param_take_args(&argc, argv) < 0)
         return pp_usage_error("parsec-prof params", "%s", parsec_prof_last_error());
     int flag = getopt_long(argc, argv, "h", flags, NULL);
-    if (flag == 'h')
-        return pp_print_help("parsec-prof params", stdout);
-    if (flag == 'v')
-        return pp_print_version("parsec-prof");
-    if (flag != -1 || argc - optind > 1)
-        return pp_usage_error("parsec-prof params", flag != -1 ? NULL : "give at most one word");
+    if (flag != -1)
+        return pp_common_flag("parsec-prof params", flag);
+    if (argc - optind > 1)
+        return pp_usage_error("parsec-prof params", "give at most one word");
 
     listing_t listing = {.word = optind < argc ? argv[optind] : ""};
     const parsec_prof_param_t *param;

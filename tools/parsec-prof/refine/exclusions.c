@@ -78,14 +78,14 @@ static bool keep(program_t *program, const char *name, bool has_run)
     size_t start = program->kept.count, size = strlen(name) + 1;
     if (pp_names_find(program->dropped, name, size - 1) >= 0)
         return true;
-    if (!pp_array_reserve(&program->kept, start + size))
+    if (!pp_array_append(&program->kept, name, size))
         return false;
-    char *copy = memcpy(program->kept.items + start, name, size);
+    char *copy = program->kept.items + start;
     remove_tags(copy);
     remove_parameters(copy);
     program->has_cxx |= strpbrk(copy, "<({") != NULL;
     program->has_aliases |= has_run && may_have_aliases(copy);
-    program->kept.count += strlen(copy) + 1;
+    program->kept.count = start + strlen(copy) + 1;
     program->kept.items[program->kept.count - 1] = '\n';
     return true;
 }

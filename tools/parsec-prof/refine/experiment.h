@@ -22,6 +22,7 @@ typedef struct {
     const char *folder;
     words_t for_run; /* options that are passed on */
     char **program;
+    size_t nb_words; /* of the program and its arguments */
 } refine_options_t;
 
 /* Returns PP_GO_ON or the exit code. Free `for_run` in either case. */

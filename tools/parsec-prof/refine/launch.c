@@ -103,24 +103,16 @@ double launch_baseline(const refine_options_t *options, const char *log)
                       log);
 }
 
-static bool add_words(words_t *words, char *const *added, size_t most)
-{
-    for (size_t i = 0; i < most && added[i]; i++)
-        if (!pp_array_add(words, added[i]))
-            return false;
-    return true;
-}
-
 double launch_traced(const refine_options_t *options, const char *log, char *traces, char *filter)
 {
-    char *first[] = {"parsec-prof run", "--no-report", NULL};
-    char *last[] = {"--output", traces, "--mca", "profile_filter_file", filter, "--", NULL};
+    char *first[] = {"parsec-prof run", "--no-report"};
+    char *last[] = {"--output", traces, "--mca", "profile_filter_file", filter, "--"};
     words_t words = {0};
     double time = -1;
-    if (add_words(&words, first, SIZE_MAX) &&
-        add_words(&words, options->for_run.items, options->for_run.count) &&
-        add_words(&words, last, SIZE_MAX) && add_words(&words, options->program, SIZE_MAX) &&
-        pp_array_push(&words))
+    if (pp_array_append(&words, first, sizeof first / sizeof *first) &&
+        pp_array_append(&words, options->for_run.items, options->for_run.count) &&
+        pp_array_append(&words, last, sizeof last / sizeof *last) &&
+        pp_array_append(&words, options->program, options->nb_words) && pp_array_push(&words))
         time =
             time_child("the traced program", command_run, (int)words.count - 1, words.items, log);
     else

@@ -67,28 +67,31 @@ static int read_flag(refine_options_t *options, int flag, char **argv)
         return pass_on(options, "--libomp", optarg, NULL);
     case 'c':
         return pass_on(options, "--children", NULL, NULL);
-    case 'h':
-        return pp_print_help(COMMAND, stdout);
-    case 'v':
-        return pp_print_version("parsec-prof");
     default:
-        return pp_usage_error(COMMAND, NULL);
+        return pp_common_flag(COMMAND, flag);
     }
 }
 
 int refine_read_options(int argc, char **argv, refine_options_t *options)
 {
-    static const struct option flags[] = {
-        {"budget", 1, NULL, 'b'},      {"baseline", 1, NULL, 'B'}, {"iterations", 1, NULL, 'i'},
-        {"repetitions", 1, NULL, 'r'}, {"output", 1, NULL, 'o'},   {"mca", 1, NULL, 'm'},
-        {"backends", 1, NULL, 'k'},    {"libomp", 1, NULL, 'l'},   {"children", 0, NULL, 'c'},
-        {"help", 0, NULL, 'h'},        {"version", 0, NULL, 'v'},  {0}};
+    static const struct option flags[] = {{"budget", 1, NULL, 'b'},
+                                          {"baseline", 1, NULL, 'B'},
+                                          {"iterations", 1, NULL, 'i'},
+                                          {"repetitions", 1, NULL, 'r'},
+                                          {"output", 1, NULL, 'o'},
+                                          {"mca", 1, NULL, 'm'},
+                                          {"backends", 1, NULL, 'k'},
+                                          {"libomp", 1, NULL, 'l'},
+                                          {"children", 0, NULL, 'c'},
+                                          PP_COMMON_FLAGS,
+                                          {0}};
     *options = (refine_options_t){0.02, .iterations = 5, .repetitions = 3, .folder = "refine"};
     parsec_prof_param_set_sources(PARSEC_PROF_SOURCE_ENVIRONMENT | PARSEC_PROF_SOURCE_FILE);
     int status = PP_GO_ON, flag;
     while (status == PP_GO_ON && (flag = getopt_long(argc, argv, "+ho:", flags, NULL)) >= 0)
         status = read_flag(options, flag, argv);
     options->program = argv + optind;
+    options->nb_words = (size_t)(argc - optind);
     if (status == PP_GO_ON && optind >= argc)
         return pp_usage_error(COMMAND, "name the program to run");
     return status;

@@ -174,12 +174,8 @@ static int read_flag(run_options_t *options, int flag, char **argv)
     case 'n':
         options->no_report = true;
         return PP_GO_ON;
-    case 'h':
-        return pp_print_help(COMMAND, stdout);
-    case 'v':
-        return pp_print_version("parsec-prof");
     default:
-        return pp_usage_error(COMMAND, NULL);
+        return pp_common_flag(COMMAND, flag);
     }
 }
 
@@ -193,8 +189,7 @@ int run_read_options(int argc, char **argv, run_options_t *options)
                                           {"children", 0, NULL, 'c'},
                                           {"libomp", 1, NULL, 'l'},
                                           {"no-report", 0, NULL, 'n'},
-                                          {"help", 0, NULL, 'h'},
-                                          {"version", 0, NULL, 'v'},
+                                          PP_COMMON_FLAGS,
                                           {0}};
     *options = (run_options_t){0};
     memset(options->backends, true, sizeof options->backends);

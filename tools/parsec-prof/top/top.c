@@ -21,6 +21,7 @@
 typedef struct {
     const char *name;
     uint64_t done, running, nanoseconds;
+    uint64_t done_before, nanoseconds_before; /* as they were in the last table */
 } class_total_t;
 
 typedef struct {
@@ -130,8 +131,11 @@ static bool add_row(totals_t *totals, const watched_t *process, size_t row)
 static bool totals_update(totals_t *totals)
 {
     bool whole = find_processes(totals);
-    for (size_t i = 0; i < totals->classes.count; i++)
-        totals->classes.items[i] = (class_total_t){.name = totals->classes.items[i].name};
+    for (size_t i = 0; i < totals->classes.count; i++) {
+        class_total_t *total = &totals->classes.items[i];
+        *total = (class_total_t){total->name, .done_before = total->done,
+                                 .nanoseconds_before = total->nanoseconds};
+    }
     totals->nb_running = 0;
     for (size_t i = 0; i < totals->processes.count; i++) {
         watched_t *process = &totals->processes.items[i];
@@ -165,31 +169,25 @@ static const char command[] = "parsec-prof top";
 
 typedef struct {
     totals_t totals;
-    PP_ARRAY(class_total_t) before; /* the classes as they were in the last table */
     uint64_t time_before;
     int64_t interval;
     unsigned count;
 } top_t;
 
-typedef struct {
-    class_total_t now, before;
-} line_t;
-
 static int by_time(const void *first, const void *second)
 {
-    const line_t *a = first, *b = second;
-    int order = PP_COMPARE(b->now.nanoseconds, a->now.nanoseconds);
-    return order ? order : strcmp(a->now.name, b->now.name);
+    const class_total_t *a = first, *b = second;
+    int order = PP_COMPARE(b->nanoseconds, a->nanoseconds);
+    return order ? order : strcmp(a->name, b->name);
 }
 
-static void print_line(const line_t *line, double interval)
+static void print_line(const class_total_t *now, double interval)
 {
-    const class_total_t *now = &line->now;
     printf("%11" PRIu64 " %7" PRIu64, now->done, now->running);
     printf(" %10s %10s", TIME(now->nanoseconds),
            TIME(now->done ? now->nanoseconds / now->done : 0));
-    printf(" %10.1f %6.2f  %s\n", (double)(now->done - line->before.done) * 1e9 / interval,
-           (double)(now->nanoseconds - line->before.nanoseconds) / interval, PP_SAFE(now->name));
+    printf(" %10.1f %6.2f  %s\n", (double)(now->done - now->done_before) * 1e9 / interval,
+           (double)(now->nanoseconds - now->nanoseconds_before) / interval, PP_SAFE(now->name));
 }
 
 static uint64_t first_start(const totals_t *totals)
@@ -233,26 +231,20 @@ static bool print_table(top_t *top)
 {
     const totals_t *totals = &top->totals;
     size_t count = totals->classes.count;
-    line_t *lines = calloc(count + 1, sizeof *lines);
-    if (!lines || !pp_array_extend(&top->before, count)) {
-        free(lines);
+    PP_ARRAY(class_total_t) lines = {0};
+    if (!pp_array_append(&lines, totals->classes.items, count))
         return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        lines[i] = (line_t){totals->classes.items[i], top->before.items[i]};
-        top->before.items[i] = lines[i].now;
-    }
-    qsort(lines, count, sizeof *lines, by_time);
+    pp_array_sort(&lines, by_time);
     uint64_t now = parsec_prof_now();
     uint64_t interval = now - (top->time_before ? top->time_before : first_start(totals));
     size_t room = begin_table(top);
     print_heading(totals, now);
     for (size_t i = 0; i < count && i < room; i++)
-        print_line(&lines[i], (double)interval);
+        print_line(&lines.items[i], (double)interval);
     if (count > room)
         printf("and %zu more classes\n", count - room);
     top->time_before = now;
-    free(lines);
+    pp_array_free(&lines);
     return true;
 }
 
@@ -265,7 +257,7 @@ static int failure(const char *text)
 /* A program that was started just before us has not published anything yet. */
 static void wait_for_a_program(totals_t *totals)
 {
-    for (int tries = 40; tries && totals_update(totals) && !totals->processes.count; tries--)
+    for (int tries = 40; tries && find_processes(totals) && !totals->processes.count; tries--)
         nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
 }
 
@@ -289,11 +281,8 @@ static int watch(top_t *top)
 
 static int read_flags_and_watch(top_t *top, int argc, char **argv)
 {
-    static const struct option flags[] = {{"interval", 1, NULL, 'd'},
-                                          {"count", 1, NULL, 'n'},
-                                          {"help", 0, NULL, 'h'},
-                                          {"version", 0, NULL, 'v'},
-                                          {0}};
+    static const struct option flags[] = {
+        {"interval", 1, NULL, 'd'}, {"count", 1, NULL, 'n'}, PP_COMMON_FLAGS, {0}};
     for (int flag; (flag = getopt_long(argc, argv, "d:n:h", flags, NULL)) != -1;) {
         if (flag == 'd' && (!pp_parse_time(optarg, &top->interval) || top->interval <= 0))
             return pp_usage_error(command, "--interval takes a time such as 500ms, not '%s'",
@@ -301,12 +290,8 @@ static int read_flags_and_watch(top_t *top, int argc, char **argv)
         if (flag == 'n' &&
             pp_flag_number(command, "--count", optarg, 1, INT32_MAX, &top->count) != PP_GO_ON)
             return PP_EXIT_USAGE;
-        if (flag == 'h')
-            return pp_print_help(command, stdout);
-        if (flag == 'v')
-            return pp_print_version("parsec-prof");
-        if (flag == '?')
-            return pp_usage_error(command, NULL);
+        if (flag != 'd' && flag != 'n')
+            return pp_common_flag(command, flag);
     }
     for (uint64_t pid; optind < argc; optind++) {
         if (!pp_parse_count(argv[optind], INT32_MAX, &pid))
@@ -322,6 +307,5 @@ int command_top(int argc, char **argv)
     top_t top = {.interval = 1000000000};
     int status = read_flags_and_watch(&top, argc, argv);
     totals_free(&top.totals);
-    pp_array_free(&top.before);
     return status;
 }
