@@ -1,12 +1,12 @@
 /* The iterators_checker module: reports tasks that broke the graph's order, ran twice or never ran.
  * It is for debugging a runtime: it keeps the whole graph, and hooks take turns. */
+#include "base/containers/map.h"
 #include "mca/common/output.h"
 #include "mca/common/support.h"
 
 #include <inttypes.h>
 #include <parsec_prof/record.h>
 #include <pthread.h>
-#include <search.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,43 +26,25 @@ typedef struct node {
     struct node *next; /* in the order in which they were met */
 } node_t;
 
-/* Every task and dependency so far, indexed by a tsearch() tree. A zeroed graph is empty. */
 typedef struct {
-    void *tree;
+    parsec_prof_span_t task;
+    int64_t rank;
+} identity_t;
+
+/* Every task and dependency so far. */
+typedef struct {
+    pp_map_t latest; /* the latest node of each identity_t */
     node_t *first, *last;
     uint64_t nb_edges;
 } graph_t;
 
-static int compare(const void *first, const void *second)
-{
-    const node_t *a = first, *b = second;
-    if (a->task.id != b->task.id)
-        return a->task.id < b->task.id ? -1 : 1;
-    if (a->rank != b->rank)
-        return a->rank < b->rank ? -1 : 1;
-    return memcmp(&a->task, &b->task, sizeof a->task);
-}
-
-/* The latest node with this identity, or NULL. */
-static node_t *graph_find(const graph_t *graph, parsec_prof_span_t task, int rank)
-{
-    node_t **found = tfind(&(node_t){.task = task, .rank = rank}, &graph->tree, compare);
-    return found ? *found : NULL;
-}
-
-/* Adds a node, which takes the identity from any earlier one. NULL without memory. */
+/* NULL without memory. */
 static node_t *graph_add(graph_t *graph, parsec_prof_span_t task, int rank)
 {
     node_t *node = malloc(sizeof *node);
     if (!node)
         return NULL;
     *node = (node_t){.task = task, .rank = rank};
-    node_t **place = tsearch(node, &graph->tree, compare);
-    if (!place) {
-        free(node);
-        return NULL;
-    }
-    *place = node;
     *(graph->last ? &graph->last->next : &graph->first) = node;
     graph->last = node;
     return node;
@@ -80,14 +62,9 @@ static bool graph_connect(graph_t *graph, node_t *from, node_t *to)
     return true;
 }
 
-static void keep(void *node)
-{
-    (void)node;
-}
-
 static void graph_free(graph_t *graph)
 {
-    tdestroy(graph->tree, keep);
+    pp_map_free(&graph->latest);
     for (node_t *node = graph->first, *next; node; node = next) {
         next = node->next;
         for (edge_t *edge = node->in, *next_edge; edge; edge = next_edge) {
@@ -108,7 +85,7 @@ typedef struct {
     pp_text_file_t *list;
     pthread_mutex_t lock;
     graph_t graph;
-    graph_t taskpools; /* a node for each, with when it last began */
+    pp_map_t taskpools; /* the moment at which each last began */
     uint64_t moment;
     uint64_t faults[NB_FAULTS];
     bool out_of_memory;
@@ -143,23 +120,22 @@ static void check_edge(checker_t *checker, const node_t *from, const node_t *to)
         report(checker, EARLY, to, from);
 }
 
-static parsec_prof_span_t taskpool_key(uint32_t taskpool)
-{
-    return (parsec_prof_span_t){.taskpool = taskpool};
-}
-
 /* An identity means a new task once its taskpool has begun again, or, if the earlier task has
  * ended, when it is created again. NULL without memory. */
 static node_t *meet(checker_t *checker, parsec_prof_span_t task, int rank, bool created)
 {
     rank = rank < 0 || rank == checker->rank ? LOCAL : rank;
-    node_t *node = graph_find(&checker->graph, task, rank);
-    if (node && node->ended) {
-        const node_t *pool = graph_find(&checker->taskpools, taskpool_key(task.taskpool), 0);
-        if (created || (pool && pool->began > node->ended))
-            node = NULL;
+    node_t **node = pp_map_put(&checker->graph.latest, &(identity_t){task, rank}, NULL);
+    if (!node)
+        return NULL;
+    if (*node && (*node)->ended) {
+        const uint64_t *began = pp_map_find(&checker->taskpools, &task.taskpool);
+        if (created || (began && *began > (*node)->ended))
+            *node = NULL;
     }
-    return node ? node : graph_add(&checker->graph, task, rank);
+    if (!*node)
+        *node = graph_add(&checker->graph, task, rank);
+    return *node;
 }
 
 static bool on_task(checker_t *checker, const parsec_prof_hook_event_t *event)
@@ -192,11 +168,10 @@ static bool on_dependency(checker_t *checker, const parsec_prof_hook_event_t *ev
 
 static bool on_taskpool(checker_t *checker, uint32_t taskpool)
 {
-    node_t *pool = graph_find(&checker->taskpools, taskpool_key(taskpool), 0);
-    if (!pool && !(pool = graph_add(&checker->taskpools, taskpool_key(taskpool), 0)))
-        return false;
-    pool->began = checker->moment;
-    return true;
+    uint64_t *began = pp_map_put(&checker->taskpools, &taskpool, NULL);
+    if (began)
+        *began = checker->moment;
+    return began;
 }
 
 /* False without memory. */
@@ -262,6 +237,8 @@ static int init(const parsec_prof_module_api_t *api, void **state)
         return status;
     }
     checker->api = api;
+    checker->graph.latest = PP_MAP(identity_t, node_t *);
+    checker->taskpools = PP_MAP(uint32_t, uint64_t);
     checker->rank = api->rank();
     pthread_mutex_init(&checker->lock, NULL);
     return 0;
@@ -274,7 +251,7 @@ static void fini(void *state)
         sum_up(checker);
     pp_text_file_close(checker->list);
     graph_free(&checker->graph);
-    graph_free(&checker->taskpools);
+    pp_map_free(&checker->taskpools);
     pthread_mutex_destroy(&checker->lock);
     free(checker);
 }

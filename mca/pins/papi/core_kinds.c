@@ -1,5 +1,5 @@
 /* Only the PMU of a kind of core lists its `cpus` in sysfs. Uncore ones have a `cpumask`. */
-#include "mca/pins/papi/core_kinds.h"
+#include "mca/pins/papi/source.h"
 
 #include "base/files/handle.h"
 

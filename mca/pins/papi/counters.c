@@ -2,7 +2,6 @@
 #include "mca/pins/papi/counters.h"
 
 #include "mca/common/support.h"
-#include "mca/pins/papi/descriptors.h"
 #include "parsec_prof/hooks/shared.h"
 
 #include <errno.h>

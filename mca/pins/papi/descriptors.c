@@ -1,5 +1,5 @@
 /* Counters hold at most an eighth of the limit on descriptors, and none of the last free half. */
-#include "mca/pins/papi/descriptors.h"
+#include "mca/pins/papi/source.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -2,7 +2,6 @@
 #include "mca/pins/papi/meter.h"
 
 #include "base/files/handle.h"
-#include "mca/pins/papi/descriptors.h"
 
 #include <sched.h>
 #include <stdio.h>

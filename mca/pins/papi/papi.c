@@ -15,7 +15,7 @@
 
 typedef struct {
     const parsec_prof_class_info_t *class;
-    uint64_t spans, duration, read_cost;
+    uint64_t spans, duration, read_cost; /* in nanoseconds; a span adds the cost of one read */
 } class_time_t;
 
 /* The measured spans of each class, by the class's index. */
@@ -27,30 +27,20 @@ enum { MIN_READS = 10, MIN_SPANS = 10, MAX_NAMED = 8 };
 /* Without memory the times are dropped, which can only lose a warning. */
 static void add_time(class_times_t *times, const class_time_t *more)
 {
-    size_t index = more->class->index;
-    if (!pp_array_extend(times, index + 1))
+    if (!more->class || !pp_array_extend(times, (size_t)more->class->index + 1))
         return;
-    class_time_t *sum = &times->items[index];
+    class_time_t *sum = &times->items[more->class->index];
     sum->class = more->class;
     sum->spans += more->spans;
     sum->duration += more->duration;
     sum->read_cost += more->read_cost;
 }
 
-/* `read_cost` is that of one read on the span's thread; both times are in nanoseconds. */
-static void class_times_add(class_times_t *times, const parsec_prof_class_info_t *class,
-                            uint64_t duration, uint64_t read_cost)
-{
-    if (class)
-        add_time(times, &(class_time_t){class, 1, duration, read_cost});
-}
-
 /* Adds `from` to `times`, and frees it. */
 static void class_times_merge(class_times_t *times, class_times_t *from)
 {
     for (size_t i = 0; i < from->count; i++)
-        if (from->items[i].class)
-            add_time(times, &from->items[i]);
+        add_time(times, &from->items[i]);
     pp_array_free(from);
 }
 
@@ -224,8 +214,8 @@ static void end_span(worker_t *worker, const parsec_prof_hook_event_t *event)
     for (size_t i = 0; i < counters->count; i++)
         values[i] = measured >> i & 1 ? frame->totals[i] : PARSEC_PROF_NOT_READ;
     counters->api->counters(event->stream, task, counters->type, values);
-    class_times_add(&worker->times, counters->api->find_class(task.type),
-                    frame->totals[counters->count], worker->read_cost);
+    add_time(&worker->times, &(class_time_t){counters->api->find_class(task.type), 1,
+                                             frame->totals[counters->count], worker->read_cost});
 }
 
 static void hook(void *state, const parsec_prof_hook_event_t *event)

@@ -1,7 +1,5 @@
 /* The kernel's generic counters, under PAPI's names for them, as one perf_event group. With several
  * kinds of core, the hardware counters form a group on each kind, and their counts are added. */
-#include "mca/pins/papi/core_kinds.h"
-#include "mca/pins/papi/descriptors.h"
 #include "mca/pins/papi/source.h"
 
 #include <errno.h>

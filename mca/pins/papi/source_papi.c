@@ -5,8 +5,6 @@
  * they are not, as PAPI can only read an attached set by a system call. PAPI is never
  * shut down from here. If the host does that, our handles die, or come to mean sets of its own, so
  * each is checked before it is used. */
-#include "mca/pins/papi/core_kinds.h"
-#include "mca/pins/papi/descriptors.h"
 #include "mca/pins/papi/source.h"
 
 #include <link.h>
