@@ -25,7 +25,7 @@ int pp_output_check(const char *path, const dbp_inputs_t *inputs);
  * `output` must stay where it is until it is committed or discarded. */
 int pp_output_open(pp_output_t *output, const char *path, const dbp_inputs_t *inputs);
 
-/* The file as a stream, which the output closes; NULL on failure. */
+/* The file as a stream, which the output closes; NULL on failure, which discards the file. */
 FILE *pp_output_stream(pp_output_t *output);
 
 /* Checks that all was written to the stream, and renames the file, which takes over the permissions

@@ -6,6 +6,7 @@
 #include <linux/perf_event.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -49,11 +50,7 @@ int pp_descriptor_next(void)
 
 bool pp_descriptors_take(int count)
 {
-    int limit = soft_limit(), reserve = limit / 2;
-    if (reserve < LEAST_RESERVE)
-        reserve = LEAST_RESERVE;
-    if (reserve > MOST_RESERVE)
-        reserve = MOST_RESERVE;
+    int limit = soft_limit(), reserve = MIN(MAX(limit / 2, LEAST_RESERVE), MOST_RESERVE);
     if (nb_held + count > limit / SHARE || find_free(reserve + count) < 0)
         return false;
     nb_held += count;

@@ -3,6 +3,7 @@
 #include "tools/dbpreader/native/trace.h"
 
 #include <errno.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 pp_meta_t native_meta(const uint8_t *bytes)
@@ -253,11 +254,6 @@ int native_load(native_trace_t *trace, bool with_live)
     return status;
 }
 
-static int64_t later(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 int64_t native_last_time(const native_trace_t *trace)
 {
     int64_t last = trace->scale.count ? trace->scale.items[trace->scale.count - 1].to : 0;
@@ -265,9 +261,9 @@ int64_t native_last_time(const native_trace_t *trace)
         return last;
     if (trace->identity.kind) {
         int64_t start = dbp_bounded(trace->identity.numbers[PP_IDENTITY_START]);
-        last = later(last, dbp_bounded(start + (int64_t)trace->preamble.alive * PP_ALIVE_UNIT));
+        last = MAX(last, dbp_bounded(start + (int64_t)trace->preamble.alive * PP_ALIVE_UNIT));
     }
-    return later(last, (int64_t)trace->heartbeat);
+    return MAX(last, (int64_t)trace->heartbeat);
 }
 
 int64_t native_last_alive(const native_trace_t *trace)
@@ -276,7 +272,7 @@ int64_t native_last_alive(const native_trace_t *trace)
     for (size_t i = 0, hint = 0; i < trace->streams.count && trace->scale.count > 0; i++) {
         const native_stream_t *stream = &trace->streams.items[i];
         if (!stream->is_supplied && stream->blocks.count > 0)
-            last = later(last, dbp_scale_time(&trace->scale, stream->max_time, &hint));
+            last = MAX(last, dbp_scale_time(&trace->scale, stream->max_time, &hint));
     }
     return last;
 }

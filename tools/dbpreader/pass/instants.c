@@ -198,8 +198,7 @@ int dbp_instant_rank_gaps(pass_t *pass, int64_t until)
         dbp_gap_t gap = {.begin = dbp_clock_time(&rank->clock, next->begin),
                          .end = dbp_clock_time(&rank->clock, next->end),
                          .stream = -1,
-                         .type = next->type < rank->types.count ? rank->types.items[next->type] - 1
-                                                                : -1,
+                         .type = dbp_pass_type(pass, next->type),
                          .count = next->count};
         pass->next_gap_begin = gap.begin;
         if (gap.begin >= until)

@@ -18,9 +18,7 @@ static bool write_file(const experiment_t *experiment, const char *path, print_t
     FILE *out = pp_output_open(&output, path, NULL) == 0 ? pp_output_stream(&output) : NULL;
     if (out)
         print(experiment, out);
-    bool worked = out && pp_output_commit(&output) == 0;
-    pp_output_discard(&output);
-    return worked;
+    return out && pp_output_commit(&output) == 0;
 }
 
 static bool write_result(const experiment_t *experiment, const char *name, print_t *print)

@@ -49,14 +49,10 @@ static int take_flag(request_t *request, int code, const char *value)
     case FLAG_NO_ALIGN:
         request->selection.options.align = DBP_ALIGN_NEVER;
         return PP_GO_ON;
-    case 'h':
-        return pp_print_help(request->command->name, stdout);
-    case FLAG_VERSION:
-        return pp_print_version("parsec-prof");
     default:
         return pp_selection_take(&request->selection, code, value)
                    ? PP_GO_ON
-                   : pp_usage_error(request->command->name, NULL);
+                   : pp_common_flag(request->command->name, code);
     }
 }
 
@@ -81,13 +77,10 @@ int request_check_path(const request_t *request, const char *path)
 bool request_answer(const request_t *request, const void *subject)
 {
     pp_output_t output;
-    if (pp_output_open(&output, request->output, NULL) < 0)
+    FILE *out =
+        pp_output_open(&output, request->output, NULL) == 0 ? pp_output_stream(&output) : NULL;
+    if (!out)
         return false;
-    FILE *out = pp_output_stream(&output);
-    if (!out) {
-        pp_output_discard(&output);
-        return false;
-    }
     document_t document = {request->command->tables, .subject = subject};
     if (request->json)
         json_write_document(&document, SIZE_MAX, out);

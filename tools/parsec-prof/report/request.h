@@ -2,10 +2,11 @@
 #ifndef PARSEC_PROF_REQUEST_H
 #define PARSEC_PROF_REQUEST_H
 
+#include "tools/cli/console.h"
 #include "tools/cli/selection.h"
 #include "tools/parsec-prof/report/text.h"
 
-enum { FLAG_JSON = 0x100, FLAG_CSV, FLAG_TABLE, FLAG_NO_ALIGN, FLAG_VERSION, FLAG_OWN };
+enum { FLAG_JSON = 0x100, FLAG_CSV, FLAG_TABLE, FLAG_NO_ALIGN, FLAG_OWN };
 
 /* clang-format off */
 #define REQUEST_FLAGS                                                                              \
@@ -15,8 +16,7 @@ enum { FLAG_JSON = 0x100, FLAG_CSV, FLAG_TABLE, FLAG_NO_ALIGN, FLAG_VERSION, FLA
     {"table", required_argument, NULL, FLAG_TABLE},                                                \
     {"output", required_argument, NULL, 'o'},                                                      \
     {"no-align", no_argument, NULL, FLAG_NO_ALIGN},                                                \
-    {"help", no_argument, NULL, 'h'},                                                              \
-    {"version", no_argument, NULL, FLAG_VERSION},                                                  \
+    PP_COMMON_FLAGS,                                                                               \
     PP_SELECTION_FLAGS
 /* clang-format on */
 
