@@ -181,9 +181,14 @@ static int operate(use_t *use, int *fd)
     return error;
 }
 
+/* ThreadSanitizer knows of one table only, and would see races wherever two use the same number. */
+extern void thread_sanitizer(void) __asm__("__tsan_init") __attribute__((weak));
+
 /* Gives the calling thread a table with no descriptor but `kept`. False if that is not allowed. */
 static bool leave_hosts_descriptors(int kept)
 {
+    if (thread_sanitizer)
+        return false;
     enum { CLOSE_RANGE = 436, UNSHARE = 2 }; /* older headers lack these names */
     if (syscall(CLOSE_RANGE, kept + 1, ~0U, UNSHARE) == 0)
         return kept <= 0 || syscall(CLOSE_RANGE, 0, kept - 1, 0) == 0;
