@@ -20,6 +20,15 @@ static void expect_whole_trace_from(void (*run)(void), uint64_t spans)
     assert_int_equal(trace->counts[DBP_ITEM_SPAN], spans);
 }
 
+void __tsan_init(void) __attribute__((weak));
+
+/* Under ThreadSanitizer, the recorder keeps its descriptors in the host's table. */
+static void require_own_descriptors(void)
+{
+    if (__tsan_init)
+        skip();
+}
+
 static void *record_many(void *unused)
 {
     record_spans(plain_type("task"), 0, NB_SPANS);
@@ -84,6 +93,7 @@ static void reuse_the_numbers_during_a_write(void)
 static void a_write_under_way_does_not_reach_the_hosts_file(void **state)
 {
     (void)state;
+    require_own_descriptors();
     expect_whole_trace_from(reuse_the_numbers_during_a_write, 10);
 }
 
@@ -147,6 +157,7 @@ static void take_every_descriptor_of_few(void)
 static void under_a_low_limit_the_host_gets_every_descriptor(void **state)
 {
     (void)state;
+    require_own_descriptors();
     expect_whole_trace_from(take_every_descriptor_of_few, 3 * NB_SPANS);
 }
 
@@ -167,6 +178,7 @@ static void take_every_descriptor_of_many(void)
 static void a_host_that_nears_its_limit_gets_ours(void **state)
 {
     (void)state;
+    require_own_descriptors();
     expect_whole_trace_from(take_every_descriptor_of_many, NB_SPANS);
 }
 

@@ -74,10 +74,11 @@ int unlink(const char *name)
     return unlinkat(AT_FDCWD, name, 0);
 }
 
+/* ThreadSanitizer may put a signal off until the thread's next call, so pause() could hang. */
 static void *wait_for_signals(void *argument)
 {
     for (;;)
-        pause();
+        usleep(1000);
     return argument;
 }
 
