@@ -104,9 +104,3 @@ int pp_write_at(int fd, const void *data, size_t size, int64_t offset)
     }
     return 0;
 }
-
-bool pp_ends_with(const char *text, const char *suffix)
-{
-    size_t length = strlen(text), tail = strlen(suffix);
-    return length >= tail && strcmp(text + length - tail, suffix) == 0;
-}

@@ -33,6 +33,10 @@ int64_t pp_read_at(int fd, void *data, size_t size, int64_t offset);
 /* Returns 0 once all is written. */
 int pp_write_at(int fd, const void *data, size_t size, int64_t offset);
 
-bool pp_ends_with(const char *text, const char *suffix);
+static inline bool pp_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), tail = strlen(suffix);
+    return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
 
 #endif

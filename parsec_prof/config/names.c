@@ -1,6 +1,7 @@
 /* Tells our names from PaRSEC's, and from slips of the finger. */
-
 #include "parsec_prof/config/table.h"
+
+#include <sys/param.h>
 
 enum { MAX_NAME = 48 }; /* none of ours comes near */
 
@@ -38,11 +39,6 @@ bool pp_name_is_only_ours(pp_slice_t name)
     return pp_param_named(name) && !is_among(name, shared_with_parsec);
 }
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* The fewest insertions, deletions, changes and swaps of neighbours that turn one into the other.
  */
 static size_t distance(const char *a, const char *b)
@@ -51,12 +47,13 @@ static size_t distance(const char *a, const char *b)
     size_t rows = strlen(a), columns = strlen(b);
     for (size_t i = 0; i <= rows; i++) {
         for (size_t j = 0; j <= columns; j++) {
-            size_t best = i + j;
-            if (i && j)
-                best = least(least(cost[i - 1][j], cost[i][j - 1]) + 1,
-                             cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
+            int best = (int)(i + j);
+            if (i && j) {
+                int gap = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+                best = MIN(gap, cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
+            }
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = least(best, cost[i - 2][j - 2] + 1);
+                best = MIN(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = (unsigned char)best;
         }
     }

@@ -3,6 +3,7 @@
 #define PP_CONFIG_TEXT_H
 
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* ---- One setting, as a parser finds it. Its texts point into the source ---- */
@@ -41,6 +42,22 @@ static inline bool pp_slice_is(pp_slice_t slice, const char *text)
 static inline bool pp_slice_starts(pp_slice_t slice, const char *prefix)
 {
     return slice.length >= strlen(prefix) && memcmp(slice.at, prefix, strlen(prefix)) == 0;
+}
+
+/* ---- A value of any length ---- */
+
+/* The value that `get`, which is parsec_prof_param_get(), gives, or `fallback` if that is unset or
+ * empty. The caller frees it. NULL without memory. */
+static inline char *pp_param_copy(int (*get)(const char *, char *, size_t), const char *name,
+                                  const char *fallback)
+{
+    int length = get(name, NULL, 0);
+    if (length <= 0)
+        return strdup(fallback);
+    char *value = calloc(1, (size_t)length + 1);
+    if (value)
+        get(name, value, (size_t)length + 1);
+    return value;
 }
 
 /* ---- buffer.c ---- */

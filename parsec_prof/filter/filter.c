@@ -28,14 +28,13 @@ uint32_t pp_filter_decide(const pp_meta_t *type)
                            file ? file : "");
 }
 
+/* NULL if it is unset, which needs no memory. */
 static char *read_parameter(const char *name)
 {
-    char first;
-    int length = parsec_prof_param_get(name, &first, 1);
-    char *value = length > 0 ? calloc(1, (size_t)length + 1) : NULL;
-    if (value)
-        parsec_prof_param_get(name, value, (size_t)length + 1);
-    else if (length > 0)
+    if (parsec_prof_param_get(name, NULL, 0) <= 0)
+        return NULL;
+    char *value = pp_param_copy(parsec_prof_param_get, name, "");
+    if (!value)
         parsec_prof_warn("no memory to read %s; it is ignored", name);
     return value;
 }

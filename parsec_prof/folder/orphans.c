@@ -1,6 +1,7 @@
 /* Looks for the trace of each .live file in the folder that its header names. */
-
 #include "parsec_prof/folder/folder.h"
+
+#include "base/files/file.h"
 #include "parsec_prof/format/live.h"
 
 #include <dirent.h>
@@ -9,12 +10,6 @@
 #include <sys/stat.h>
 
 enum { HEADER_WORDS = PP_HEADER_TRACE + sizeof(pp_path_t) / 8 };
-
-static bool ends_with(const char *text, const char *end)
-{
-    size_t length = strlen(text);
-    return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
-}
 
 /* A disk that is not mounted here, as in another container, only seems to have lost its files. */
 static bool is_on_device(pp_path_t folder, uint64_t device)
@@ -34,7 +29,7 @@ static bool may_be_the_trace(const char *folder, const struct dirent *entry, con
                              const uint64_t *header)
 {
     bool has_name = strncmp(entry->d_name, name, strlen(name)) == 0;
-    if (ends_with(entry->d_name, PP_LIVE_SUFFIX) ||
+    if (pp_ends_with(entry->d_name, PP_LIVE_SUFFIX) ||
         (!has_name && entry->d_ino != header[PP_HEADER_INODE]))
         return false;
     pp_path_t path;
@@ -81,7 +76,7 @@ void pp_orphans_remove(const char *folder)
     if (!files)
         return;
     for (const struct dirent *entry; (entry = readdir(files));) {
-        int fd = ends_with(entry->d_name, PP_LIVE_SUFFIX)
+        int fd = pp_ends_with(entry->d_name, PP_LIVE_SUFFIX)
                      ? openat(dirfd(files), entry->d_name,
                               O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
                      : -1;

@@ -122,8 +122,7 @@ static void note(int status)
 
 static int start_recorder(const pp_pins_selection_t *selection)
 {
-    char first;
-    if (!selection->needs_trace || parsec_prof_param_get("profile_filename", &first, 1) >= 0)
+    if (!selection->needs_trace || parsec_prof_param_get("profile_filename", NULL, 0) >= 0)
         return parsec_prof_init();
     parsec_prof_param_set_default("profile_filename", "<app>");
     int status = parsec_prof_init();

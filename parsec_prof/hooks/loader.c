@@ -1,6 +1,7 @@
 /* The search path, loading a module from it, and listing all that it holds. */
 #include "parsec_prof/hooks/modules.h"
 
+#include "base/containers/names.h"
 #include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/hooks/task_profiler.h"
 #include "parsec_prof/host/message.h"
@@ -18,11 +19,6 @@
 enum { MAX_NAME = 63 };
 static const char name_letters[] =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
-
-typedef struct {
-    char (*names)[MAX_NAME + 1];
-    size_t count;
-} names_t;
 
 /* The folder of the library or program that holds this code. */
 static char own_folder[PATH_MAX];
@@ -47,7 +43,7 @@ static char *search_path(void)
     /* Whoever starts a set-user-ID program must not choose the code that it loads. */
     if (getauxval(AT_SECURE))
         return strdup(PP_MODULE_FOLDER);
-    char *chosen = pp_pins_setting(parsec_prof_param_get, "pins_path", ""), *path = NULL;
+    char *chosen = pp_param_copy(parsec_prof_param_get, "pins_path", ""), *path = NULL;
     if (chosen && asprintf(&path, "%s%s%s%s" PP_MODULE_FOLDER, chosen, *chosen ? ":" : "",
                            own_folder, *own_folder ? "/parsec_prof:" : "") < 0)
         path = NULL;
@@ -102,28 +98,15 @@ static int open_file(const char *file, const char *name, parsec_prof_module_t *m
     return 0;
 }
 
-/* Keeps the names sorted, each once. */
-static bool add_name(names_t *list, const char *name, size_t length)
+/* A name that no module can have is left out. False if memory ran out. */
+static bool add_name(pp_names_t *names, const char *name, size_t length)
 {
-    char copy[MAX_NAME + 1];
     if (length == 0 || length > MAX_NAME || strspn(name, name_letters) < length)
         return true;
-    snprintf(copy, sizeof copy, "%.*s", (int)length, name);
-    size_t at = 0;
-    while (at < list->count && strcmp(list->names[at], copy) < 0)
-        at++;
-    if (at < list->count && strcmp(list->names[at], copy) == 0)
-        return true;
-    void *grown = realloc(list->names, (list->count + 1) * sizeof copy);
-    if (!grown)
-        return false;
-    list->names = grown;
-    memmove(list->names + at + 1, list->names + at, (list->count++ - at) * sizeof copy);
-    memcpy(list->names[at], copy, sizeof copy);
-    return true;
+    return pp_names_add(names, name, length) >= 0;
 }
 
-static bool add_folder(names_t *list, const char *folder)
+static bool add_folder(pp_names_t *names, const char *folder)
 {
     DIR *entries = opendir(folder);
     if (!entries)
@@ -133,33 +116,39 @@ static bool add_folder(names_t *list, const char *folder)
         const char *suffix = strrchr(entry->d_name, '.'), *name = entry->d_name + strlen("pins_");
         if (strncmp(entry->d_name, "pins_", strlen("pins_")) == 0 && suffix &&
             strcmp(suffix, ".so") == 0)
-            whole = add_name(list, name, suffix - name);
+            whole = add_name(names, name, suffix - name);
     }
     closedir(entries);
     return whole;
 }
 
-/* False if memory ran out. */
-static bool find_names(const char *path, names_t *list)
+static int by_text(const void *left, const void *right)
 {
-    bool whole = add_name(list, pp_task_profiler.name, strlen(pp_task_profiler.name));
+    return strcmp(((const pp_name_t *)left)->text, ((const pp_name_t *)right)->text);
+}
+
+/* The set ends up sorted, and can then only be listed. False if memory ran out. */
+static bool find_names(const char *path, pp_names_t *names)
+{
+    bool whole = add_name(names, pp_task_profiler.name, strlen(pp_task_profiler.name));
     int length;
     for (const char *start; whole && (start = next_folder(&path, &length));) {
         char *folder = strndup(start, length);
-        whole = folder && add_folder(list, folder);
+        whole = folder && add_folder(names, folder);
         free(folder);
     }
+    pp_array_sort(&names->list, by_text);
     return whole;
 }
 
 static int refuse_unknown(const char *path, const char *name)
 {
-    names_t list = {0};
-    find_names(path, &list);
+    pp_names_t names = {0};
+    find_names(path, &names);
     char choices[PP_MESSAGE_SIZE / 2] = "";
-    for (size_t i = 0, used = 0; i < list.count && used < sizeof choices; i++)
-        used += snprintf(choices + used, sizeof choices - used, "%s, ", list.names[i]);
-    free(list.names);
+    for (size_t i = 0, used = 0; i < names.list.count && used < sizeof choices; i++)
+        used += snprintf(choices + used, sizeof choices - used, "%s, ", names.list.items[i].text);
+    pp_names_free(&names);
     return pp_fail(ENOENT,
                    "there is no module \"%.100s\"; choose from %sor none. To use another, add the "
                    "folder of its pins_NAME.so to pins_path (searched: %s)",
@@ -193,17 +182,18 @@ int parsec_prof_pins_list(parsec_prof_module_visitor_fn *visit, void *context)
     PP_KEEP_ERRNO;
     if (!visit)
         return pp_fail(EINVAL, "parsec_prof_pins_list() needs a function to call");
-    names_t list = {0};
+    pp_names_t names = {0};
     char *path = search_path(), file[PATH_MAX];
-    bool whole = path && find_names(path, &list);
-    for (size_t i = 0; whole && i < list.count; i++) {
+    bool whole = path && find_names(path, &names);
+    for (size_t i = 0; whole && i < names.list.count; i++) {
+        const char *name = names.list.items[i].text;
         parsec_prof_module_t module;
-        if (load(path, list.names[i], &module, file) == 0)
-            visit(list.names[i], &module, *file ? file : NULL, NULL, context);
+        if (load(path, name, &module, file) == 0)
+            visit(name, &module, *file ? file : NULL, NULL, context);
         else
-            visit(list.names[i], NULL, file, parsec_prof_last_error(), context);
+            visit(name, NULL, file, parsec_prof_last_error(), context);
     }
-    free(list.names);
+    pp_names_free(&names);
     free(path);
     return whole ? 0 : pp_fail(ENOMEM, "no memory to list the modules");
 }

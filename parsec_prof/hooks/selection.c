@@ -52,7 +52,7 @@ static bool check(choice_t *choice, const char *parameter, int status)
 
 static void add_list(choice_t *choice, const char *parameter)
 {
-    char *list = pp_pins_setting(parsec_prof_param_get, parameter, ""), *rest;
+    char *list = pp_param_copy(parsec_prof_param_get, parameter, ""), *rest;
     if (!list) {
         check(choice, parameter, pp_fail(ENOMEM, "no memory to read the list of modules"));
         return;

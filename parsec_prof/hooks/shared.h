@@ -3,6 +3,7 @@
 #define PP_HOOKS_SHARED_H
 
 #include "base/threads/atomic.h"
+#include "parsec_prof/config/text.h"
 
 #include <parsec_prof.h>
 #include <parsec_prof/pins.h>
@@ -27,25 +28,10 @@ static inline bool pp_hook_closes(unsigned hook)
     return hook >= PARSEC_PROF_HOOK_PHASES ? hook % 2 : closing >> hook & 1;
 }
 
-/* ---- Parameters of any length ---- */
+/* ---- Parameters, which pp_param_copy() reads ---- */
 
 /* What separates the names in a list, for strtok_r(). */
 #define PP_PINS_SEPARATORS ", \t"
-
-/* The value that `get`, which is parsec_prof_param_get(), gives, or else `fallback`. The caller
- * frees it. NULL without memory. */
-static inline char *pp_pins_setting(int (*get)(const char *, char *, size_t), const char *name,
-                                    const char *fallback)
-{
-    char first;
-    int length = get(name, &first, 1);
-    if (length <= 0)
-        return strdup(fallback);
-    char *value = calloc(1, (size_t)length + 1);
-    if (value)
-        get(name, value, (size_t)length + 1);
-    return value;
-}
 
 /* ---- A task's state ---- */
 

@@ -78,7 +78,7 @@ static uint64_t hooks_of_word(const char *word, const char *parameter, const cho
 
 static int read_hooks(const parsec_prof_param_t *param, const choice_t *choices, uint64_t *hooks)
 {
-    char *list = pp_pins_setting(parsec_prof_param_get, param->name, param->fallback), *rest;
+    char *list = pp_param_copy(parsec_prof_param_get, param->name, param->fallback), *rest;
     if (!list)
         return pp_fail(ENOMEM, "no memory to read %s", param->name);
     for (char *word = list; (word = strtok_r(word, PP_PINS_SEPARATORS, &rest)); word = NULL)

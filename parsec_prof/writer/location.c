@@ -388,11 +388,6 @@ int pp_location_reacquire(pp_location_t *location, const pp_config_t *config, co
     return error;
 }
 
-void pp_location_unlock(pp_location_t *location)
-{
-    pp_name_unlock(&location->lock);
-}
-
 bool pp_location_find(const void *context, const pp_handle_t *file, pp_path_t *path)
 {
     const pp_location_t *location = context;

@@ -13,8 +13,7 @@
 static void name_run(pp_writer_t *writer)
 {
     const pp_config_t *config = &writer->config;
-    const char *slash = strrchr(config->filename, '/');
-    const char *name = config->run_id[0] ? config->run_id : slash ? slash + 1 : config->filename;
+    const char *name = config->run_id[0] ? config->run_id : basename(config->filename);
     snprintf(writer->run, sizeof writer->run, writer->serial > 1 ? "%.255s#%d" : "%.255s", name,
              (int)writer->serial);
 }
@@ -66,7 +65,7 @@ static bool open_files(pp_writer_t *writer)
         unlink(output->path);
         pp_output_close(output);
     }
-    pp_location_unlock(&output->location);
+    pp_name_unlock(&output->location.lock);
     return is_open;
 }
 

@@ -23,7 +23,7 @@ static int copy_to_new_file(pp_output_t *output)
     if ((error = pp_handle_copy(&output->file, &copy, output->size)) != 0)
         unlink(copy.path.text);
     pp_handle_stop_thread(&copy); /* the handle is about to move */
-    pp_location_unlock(&output->location);
+    pp_name_unlock(&output->location.lock);
     pp_handle_close(error ? &copy : &output->file);
     if (!error)
         output->file = copy;

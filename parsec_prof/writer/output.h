@@ -44,10 +44,9 @@ typedef struct {
 
 /* Opens an empty file, and locks it for as long as it is open. `run` is the run's name in the
  * trace. Returns 0 or an errno value. After 0, no other process can move or judge the file until
- * pp_location_unlock(), by when it should have its identity. */
+ * the caller releases `location->lock`, by when it should have its identity. */
 int pp_location_acquire(pp_location_t *location, const pp_config_t *config, const char *run,
                         pp_handle_t *file);
-void pp_location_unlock(pp_location_t *location);
 
 /* The same for a trace that has been deleted. It moves no other run aside. */
 int pp_location_reacquire(pp_location_t *location, const pp_config_t *config, const char *run,

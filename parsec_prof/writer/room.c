@@ -10,6 +10,7 @@
 #include "base/threads/thread.h"
 
 #include <errno.h>
+#include <sys/param.h>
 #include <sys/statvfs.h>
 
 enum {
@@ -20,16 +21,6 @@ enum {
     LOOKS = 32        /* at the disk, while the files grow to their limit */
 };
 #define LOOK_PERIOD (5 * PP_SECOND)
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
 
 /* False also for a file system that does not give its size. */
 static bool measure(const pp_room_t *room, uint64_t *free, uint64_t *total)
@@ -49,9 +40,8 @@ static void set_limit(pp_room_t *room, uint64_t free)
     /* Beyond its share it goes in steps, which every rank could take at once. */
     uint64_t plenty = room->floor + room->free_at_start / 4;
     uint64_t beyond = free > plenty ? room->used + (free - plenty) / room->sharers : 0;
-    uint64_t half = room->free_at_start / 2,
-             share = larger(half / room->sharers, smaller(half, beyond));
-    room->limit = smaller(share, larger(to_floor, small));
+    uint64_t half = room->free_at_start / 2, share = MAX(half / room->sharers, MIN(half, beyond));
+    room->limit = MIN(share, MAX(to_floor, small));
 }
 
 static void look_when_due(pp_room_t *room, uint64_t bytes, uint64_t spare)
@@ -79,7 +69,7 @@ void pp_room_open(pp_room_t *room, uint64_t max_size, const char *path, uint64_t
     room->limit = PP_MAX_SIZE_NONE;
     if (!(room->is_auto = measure(room, &room->free_at_start, &total)))
         return;
-    room->floor = larger(room->free_at_start / 2, smaller(RESERVE, total / 4));
+    room->floor = MAX(room->free_at_start / 2, MIN(RESERVE, total / 4));
     room->looked_at = pp_monotonic();
     set_limit(room, room->free_at_start);
 }
@@ -87,11 +77,11 @@ void pp_room_open(pp_room_t *room, uint64_t max_size, const char *path, uint64_t
 uint64_t pp_room_sharers(const pp_config_t *config)
 {
     if (!config->traced_ranks[0])
-        return larger(config->nb_ranks, 1);
+        return MAX(config->nb_ranks, 1);
     uint64_t count = 0;
     for (int rank = 0; rank < config->nb_ranks; rank++)
         count += pp_list_has(config->traced_ranks, rank) == 1;
-    return larger(count, 1);
+    return MAX(count, 1);
 }
 
 uint64_t pp_room_limit(pp_room_t *room)

@@ -10,7 +10,6 @@
 #include "parsec_prof/host/message.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <parsec_prof/region.h>
 #include <pthread.h>
 #include <signal.h>
@@ -53,10 +52,8 @@ static void unlock(void)
 /* Debug information is slow to read, and only a filter by source files needs it. */
 static bool filter_has_files(void)
 {
-    char *path = malloc(PATH_MAX), *line = NULL;
-    FILE *filter = path && parsec_prof_param_get("profile_filter_file", path, PATH_MAX) > 0
-                       ? fopen(path, "re")
-                       : NULL;
+    char *path = pp_param_copy(parsec_prof_param_get, "profile_filter_file", ""), *line = NULL;
+    FILE *filter = path && *path ? fopen(path, "re") : NULL;
     bool found = false;
     for (size_t size = 0; filter && !found && getline(&line, &size, filter) > 0;)
         found = strstr(line, "SCOREP_FILE_NAMES_BEGIN") != NULL;

@@ -1,38 +1,12 @@
 /* PaRSEC's dictionary: names, and the keys that stand for the recorder's types. */
+#include "base/containers/names.h"
 #include "mca/backends/parsec/dropin.h"
 #include "parsec_prof/dictionary/parsec_names.h"
 
 #include <errno.h>
-#include <search.h>
-#include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    const char *name;
-    unsigned index;
-    char text[];
-} entry_t;
-
-static void *names; /* a tsearch() tree of entry_t */
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(((const entry_t *)a)->name, ((const entry_t *)b)->name);
-}
-
-static bool remember(const char *name, unsigned index)
-{
-    size_t size = strlen(name) + 1;
-    entry_t *entry = malloc(sizeof *entry + size);
-    if (!entry)
-        return false;
-    entry->name = memcpy(entry->text, name, size);
-    entry->index = index;
-    if (tsearch(entry, &names, compare_names))
-        return true;
-    free(entry);
-    return false;
-}
+static pp_names_t names; /* numbered as `dropin.keywords` is */
 
 /* Returns the index of a new keyword. */
 static int define(const char *name, const char *attributes, size_t size, const char *fields)
@@ -57,7 +31,7 @@ static int define(const char *name, const char *attributes, size_t size, const c
         parsec_prof_warn("%s", parsec_prof_last_error());
         return dropin_fail_as_recorder(-type);
     }
-    if (!remember(name, index))
+    if (!pp_names_keep(&names, name))
         return dropin_fail(ENOMEM, "there is no memory for a keyword");
 
     dropin_keyword_t *keyword = &dropin.keywords[index];
@@ -71,14 +45,13 @@ static int define(const char *name, const char *attributes, size_t size, const c
 
 static int find_or_define(const char *name, const char *attributes, size_t size, const char *fields)
 {
-    entry_t wanted = {.name = name};
-    entry_t *const *found = tfind(&wanted, &names, compare_names);
-    if (!found)
+    int64_t index = pp_names_find(&names, name, strlen(name));
+    if (index < 0)
         return define(name, attributes, size, fields);
-    dropin_keyword_t *keyword = &dropin.keywords[(*found)->index];
+    dropin_keyword_t *keyword = &dropin.keywords[index];
     if (size > keyword->room)
         keyword->room = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX;
-    return (int)(*found)->index;
+    return (int)index;
 }
 
 static int add_keyword(const char *name, const char *attributes, size_t size, const char *fields,
@@ -109,8 +82,7 @@ int parsec_profiling_add_dictionary_keyword(const char *name, const char *attrib
 void dropin_forget_keywords(void)
 {
     dropin.nb_keywords = 0;
-    tdestroy(names, free);
-    names = NULL;
+    pp_names_free(&names);
 }
 
 int parsec_profiling_dictionary_flush(void)

@@ -28,16 +28,10 @@ static void set_parsec_parameter(const char *name, const char *value)
     setenv(variable("PARSEC_MCA_", name, text), value, 1);
 }
 
-static bool is_given_to_mpirun(const char *name)
+static bool is_given_to_mpirun_or_run(const char *name)
 {
     char text[NAME_SIZE];
-    return getenv(variable(PP_MPIRUN_MCA, name, text));
-}
-
-static bool is_given_to_run(const char *name)
-{
-    char text[NAME_SIZE];
-    return getenv(variable(PP_RUN_MCA, name, text));
+    return getenv(variable(PP_MPIRUN_MCA, name, text)) || getenv(variable(PP_RUN_MCA, name, text));
 }
 
 static bool selects_our_modules(void)
@@ -97,7 +91,7 @@ __attribute__((constructor)) static void pass_parameters(int argc, char **argv)
     int error = errno;
     char value[PATH_MAX];
     for (size_t i = 0; i < sizeof shared_names / sizeof *shared_names; i++)
-        if ((is_given_to_mpirun(shared_names[i]) || is_given_to_run(shared_names[i])) &&
+        if (is_given_to_mpirun_or_run(shared_names[i]) &&
             parsec_prof_param_get(shared_names[i], value, sizeof value) >= 0)
             set_parsec_parameter(shared_names[i], value);
     bool is_named = parsec_prof_param_get("profile_filename", value, sizeof value) >= 0;

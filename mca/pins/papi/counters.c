@@ -141,7 +141,7 @@ static int define_set(pp_counters_t *counters)
 int pp_counters_choose(pp_counters_t *counters, const parsec_prof_module_api_t *api)
 {
     counters->api = api;
-    counters->text = pp_pins_setting(api->param_get, "pins_papi_event", "");
+    counters->text = pp_param_copy(api->param_get, "pins_papi_event", "");
     if (!counters->text)
         return pp_module_no_memory(api, "papi");
     char *rest, *item = strtok_r(counters->text, PP_PINS_SEPARATORS, &rest);

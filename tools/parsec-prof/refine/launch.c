@@ -93,7 +93,7 @@ static int run_untraced(int argc, char **argv)
 {
     (void)argc;
     setenv("PARSEC_MCA_profile_filename", "<none>", 1);
-    run_exit_as(run_child(argv).status);
+    run_exit_as(run_child(argv, NULL, NULL).status);
 }
 
 double launch_baseline(const refine_options_t *options, const char *log)

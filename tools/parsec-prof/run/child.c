@@ -157,7 +157,7 @@ static void pass_on(children_t *children, const siginfo_t *signal)
         kill(children->program, signal->si_signo);
 }
 
-run_ending_t run_child_listening(char **argv, void (*on_request)(void *), void *context)
+run_ending_t run_child(char **argv, void (*on_request)(void *), void *context)
 {
     children_t children = {.socket = -1};
     sigset_t all;
@@ -185,11 +185,6 @@ run_ending_t run_child_listening(char **argv, void (*on_request)(void *), void *
     ending.seconds = (double)(pp_monotonic() - start) / 1e9;
     end_witness(&children);
     return ending;
-}
-
-run_ending_t run_child(char **argv)
-{
-    return run_child_listening(argv, NULL, NULL);
 }
 
 static volatile sig_atomic_t program_status;

@@ -11,11 +11,9 @@ typedef struct {
     double seconds;        /* that it lived */
 } run_ending_t;
 
-/* Returns when the program has ended, with all signals blocked. */
-run_ending_t run_child(char **argv);
-
-/* The same, and calls `on_request` whenever SIGCHLD is queued for this process. */
-run_ending_t run_child_listening(char **argv, void (*on_request)(void *), void *context);
+/* Returns when the program has ended, with all signals blocked. Meanwhile it calls `on_request`,
+ * unless that is NULL, whenever SIGCHLD is queued for this process. */
+run_ending_t run_child(char **argv, void (*on_request)(void *), void *context);
 
 /* From now on, a new SIGINT or SIGQUIT leads to run_exit_as(); so do SIGTERM and SIGHUP, unless
  * `ignores_termination`. */

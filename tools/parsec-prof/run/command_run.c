@@ -116,7 +116,7 @@ int command_run(int argc, char **argv)
     offer_to_listen(job);
     run_ending_t ending = {.status = W_EXITCODE(PP_EXIT_FAILED, 0)};
     if (run_set_environment(options, job->registry, is_traced(job), &launch.setup))
-        ending = run_child_listening(options->program, before_abort, &launch);
+        ending = run_child(options->program, before_abort, &launch);
     conclude(&launch, ending);
     run_exit_as(ending.status);
 }

@@ -23,14 +23,10 @@
 
 enum { STEP_US = 20000, GRACE_STEPS = 100, SUMMARY_STEPS = 15000, MAX_TRIES = 100 };
 
-typedef struct {
-    char text[PATH_MAX + 32];
-} path_t;
-
 /* A negative rank is left out. */
-static path_t path_in(const run_job_t *job, const char *part, int rank)
+static pp_path_t path_in(const run_job_t *job, const char *part, int rank)
 {
-    path_t path;
+    pp_path_t path;
     snprintf(path.text, sizeof path.text, rank < 0 ? "%s%s" : "%s%s%d", job->folder, part, rank);
     return path;
 }
@@ -227,7 +223,7 @@ bool run_job_leave(run_job_t *job, run_exit_t how, run_outcome_t *outcome)
     }
     if (is_left_to_others(job, how))
         return false;
-    path_t summarising = path_in(job, PP_RUN_SUMMARISING, -1);
+    pp_path_t summarising = path_in(job, PP_RUN_SUMMARISING, -1);
     int status = rename(job->folder, summarising.text);
     if (status != 0 && (errno == ENOTEMPTY || errno == EEXIST)) {
         run_job_end(job); /* left by a job that was killed during its summary */

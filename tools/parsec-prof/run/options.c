@@ -18,11 +18,7 @@ static const struct {
 
 char *run_parameter(const char *name)
 {
-    int length = parsec_prof_param_get(name, NULL, 0);
-    char *value = length < 0 ? NULL : malloc(length + 1);
-    if (value)
-        parsec_prof_param_get(name, value, length + 1);
-    return value;
+    return pp_param_copy(parsec_prof_param_get, name, "");
 }
 
 static int index_of(const char *word, const char *const *words)

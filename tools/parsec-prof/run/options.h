@@ -18,7 +18,7 @@ typedef struct {
 /* Returns PP_GO_ON if the program is to run, and else the exit code. */
 int run_read_options(int argc, char **argv, run_options_t *options);
 
-/* A parameter's value from any source, to be freed; NULL if none sets it. */
+/* A parameter's value from any source, to be freed: empty if unset, NULL without memory. */
 char *run_parameter(const char *name);
 
 #endif
