@@ -1,5 +1,5 @@
 find_package(OpenMP QUIET COMPONENTS C)
-if(TARGET parsec_prof_ompt AND OpenMP_C_FOUND)
+if(OMPT_FOUND AND OpenMP_C_FOUND)
   add_executable(bench_ompt tasks.c)
   target_link_libraries(bench_ompt PRIVATE OpenMP::OpenMP_C)
   add_library(bench_ompt_idle MODULE idle_tool.c)
