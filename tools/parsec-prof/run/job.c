@@ -54,35 +54,43 @@ static void choose_folder(run_job_t *job, const char *stem, int number)
     snprintf(job->folder, PATH_MAX, "%.*s%d", PATH_MAX - 48, stem, number);
 }
 
-/* The registry is locked for as long as the rank has its file in running/. */
-static bool mark_as_running(const run_job_t *job)
+/* Makes the registry, and locks it for as long as the rank has its file in running/. That file
+ * comes first, under a hidden name, so no other rank takes this one to have come and gone. */
+static int make_registry(run_job_t *job)
 {
-    fcntl(job->fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
-    for (int tries = 0; tries < MAX_TRIES; tries++) {
-        mkdir(path_in(job, "/running", -1).text, 0700);
-        int fd = create(path_in(job, "/running/", job->place.rank).text);
-        if (fd >= 0)
-            return close(fd) == 0;
+    char hidden[32];
+    snprintf(hidden, sizeof hidden, "/running/.%d-", (int)getpid());
+    pp_path_t entering = path_in(job, hidden, job->place.rank);
+    int fd = create(entering.text);
+    if (fd < 0)
+        return errno;
+    close(fd);
+    if ((job->fd = create(job->registry)) >= 0) {
+        fcntl(job->fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+        if (rename(entering.text, path_in(job, "/running/", job->place.rank).text) == 0)
+            return 0;
     }
-    return false;
+    int error = errno;
+    unlink(entering.text);
+    if (job->fd >= 0)
+        close(job->fd);
+    job->fd = -1;
+    return error;
 }
 
 /* errno is EEXIST if the folder already has this rank. */
 static bool enter_folder(run_job_t *job)
 {
     memcpy(job->registry, path_in(job, "/", job->place.rank).text, PATH_MAX);
+    int error = access(job->registry, F_OK) == 0 ? EEXIST : ENOENT;
     /* Ranks that have already ended can take either folder away between two steps. */
-    for (int tries = 0; tries < MAX_TRIES; tries++) {
+    for (int tries = 0; tries < MAX_TRIES && error == ENOENT; tries++) {
         mkdir(job->folder, 0700);
-        if ((job->fd = create(job->registry)) < 0 && errno != ENOENT)
-            return false;
-        if (job->fd >= 0 && mark_as_running(job))
-            return true;
-        if (job->fd >= 0)
-            close(job->fd);
+        mkdir(path_in(job, "/running", -1).text, 0700);
+        error = make_registry(job);
     }
-    job->fd = -1;
-    return false;
+    errno = error;
+    return !error;
 }
 
 static bool was_killed(const run_job_t *job, int rank)
@@ -194,11 +202,13 @@ static bool is_left_to_others(const run_job_t *job, run_exit_t how)
 {
     bool is_last = false;
     for (int step = 0; step < GRACE_STEPS && access(job->folder, F_OK) == 0; step++) {
+        /* Counted first, as a rank may enter just after running/ has been removed. */
+        bool have_all_entered =
+            job->place.nb_ranks && visit_registries(job, job->folder, NULL) >= job->place.nb_ranks;
         is_last = rmdir(path_in(job, "/running", -1).text) == 0 || errno == ENOENT;
         if (!is_last && how == RUN_SUCCEEDED)
             return true;
-        if (is_last && job->place.nb_ranks &&
-            visit_registries(job, job->folder, NULL) >= job->place.nb_ranks)
+        if (is_last && have_all_entered)
             break;
         usleep(STEP_US);
     }
