@@ -69,6 +69,11 @@ def test_an_option_wins_over_a_variable_which_wins_over_the_default():
     assert "report own-0.prof" in result.stderr
 
 
+@pytest.mark.parametrize("name", ["profile_include", "profile_exclude", "profile_io_core"])
+def test_a_repeated_list_has_both_values(name):
+    assert variables("--mca", name, "0", "--mca", name, "1")[f"PARSEC_MCA_{name}"] == "0,1"
+
+
 def test_presets_add_to_the_modules():
     assert "PARSEC_MCA_pins" not in variables()
     assert variables("--profile=tasks")["PARSEC_MCA_pins"] == "task_profiler"
