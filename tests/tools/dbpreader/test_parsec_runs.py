@@ -65,7 +65,8 @@ def test_taskpools_are_listed_and_selected():
         ("taskpool", 1, 2), ("taskpool", 2, 3)]
 
 
-@pytest.mark.parametrize("selection", [("--taskpool", 2), ("--from", "500ns"), ("--types", "*potrf")])
+@pytest.mark.parametrize(
+    "selection", [("--taskpool", 2), ("--from", "500ns"), ("--types", "*potrf")])
 def test_a_worker_that_is_idle_in_the_selection_still_counts(selection):
     trace = Trace()
     fill, potrf = trace.type("a::fill"), trace.type("b::potrf")
