@@ -108,13 +108,13 @@ static void sum_workers(workers_t *workers)
     }
 }
 
-/* Tells a worker from a thread that only submits or annotates, even if the selection has none of
- * its spans, or it was never given a task. */
-static bool takes_tasks(const dbp_stream_t *stream)
+/* Tells a worker that was given no task, or none that is selected, from a thread that only submits
+ * or annotates. */
+static bool is_unused_worker(const dbp_stream_t *stream)
 {
     uint64_t roles =
         1 << PARSEC_PROF_ROLE_TASK | 1 << PARSEC_PROF_ROLE_RUNTIME | 1 << PARSEC_PROF_ROLE_WAIT;
-    return stream->span_roles & roles || PP_INFORMATION(stream, "worker") || !stream->nb_events;
+    return stream->roles_left_out & roles || PP_INFORMATION(stream, "worker") || !stream->nb_events;
 }
 
 /* On a rank whose tasks all ran on devices, the threads only feed those. */
@@ -131,7 +131,7 @@ static void choose_workers(const tally_t *tally, workers_t *workers, const rank_
         if (stream->definition->role == PARSEC_PROF_STREAM_WORKER)
             stream->is_worker =
                 (on_threads || !on_devices) &&
-                (stream->is_worker || !tally->tasks || takes_tasks(stream->definition));
+                (stream->is_worker || !tally->tasks || is_unused_worker(stream->definition));
     }
 }
 

@@ -255,8 +255,6 @@ static inline int leave_span(pass_t *pass, dbp_span_t *span)
         span->flags &= (uint16_t) ~(PP_PARSEC_EARLY_PAYLOAD | HAS_PAYLOAD);
         span->begin_payload = NULL;
     }
-    unsigned role = run->types.items[span->type].type.role;
-    pass->rank->streams.items[span->stream].span_roles |= UINT64_C(1) << role % 64;
     bool is_kept = is_in_taskpools(pass, span->type, span->taskpool,
                                    span->begin_payload ? span->begin_payload : span->end_payload) &&
                    is_selected(run, span->type, span->begin, span->end);
@@ -265,6 +263,10 @@ static inline int leave_span(pass_t *pass, dbp_span_t *span)
         return 0;
     }
     span->row = is_kept ? run->next_row++ : -1;
+    if (!is_kept) {
+        unsigned role = run->types.items[span->type].type.role;
+        pass->rank->streams.items[span->stream].roles_left_out |= UINT64_C(1) << role % 64;
+    }
     if (run->has_task_links || run->types.items[span->type].type.flags & TYPE_IS_MESSAGE) {
         int status = dbp_relation_of_span(pass, span);
         if (status < 0)

@@ -175,8 +175,8 @@ typedef struct dbp_stream {
     /* Final once the rank has been read, and not cut by the selection: */
     int64_t begin, end;
     uint64_t nb_events, nb_dropped;
-    uint64_t span_roles;  /* has the bit 1 << ROLE for the role of each span that ended */
-    uint64_t reserved[3]; /* 0, until later versions give it a use */
+    uint64_t roles_left_out; /* has the bit 1 << ROLE for each span that the selection left out */
+    uint64_t reserved[3];    /* 0, until later versions give it a use */
 } dbp_stream_t;
 
 /* One rank. */
