@@ -237,8 +237,9 @@ def test_spans_that_cross_a_pause_are_flagged():
 
 
 def test_dropped_events_make_a_run_incomplete():
-    """Deflating is slower than recording flat out, so the ring overflows."""
-    path = record("plain", 3000000, profile_overflow="drop", profile_compression="on")
+    """The smallest ring fills in microseconds, and thousands of times, so it overflows."""
+    path = record("plain", 3000000, profile_overflow="drop", profile_compression="on",
+                  profile_buffer_size="8K")
     dropped = sum(gap["count"] for gap in dump(path, command="check", status=3)["gap"])
     result = run("dbpreader", "info", path, status=3)
     assert f"the recorder dropped {dropped} events" in result.stderr
