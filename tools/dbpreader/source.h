@@ -35,7 +35,7 @@ typedef struct {
     uint32_t payload_size;
     parsec_prof_role_t role;
     bool parsec_rules;
-    unsigned flags; /* DBP_TYPE_* */
+    unsigned traits; /* as in dbp_type_t */
 } source_type_t;
 
 typedef struct {

@@ -115,7 +115,7 @@ static const type_figures_t *main_overhead(const analysis_t *analysis)
         const type_figures_t *figures = &analysis->tally.types.items[i];
         bool counts =
             figures->role == PARSEC_PROF_ROLE_RUNTIME || figures->role == PARSEC_PROF_ROLE_WAIT;
-        if (counts && !(figures->type->flags & DBP_TYPE_SHUTDOWN) &&
+        if (counts && !(figures->type->traits & PARSEC_PROF_TYPE_SHUTDOWN) &&
             figures->exclusive > (best ? best->exclusive : 0))
             best = figures;
     }

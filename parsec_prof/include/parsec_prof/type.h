@@ -44,7 +44,41 @@ enum {
      * and one name can have several definitions. */
     PARSEC_PROF_TYPE_PARSEC = 1,
     /* Its spans shut the runtime down: for reports, the tasks around one end when it begins. */
-    PARSEC_PROF_TYPE_SHUTDOWN = 4
+    PARSEC_PROF_TYPE_SHUTDOWN = 4,
+    /* Its spans start the runtime, and are no part of the elapsed time. */
+    PARSEC_PROF_TYPE_STARTUP = 8,
+    /* Its spans are calls that the program makes, so their thread runs own code between them. */
+    PARSEC_PROF_TYPE_CALL = 16,
+    /* Its spans are the profiler's own work. */
+    PARSEC_PROF_TYPE_PROFILER = 32,
+    /* The call only starts an operation, which a call of the next kind completes. */
+    PARSEC_PROF_TYPE_NONBLOCKING = 64,
+    PARSEC_PROF_TYPE_COMPLETES = 128
+};
+
+/* What a type's spans are to the diagnosis. Or at most one of these into its flags. The fields that
+ * go with them are in docs/embedding.md. The numbers are stored in traces. */
+enum {
+    PARSEC_PROF_KIND_MASK = 0xFF00,
+    /* Tasks that stand for a thread's own code: outside any team, and as a member of one. */
+    PARSEC_PROF_KIND_THREAD = 0x100,
+    PARSEC_PROF_KIND_MEMBER = 0x200,
+    /* Regions in a member's code: its share of a loop, and code that only one member runs. */
+    PARSEC_PROF_KIND_LOOP = 0x300,
+    PARSEC_PROF_KIND_SECTION = 0x400,
+    /* A wait for a lock. */
+    PARSEC_PROF_KIND_LOCK = 0x500,
+    /* Meetings of a team's threads. A join is the last one. */
+    PARSEC_PROF_KIND_BARRIER = 0x600,
+    PARSEC_PROF_KIND_JOIN = 0x700,
+    /* Meetings of a communicator's ranks, by who waits for whom. */
+    PARSEC_PROF_KIND_ALL_TO_ALL = 0x800,
+    PARSEC_PROF_KIND_FROM_ROOT = 0x900,
+    PARSEC_PROF_KIND_TO_ROOT = 0xA00,
+    PARSEC_PROF_KIND_PREFIX = 0xB00,
+    PARSEC_PROF_KIND_NEIGHBOURS = 0xC00,
+    /* A mark: in that communicator, this rank receives from the neighbour `peer`. */
+    PARSEC_PROF_KIND_NEIGHBOUR = 0xD00
 };
 
 typedef struct parsec_prof_type_spec {

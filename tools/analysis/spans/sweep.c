@@ -291,7 +291,7 @@ void sweep_span(spans_t *pass, const dbp_span_t *span, uint32_t task)
         return;
     }
     charge(pass, stack, span->begin);
-    if (pass->tally->types.items[span->type].type->flags & DBP_TYPE_SHUTDOWN)
+    if (pass->tally->types.items[span->type].type->traits & PARSEC_PROF_TYPE_SHUTDOWN)
         retire_tasks(stack);
     if (!allocated(&pass->error, pp_array_add(&stack->frames, frame) &&
                                      timed_push(&pass->ends, span->end, position)))

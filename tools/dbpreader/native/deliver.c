@@ -67,15 +67,15 @@ static int deliver_type(native_trace_t *trace, const pp_meta_t *meta, source_sin
         native_damage(&trace->view, -1, -1, "the definition of a type is out of range");
         return 0;
     }
-    source_type_t type = {
-        number,
-        meta->texts[PP_NAME],
-        meta->texts[PP_TYPE_COLOR],
-        meta->texts[PP_TYPE_FIELDS],
-        size,
-        role <= PARSEC_PROF_ROLE_COUNTERS ? role : PARSEC_PROF_ROLE_NONE,
-        meta->numbers[PP_TYPE_FLAGS] & PARSEC_PROF_TYPE_PARSEC,
-        meta->numbers[PP_TYPE_FLAGS] & PARSEC_PROF_TYPE_SHUTDOWN ? DBP_TYPE_SHUTDOWN : 0};
+    source_type_t type = {number,
+                          meta->texts[PP_NAME],
+                          meta->texts[PP_TYPE_COLOR],
+                          meta->texts[PP_TYPE_FIELDS],
+                          size,
+                          role <= PARSEC_PROF_ROLE_COUNTERS ? role : PARSEC_PROF_ROLE_NONE,
+                          meta->numbers[PP_TYPE_FLAGS] & PARSEC_PROF_TYPE_PARSEC,
+                          meta->numbers[PP_TYPE_FLAGS] & 0xFFFF &
+                              ~(PARSEC_PROF_TYPE_PARSEC | PP_TYPE_FLAG_REGION)};
     return sink->type(sink, &type);
 }
 

@@ -78,6 +78,8 @@ static int take_stream(source_sink_t *sink, const source_stream_t *source)
     receiver_t *receiver = (receiver_t *)sink;
     rank_t *rank = receiver->rank;
     dbp_stream_t stream = {.id = (int32_t)rank->streams.count,
+                           .thread_begin = DBP_UNKNOWN_TIME,
+                           .thread_end = DBP_UNKNOWN_TIME,
                            .description = pp_names_keep(&receiver->run->texts, source->description),
                            .role = source->role <= PARSEC_PROF_STREAM_DEVICE
                                        ? source->role
@@ -190,6 +192,8 @@ int dbp_rank_open(dbp_run_t *run, rank_t *rank, const char **reason)
     trace_file_t trace;
     rank->strings = PP_MAP(uint32_t, int32_t);
     rank->node = (dbp_node_t){.rank = identity->rank,
+                              .program_begin = DBP_UNKNOWN_TIME,
+                              .program_end = DBP_UNKNOWN_TIME,
                               .hostname = identity->hostname,
                               .filename = rank->input->path,
                               .label = identity->label,

@@ -42,11 +42,25 @@ static void mark_message(dbp_type_t *type)
     set_role(type, "msg_size", DBP_FIELD_ROLE_BYTES);
 }
 
+static void mark_trait_fields(dbp_type_t *type)
+{
+    set_role(type, "site", DBP_FIELD_ROLE_SITE);
+    set_role(type, "peer", DBP_FIELD_ROLE_PEER);
+    set_role(type, "communicator", DBP_FIELD_ROLE_GROUP);
+    set_role(type, "team", DBP_FIELD_ROLE_GROUP);
+    set_role(type, "round", DBP_FIELD_ROLE_ROUND);
+    set_role(type, "bytes", DBP_FIELD_ROLE_BYTES);
+    set_role(type, "holder", DBP_FIELD_ROLE_HOLDER);
+    set_role(type, "iterations", DBP_FIELD_ROLE_ITERATIONS);
+}
+
 void dbp_known_names_apply(run_type_t *entry)
 {
     dbp_type_t *type = &entry->type;
     if (strcmp(type->name, "MPI_Finalize") == 0)
-        type->flags |= DBP_TYPE_SHUTDOWN;
+        type->traits |= PARSEC_PROF_TYPE_SHUTDOWN;
+    if (type->traits)
+        mark_trait_fields(type);
     if (!entry->is_parsec)
         return;
     if (fnmatch("*" PP_PARSEC_UNTRACED, type->name, 0) == 0)

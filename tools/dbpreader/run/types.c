@@ -137,7 +137,7 @@ int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *defin
                                                               : PARSEC_PROF_ROLE_NONE,
         .field_string = pp_names_keep(&run->texts, definition->fields ? definition->fields : ""),
         .payload_size = definition->payload_size,
-        .flags = definition->flags};
+        .traits = definition->traits};
     if (!type.name || !type.color || !type.field_string)
         return -ENOMEM;
     if (definition->parsec_rules &&
@@ -146,7 +146,7 @@ int dbp_types_add(dbp_run_t *run, const rank_t *rank, const source_type_t *defin
     /* The colour is left out: PaRSEC's ranks may each pick their own. */
     uintptr_t key[] = {(uintptr_t)type.name, (uintptr_t)type.field_string,
                        type.payload_size,    type.role,
-                       type.flags,           definition->parsec_rules};
+                       type.traits,          definition->parsec_rules};
     int64_t index = pp_names_add(&run->definitions, key, sizeof key);
     if (index < (int64_t)run->types.count)
         return index < 0 ? -ENOMEM : (int)index;

@@ -123,7 +123,14 @@ typedef enum dbp_field_role {
     DBP_FIELD_ROLE_CLASS = 5,  /* the runtime's number for the task's class */
     DBP_FIELD_ROLE_TASK = 6,   /* the task's id */
     DBP_FIELD_ROLE_OUTPUT = 7, /* which of the task's outputs it is */
-    DBP_FIELD_ROLE_BYTES = 8
+    DBP_FIELD_ROLE_BYTES = 8,
+    /* Of the types that have traits: */
+    DBP_FIELD_ROLE_SITE = 9,       /* a string: the function, file and line of the call */
+    DBP_FIELD_ROLE_PEER = 10,      /* the other rank, or the root; -1: none; -2: any */
+    DBP_FIELD_ROLE_GROUP = 11,     /* a communicator of the run, or a team of the rank */
+    DBP_FIELD_ROLE_ROUND = 12,     /* how many meetings the group has had before this one */
+    DBP_FIELD_ROLE_HOLDER = 13,    /* the stream that holds the lock or held it last, or -1 */
+    DBP_FIELD_ROLE_ITERATIONS = 14 /* of the whole loop */
 } dbp_field_role_t;
 
 typedef struct dbp_field {
@@ -134,11 +141,10 @@ typedef struct dbp_field {
 } dbp_field_t;
 
 enum {
-    DBP_TYPE_UNTRACED = 1,        /* it stands in links for tasks that their runtime never traces */
-    DBP_TYPE_PARTLY_LINKED = 2,   /* its tasks may have waited for more than the links show */
-    DBP_TYPE_SHUTDOWN = 4,        /* as PARSEC_PROF_TYPE_SHUTDOWN */
-    DBP_TYPE_SENDS_OUTPUT = 8,    /* a task's output leaves for another rank when a span begins */
-    DBP_TYPE_RECEIVES_OUTPUT = 16 /* such an output has arrived when a span ends */
+    DBP_TYPE_UNTRACED = 1,       /* it stands in links for tasks that their runtime never traces */
+    DBP_TYPE_PARTLY_LINKED = 2,  /* its tasks may have waited for more than the links show */
+    DBP_TYPE_SENDS_OUTPUT = 4,   /* a task's output leaves for another rank when a span begins */
+    DBP_TYPE_RECEIVES_OUTPUT = 8 /* such an output has arrived when a span ends */
 };
 
 /* Equal definitions from different ranks are one type. */
@@ -153,6 +159,8 @@ typedef struct dbp_type {
     const dbp_field_t *fields;
     int is_selected; /* by the options' `types` */
     unsigned flags;  /* DBP_TYPE_* */
+    unsigned
+        traits; /* PARSEC_PROF_TYPE_SHUTDOWN and the flags after it, and a PARSEC_PROF_KIND_* */
 } dbp_type_t;
 
 #define DBP_SHORT_VALUE 1024
@@ -165,6 +173,13 @@ typedef struct dbp_information {
     size_t whole_length; /* before it was cut */
 } dbp_information_t;
 
+#define DBP_UNKNOWN_TIME INT64_MIN
+
+enum {
+    DBP_STREAM_MAIN = 1,  /* the program's main thread writes it */
+    DBP_STREAM_HELPER = 2 /* a thread of the runtime that the program cannot give work to */
+};
+
 typedef struct dbp_stream {
     int32_t id; /* its position in the rank */
     const char *description;
@@ -176,7 +191,9 @@ typedef struct dbp_stream {
     int64_t begin, end;
     uint64_t nb_events, nb_dropped;
     uint64_t roles_left_out; /* has the bit 1 << ROLE for each span that the selection left out */
-    uint64_t reserved[3];    /* 0, until later versions give it a use */
+    /* Known once the run is open: when its thread came and went, or DBP_UNKNOWN_TIME. */
+    int64_t thread_begin, thread_end;
+    uint64_t flags; /* DBP_STREAM_* */
 } dbp_stream_t;
 
 /* One rank. */
@@ -201,6 +218,8 @@ typedef struct dbp_node {
     int64_t end;
     /* Final once the rank has been read: its run was cut off, and nothing else is damaged. */
     int is_recovered;
+    /* Known once the run is open: when the program started and exited, or DBP_UNKNOWN_TIME. */
+    int64_t program_begin, program_end;
 } dbp_node_t;
 
 /* How the times of the selected ranks relate to one another. */
@@ -305,6 +324,14 @@ typedef struct dbp_ready {
     dbp_task_t task;
 } dbp_ready_t;
 
+/* What the kernel's scheduler did with a stream's thread from `begin` to `end`. It was asleep for
+ * the rest of that time. A stream's intervals come in order, and do not overlap. */
+typedef struct dbp_scheduling {
+    int64_t begin, end;
+    int64_t on_cpu, in_queue;
+    int32_t stream;
+} dbp_scheduling_t;
+
 #define DBP_MAX_REASON 255
 
 /* An event that could not be paired, or damage. Numbers that do not apply are -1. */
@@ -333,7 +360,8 @@ typedef enum dbp_item_kind {
     DBP_ITEM_GAP = 4,
     DBP_ITEM_LINK = 5,
     DBP_ITEM_READY = 6,
-    DBP_ITEM_ERROR = 7
+    DBP_ITEM_ERROR = 7,
+    DBP_ITEM_SCHEDULING = 8
 } dbp_item_kind_t;
 
 /* Skip kinds that you don't know: later versions may add some. */
@@ -349,6 +377,7 @@ typedef struct dbp_item {
         dbp_link_t link;
         dbp_ready_t ready;
         dbp_error_t error;
+        dbp_scheduling_t scheduling;
     };
 } dbp_item_t;
 
