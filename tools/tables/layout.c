@@ -149,6 +149,8 @@ void layout_add(layout_t *layout, const dbp_item_t *item)
     uint8_t *at = NULL;
     switch (item->kind) {
         ITEM_TABLES(PACK_ITEM)
+    default:
+        break;
     }
     const dbp_span_t *span = &item->span;
     if (item->kind == DBP_ITEM_SPAN && (span->begin_payload || span->end_payload))
