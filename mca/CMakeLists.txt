@@ -3,6 +3,10 @@ add_library(pp_module_support STATIC
   backends/common/backend.c common/nesting.c common/open_spans.c common/output.c common/ranges.c)
 target_link_libraries(pp_module_support PUBLIC pp_base pp_headers)
 
+# The naming of call sites is apart, since it brings libdw with it.
+add_library(pp_call_sites STATIC backends/common/call_sites.c)
+target_link_libraries(pp_call_sites PUBLIC pp_headers pp_source_lines)
+
 # Builds all the modules.
 add_custom_target(pins_modules)
 

@@ -4,7 +4,7 @@ parsec_prof_backend(ompt
   archive.c backend.c history.c regions.c runtimes.c sites.c tasks.c threads.c
   ../gomp/detached.c ../gomp/entries.c ../gomp/gomp.c ../gomp/regions.c ../gomp/tasks.c
   ../gomp/unknown.c)
-target_link_libraries(parsec_prof_ompt PRIVATE pp_source_lines)
+target_link_libraries(parsec_prof_ompt PRIVATE pp_call_sites)
 if(OMPT_FOUND)
   # This is searched last, as Clang's own <stddef.h> is in the same folder.
   add_library(ompt_header INTERFACE)

@@ -2,103 +2,16 @@
 #include "mca/backends/openmp/backend.h"
 
 #include "base/containers/hash.h"
-#include "base/symbols/demangle.h"
 #include "base/symbols/objects.h"
-#include "base/symbols/source.h"
 #include "base/threads/atomic.h"
-#include "base/threads/thread.h"
+#include "mca/backends/common/call_sites.h"
 #include "parsec_prof/host/message.h"
 
-#include <inttypes.h>
-#include <limits.h>
 #include <parsec_prof/pins.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-/* ---- A site's name: its function, file and line ---- */
-
-/* Reading debug information takes more stack than a thread of the program may have, so a thread of
- * our own does that. */
-
-enum { NAME_SIZE = 512 };
-
-typedef struct {
-    const segment_t *segment;
-    bool is_entry;
-    char function[NAME_SIZE / 2], place[NAME_SIZE / 3]; /* empty if they are not known */
-} lookup_t;
-
-/* A symbol without the compiler's suffixes and without parameters; empty if it is all the
- * compiler's. */
-static void name_symbol(const char *symbol, char *name, size_t size)
-{
-    snprintf(name, size, "%.*s", (int)strcspn(symbol, "."), symbol);
-    char *plain = pp_demangle(name);
-    if (plain)
-        snprintf(name, size, "%.*s", (int)strcspn(plain + 1, "(") + 1, plain);
-    free(plain);
-}
-
-static void *look_up(void *argument)
-{
-    lookup_t *lookup = argument;
-    module_t module = lookup->segment->module;
-    if (!*module.path)
-        module.path = "/proc/self/exe";
-    source_t source = source_find(&module, lookup->segment->address, lookup->is_entry);
-    if (source.file)
-        snprintf(lookup->place, sizeof lookup->place, "%.140s:%d", basename(source.file),
-                 source.line);
-    if (source.function)
-        snprintf(lookup->function, sizeof lookup->function, "%s", source.function);
-    else if (source.symbol)
-        name_symbol(source.symbol, lookup->function, sizeof lookup->function);
-    return NULL;
-}
-
-/* Joining a thread is a cancellation point, which the program's construct is not. */
-static void look_up_on_own_thread(lookup_t *lookup)
-{
-    pthread_t thread;
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    if (pp_spawn(&thread, look_up, lookup) == 0)
-        pthread_join(thread, NULL);
-    pthread_setcancelstate(cancel_state, NULL);
-}
-
-static const char *file_of(const module_t *module)
-{
-    static char program[PATH_MAX];
-    if (*module->path)
-        return basename(module->path);
-    return readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? basename(program)
-                                                                       : "program";
-}
-
-/* The segment's address is the entry of a function if `is_entry`, and else a return address. One
- * thread at a time may call it, and the name lasts until the next call. */
-static const char *name_of_site(const segment_t *segment, bool is_entry, const char *prefix)
-{
-    static char name[NAME_SIZE];
-    static lookup_t lookup;
-    lookup = (lookup_t){.segment = segment, .is_entry = is_entry};
-    look_up_on_own_thread(&lookup);
-    if (!*lookup.place)
-        snprintf(lookup.place, sizeof lookup.place, "%.140s+0x%" PRIxPTR, file_of(&segment->module),
-                 segment->address - segment->module.bias);
-    if (*lookup.function)
-        snprintf(name, sizeof name, "%s%s (%s)", prefix, lookup.function, lookup.place);
-    else
-        snprintf(name, sizeof name, "%s%s", prefix, lookup.place);
-    return name;
-}
-
-/* ---- The table of sites, which is read without a lock ---- */
-
+/* The table of sites is read without a lock. */
 enum { SLOT_BITS = 16, NB_SLOTS = 1 << SLOT_BITS, MAX_SITES = NB_SLOTS / 2 };
 
 static const struct {
@@ -124,7 +37,6 @@ static struct {
     pthread_mutex_t lock; /* for adding a site */
     size_t count;
     uint16_t used[MAX_SITES]; /* the numbers of the slots */
-    int naming;               /* the type of the time that this takes */
     void (*observers[MAX_OBSERVERS])(const void *address);
     uintptr_t observed; /* the start of the segment that they were last told of */
 } sites = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -160,8 +72,10 @@ static int define_site(unsigned kind, const void *address)
     int type = 0;
     if (!site_is_unknown(address) && segment_find(address, &segment)) {
         notify_observers(&segment);
-        type = define(construct,
-                      name_of_site(&segment, kind & SITE_AT_ENTRY, kinds[construct].prefix));
+        char name[sizeof "parallel " + PP_PLACE_SIZE];
+        int length = snprintf(name, sizeof name, "%s", kinds[construct].prefix);
+        if (pp_place_name(address, kind & SITE_AT_ENTRY ? NULL : "", name + length))
+            type = define(construct, name);
     } else if (kind == TASK_BODY) { /* a body in libomp's own code divides a taskloop */
         return address && site_is_unknown(address) ? define(construct, "omp taskloop split") : 0;
     }
@@ -183,8 +97,7 @@ __attribute__((cold, noinline)) static int add_site(unsigned kind, const void *a
                                                     uint64_t key)
 {
     PP_KEEP_ERRNO;
-    parsec_prof_span_t span =
-        parsec_prof_begin(NULL, sites.naming, PARSEC_PROF_NO_TASKPOOL, 0, NULL);
+    parsec_prof_span_t span = pp_naming_begin();
     pthread_mutex_lock(&sites.lock);
     slot_t *slot = find_slot(key);
     bool has_slot = slot->key || sites.count < MAX_SITES;
@@ -247,7 +160,6 @@ void sites_observe_objects(void (*observe)(const void *address))
 
 bool sites_start(void)
 {
-    sites.naming = parsec_prof_type("parsec_prof naming", PARSEC_PROF_ROLE_RUNTIME, NULL);
     /* Now, while its key is sure to fit in a task's word. */
-    return sites.naming > 0 && define(SITE_TASK, kinds[SITE_TASK].unknown);
+    return define(SITE_TASK, kinds[SITE_TASK].unknown);
 }

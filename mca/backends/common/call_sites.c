@@ -1,0 +1,240 @@
+/* Each backend that links this file has its own cache, and reads debug information by itself. */
+#include "mca/backends/common/call_sites.h"
+
+#include "base/containers/hash.h"
+#include "base/symbols/demangle.h"
+#include "base/symbols/source.h"
+#include "base/threads/atomic.h"
+#include "base/threads/thread.h"
+#include "parsec_prof/host/message.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* It guards the reading of debug information, and additions to the cache. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* The process was forked while a thread read debug information, which is thus in no known state. */
+static bool is_reader_lost;
+
+static void reset_in_child(void)
+{
+    is_reader_lost |= pthread_mutex_trylock(&lock) != 0;
+    pthread_mutex_init(&lock, NULL);
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, reset_in_child);
+}
+
+static void take_lock(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    pthread_mutex_lock(&lock);
+}
+
+/* ---- A place's name: its function, file and line ---- */
+
+typedef struct {
+    segment_t segment;
+    const char *callee;
+    char function[256], line[176]; /* empty if they are not known */
+} lookup_t;
+
+/* A symbol without the compiler's suffixes and without parameters; empty if it is all the
+ * compiler's. */
+static void name_symbol(const char *symbol, char *name, size_t size)
+{
+    snprintf(name, size, "%.*s", (int)strcspn(symbol, "."), symbol);
+    char *plain = pp_demangle(name);
+    if (plain)
+        snprintf(name, size, "%.*s", (int)strcspn(plain + 1, "(") + 1, plain);
+    free(plain);
+}
+
+static void *look_up(void *argument)
+{
+    lookup_t *lookup = argument;
+    module_t module = lookup->segment.module;
+    if (!*module.path)
+        module.path = "/proc/self/exe";
+    source_t source = source_find(&module, lookup->segment.address, !lookup->callee);
+    if (source.file)
+        snprintf(lookup->line, sizeof lookup->line, "%.140s:%d", basename(source.file),
+                 source.line);
+    if (source.function)
+        snprintf(lookup->function, sizeof lookup->function, "%s", source.function);
+    else if (source.symbol)
+        name_symbol(source.symbol, lookup->function, sizeof lookup->function);
+    return NULL;
+}
+
+/* Reading debug information takes more stack than a thread of the program may have. Joining a
+ * thread is a cancellation point, which the program's call is not. */
+static void look_up_on_own_thread(lookup_t *lookup)
+{
+    pthread_t thread;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    if (pp_spawn(&thread, look_up, lookup) == 0)
+        pthread_join(thread, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+static const char *file_of(const module_t *module)
+{
+    static char program[PATH_MAX];
+    if (*module->path)
+        return basename(module->path);
+    return readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? basename(program)
+                                                                       : "program";
+}
+
+/* The caller holds the lock, and the name lasts while it does. NULL outside any object's code. */
+static const char *name_place(const void *address, const char *callee)
+{
+    static lookup_t lookup;
+    static char name[PP_PLACE_SIZE];
+    lookup = (lookup_t){.callee = callee};
+    if (!segment_find(address, &lookup.segment))
+        return NULL;
+    if (!is_reader_lost)
+        look_up_on_own_thread(&lookup);
+    const module_t *module = &lookup.segment.module;
+    if (!*lookup.line)
+        snprintf(lookup.line, sizeof lookup.line, "%.140s+0x%" PRIxPTR, file_of(module),
+                 (uintptr_t)address - module->bias);
+    if (!*lookup.function)
+        return lookup.line;
+    snprintf(name, sizeof name, "%s (%s)", lookup.function, lookup.line);
+    return name;
+}
+
+bool pp_place_name(const void *address, const char *callee, char name[PP_PLACE_SIZE])
+{
+    PP_KEEP_ERRNO;
+    take_lock();
+    const char *found = name_place(address, callee);
+    if (found)
+        snprintf(name, PP_PLACE_SIZE, "%s", found);
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
+parsec_prof_span_t pp_naming_begin(void)
+{
+    int type =
+        parsec_prof_type_define(&(parsec_prof_type_spec_t){.size = sizeof(parsec_prof_type_spec_t),
+                                                           .name = "parsec_prof naming",
+                                                           .role = PARSEC_PROF_ROLE_RUNTIME,
+                                                           .flags = PARSEC_PROF_TYPE_PROFILER});
+    return parsec_prof_begin(NULL, type, PARSEC_PROF_NO_TASKPOOL, 0, NULL);
+}
+
+void pp_call_sites_prepare(const void *address)
+{
+    PP_KEEP_ERRNO;
+    parsec_prof_span_t span = pp_naming_begin();
+    take_lock();
+    name_place(address, "");
+    pthread_mutex_unlock(&lock);
+    parsec_prof_end(NULL, span, NULL);
+}
+
+/* ---- The cache of call sites, which is read without the lock ---- */
+
+enum { SLOT_BITS = 15, NB_SLOTS = 1 << SLOT_BITS, MAX_SITES = NB_SLOTS / 2, UNNAMED = -1 };
+
+typedef struct {
+    const void *back; /* NULL while the slot is free */
+    const char *callee;
+    parsec_prof_string_t site; /* UNNAMED once its code has been unloaded */
+} slot_t;
+
+static struct {
+    slot_t slots[NB_SLOTS];
+    size_t count;
+    uint16_t used[MAX_SITES]; /* the numbers of the slots */
+} cache;
+
+/* Returns whether the site has a slot. If not, *found is the free one that it would get. */
+static inline bool find_slot(const void *back, const char *callee, slot_t **found)
+{
+    for (size_t i = pp_hash_bits((uintptr_t)back, SLOT_BITS);; i++) {
+        slot_t *slot = *found = &cache.slots[i % NB_SLOTS];
+        const void *key = pp_load_acquire(&slot->back); /* with the rest of the slot */
+        if (!key || pp_likely(key == back && slot->callee == callee))
+            return key;
+    }
+}
+
+static parsec_prof_string_t store_name(const void *back, const char *callee)
+{
+    const char *name = name_place(back, callee);
+    parsec_prof_string_t site = name ? parsec_prof_string(name) : 0;
+    return site < 0 ? 0 : site;
+}
+
+/* The caller holds the lock. */
+static parsec_prof_string_t fill_slot(const void *back, const char *callee)
+{
+    slot_t *slot;
+    if (find_slot(back, callee, &slot)) {
+        if (pp_load_relaxed(&slot->site) == UNNAMED)
+            pp_store_relaxed(&slot->site, store_name(back, callee));
+        return pp_load_relaxed(&slot->site);
+    }
+    if (cache.count == MAX_SITES)
+        return 0;
+    parsec_prof_string_t site = slot->site = store_name(back, callee);
+    slot->callee = callee;
+    pp_store_release(&slot->back, back); /* to find_slot() */
+    cache.used[cache.count] = (uint16_t)(slot - cache.slots);
+    pp_store_release(&cache.count, cache.count + 1); /* to pp_call_sites_forget_unloaded() */
+    if (cache.count == MAX_SITES)
+        parsec_prof_warn("the program has over %d call sites; the rest get no names", MAX_SITES);
+    return site;
+}
+
+__attribute__((cold, noinline)) static parsec_prof_string_t
+add_site(const void *back, const char *callee, bool has_slot)
+{
+    if (!back || (!has_slot && pp_load_relaxed(&cache.count) == MAX_SITES))
+        return 0;
+    PP_KEEP_ERRNO;
+    parsec_prof_span_t span = pp_naming_begin();
+    take_lock();
+    parsec_prof_string_t site = fill_slot(back, callee);
+    pthread_mutex_unlock(&lock);
+    parsec_prof_end(NULL, span, NULL);
+    return site == UNNAMED ? 0 : site;
+}
+
+parsec_prof_string_t pp_call_site(const void *back, const char *callee)
+{
+    slot_t *slot;
+    bool has_slot = find_slot(back, callee, &slot);
+    parsec_prof_string_t site = pp_likely(has_slot) ? pp_load_relaxed(&slot->site) : UNNAMED;
+    return pp_likely(site != UNNAMED) ? site : add_site(back, callee, has_slot);
+}
+
+/* It takes no lock: the caller may hold the loader's, for which a thread that names a site waits.
+ */
+void pp_call_sites_forget_unloaded(void)
+{
+    segment_t loaded = {0};
+    for (size_t i = pp_load_acquire(&cache.count); i--;) {
+        slot_t *slot = &cache.slots[cache.used[i]];
+        const void *back = pp_load_relaxed(&slot->back);
+        if (pp_load_relaxed(&slot->site) != UNNAMED &&
+            (uintptr_t)back - loaded.start >= loaded.size && !segment_find(back, &loaded))
+            pp_store_relaxed(&slot->site, UNNAMED);
+    }
+}
