@@ -30,6 +30,12 @@ int parsec_prof_stream_add_information(parsec_prof_stream_t *stream, const char 
     return status < 0 ? status : add_note(stream, &meta);
 }
 
+int parsec_prof_stream_id(const parsec_prof_stream_t *stream)
+{
+    stream = stream ? stream : pp_bound_stream;
+    return stream && stream->ring_trace ? (int)stream->number : -1;
+}
+
 static int find_supplied(parsec_prof_stream_t **stream)
 {
     *stream = *stream ? *stream : pp_bound_stream;

@@ -62,8 +62,10 @@ typedef int emit_fn(parsec_prof_stream_t *stream, int type, uint32_t taskpool, u
                                               uint32_t taskpool, uint64_t id, const void *payload, \
                                               uint32_t kind)                                       \
     {                                                                                              \
-        pp_event_t event = {kind, type, taskpool, size, id, payload, NULL};                        \
-        if (pp_likely(is_public(kind)) && pp_record_quickly(stream, event, true))                  \
+        pp_event_t event = {                                                                       \
+            kind & ~PARSEC_PROF_SAME_TIME, type, taskpool, size, id, payload, NULL};               \
+        if (pp_likely(is_public(event.kind)) &&                                                    \
+            pp_record_quickly(stream, event, kind == event.kind))                                  \
             return 0;                                                                              \
         return emit_slowly(stream, type, taskpool, id, payload, kind);                             \
     }
@@ -88,11 +90,9 @@ PP_INLINE int emit(parsec_prof_stream_t *stream, int type, uint32_t taskpool, ui
                    const void *payload, uint32_t kind, uint32_t state)
 {
     stream = resolve(stream);
-    /* With a payload, a reading of the clock costs less than the slow path. Such events take a jump
-     * in any case, so the others get the straight way. */
+    /* Events with a payload take a jump in any case, so the others get the straight way. */
     if (pp_unlikely(payload))
-        return payload_emitter(state)(stream, type, taskpool, id, payload,
-                                      kind & ~PARSEC_PROF_SAME_TIME);
+        return payload_emitter(state)(stream, type, taskpool, id, payload, kind);
     pp_event_t event = {kind, type, taskpool, 0, id, NULL, NULL};
     if (pp_likely(state && is_public(kind) && pp_record_quickly(stream, event, true)))
         return 0;

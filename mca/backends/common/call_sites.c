@@ -217,6 +217,11 @@ add_site(const void *back, const char *callee, bool has_slot)
     return site == UNNAMED ? 0 : site;
 }
 
+parsec_prof_string_t pp_tail_call_site(const void *function, const char *callee)
+{
+    return pp_call_site(function, callee);
+}
+
 parsec_prof_string_t pp_call_site(const void *back, const char *callee)
 {
     slot_t *slot;

@@ -7,11 +7,14 @@
 #include <parsec_prof/type.h>
 #include <stdbool.h>
 
-/* The value of a `site` field for the call of `callee` that returns to `back`. The callee's name is
- * needed to follow tail calls. It must be a constant, since its address is part of the cache's key.
- * Only the first call for a site is slow, and it records a naming span, so call it before beginning
- * the call's own span. The result is 0 if `back` is in no object's code. */
+/* The value of a `site` field for the call of `callee` that returns to `back`. The callee is needed
+ * to follow tail calls: see source_find(). It must be a constant, since its address is part of the
+ * cache's key. Only the first call for a site is slow, and it records a naming span, so call it
+ * before beginning the call's own span. The result is 0 if `back` is in no object's code. */
 parsec_prof_string_t pp_call_site(const void *back, const char *callee);
+
+/* The same for a call that ends `function`, and so returns to whoever called that. */
+parsec_prof_string_t pp_tail_call_site(const void *function, const char *callee);
 
 /* Reads the debug information around an address now, so that its first site is named sooner. */
 void pp_call_sites_prepare(const void *address);

@@ -48,6 +48,7 @@ static inline runtime_t *at_end(construct_t kind, const void *caller)
 }
 
 #define CALLER __builtin_return_address(0)
+#define CALL(name) ((call_t){CALLER, #name})
 #define OF_CALLER runtime_of(&gomp_abi, CALLER)
 #define OF_BODY runtime_of(&gomp_abi, (const void *)body)
 #define AT_BEGIN(kind) at_begin(kind, CALLER)
@@ -59,9 +60,9 @@ static inline runtime_t *at_end(construct_t kind, const void *caller)
     result name(__VA_ARGS__)
 
 /* The same for a wrapper that only takes the calls which ask for this version of the name. */
-#define VERSIONED_WRAPPER(version, name, ...)                                                      \
+#define VERSIONED_WRAPPER(result, version, name, ...)                                              \
     __asm__(".symver wrap_" #name ", " #name "@" version);                                         \
-    WRAPPER(void, wrap_##name, __VA_ARGS__)
+    WRAPPER(result, wrap_##name, __VA_ARGS__)
 
 #define REAL(name) ((__typeof__(&(name)))GOMP_FUNCTION(runtime, name))
 #define VERSIONED_REAL(name) ((__typeof__(&wrap_##name))GOMP_FUNCTION(runtime, name))
@@ -94,8 +95,16 @@ static inline runtime_t *at_end(construct_t kind, const void *caller)
 #define STATIC_LOOP_WORK RUNTIME_LOOP_WORK
 #define STATIC_LOOP_RUNTIME OF_BODY
 
+/* libomp reports the region itself, but not its body. */
+static inline bool records_region(runtime_t *runtime, body_t *body)
+{
+    if (runtime->is_llvm)
+        runtime_forked_body = (const void *)body;
+    return gomp_records(runtime);
+}
+
 #define FORK(...)                                                                                  \
-    (gomp_records(runtime) ? gomp_fork(runtime, body, data, nb_threads, __VA_ARGS__) : NULL)
+    (records_region(runtime, body) ? gomp_fork(runtime, body, data, nb_threads, __VA_ARGS__) : NULL)
 
 #define REGION(name, form)                                                                         \
     WRAPPER(void, name, body_t *body, void *data, form##_PARAMETERS, unsigned flags)               \
@@ -159,7 +168,7 @@ WRAPPER(void, GOMP_teams_reg, body_t *body, void *data, unsigned count, unsigned
         unsigned flags)
 {
     runtime_t *runtime = OF_BODY;
-    if (gomp_records(runtime))
+    if (records_region(runtime, body))
         record_teams(REAL(GOMP_teams_reg), body, data, count, limit, flags);
     else
         REAL(GOMP_teams_reg)(body, data, count, limit, flags);
@@ -223,6 +232,27 @@ WRAPPER(unsigned, GOMP_sections2_start, unsigned count, uintptr_t *reductions, v
     return REAL(GOMP_sections2_start)(count, reductions, memory);
 }
 
+WRAPPER(bool, GOMP_single_start, void)
+{
+    runtime_t *runtime = OF_CALLER;
+    if (!gomp_is_recording(runtime))
+        return REAL(GOMP_single_start)();
+    bool is_chosen = REAL(GOMP_single_start)();
+    if (is_chosen)
+        gomp_begin_single(CALLER);
+    else
+        gomp_end_work();
+    return is_chosen;
+}
+
+WRAPPER(void *, GOMP_single_copy_start, void)
+{
+    runtime_t *runtime = OF_CALLER;
+    if (!gomp_records(runtime))
+        return REAL(GOMP_single_copy_start)();
+    return gomp_start_copy(REAL(GOMP_single_copy_start), CALL(GOMP_single_copy_start));
+}
+
 #define WORK_END(name, ...)                                                                        \
     WRAPPER(void, name, void)                                                                      \
     {                                                                                              \
@@ -235,14 +265,14 @@ WRAPPER(unsigned, GOMP_sections2_start, unsigned count, uintptr_t *reductions, v
 /* ---- Waits ---- */
 
 /* Makes a call that has no result, as a wait of this type if the condition holds. */
-#define CALL_AS_WAIT(condition, type, call)                                                        \
+#define CALL_AS_WAIT(condition, type, name, ...)                                                   \
     do {                                                                                           \
         if (!(condition)) {                                                                        \
-            call;                                                                                  \
+            REAL(name)(__VA_ARGS__);                                                               \
             return;                                                                                \
         }                                                                                          \
-        gomp_begin_wait(type);                                                                     \
-        call;                                                                                      \
+        gomp_begin_wait(type, CALL(name));                                                         \
+        REAL(name)(__VA_ARGS__);                                                                   \
         gomp_end_wait();                                                                           \
     } while (0)
 
@@ -250,27 +280,34 @@ WRAPPER(unsigned, GOMP_sections2_start, unsigned count, uintptr_t *reductions, v
     WRAPPER(void, name, void)                                                                      \
     {                                                                                              \
         runtime_t *runtime = its_runtime;                                                          \
-        CALL_AS_WAIT(gomp_records(runtime), type, REAL(name)());                                   \
+        CALL_AS_WAIT(gomp_records(runtime), type, name);                                           \
     }
 
 #define WAIT_WITH_ARGUMENT(name, type, argument_t)                                                 \
     WRAPPER(void, name, argument_t argument)                                                       \
     {                                                                                              \
         runtime_t *runtime = OF_CALLER;                                                            \
-        CALL_AS_WAIT(gomp_records(runtime), type, REAL(name)(argument));                           \
+        CALL_AS_WAIT(gomp_records(runtime), type, name, argument);                                 \
     }
 
-#define WAIT_FOR_RESULT(name, result_t, its_runtime)                                               \
-    WRAPPER(result_t, name, void)                                                                  \
+#define CANCELLABLE_BARRIER(name, its_runtime)                                                     \
+    WRAPPER(bool, name, void)                                                                      \
     {                                                                                              \
         runtime_t *runtime = its_runtime;                                                          \
         if (!gomp_records(runtime))                                                                \
             return REAL(name)();                                                                   \
-        gomp_begin_wait(TYPE_BARRIER);                                                             \
-        result_t result = REAL(name)();                                                            \
+        gomp_begin_wait(TYPE_BARRIER, CALL(name));                                                 \
+        bool is_cancelled = REAL(name)();                                                          \
         gomp_end_wait();                                                                           \
-        return result;                                                                             \
+        return is_cancelled;                                                                       \
     }
+
+WRAPPER(void, GOMP_workshare_task_reduction_unregister, bool is_cancelled)
+{
+    runtime_t *runtime = OF_CALLER;
+    CALL_AS_WAIT(!is_cancelled && gomp_records(runtime), TYPE_BARRIER,
+                 GOMP_workshare_task_reduction_unregister, is_cancelled);
+}
 
 WRAPPER(void, GOMP_taskgroup_start, void)
 {
@@ -280,24 +317,43 @@ WRAPPER(void, GOMP_taskgroup_start, void)
 
 /* ---- Mutual exclusion ---- */
 
-/* Counts a user of the lock, recorded or not, and returns whether a wait is to be recorded. */
+/* Counts a user of the lock, recorded or not, and returns whether a wait is to be recorded. A
+ * thread that need not wait is noted as the holder. */
 static inline bool must_wait(const runtime_t *runtime, uintptr_t lock)
 {
-    return !runtime->is_llvm && lock_add_users(lock, 1) > 0 && gomp_is_recording(runtime);
+    if (runtime->is_llvm)
+        return false;
+    if (lock_add_user(lock))
+        return gomp_is_recording(runtime);
+    lock_note_holder(lock);
+    return false;
 }
 
 static inline void release(const runtime_t *runtime, uintptr_t lock)
 {
     if (!runtime->is_llvm)
-        lock_add_users(lock, -1);
+        lock_remove_user(lock);
 }
+
+/* Makes a call that takes the lock, as a wait of this type if the condition holds. */
+#define CALL_AS_LOCK_WAIT(condition, type, lock, name, call)                                       \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            call;                                                                                  \
+            return;                                                                                \
+        }                                                                                          \
+        gomp_begin_lock_wait(type, lock, CALL(name));                                              \
+        call;                                                                                      \
+        gomp_end_lock_wait(lock);                                                                  \
+    } while (0)
 
 /* A runtime has one lock for the critical sections without a name, and one for atomic updates. */
 #define EXCLUSION_START(name, type)                                                                \
     WRAPPER(void, name, void)                                                                      \
     {                                                                                              \
         runtime_t *runtime = AT_BEGIN(EXCLUSION);                                                  \
-        CALL_AS_WAIT(must_wait(runtime, (uintptr_t)runtime->marker + (type)), type, REAL(name)()); \
+        uintptr_t lock = (uintptr_t)runtime->marker + (type);                                      \
+        CALL_AS_LOCK_WAIT(must_wait(runtime, lock), type, lock, name, REAL(name)());               \
     }
 
 #define EXCLUSION_END(name, type)                                                                  \
@@ -308,28 +364,53 @@ static inline void release(const runtime_t *runtime, uintptr_t lock)
         REAL(name)();                                                                              \
     }
 
-WRAPPER(void, GOMP_critical_name_start, void **lock)
+WRAPPER(void, GOMP_critical_name_start, void **name)
 {
     runtime_t *runtime = AT_BEGIN(EXCLUSION);
-    CALL_AS_WAIT(must_wait(runtime, (uintptr_t)lock), TYPE_CRITICAL,
-                 REAL(GOMP_critical_name_start)(lock));
+    uintptr_t lock = (uintptr_t)name;
+    CALL_AS_LOCK_WAIT(must_wait(runtime, lock), TYPE_CRITICAL, lock, GOMP_critical_name_start,
+                      REAL(GOMP_critical_name_start)(name));
 }
 
-WRAPPER(void, GOMP_critical_name_end, void **lock)
+WRAPPER(void, GOMP_critical_name_end, void **name)
 {
     runtime_t *runtime = AT_END(EXCLUSION);
-    release(runtime, (uintptr_t)lock);
-    REAL(GOMP_critical_name_end)(lock);
+    release(runtime, (uintptr_t)name);
+    REAL(GOMP_critical_name_end)(name);
 }
+
+WRAPPER(void, GOMP_ordered_start, void)
+{
+    runtime_t *runtime = OF_CALLER;
+    uintptr_t lock = gomp_records(runtime) ? gomp_ordered_lock() : 0;
+    CALL_AS_LOCK_WAIT(lock, TYPE_ORDERED, lock, GOMP_ordered_start, REAL(GOMP_ordered_start)());
+}
+
+static inline int test_lock(int (*test)(void *lock), void *lock)
+{
+    int result = test(lock);
+    if (result)
+        lock_note_holder((uintptr_t)lock);
+    return result;
+}
+
+#define TEST_LOCK(name, ...)                                                                       \
+    VERSIONED_WRAPPER(int, "OMP_3.0", name, void *lock)                                            \
+    {                                                                                              \
+        runtime_t *runtime = OF_CALLER;                                                            \
+        if (runtime->is_llvm)                                                                      \
+            return VERSIONED_REAL(name)(lock);                                                     \
+        return test_lock(VERSIONED_REAL(name), lock);                                              \
+    }
 
 /* A lock that is free is taken by testing it. */
 #define SET_LOCK(name, test)                                                                       \
-    VERSIONED_WRAPPER("OMP_3.0", name, void *lock)                                                 \
+    VERSIONED_WRAPPER(void, "OMP_3.0", name, void *lock)                                           \
     {                                                                                              \
         runtime_t *runtime = OF_CALLER;                                                            \
-        bool is_recorded = gomp_is_recording(runtime);                                             \
-        if (!is_recorded || !((int (*)(void *))GOMP_FUNCTION(runtime, test))(lock))                \
-            CALL_AS_WAIT(is_recorded, TYPE_LOCK, VERSIONED_REAL(name)(lock));                      \
+        if (runtime->is_llvm || !test_lock(VERSIONED_REAL(test), lock))                            \
+            CALL_AS_LOCK_WAIT(gomp_is_recording(runtime), TYPE_LOCK, (uintptr_t)lock, name,        \
+                              VERSIONED_REAL(name)(lock));                                         \
     }
 
 /* ---- Tasks ---- */
@@ -374,7 +455,7 @@ NOT_INLINED void record_taskloop(runtime_t *runtime, taskloop_t loop)
 
 /* Fortran passes the event by value too. */
 #define FULFILL(name, ...)                                                                         \
-    VERSIONED_WRAPPER("OMP_5.0.1", name, uintptr_t event)                                          \
+    VERSIONED_WRAPPER(void, "OMP_5.0.1", name, uintptr_t event)                                    \
     {                                                                                              \
         runtime_t *runtime = OF_CALLER;                                                            \
         if (pp_load_relaxed(&runtime->state) == RUNTIME_RECORDED)                                  \

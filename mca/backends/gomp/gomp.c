@@ -7,11 +7,11 @@
 
 #include <strings.h>
 
-extern bool GOMP_single_start(void) __attribute__((weak, visibility("default")));
+extern void GOMP_ordered_end(void) __attribute__((weak, visibility("default")));
 
 abi_t gomp_abi = {.prefix = "GOMP_",
-                  .marker = "GOMP_single_start",
-                  .linked_marker = (const void *)GOMP_single_start,
+                  .marker = "GOMP_ordered_end",
+                  .linked_marker = (const void *)GOMP_ordered_end,
                   .library = "libgomp.so.1"};
 
 static struct {

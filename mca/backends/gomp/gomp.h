@@ -17,10 +17,6 @@ enum {
     INDEX_omp_get_max_threads,
     INDEX_omp_get_num_threads,
     INDEX_omp_get_thread_num,
-    INDEX_omp_test_lock,
-    INDEX_omp_test_lock_,
-    INDEX_omp_test_nest_lock,
-    INDEX_omp_test_nest_lock_,
     NB_GOMP_FUNCTIONS
 };
 _Static_assert((int)NB_GOMP_FUNCTIONS <= RUNTIME_MAX_FUNCTIONS, "a runtime has room for them");
@@ -95,8 +91,22 @@ void gomp_run_team(void *league);
 void gomp_begin_work(unsigned site_kind, const void *address, const uint64_t *count);
 void gomp_end_work(void);
 
-void gomp_begin_wait(fixed_type_t type);
+/* For the thread that runs a `single`. */
+void gomp_begin_single(const void *address);
+
+/* Takes the place of the runtime's GOMP_single_copy_start(), which it calls. */
+void *gomp_start_copy(void *(*start)(void), call_t call);
+
+/* Around a barrier, or a wait for tasks. */
+void gomp_begin_wait(fixed_type_t type, call_t call);
 void gomp_end_wait(void);
+
+/* Around the wait for a lock that another thread has. The end notes that this thread has it. */
+void gomp_begin_lock_wait(fixed_type_t type, uintptr_t lock, call_t call);
+void gomp_end_lock_wait(uintptr_t lock);
+
+/* The lock that stands for the ordered sections of this thread's team; 0 in a team of one. */
+uintptr_t gomp_ordered_lock(void);
 
 /* ---- tasks.c ---- */
 

@@ -2,9 +2,11 @@
 #include "mca/backends/gomp/gomp.h"
 #include "mca/backends/openmp/constructs.h"
 
-static const region_t *region_of(const team_t *team)
+#include <sched.h>
+
+static region_t *region_of(const team_t *team)
 {
-    return (const region_t *)((const char *)team - offsetof(region_t, team));
+    return (region_t *)((char *)team - offsetof(region_t, team));
 }
 
 team_t *gomp_fork(runtime_t *runtime, body_t *body, void *data, unsigned nb_threads, int work,
@@ -76,7 +78,7 @@ bool gomp_end_master(void)
 static void begin_team(body_t *body)
 {
     ENTER_THREAD;
-    const region_t *region = region_fork(thread, SITE_TEAMS | SITE_AT_ENTRY, (const void *)body, 1);
+    region_t *region = region_fork(thread, SITE_TEAMS | SITE_AT_ENTRY, (const void *)body, 1);
     region_begin_member(thread, region, 1, 0);
 }
 
@@ -100,16 +102,68 @@ void gomp_end_work(void)
     subspan_end(&thread->top->work);
 }
 
-void gomp_begin_wait(fixed_type_t type)
+void gomp_begin_single(const void *address)
+{
+    ENTER_THREAD;
+    region_begin_single(thread->top, SITE_SINGLE, address);
+}
+
+/* The first member to call the runtime runs the construct, and the others wait in that call. Their
+ * waits must be recorded before it, so we choose the first, and hold the others back until the
+ * runtime has taken it as such. */
+void *gomp_start_copy(void *(*start)(void), call_t call)
+{
+    member_t *member = &this_thread->top->member;
+    if (this_thread->top->key || !member->region)
+        return start();
+    team_t *team = &member->region->team;
+    uint32_t number = member->nb_copies++;
+    bool is_first = __sync_bool_compare_and_swap(&team->nb_copies_claimed, number, number + 1);
+    if (!is_first) {
+        gomp_begin_wait(TYPE_BARRIER, call);
+        while (pp_load_acquire(&team->nb_copies_entered) == number)
+            sched_yield();
+    }
+    void *data = start();
+    if (is_first) {
+        pp_store_release(&team->nb_copies_entered, number + 1); /* to the loop above */
+        gomp_begin_single(call.back);
+    } else {
+        gomp_end_wait();
+    }
+    return data;
+}
+
+void gomp_begin_wait(fixed_type_t type, call_t call)
 {
     ENTER_THREAD;
     if (type == TYPE_BARRIER)
-        subspan_end(&thread->top->work);
-    frame_begin_wait(thread->top, backend.types[type]);
+        region_begin_barrier(thread->top, call);
+    else
+        frame_await_tasks(thread->top, type, frame_site(thread->top, call));
 }
 
 void gomp_end_wait(void)
 {
     ENTER_THREAD;
     frame_end_wait(thread->top);
+}
+
+void gomp_begin_lock_wait(fixed_type_t type, uintptr_t lock, call_t call)
+{
+    ENTER_THREAD;
+    lock_begin_wait(thread, type, lock, call);
+}
+
+void gomp_end_lock_wait(uintptr_t lock)
+{
+    ENTER_THREAD;
+    lock_end_wait(thread, lock);
+    lock_note_holder(lock);
+}
+
+uintptr_t gomp_ordered_lock(void)
+{
+    const member_t *member = &this_thread->top->member;
+    return member->team_size > 1 ? (uintptr_t)member->region : 0;
 }

@@ -125,9 +125,9 @@ static inline void begin_task(uint64_t word)
         gomp_begin_worker();
     ENTER_THREAD;
     frame_t *frame = thread->top;
-    if (pp_unlikely(frame->may_be_waiting)) {
-        frame->may_be_waiting = false;
-        frame_begin_wait_at_last_event(frame, backend.types[TYPE_DEPEND]);
+    if (pp_unlikely(frame->may_wait_for)) {
+        frame_await_tasks_since_last_event(frame, TYPE_DEPEND, site_of_class(frame->may_wait_for));
+        frame->may_wait_for = 0;
     }
     task_begin(thread, word);
 }
@@ -211,12 +211,12 @@ static inline int class_of(thread_t *thread, body_t *body, const void *address)
  * call, for the task's predecessors, and afterwards for its event. That shows only when it runs a
  * task there, and the wait is then dated back to the spawn. Where there is no record of the spawn,
  * or modules measure the creating task, the whole call counts as a wait. */
-static inline void prepare_to_wait(frame_t *frame)
+static inline void prepare_to_wait(frame_t *frame, int task_class)
 {
     if (pp_likely(backend.has_spawns && !backend.has_modules))
-        frame->may_be_waiting = true;
+        frame->may_wait_for = task_class;
     else
-        frame_begin_wait(frame, backend.types[TYPE_DEPEND]);
+        frame_await_tasks(frame, TYPE_DEPEND, site_of_class(task_class));
 }
 
 typedef struct {
@@ -241,7 +241,7 @@ __attribute__((noinline)) static creation_t begin_creation(const runtime_t *runt
     if (pp_unlikely(flags & FLAG_DETACH))
         gomp_expect_event(creation.word);
     if (flags & (FLAG_DEPEND | FLAG_DETACH))
-        prepare_to_wait(frame);
+        prepare_to_wait(frame, task_class);
     return creation;
 }
 
@@ -249,7 +249,7 @@ static inline void end_creation(creation_t creation)
 {
     ENTER_THREAD;
     frame_t *frame = thread->top;
-    frame->may_be_waiting = false;
+    frame->may_wait_for = 0;
     if (frame->nb_waits > creation.nb_waits)
         frame_end_wait(frame);
 }
@@ -362,6 +362,12 @@ static void create_loop_tasks(runtime_t *runtime, const taskloop_t *loop, body_t
         CREATE_LOOP_TASKS(GOMP_taskloop, long);
 }
 
+static void await_loop_tasks(body_t *body)
+{
+    ENTER_THREAD;
+    frame_await_tasks(thread->top, TYPE_TASKGROUP, site_of_class(class_of(thread, body, NULL)));
+}
+
 /* The runtime waits for the group inside the call. */
 void gomp_taskloop(runtime_t *runtime, const taskloop_t *loop)
 {
@@ -381,7 +387,7 @@ void gomp_taskloop(runtime_t *runtime, const taskloop_t *loop)
     }
     bool waits = !(loop->flags & FLAG_NOGROUP);
     if (waits)
-        gomp_begin_wait(TYPE_TASKGROUP);
+        await_loop_tasks(loop->body);
     create_loop_tasks(runtime, loop, body, block);
     if (waits)
         gomp_end_wait();

@@ -13,7 +13,6 @@ static const char *const known[] = {
     /* These start no thread or task, and their time counts as the caller's. */
     "GOMP_loop_*_next",
     "GOMP_sections_next",
-    "GOMP_single_start",
     "GOMP_scope_start",
     "GOMP_ordered_end",
     "GOMP_doacross_*post",
@@ -67,7 +66,7 @@ static bool bypasses_wrapper(const import_t *import, const void *function)
     return (strncmp(import->name, "GOMP_parallel", 13) == 0 ||
             strcmp(import->name, "GOMP_task") == 0) &&
            object_find(function, &target) && object_function(&target, gomp_abi.marker) &&
-           !object_function(&target, "__kmpc_fork_call");
+           !object_function(&target, LLVM_MARKER);
 }
 
 /* An import that is bound at its first call leads into its own object until then. */

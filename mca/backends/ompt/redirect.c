@@ -13,7 +13,7 @@ static bool leads_to_runtime(const object_t *object, const import_t *import)
     const void *function = pp_load_relaxed(import->slot);
     object_t target;
     return object_contains(object, function) ||
-           (object_find(function, &target) && object_function(&target, ENTRIES_MARKER));
+           (object_find(function, &target) && object_function(&target, LLVM_MARKER));
 }
 
 static bool redirect(const object_t *object, void *unused)
@@ -31,7 +31,7 @@ static bool redirect(const object_t *object, void *unused)
 static bool find_runtime_or_this_library(const object_t *object, void *unused)
 {
     (void)unused;
-    is_behind_runtime = object_function(object, ENTRIES_MARKER);
+    is_behind_runtime = object_function(object, LLVM_MARKER);
     return is_behind_runtime || object_contains(object, &is_behind_runtime);
 }
 

@@ -60,7 +60,10 @@ void on_task_create(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_
     const void *wait_caller = passed_list.is_known ? passed_list.wait_caller : NULL;
     if (pp_unlikely(flags & ompt_task_taskwait || (wait_caller && has_dependences))) {
         frame->awaited_at = site_is_unknown(address) ? wait_caller : address;
-        frame_begin_wait(frame, backend.types[TYPE_DEPEND]);
+        call_t call = {
+            frame->awaited_at,
+            "__kmpc_omp_wait_deps __kmpc_omp_taskwait_deps_51 GOMP_task GOMP_taskwait_depend"};
+        frame_await_tasks(frame, TYPE_DEPEND, frame_site(frame, call));
         dependences_await(frame, take_list());
         return;
     }

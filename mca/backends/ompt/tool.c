@@ -45,12 +45,24 @@ typedef struct {
 
 #define CALLBACK(name) ompt_callback_##name, (ompt_callback_t)on_##name, #name
 
-static const callback_t callbacks[] = {
-    {CALLBACK(thread_begin)},  {CALLBACK(thread_end)},     {CALLBACK(parallel_begin)},
-    {CALLBACK(parallel_end)},  {CALLBACK(implicit_task)},  {CALLBACK(work)},
-    {CALLBACK(task_create)},   {CALLBACK(task_schedule)},  {CALLBACK(sync_region_wait)},
-    {CALLBACK(mutex_acquire)}, {CALLBACK(mutex_acquired)}, {CALLBACK(mutex_released)},
-    {CALLBACK(nest_lock)},     {CALLBACK(control_tool)}};
+/* Older headers have another name for it. */
+#define MASKED ((ompt_callbacks_t)21)
+
+static const callback_t callbacks[] = {{CALLBACK(thread_begin)},
+                                       {CALLBACK(thread_end)},
+                                       {CALLBACK(parallel_begin)},
+                                       {CALLBACK(parallel_end)},
+                                       {CALLBACK(implicit_task)},
+                                       {CALLBACK(work)},
+                                       {CALLBACK(task_create)},
+                                       {CALLBACK(task_schedule)},
+                                       {CALLBACK(sync_region_wait)},
+                                       {CALLBACK(mutex_acquire)},
+                                       {CALLBACK(mutex_acquired)},
+                                       {CALLBACK(mutex_released)},
+                                       {CALLBACK(nest_lock)},
+                                       {CALLBACK(control_tool)},
+                                       {MASKED, (ompt_callback_t)on_masked, "masked"}};
 
 static void register_callbacks(ompt_set_callback_t set)
 {
@@ -84,6 +96,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
     warn_of_other_tools();
     pp_store_relaxed(&tool_reads_bodies, strncmp(runtime_name, "LLVM OMP", 8) == 0);
     sites_set_runtime((const void *)set);
+    regions_start(lookup);
     locks_start((const void *)set);
     entries_redirect_later_objects();
     register_callbacks(set);

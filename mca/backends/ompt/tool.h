@@ -4,6 +4,7 @@
 
 #include "base/threads/thread.h"
 #include "mca/backends/openmp/depend_list.h"
+#include "mca/backends/openmp/runtimes.h"
 
 #include <omp-tools.h>
 #include <stdbool.h>
@@ -21,6 +22,7 @@ void on_task_create(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_
 void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next);
 
 /* regions.c */
+void regions_start(ompt_function_lookup_t lookup);
 void on_parallel_begin(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_data_t *parallel,
                        unsigned requested, int flags, const void *address);
 void on_parallel_end(ompt_data_t *parallel, ompt_data_t *parent, int flags, const void *address);
@@ -28,6 +30,8 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, omp
                       unsigned team_size, unsigned index, int flags);
 void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
              ompt_data_t *task, uint64_t count, const void *address);
+void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
+               const void *address);
 void on_sync_region_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
                          ompt_data_t *parallel, ompt_data_t *task, const void *address);
 
@@ -39,13 +43,14 @@ void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void *addre
 void on_mutex_released(ompt_mutex_t kind, ompt_wait_id_t lock, const void *address);
 void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock, const void *address);
 
+/* helpers.c: whether the calling thread, which begins an initial task, leads the hidden helpers. */
+bool helpers_are_led_by_caller(void);
+
 /* ---- entries.c ---- */
 
 /* The `depend` lists that a program passes to libomp, seen on their way. OMPT has a callback for
  * them, which we never register: the code that fills its list corrupts the heap in many releases of
  * libomp, and costs more than working the links out. */
-
-#define ENTRIES_MARKER "__kmpc_fork_call" /* libomp and its relatives define it */
 
 typedef struct {
     llvm_depend_list_t list;

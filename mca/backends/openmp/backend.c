@@ -3,8 +3,9 @@
 
 #include "base/text/parse.h"
 #include "mca/backends/common/backend.h"
+#include "mca/backends/common/call_sites.h"
+#include "mca/backends/openmp/constructs.h"
 #include "mca/backends/openmp/runtimes.h"
-#include "mca/backends/openmp/threads.h"
 #include "parsec_prof/host/message.h"
 
 #include <dlfcn.h>
@@ -18,24 +19,36 @@ backend_t backend;
 static const struct {
     const char *name;
     parsec_prof_role_t role;
-} types[NB_TYPES] = {[TYPE_SERIAL] = {"omp serial", PARSEC_PROF_ROLE_TASK},
-                     [TYPE_FORK] = {"omp fork", PARSEC_PROF_ROLE_RUNTIME},
-                     [TYPE_JOIN] = {"omp join", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_BARRIER] = {"omp barrier", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_TASKWAIT] = {"omp taskwait", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_TASKGROUP] = {"omp taskgroup", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_DEPEND] = {"omp depend", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_LOCK] = {"omp lock", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_CRITICAL] = {"omp critical", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_ORDERED] = {"omp ordered", PARSEC_PROF_ROLE_WAIT},
-                     [TYPE_FULFILL] = {"omp fulfill", PARSEC_PROF_ROLE_NONE}};
+    unsigned traits;
+    const char *fields;
+} types[NB_TYPES] = {
+    [TYPE_SERIAL] = {"omp serial", PARSEC_PROF_ROLE_TASK, PARSEC_PROF_KIND_THREAD, NULL},
+    [TYPE_FORK] = {"omp fork", PARSEC_PROF_ROLE_RUNTIME, 0, NULL},
+    [TYPE_JOIN] = {"omp join", PARSEC_PROF_ROLE_WAIT, PARSEC_PROF_KIND_JOIN, MEETING_FIELDS},
+    [TYPE_BARRIER] = {"omp barrier", PARSEC_PROF_ROLE_WAIT, PARSEC_PROF_KIND_BARRIER,
+                      MEETING_FIELDS},
+    [TYPE_TASKWAIT] = {"omp taskwait", PARSEC_PROF_ROLE_WAIT, PARSEC_PROF_TYPE_CALL, SITE_FIELD},
+    [TYPE_TASKGROUP] = {"omp taskgroup", PARSEC_PROF_ROLE_WAIT, PARSEC_PROF_TYPE_CALL, SITE_FIELD},
+    [TYPE_DEPEND] = {"omp depend", PARSEC_PROF_ROLE_WAIT, PARSEC_PROF_TYPE_CALL, SITE_FIELD},
+    [TYPE_LOCK] = {"omp lock", PARSEC_PROF_ROLE_WAIT, PARSEC_PROF_KIND_LOCK, LOCK_FIELDS},
+    [TYPE_CRITICAL] = {"omp critical", PARSEC_PROF_ROLE_WAIT, PARSEC_PROF_KIND_LOCK, LOCK_FIELDS},
+    [TYPE_ORDERED] = {"omp ordered", PARSEC_PROF_ROLE_WAIT, PARSEC_PROF_KIND_LOCK, LOCK_FIELDS},
+    [TYPE_FULFILL] = {"omp fulfill", PARSEC_PROF_ROLE_NONE, 0, NULL}};
+
+int backend_define(const char *name, parsec_prof_role_t role, unsigned traits, const char *fields)
+{
+    parsec_prof_type_spec_t spec = {
+        .size = sizeof spec, .name = name, .fields = fields, .role = role, .flags = traits};
+    int type = parsec_prof_type_define(&spec);
+    return type > 0 && role == PARSEC_PROF_ROLE_TASK ? parsec_prof_task_class_adopt(type, name)
+                                                     : type;
+}
 
 static bool define_types(void)
 {
     for (size_t i = 0; i < NB_TYPES; i++) {
-        backend.types[i] = types[i].role == PARSEC_PROF_ROLE_TASK
-                               ? parsec_prof_task_class(types[i].name, NULL)
-                               : parsec_prof_type(types[i].name, types[i].role, NULL);
+        backend.types[i] =
+            backend_define(types[i].name, types[i].role, types[i].traits, types[i].fields);
         if (backend.types[i] < 0)
             return false;
     }
@@ -80,6 +93,7 @@ static void start_once(void)
     backend.window = read_window();
     backend.has_spawns = parsec_prof_pins_wants(PARSEC_PROF_HOOK_SPAWN);
     backend.has_dependences = parsec_prof_pins_wants(PARSEC_PROF_HOOK_DEPENDENCY);
+    locks_inspect_allocator();
     pp_prepare_fence();
     pthread_atfork(NULL, NULL, threads_forget_in_child);
     atexit(end_task_at_exit);
@@ -132,6 +146,7 @@ PARSEC_PROF_API int dlclose(void *handle)
     backend_nb_dlcloses--;
     runtimes_forget_unloaded();
     sites_forget_unloaded();
+    pp_call_sites_forget_unloaded();
     threads_forget_bodies();
     return status;
 }

@@ -6,6 +6,7 @@
 #include "base/threads/thread.h"
 
 #include <parsec_prof/record.h>
+#include <parsec_prof/type.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -26,6 +27,22 @@ typedef enum {
     NB_TYPES
 } fixed_type_t;
 
+/* The payloads of waits. Those for tasks have only a site. */
+#define SITE_FIELD "site{string}"
+
+#define MEETING_FIELDS "team{uint64_t};round{uint32_t};" SITE_FIELD
+typedef struct {
+    uint64_t team;  /* the id of its primary thread's implicit task */
+    uint32_t round; /* how many barriers the member has been at in this team */
+    parsec_prof_string_t site;
+} meeting_t;
+
+#define LOCK_FIELDS SITE_FIELD ";holder{int32_t}"
+typedef struct {
+    parsec_prof_string_t site;
+    int32_t holder; /* a stream's id, or -1 */
+} lock_wait_t;
+
 /* Set by backend_start(), but for `is_exiting`. */
 typedef struct {
     int types[NB_TYPES];
@@ -44,6 +61,10 @@ extern PP_THREAD_LOCAL unsigned backend_nb_dlcloses;
  * nothing is to be recorded. */
 bool backend_start(const char *runtime);
 
+/* Defines a type, which with the role of a task is a task class too. Returns its key, or a negative
+ * error. */
+int backend_define(const char *name, parsec_prof_role_t role, unsigned traits, const char *fields);
+
 /* Says in a warning and in the trace that something was missed, unless *is_reported shows that this
  * has been done. `format` makes one whole sentence. */
 void backend_missed(bool *is_reported, const char *format, ...)
@@ -51,7 +72,15 @@ void backend_missed(bool *is_reported, const char *format, ...)
 
 /* ---- sites.c: gives each construct a type, named for its place in the source ---- */
 
-typedef enum { SITE_TASK, SITE_PARALLEL, SITE_TEAMS, SITE_LOOP, SITE_SECTIONS } site_kind_t;
+typedef enum {
+    SITE_TASK,
+    SITE_PARALLEL,
+    SITE_TEAMS,
+    SITE_LOOP,
+    SITE_SECTIONS,
+    SITE_SINGLE,
+    SITE_MASKED
+} site_kind_t;
 
 /* Or-ed into a kind: the address is the entry of the construct's body, and not a return address. */
 enum { SITE_AT_ENTRY = 8 };
@@ -70,10 +99,25 @@ void sites_observe_objects(void (*observe)(const void *address));
  * task's body that is not in any module's code. */
 int site_type(unsigned kind, const void *address);
 
+/* The same for a construct whose address says nothing: it is named for the task that it is in. */
+int site_type_within(unsigned kind, int task_class);
+
+/* The `site` of the construct that a task class stands for; 0 if it has none. */
+parsec_prof_string_t site_of_class(int task_class);
+
+/* A call into the runtime. */
+typedef struct {
+    const void *back;   /* its return address */
+    const char *callee; /* as for pp_call_site() */
+} call_t;
+
+/* The `site` of a call that a task of this class makes. Only the first time is slow. */
+parsec_prof_string_t site_of_call(int task_class, call_t call);
+
 /* Has the sites whose code is gone named anew, should other code take their addresses. */
 void sites_forget_unloaded(void);
 
-/* Whether an address that the runtime gave says nothing about the program. */
+/* Whether an address says nothing about the program, as it is in the runtime or in this library. */
 bool site_is_unknown(const void *address);
 
 /* ---- A task's word ---- */

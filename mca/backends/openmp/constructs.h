@@ -15,13 +15,15 @@ region_t *region_fork(thread_t *thread, unsigned site_kind, const void *address,
 void region_join(thread_t *thread);
 
 /* Around the implicit task of a team's member. The end does nothing if there is none. */
-void region_begin_member(thread_t *thread, const region_t *region, unsigned team_size,
-                         unsigned index);
+void region_begin_member(thread_t *thread, region_t *region, unsigned team_size, unsigned index);
 void region_end_member(thread_t *thread);
 
 /* Begins the implicit task of the calling thread, which is one of the program's, unless it is in a
  * task already. It ends like a member's. */
 void region_begin_serial(void);
+
+/* The member has reached a barrier inside its region, which frame_end_wait() ends. */
+void region_begin_barrier(frame_t *frame, call_t call);
 
 /* The member has reached the region's last barrier. A worker learns that this is over only when the
  * next region begins, so its implicit task has to end on arrival. */
@@ -31,6 +33,9 @@ void region_begin_last_barrier(frame_t *frame);
  * ends. `count` is NULL if it is not known. */
 void region_begin_work(frame_t *frame, unsigned site_kind, const void *address,
                        const uint64_t *count);
+
+/* The same for a `single` or `masked` that this thread runs. */
+void region_begin_single(frame_t *frame, unsigned site_kind, const void *address);
 
 /* ---- tasks.c: the creation, begin and end of explicit tasks; the usual case is inline ---- */
 
@@ -89,12 +94,19 @@ void dependences_spawn_awaited(thread_t *thread, uint64_t word);
 /* Copies the list of a wait into the frame's `awaited`. */
 void dependences_await(frame_t *frame, const llvm_depend_list_t *list);
 
-/* ---- threads.c: locks ---- */
+/* ---- locks.c: a lock is any number that stands for it, usually its address ---- */
 
-/* Tells whether a thread will have to wait for a lock. Most locks are free when they are asked for,
- * and those leave nothing in the trace. */
+/* Call it once, before any wait. */
+void locks_inspect_allocator(void);
 
-/* Changes the count of the threads that hold or want the lock, and returns the count before. */
-int lock_add_users(uint64_t lock, int change);
+/* These count the threads that hold or want a lock. The first returns whether there were any. */
+bool lock_add_user(uintptr_t lock);
+void lock_remove_user(uintptr_t lock);
+
+/* The calling thread has taken the lock. After a wait, this follows lock_end_wait(). */
+void lock_note_holder(uintptr_t lock);
+
+void lock_begin_wait(thread_t *thread, fixed_type_t type, uintptr_t lock, call_t call);
+void lock_end_wait(thread_t *thread, uintptr_t lock);
 
 #endif

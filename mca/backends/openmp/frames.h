@@ -9,8 +9,8 @@
 
 #include <parsec_prof/pins.h>
 
-/* A fork, loop or wait, which is suspended and resumed with its task. Its type is 0 if there is
- * none. Modules are not told of it, so it goes to no hook but those of frame_enter() and
+/* A fork, loop, section or wait, which is suspended and resumed with its task. Its type is 0 if
+ * there is none. Modules are not told of it, so it goes to no hook but those of frame_enter() and
  * frame_leave().
  */
 typedef parsec_prof_task_t subspan_t;
@@ -24,17 +24,27 @@ typedef struct {
     int work;       /* the kind of site of a loop or sections that are combined with the region */
     uint64_t count; /* of their iterations or sections */
     bool program_calls_body;
+    /* Of the `single copyprivate` constructs: how many a member has claimed, and has entered. */
+    uint32_t nb_copies_claimed, nb_copies_entered;
 } team_t;
 
 /* A parallel region, as the task that forks it describes it to the team. */
 typedef struct {
     const void *address; /* as the runtime gave it */
-    const void *origin;  /* the same, or if that is unknown, the enclosing region's */
     uint64_t first_id;
     int task_class;
     subspan_t fork;
     team_t team;
 } region_t;
+
+/* What an implicit task knows of its team. */
+typedef struct {
+    region_t *region;    /* NULL outside any; valid until the member's last barrier */
+    const void *address; /* the region's */
+    unsigned index, team_size;
+    meeting_t next;     /* the meeting that the member comes to next */
+    uint32_t nb_copies; /* the `single copyprivate` constructs that it has met */
+} member_t;
 
 /* Frames are reused and never move. */
 typedef struct frame {
@@ -43,14 +53,16 @@ typedef struct frame {
     unsigned nb_waits;   /* of waits inside one another, only the outermost is shown */
     unsigned depth;      /* how many frames are outside it */
     bool has_ended;      /* an implicit task ends at its last barrier, but its frame stays */
-    bool may_be_waiting; /* it is in a call of libgomp that creates a task, and may wait there */
+    bool is_work_single; /* `work` is a `single` or `masked` */
+    /* The class of the task that it is creating, in a call of libgomp that may wait; or 0. */
+    int may_wait_for;
     history_t *history;
-    const void *origin, *address; /* those of the innermost region */
-    PP_ARRAY(access_t) awaited;   /* what it has waited for since it last created a task */
+    PP_ARRAY(access_t) awaited; /* what it has waited for since it last created a task */
     parsec_prof_task_t task;
     subspan_t work, wait;
     const void *awaited_at;
     region_t forked;
+    member_t member; /* of an implicit task */
 } frame_t;
 
 static inline subspan_t subspan_make(const frame_t *frame, int type)
@@ -163,33 +175,55 @@ static inline unsigned frame_end(frame_t *frame)
     return when;
 }
 
-static inline void frame_begin_wait(frame_t *frame, int type)
+static inline parsec_prof_string_t frame_site(const frame_t *frame, call_t call)
+{
+    return parsec_prof_is_on() ? site_of_call(frame->task.identity.type, call) : 0;
+}
+
+static inline void frame_begin_wait(frame_t *frame, int type, const void *payload)
 {
     if (!frame->nb_waits) {
         frame->wait = subspan_make(frame, type);
-        if (!frame_enter(frame, &frame->wait))
-            subspan_open(&frame->wait, PARSEC_PROF_BEGIN | frame_suspend(frame), NULL);
+        subspan_open(&frame->wait, PARSEC_PROF_BEGIN | frame_suspend(frame), payload);
     }
     frame->nb_waits++;
 }
 
+/* Begins one of the waits for tasks. */
+static inline void frame_await_tasks(frame_t *frame, fixed_type_t type, parsec_prof_string_t site)
+{
+    frame_begin_wait(frame, backend.types[type], &site);
+}
+
 /* The same for a wait that turns out to have begun with the last event of the thread's stream. */
-static inline void frame_begin_wait_at_last_event(frame_t *frame, int type)
+static inline void frame_await_tasks_since_last_event(frame_t *frame, fixed_type_t type,
+                                                      parsec_prof_string_t site)
 {
     if (frame->nb_waits++)
         return;
-    frame->wait = subspan_make(frame, type);
+    frame->wait = subspan_make(frame, backend.types[type]);
     if (!frame->has_ended) {
         subspan_close(&frame->work, PARSEC_PROF_SUSPEND | PARSEC_PROF_SAME_TIME);
         parsec_prof_task_hook(PARSEC_PROF_HOOK_SUSPEND | PARSEC_PROF_SAME_TIME, &frame->task);
     }
-    subspan_open(&frame->wait, PARSEC_PROF_BEGIN | PARSEC_PROF_SAME_TIME, NULL);
+    subspan_open(&frame->wait, PARSEC_PROF_BEGIN | PARSEC_PROF_SAME_TIME, &site);
 }
 
 static inline void frame_end_wait(frame_t *frame)
 {
     if (frame->nb_waits && --frame->nb_waits == 0 && !frame_leave(frame, &frame->wait))
         frame_resume(frame, subspan_end(&frame->wait));
+}
+
+/* The same for a wait whose end has a payload. */
+static inline void frame_end_wait_with(frame_t *frame, const void *payload)
+{
+    if (!frame->nb_waits || --frame->nb_waits)
+        return;
+    subspan_t *wait = &frame->wait;
+    bool is_recorded = pp_task_is_recorded(wait) && subspan_record(wait, PARSEC_PROF_END, payload);
+    pp_task_set_recorded(wait, false);
+    frame_resume(frame, is_recorded ? PARSEC_PROF_SAME_TIME : 0);
 }
 
 #endif

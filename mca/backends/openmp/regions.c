@@ -1,9 +1,11 @@
 /* The spans and links of regions. */
 #include "mca/backends/openmp/constructs.h"
 
-static const void *place_of(const frame_t *frame, const void *address)
+static int type_of(const frame_t *frame, unsigned site_kind, const void *address)
 {
-    return site_is_unknown(address) ? frame->origin : address;
+    return site_is_unknown(address)
+               ? site_type_within(site_kind & ~SITE_AT_ENTRY, frame->task.identity.type)
+               : site_type(site_kind, address);
 }
 
 static parsec_prof_span_t member(const region_t *region, unsigned index)
@@ -16,11 +18,9 @@ region_t *region_fork(thread_t *thread, unsigned site_kind, const void *address,
                       unsigned most_members)
 {
     frame_t *frame = thread->top;
-    const void *origin = place_of(frame, address);
     frame->forked = (region_t){.address = address,
-                               .origin = origin,
                                .first_id = thread_take_ids(thread, most_members ? most_members : 1),
-                               .task_class = site_type(site_kind, origin),
+                               .task_class = type_of(frame, site_kind, address),
                                .fork = subspan_make(frame, backend.types[TYPE_FORK])};
     frame_suspend(frame);
     subspan_open(&frame->forked.fork, PARSEC_PROF_BEGIN, NULL);
@@ -49,23 +49,26 @@ static void end_fork(frame_t *parent, unsigned team_size)
     subspan_end(&parent->forked.fork);
 }
 
-static void begin_implicit_task(thread_t *thread, parsec_prof_span_t identity, const void *address,
-                                const void *origin)
+static void begin_implicit_task(thread_t *thread, parsec_prof_span_t identity, member_t membership)
 {
     frame_t *frame = thread_push(thread, 0, identity);
     if (!frame)
         return;
-    frame->address = address;
-    frame->origin = origin;
+    frame->member = membership;
     parsec_prof_task_begin(&frame->task);
+    thread->stream_id = parsec_prof_stream_id(NULL);
 }
 
-void region_begin_member(thread_t *thread, const region_t *region, unsigned team_size,
-                         unsigned index)
+void region_begin_member(thread_t *thread, region_t *region, unsigned team_size, unsigned index)
 {
     if (region == &thread->top->forked)
         end_fork(thread->top, team_size);
-    begin_implicit_task(thread, member(region, index), region->address, region->origin);
+    begin_implicit_task(thread, member(region, index),
+                        (member_t){.region = region,
+                                   .address = region->address,
+                                   .index = index,
+                                   .team_size = team_size,
+                                   .next.team = region->first_id});
 }
 
 void region_begin_serial(void)
@@ -76,37 +79,61 @@ void region_begin_serial(void)
         return;
     parsec_prof_span_t identity = {thread_take_ids(thread, 1), backend.types[TYPE_SERIAL],
                                    PARSEC_PROF_NO_TASKPOOL};
-    begin_implicit_task(thread, identity, NULL, NULL);
+    begin_implicit_task(thread, identity, (member_t){.team_size = 1, .next.team = identity.id});
 }
 
-/* A team of one has no barrier, but it is by a wait that readers see its parent go on after it. */
+static void begin_meeting(frame_t *frame, fixed_type_t type, parsec_prof_string_t site,
+                          unsigned when)
+{
+    meeting_t *next = &frame->member.next;
+    if (frame->nb_waits++)
+        return;
+    next->site = site;
+    frame->wait = subspan_make(frame, backend.types[type]);
+    subspan_open(&frame->wait, PARSEC_PROF_BEGIN | when, next);
+    next->round++;
+}
+
+void region_begin_barrier(frame_t *frame, call_t call)
+{
+    subspan_end(&frame->work);
+    parsec_prof_string_t site = frame_site(frame, call);
+    begin_meeting(frame, TYPE_BARRIER, site, frame->nb_waits ? 0 : frame_suspend(frame));
+}
+
+void region_begin_last_barrier(frame_t *frame)
+{
+    begin_meeting(frame, TYPE_JOIN, site_of_class(frame->task.identity.type), frame_end(frame));
+}
+
+/* The runtime reports no barrier for a team of one, but every member has a join in the trace. */
 void region_end_member(thread_t *thread)
 {
     if (!thread_runs(thread, 0) || thread->top == &thread->base)
         return;
     frame_t *frame = thread->top;
-    bool lacks_join = !frame->has_ended && frame->outer->forked.task_class;
+    if (!frame->has_ended && frame->member.region)
+        region_begin_last_barrier(frame);
     frame_end(frame);
-    if (lacks_join) {
-        frame_begin_wait(frame, backend.types[TYPE_JOIN]);
-        frame_end_wait(frame);
-    }
     thread_pop(thread);
 }
 
-void region_begin_last_barrier(frame_t *frame)
-{
-    frame_end(frame);
-    frame_begin_wait(frame, backend.types[TYPE_JOIN]);
-}
-
-/* A loop that is cancelled may get no end, so the next one or a barrier ends it too. */
+/* A loop that is cancelled may get no end, and libgomp tells of none for a `single`. So the next
+ * such construct or a barrier ends them too. */
 void region_begin_work(frame_t *frame, unsigned site_kind, const void *address,
                        const uint64_t *count)
 {
     subspan_end(&frame->work);
     if (!parsec_prof_is_on())
         return;
-    frame->work = subspan_make(frame, site_type(site_kind, place_of(frame, address)));
+    frame->is_work_single = site_kind == SITE_SINGLE || site_kind == SITE_MASKED;
+    frame->work = subspan_make(frame, type_of(frame, site_kind, address));
     subspan_open(&frame->work, PARSEC_PROF_BEGIN, count);
+}
+
+/* Outside a region, all code is run by one thread. */
+void region_begin_single(frame_t *frame, unsigned site_kind, const void *address)
+{
+    if (!frame->key && frame->member.region && !frame->has_ended)
+        region_begin_work(frame, site_kind, address, NULL);
 }

@@ -20,7 +20,7 @@ typedef struct caller {
     struct caller *next;
 } caller_t;
 
-PP_THREAD_LOCAL const void *runtime_running_body;
+PP_THREAD_LOCAL const void *runtime_running_body, *runtime_forked_body;
 
 /* The last caller of this thread that had a runtime. */
 static PP_THREAD_LOCAL const caller_t *last_caller;
@@ -70,7 +70,7 @@ static runtime_t *runtime_at(abi_t *abi, const void *marker)
     runtime = allocate(sizeof *runtime);
     runtime->marker = marker;
     if (object_find(marker, &object)) {
-        runtime->is_llvm = object_function(&object, "__kmpc_fork_call");
+        runtime->is_llvm = object_function(&object, LLVM_MARKER);
         runtime->has_all_memory = object_function(&object, "GOMP_taskwait_depend_nowait");
     }
     runtime->is_global = marker == abi->linked_marker;

@@ -7,6 +7,9 @@
 #include "base/threads/atomic.h"
 #include "base/threads/thread.h"
 
+/* A function that libomp and its relatives define, and that we do not wrap. */
+#define LLVM_MARKER "__kmpc_global_thread_num"
+
 enum { RUNTIME_MAX_FUNCTIONS = 128 };
 
 typedef enum { RUNTIME_UNSEEN, RUNTIME_RECORDED, RUNTIME_NOT_RECORDED } runtime_state_t;
@@ -38,6 +41,10 @@ typedef struct abi {
 /* The function of the program that this library has called, if any. A call that ends that function
  * returns into this library, and so does not show where it comes from. */
 extern PP_THREAD_LOCAL const void *runtime_running_body;
+
+/* The outlined function of the region that this thread is asking libomp to start, which OMPT does
+ * not report. It is NULL once the region has begun. */
+extern PP_THREAD_LOCAL const void *runtime_forked_body;
 
 /* For the functions below. */
 runtime_t *runtime_find(abi_t *abi, const void *address);

@@ -9,7 +9,7 @@
 
 #include <parsec_prof/pins.h>
 #include <pthread.h>
-#include <stdio.h>
+#include <string.h>
 
 /* The table of sites is read without a lock. */
 enum { SLOT_BITS = 16, NB_SLOTS = 1 << SLOT_BITS, MAX_SITES = NB_SLOTS / 2 };
@@ -17,12 +17,24 @@ enum { SLOT_BITS = 16, NB_SLOTS = 1 << SLOT_BITS, MAX_SITES = NB_SLOTS / 2 };
 static const struct {
     const char *prefix;
     const char *unknown; /* the name for a site that has no address */
-    const char *fields;  /* of a region; NULL for a task class */
-} kinds[] = {[SITE_TASK] = {"", "omp task", NULL},
-             [SITE_PARALLEL] = {"parallel ", "omp parallel", NULL},
-             [SITE_TEAMS] = {"teams ", "omp teams", NULL},
-             [SITE_LOOP] = {"loop ", "omp loop", "iterations{uint64_t}"},
-             [SITE_SECTIONS] = {"sections ", "omp sections", "count{uint64_t}"}};
+    const char *callee;  /* the calls that begin it, as far as they can end a function */
+    parsec_prof_role_t role;
+    unsigned traits;
+    const char *fields;
+} kinds[] = {
+    [SITE_TASK] = {"", "omp task", "__kmpc_omp_task* GOMP_task*", PARSEC_PROF_ROLE_TASK, 0, NULL},
+    [SITE_PARALLEL] = {"parallel ", "omp parallel", "__kmpc_fork_call GOMP_parallel*",
+                       PARSEC_PROF_ROLE_TASK, PARSEC_PROF_KIND_MEMBER, NULL},
+    [SITE_TEAMS] = {"teams ", "omp teams", "__kmpc_fork_teams GOMP_teams_reg",
+                    PARSEC_PROF_ROLE_TASK, PARSEC_PROF_KIND_MEMBER, NULL},
+    [SITE_LOOP] = {"loop ", "omp loop", "", PARSEC_PROF_ROLE_REGION, PARSEC_PROF_KIND_LOOP,
+                   "iterations{uint64_t}"},
+    [SITE_SECTIONS] = {"sections ", "omp sections", "", PARSEC_PROF_ROLE_REGION,
+                       PARSEC_PROF_KIND_SECTION, "count{uint64_t}"},
+    [SITE_SINGLE] = {"single ", "omp single", "", PARSEC_PROF_ROLE_REGION, PARSEC_PROF_KIND_SECTION,
+                     NULL},
+    [SITE_MASKED] = {"masked ", "omp masked", "", PARSEC_PROF_ROLE_REGION, PARSEC_PROF_KIND_SECTION,
+                     NULL}};
 
 enum { KIND_BITS = 4, TASK_BODY = SITE_TASK | SITE_AT_ENTRY, UNLOADED = -1, MAX_OBSERVERS = 2 };
 
@@ -31,8 +43,18 @@ typedef struct {
     int type;     /* or UNLOADED */
 } slot_t;
 
+/* Where the construct of a task class is. Its accesses are relaxed: the class reaches another
+ * thread through a slot, or through the runtime. */
+typedef struct {
+    const void *body; /* its outlined function, if that is known */
+    const void *call; /* or else, the return address of its call */
+    parsec_prof_string_t site;
+} construct_t;
+
+static construct_t constructs[WORD_MAX_CLASS + 1];
+
 static struct {
-    segment_t runtime;
+    segment_t runtime, backend;
     slot_t slots[NB_SLOTS];
     pthread_mutex_t lock; /* for adding a site */
     size_t count;
@@ -43,18 +65,31 @@ static struct {
 
 bool site_is_unknown(const void *address)
 {
-    return !address || (uintptr_t)address - sites.runtime.start < sites.runtime.size;
+    return !address || (uintptr_t)address - sites.runtime.start < sites.runtime.size ||
+           (uintptr_t)address - sites.backend.start < sites.backend.size;
 }
 
 /* 0 if it fails. */
 static int define(site_kind_t kind, const char *name)
 {
-    if (kinds[kind].fields) {
-        int type = parsec_prof_type(name, PARSEC_PROF_ROLE_REGION, kinds[kind].fields);
-        return type < 0 ? 0 : type;
+    int type = backend_define(name, kinds[kind].role, kinds[kind].traits, kinds[kind].fields);
+    bool fits = kinds[kind].role != PARSEC_PROF_ROLE_TASK || type <= WORD_MAX_CLASS;
+    return type > 0 && fits ? type : 0;
+}
+
+static int define_named(site_kind_t kind, const void *address, bool is_entry)
+{
+    char name[sizeof "parallel " + PP_PLACE_SIZE];
+    char *place = stpcpy(name, kinds[kind].prefix);
+    int type = pp_place_name(address, is_entry ? NULL : kinds[kind].callee, place)
+                   ? define(kind, name)
+                   : 0;
+    if (type && kinds[kind].role == PARSEC_PROF_ROLE_TASK) {
+        parsec_prof_string_t site = parsec_prof_string(place);
+        pp_store_relaxed(&constructs[type].site, site < 0 ? 0 : site);
+        pp_store_relaxed(is_entry ? &constructs[type].body : &constructs[type].call, address);
     }
-    int type = parsec_prof_task_class(name, NULL);
-    return type < 0 || type > WORD_MAX_CLASS ? 0 : type;
+    return type;
 }
 
 static void notify_observers(const segment_t *segment)
@@ -72,10 +107,7 @@ static int define_site(unsigned kind, const void *address)
     int type = 0;
     if (!site_is_unknown(address) && segment_find(address, &segment)) {
         notify_observers(&segment);
-        char name[sizeof "parallel " + PP_PLACE_SIZE];
-        int length = snprintf(name, sizeof name, "%s", kinds[construct].prefix);
-        if (pp_place_name(address, kind & SITE_AT_ENTRY ? NULL : "", name + length))
-            type = define(construct, name);
+        type = define_named(construct, address, kind & SITE_AT_ENTRY);
     } else if (kind == TASK_BODY) { /* a body in libomp's own code divides a taskloop */
         return address && site_is_unknown(address) ? define(construct, "omp taskloop split") : 0;
     }
@@ -128,6 +160,27 @@ int site_type(unsigned kind, const void *address)
     return pp_likely(type != UNLOADED) ? type : add_site(kind, address, key);
 }
 
+int site_type_within(unsigned kind, int task_class)
+{
+    const void *body = pp_load_relaxed(&constructs[task_class].body);
+    return body ? site_type(kind | SITE_AT_ENTRY, body)
+                : site_type(kind, pp_load_relaxed(&constructs[task_class].call));
+}
+
+parsec_prof_string_t site_of_class(int task_class)
+{
+    return pp_load_relaxed(&constructs[task_class].site);
+}
+
+/* A call that ends an outlined body returns into the runtime, or into this library. */
+parsec_prof_string_t site_of_call(int task_class, call_t call)
+{
+    if (pp_likely(!site_is_unknown(call.back)))
+        return pp_call_site(call.back, call.callee);
+    const void *body = pp_load_relaxed(&constructs[task_class].body);
+    return body ? pp_tail_call_site(body, call.callee) : site_of_class(task_class);
+}
+
 /* Without the lock: the caller may hold the loader's, for which a thread that names a site waits.
  */
 void sites_forget_unloaded(void)
@@ -160,6 +213,7 @@ void sites_observe_objects(void (*observe)(const void *address))
 
 bool sites_start(void)
 {
+    segment_find((const void *)sites_start, &sites.backend);
     /* Now, while its key is sure to fit in a task's word. */
     return define(SITE_TASK, kinds[SITE_TASK].unknown);
 }

@@ -12,10 +12,14 @@ void task_announce(uint64_t word)
     parsec_prof_pins_observe(PARSEC_PROF_HOOK_CREATED, &task, NULL);
 }
 
+/* A `single` or `masked` ends here. Were it suspended and resumed around each task that it creates
+ * and runs at once, those tasks could not have joint records. */
 void task_begin_by_hooks(const thread_t *thread)
 {
     frame_t *frame = thread->top;
     uint64_t word = frame->key;
+    if (frame->outer->is_work_single && !frame->outer->nb_waits)
+        subspan_end(&frame->outer->work);
     unsigned when = frame_suspend(frame->outer);
     if (word_creator(word) != thread->number)
         frame->task.stolen_from = word_creator(word);

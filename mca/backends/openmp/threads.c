@@ -1,9 +1,7 @@
 /* The list of threads. */
 #include "mca/backends/openmp/threads.h"
 
-#include "base/containers/hash.h"
 #include "base/threads/atomic.h"
-#include "mca/backends/openmp/constructs.h"
 #include "parsec_prof/host/message.h"
 
 #include <stdio.h>
@@ -49,7 +47,9 @@ static thread_t *take_entry(void)
     thread_t *thread = *link;
     if (!thread && number < WORD_MAX_THREADS &&
         (thread = aligned_alloc(_Alignof(thread_t), sizeof *thread))) {
-        *thread = (thread_t){.number = number, .top = &thread->base, .base.has_ended = true};
+        *thread = (thread_t){.number = number,
+                             .top = &thread->base,
+                             .base = {.has_ended = true, .member.next.team = UINT64_MAX}};
         pp_store_release(link, thread); /* to threads_stop() */
     }
     if (thread)
@@ -86,7 +86,16 @@ void thread_begin(bool is_worker)
     if (!this_thread)
         threads_give_up("there were too many threads, or no memory for one");
     ENTER_THREAD;
+    thread->stream_id = -1;
+    thread->is_helper = false;
     make_worker(thread, is_worker);
+}
+
+void thread_mark_as_helper(thread_t *thread)
+{
+    if (!thread->is_helper)
+        parsec_prof_stream_add_information(NULL, "helper", "libomp");
+    thread->is_helper = true;
 }
 
 static void release_thread(void)
@@ -165,18 +174,4 @@ void threads_stop(void)
         if (!pp_load_acquire(&at->is_busy))
             end_spans(at);
     }
-}
-
-/* ---- How many threads hold or want each lock ---- */
-
-enum { SLOT_BITS = 10 };
-
-/* Locks share the slot that they hash to. A collision only records a wait that is over at once. */
-static struct {
-    _Alignas(64) int count;
-} users[1 << SLOT_BITS];
-
-int lock_add_users(uint64_t lock, int change)
-{
-    return pp_add_relaxed(&users[pp_hash_bits(lock, SLOT_BITS)].count, change);
 }

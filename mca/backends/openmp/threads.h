@@ -7,12 +7,15 @@
 #include "mca/backends/openmp/backend.h"
 #include "mca/backends/openmp/frames.h"
 
+enum { MAX_NEST_LOCKS = 8 };
+
 /* It outlives its thread, and goes to the next one with its number, its count of ids and its
  * stream. libgomp starts new threads for every nested region. */
 typedef struct thread {
     _Alignas(128) bool is_busy; /* in a callback */
     bool is_taken;
     bool uses_stream; /* it is a worker, and has bound `stream` */
+    bool is_helper;   /* one of libomp's hidden helpers */
     bool is_trying_lock, is_awaiting_lock;
     unsigned nb_extra_serials; /* initial tasks that libomp began while it was in a task already */
     int number;
@@ -22,7 +25,10 @@ typedef struct thread {
     int body_class;
     PP_ARRAY(parsec_prof_span_t) before; /* the predecessors of that task */
     parsec_prof_stream_t *stream;        /* NULL if we opened none for it */
-    frame_t base;                        /* stands for no task */
+    int32_t stream_id; /* of the stream that it writes; -1 until it has begun an implicit task */
+    lock_wait_t lock_wait;
+    uintptr_t nest_locks[MAX_NEST_LOCKS]; /* those of libomp that it holds; 0 in a free place */
+    frame_t base;                         /* stands for no task */
     struct thread *next;
 } thread_t;
 
@@ -31,6 +37,9 @@ extern bool threads_are_stopped __attribute__((visibility("hidden")));
 
 void thread_begin(bool is_worker);
 void thread_end(void);
+
+/* Says in the trace that the program cannot give work to this thread. */
+void thread_mark_as_helper(thread_t *thread);
 
 /* Makes callbacks do nothing from now on, and ends the open spans of every thread. */
 void threads_stop(void);
@@ -90,9 +99,9 @@ static inline frame_t *thread_push(thread_t *thread, uint64_t key, parsec_prof_s
     frame->key = key;
     frame->task.identity = identity;
     frame->task.state = 0;
-    frame->has_ended = frame->may_be_waiting = false;
+    frame->has_ended = false;
+    frame->may_wait_for = 0;
     frame->awaited.count = 0;
-    frame->origin = outer->origin;
     return thread->top = frame;
 }
 

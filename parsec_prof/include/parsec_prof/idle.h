@@ -60,6 +60,7 @@ PARSEC_PROF_GIVES(0, parsec_prof_string_t, string, const char *text)
 
 PARSEC_PROF_IGNORES(stream_close, parsec_prof_stream_t *stream)
 PARSEC_PROF_GIVES(NULL, parsec_prof_stream_t *, stream_bind, parsec_prof_stream_t *stream)
+PARSEC_PROF_GIVES(-1, int, stream_id, const parsec_prof_stream_t *stream)
 PARSEC_PROF_SUCCEEDS(stream_add_information, parsec_prof_stream_t *stream, const char *key,
                      const char *value)
 PARSEC_PROF_GIVES(0, uint64_t, now, void)

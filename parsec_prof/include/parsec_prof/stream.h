@@ -48,6 +48,10 @@ PARSEC_PROF_API parsec_prof_stream_t *parsec_prof_stream_bind(parsec_prof_stream
 PARSEC_PROF_API int parsec_prof_stream_add_information(parsec_prof_stream_t *stream,
                                                        const char *key, const char *value);
 
+/* The stream's id as readers show it, which a `holder` field takes. Its writer may ask once it has
+ * recorded an event of the current trace. It is -1 for a stream that is in no trace. */
+PARSEC_PROF_API int parsec_prof_stream_id(const parsec_prof_stream_t *stream);
+
 /* CLOCK_MONOTONIC in nanoseconds. */
 PARSEC_PROF_API uint64_t parsec_prof_now(void);
 

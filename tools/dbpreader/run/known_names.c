@@ -5,6 +5,7 @@
 #include "tools/dbpreader/field.h"
 #include "tools/dbpreader/run/run.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
 
@@ -54,11 +55,67 @@ static void mark_trait_fields(dbp_type_t *type)
     set_role(type, "iterations", DBP_FIELD_ROLE_ITERATIONS);
 }
 
+/* Whether the text before `end` ends as a place does: in ":12" or in "+0x1a40". */
+static bool ends_in_place(const char *text, const char *end)
+{
+    const char *line = end, *offset = end;
+    while (line > text && isdigit((unsigned char)line[-1]))
+        line--;
+    while (offset > text && isxdigit((unsigned char)offset[-1]))
+        offset--;
+    return (line < end && line > text && line[-1] == ':') ||
+           (offset < end && offset - text > 3 && memcmp(offset - 3, "+0x", 3) == 0);
+}
+
+/* Release 1.0.0 named a construct "KIND function (PLACE)", "KIND PLACE" or "omp KIND". */
+static bool names_construct(const char *name, const char *kind)
+{
+    size_t length = strlen(kind);
+    if (strncmp(name, "omp ", 4) == 0)
+        return strcmp(name + 4, kind) == 0;
+    if (strncmp(name, kind, length) != 0 || name[length] != ' ')
+        return false;
+    const char *rest = name + length + 1, *end = rest + strlen(rest);
+    if (end[-1] == ')') /* without a function, it is a task of a function named like the kind */
+        return strstr(rest, " (") && ends_in_place(rest, end - 1);
+    return !strchr(rest, ' ') && ends_in_place(rest, end);
+}
+
+/* The traits of a type that the OpenMP backend of release 1.0.0 defined, and else 0. */
+static unsigned openmp_traits(const dbp_type_t *type)
+{
+    static const struct {
+        const char *name, *fields;
+        bool is_construct;
+        parsec_prof_role_t role;
+        unsigned traits;
+    } known[] = {
+        {"omp serial", "", false, PARSEC_PROF_ROLE_TASK, PARSEC_PROF_KIND_THREAD},
+        {"parallel", "", true, PARSEC_PROF_ROLE_TASK, PARSEC_PROF_KIND_MEMBER},
+        {"teams", "", true, PARSEC_PROF_ROLE_TASK, PARSEC_PROF_KIND_MEMBER},
+        {"loop", "iterations{uint64_t}", true, PARSEC_PROF_ROLE_REGION, PARSEC_PROF_KIND_LOOP},
+        {"sections", "count{uint64_t}", true, PARSEC_PROF_ROLE_REGION, PARSEC_PROF_KIND_SECTION},
+        {"omp barrier", "", false, PARSEC_PROF_ROLE_WAIT, PARSEC_PROF_KIND_BARRIER},
+        {"omp join", "", false, PARSEC_PROF_ROLE_WAIT, PARSEC_PROF_KIND_JOIN},
+        {"omp lock", "", false, PARSEC_PROF_ROLE_WAIT, PARSEC_PROF_KIND_LOCK},
+        {"omp critical", "", false, PARSEC_PROF_ROLE_WAIT, PARSEC_PROF_KIND_LOCK},
+        {"omp ordered", "", false, PARSEC_PROF_ROLE_WAIT, PARSEC_PROF_KIND_LOCK},
+        {"parsec_prof naming", "", false, PARSEC_PROF_ROLE_RUNTIME, PARSEC_PROF_TYPE_PROFILER}};
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (type->role == known[i].role && strcmp(type->field_string, known[i].fields) == 0 &&
+            (known[i].is_construct ? names_construct(type->name, known[i].name)
+                                   : strcmp(type->name, known[i].name) == 0))
+            return known[i].traits;
+    return 0;
+}
+
 void dbp_known_names_apply(run_type_t *entry)
 {
     dbp_type_t *type = &entry->type;
     if (strcmp(type->name, "MPI_Finalize") == 0)
         type->traits |= PARSEC_PROF_TYPE_SHUTDOWN;
+    if (!type->traits && !entry->is_parsec)
+        type->traits = openmp_traits(type);
     if (type->traits)
         mark_trait_fields(type);
     if (!entry->is_parsec)

@@ -62,7 +62,8 @@ def test_the_children_of_different_tasks_are_not_linked(compiler):
 
 def test_a_loop_is_suspended_while_a_task_runs_in_it(compiler):
     events = compiler.trace("tasks.c", "looped", 50).events
-    loops, tasks = events[events.role == "region"], events[events.label == "looped"]
+    loops = events[events.name.str.startswith("loop ")]
+    tasks = events[events.label == "looped"]
     assert len(loops) == 51 and len(tasks) == 50
     assert (loops.end.values[:-1] <= tasks.begin.values).all()
     assert (tasks.end.values <= loops.begin.values[1:]).all()

@@ -29,7 +29,7 @@ def test_fortran(compilers):
         "omp serial": 1, "parallel share": 6, "parallel spawn": 3, "spawn": 14,
         "parallel contend": 2}
     assert functions(trace.events[trace.events.role == "region"]) == {
-        "loop share": 3, "sections share": 3}
+        "loop share": 3, "sections share": 3, "single spawn": 3}
     assert trace.edges() == {("link", "link"): 9} and trace.count("part") == 4
     assert len(trace.named("omp lock")) == 1
 
