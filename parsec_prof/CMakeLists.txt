@@ -29,6 +29,7 @@ add_library(pp_recorder OBJECT trace.c
   hooks/phases.c hooks/selection.c hooks/switch.c hooks/task_profiler.c hooks/workers.c
   host/lock.c host/message.c host/stack.c
   regions/mismatch.c regions/names.c regions/parked.c regions/stack.c
+  stream/backdate.c
   stream/choice.c stream/describe.c stream/emit.c stream/gate.c stream/slow.c stream/stream.c
   stream/tokens.c
   writer/close.c writer/drain.c writer/io_thread.c writer/live.c writer/location.c writer/log.c

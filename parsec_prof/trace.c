@@ -76,6 +76,8 @@ static bool stop_recording(void)
             "Child processes were not recorded; `parsec-prof run --children` traces them.");
     pp_unlock(PP_LOCK_DEFINITIONS);
     bool is_quiescent = pp_streams_quiesce();
+    if (is_quiescent)
+        pp_streams_settle(pp_writer);
     pp_topology_wait();
     pp_writer_stop(pp_writer);
     pp_lock(PP_LOCK_DEFINITIONS);

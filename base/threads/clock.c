@@ -30,6 +30,24 @@ pp_reading_t pp_read_clocks(bool cycles)
     return best;
 }
 
+uint64_t pp_ticks_at(bool cycles, const pp_reading_t *earlier, uint64_t time)
+{
+    enum { UNDISTURBED_TICKS = 4096 };
+    uint64_t before = pp_ticks(cycles);
+    pp_reading_t now = {.monotonic = pp_monotonic(), .ticks = pp_ticks(cycles)};
+    if (now.ticks - before > UNDISTURBED_TICKS)
+        now = pp_read_clocks(cycles);
+    if (time >= now.monotonic || now.monotonic <= earlier->monotonic)
+        return now.ticks;
+    if (!cycles)
+        return time;
+    /* In integers, since a floating-point operation could trap in the host. */
+    __extension__ unsigned __int128 since = (unsigned __int128)(now.monotonic - time) *
+                                            (now.ticks - earlier->ticks) /
+                                            (now.monotonic - earlier->monotonic);
+    return since < now.ticks ? now.ticks - (uint64_t)since : 0;
+}
+
 double pp_ticks_cost(bool cycles)
 {
     enum { READS = 500 };

@@ -53,6 +53,9 @@ typedef struct {
 /* All three clocks at one instant. */
 pp_reading_t pp_read_clocks(bool cycles);
 
+/* What pp_ticks() read at a monotonic time in the past, going by its rate since `earlier`. */
+uint64_t pp_ticks_at(bool cycles, const pp_reading_t *earlier, uint64_t time);
+
 /* What pp_ticks() takes here, in nanoseconds. */
 double pp_ticks_cost(bool cycles);
 

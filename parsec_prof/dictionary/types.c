@@ -103,7 +103,7 @@ static int check(const parsec_prof_type_spec_t *spec)
         return pp_fail(E2BIG, "type '%.200s': its payload of %zu bytes is over the limit of %d",
                        spec->name, spec->payload_size, PARSEC_PROF_MAX_PAYLOAD);
     if ((unsigned)spec->role > PARSEC_PROF_ROLE_COUNTERS || spec->flags & PP_TYPE_FLAG_REGION ||
-        spec->flags > (PARSEC_PROF_KIND_NEIGHBOUR | 0xFF))
+        spec->flags > (PARSEC_PROF_KIND_MEMBERSHIP | 0xFF))
         return pp_fail(EINVAL, "type '%.200s': unknown role or flags", spec->name);
     if (spec->flags & PARSEC_PROF_TYPE_PARSEC)
         return (int)spec->payload_size;

@@ -76,11 +76,14 @@ typedef struct {
     parsec_prof_role_t role;
     const char *fields;
     int key; /* 0 until it is defined */
+    unsigned flags;
 } pp_lazy_type_t;
 
 __attribute__((cold)) static inline int pp_lazy_type_define(pp_lazy_type_t *type)
 {
-    int key = parsec_prof_type(type->name, type->role, type->fields);
+    int key = parsec_prof_type_define(&(parsec_prof_type_spec_t){
+        sizeof(parsec_prof_type_spec_t), type->name, .fields = type->fields, .role = type->role,
+        .flags = type->flags});
     if (pp_exchange_acq_rel(&type->key, key) == 0 && key < 0)
         parsec_prof_warn("%s is not recorded: %s", type->name, parsec_prof_last_error());
     if (key < 0)

@@ -1,5 +1,6 @@
 /* The slow path: a first event, a full chunk, a long silence, another clock, a pause, a loss. */
 #include "parsec_prof/host/lock.h"
+#include "parsec_prof/stream/emit.h"
 #include "parsec_prof/stream/fast.h"
 #include "parsec_prof/trace.h"
 #include "parsec_prof/writer/writer.h"
@@ -20,6 +21,17 @@ static bool is_supplied(const parsec_prof_stream_t *stream)
 static uint64_t read_time(const parsec_prof_stream_t *stream, const pp_writer_t *writer)
 {
     return is_supplied(stream) ? stream->supplied_time : pp_ticks(writer->cycles);
+}
+
+/* The time of the event at hand. One that is backdated stays after `since` and any gap. */
+static uint64_t event_time(const parsec_prof_stream_t *stream, const pp_writer_t *writer,
+                           uint64_t since)
+{
+    if (!stream->backdate || is_supplied(stream))
+        return read_time(stream, writer);
+    uint64_t time = pp_ticks_at(writer->cycles, &writer->first_reading, stream->backdate);
+    since = since > stream->last.time ? since : stream->last.time;
+    return time > since ? time : since;
 }
 
 static size_t count_words(const pp_event_t *event)
@@ -159,7 +171,7 @@ static int record(parsec_prof_stream_t *stream, pp_writer_t *writer, const pp_ev
         pp_store_relaxed(&stream->limit, (uintptr_t)(stream->chunk + stream->ring->chunk_words));
     pp_compiler_fence();
     report_losses(stream, writer, since);
-    put(stream, event, read_time(stream, writer));
+    put(stream, event, event_time(stream, writer, since));
     return 0;
 }
 
@@ -211,7 +223,24 @@ int pp_record_slowly(parsec_prof_stream_t *stream, const pp_event_t *event, int 
         return PARSEC_PROF_SKIPPED;
     if (status == -EINVAL)
         return status;
-    return stream ? record_on(stream, event, status) : record_first(event, status, kinds);
+    if (!stream)
+        return record_first(event, status, kinds);
+    pp_stream_settle(stream);
+    return record_on(stream, event, status);
+}
+
+void pp_streams_settle(pp_writer_t *writer)
+{
+    for (parsec_prof_stream_t *stream = pp_load_acquire(&pp_all_streams); stream;
+         stream = stream->next) {
+        parsec_prof_span_t span = stream->tentative;
+        if (!span.type || stream->ring_trace != writer->serial)
+            continue;
+        pp_event_t end = {PP_END, pp_token_key(span.type), span.taskpool, .id = span.id};
+        stream->backdate = stream->tentative_time;
+        record(stream, writer, &end, false);
+        stream->backdate = stream->tentative.type = 0;
+    }
 }
 
 int pp_close_long_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,

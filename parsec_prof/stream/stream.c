@@ -78,7 +78,7 @@ static int make_stream(parsec_prof_stream_t **result)
     }
     streams.nb_open++;
     stream->role = stream->flags = stream->retry_in = 0;
-    stream->supplied_time = 0;
+    stream->supplied_time = stream->tentative.type = 0;
     stream->is_open = true;
     *result = stream;
     return 0;
@@ -122,6 +122,7 @@ void parsec_prof_stream_close(parsec_prof_stream_t *stream)
     PP_KEEP_ERRNO;
     if (!stream)
         return;
+    pp_stream_settle(stream);
     if (own_stream == stream)
         own_stream = NULL;
     if (pp_bound_stream == stream)
@@ -295,6 +296,6 @@ void pp_streams_forget(void)
         /* A handler that has forked in the middle of an event may return to it. */
         if (stream->busy && pp_writer && stream->ring_trace == pp_writer->serial)
             pp_live_stand_in(stream->ring->shared, pp_ring_bytes(stream->ring->chunk_words));
-        stream->busy = stream->ring_trace = stream->number_trace = 0;
+        stream->busy = stream->ring_trace = stream->number_trace = stream->tentative.type = 0;
     }
 }

@@ -7,7 +7,7 @@
 #include "parsec_prof/dictionary/dictionary.h"
 #include "parsec_prof/writer/ring.h"
 
-#include <parsec_prof/stream.h>
+#include <parsec_prof/record.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -39,6 +39,9 @@ struct parsec_prof_stream {
     uint64_t reported[PP_RING_CAUSES]; /* losses that have their gap records */
     pp_cause_t last_cause;             /* of a loss: the end of a dropped begin shares it */
     uint64_t supplied_time;
+    uint64_t backdate; /* the monotonic time of the event that is being recorded, or 0 for now */
+    parsec_prof_span_t tentative; /* the span whose end is held back; its type is 0 if none is */
+    uint64_t tentative_time;
     uint64_t skipped;  /* during pauses */
     uint32_t retry_in; /* events to drop before trying again to get a ring */
 
@@ -66,6 +69,18 @@ int pp_streams_lose(void);
 
 /* Gives a busy stream a ring of the current trace. */
 bool pp_stream_attach(parsec_prof_stream_t *stream, pp_writer_t *writer);
+
+void pp_stream_record_tentative_end(parsec_prof_stream_t *stream);
+
+/* Records the end that the stream holds back, if there is one. */
+static inline void pp_stream_settle(parsec_prof_stream_t *stream)
+{
+    if (stream->tentative.type)
+        pp_stream_record_tentative_end(stream);
+}
+
+/* The same for all streams, once pp_streams_quiesce() has succeeded. */
+void pp_streams_settle(pp_writer_t *writer);
 
 /* These four need PP_LOCK_DEFINITIONS. The second prepares the streams for a new trace. */
 bool pp_stream_is_declared(const parsec_prof_stream_t *stream);

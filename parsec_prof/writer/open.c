@@ -46,6 +46,7 @@ static bool open_files(pp_writer_t *writer)
 {
     writer->cycles = writer->config.cycle_counter && pp_cycles_are_trusted();
     pp_reading_t start = pp_read_clocks(writer->cycles);
+    writer->first_reading = start;
     writer->start = start.monotonic;
     while (writer->nb_io_threads < writer->config.io_threads) {
         unsigned number = writer->nb_io_threads++;

@@ -123,8 +123,9 @@ struct pp_writer {
     uint64_t end_offset; /* of a suspended trace's end record */
 
     /* Shared by the I/O threads: */
-    int32_t *open_spans;          /* by type, its begins less its ends; or NULL */
-    uint64_t written, failed;     /* events */
+    int32_t *open_spans;      /* by type, its begins less its ends; or NULL */
+    uint64_t written, failed; /* events */
+    pp_reading_t first_reading;
     uint64_t start, next_reading; /* monotonic times */
     cpu_set_t allowed;
     bool has_threads, stop, are_threads_joined;

@@ -49,6 +49,10 @@ def traces():
     return sorted(Path().glob("x-*.prof"))
 
 
+def calls(items):
+    return [span for span in items["span"] if span["type"].startswith("MPI_")]
+
+
 def messages(items):
     """The links of messages, which must all have both ends, in the order of cause and effect."""
     links = [link for link in items["link"] if link["kind"] == "message"]

@@ -4,11 +4,11 @@ if(NOT OPEN_MPI_FOUND)
 endif()
 
 parsec_prof_backend(mpi
-  call.c clocks.c collectives.c communicators.c completion.c creation.c library.c life.c messages.c
-  objects.c order.c partitioned.c receives.c sends.c team.c wrapper.c)
+  call.c callers.c clocks.c collectives.c communicators.c completion.c creation.c library.c life.c
+  meetings.c messages.c objects.c order.c partitioned.c polls.c receives.c sends.c team.c wrapper.c)
 target_include_directories(parsec_prof_mpi PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
 target_include_directories(parsec_prof_mpi SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
-target_link_libraries(parsec_prof_mpi PUBLIC parsec_prof)
+target_link_libraries(parsec_prof_mpi PUBLIC parsec_prof PRIVATE pp_call_sites)
 if(NOT PARSEC_PROF_SANITIZE)
   target_link_options(parsec_prof_mpi PRIVATE LINKER:--no-undefined)
 endif()

@@ -11,19 +11,47 @@ PP_THREAD_LOCAL bool mpi_is_inside;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-parsec_prof_span_t mpi_begin(pp_lazy_type_t *kind, const void *payload)
+/* Links find a span by its id, so each thread counts its calls in a range of its own. */
+static uint64_t enter(void)
 {
-    static PP_THREAD_LOCAL uint64_t nb_calls;
+    enum { THREAD_SHIFT = 40 };
+    static uint64_t nb_threads;
+    static PP_THREAD_LOCAL uint64_t next_id;
+    if (pp_unlikely(!next_id))
+        next_id = __atomic_fetch_add(&nb_threads, 1, __ATOMIC_RELAXED) << THREAD_SHIFT;
     mpi_is_inside = true;
-    return parsec_prof_begin(NULL, pp_lazy_type_key(kind), PARSEC_PROF_NO_TASKPOOL, nb_calls++,
+    mpi_is_polling = false;
+    return next_id++;
+}
+
+parsec_prof_span_t mpi_begin_with(pp_lazy_type_t *kind, const void *payload)
+{
+    return parsec_prof_begin(NULL, pp_lazy_type_key(kind), PARSEC_PROF_NO_TASKPOOL, enter(),
                              payload);
 }
 
-int mpi_end(parsec_prof_span_t span, const void *payload, int result)
+parsec_prof_span_t mpi_begin_at(pp_lazy_type_t *kind, const void *payload, uint64_t time)
+{
+    parsec_prof_span_t span = {enter(), pp_lazy_type_key(kind), PARSEC_PROF_NO_TASKPOOL};
+    parsec_prof_begin_at(NULL, &span, time, payload);
+    return span;
+}
+
+int mpi_end_with(parsec_prof_span_t span, const void *payload, int result)
 {
     parsec_prof_end(NULL, span, payload);
     mpi_is_inside = false;
     return result;
+}
+
+parsec_prof_span_t mpi_begin(pp_lazy_type_t *kind, const mpi_envelope_t *envelope)
+{
+    return mpi_begin_with(kind, &(mpi_call_t){*envelope, .site = mpi_name_site(kind)});
+}
+
+int mpi_end(parsec_prof_span_t span, const mpi_envelope_t *envelope, int result)
+{
+    return mpi_end_with(span, envelope ? &(mpi_call_t){*envelope, .site = mpi_site} : NULL, result);
 }
 
 /* Open MPI's own code, such as that of MPI-IO, makes some calls by their public names. */

@@ -57,9 +57,13 @@ int mpi_world_rank(const mpi_comm_t *comm, int peer)
     return !comm->peers ? peer : comm->peers[peer] < 0 ? MPI_NO_PEER : comm->peers[peer];
 }
 
-/* Takes the group. NULL without memory. */
-static int *world_ranks(MPI_Group group, int size)
+int *mpi_world_ranks(MPI_Group group, int *count)
 {
+    int size = 0;
+    if (group && group != MPI_GROUP_NULL)
+        REAL(Group_size)(group, &size);
+    if ((*count = size) == 0)
+        return NULL;
     int *ranks = malloc(size * sizeof *ranks), *own = malloc(size * sizeof *own);
     MPI_Group world;
     if (ranks && own && mpi_world_group(&world)) {
@@ -72,7 +76,6 @@ static int *world_ranks(MPI_Group group, int size)
         ranks = NULL;
     }
     free(own);
-    REAL(Group_free)(&group);
     return ranks;
 }
 
@@ -82,12 +85,16 @@ static bool add_group(mpi_comm_t *comm, MPI_Comm handle, bool is_remote)
     MPI_Group group;
     if ((is_remote ? REAL(Comm_remote_group) : REAL(Comm_group))(handle, &group) != MPI_SUCCESS)
         return false;
-    REAL(Group_size)(group, &comm->nb_peers);
     free(comm->peers);
-    comm->peers = world_ranks(group, comm->nb_peers);
-    if (comm->peers)
-        comm->members += pp_hash(comm->peers, comm->nb_peers * sizeof *comm->peers);
-    return comm->peers != NULL;
+    comm->peers = mpi_world_ranks(group, &comm->nb_peers);
+    REAL(Group_free)(&group);
+    if (!comm->peers)
+        return false;
+    uint64_t hash = pp_hash(comm->peers, comm->nb_peers * sizeof *comm->peers);
+    if (is_remote && hash < comm->members)
+        comm->position += comm->nb_peers;
+    comm->members += hash;
+    return true;
 }
 
 static bool has_all_ranks_in_order(MPI_Comm handle)
@@ -113,6 +120,7 @@ static bool describe(mpi_comm_t *comm, MPI_Comm handle)
     REAL(Comm_rank)(handle, &comm->rank);
     REAL(Comm_size)(handle, &comm->size);
     comm->is_inter = is_inter;
+    comm->position = comm->rank;
     comm->nb_peers = comm->size;
     return (!is_inter && has_all_ranks_in_order(handle)) ||
            (add_group(comm, handle, false) && (!is_inter || add_group(comm, handle, true)));
@@ -125,6 +133,7 @@ void mpi_comm_release(mpi_comm_t *comm)
     pp_map_free(&comm->counts);
     pp_map_free(&comm->queues);
     free(comm->peers);
+    free(comm->sources);
     free(comm);
 }
 
@@ -164,11 +173,16 @@ mpi_comm_t *mpi_comm(MPI_Comm handle)
     return slot ? *slot : handle && handle != MPI_COMM_NULL ? enter(handle, handle) : NULL;
 }
 
-void mpi_comm_add(MPI_Comm handle, MPI_Comm like, MPI_Comm parent, uint64_t salt)
+mpi_comm_t *mpi_origin(MPI_Comm parent)
 {
     static mpi_comm_t no_parent = {
         .counts = {.key_size = sizeof(count_key_t), .value_size = sizeof(uint32_t)}};
-    mpi_comm_t *origin = parent == MPI_COMM_NULL ? &no_parent : mpi_comm(parent);
+    return parent == MPI_COMM_NULL ? &no_parent : mpi_comm(parent);
+}
+
+void mpi_comm_add(MPI_Comm handle, MPI_Comm like, MPI_Comm parent, uint64_t salt)
+{
+    mpi_comm_t *origin = mpi_origin(parent);
     mpi_comm_t *comm = enter(handle, like);
     if (!comm || !origin)
         return;

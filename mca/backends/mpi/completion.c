@@ -1,183 +1,317 @@
-/* Wraps the calls that complete, cancel and free requests. Programs poll with the MPI_Test family,
- * so those calls only leave a span, after they return, when they have completed something. */
+/* Wraps the calls that complete, cancel and free requests. A message arrives in the span that
+ * completes its receive. Any other request links the span that started it to that span. */
 #include "base/containers/array.h"
 #include "mca/backends/mpi/messages.h"
 
 enum { FEW = 16 };
 
+bool mpi_has_threads = true;
+
 typedef struct {
-    mpi_request_t *receive; /* NULL unless it is an active one */
+    mpi_request_t *request; /* NULL unless it is under way */
     const MPI_Status *status;
 } slot_t;
 
-/* One call. `slots` has one entry for each request, or is NULL if none is an active receive. */
+/* One call. Its arrays have an entry for each request. */
 typedef struct {
-    pp_lazy_type_t *kind;
-    bool waits;
     int count;
     const MPI_Request *handles;
-    parsec_prof_span_t span;
+    MPI_Request *given; /* the handles as they were before the call */
     slot_t *slots;
     MPI_Status *statuses;
+    bool is_claimed;
+    bool is_idle; /* every request is null, or known to be inactive */
+    mpi_requests_t payload;
+    parsec_prof_span_t span;
     void *memory;
     slot_t few_slots[FEW];
+    MPI_Request few_given[FEW];
     MPI_Status few_statuses[FEW];
 } batch_t;
 
-static bool make_slots(batch_t *batch)
+/* Without memory, nothing can be learnt of the requests any more. */
+static void forget_requests(int count, const MPI_Request *handles)
 {
-    batch->slots = batch->few_slots;
-    MPI_Status *spare = batch->few_statuses;
-    if (batch->count > FEW) {
-        batch->slots = batch->memory = malloc(batch->count * (sizeof(slot_t) + sizeof *spare));
-        if (!batch->slots)
-            return false;
-        spare = (MPI_Status *)(batch->slots + batch->count);
-    }
-    memset(batch->slots, 0, batch->count * sizeof(slot_t));
-    if (batch->statuses == MPI_STATUSES_IGNORE)
-        batch->statuses = spare;
-    return true;
-}
-
-/* Returns the statuses to pass on. */
-static MPI_Status *begin_batch(batch_t *batch, pp_lazy_type_t *kind, bool waits, int count,
-                               const MPI_Request *handles, MPI_Status *statuses)
-{
-    memset(batch, 0, offsetof(batch_t, few_slots));
-    batch->kind = kind;
-    batch->waits = waits;
-    batch->count = handles ? count : 0;
-    batch->handles = handles;
-    batch->statuses = statuses;
-    if (waits)
-        batch->span = mpi_begin(kind, &count);
-    mpi_is_inside = true;
     mpi_lock();
-    for (int i = 0; i < batch->count; i++) {
+    for (int i = 0; i < count; i++) {
         mpi_request_t *request = mpi_request_find(handles[i]);
-        if (!request || !request->is_active)
-            continue;
-        if (!batch->slots && !make_slots(batch)) {
+        if (request)
             mpi_request_free(handles[i], request);
-            mpi_lacks_memory();
-            continue;
-        }
-        request->is_awaited = true;
-        batch->slots[i].receive = request;
     }
     mpi_unlock();
-    return batch->statuses;
+    mpi_lacks_memory();
+}
+
+static void prepare_batch(batch_t *batch, int count, const MPI_Request *handles,
+                          MPI_Status *statuses)
+{
+    batch->payload = (mpi_requests_t){count, MPI_NO_PEER, .site = mpi_site};
+    batch->count = count = handles && count > 0 ? count : 0;
+    batch->handles = handles;
+    batch->slots = batch->few_slots;
+    batch->given = batch->few_given;
+    batch->statuses = statuses;
+    batch->memory = NULL;
+    batch->is_claimed = false;
+    batch->is_idle = true;
+    MPI_Status *spare = batch->few_statuses;
+    if (count > FEW) {
+        batch->memory = malloc(count * (sizeof(slot_t) + sizeof(MPI_Request) + sizeof *spare));
+        if (!batch->memory) {
+            forget_requests(count, handles);
+            batch->count = 0;
+            return;
+        }
+        batch->slots = batch->memory;
+        batch->given = (MPI_Request *)(batch->slots + count);
+        spare = (MPI_Status *)(batch->given + count);
+    }
+    for (int i = 0; i < count; i++)
+        batch->is_idle &= (batch->given[i] = handles[i]) == MPI_REQUEST_NULL;
+    if (statuses == MPI_STATUSES_IGNORE)
+        batch->statuses = spare;
+}
+
+/* Says whom the call waits for: the peer that its receives have in common, or without any receive,
+ * that of its other requests. To ask MPI which are complete would let it work outside the span. */
+static void name_peer(batch_t *batch)
+{
+    mpi_requests_t *payload = &batch->payload;
+    bool has_receive = false;
+    for (int i = 0; i < batch->count; i++) {
+        const mpi_request_t *request = batch->slots[i].request;
+        if (!request || (has_receive && request->is_send))
+            continue;
+        mpi_envelope_t envelope =
+            request->is_send ? request->meeting.envelope : mpi_request_envelope(request);
+        int peer = request->is_send && envelope.tag < 0 ? MPI_ANY_PEER : envelope.peer;
+        if (payload->peer == MPI_NO_PEER || has_receive == request->is_send) {
+            payload->peer = peer;
+            payload->communicator = envelope.communicator;
+        } else if (payload->peer != peer) {
+            payload->peer = MPI_ANY_PEER;
+        }
+        has_receive = !request->is_send;
+    }
+}
+
+/* Finds the requests that are under way, and keeps other threads from looking at their handles. */
+static void claim_requests(batch_t *batch)
+{
+    if (batch->is_claimed)
+        return;
+    batch->is_claimed = batch->is_idle = true;
+    mpi_lock();
+    for (int i = 0; i < batch->count; i++) {
+        bool is_null = batch->given[i] == MPI_REQUEST_NULL;
+        mpi_request_t *request = is_null ? NULL : mpi_request_find(batch->given[i]);
+        bool is_under_way = request && (request->is_active || request->is_started);
+        batch->is_idle &= is_null || (request && !is_under_way);
+        batch->slots[i] = (slot_t){is_under_way ? request : NULL, NULL};
+        if (is_under_way)
+            request->is_awaited = true;
+    }
+    mpi_unlock();
+    name_peer(batch);
 }
 
 static int by_posting(const void *left, const void *right)
 {
     const slot_t *a = left, *b = right;
-    return PP_COMPARE(a->receive->posting, b->receive->posting);
+    return PP_COMPARE(a->request->posting, b->request->posting);
 }
 
-static void finish_receive(const slot_t *slot)
+static void finish_request(const slot_t *slot)
 {
-    mpi_request_t *receive = slot->receive;
-    receive->received = mpi_receive_finish(receive, slot->status);
-    receive->is_awaited = false;
-    if (!receive->is_persistent) {
-        mpi_request_unlist(receive->handle, receive);
-        mpi_request_drop(receive);
+    mpi_request_t *request = slot->request;
+    if (!request->is_send)
+        request->received = mpi_receive_finish(request, slot->status);
+    request->is_awaited = request->is_started = false;
+    if (!request->is_persistent) {
+        mpi_request_unlist(request->handle, request);
+        mpi_request_drop(request);
     }
 }
 
-/* No other thread can reach the receive any more, so this needs no lock. */
-static void record_receive(mpi_request_t *receive, parsec_prof_span_t span)
+static void link_to_start(parsec_prof_span_t start, parsec_prof_span_t span)
 {
-    const mpi_envelope_t *came = &receive->received.envelope;
-    mpi_receive_record(&receive->received, span);
-    /* No span has said what a wildcard stood for. */
-    if ((receive->peer == MPI_ANY_SOURCE || receive->tag == MPI_ANY_TAG) && came->tag >= 0)
-        parsec_prof_mark(NULL, pp_lazy_type_key(KIND(matched, NONE)), span.taskpool, span.id, came);
-    if (!receive->is_persistent)
-        free(receive);
+    if (start.type > 0 && span.type > 0)
+        parsec_prof_link(NULL, PARSEC_PROF_LINK_DEPENDENCY | PARSEC_PROF_SAME_TIME, start,
+                         PARSEC_PROF_THIS_RANK, span, PARSEC_PROF_THIS_RANK, 0);
 }
 
-/* A request that failed is gone too, with no message. */
-static void finish_receives(batch_t *batch)
+/* No other thread can reach the request any more, so this needs no lock. */
+static void record_request(mpi_request_t *request, parsec_prof_span_t span)
+{
+    const mpi_envelope_t *came = &request->received.envelope;
+    if (!request->is_send)
+        mpi_receive_record(&request->received, span);
+    else if (!request->was_seen)
+        link_to_start(request->start, span);
+    /* No span has said what a wildcard stood for. */
+    if (!request->is_send && (request->peer == MPI_ANY_SOURCE || request->tag == MPI_ANY_TAG) &&
+        came->tag >= 0)
+        parsec_prof_mark(NULL, pp_lazy_type_key(KIND_WITH(matched, NONE, MPI_ENVELOPE_FIELDS, 0)),
+                         span.taskpool, span.id, came);
+    if (!request->is_persistent)
+        free(request);
+}
+
+/* Gives up the claims. A request that failed is gone too, with no message. */
+static void finish_requests(batch_t *batch)
 {
     int nb_over = 0;
+    bool is_in_order = true;
     mpi_lock();
     for (int i = 0; i < batch->count; i++) {
         slot_t slot = batch->slots[i];
-        if (slot.receive && (slot.status || batch->handles[i] == MPI_REQUEST_NULL))
+        if (slot.request && (slot.status || batch->handles[i] == MPI_REQUEST_NULL)) {
+            is_in_order &= !nb_over || by_posting(&batch->slots[nb_over - 1], &slot) <= 0;
             batch->slots[nb_over++] = slot;
-        else if (slot.receive)
-            slot.receive->is_awaited = false;
+        } else if (slot.request) {
+            slot.request->is_awaited = false;
+        }
     }
-    qsort(batch->slots, nb_over, sizeof(slot_t), by_posting);
+    if (!is_in_order)
+        qsort(batch->slots, nb_over, sizeof(slot_t), by_posting);
     for (int i = 0; i < nb_over; i++)
-        finish_receive(&batch->slots[i]);
+        finish_request(&batch->slots[i]);
     mpi_unlock();
     for (int i = 0; i < nb_over; i++)
-        record_receive(batch->slots[i].receive, batch->span);
+        record_request(batch->slots[i].request, batch->span);
 }
 
 /* The statuses are those of the requests at `indices`; without, of the first `nb_done`. */
-static int end_batch(batch_t *batch, int nb_done, const int *indices, int result)
+static void finish_batch(batch_t *batch, int nb_done, const int *indices, int result)
 {
-    nb_done = nb_done == MPI_UNDEFINED ? 0 : nb_done;
-    if (!batch->waits && nb_done > 0)
-        batch->span = mpi_begin(batch->kind, &batch->count);
-    for (int i = 0; batch->slots && i < nb_done; i++) {
+    for (int i = 0; batch->count && i < nb_done; i++) {
         int index = indices ? indices[i] : i;
         const MPI_Status *status = &batch->statuses[i];
         if (index >= 0 && index < batch->count &&
             mpi_has_received(result == MPI_ERR_IN_STATUS ? status->MPI_ERROR : result))
             batch->slots[index].status = status;
     }
-    if (batch->slots)
-        finish_receives(batch);
+    if (batch->is_claimed)
+        finish_requests(batch);
     free(batch->memory);
-    return mpi_end(batch->span, &nb_done, result);
+    batch->payload.requests = nb_done;
 }
 
-/* The parameters must have `requests` and `statuses`, and give `count`. The last two arguments are
- * those of end_batch(), and are only read if the call has set them. */
-#define COMPLETION(name, waits, parameters, arguments, count, nb_done, indices)                    \
+static void begin_wait(batch_t *batch, pp_lazy_type_t *kind, int count, const MPI_Request *handles,
+                       MPI_Status *statuses)
+{
+    mpi_name_site(kind);
+    prepare_batch(batch, count, handles, statuses);
+    claim_requests(batch);
+    batch->span = mpi_begin_with(kind, &batch->payload);
+}
+
+static int end_wait(batch_t *batch, int nb_done, const int *indices, int result)
+{
+    finish_batch(batch, nb_done, indices, result);
+    return mpi_end_with(batch->span, &batch->payload, result);
+}
+
+/* Most polls fail, so their requests are looked up afterwards, unless another thread could have
+ * been given the handle of a completed one by then. */
+static void begin_test(batch_t *batch, pp_lazy_type_t *kind, int count, const MPI_Request *handles,
+                       MPI_Status *statuses)
+{
+    mpi_poll_enter(kind);
+    prepare_batch(batch, count, handles, statuses);
+    if (pp_load_relaxed(&mpi_has_threads))
+        claim_requests(batch);
+}
+
+static int end_test(batch_t *batch, int nb_done, const int *indices, int result)
+{
+    bool has_news = nb_done > 0 || result != MPI_SUCCESS;
+    if (has_news)
+        claim_requests(batch);
+    if (has_news && !batch->is_idle) {
+        batch->span = mpi_poll_succeed(&batch->payload);
+        finish_batch(batch, nb_done, indices, result);
+        return mpi_poll_end(&batch->payload, result);
+    }
+    if (batch->is_idle) {
+        mpi_poll_pass();
+    } else if (mpi_poll_fail()) {
+        claim_requests(batch);
+        mpi_poll_show(&batch->payload);
+    }
+    batch->span = (parsec_prof_span_t){0};
+    finish_batch(batch, 0, NULL, result);
+    return result;
+}
+
+/* `form` is wait or test. The parameters must have `requests`, and give `count`. The last two
+ * arguments are those of finish_batch(), and are only read if the call has set them. */
+#define COMPLETION(name, form, parameters, arguments, count, nb_done, indices)                     \
     WRAPPER(name, (LIST parameters, MPI_Status * statuses), (LIST arguments, statuses))            \
     {                                                                                              \
         if (!mpi_is_traced())                                                                      \
             return next(LIST arguments, statuses);                                                 \
         batch_t batch;                                                                             \
-        statuses = begin_batch(&batch, KIND_WITH(name, COMMUNICATION, MPI_REQUESTS_FIELDS), waits, \
-                               count, requests, statuses);                                         \
-        bool is_idle = !(waits) && are_all_null(count, requests);                                  \
-        int result = next(LIST arguments, statuses);                                               \
-        bool has_answered = mpi_has_received(result) || result == MPI_ERR_IN_STATUS;               \
-        return end_batch(&batch, has_answered && !is_idle ? (nb_done) : 0, indices, result);       \
+        begin_##form(&batch, REQUESTS_KIND(name, COMPLETING), count, requests, statuses);          \
+        int result = next(LIST arguments, batch.statuses);                                         \
+        int answer = mpi_has_received(result) || result == MPI_ERR_IN_STATUS ? (nb_done) : 0;      \
+        return end_##form(&batch, answer == MPI_UNDEFINED ? 0 : answer, indices, result);          \
     }
 
-static bool are_all_null(int count, const MPI_Request *handles)
-{
-    for (int i = 0; handles && i < count; i++)
-        if (handles[i] != MPI_REQUEST_NULL)
-            return false;
-    return true;
-}
-
 // clang-format off
-COMPLETION(Wait, true, (MPI_Request *requests), (requests), 1, 1, NULL)
-COMPLETION(Waitall, true, (int count, MPI_Request requests[]), (count, requests), count, count, NULL)
-COMPLETION(Waitany, true, (int count, MPI_Request requests[], int *index),
+COMPLETION(Wait, wait, (MPI_Request *requests), (requests), 1, 1, NULL)
+COMPLETION(Waitall, wait, (int count, MPI_Request requests[]), (count, requests), count, count, NULL)
+COMPLETION(Waitany, wait, (int count, MPI_Request requests[], int *index),
            (count, requests, index), count, *index != MPI_UNDEFINED, index)
-COMPLETION(Waitsome, true, (int count, MPI_Request requests[], int *nb_done, int indices[]),
+COMPLETION(Waitsome, wait, (int count, MPI_Request requests[], int *nb_done, int indices[]),
            (count, requests, nb_done, indices), count, *nb_done, indices)
-COMPLETION(Test, false, (MPI_Request *requests, int *is_done), (requests, is_done), 1,
+COMPLETION(Test, test, (MPI_Request *requests, int *is_done), (requests, is_done), 1,
            *is_done != 0, NULL)
-COMPLETION(Testall, false, (int count, MPI_Request requests[], int *is_done),
+COMPLETION(Testall, test, (int count, MPI_Request requests[], int *is_done),
            (count, requests, is_done), count, *is_done ? count : 0, NULL)
-COMPLETION(Testany, false, (int count, MPI_Request requests[], int *index, int *is_done),
+COMPLETION(Testany, test, (int count, MPI_Request requests[], int *index, int *is_done),
            (count, requests, index, is_done), count, *is_done && *index != MPI_UNDEFINED, index)
-COMPLETION(Testsome, false, (int count, MPI_Request requests[], int *nb_done, int indices[]),
+COMPLETION(Testsome, test, (int count, MPI_Request requests[], int *nb_done, int indices[]),
            (count, requests, nb_done, indices), count, *nb_done, indices)
 // clang-format on
+
+/* The request stays for another call to complete, but the wait for it has ended here. */
+static void see_request(batch_t *batch)
+{
+    mpi_request_t *request = batch->slots[0].request;
+    parsec_prof_span_t span = mpi_poll_succeed(&batch->payload);
+    if (!request || span.type <= 0)
+        return;
+    if (request->is_send) {
+        request->was_seen = true;
+        link_to_start(request->start, span);
+        return;
+    }
+    mpi_lock();
+    mpi_message_t message = mpi_receive_see(request, batch->statuses);
+    mpi_unlock();
+    mpi_receive_record(&message, span);
+}
+
+WRAPPER(Request_get_status, (MPI_Request handle, int *is_done, MPI_Status *status),
+        (handle, is_done, status))
+{
+    if (!mpi_is_traced())
+        return next(handle, is_done, status);
+    batch_t batch;
+    begin_test(&batch, REQUESTS_KIND(Request_get_status, COMPLETING), 1, &handle, status);
+    int result = next(handle, is_done, batch.statuses);
+    if (result != MPI_SUCCESS || !*is_done)
+        return end_test(&batch, 0, NULL, result);
+    claim_requests(&batch);
+    const mpi_request_t *request = batch.slots[0].request;
+    batch.is_idle |= !mpi_poll_has_waited() || (request && request->was_seen);
+    if (batch.is_idle)
+        return end_test(&batch, 0, NULL, result);
+    see_request(&batch);
+    finish_requests(&batch);
+    return mpi_poll_end(&batch.payload, result);
+}
 
 WRAPPER(Cancel, (MPI_Request * request), (request))
 {
@@ -216,7 +350,7 @@ WRAPPER(Request_free, (MPI_Request * handle), (handle))
     mpi_is_inside = true; /* asking for a status lets the library make progress */
     mpi_lock();
     mpi_request_t *request = mpi_request_find(*handle);
-    if (request && request->is_active)
+    if (request && request->is_active && !request->was_seen)
         abandon(request);
     if (request)
         mpi_request_free(*handle, request);

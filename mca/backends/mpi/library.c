@@ -51,7 +51,8 @@ bool mpi_find_library(void)
     } handles[] = {HANDLE(ompi_mpi_comm_world),    HANDLE(ompi_mpi_comm_self),
                    HANDLE(ompi_mpi_comm_null),     HANDLE(ompi_mpi_byte),
                    HANDLE(ompi_mpi_datatype_null), HANDLE(ompi_mpi_info_null),
-                   HANDLE(ompi_mpi_errors_return), HANDLE(ompi_request_null)};
+                   HANDLE(ompi_mpi_errors_return), HANDLE(ompi_request_null),
+                   HANDLE(ompi_mpi_group_null),    HANDLE(ompi_request_empty)};
     for (size_t i = 0; i < sizeof handles / sizeof *handles; i++) {
         if (*handles[i].handle)
             continue;

@@ -1,5 +1,6 @@
 /* Wraps the start and the end of MPI. The trace stays open until exit(), for the other backends. */
 #include "mca/backends/common/backend.h"
+#include "mca/backends/common/call_sites.h"
 #include "mca/backends/mpi/messages.h"
 #include "mca/backends/mpi/wrapper.h"
 #include "parsec_prof/config/registry.h"
@@ -156,8 +157,32 @@ static void start_recording(int rank, int size)
     pp_store_relaxed(&mpi_is_on, parsec_prof_is_on() && records_calls);
 }
 
+/* A call of MPI_Init, which begins before the trace can. */
+typedef struct {
+    pp_lazy_type_t *kind;
+    mpi_caller_t caller;
+    uint64_t begin;
+} startup_t;
+
+#define LIFE_KIND(name, trait)                                                                     \
+    KIND_WITH(name, RUNTIME, "site{string}",                                                       \
+              BLOCKING | PARSEC_PROF_TYPE_##trait | PARSEC_PROF_KIND_ALL_TO_ALL)
+
+/* To name the site reads the program's debug information, so later sites are named quickly. It
+ * must record no span of its own, which the begin could not precede. */
+static parsec_prof_span_t begin_startup(const startup_t *startup)
+{
+    if (!pp_load_relaxed(&mpi_is_on))
+        return (parsec_prof_span_t){0};
+    char name[PP_PLACE_SIZE];
+    bool is_named = pp_place_name(mpi_program_address(startup->caller), startup->kind->name, name);
+    parsec_prof_string_t site = is_named ? parsec_prof_string(name) : 0;
+    site = site < 0 ? 0 : site;
+    return mpi_begin_at(startup->kind, &site, startup->begin);
+}
+
 /* Behind another tool this can run twice, for its PMPI_Init and for the program's MPI_Init. */
-static int start(int result)
+static int start(const startup_t *startup, int result)
 {
     static bool has_run;
     if (result != MPI_SUCCESS || mpi_is_inside || has_run)
@@ -166,31 +191,35 @@ static int start(int result)
     if (!open_world(NULL))
         return result;
     mpi_is_inside = true;
-    int rank = 0, size = 1;
+    int rank = 0, size = 1, level = MPI_THREAD_MULTIPLE;
+    REAL(Query_thread)(&level);
+    pp_store_relaxed(&mpi_has_threads, level == MPI_THREAD_MULTIPLE || pp_load_relaxed(&mpi_is_on));
     REAL(Comm_rank)(MPI_COMM_WORLD, &rank);
     REAL(Comm_size)(MPI_COMM_WORLD, &size);
     /* First, since ranks take very different times to open a trace on a shared file system. */
     bool has_searched = form_team(rank, size);
     start_recording(rank, size);
+    parsec_prof_span_t span = begin_startup(startup);
     if (has_searched && !team)
         mpi_synchronise_alone();
     synchronise();
     int key;
     if (REAL(Comm_create_keyval)(copy_nothing, at_finalize, &key, NULL) == MPI_SUCCESS)
         REAL(Comm_set_attr)(MPI_COMM_SELF, key, NULL);
-    mpi_is_inside = false;
-    return result;
+    return mpi_end(span, NULL, result);
 }
 
 WRAPPER(Init, (int *argc, char ***argv), (argc, argv))
 {
-    return start(next(argc, argv));
+    startup_t startup = {LIFE_KIND(Init, STARTUP), mpi_caller, parsec_prof_now()};
+    return start(&startup, next(argc, argv));
 }
 
 WRAPPER(Init_thread, (int *argc, char ***argv, int required, int *provided),
         (argc, argv, required, provided))
 {
-    return start(next(argc, argv, required, provided));
+    startup_t startup = {LIFE_KIND(Init_thread, STARTUP), mpi_caller, parsec_prof_now()};
+    return start(&startup, next(argc, argv, required, provided));
 }
 
 /* A session is not collective, so clocks cannot be compared here. */
@@ -199,6 +228,7 @@ WRAPPER(Session_init, (MPI_Info info, MPI_Errhandler handler, MPI_Session *sessi
 {
     if (mpi_is_inside)
         return next(info, handler, session);
+    pp_store_relaxed(&mpi_has_threads, true);
     int result = INSIDE(next(info, handler, session)), rank = 0, size = 1;
     MPI_Group world;
     if (result != MPI_SUCCESS || !open_world(*session) ||
@@ -225,24 +255,22 @@ static int finalize(int (*next)(void))
     if (!mpi_is_traced() || has_begun)
         return next();
     has_begun = true;
-    parsec_prof_type_spec_t spec = {.size = sizeof spec,
-                                    .name = "MPI_Finalize",
-                                    .role = PARSEC_PROF_ROLE_RUNTIME,
-                                    .flags = PARSEC_PROF_TYPE_SHUTDOWN};
-    int key = parsec_prof_type_define(&spec); /* after a failure, mpi_begin() retries and warns */
-    pp_lazy_type_t kind = {.name = spec.name, .role = spec.role, .key = key > 0 ? key : 0};
-    parsec_prof_span_t span = mpi_begin(&kind, NULL);
+    pp_lazy_type_t *kind = LIFE_KIND(Finalize, SHUTDOWN);
+    parsec_prof_string_t site = mpi_name_site(kind);
+    parsec_prof_span_t span = mpi_begin_with(kind, &site);
     mpi_is_inside = false; /* for the program's callbacks */
     return mpi_end(span, NULL, next());
 }
 
 int MPI_Finalize(void)
 {
+    NOTE_CALLER;
     return finalize(ROUTE(Finalize).next);
 }
 
 int PMPI_Finalize(void)
 {
+    NOTE_CALLER;
     return finalize(REAL(Finalize));
 }
 
@@ -303,7 +331,8 @@ static void ask_for_summary(void)
 WRAPPER(Abort, (MPI_Comm comm, int code), (comm, code))
 {
     if (mpi_is_traced()) {
-        mpi_begin(KIND_WITH(Abort, RUNTIME, "code{int32_t}"), &code);
+        pp_lazy_type_t *kind = KIND_WITH(Abort, RUNTIME, "code{int32_t};site{string}", BLOCKING);
+        mpi_begin_with(kind, (int32_t[]){code, mpi_name_site(kind)});
         parsec_prof_flush();
     }
     ask_for_summary();

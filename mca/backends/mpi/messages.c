@@ -29,20 +29,27 @@ static void check_job(const mpi_comm_t *comm, int peer)
                        "linked.");
 }
 
+mpi_message_t mpi_send_next(mpi_comm_t *comm, int peer, int tag, uint64_t bytes)
+{
+    uint64_t id = comm ? comm->id : 0;
+    mpi_message_t message = {
+        {mpi_world_rank(comm, peer), tag, id, peer == MPI_PROC_NULL ? 0 : bytes}, .channel = id};
+    if (message.envelope.peer >= 0 && tag >= 0)
+        message.number = mpi_count(comm, MPI_SENT, mpi_pair(peer, tag));
+    else if (tag >= 0)
+        check_job(comm, peer);
+    return message;
+}
+
 /* A partitioned message is recorded when its partitions are ready, and not here. */
 mpi_message_t mpi_send_start(mpi_request_t *send)
 {
-    mpi_message_t message = {mpi_request_envelope(send), send->channel, 0};
-    if (send->tag >= 0)
-        check_job(send->comm, send->peer);
-    if (send->is_partitioned) {
-        send->number++;
-        send->nb_ready = 0;
-        message.envelope.peer = MPI_NO_PEER;
-    } else if (message.envelope.peer >= 0 && send->tag >= 0) {
-        message.number = mpi_count(send->comm, MPI_SENT, mpi_pair(send->peer, send->tag));
-    }
-    return message;
+    if (!send->is_partitioned)
+        return mpi_send_next(send->comm, send->peer, send->tag, send->bytes);
+    check_job(send->comm, send->peer);
+    send->number++;
+    send->nb_ready = 0;
+    return (mpi_message_t){.envelope.peer = MPI_NO_PEER};
 }
 
 void mpi_receive_post(mpi_request_t *receive)
@@ -50,7 +57,7 @@ void mpi_receive_post(mpi_request_t *receive)
     if (!receive->comm || receive->is_active || receive->peer == MPI_PROC_NULL)
         return;
     receive->is_active = true;
-    receive->may_be_cancelled = false;
+    receive->may_be_cancelled = receive->was_seen = false;
     receive->has_number = receive->is_partitioned;
     if (receive->is_partitioned)
         receive->number++;
@@ -73,10 +80,10 @@ static bool has_message(const mpi_request_t *receive, const MPI_Status *status)
            (receive->is_partitioned || status->MPI_SOURCE >= 0);
 }
 
-mpi_message_t mpi_receive_finish(mpi_request_t *receive, const MPI_Status *status)
+mpi_message_t mpi_receive_see(mpi_request_t *receive, const MPI_Status *status)
 {
     mpi_envelope_t envelope = {MPI_NO_PEER, -1, receive->comm ? receive->comm->id : 0, 0};
-    bool has_come = has_message(receive, status);
+    bool has_come = has_message(receive, status), was_seen = receive->was_seen;
     if (has_come && receive->is_partitioned) {
         envelope = mpi_request_envelope(receive);
     } else if (has_come) {
@@ -88,15 +95,22 @@ mpi_message_t mpi_receive_finish(mpi_request_t *receive, const MPI_Status *statu
         check_job(receive->comm, status->MPI_SOURCE);
         mpi_order_number(receive, status->MPI_SOURCE, status->MPI_TAG);
     }
+    receive->was_seen = true;
+    return (mpi_message_t){envelope, receive->channel, receive->number, was_seen};
+}
+
+mpi_message_t mpi_receive_finish(mpi_request_t *receive, const MPI_Status *status)
+{
+    mpi_message_t message = mpi_receive_see(receive, status);
     deactivate(receive);
-    return (mpi_message_t){envelope, receive->channel, receive->number};
+    return message;
 }
 
 static void record(__typeof__(&parsec_prof_send) half, const mpi_message_t *message,
                    parsec_prof_span_t span)
 {
     const mpi_envelope_t *envelope = &message->envelope;
-    if (envelope->peer >= 0 && envelope->tag >= 0 && span.type > 0)
+    if (envelope->peer >= 0 && envelope->tag >= 0 && span.type > 0 && !message->is_recorded)
         half(NULL, span, envelope->peer, message->channel, mpi_pair(message->number, envelope->tag),
              envelope->bytes);
 }

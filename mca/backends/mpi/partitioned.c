@@ -48,7 +48,7 @@ static parsec_prof_span_t begin_ready(pp_lazy_type_t *kind, MPI_Request handle, 
     mpi_lock();
     mpi_request_t *send = mpi_request_find(handle);
     if (send && send->is_send && send->nb_partitions > 0 && count > 0) {
-        message = (mpi_message_t){mpi_request_envelope(send), send->channel, send->number};
+        message = (mpi_message_t){mpi_request_envelope(send), send->channel, send->number, false};
         send->nb_ready += count;
         is_last = send->nb_ready == send->nb_partitions;
     }
@@ -64,7 +64,7 @@ static parsec_prof_span_t begin_ready(pp_lazy_type_t *kind, MPI_Request handle, 
     {                                                                                              \
         if (!mpi_is_traced())                                                                      \
             return next(LIST arguments, request);                                                  \
-        parsec_prof_span_t span = begin_ready(KIND(name, COMMUNICATION), request, count);          \
+        parsec_prof_span_t span = begin_ready(KIND(name, NONBLOCKING), request, count);            \
         return mpi_end(span, NULL, next(LIST arguments, request));                                 \
     }
 

@@ -58,7 +58,7 @@ WRAPPER(Recv,
     status = NEEDED(status);
     mpi_request_t receive;
     mpi_envelope_t asked = prepare(&receive, true, mpi_bytes(count, type), source, tag, comm);
-    parsec_prof_span_t span = mpi_begin(KIND(Recv, COMMUNICATION), &asked);
+    parsec_prof_span_t span = mpi_begin(KIND(Recv, BLOCKING), &asked);
     int result = next(buffer, count, type, source, tag, comm, status);
     return end_receive(span, &receive, status, result);
 }
@@ -74,8 +74,9 @@ WRAPPER(Recv,
         status = NEEDED(status);                                                                   \
         mpi_request_t receive;                                                                     \
         prepare(&receive, true, 0, source, wanted, comm);                                          \
-        parsec_prof_span_t span = mpi_begin_send(KIND(blocking, COMMUNICATION),                    \
-                                                 mpi_bytes(count, type), peer, tag, comm);         \
+        mpi_envelope_t sent;                                                                       \
+        parsec_prof_span_t span = mpi_begin_send(KIND(blocking, BLOCKING), mpi_bytes(count, type), \
+                                                 peer, tag, comm, &sent);                          \
         int result = next(LIST arguments, source, wanted, comm, status);                           \
         return end_receive(span, &receive, status, result);                                        \
     }                                                                                              \
@@ -87,8 +88,9 @@ WRAPPER(Recv,
             return next(LIST arguments, source, wanted, comm, request);                            \
         mpi_request_t receive;                                                                     \
         prepare(&receive, false, 0, source, wanted, comm);                                         \
-        parsec_prof_span_t span = mpi_begin_send(KIND(immediate, COMMUNICATION),                   \
-                                                 mpi_bytes(count, type), peer, tag, comm);         \
+        mpi_envelope_t sent;                                                                       \
+        parsec_prof_span_t span = mpi_begin_send(KIND(immediate, NONBLOCKING),                     \
+                                                 mpi_bytes(count, type), peer, tag, comm, &sent);  \
         int result = next(LIST arguments, source, wanted, comm, request);                          \
         return end_immediate(span, &receive, request, result);                                     \
     }
@@ -112,7 +114,7 @@ WRAPPER(Irecv,
         return next(buffer, count, type, source, tag, comm, request);
     mpi_request_t receive;
     mpi_envelope_t asked = prepare(&receive, false, mpi_bytes(count, type), source, tag, comm);
-    parsec_prof_span_t span = mpi_begin(KIND(Irecv, COMMUNICATION), &asked);
+    parsec_prof_span_t span = mpi_begin(KIND(Irecv, NONBLOCKING), &asked);
     int result = next(buffer, count, type, source, tag, comm, request);
     return end_immediate(span, &receive, request, result);
 }
@@ -125,15 +127,14 @@ WRAPPER(Recv_init,
     if (!mpi_is_traced())
         return next(buffer, count, type, source, tag, comm, request);
     int result = INSIDE(next(buffer, count, type, source, tag, comm, request));
-    return mpi_keep_persistent(result, request, false, mpi_bytes(count, type), source, tag, comm);
+    mpi_keep_persistent(result, request, false, mpi_bytes(count, type), source, tag, comm);
+    return result;
 }
 
-/* A matched probe takes its message from all other receives, so that is when it gets its number. */
-static int end_probe(parsec_prof_span_t span, MPI_Comm comm, const MPI_Status *status,
-                     const MPI_Message *message, int result)
+/* A matched probe takes its message from all other receives, so that is when it gets its number.
+ * Returns the payload for the end of the span. */
+static mpi_call_t note_found(MPI_Comm comm, const MPI_Status *status, const MPI_Message *message)
 {
-    if (result != MPI_SUCCESS)
-        return mpi_end(span, NULL, result);
     MPI_Count bytes = 0;
     REAL(Get_elements_x)(status, MPI_BYTE, &bytes);
     mpi_request_t found, *kept = NULL;
@@ -148,66 +149,69 @@ static int end_probe(parsec_prof_span_t span, MPI_Comm comm, const MPI_Status *s
         mpi_order_number(kept, kept->peer, kept->tag);
     }
     mpi_unlock();
-    return mpi_end(span, &seen, result);
+    return (mpi_call_t){seen, .site = mpi_site};
 }
 
-static parsec_prof_span_t begin_probe(pp_lazy_type_t *kind, int source, int tag, MPI_Comm comm)
+static mpi_envelope_t asked_for(int source, int tag, MPI_Comm handle)
 {
-    mpi_lock();
-    mpi_envelope_t asked =
-        mpi_request_envelope(&(mpi_request_t){.comm = mpi_comm(comm), .peer = source, .tag = tag});
-    mpi_unlock();
-    return mpi_begin(kind, &asked);
+    const mpi_comm_t *comm = mpi_comm_look_up(handle);
+    return (mpi_envelope_t){mpi_world_rank(comm, source), tag, comm ? comm->id : 0, 0};
 }
 
-WRAPPER(Probe, (int source, int tag, MPI_Comm comm, MPI_Status *status),
-        (source, tag, comm, status))
-{
-    if (!mpi_is_traced())
-        return next(source, tag, comm, status);
-    status = NEEDED(status);
-    parsec_prof_span_t span = begin_probe(KIND(Probe, COMMUNICATION), source, tag, comm);
-    return end_probe(span, comm, status, NULL, next(source, tag, comm, status));
-}
+#define PROBE(name, parameters, arguments, message)                                                \
+    WRAPPER(name, (LIST parameters, MPI_Status * status), (LIST arguments, status))                \
+    {                                                                                              \
+        if (!mpi_is_traced())                                                                      \
+            return next(LIST arguments, status);                                                   \
+        status = NEEDED(status);                                                                   \
+        mpi_envelope_t asked = asked_for(source, tag, comm);                                       \
+        parsec_prof_span_t span =                                                                  \
+            mpi_begin(KIND(name, BLOCKING | PARSEC_PROF_KIND_PROBE), &asked);                      \
+        int result = next(LIST arguments, status);                                                 \
+        if (result != MPI_SUCCESS)                                                                 \
+            return mpi_end(span, NULL, result);                                                    \
+        mpi_call_t seen = note_found(comm, status, message);                                       \
+        return mpi_end_with(span, &seen, result);                                                  \
+    }
 
-WRAPPER(Mprobe, (int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status),
-        (source, tag, comm, message, status))
-{
-    if (!mpi_is_traced())
-        return next(source, tag, comm, message, status);
-    status = NEEDED(status);
-    parsec_prof_span_t span = begin_probe(KIND(Mprobe, COMMUNICATION), source, tag, comm);
-    return end_probe(span, comm, status, message, next(source, tag, comm, message, status));
-}
+PROBE(Probe, (int source, int tag, MPI_Comm comm), (source, tag, comm), NULL)
+PROBE(Mprobe, (int source, int tag, MPI_Comm comm, MPI_Message *message),
+      (source, tag, comm, message), message)
 
-/* Programs poll with these two, so they only leave a span when they find something. */
-WRAPPER(Iprobe, (int source, int tag, MPI_Comm comm, int *is_found, MPI_Status *status),
-        (source, tag, comm, is_found, status))
+static int end_probing_poll(int result, const int *is_found, int source, int tag, MPI_Comm comm,
+                            const MPI_Status *status, const MPI_Message *message)
 {
-    if (!mpi_is_traced())
-        return next(source, tag, comm, is_found, status);
-    status = NEEDED(status);
-    int result = INSIDE(next(source, tag, comm, is_found, status));
-    if (result != MPI_SUCCESS || !*is_found)
+    if (result != MPI_SUCCESS) {
+        mpi_poll_pass();
         return result;
-    return end_probe(begin_probe(KIND(Iprobe, COMMUNICATION), source, tag, comm), comm, status,
-                     NULL, result);
+    }
+    if (!*is_found && !mpi_poll_fail())
+        return result;
+    mpi_call_t call = {asked_for(source, tag, comm), .site = mpi_site};
+    if (!*is_found) {
+        mpi_poll_show(&call);
+        return result;
+    }
+    mpi_poll_succeed(&call);
+    call = note_found(comm, status, message);
+    return mpi_poll_end(&call, result);
 }
 
-WRAPPER(Improbe,
-        (int source, int tag, MPI_Comm comm, int *is_found, MPI_Message *message,
-         MPI_Status *status),
-        (source, tag, comm, is_found, message, status))
-{
-    if (!mpi_is_traced())
-        return next(source, tag, comm, is_found, message, status);
-    status = NEEDED(status);
-    int result = INSIDE(next(source, tag, comm, is_found, message, status));
-    if (result != MPI_SUCCESS || !*is_found)
-        return result;
-    return end_probe(begin_probe(KIND(Improbe, COMMUNICATION), source, tag, comm), comm, status,
-                     message, result);
-}
+#define PROBING_POLL(name, parameters, arguments, message)                                         \
+    WRAPPER(name, (LIST parameters, MPI_Status * status), (LIST arguments, status))                \
+    {                                                                                              \
+        if (!mpi_is_traced())                                                                      \
+            return next(LIST arguments, status);                                                   \
+        status = NEEDED(status);                                                                   \
+        mpi_poll_enter(KIND(name, COMPLETING | PARSEC_PROF_KIND_PROBE));                           \
+        return end_probing_poll(next(LIST arguments, status), is_found, source, tag, comm, status, \
+                                message);                                                          \
+    }
+
+PROBING_POLL(Iprobe, (int source, int tag, MPI_Comm comm, int *is_found),
+             (source, tag, comm, is_found), NULL)
+PROBING_POLL(Improbe, (int source, int tag, MPI_Comm comm, int *is_found, MPI_Message *message),
+             (source, tag, comm, is_found, message), message)
 
 /* Having its number, it is in no queue, and can move. */
 static parsec_prof_span_t begin_matched(pp_lazy_type_t *kind, MPI_Message message,
@@ -232,7 +236,7 @@ WRAPPER(Mrecv,
         return next(buffer, count, type, message, status);
     status = NEEDED(status);
     mpi_request_t receive;
-    parsec_prof_span_t span = begin_matched(KIND(Mrecv, COMMUNICATION), *message, &receive);
+    parsec_prof_span_t span = begin_matched(KIND(Mrecv, BLOCKING), *message, &receive);
     return end_receive(span, &receive, status, next(buffer, count, type, message, status));
 }
 
@@ -243,7 +247,7 @@ WRAPPER(Imrecv,
     if (!mpi_is_traced() || !message)
         return next(buffer, count, type, message, request);
     mpi_request_t receive;
-    parsec_prof_span_t span = begin_matched(KIND(Imrecv, COMMUNICATION), *message, &receive);
+    parsec_prof_span_t span = begin_matched(KIND(Imrecv, NONBLOCKING), *message, &receive);
     int result = next(buffer, count, type, message, request);
     mpi_lock();
     if (result == MPI_SUCCESS && receive.is_active) {

@@ -20,6 +20,8 @@
 typedef struct {
     void *ompi_mpi_comm_world, *ompi_mpi_comm_self, *ompi_mpi_comm_null, *ompi_mpi_byte;
     void *ompi_mpi_datatype_null, *ompi_mpi_info_null, *ompi_mpi_errors_return, *ompi_request_null;
+    void *ompi_mpi_group_null;
+    void *ompi_request_empty; /* it stands for every operation that was complete at once */
 } mpi_handles_t;
 
 extern mpi_handles_t mpi_handles;
@@ -45,6 +47,25 @@ void *mpi_find_function(const char *pmpi_name, void **cache);
 /* Open MPI 4's header lacks these. A library that is built with it also serves Open MPI 5. */
 typedef struct ompi_instance_t *MPI_Session;
 int PMPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI_Group *newgroup);
+
+/* ---- callers.c: where the program made the call ---- */
+
+typedef struct {
+    const void *back;  /* the address that the call returns to */
+    const char *stack; /* the stack pointer there */
+} mpi_caller_t;
+
+/* Each MPI_X and PMPI_X sets it, so any further call of MPI may change it. */
+extern PP_THREAD_LOCAL mpi_caller_t mpi_caller;
+#define NOTE_CALLER                                                                                \
+    (mpi_caller = (mpi_caller_t){__builtin_return_address(0), __builtin_dwarf_cfa()})
+
+/* The return address in the program's own code, above MPI's bindings and any other PMPI tool. */
+const void *mpi_program_address(mpi_caller_t caller);
+
+/* Sets mpi_site from mpi_caller, and returns it. The first time for a site, it records a span. */
+parsec_prof_string_t mpi_name_site(const pp_lazy_type_t *kind);
+extern PP_THREAD_LOCAL parsec_prof_string_t mpi_site;
 
 /* ---- wrapper.c ---- */
 
@@ -86,6 +107,7 @@ bool mpi_may_use_large_counts(void);
     static int trace_##name(__typeof__(&PMPI_##name) next, LIST parameters);                       \
     int PMPI_##name(LIST parameters)                                                               \
     {                                                                                              \
+        NOTE_CALLER;                                                                               \
         return trace_##name(REAL(name), LIST arguments);                                           \
     }                                                                                              \
     int MPI_##name(LIST parameters)                                                                \
@@ -93,6 +115,7 @@ bool mpi_may_use_large_counts(void);
         mpi_route_t route = ROUTE(name);                                                           \
         if (pp_unlikely(mpi_is_inside))                                                            \
             mpi_note_nested_call(__builtin_return_address(0));                                     \
+        NOTE_CALLER;                                                                               \
         __typeof__(&PMPI_##name) next = route.next;                                                \
         return route.comes_back ? next(LIST arguments) : trace_##name(next, LIST arguments);       \
     }                                                                                              \
@@ -102,21 +125,44 @@ bool mpi_may_use_large_counts(void);
 
 enum { MPI_NO_PEER = -1, MPI_ANY_PEER = -2 };
 
-/* The payload of most calls. `peer` is a rank of MPI_COMM_WORLD, or one of the two above. */
+/* `peer` is a rank of MPI_COMM_WORLD, or one of the two above. */
 typedef struct {
     int32_t peer, tag;
     uint64_t communicator, bytes;
 } mpi_envelope_t;
 
-#define MPI_ENVELOPE_FIELDS "peer{int32_t};tag{int32_t};communicator{uint64_t};bytes{uint64_t}"
-#define MPI_REQUESTS_FIELDS "requests{int32_t}"
+/* The payload of most calls. */
+typedef struct {
+    mpi_envelope_t envelope;
+    parsec_prof_string_t site;
+    int32_t padding;
+} mpi_call_t;
 
-#define KIND_WITH(name, role, fields)                                                              \
+/* The payload of a call that is given requests. */
+typedef struct {
+    int32_t requests, peer;
+    uint64_t communicator;
+    parsec_prof_string_t site;
+    int32_t padding;
+} mpi_requests_t;
+
+#define MPI_ENVELOPE_FIELDS "peer{int32_t};tag{int32_t};communicator{uint64_t};bytes{uint64_t}"
+#define MPI_CALL_FIELDS MPI_ENVELOPE_FIELDS ";site{string}"
+#define MPI_REQUESTS_FIELDS "requests{int32_t};peer{int32_t};communicator{uint64_t};site{string}"
+
+enum {
+    BLOCKING = PARSEC_PROF_TYPE_CALL,
+    NONBLOCKING = PARSEC_PROF_TYPE_CALL | PARSEC_PROF_TYPE_NONBLOCKING,
+    COMPLETING = PARSEC_PROF_TYPE_CALL | PARSEC_PROF_TYPE_COMPLETES
+};
+
+#define KIND_WITH(name, role, fields, traits)                                                      \
     __extension__({                                                                                \
-        static pp_lazy_type_t kind = {"MPI_" #name, PARSEC_PROF_ROLE_##role, fields, 0};           \
-        &kind;                                                                                     \
+        static pp_lazy_type_t lazy = {"MPI_" #name, PARSEC_PROF_ROLE_##role, fields, 0, traits};   \
+        &lazy;                                                                                     \
     })
-#define KIND(name, role) KIND_WITH(name, role, MPI_ENVELOPE_FIELDS)
+#define KIND(name, traits) KIND_WITH(name, COMMUNICATION, MPI_CALL_FIELDS, traits)
+#define REQUESTS_KIND(name, traits) KIND_WITH(name, COMMUNICATION, MPI_REQUESTS_FIELDS, traits)
 
 /* Set from the first MPI_Init or MPI_Session_init until the last of their ends. */
 extern bool mpi_is_on;
@@ -126,9 +172,22 @@ static inline bool mpi_is_traced(void)
     return pp_load_relaxed(&mpi_is_on) && !mpi_is_inside;
 }
 
-/* Between the two, mpi_is_inside is set. mpi_end() returns `result`. */
-parsec_prof_span_t mpi_begin(pp_lazy_type_t *kind, const void *payload);
-int mpi_end(parsec_prof_span_t span, const void *payload, int result);
+/* Between a begin and its end, mpi_is_inside is set. An end returns `result`. These two name the
+ * call's site, and add it to the envelope. An end needs no envelope. */
+parsec_prof_span_t mpi_begin(pp_lazy_type_t *kind, const mpi_envelope_t *envelope);
+int mpi_end(parsec_prof_span_t span, const mpi_envelope_t *envelope, int result);
+
+/* These take a whole payload. `time` is an earlier result of parsec_prof_now(). */
+parsec_prof_span_t mpi_begin_with(pp_lazy_type_t *kind, const void *payload);
+parsec_prof_span_t mpi_begin_at(pp_lazy_type_t *kind, const void *payload, uint64_t time);
+int mpi_end_with(parsec_prof_span_t span, const void *payload, int result);
+
+/* Whether a call that began at this time, and need not have blocked, seems to have done so. */
+static inline bool mpi_has_waited_since(uint64_t time)
+{
+    enum { LONGEST_WITHOUT_WAIT_NS = 20000 };
+    return parsec_prof_now() - time > LONGEST_WITHOUT_WAIT_NS;
+}
 
 /* Makes a traced call that has no span, with mpi_is_inside set. */
 #define INSIDE(call)                                                                               \
@@ -149,6 +208,29 @@ void mpi_unlock(void);
 
 /* Warns and records, once, that links will be missing. */
 void mpi_lacks_memory(void);
+
+/* ---- polls.c: one span for a run of calls that ask whether something has happened ---- */
+
+/* Whether the thread's last call was a poll that failed. */
+extern PP_THREAD_LOCAL bool mpi_is_polling;
+
+/* Call it before the poll. It names the site, and sets mpi_is_inside. After the poll, call
+ * mpi_poll_fail(), mpi_poll_pass(), or mpi_poll_succeed() and mpi_poll_end(). */
+void mpi_poll_enter(pp_lazy_type_t *kind);
+
+/* Whether the run of this poll has had one that failed. */
+bool mpi_poll_has_waited(void);
+
+/* Returns whether the run has become long enough for a span. mpi_poll_show() then begins that. */
+bool mpi_poll_fail(void);
+void mpi_poll_show(const void *payload);
+
+/* For a poll that had nothing to ask about: it neither starts a run nor ends one. */
+void mpi_poll_pass(void);
+
+/* Returns the run's span, which begins with this payload unless it has begun already. */
+parsec_prof_span_t mpi_poll_succeed(const void *payload);
+int mpi_poll_end(const void *payload, int result);
 
 /* ---- team.c: finds the ranks that run with this library, and sends nothing to the others ---- */
 

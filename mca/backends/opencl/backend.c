@@ -2,6 +2,7 @@
 #include "mca/backends/common/backend.h"
 #include "base/threads/atomic.h"
 #include "base/threads/thread.h"
+#include "mca/backends/common/call_sites.h"
 #include "mca/backends/opencl/opencl.h"
 
 #include <stdbool.h>
@@ -24,14 +25,15 @@ bool host_is_recording(void)
     return depth == 1 && parsec_prof_is_on();
 }
 
-parsec_prof_span_t host_begin(pp_lazy_type_t *type)
+parsec_prof_span_t host_begin(pp_lazy_type_t *type, const void *back)
 {
     depth++;
     int key = host_is_recording() ? pp_lazy_type_key(type) : 0;
     if (key <= 0)
         return (parsec_prof_span_t){0};
+    parsec_prof_string_t site = pp_call_site(back, type->name);
     return parsec_prof_begin(NULL, key, PARSEC_PROF_NO_TASKPOOL, pp_add_relaxed(&nb_calls, 1),
-                             NULL);
+                             &site);
 }
 
 void host_end(const parsec_prof_span_t *span)

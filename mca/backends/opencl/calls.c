@@ -18,7 +18,7 @@ typedef struct {
 
 static work_t transfer(transfer_t kind, uint64_t bytes)
 {
-#define TRANSFER(name) "opencl " name, PARSEC_PROF_ROLE_TRANSFER, TRANSFER_FIELDS, 0
+#define TRANSFER(name) "opencl " name, PARSEC_PROF_ROLE_TRANSFER, TRANSFER_FIELDS, 0, 0
     static pp_lazy_type_t types[NB_TRANSFERS] = {
         [READ] = {TRANSFER("read")},      [WRITE] = {TRANSFER("write")},
         [COPY] = {TRANSFER("copy")},      [FILL] = {TRANSFER("fill")},
@@ -81,7 +81,7 @@ static int kernel_type(cl_kernel kernel)
 
 static work_t launch(cl_kernel kernel, cl_uint rank, const size_t *global, const size_t *local)
 {
-    static pp_lazy_type_t unnamed = {"opencl kernel", PARSEC_PROF_ROLE_TASK, KERNEL_FIELDS, 0};
+    static pp_lazy_type_t unnamed = {"opencl kernel", PARSEC_PROF_ROLE_TASK, KERNEL_FIELDS, 0, 0};
     int type = kernel_type(kernel);
     return (work_t){type > 0 ? type : pp_lazy_type_key(&unnamed),
                     {.size = rank ? product(rank, global) : 1, .group_size = product(rank, local)}};
@@ -96,7 +96,7 @@ typedef struct {
 /* A command's times come with its event, so we ask for one where the program does not. */
 static void before(enqueuing_t *enqueuing, cl_event *event, bool blocks)
 {
-    static pp_lazy_type_t wait = {"opencl wait", PARSEC_PROF_ROLE_WAIT, NULL, 0};
+    static pp_lazy_type_t wait = {"opencl wait", PARSEC_PROF_ROLE_WAIT, NULL, 0, 0};
     command_t *command = &enqueuing->command;
     enqueuing->event = event || command->call.type <= 0 ? event : &command->event;
     command->is_event_shared = event != NULL;

@@ -50,15 +50,16 @@ void host_start(void);
 /* Whether this call is to be recorded: a trace is on, and the call is not OpenCL's own. */
 bool host_is_recording(void);
 
-/* Around a call. The token's type is positive if it is recorded. */
-parsec_prof_span_t host_begin(pp_lazy_type_t *type);
+/* Around a call that returns to `back`. The token's type is positive if it is recorded. */
+parsec_prof_span_t host_begin(pp_lazy_type_t *type, const void *back);
 void host_end(const parsec_prof_span_t *span);
 
 /* Opens a wrapper: `call` is a span that lasts until the wrapper returns. */
 #define HOST_CALL(role)                                                                            \
-    static pp_lazy_type_t call_type = {__func__, PARSEC_PROF_ROLE_##role, NULL, 0};                \
+    static pp_lazy_type_t call_type = {__func__, PARSEC_PROF_ROLE_##role, "site{string}", 0,       \
+                                       PARSEC_PROF_TYPE_CALL};                                     \
     const parsec_prof_span_t call __attribute__((cleanup(host_end), unused)) =                     \
-        host_begin(&call_type)
+        host_begin(&call_type, __builtin_return_address(0))
 
 /* ---- queues.c: the program's queues, each with a stream, and their commands ---- */
 

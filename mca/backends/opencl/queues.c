@@ -106,6 +106,22 @@ static void free_if_unused(queue_t *queue)
     free(queue);
 }
 
+/* Two devices can have one name, so they are numbered as their first queues are made. */
+static void name_device(const queue_t *queue, const char *device_name)
+{
+    static pp_map_t numbers = {.key_size = sizeof(cl_device_id), .value_size = sizeof(unsigned)};
+    static unsigned nb_devices;
+    bool is_new;
+    unsigned *number = pp_map_put(&numbers, &queue->device, &is_new);
+    if (!number)
+        return;
+    if (is_new)
+        *number = nb_devices++;
+    char text[320];
+    snprintf(text, sizeof text, "OpenCL device %u (%s)", *number, device_name);
+    parsec_prof_stream_add_information(queue->stream, "device", text);
+}
+
 static bool insert_queue(cl_command_queue handle, queue_t *queue, const char *device_name)
 {
     if (find_queue(handle))
@@ -118,6 +134,7 @@ static bool insert_queue(cl_command_queue handle, queue_t *queue, const char *de
     if (!place)
         return false;
     *place = queue;
+    name_device(queue, device_name);
     if (state.nb_queues++ == 0)
         atexit(end_at_exit); /* only now, so that it runs before the driver's own handlers */
     return true;

@@ -76,6 +76,11 @@ PARSEC_PROF_SKIPS(emit_end, parsec_prof_stream_t *stream, int type, uint32_t tas
                   const void *payload)
 PARSEC_PROF_SKIPS(span_at, parsec_prof_stream_t *stream, parsec_prof_span_t span, uint64_t begin,
                   uint64_t duration, const void *payload)
+PARSEC_PROF_SKIPS(begin_at, parsec_prof_stream_t *stream, parsec_prof_span_t *span, uint64_t time,
+                  const void *payload)
+PARSEC_PROF_SKIPS(end_tentatively, parsec_prof_stream_t *stream, parsec_prof_span_t span,
+                  uint64_t time)
+PARSEC_PROF_SKIPS(revoke_end, parsec_prof_stream_t *stream)
 PARSEC_PROF_SKIPS(sample, parsec_prof_stream_t *stream, int type, double value)
 PARSEC_PROF_SKIPS(sample_int, parsec_prof_stream_t *stream, int type, int64_t value)
 PARSEC_PROF_SKIPS(counters, parsec_prof_stream_t *stream, parsec_prof_span_t span, int set,

@@ -106,6 +106,21 @@ static inline int parsec_prof_mark(parsec_prof_stream_t *stream, int type, uint3
 PARSEC_PROF_HOT_API int parsec_prof_span_at(parsec_prof_stream_t *stream, parsec_prof_span_t span,
                                             uint64_t begin, uint64_t duration, const void *payload);
 
+/* The next three are for a span that is only recognised afterwards, such as a run of polls. A time
+ * is an earlier result of parsec_prof_now(); if the stream has an event since, it is that event's.
+ */
+
+/* Begins the span that *span names, and makes that its token. */
+PARSEC_PROF_API int parsec_prof_begin_at(parsec_prof_stream_t *stream, parsec_prof_span_t *span,
+                                         uint64_t time, const void *payload);
+
+/* Ends a span, but holds the end back until the stream has another event or is closed. */
+PARSEC_PROF_HOT_API int parsec_prof_end_tentatively(parsec_prof_stream_t *stream,
+                                                    parsec_prof_span_t span, uint64_t time);
+
+/* Takes such an end back, so that its span goes on. PARSEC_PROF_SKIPPED if it is too late. */
+PARSEC_PROF_HOT_API int parsec_prof_revoke_end(parsec_prof_stream_t *stream);
+
 /* Records the value of the counter that `type` names. */
 PARSEC_PROF_HOT_API int parsec_prof_sample(parsec_prof_stream_t *stream, int type, double value);
 PARSEC_PROF_HOT_API int parsec_prof_sample_int(parsec_prof_stream_t *stream, int type,

@@ -78,7 +78,11 @@ enum {
     PARSEC_PROF_KIND_PREFIX = 0xB00,
     PARSEC_PROF_KIND_NEIGHBOURS = 0xC00,
     /* A mark: in that communicator, this rank receives from the neighbour `peer`. */
-    PARSEC_PROF_KIND_NEIGHBOUR = 0xD00
+    PARSEC_PROF_KIND_NEIGHBOUR = 0xD00,
+    /* A call that waits for a message, which one of the next calls receives. */
+    PARSEC_PROF_KIND_PROBE = 0xE00,
+    /* A mark: this rank is at `position` among the `members` of that communicator. */
+    PARSEC_PROF_KIND_MEMBERSHIP = 0xF00
 };
 
 typedef struct parsec_prof_type_spec {

@@ -53,6 +53,55 @@ static void mark_trait_fields(dbp_type_t *type)
     set_role(type, "bytes", DBP_FIELD_ROLE_BYTES);
     set_role(type, "holder", DBP_FIELD_ROLE_HOLDER);
     set_role(type, "iterations", DBP_FIELD_ROLE_ITERATIONS);
+    set_role(type, "members", DBP_FIELD_ROLE_MEMBERS);
+    set_role(type, "position", DBP_FIELD_ROLE_POSITION);
+    set_role(type, "tag", DBP_FIELD_ROLE_TAG);
+}
+
+/* The traits of a call of the MPI backend, by its name after "MPI_". The first match counts. */
+static unsigned mpi_traits(const char *name)
+{
+    enum { STARTS = PARSEC_PROF_TYPE_NONBLOCKING, ALL = PARSEC_PROF_KIND_ALL_TO_ALL };
+    static const struct {
+        const char *pattern;
+        unsigned traits;
+    } rules[] = {{"Finalize", PARSEC_PROF_TYPE_SHUTDOWN | ALL},
+                 {"*_init", 0},
+                 /* Not all ranks of their communicator make these, so they must not be counted. */
+                 {"@(Comm_create_group|*_from_group*)", 0},
+                 {"@(Wait*|Test*|Win_wait)", PARSEC_PROF_TYPE_COMPLETES},
+                 {"?(M)probe", PARSEC_PROF_KIND_PROBE},
+                 {"I?(m)probe", PARSEC_PROF_KIND_PROBE | PARSEC_PROF_TYPE_COMPLETES},
+                 {"?(I)@(Bcast|Scatter?(v))", PARSEC_PROF_KIND_FROM_ROOT},
+                 {"?(I)@(Reduce|Gather?(v))", PARSEC_PROF_KIND_TO_ROOT},
+                 {"?(I)?(Ex)scan", PARSEC_PROF_KIND_PREFIX},
+                 {"?(I)Neighbor_*", PARSEC_PROF_KIND_NEIGHBOURS},
+                 {"?(I)@(Barrier|All*|Reduce_scatter*)", ALL},
+                 {"@(Comm_idup*|File_i*_all)", ALL | STARTS},
+                 {"@(Comm|Intercomm|Cart|Graph|Dist_graph)_*", ALL},
+                 {"Win_@(allocate*|create*|free|fence)", ALL},
+                 {"File_@(open|close|sync|set_*|preallocate|seek_shared|*_all*|*_ordered*)", ALL},
+                 {"@(Start*|Pready*|R@(put|get*|accumulate)|File_i*|Win_post)", STARTS}};
+    unsigned traits = PARSEC_PROF_TYPE_CALL;
+    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
+        if (fnmatch(rules[i].pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0) {
+            traits |= rules[i].traits;
+            break;
+        }
+    bool is_immediate = name[0] == 'I' && strncmp(name, "Intercomm", strlen("Intercomm")) != 0;
+    return is_immediate && !(traits & PARSEC_PROF_TYPE_COMPLETES) ? traits | STARTS : traits;
+}
+
+/* The fields tell the backend's types from those that a runtime has named after MPI's calls. */
+static void add_mpi_traits(dbp_type_t *type)
+{
+    if (type->traits & ~PARSEC_PROF_TYPE_SHUTDOWN || strncmp(type->name, "MPI_", 4) != 0)
+        return;
+    bool is_call = type->role == PARSEC_PROF_ROLE_COMMUNICATION
+                       ? pp_type_field(type, "communicator") || pp_type_field(type, "requests")
+                       : type->role == PARSEC_PROF_ROLE_RUNTIME;
+    if (is_call)
+        type->traits |= mpi_traits(type->name + 4);
 }
 
 /* Whether the text before `end` ends as a place does: in ":12" or in "+0x1a40". */
@@ -116,6 +165,8 @@ void dbp_known_names_apply(run_type_t *entry)
         type->traits |= PARSEC_PROF_TYPE_SHUTDOWN;
     if (!type->traits && !entry->is_parsec)
         type->traits = openmp_traits(type);
+    if (!entry->is_parsec)
+        add_mpi_traits(type);
     if (type->traits)
         mark_trait_fields(type);
     if (!entry->is_parsec)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, program, run
-from launching import (BACKEND, OPEN_MPI, MPI_SOURCES, SUMMARY, files, launch, linked, messages,
-                       mpirun, needs_mpi, needs_preloading, printed, span_counts, traced, traces)
+from launching import (BACKEND, OPEN_MPI, MPI_SOURCES, SUMMARY, calls, files, launch, linked,
+                       messages, mpirun, needs_mpi, needs_preloading, printed, traced, traces)
 from reading import dump
 
 pytestmark = [needs_preloading, needs_mpi]
@@ -54,26 +54,29 @@ def test_another_pmpi_tool_works_beside_us(place, flags):
     run(*build, *flags, "-shared", "-fPIC", folder / "other_tool.c", "-o", "libtool.so")
     tool = {"library": ["-L.", "-ltool", "-Wl,-rpath,$ORIGIN"], "preloaded": [],
             "program": [folder / "other_tool.c"]}[place]
-    run(*build, *MPI_SOURCES, *tool, "-pthread", "-o", "app")
+    run(*build, "-g", *MPI_SOURCES, *tool, "-pthread", "-o", "app")
     preload = ["-x", "LD_PRELOAD=./libtool.so"] if place == "preloaded" else []
     result = mpirun(*preload, *traced(2, "./app", "ring"))
     assert result.stderr.count("tool: 1 start, 10 sends, 1 barrier") == 2
-    assert span_counts(*traces()) == {"MPI_Send": 20, "MPI_Recv": 20, "MPI_Barrier": 2,
-                                      "MPI_Finalize": 2}
+    items = dump(*traces())
+    assert Counter(span["type"][4:] for span in calls(items)) == {
+        "Init_thread": 2, "Send": 20, "Recv": 20, "Barrier": 2, "Finalize": 2}
+    assert all("(main.c:" in span["at_begin"]["site"] for span in calls(items))
     assert linked(messages(dump(*traces()))) == printed(result)
 
 
 def test_pcontrol_pauses_and_resumes():
     mpirun(*traced(2, SUBJECT, "pauses"))
     items = dump(*traces())
-    assert span_counts(*traces()) == {"MPI_Send": 2, "MPI_Recv": 2, "MPI_Finalize": 2}
+    assert Counter(span["type"][4:] for span in calls(items)) == {
+        "Init_thread": 2, "Send": 2, "Recv": 2, "Finalize": 2}
     assert linked(messages(items)) == [(1, 0, 12), (0, 1, 12)]
     assert [gap["cause"] for gap in items["gap"]] == ["paused"] * 2
 
 
 def first_ranks_calls():
     return [(span["type"][4:], span["at_begin"]["peer"], span["at_begin"]["bytes"])
-            for span in dump(*traces())["span"] if span["rank"] == 0 and span.get("at_begin")]
+            for span in calls(dump(*traces())) if span["rank"] == 0 and "peer" in span["at_begin"]]
 
 
 def test_one_sided_calls():
@@ -130,7 +133,7 @@ def test_collectives():
     mpirun(*traced(4, SUBJECT, "collectives"))
     found = {}
     for span in dump(*traces())["span"]:
-        if "peer" in (span.get("at_begin") or {}):
+        if "round" in (span.get("at_begin") or {}):
             found.setdefault(span["type"][4:], []).append(span["at_begin"])
     assert {name: (calls[0]["peer"], [call["bytes"] for call in calls])
             for name, calls in found.items()} == {
@@ -185,7 +188,8 @@ def test_a_library_that_python_loads_privately():
         int work(void) { MPI_Init(0, 0); MPI_Barrier(MPI_COMM_WORLD); return MPI_Finalize(); }""")
     run("mpicc", "-shared", "-fPIC", "user.c", "-o", "libuser.so")
     mpirun(*traced(2, sys.executable, "-c", code))
-    assert [span["type"] for span in dump(*traces())["span"]] == ["MPI_Barrier", "MPI_Finalize"] * 2
+    assert [span["type"][4:] for span in calls(dump(*traces()))] == [
+        "Init", "Barrier", "Finalize"] * 2
 
 
 def test_another_mpi_is_passed_through():
@@ -215,14 +219,20 @@ def test_fortran(binding, request_type):
     Path("app.f90").write_text(f"""program app
         {binding}
         {request_type} :: request
-        integer :: rank, error, sent(3), got(3)
+        integer :: rank, error, lap, sent(3), got(3)
         call MPI_Init(error)
         call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
+        do lap = 1, 3
         call MPI_Irecv(got, 3, MPI_INTEGER, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, request, error)
         call MPI_Send(sent, 3, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD, error)
         call MPI_Wait(request, MPI_STATUS_IGNORE, error)
+        end do
         call MPI_Finalize(error)
         end program""")
-    run("mpifort", "app.f90", "-o", "app")
+    run("mpifort", "-g", "app.f90", "-o", "app")
     mpirun(*traced(2, "./app"))
-    assert linked(messages(dump(*traces()))) == [(1, 0, 12), (0, 1, 12)]
+    items = dump(*traces())
+    assert linked(messages(items)) == [(1, 0, 12)] * 3 + [(0, 1, 12)] * 3
+    lines = {"Init": 5, "Irecv": 8, "Send": 9, "Wait": 10, "Finalize": 12}
+    assert {(span["type"][4:], span["at_begin"]["site"]) for span in calls(items)} == {
+        (name, f"app (app.f90:{line})") for name, line in lines.items()}

@@ -125,12 +125,15 @@ typedef enum dbp_field_role {
     DBP_FIELD_ROLE_OUTPUT = 7, /* which of the task's outputs it is */
     DBP_FIELD_ROLE_BYTES = 8,
     /* Of the types that have traits: */
-    DBP_FIELD_ROLE_SITE = 9,       /* a string: the function, file and line of the call */
-    DBP_FIELD_ROLE_PEER = 10,      /* the other rank, or the root; -1: none; -2: any */
-    DBP_FIELD_ROLE_GROUP = 11,     /* a communicator of the run, or a team of the rank */
-    DBP_FIELD_ROLE_ROUND = 12,     /* how many meetings the group has had before this one */
-    DBP_FIELD_ROLE_HOLDER = 13,    /* the stream that holds the lock or held it last, or -1 */
-    DBP_FIELD_ROLE_ITERATIONS = 14 /* of the whole loop */
+    DBP_FIELD_ROLE_SITE = 9,        /* a string: the function, file and line of the call */
+    DBP_FIELD_ROLE_PEER = 10,       /* the other rank, or the root; -1: none; -2: any */
+    DBP_FIELD_ROLE_GROUP = 11,      /* a communicator of the run, or a team of the rank */
+    DBP_FIELD_ROLE_ROUND = 12,      /* how many meetings the group has had before this one */
+    DBP_FIELD_ROLE_HOLDER = 13,     /* the stream that holds the lock or held it last, or -1 */
+    DBP_FIELD_ROLE_ITERATIONS = 14, /* of the whole loop */
+    DBP_FIELD_ROLE_MEMBERS = 15,    /* how many ranks meet, or belong to the group */
+    DBP_FIELD_ROLE_POSITION = 16,   /* this rank's among them, from 0 */
+    DBP_FIELD_ROLE_TAG = 17         /* of a message; negative for none */
 } dbp_field_role_t;
 
 typedef struct dbp_field {

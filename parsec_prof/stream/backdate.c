@@ -1,0 +1,79 @@
+/* Events that are recorded later than they happened. They go through the slow path, which a limit
+ * of 0 enforces, so that no other event pays for them. */
+#include "parsec_prof/stream/emit.h"
+#include "parsec_prof/stream/fast.h"
+
+#include <errno.h>
+
+static void backdate(parsec_prof_stream_t *stream, uint64_t time)
+{
+    stream->backdate = time;
+    pp_store_relaxed(&stream->limit, 0);
+}
+
+int parsec_prof_begin_at(parsec_prof_stream_t *stream, parsec_prof_span_t *span, uint64_t time,
+                         const void *payload)
+{
+    if (!span)
+        return -EINVAL;
+    if (!stream && parsec_prof_is_on())
+        stream = pp_stream_of_thread();
+    if (stream) {
+        pp_stream_settle(stream);
+        backdate(stream, time);
+    }
+    *span = parsec_prof_begin(stream, span->type, span->taskpool, span->id, payload);
+    if (stream)
+        stream->backdate = 0;
+    return span->type > 0 ? 0 : span->type ? span->type : PARSEC_PROF_SKIPPED;
+}
+
+/* Makes the stream busy, as for an event, since the end of the trace reads its tentative end. */
+static bool enter(parsec_prof_stream_t *stream)
+{
+    if (!stream || pp_load_relaxed(&stream->busy))
+        return false;
+    pp_enter(stream);
+    if (pp_load_acquire(&pp_gate.kinds))
+        return true;
+    pp_leave(stream);
+    return false;
+}
+
+int parsec_prof_end_tentatively(parsec_prof_stream_t *stream, parsec_prof_span_t span,
+                                uint64_t time)
+{
+    stream = stream ? stream : pp_bound_stream;
+    if (stream)
+        pp_stream_settle(stream);
+    if (span.type <= 0 || !enter(stream))
+        return parsec_prof_end(stream, span, NULL);
+    stream->tentative = span;
+    stream->tentative_time = time;
+    pp_store_relaxed(&stream->limit, 0);
+    pp_leave(stream);
+    return 0;
+}
+
+int parsec_prof_revoke_end(parsec_prof_stream_t *stream)
+{
+    stream = stream ? stream : pp_bound_stream;
+    if (!enter(stream))
+        return PARSEC_PROF_SKIPPED;
+    int status = stream->tentative.type ? 0 : PARSEC_PROF_SKIPPED;
+    stream->tentative.type = 0;
+    pp_leave(stream);
+    return status;
+}
+
+void pp_stream_record_tentative_end(parsec_prof_stream_t *stream)
+{
+    if (!enter(stream))
+        return;
+    parsec_prof_span_t span = stream->tentative;
+    stream->tentative.type = 0;
+    backdate(stream, stream->tentative_time);
+    pp_leave(stream);
+    parsec_prof_end(stream, span, NULL);
+    stream->backdate = 0;
+}
