@@ -18,7 +18,7 @@ else()
 endif()
 
 # The library's code.
-add_library(pp_recorder OBJECT trace.c
+add_library(pp_recorder OBJECT program.c trace.c
   budget/budget.c budget/window.c
   config/arguments.c config/buffer.c config/config.c config/file.c config/launcher.c
   config/names.c config/process_tree.c config/sources.c config/table.c
@@ -29,9 +29,8 @@ add_library(pp_recorder OBJECT trace.c
   hooks/phases.c hooks/selection.c hooks/switch.c hooks/task_profiler.c hooks/workers.c
   host/lock.c host/message.c host/stack.c
   regions/mismatch.c regions/names.c regions/parked.c regions/stack.c
-  stream/backdate.c
-  stream/choice.c stream/describe.c stream/emit.c stream/gate.c stream/slow.c stream/stream.c
-  stream/tokens.c
+  stream/backdate.c stream/choice.c stream/describe.c stream/emit.c stream/gate.c stream/owner.c
+  stream/scheduling.c stream/slow.c stream/stream.c stream/tokens.c
   writer/close.c writer/drain.c writer/io_thread.c writer/live.c writer/location.c writer/log.c
   writer/open.c writer/output.c writer/placement.c writer/ring.c writer/room.c writer/writer.c)
 set_source_files_properties(hooks/loader.c PROPERTIES

@@ -12,6 +12,7 @@
 #include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/lock.h"
 #include "parsec_prof/host/stack.h"
+#include "parsec_prof/program.h"
 #include "parsec_prof/stream/emit.h"
 #include "parsec_prof/stream/stream.h"
 #include "parsec_prof/writer/writer.h"
@@ -81,6 +82,7 @@ static bool stop_recording(void)
     pp_topology_wait();
     pp_writer_stop(pp_writer);
     pp_lock(PP_LOCK_DEFINITIONS);
+    pp_owners_finish();
     pp_filter_release();
     pp_unlock(PP_LOCK_DEFINITIONS);
     return is_quiescent;
@@ -95,6 +97,7 @@ static int close_trace(bool is_quiescent, bool may_free)
     if (!is_quiescent)
         pp_streams_cut(writer, !may_free);
     pp_budget_stop(writer);
+    pp_program_log();
     pp_store_relaxed(&pp_writer, NULL);
     pp_unlock(PP_LOCK_DEFINITIONS);
 
@@ -189,6 +192,7 @@ static int start(const pp_writer_t *parent)
     pp_budget_start(writer);
     if (writer->config.topology)
         pp_topology_replay();
+    pp_program_log();
     pp_streams_replay();
     pp_writer_log_clocks(writer); /* two readings give a rate, however soon a kill comes */
     if (is_whole) {
@@ -209,6 +213,7 @@ static void start_for_users(const pp_writer_t *parent)
 static int add_user(void *unused)
 {
     (void)unused;
+    pp_cpu_reading_t before = pp_cpu_read_own();
     pp_lock(PP_LOCK_TRACE);
     recorder.users++;
     if (pp_writer && pp_writer->is_suspended)
@@ -224,6 +229,7 @@ static int add_user(void *unused)
     /* Without the lock: hwloc calls dlopen(), and so waits for a constructor that may call us. */
     if (needs_topology)
         pp_topology_request();
+    pp_program_discount(&before);
     return status;
 }
 
@@ -321,8 +327,10 @@ int parsec_prof_trace_path(char *buffer, size_t size)
 static int start_inherited(void *unused)
 {
     (void)unused;
+    pp_cpu_reading_t before = pp_cpu_read_own();
     recorder.users = inherited.users;
     start_for_users(inherited.writer);
+    pp_program_discount(&before);
     return 0;
 }
 
@@ -365,6 +373,7 @@ static void after_fork(void)
     recorder.owner = getpid();
     pp_gate_forget(may_continue);
     pp_streams_forget();
+    pp_program_restart(recorder.nb_traces);
     pp_budget_stop(NULL);
     pp_filter_forget();
     if (pp_writer) {
@@ -425,6 +434,7 @@ void parsec_prof_prepare_exit(void)
     if (!pp_load_relaxed(&pp_writer) || recorder.owner != getpid() || pp_lock_held() ||
         pp_is_draining())
         return;
+    pp_program_note_exit();
     for (unsigned i = pp_exchange_acq_rel(&recorder.nb_exit_functions, 0); i-- > 0;)
         recorder.exit_functions[i]();
     complete_at_exit();
@@ -453,6 +463,7 @@ static bool stays_loaded(void)
  * An exit handler that is added now runs after all of them. */
 __attribute__((destructor(101))) static void at_unload(void)
 {
+    pp_program_note_exit();
     if (!stays_loaded() || on_exit(end_process, NULL) != 0)
         complete_at_exit();
 }

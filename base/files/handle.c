@@ -162,6 +162,7 @@ struct pp_handle_use {
     struct iovec *parts;
     int count;
     void *memory;
+    void (*function)(void *); /* in place of an operation; it gets `memory` */
 };
 
 /* A descriptor is only lost between the check and the operation if it is in the host's table. */
@@ -235,7 +236,10 @@ static void *serve(void *argument)
         await_turn(handle, THREADS_TURN);
         if (!handle->use)
             break;
-        handle->error = operate(handle->use, handle->is_apart ? &fd : &handle->fd);
+        if (handle->use->function)
+            handle->use->function(handle->use->memory);
+        else
+            handle->error = operate(handle->use, handle->is_apart ? &fd : &handle->fd);
         pp_store_relaxed(&handle->cpu_time, pp_nanoseconds(CLOCK_THREAD_CPUTIME_ID));
     }
     handle->error = handle->is_apart ? close_descriptor(handle, &fd) : 0;
@@ -280,6 +284,11 @@ static int ask_thread(pp_handle_t *handle, use_t *use)
     give_turn(handle, THREADS_TURN);
     await_turn(handle, CALLERS_TURN);
     return handle->error;
+}
+
+void pp_handle_call_on_thread(pp_handle_t *handle, void (*function)(void *), void *argument)
+{
+    ask_thread(handle, &(use_t){handle, .memory = argument, .function = function});
 }
 
 static int use_file(use_t *use)

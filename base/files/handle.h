@@ -52,6 +52,9 @@ bool pp_handle_lock(pp_handle_t *handle);
 void pp_handle_start_thread(pp_handle_t *handle);
 int pp_handle_stop_thread(pp_handle_t *handle);
 
+/* Has the thread, which the handle must have, call a function, and waits for that. */
+void pp_handle_call_on_thread(pp_handle_t *handle, void (*function)(void *), void *argument);
+
 /* Whether `path` names this file. */
 bool pp_handle_is_at(const pp_handle_t *handle, const char *path);
 /* Brings `path` up to date. False if the file has none of its names any more. */

@@ -17,7 +17,10 @@ typedef enum {
     PP_META_GAP = 9,
     PP_META_LOSS = 10,
     PP_META_END = 11,
-    PP_META_RECOVERED = 12 /* the .live file of a run that did not finish was folded in */
+    PP_META_RECOVERED = 12, /* the .live file of a run that did not finish was folded in */
+    PP_META_PROGRAM = 13,
+    PP_META_THREAD = 14,
+    PP_META_SCHEDULING = 15
 } pp_meta_kind_t;
 
 /* Positions of each kind's numbers, then of its texts. A record that is about one type, string or
@@ -60,6 +63,19 @@ enum { PP_LOSS_CAUSE = 1, PP_LOSS_COUNT };
 enum { PP_END_WRITTEN, PP_END_DROPPED };
 /* The last heartbeat in the .live file, as a monotonic time. */
 enum { PP_RECOVERED_ALIVE };
+/* Monotonic times, or 0 if unknown. A later record replaces an earlier one. */
+enum { PP_PROGRAM_BEGIN, PP_PROGRAM_END };
+/* When a stream's thread came, and when it went or 0. A begin of 0 says that the stream is no
+ * single thread's after all. */
+enum { PP_THREAD_BEGIN = 1, PP_THREAD_END, PP_THREAD_FLAGS };
+enum { PP_THREAD_FLAG_MAIN = 1 };
+/* That thread's totals at a monotonic time. No interval ends at a reading that is a first one. */
+enum {
+    PP_SCHEDULING_TIME = 1,
+    PP_SCHEDULING_ON_CPU,
+    PP_SCHEDULING_IN_QUEUE,
+    PP_SCHEDULING_IS_FIRST
+};
 
 enum { PP_META_FIELDS = 8 };
 

@@ -5,6 +5,7 @@
 #include "parsec_prof/host/lock.h"
 #include "parsec_prof/host/message.h"
 #include "parsec_prof/host/stack.h"
+#include "parsec_prof/program.h"
 #include "parsec_prof/regions/regions.h"
 #include "parsec_prof/trace.h"
 #include "parsec_prof/writer/writer.h"
@@ -133,6 +134,7 @@ static int start_recorder(const pp_pins_selection_t *selection)
 static int start_with_flags(void *argument)
 {
     unsigned flags = *(unsigned *)argument;
+    pp_cpu_reading_t before = pp_cpu_read_own();
     pins.is_running = true;
     pins.status = 0;
     pp_profiler_hooks = 0; /* those of a forked child's parent */
@@ -153,6 +155,7 @@ static int start_with_flags(void *argument)
         pins.ends_at_exit = atexit(end_at_exit) == 0;
         parsec_prof_before_exit(end_at_exit);
     }
+    pp_program_discount(&before);
     return pins.status < 0 ? pp_fail(-pins.status, "%s", pins.error) : 0;
 }
 

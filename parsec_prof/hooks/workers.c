@@ -3,6 +3,7 @@
 #include "parsec_prof/hooks/modules.h"
 #include "parsec_prof/hooks/shared.h"
 #include "parsec_prof/host/message.h"
+#include "parsec_prof/stream/stream.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -56,6 +57,8 @@ static void end_worker(void *ending)
         if (bound != worker->stream)
             parsec_prof_stream_bind(bound); /* the host has bound another since */
         parsec_prof_stream_close(worker->stream);
+    } else {
+        pp_owner_leaves(pp_bound_stream);
     }
     pp_this_worker = NULL;
     free_worker(worker);
@@ -126,6 +129,8 @@ int parsec_prof_worker_begin(int number, const char *name)
         worker->stream = parsec_prof_stream_open(name, PARSEC_PROF_STREAM_WORKER, 0);
         if (worker->stream)
             bind_stream(worker);
+    } else if (parsec_prof_is_on()) {
+        pp_owner_claim(pp_stream_of_thread());
     }
     int status = name && !worker->stream ? -EINVAL : 0;
     if (status == 0)

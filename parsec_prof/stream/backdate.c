@@ -1,5 +1,6 @@
 /* Events that are recorded later than they happened. They go through the slow path, which a limit
  * of 0 enforces, so that no other event pays for them. */
+#include "parsec_prof/program.h"
 #include "parsec_prof/stream/emit.h"
 #include "parsec_prof/stream/fast.h"
 
@@ -18,6 +19,8 @@ int parsec_prof_begin_at(parsec_prof_stream_t *stream, parsec_prof_span_t *span,
         return -EINVAL;
     if (!stream && parsec_prof_is_on())
         stream = pp_stream_of_thread();
+    if (stream && !stream->ring_trace)
+        pp_program_note_span(time);
     if (stream) {
         pp_stream_settle(stream);
         backdate(stream, time);

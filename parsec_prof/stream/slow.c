@@ -150,6 +150,7 @@ static bool attach(parsec_prof_stream_t *stream, pp_writer_t *writer)
 static int record(parsec_prof_stream_t *stream, pp_writer_t *writer, const pp_event_t *event,
                   bool follows_a_loss)
 {
+    pp_owner_writes(stream);
     if (stream->ring_trace != writer->serial && !attach(stream, writer))
         return lose(stream, writer, PP_CAUSE_NO_MEMORY);
     if (follows_a_loss)

@@ -49,7 +49,7 @@ static bool declare(parsec_prof_stream_t *stream)
         return false;
     }
     char thread[32];
-    snprintf(thread, sizeof thread, "thread %ld", syscall(SYS_gettid));
+    snprintf(thread, sizeof thread, "thread %d", pp_thread_id());
     int64_t number = pp_writer->nb_streams;
     pp_meta_t meta = {PP_META_STREAM,
                       {number, stream->role, stream->flags},
@@ -59,6 +59,7 @@ static bool declare(parsec_prof_stream_t *stream)
     stream->number = pp_writer->nb_streams++;
     stream->number_trace = pp_writer->serial;
     pp_notes_replay(&stream->notes, &number);
+    pp_owner_declared(stream);
     return true;
 }
 
@@ -79,6 +80,7 @@ static int make_stream(parsec_prof_stream_t **result)
     streams.nb_open++;
     stream->role = stream->flags = stream->retry_in = 0;
     stream->supplied_time = stream->tentative.type = 0;
+    stream->owner = (pp_owner_t){0};
     stream->is_open = true;
     *result = stream;
     return 0;
@@ -103,6 +105,7 @@ parsec_prof_stream_t *parsec_prof_stream_open(const char *name, parsec_prof_stre
         stream->name = copy;
         stream->role = role;
         stream->flags = flags;
+        pp_owner_opened(stream);
         if (pp_writer)
             declare(stream); /* now, since a worker that stays idle is part of the picture */
     }
@@ -129,6 +132,7 @@ void parsec_prof_stream_close(parsec_prof_stream_t *stream)
         set_bound(own_stream);
     pp_lock(PP_LOCK_DEFINITIONS);
     if (stream->is_open) {
+        pp_owner_release(stream);
         pp_store_relaxed(&stream->limit, 0);
         if (pp_writer && stream->ring_trace == pp_writer->serial)
             pp_ring_give_back(pp_writer, stream->ring);
@@ -166,13 +170,16 @@ parsec_prof_stream_t *pp_stream_of_thread(void)
                  error == E2BIG ? "too many are open" : "there is no memory");
     set_bound(own_stream);
     pp_unlock(PP_LOCK_DEFINITIONS);
+    pp_owner_claim(pp_bound_stream);
     return pp_bound_stream;
 }
 
 parsec_prof_stream_t *parsec_prof_stream_bind(parsec_prof_stream_t *stream)
 {
     parsec_prof_stream_t *before = pp_bound_stream == own_stream ? NULL : pp_bound_stream;
+    pp_owner_unbinds(pp_bound_stream);
     set_bound(stream ? stream : own_stream);
+    pp_owner_claim(pp_bound_stream);
     return before;
 }
 
@@ -292,6 +299,7 @@ void pp_streams_cut(pp_writer_t *writer, bool is_exiting)
 void pp_streams_forget(void)
 {
     losing = 0;
+    pp_owners_forget();
     for (parsec_prof_stream_t *stream = pp_all_streams; stream; stream = stream->next) {
         /* A handler that has forked in the middle of an event may return to it. */
         if (stream->busy && pp_writer && stream->ring_trace == pp_writer->serial)

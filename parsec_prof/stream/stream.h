@@ -5,6 +5,7 @@
 #include "base/threads/atomic.h"
 #include "base/threads/thread.h"
 #include "parsec_prof/dictionary/dictionary.h"
+#include "parsec_prof/stream/owner.h"
 #include "parsec_prof/writer/ring.h"
 
 #include <parsec_prof/record.h>
@@ -53,6 +54,7 @@ struct parsec_prof_stream {
     unsigned role, flags;
     char *name; /* NULL for a thread's own stream */
     pp_notes_t notes;
+    pp_owner_t owner;
 };
 
 /* Open or not. The list only grows, at its head. */

@@ -204,6 +204,7 @@ static void *run(void *argument)
     pp_placement_start(&placement, io);
     uint64_t next_flush = pp_monotonic() + writer->config.flush_period;
     uint64_t next_look = io->number == 0 ? pp_monotonic() + PP_SECOND : UINT64_MAX;
+    uint64_t next_sample = io->number == 0 ? 0 : UINT64_MAX;
     /* The first wake-up comes once `nb_io_threads` is final. */
     while (pp_load_acquire(&io->wake_state) != WOKEN)
         pp_wait(&io->wake_state, ASLEEP, PP_SECOND);
@@ -215,6 +216,8 @@ static void *run(void *argument)
                 break;
             next_look = now + PP_SECOND;
         }
+        if (now >= next_sample)
+            next_sample = pp_scheduling_sample(writer);
         bool is_flush_due = now >= next_flush;
         if (is_flush_due)
             next_flush = now + writer->config.flush_period;
@@ -226,7 +229,7 @@ static void *run(void *argument)
         if (io->number == 0)
             next = earlier(next,
                            earlier(pp_load_relaxed(&writer->next_reading), now + HEARTBEAT_PERIOD));
-        sleep_until(io, next);
+        sleep_until(io, earlier(next, next_sample));
         last = now;
     }
     pp_keep_signals_blocked(false); /* the host's exit handlers may run here next */

@@ -167,6 +167,12 @@ void pp_writer_log_clocks(pp_writer_t *writer);
 void pp_writer_lose(pp_writer_t *writer);
 void pp_writer_stats(const pp_writer_t *writer, parsec_prof_stats_t *stats);
 
+/* ---- stream/scheduling.c ---- */
+
+/* For the first I/O thread: logs the threads' times on the CPU and in the run queue. Returns the
+ * monotonic time for the next call. */
+uint64_t pp_scheduling_sample(pp_writer_t *writer);
+
 /* ---- drain.c ---- */
 
 typedef enum {

@@ -64,8 +64,17 @@ static inline void check_span(reading_t *reading, const dbp_span_t *span)
     check_payload(reading, span->type, span->end_payload);
 }
 
+static inline void check_scheduling(const reading_t *reading, const dbp_scheduling_t *interval)
+{
+    REQUIRE((size_t)interval->stream < dbp_run_node(reading->run, 0)->nb_streams);
+    REQUIRE(interval->on_cpu >= 0 && interval->in_queue >= 0);
+    REQUIRE(interval->on_cpu + interval->in_queue <= interval->end - interval->begin);
+}
+
 static inline void check_item(reading_t *reading, const dbp_item_t *item)
 {
+    if (item->kind == DBP_ITEM_SCHEDULING)
+        check_scheduling(reading, &item->scheduling);
     if (item->kind == DBP_ITEM_SPAN)
         check_span(reading, &item->span);
     if (item->kind == DBP_ITEM_MARK)

@@ -13,7 +13,7 @@ add_library(dbp_objects OBJECT messages.c scale.c
   native/blocks.c native/deliver.c native/live.c native/load.c native/recover.c native/scan.c
   native/source.c native/tail.c native/unordered.c
   pass/counters.c pass/instants.c pass/lookahead.c pass/merge.c pass/open_limit.c pass/pairing.c
-  pass/parsec_tasks.c pass/pass.c pass/relations.c pass/spans.c pass/window.c
+  pass/parsec_tasks.c pass/pass.c pass/relations.c pass/scheduling.c pass/spans.c pass/window.c
   pbt/buffers.c pbt/orphans.c pbt/scan.c pbt/source.c pbt/tables.c
   run/axis.c run/clock.c run/definitions.c run/known_names.c run/long_values.c run/problems.c
   run/run.c run/share.c run/types.c)

@@ -27,6 +27,8 @@ typedef struct {
     /* The last time at which the process is known to have been alive, on the same clock as `start`
      * and the records. For a killed process it is within a second of its death. 0 if unknown. */
     int64_t last_alive;
+    /* When the program started and exited, on that clock too. 0 if unknown. */
+    int64_t program_begin, program_end;
 } source_identity_t;
 
 typedef struct {
@@ -42,7 +44,15 @@ typedef struct {
     const char *description;
     parsec_prof_stream_role_t role;
     int32_t core, numa_node;
+    int64_t thread_begin, thread_end; /* on the rank's clock; 0 if unknown */
+    bool is_main;
 } source_stream_t;
+
+/* The totals of a stream's thread at a time of the rank's clock. */
+typedef struct {
+    int64_t time, on_cpu, in_queue;
+    bool is_first; /* the readings before it are another thread's, or from before a break */
+} source_cpu_reading_t;
 
 enum { SOURCE_UNNAMED_REFERENCE = -1, SOURCE_WALL_CLOCK = -2 };
 
@@ -120,6 +130,9 @@ typedef struct {
      * the rank's nanoseconds, PP_GAP_BEGIN too, and never decrease. Kinds have the words that
      * record.h lists, but types and payload sizes are not checked against the definitions. */
     int (*scan_read)(scan_t *scan, uint32_t stream, pp_record_t **records);
+    /* Returns how many readings the stream has, oldest first. NULL for a format that has none. */
+    size_t (*scan_cpu_readings)(const scan_t *scan, uint32_t stream,
+                                const source_cpu_reading_t **readings);
     /* Bytes of the file that have been read. */
     int64_t (*scan_progress)(const scan_t *scan);
     void (*scan_close)(scan_t *scan);

@@ -92,6 +92,14 @@ enum { CAUSE_SIZE = 32, ITEMS_PER_PROGRESS = 1 << 14 };
     TASK_COLUMNS(X, "", item->ready.task)                                                          \
     X("time", INT64, item->ready.time)
 
+#define SCHEDULING_COLUMNS(X)                                                                      \
+    X("node_id", INT32, item->rank)                                                                \
+    X("stream_id", INT32, item->scheduling.stream)                                                 \
+    X("begin", INT64, item->scheduling.begin)                                                      \
+    X("end", INT64, item->scheduling.end)                                                          \
+    X("on_cpu", INT64, item->scheduling.on_cpu)                                                    \
+    X("in_queue", INT64, item->scheduling.in_queue)
+
 /* For each table: its kind of item, its id, its name, what other tables call its row numbers, and
  * its columns. */
 #define ITEM_TABLES(T)                                                                             \
@@ -102,7 +110,8 @@ enum { CAUSE_SIZE = 32, ITEMS_PER_PROGRESS = 1 << 14 };
     T(DBP_ITEM_COUNTERS, TABLE_COUNTERS, "task_counters", NULL, COUNTER_COLUMNS)                   \
     T(DBP_ITEM_GAP, TABLE_GAPS, "gaps", NULL, GAP_COLUMNS)                                         \
     T(DBP_ITEM_LINK, TABLE_LINKS, "links", NULL, LINK_COLUMNS)                                     \
-    T(DBP_ITEM_READY, TABLE_READY, "ready", NULL, READY_COLUMNS)
+    T(DBP_ITEM_READY, TABLE_READY, "ready", NULL, READY_COLUMNS)                                   \
+    T(DBP_ITEM_SCHEDULING, TABLE_SCHEDULING, "scheduling", NULL, SCHEDULING_COLUMNS)
 
 #define TABLE_ENTRY(kind, id, name, key, columns)                                                  \
     [id] = {kind, name, key, (const column_t[]){columns(COLUMN_ENTRY){0}}},

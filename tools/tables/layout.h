@@ -18,6 +18,7 @@ enum {
     TABLE_GAPS,
     TABLE_LINKS,
     TABLE_READY,
+    TABLE_SCHEDULING,
     TABLE_PTT_ERRORS, /* not part of this layout */
     TABLE_FIRST_PAYLOAD
 };

@@ -164,7 +164,8 @@ const trace_t *try_trace(const char *path)
         return NULL;
     int status;
     for (const dbp_item_t *item; (status = dbp_run_next(trace.run, &item)) > 0;)
-        keep_item(*item);
+        if (item->kind != DBP_ITEM_SCHEDULING)
+            keep_item(*item);
     const dbp_node_t *node = dbp_run_node(trace.run, 0);
     for (size_t i = 0; i < node->nb_streams; i++)
         trace.nb_events += node->streams[i].nb_events;

@@ -209,7 +209,7 @@ def test_pandas_reads_every_table(python):
     with convert(".") as file:
         file.visititems(lambda name, node: lengths.update(
             {name: len(node)} if "CLASS" in node.attrs else {}))
-    assert (lengths["events"], lengths["errors"], len(lengths)) == (40003, 0, 16)
+    assert (lengths["events"], lengths["errors"], len(lengths)) == (40003, 0, 17)
     assert lengths == with_pandas(python, f"""
 result = {{name: len(pd.read_hdf("out.h5", name)) for name in {list(lengths)}}}
 assert pd.read_hdf("out.h5", "infos/task").large.max() == 2**64 - 1

@@ -15,6 +15,8 @@ void print_item(const dbp_run_t *run, const dbp_item_t *item, bool as_json);
 
 /* Writes a line in the same form that names the time axis, unless the ranks share a clock. */
 void print_axis(const dbp_run_t *run, bool as_json);
+/* When each program and each stream's thread came and went, where that is known. */
+void print_lives(const dbp_run_t *run, bool as_json);
 
 /* Writes a line in the same form for each thing that a rank missed. Returns how many it wrote. */
 size_t print_missed(const dbp_run_t *run, bool as_json);

@@ -1,4 +1,5 @@
 /* info: reads the run, then lists its ranks, streams and types with their totals. */
+#include "base/containers/map.h"
 #include "base/text/safe_text.h"
 #include "tools/cli/axis.h"
 #include "tools/cli/console.h"
@@ -18,9 +19,31 @@ typedef struct {
 } type_total_t;
 
 typedef struct {
+    int64_t length, on_cpu, in_queue;
+} cpu_total_t;
+
+typedef struct {
+    int32_t rank, stream;
+} stream_key_t;
+
+typedef struct {
     type_total_t *types;
+    pp_map_t cpu; /* from stream_key_t to cpu_total_t */
     uint64_t items[DBP_ITEM_ERROR + 1];
 } totals_t;
+
+static bool add_scheduling(totals_t *totals, int32_t rank, const dbp_scheduling_t *interval)
+{
+    cpu_total_t *total = pp_map_put(&totals->cpu, &(stream_key_t){rank, interval->stream}, NULL);
+    if (!total) {
+        pp_complain("out of memory");
+        return false;
+    }
+    total->length += interval->end - interval->begin;
+    total->on_cpu += interval->on_cpu;
+    total->in_queue += interval->in_queue;
+    return true;
+}
 
 static int add_up(dbp_run_t *run, totals_t *totals)
 {
@@ -34,6 +57,10 @@ static int add_up(dbp_run_t *run, totals_t *totals)
         } else if (item->kind == DBP_ITEM_MARK || item->kind == DBP_ITEM_SAMPLE) {
             totals->types[item->kind == DBP_ITEM_MARK ? item->mark.type : item->sample.type]
                 .count++;
+        } else if (item->kind == DBP_ITEM_SCHEDULING &&
+                   !add_scheduling(totals, item->rank, &item->scheduling)) {
+            status = -ENOMEM;
+            break;
         }
         if (item->kind <= DBP_ITEM_ERROR)
             totals->items[item->kind]++;
@@ -53,7 +80,27 @@ static void print_information(const char *indent, const dbp_information_t *pairs
     }
 }
 
-static void print_stream(const dbp_stream_t *stream, bool shows_all)
+static void print_life(int64_t begin, int64_t end)
+{
+    if (begin != DBP_UNKNOWN_TIME)
+        printf(" from %.6f s", (double)begin / 1e9);
+    if (end != DBP_UNKNOWN_TIME)
+        printf(" to %.6f s", (double)end / 1e9);
+}
+
+static void print_thread(const dbp_stream_t *stream, const cpu_total_t *cpu)
+{
+    printf("    %s%sthread", stream->flags & DBP_STREAM_MAIN ? "main " : "",
+           stream->flags & DBP_STREAM_HELPER ? "helper " : "");
+    print_life(stream->thread_begin, stream->thread_end);
+    if (cpu)
+        printf(": %.6f s on a CPU, %.6f s in the run queue, %.6f s asleep",
+               (double)cpu->on_cpu / 1e9, (double)cpu->in_queue / 1e9,
+               (double)(cpu->length - cpu->on_cpu - cpu->in_queue) / 1e9);
+    putchar('\n');
+}
+
+static void print_stream(const dbp_stream_t *stream, const cpu_total_t *cpu, bool shows_all)
 {
     printf("  stream %d: %s (%s", stream->id, PP_SAFE(stream->description),
            pp_stream_role_name(stream->role));
@@ -65,10 +112,12 @@ static void print_stream(const dbp_stream_t *stream, bool shows_all)
     if (stream->nb_dropped)
         printf(", %" PRIu64 " dropped", stream->nb_dropped);
     putchar('\n');
+    if (shows_all && stream->thread_begin != DBP_UNKNOWN_TIME)
+        print_thread(stream, cpu);
     print_information("    ", stream->information, shows_all ? stream->nb_information : 0);
 }
 
-static void print_node(const dbp_node_t *node, bool shows_all)
+static void print_node(const dbp_node_t *node, const totals_t *totals, bool shows_all)
 {
     printf("rank %d: %s", node->rank, PP_SAFE(node->filename));
     if (*node->hostname)
@@ -78,18 +127,24 @@ static void print_node(const dbp_node_t *node, bool shows_all)
     if (!node->is_complete)
         printf(", INCOMPLETE, ends at %.6f s", (double)node->end / 1e9);
     putchar('\n');
+    if (node->program_begin != DBP_UNKNOWN_TIME) {
+        printf("  program");
+        print_life(node->program_begin, node->program_end);
+        putchar('\n');
+    }
     for (size_t i = 0; i < node->nb_missed; i++)
         printf("  missed: %s\n", PP_SAFE(node->missed[i]));
     print_information("  ", node->information, shows_all ? node->nb_information : 0);
     size_t shown = shows_all || node->nb_streams <= MOST_STREAMS ? node->nb_streams : MOST_STREAMS;
     for (size_t i = 0; i < shown; i++)
-        print_stream(&node->streams[i], shows_all);
+        print_stream(&node->streams[i],
+                     pp_map_find(&totals->cpu, &(stream_key_t){node->rank, (int32_t)i}), shows_all);
     if (shown < node->nb_streams)
         printf("  and %zu more stream%s (--all lists all)\n", node->nb_streams - shown,
                pp_plural(node->nb_streams - shown));
 }
 
-static void print_nodes(const dbp_run_t *run, bool shows_all)
+static void print_nodes(const dbp_run_t *run, const totals_t *totals, bool shows_all)
 {
     const dbp_node_t *node = dbp_run_node(run, 0);
     printf("run: %s, ", PP_SAFE(node->label));
@@ -102,7 +157,7 @@ static void print_nodes(const dbp_run_t *run, bool shows_all)
     size_t count = 0;
     for (; (node = dbp_run_node(run, count)); count++)
         if (shows_all || count < MOST_RANKS)
-            print_node(node, shows_all);
+            print_node(node, totals, shows_all);
     if (!shows_all && count > MOST_RANKS)
         printf("and %zu more rank%s (--all lists all)\n", count - MOST_RANKS,
                pp_plural(count - MOST_RANKS));
@@ -139,17 +194,19 @@ static void print_items(const totals_t *totals)
 
 int command_info(dbp_run_t *run, bool shows_all)
 {
-    totals_t totals = {.types = calloc(dbp_run_nb_types(run) + 1, sizeof *totals.types)};
+    totals_t totals = {.types = calloc(dbp_run_nb_types(run) + 1, sizeof *totals.types),
+                       .cpu = PP_MAP(stream_key_t, cpu_total_t)};
     if (!totals.types) {
         pp_complain("out of memory");
         return -ENOMEM;
     }
     int status = add_up(run, &totals);
     if (status == 0) {
-        print_nodes(run, shows_all);
+        print_nodes(run, &totals, shows_all);
         print_types(run, &totals, shows_all);
         print_items(&totals);
     }
+    pp_map_free(&totals.cpu);
     free(totals.types);
     return status;
 }

@@ -14,6 +14,7 @@ static int command_dump(dbp_run_t *run, bool as_json)
     int status = 0;
     print_axis(run, as_json);
     print_missed(run, as_json);
+    print_lives(run, as_json);
     while (!ferror_unlocked(stdout) && (status = dbp_run_next(run, &item)) > 0)
         print_item(run, item, as_json);
     return status < 0 ? status : 0;

@@ -149,6 +149,15 @@ static void put_ready(line_t *line, const dbp_item_t *item)
     put_task(line, "task", &item->ready.task);
 }
 
+static void put_scheduling(line_t *line, const dbp_item_t *item)
+{
+    line_put(line, "stream", item->scheduling.stream);
+    line_put(line, "begin", item->scheduling.begin);
+    line_put(line, "end", item->scheduling.end);
+    line_put(line, "on_cpu", item->scheduling.on_cpu);
+    line_put(line, "in_queue", item->scheduling.in_queue);
+}
+
 static void put_error(line_t *line, const dbp_item_t *item)
 {
     const dbp_error_t *error = &item->error;
@@ -177,6 +186,7 @@ void print_item(const dbp_run_t *run, const dbp_item_t *item, bool as_json)
         [DBP_ITEM_LINK] = {"link", put_link},
         [DBP_ITEM_READY] = {"ready", put_ready},
         [DBP_ITEM_ERROR] = {"error", put_error},
+        [DBP_ITEM_SCHEDULING] = {"scheduling", put_scheduling},
     };
     if (item->kind >= sizeof kinds / sizeof *kinds)
         return;
@@ -195,6 +205,43 @@ void print_axis(const dbp_run_t *run, bool as_json)
     line_begin(&line, "run");
     line_put(&line, "time_axis", pp_axis_name(run));
     line_end(&line);
+}
+
+static void put_life(line_t *line, int64_t begin, int64_t end)
+{
+    if (begin != DBP_UNKNOWN_TIME)
+        line_put(line, "begin", begin);
+    if (end != DBP_UNKNOWN_TIME)
+        line_put(line, "end", end);
+}
+
+static void print_thread(line_t *line, const dbp_node_t *node, const dbp_stream_t *stream)
+{
+    line_begin(line, "thread");
+    line_put(line, "rank", node->rank);
+    line_put(line, "stream", stream->id);
+    line_put(line, "name", stream->description);
+    put_life(line, stream->thread_begin, stream->thread_end);
+    put_unless(line, "main", (stream->flags & DBP_STREAM_MAIN) != 0, 0);
+    put_unless(line, "helper", (stream->flags & DBP_STREAM_HELPER) != 0, 0);
+    line_end(line);
+}
+
+void print_lives(const dbp_run_t *run, bool as_json)
+{
+    line_t line = line_sink(stdout, as_json);
+    const dbp_node_t *node;
+    for (size_t i = 0; (node = dbp_run_node(run, i)); i++) {
+        if (node->program_begin != DBP_UNKNOWN_TIME || node->program_end != DBP_UNKNOWN_TIME) {
+            line_begin(&line, "program");
+            line_put(&line, "rank", node->rank);
+            put_life(&line, node->program_begin, node->program_end);
+            line_end(&line);
+        }
+        for (size_t j = 0; j < node->nb_streams; j++)
+            if (node->streams[j].thread_begin != DBP_UNKNOWN_TIME)
+                print_thread(&line, node, &node->streams[j]);
+    }
 }
 
 size_t print_missed(const dbp_run_t *run, bool as_json)

@@ -43,6 +43,8 @@ int native_deliver_identity(const native_trace_t *trace, source_sink_t *sink)
         .boot_id = meta->texts[PP_IDENTITY_BOOT],
         .start = start_time(trace),
         .last_alive = native_last_alive(trace),
+        .program_begin = trace->program_begin,
+        .program_end = trace->program_end,
         .start_wall = meta->numbers[PP_IDENTITY_WALL] < 0 ? 0 : meta->numbers[PP_IDENTITY_WALL]};
     return sink->identity(sink, &identity);
 }
@@ -54,8 +56,10 @@ static int deliver_stream(const native_stream_t *stream, source_sink_t *sink)
     pp_meta_t meta = stream->record ? native_meta(stream->record) : (pp_meta_t){.texts = {name}};
     uint64_t role = meta.numbers[PP_STREAM_ROLE];
     source_stream_t description = {
-        meta.texts[PP_NAME], role <= PARSEC_PROF_STREAM_DEVICE ? role : PARSEC_PROF_STREAM_WORKER,
-        stream->cpu, stream->node};
+        meta.texts[PP_NAME],  role <= PARSEC_PROF_STREAM_DEVICE ? role : PARSEC_PROF_STREAM_WORKER,
+        stream->cpu,          stream->node,
+        stream->thread_begin, stream->thread_end,
+        stream->is_main};
     return sink->stream(sink, &description);
 }
 

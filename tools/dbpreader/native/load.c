@@ -166,6 +166,29 @@ static bool add_reading(dbp_scale_t *scale, int64_t from, int64_t to)
     return pp_array_add(scale, (dbp_reading_t){.from = (uint64_t)from, .to = to});
 }
 
+/* If threads take turns on a stream, it has the first one's begin and the last one's end. */
+static void apply_thread(native_stream_t *stream, const int64_t *numbers)
+{
+    if (!numbers[PP_THREAD_BEGIN] || stream->is_shared) {
+        stream->is_shared = true;
+        stream->is_main = false;
+        stream->thread_begin = stream->thread_end = 0;
+        return;
+    }
+    if (!stream->thread_begin)
+        stream->thread_begin = dbp_bounded(numbers[PP_THREAD_BEGIN]);
+    stream->thread_end = dbp_bounded(numbers[PP_THREAD_END]);
+    stream->is_main |= numbers[PP_THREAD_FLAGS] & PP_THREAD_FLAG_MAIN;
+}
+
+static bool add_cpu_reading(native_stream_t *stream, const int64_t *numbers)
+{
+    source_cpu_reading_t reading = {numbers[PP_SCHEDULING_TIME], numbers[PP_SCHEDULING_ON_CPU],
+                                    numbers[PP_SCHEDULING_IN_QUEUE],
+                                    numbers[PP_SCHEDULING_IS_FIRST] != 0};
+    return pp_array_add(&stream->cpu_readings, reading);
+}
+
 /* False without memory. */
 static bool apply(native_trace_t *trace, const uint8_t *bytes)
 {
@@ -176,6 +199,8 @@ static bool apply(native_trace_t *trace, const uint8_t *bytes)
         return add_reading(&trace->scale, numbers[PP_CLOCK_TICKS], numbers[PP_CLOCK_MONOTONIC]);
     if (meta.kind == PP_META_SYNC && stream)
         return add_reading(&stream->scale, numbers[PP_SYNC_OWN], numbers[PP_SYNC_REFERENCE]);
+    if (meta.kind == PP_META_SCHEDULING && stream)
+        return add_cpu_reading(stream, numbers);
     if (meta.kind == PP_META_STREAM && (uint64_t)numbers[PP_SUBJECT] <= UINT32_MAX) {
         if (!(stream = need_stream(trace, numbers[PP_SUBJECT])))
             return false;
@@ -187,6 +212,11 @@ static bool apply(native_trace_t *trace, const uint8_t *bytes)
     } else if (meta.kind == PP_META_LOSS && (uint64_t)numbers[PP_LOSS_CAUSE] < NATIVE_CAUSES) {
         raise_to(stream ? &stream->lost[numbers[PP_LOSS_CAUSE]] : &trace->unplaced,
                  numbers[PP_LOSS_COUNT]);
+    } else if (meta.kind == PP_META_THREAD && stream) {
+        apply_thread(stream, numbers);
+    } else if (meta.kind == PP_META_PROGRAM) {
+        trace->program_begin = dbp_bounded(numbers[PP_PROGRAM_BEGIN]);
+        trace->program_end = dbp_bounded(numbers[PP_PROGRAM_END]);
     } else if (meta.kind == PP_META_RECOVERED) {
         trace->is_recovered = true;
         raise_to(&trace->heartbeat, dbp_bounded(numbers[PP_RECOVERED_ALIVE]));
@@ -284,6 +314,7 @@ void native_free(native_trace_t *trace)
     for (size_t i = 0; i < trace->streams.count; i++) {
         pp_array_free(&trace->streams.items[i].blocks);
         pp_array_free(&trace->streams.items[i].scale);
+        pp_array_free(&trace->streams.items[i].cpu_readings);
     }
     pp_array_free(&trace->bodies);
     pp_array_free(&trace->metas);

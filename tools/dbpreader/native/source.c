@@ -120,6 +120,14 @@ static int64_t first_time(const scan_t *scan, uint32_t stream)
     return scan->cursors[stream].first_time;
 }
 
+static size_t cpu_readings(const scan_t *scan, uint32_t number,
+                           const source_cpu_reading_t **readings)
+{
+    const native_stream_t *stream = &scan->trace.streams.items[number];
+    *readings = stream->cpu_readings.items;
+    return stream->is_shared ? 0 : stream->cpu_readings.count;
+}
+
 static int64_t progress(const scan_t *scan)
 {
     return scan->progress;
@@ -132,5 +140,6 @@ const source_format_t source_format_native = {.recognise = recognise,
                                               .scan_open = open_scan,
                                               .scan_first_time = first_time,
                                               .scan_read = native_scan_read,
+                                              .scan_cpu_readings = cpu_readings,
                                               .scan_progress = progress,
                                               .scan_close = native_scan_close};

@@ -21,6 +21,9 @@ typedef struct {
     const uint8_t *record; /* its definition, or NULL */
     bool is_supplied;
     int32_t cpu, node;
+    int64_t thread_begin, thread_end; /* 0 if unknown */
+    bool is_main, is_shared;
+    PP_ARRAY(source_cpu_reading_t) cpu_readings;
     dbp_scale_t scale; /* of supplied times */
     PP_ARRAY(native_place_t) blocks;
     uint64_t ring_end;
@@ -51,6 +54,7 @@ typedef struct {
     uint64_t nb_contiguous;        /* records of the log that have been found without a break */
     pp_meta_t identity, end;       /* their kinds are 0 if there are none */
     bool is_recovered;
+    int64_t program_begin, program_end; /* 0 if unknown */
     uint64_t unplaced;
     uint64_t heartbeat; /* the last one in the .live file, or 0 */
 

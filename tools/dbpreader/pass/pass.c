@@ -83,6 +83,8 @@ int dbp_pass_open(dbp_run_t *run, rank_t *rank, pass_mode_t mode, pass_t **pass)
     int status = reopen_file(*pass);
     if (status == 0)
         status = start(*pass);
+    if (status == 0 && mode == PASS_READ)
+        status = dbp_scheduling_load(*pass);
     return status < 0 ? fail(*pass, status) : 0;
 }
 
@@ -109,6 +111,7 @@ void dbp_pass_close(pass_t *pass)
     dbp_pairing_close(&pass->pairing);
     dbp_window_free(&pass->window);
     pp_map_free(&pass->retried);
+    pp_array_free(&pass->scheduling);
     free(pass->streams);
     free(pass->has_given_up);
     free(pass);
@@ -228,8 +231,8 @@ static int leave_unended(pass_t *pass, entry_t *entry, const dbp_item_t **item)
         span->flags &= (uint16_t)~PP_PARSEC_EARLY_PAYLOAD;
     if (pass->mode == PASS_READ)
         dbp_problem_open_span(pass->run, pass->rank, span, pass->end);
-    pass->open_span = (dbp_item_t){.kind = DBP_ITEM_ERROR, .rank = entry->item.rank};
-    pass->open_span.error = (dbp_error_t){
+    pass->made_item = (dbp_item_t){.kind = DBP_ITEM_ERROR, .rank = entry->item.rank};
+    pass->made_item.error = (dbp_error_t){
         .time = span->begin,
         .end = pass->end,
         .is_cut_short = !pass->rank->finished,
@@ -243,7 +246,7 @@ static int leave_unended(pass_t *pass, entry_t *entry, const dbp_item_t **item)
         .offset = -1,
         .task_name = dbp_unfinished_name(pass->run, entry->item.rank, span),
         .reason = pass->rank->finished ? "begin without an end" : "still open when the trace ends"};
-    *item = &pass->open_span;
+    *item = &pass->made_item;
     return is_selected(pass->run, span->type, span->begin, INT64_MAX) &&
            is_in_taskpools(pass, span->type, span->taskpool, span->begin_payload);
 }
@@ -304,6 +307,8 @@ static int leave_other(pass_t *pass, entry_t *entry, const dbp_item_t **result)
 
 int dbp_pass_next(pass_t *pass, const dbp_item_t **item)
 {
+    if (pass->next_scheduling < pass->scheduling.count && dbp_scheduling_next(pass, item))
+        return 1;
     int status;
     do {
         if (pass->handed)

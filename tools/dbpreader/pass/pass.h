@@ -49,8 +49,10 @@ typedef struct pass {
     /* The latest time that the rank is known to have reached. It is final once this pass or its
      * lookahead has taken all records. */
     int64_t end;
-    entry_t *handed; /* holds the item that the caller has */
-    dbp_item_t open_span;
+    entry_t *handed;      /* holds the item that the caller has */
+    dbp_item_t made_item; /* one that the caller has, and that is in no entry */
+    PP_ARRAY(dbp_scheduling_t) scheduling;
+    size_t next_scheduling;
     size_t most_open;
     bool *has_given_up; /* for each type, whether the limit on open spans hit it; or NULL */
     pp_sorter_t *long_ends;
@@ -110,6 +112,10 @@ void dbp_counters_flush(pass_t *pass, stream_state_t *state);
 int dbp_relation_take(pass_t *pass, const event_t *event);
 int dbp_relation_of_span(pass_t *pass, const dbp_span_t *span);
 int dbp_relation_of_part(pass_t *pass, const entry_t *part);
+
+/* scheduling.c: these items come first, so that a reader has them when the spans come. */
+int dbp_scheduling_load(pass_t *pass);
+bool dbp_scheduling_next(pass_t *pass, const dbp_item_t **item);
 
 /* open_limit.c: gives up some of the open spans, when there are as many as there can be. */
 int dbp_open_limit_make_room(pass_t *pass, const event_t *begin);

@@ -388,12 +388,23 @@ void dbp_clock_free(rank_clock_t *clock)
     pp_array_free(&clock->syncs);
 }
 
+static int64_t time_if_known(const rank_t *rank, int64_t local)
+{
+    return local ? dbp_clock_time(&rank->clock, local) : DBP_UNKNOWN_TIME;
+}
+
 void dbp_clock_shift(dbp_run_t *run, size_t index, int64_t shift)
 {
     rank_t *rank = &run->ranks.items[index];
     int64_t start = dbp_bounded(rank->input->identity.start);
     rank->clock.offset = dbp_bounded(rank->clock.offset + shift);
     rank->node.clock_offset = dbp_clock_time(&rank->clock, start) - start;
+    rank->node.program_begin = time_if_known(rank, rank->program.begin);
+    rank->node.program_end = time_if_known(rank, rank->program.end);
+    for (size_t i = 0; i < rank->streams.count; i++) {
+        rank->streams.items[i].thread_begin = time_if_known(rank, rank->threads.items[i].begin);
+        rank->streams.items[i].thread_end = time_if_known(rank, rank->threads.items[i].end);
+    }
 }
 
 int dbp_clocks_set(dbp_run_t *run)

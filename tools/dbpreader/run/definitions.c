@@ -35,6 +35,7 @@ static int take_identity(source_sink_t *sink, const source_identity_t *identity)
     receiver_t *receiver = (receiver_t *)sink;
     receiver->rank->finished = identity->finished;
     receiver->rank->last_alive = identity->last_alive;
+    receiver->rank->program = (lifetime_t){identity->program_begin, identity->program_end};
     receiver->rank->was_recovered = identity->is_recovered;
     receiver->run->has_task_links |= identity->has_links;
     return 0;
@@ -85,8 +86,11 @@ static int take_stream(source_sink_t *sink, const source_stream_t *source)
                                        ? source->role
                                        : PARSEC_PROF_STREAM_WORKER,
                            .core = source->core,
-                           .numa_node = source->numa_node};
+                           .numa_node = source->numa_node,
+                           .flags = source->is_main ? DBP_STREAM_MAIN : 0};
+    lifetime_t thread = {source->thread_begin, source->thread_end};
     return checked(sink, stream.description && pp_array_push(&rank->stream_information) &&
+                             pp_array_add(&rank->threads, thread) &&
                              pp_array_add(&rank->streams, stream));
 }
 
@@ -130,6 +134,8 @@ static int take_information(source_sink_t *sink, int32_t stream, const char *key
         return receiver->fatal = status;
     if (stream < 0 && !*rank->input->identity.hostname && strcmp(key, "hostname") == 0)
         rank->node.hostname = pair.value;
+    if (stream >= 0 && strcmp(key, "helper") == 0)
+        rank->streams.items[stream].flags |= DBP_STREAM_HELPER;
     if (stream < 0 && strcmp(key, "missed") == 0 && keep_missed(receiver, pair.value) < 0)
         return receiver->fatal;
     return checked(sink, pp_array_add(list, pair));
@@ -228,6 +234,7 @@ void dbp_rank_free(rank_t *rank)
     pp_array_free(&rank->stream_information);
     pp_array_free(&rank->information);
     pp_array_free(&rank->streams);
+    pp_array_free(&rank->threads);
     pp_array_free(&rank->types);
     pp_array_free(&rank->missed);
     pp_array_free(&rank->damage);

@@ -27,6 +27,11 @@ typedef struct {
 
 typedef PP_ARRAY(dbp_information_t) information_list_t;
 
+/* On a rank's own clock; 0 if unknown. */
+typedef struct {
+    int64_t begin, end;
+} lifetime_t;
+
 typedef struct {
     dbp_node_t node;
     const input_t *input;
@@ -41,6 +46,8 @@ typedef struct {
     PP_ARRAY(int32_t) types; /* by the rank's own number: the run's index plus 1, or 0 */
     pp_map_t strings;        /* the rank's handle to the run's */
     PP_ARRAY(dbp_stream_t) streams;
+    lifetime_t program;
+    PP_ARRAY(lifetime_t) threads; /* one for each stream */
     information_list_t information;
     PP_ARRAY(information_list_t) stream_information;
     PP_ARRAY(const char *) missed;

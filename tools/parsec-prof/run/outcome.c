@@ -159,7 +159,8 @@ static bool has_events(const dbp_inputs_t *inputs, size_t index)
     int status;
     do
         status = dbp_run_next(run, &item);
-    while (status > 0 && item->kind == DBP_ITEM_ERROR && item->error.type < 0);
+    while (status > 0 && (item->kind == DBP_ITEM_SCHEDULING ||
+                          (item->kind == DBP_ITEM_ERROR && item->error.type < 0)));
     dbp_run_close(run);
     return status != 0;
 }

@@ -47,6 +47,11 @@ def type_names(path):
         return {row["type"]: row["name"].decode() for row in file["event_types"][:]}
 
 
+def given_information(thread):
+    """Without the thread's binding, which the recorder adds."""
+    return [pair for pair in thread["information"] if pair[0] != "cpus"]
+
+
 def test_stand_in_needs_the_preload():
     run("dropin_host4", "every_call", status=70)
 
@@ -104,14 +109,14 @@ def test_information(host):
         "D": "1e+100", "I": "4", "U": "5", "S": "",
         "hostname": socket.gethostname(), "cwd": os.getcwd()}.items()
     assert "late" not in information
-    assert dict(file["threads"][0]["information"]) == {
+    assert dict(given_information(file["threads"][0])) == {
         "text": "mine", "d": "0.5", "i": "-6", "u": str(2**64 - 2), "s": "more",
         "D": "7", "I": "8", "U": "9", "S": "last"}
 
     following = only_file("next-0.prof")
     assert following["information"].count(["early", "before init"]) == 1
     assert ["late", "after fini"] in following["information"]
-    assert [thread["information"] for thread in following["threads"]] == [[]]
+    assert [given_information(thread) for thread in following["threads"]] == [[]]
 
 
 def test_threads_share_names_and_spans(host):
@@ -235,7 +240,7 @@ def test_reset_forgets_only_the_events(host):
     file = only_file("t-0.prof")
     assert ids("t-0.prof") == [2]
     assert file["information"].count(["kept", "rank"]) == 1
-    assert file["threads"][0]["information"] == [["kept", "stream"]]
+    assert given_information(file["threads"][0]) == [["kept", "stream"]]
 
 
 def test_flush_frees_names_and_keys(host):

@@ -221,7 +221,8 @@ typedef struct dbp_node {
     int64_t end;
     /* Final once the rank has been read: its run was cut off, and nothing else is damaged. */
     int is_recovered;
-    /* Known once the run is open: when the program started and exited, or DBP_UNKNOWN_TIME. */
+    /* Known once the run is open: when the program started and exited, or DBP_UNKNOWN_TIME.
+     * The start is usually before the trace's, and so negative. */
     int64_t program_begin, program_end;
 } dbp_node_t;
 
@@ -328,7 +329,8 @@ typedef struct dbp_ready {
 } dbp_ready_t;
 
 /* What the kernel's scheduler did with a stream's thread from `begin` to `end`. It was asleep for
- * the rest of that time. A stream's intervals come in order, and do not overlap. */
+ * the rest of that time. A stream's intervals come in order, and do not overlap. They come before
+ * all other items of their rank. */
 typedef struct dbp_scheduling {
     int64_t begin, end;
     int64_t on_cpu, in_queue;
