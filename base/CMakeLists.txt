@@ -3,7 +3,7 @@ add_library(pp_base STATIC
   containers/arena.c containers/map.c containers/names.c
   files/file.c files/handle.c
   storage/sorter.c storage/store.c
-  symbols/demangle.c symbols/objects.c
+  symbols/calls.c symbols/demangle.c symbols/objects.c
   text/parse.c text/utf8.c
   threads/clock.c threads/thread.c)
 target_include_directories(pp_base PUBLIC ${PROJECT_SOURCE_DIR}/parsec_prof/include)

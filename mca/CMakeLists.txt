@@ -4,7 +4,8 @@ add_library(pp_module_support STATIC
 target_link_libraries(pp_module_support PUBLIC pp_base pp_headers)
 
 # The naming of call sites is apart, since it brings libdw with it.
-add_library(pp_call_sites STATIC backends/common/call_sites.c)
+add_library(pp_call_sites STATIC
+  backends/common/call_sites.c ${PROJECT_SOURCE_DIR}/parsec_prof/host/stack.c)
 target_link_libraries(pp_call_sites PUBLIC pp_headers pp_source_lines)
 
 # Builds all the modules.

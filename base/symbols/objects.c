@@ -75,6 +75,8 @@ static object_t read_object(const struct dl_phdr_info *info)
         } else if (header->p_type == PT_GNU_RELRO) {
             object.relro_start = start;
             object.relro_end = end;
+        } else if (header->p_type == PT_GNU_EH_FRAME) {
+            object.unwind_index = (const uint8_t *)start;
         } else if (header->p_type == PT_DYNAMIC) {
             read_dynamic_section(&object, (const ElfW(Dyn) *)start);
         }
@@ -162,6 +164,33 @@ void *object_function(const object_t *object, const char *name)
     return function;
 }
 
+/* The index has a version, three encodings, a pointer and a count. Then it has two offsets for each
+ * function, in order: to the function, and to its description, whose fourth word is its size. All
+ * linkers use the encodings that are tested for. */
+bool object_function_extent(const object_t *object, uintptr_t address, uintptr_t *start,
+                            uintptr_t *end)
+{
+    const uint8_t *index = object->unwind_index;
+    if (!index || memcmp(index, "\x01\x1B\x03\x3B", 4) != 0)
+        return false;
+    const int32_t *pairs = (const int32_t *)index + 3;
+    size_t low = 0, high = (uint32_t)pairs[-1];
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if ((uintptr_t)index + (uintptr_t)(intptr_t)pairs[2 * middle] <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (!low)
+        return false;
+    uint32_t size;
+    memcpy(&size, index + pairs[2 * low - 1] + 3 * sizeof size, sizeof size);
+    *start = (uintptr_t)index + (uintptr_t)(intptr_t)pairs[2 * low - 2];
+    *end = *start + size;
+    return address < *end;
+}
+
 /* The second word of either hash table bounds the symbols that can be undefined. */
 bool object_imports(const object_t *object, const char *name)
 {
@@ -226,8 +255,11 @@ static int match_segment(struct dl_phdr_info *info, size_t size, void *wanted)
         uintptr_t start = info->dlpi_addr + header->p_vaddr;
         if (header->p_type == PT_LOAD && header->p_flags & PF_X &&
             segment->address - start < header->p_memsz) {
-            *segment = (segment_t){
-                segment->address, start, header->p_memsz, {info->dlpi_name, info->dlpi_addr}};
+            *segment = (segment_t){segment->address,
+                                   start,
+                                   header->p_memsz,
+                                   {info->dlpi_name, info->dlpi_addr},
+                                   header->p_flags & PF_R};
             return 1;
         }
     }

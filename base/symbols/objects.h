@@ -24,6 +24,7 @@ typedef struct {
     const ElfW(Half) * versions;
     const uint32_t *gnu_hash, *hash;
     relocations_t relocations[2];
+    const uint8_t *unwind_index; /* the section .eh_frame_hdr, or NULL */
 } object_t;
 
 /* A word in which the loader puts the address of a symbol. */
@@ -51,6 +52,11 @@ static inline bool object_contains(const object_t *object, const void *address)
 /* The default version of a function that the object defines, or NULL. */
 void *object_function(const object_t *object, const char *name);
 
+/* Finds the function around an address, by the tables for unwinding, which even a stripped object
+ * has. */
+bool object_function_extent(const object_t *object, uintptr_t address, uintptr_t *start,
+                            uintptr_t *end);
+
 /* Whether the object has an undefined symbol of this name. */
 bool object_imports(const object_t *object, const char *name);
 
@@ -69,6 +75,7 @@ typedef struct {
     uintptr_t address; /* what is looked for */
     uintptr_t start, size;
     module_t module;
+    bool is_readable;
 } segment_t;
 
 /* Finds the executable segment that holds an address. The program's own path is empty. */

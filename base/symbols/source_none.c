@@ -1,8 +1,14 @@
 /* Without libdw, nothing is known of the source. */
 #include "base/symbols/source.h"
 
-source_t source_find(const module_t *module, uintptr_t address, bool is_entry)
+source_t source_find(const module_t *module, point_t point)
 {
-    (void)module, (void)address, (void)is_entry;
+    (void)module, (void)point;
     return (source_t){0};
+}
+
+const char *source_symbol(const module_t *module, uintptr_t address)
+{
+    (void)module, (void)address;
+    return NULL;
 }

@@ -5,8 +5,8 @@
 #include "base/symbols/demangle.h"
 #include "base/symbols/source.h"
 #include "base/threads/atomic.h"
-#include "base/threads/thread.h"
 #include "parsec_prof/host/message.h"
+#include "parsec_prof/host/stack.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -43,10 +43,14 @@ static void take_lock(void)
 /* ---- A place's name: its function, file and line ---- */
 
 typedef struct {
-    segment_t segment;
+    const void *address; /* a return address, or if `is_entry`, that of a function */
+    bool is_entry;
     const char *callee;
+} request_t;
+
+typedef struct {
     char function[256], line[176]; /* empty if they are not known */
-} lookup_t;
+} place_t;
 
 /* A symbol without the compiler's suffixes and without parameters; empty if it is all the
  * compiler's. */
@@ -59,35 +63,6 @@ static void name_symbol(const char *symbol, char *name, size_t size)
     free(plain);
 }
 
-static void *look_up(void *argument)
-{
-    lookup_t *lookup = argument;
-    module_t module = lookup->segment.module;
-    if (!*module.path)
-        module.path = "/proc/self/exe";
-    source_t source = source_find(&module, lookup->segment.address, !lookup->callee);
-    if (source.file)
-        snprintf(lookup->line, sizeof lookup->line, "%.140s:%d", basename(source.file),
-                 source.line);
-    if (source.function)
-        snprintf(lookup->function, sizeof lookup->function, "%s", source.function);
-    else if (source.symbol)
-        name_symbol(source.symbol, lookup->function, sizeof lookup->function);
-    return NULL;
-}
-
-/* Reading debug information takes more stack than a thread of the program may have. Joining a
- * thread is a cancellation point, which the program's call is not. */
-static void look_up_on_own_thread(lookup_t *lookup)
-{
-    pthread_t thread;
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    if (pp_spawn(&thread, look_up, lookup) == 0)
-        pthread_join(thread, NULL);
-    pthread_setcancelstate(cancel_state, NULL);
-}
-
 static const char *file_of(const module_t *module)
 {
     static char program[PATH_MAX];
@@ -97,31 +72,69 @@ static const char *file_of(const module_t *module)
                                                                        : "program";
 }
 
-/* The caller holds the lock, and the name lasts while it does. NULL outside any object's code. */
-static const char *name_place(const void *address, const char *callee)
+static place_t place_of(point_t point)
 {
-    static lookup_t lookup;
-    static char name[PP_PLACE_SIZE];
-    lookup = (lookup_t){.callee = callee};
-    if (!segment_find(address, &lookup.segment))
-        return NULL;
-    if (!is_reader_lost)
-        look_up_on_own_thread(&lookup);
-    const module_t *module = &lookup.segment.module;
-    if (!*lookup.line)
-        snprintf(lookup.line, sizeof lookup.line, "%.140s+0x%" PRIxPTR, file_of(module),
-                 (uintptr_t)address - module->bias);
-    if (!*lookup.function)
-        return lookup.line;
-    snprintf(name, sizeof name, "%s (%s)", lookup.function, lookup.line);
-    return name;
+    place_t place = {.function = ""};
+    segment_t segment;
+    uintptr_t inside = point.address - (point.kind != POINT_ENTRY);
+    if (!segment_find((const void *)inside, &segment))
+        return place;
+    module_t module = segment.module;
+    if (!*module.path)
+        module.path = "/proc/self/exe";
+    source_t source = is_reader_lost ? (source_t){0} : source_find(&module, point);
+    if (source.file)
+        snprintf(place.line, sizeof place.line, "%.140s:%d", basename(source.file), source.line);
+    else
+        snprintf(place.line, sizeof place.line, "%.140s+0x%" PRIxPTR, file_of(&segment.module),
+                 point.address - module.bias);
+    const char *symbol = source.function || is_reader_lost ? NULL : source_symbol(&module, inside);
+    if (source.function)
+        snprintf(place.function, sizeof place.function, "%s", source.function);
+    else if (symbol)
+        name_symbol(symbol, place.function, sizeof place.function);
+    return place;
+}
+
+static char last_name[PP_PLACE_SIZE];
+
+/* Where a function can end in the call on several lines, its own first line stands for them. */
+static int look_up(void *argument)
+{
+    const request_t *request = argument;
+    calls_t calls = calls_find((uintptr_t)request->address, request->is_entry, request->callee);
+    place_t place = place_of(calls.points[0]);
+    for (size_t i = 1; i < calls.count; i++) {
+        place_t other = place_of(calls.points[i]);
+        if (strcmp(other.line, place.line) != 0) {
+            place = place_of((point_t){POINT_ENTRY, calls.function, 0});
+            break;
+        }
+    }
+    if (*place.function)
+        snprintf(last_name, sizeof last_name, "%s (%s)", place.function, place.line);
+    else
+        snprintf(last_name, sizeof last_name, "%s", place.line);
+    return *last_name != '\0';
+}
+
+/* The caller holds the lock, and the name lasts while it does. NULL outside any object's code.
+ * Reading debug information takes more stack than a thread of the program may have. It also passes
+ * cancellation points, which the program's call is not. */
+static const char *name_place(request_t request)
+{
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    bool is_found = pp_call_on_spare_stack(look_up, &request);
+    pthread_setcancelstate(cancel_state, NULL);
+    return is_found ? last_name : NULL;
 }
 
 bool pp_place_name(const void *address, const char *callee, char name[PP_PLACE_SIZE])
 {
     PP_KEEP_ERRNO;
     take_lock();
-    const char *found = name_place(address, callee);
+    const char *found = name_place((request_t){address, !callee, callee ? callee : ""});
     if (found)
         snprintf(name, PP_PLACE_SIZE, "%s", found);
     pthread_mutex_unlock(&lock);
@@ -143,7 +156,7 @@ void pp_call_sites_prepare(const void *address)
     PP_KEEP_ERRNO;
     parsec_prof_span_t span = pp_naming_begin();
     take_lock();
-    name_place(address, "");
+    name_place((request_t){address, false, ""});
     pthread_mutex_unlock(&lock);
     parsec_prof_end(NULL, span, NULL);
 }
@@ -153,7 +166,7 @@ void pp_call_sites_prepare(const void *address)
 enum { SLOT_BITS = 15, NB_SLOTS = 1 << SLOT_BITS, MAX_SITES = NB_SLOTS / 2, UNNAMED = -1 };
 
 typedef struct {
-    const void *back; /* NULL while the slot is free */
+    const void *address; /* NULL while the slot is free */
     const char *callee;
     parsec_prof_string_t site; /* UNNAMED once its code has been unloaded */
 } slot_t;
@@ -165,37 +178,37 @@ static struct {
 } cache;
 
 /* Returns whether the site has a slot. If not, *found is the free one that it would get. */
-static inline bool find_slot(const void *back, const char *callee, slot_t **found)
+static inline bool find_slot(const void *address, const char *callee, slot_t **found)
 {
-    for (size_t i = pp_hash_bits((uintptr_t)back, SLOT_BITS);; i++) {
+    for (size_t i = pp_hash_bits((uintptr_t)address, SLOT_BITS);; i++) {
         slot_t *slot = *found = &cache.slots[i % NB_SLOTS];
-        const void *key = pp_load_acquire(&slot->back); /* with the rest of the slot */
-        if (!key || pp_likely(key == back && slot->callee == callee))
+        const void *key = pp_load_acquire(&slot->address); /* with the rest of the slot */
+        if (!key || pp_likely(key == address && slot->callee == callee))
             return key;
     }
 }
 
-static parsec_prof_string_t store_name(const void *back, const char *callee)
+static parsec_prof_string_t store_name(request_t request)
 {
-    const char *name = name_place(back, callee);
+    const char *name = name_place(request);
     parsec_prof_string_t site = name ? parsec_prof_string(name) : 0;
     return site < 0 ? 0 : site;
 }
 
 /* The caller holds the lock. */
-static parsec_prof_string_t fill_slot(const void *back, const char *callee)
+static parsec_prof_string_t fill_slot(request_t request)
 {
     slot_t *slot;
-    if (find_slot(back, callee, &slot)) {
+    if (find_slot(request.address, request.callee, &slot)) {
         if (pp_load_relaxed(&slot->site) == UNNAMED)
-            pp_store_relaxed(&slot->site, store_name(back, callee));
+            pp_store_relaxed(&slot->site, store_name(request));
         return pp_load_relaxed(&slot->site);
     }
     if (cache.count == MAX_SITES)
         return 0;
-    parsec_prof_string_t site = slot->site = store_name(back, callee);
-    slot->callee = callee;
-    pp_store_release(&slot->back, back); /* to find_slot() */
+    parsec_prof_string_t site = slot->site = store_name(request);
+    slot->callee = request.callee;
+    pp_store_release(&slot->address, request.address); /* to find_slot() */
     cache.used[cache.count] = (uint16_t)(slot - cache.slots);
     pp_store_release(&cache.count, cache.count + 1); /* to pp_call_sites_forget_unloaded() */
     if (cache.count == MAX_SITES)
@@ -204,30 +217,35 @@ static parsec_prof_string_t fill_slot(const void *back, const char *callee)
 }
 
 __attribute__((cold, noinline)) static parsec_prof_string_t
-add_site(const void *back, const char *callee, bool has_slot)
+add_site(const void *address, bool is_entry, const char *callee, bool has_slot)
 {
-    if (!back || (!has_slot && pp_load_relaxed(&cache.count) == MAX_SITES))
+    if (!address || (!has_slot && pp_load_relaxed(&cache.count) == MAX_SITES))
         return 0;
     PP_KEEP_ERRNO;
     parsec_prof_span_t span = pp_naming_begin();
     take_lock();
-    parsec_prof_string_t site = fill_slot(back, callee);
+    parsec_prof_string_t site = fill_slot((request_t){address, is_entry, callee});
     pthread_mutex_unlock(&lock);
     parsec_prof_end(NULL, span, NULL);
     return site == UNNAMED ? 0 : site;
 }
 
-parsec_prof_string_t pp_tail_call_site(const void *function, const char *callee)
+static inline parsec_prof_string_t find_site(const void *address, bool is_entry, const char *callee)
 {
-    return pp_call_site(function, callee);
+    slot_t *slot;
+    bool has_slot = find_slot(address, callee, &slot);
+    parsec_prof_string_t site = pp_likely(has_slot) ? pp_load_relaxed(&slot->site) : UNNAMED;
+    return pp_likely(site != UNNAMED) ? site : add_site(address, is_entry, callee, has_slot);
 }
 
 parsec_prof_string_t pp_call_site(const void *back, const char *callee)
 {
-    slot_t *slot;
-    bool has_slot = find_slot(back, callee, &slot);
-    parsec_prof_string_t site = pp_likely(has_slot) ? pp_load_relaxed(&slot->site) : UNNAMED;
-    return pp_likely(site != UNNAMED) ? site : add_site(back, callee, has_slot);
+    return find_site(back, false, callee);
+}
+
+parsec_prof_string_t pp_tail_call_site(const void *function, const char *callee)
+{
+    return find_site(function, true, callee);
 }
 
 /* It takes no lock: the caller may hold the loader's, for which a thread that names a site waits.
@@ -237,9 +255,9 @@ void pp_call_sites_forget_unloaded(void)
     segment_t loaded = {0};
     for (size_t i = pp_load_acquire(&cache.count); i--;) {
         slot_t *slot = &cache.slots[cache.used[i]];
-        const void *back = pp_load_relaxed(&slot->back);
+        const void *address = pp_load_relaxed(&slot->address);
         if (pp_load_relaxed(&slot->site) != UNNAMED &&
-            (uintptr_t)back - loaded.start >= loaded.size && !segment_find(back, &loaded))
+            (uintptr_t)address - loaded.start >= loaded.size && !segment_find(address, &loaded))
             pp_store_relaxed(&slot->site, UNNAMED);
     }
 }

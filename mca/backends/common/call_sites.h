@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 /* The value of a `site` field for the call of `callee` that returns to `back`. The callee is needed
- * to follow tail calls: see source_find(). It must be a constant, since its address is part of the
+ * to follow tail calls: see calls_find(). It must be a constant, since its address is part of the
  * cache's key. Only the first call for a site is slow, and it records a naming span, so call it
  * before beginning the call's own span. The result is 0 if `back` is in no object's code. */
 parsec_prof_string_t pp_call_site(const void *back, const char *callee);

@@ -120,8 +120,8 @@ static finding_t find(const segment_t *segment)
     source_t source = {0};
     bool is_fortran_main = symbol && strcmp(symbol, PP_FORTRAN_MAIN) == 0;
     if (!symbol || is_fortran_main || names.wants_files)
-        source = source_find(&segment->module, segment->address, true);
-    symbol = symbol ? symbol : source.symbol;
+        source = source_find(&segment->module, (point_t){POINT_ENTRY, segment->address, 0});
+    symbol = symbol ? symbol : source_symbol(&segment->module, segment->address);
     finding.symbol = symbol ? strdup(symbol) : NULL;
     if (finding.symbol)
         finding.name = is_fortran_main && source.function

@@ -264,6 +264,14 @@ WRAPPER(void *, GOMP_single_copy_start, void)
 
 /* ---- Waits ---- */
 
+/* libomp reports the wait itself, but some barriers without their caller. */
+static inline bool records_wait(runtime_t *runtime, fixed_type_t type, const void *caller)
+{
+    if (runtime->is_llvm && type == TYPE_BARRIER)
+        runtime_barrier_caller = caller;
+    return gomp_records(runtime);
+}
+
 /* Makes a call that has no result, as a wait of this type if the condition holds. */
 #define CALL_AS_WAIT(condition, type, name, ...)                                                   \
     do {                                                                                           \
@@ -280,7 +288,7 @@ WRAPPER(void *, GOMP_single_copy_start, void)
     WRAPPER(void, name, void)                                                                      \
     {                                                                                              \
         runtime_t *runtime = its_runtime;                                                          \
-        CALL_AS_WAIT(gomp_records(runtime), type, name);                                           \
+        CALL_AS_WAIT(records_wait(runtime, type, CALLER), type, name);                             \
     }
 
 #define WAIT_WITH_ARGUMENT(name, type, argument_t)                                                 \
@@ -294,7 +302,7 @@ WRAPPER(void *, GOMP_single_copy_start, void)
     WRAPPER(bool, name, void)                                                                      \
     {                                                                                              \
         runtime_t *runtime = its_runtime;                                                          \
-        if (!gomp_records(runtime))                                                                \
+        if (!records_wait(runtime, TYPE_BARRIER, CALLER))                                          \
             return REAL(name)();                                                                   \
         gomp_begin_wait(TYPE_BARRIER, CALL(name));                                                 \
         bool is_cancelled = REAL(name)();                                                          \

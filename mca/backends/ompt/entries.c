@@ -1,4 +1,4 @@
-/* Stands in front of the functions of libomp that take `depend` lists, or a region's body. Each
+/* Stands in front of the functions of libomp that take what OMPT does not report well. Each
  * must end in a jump: the runtime reports its return address. */
 #include "mca/backends/ompt/tool.h"
 
@@ -20,8 +20,10 @@ PARSEC_PROF_API void __kmpc_omp_wait_deps(void *place, int32_t thread, int32_t c
 PARSEC_PROF_API void __kmpc_omp_taskwait_deps_51(void *place, int32_t thread, int32_t count,
                                                  llvm_depend_t *list, int32_t other_count,
                                                  llvm_depend_t *others, int32_t has_nowait);
+PARSEC_PROF_API int32_t __kmpc_cancel_barrier(void *place, int32_t thread);
 
 enum {
+    INDEX___kmpc_cancel_barrier,
     INDEX___kmpc_fork_call,
     INDEX___kmpc_fork_teams,
     INDEX___kmpc_omp_task_with_deps,
@@ -84,6 +86,12 @@ void __kmpc_omp_taskwait_deps_51(void *place, int32_t thread, int32_t count, llv
     (place, thread, count, list, other_count, others, has_nowait);
 }
 
+int32_t __kmpc_cancel_barrier(void *place, int32_t thread)
+{
+    runtime_barrier_caller = __builtin_return_address(0);
+    return REAL(__kmpc_cancel_barrier, __builtin_return_address(0))(place, thread);
+}
+
 /* These functions take any number of words after the body, which is their third argument, and C
  * cannot pass those on. So a few instructions save the registers that hold arguments, call
  * note_NAME() with the body, and jump to its result. On other processors, regions are named by
@@ -131,6 +139,8 @@ void *entries_wrapper(const char *name)
     if (strcmp(name, "__kmpc_fork_teams") == 0)
         return (void *)__kmpc_fork_teams;
 #endif
+    if (strcmp(name, "__kmpc_cancel_barrier") == 0)
+        return (void *)__kmpc_cancel_barrier;
     if (strcmp(name, "__kmpc_omp_task_with_deps") == 0)
         return (void *)__kmpc_omp_task_with_deps;
     if (strcmp(name, "__kmpc_omp_wait_deps") == 0)

@@ -28,14 +28,26 @@ static bool is_idle_helper(const thread_t *thread)
     return thread->is_helper && thread->top == &thread->base;
 }
 
+/* The thread may be in a task of another runtime already, which then goes on. */
+static void begin_initial_task(void)
+{
+    if (this_thread && this_thread->top != &this_thread->base)
+        this_thread->nb_extra_serials++;
+    else if (helpers_are_led_by_caller())
+        thread_begin_helper();
+    else
+        region_begin_serial();
+}
+
 void on_parallel_begin(ompt_data_t *parent, const ompt_frame_t *parent_frame, ompt_data_t *parallel,
                        unsigned requested, int flags, const void *address)
 {
     (void)parent_frame;
     const void *body = runtime_forked_body;
     runtime_forked_body = NULL;
-    if (pp_unlikely(!this_thread)) /* the runtime does not announce a forked child's thread */
-        region_begin_serial();
+    /* The runtime does not announce a forked child's thread, and may not announce a helper. */
+    if (pp_unlikely(!this_thread))
+        begin_initial_task();
     ENTER_THREAD;
     if (pp_unlikely(is_idle_helper(thread))) {
         parallel->ptr = &hidden_region;
@@ -58,17 +70,6 @@ void on_parallel_end(ompt_data_t *parallel, ompt_data_t *parent, int flags, cons
     if (flags & ompt_parallel_league)
         pp_add_relaxed(&leagues.count, -1);
     region_join(thread);
-}
-
-/* The thread may be in a task of another runtime already, which then goes on. */
-static void begin_initial_task(void)
-{
-    if (this_thread && this_thread->top != &this_thread->base)
-        this_thread->nb_extra_serials++;
-    else if (this_thread && helpers_are_led_by_caller())
-        thread_mark_as_helper(this_thread);
-    else
-        region_begin_serial();
 }
 
 static bool ends_extra_serial(const thread_t *thread, int flags)
@@ -101,10 +102,12 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, omp
         begin_initial_task();
         return;
     }
+    if (pp_unlikely(region == &hidden_region)) {
+        thread_begin_helper();
+        return;
+    }
     ENTER_THREAD;
-    if (pp_unlikely(region == &hidden_region))
-        thread_mark_as_helper(thread);
-    else if (region)
+    if (region)
         region_begin_member(thread, region, team_size, index);
     else if (ends_extra_serial(thread, flags))
         thread->nb_extra_serials--;
@@ -172,10 +175,12 @@ static void begin_barrier(frame_t *frame, int kind, const void *address)
     static const char callees[] = "__kmpc_*barrier __kmpc_copyprivate __kmpc_end_reduce "
                                   "GOMP_barrier* GOMP_loop_end GOMP_sections_end GOMP_*_end_cancel "
                                   "GOMP_single_copy_end GOMP_workshare_task_reduction_unregister";
+    const void *caller = runtime_barrier_caller;
+    runtime_barrier_caller = NULL;
     if (!frame->nb_waits && ends_region(&frame->member, kind, address))
         region_begin_last_barrier(frame);
     else
-        region_begin_barrier(frame, (call_t){address, callees});
+        region_begin_barrier(frame, (call_t){caller ? caller : address, callees});
 }
 
 void on_sync_region_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,

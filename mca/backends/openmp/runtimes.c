@@ -20,7 +20,7 @@ typedef struct caller {
     struct caller *next;
 } caller_t;
 
-PP_THREAD_LOCAL const void *runtime_running_body, *runtime_forked_body;
+PP_THREAD_LOCAL const void *runtime_running_body, *runtime_forked_body, *runtime_barrier_caller;
 
 /* The last caller of this thread that had a runtime. */
 static PP_THREAD_LOCAL const caller_t *last_caller;

@@ -46,6 +46,10 @@ extern PP_THREAD_LOCAL const void *runtime_running_body;
  * not report. It is NULL once the region has begun. */
 extern PP_THREAD_LOCAL const void *runtime_forked_body;
 
+/* The return address of this thread's last call for a barrier in libomp, which reports some of them
+ * without one. It is NULL once that barrier has begun. */
+extern PP_THREAD_LOCAL const void *runtime_barrier_caller;
+
 /* For the functions below. */
 runtime_t *runtime_find(abi_t *abi, const void *address);
 void *runtime_find_function(runtime_t *runtime, unsigned index, const char *name)

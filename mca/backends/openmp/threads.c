@@ -91,8 +91,10 @@ void thread_begin(bool is_worker)
     make_worker(thread, is_worker);
 }
 
-void thread_mark_as_helper(thread_t *thread)
+void thread_begin_helper(void)
 {
+    thread_begin(true);
+    ENTER_THREAD;
     if (!thread->is_helper)
         parsec_prof_stream_add_information(NULL, "helper", "libomp");
     thread->is_helper = true;

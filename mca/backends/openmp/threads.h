@@ -38,8 +38,8 @@ extern bool threads_are_stopped __attribute__((visibility("hidden")));
 void thread_begin(bool is_worker);
 void thread_end(void);
 
-/* Says in the trace that the program cannot give work to this thread. */
-void thread_mark_as_helper(thread_t *thread);
+/* Begins the thread if need be, and says in the trace that it is a hidden helper. */
+void thread_begin_helper(void);
 
 /* Makes callbacks do nothing from now on, and ends the open spans of every thread. */
 void threads_stop(void);
