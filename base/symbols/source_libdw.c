@@ -329,16 +329,21 @@ static Dwarf_Addr find_address_passed(Dwarf_Die *scope, int depth, Dwarf_Addr ba
     return found;
 }
 
-/* Clang declares a task's function at the construct. Newer releases may give its entry no row but
- * that of some inlined function. */
-static void locate_entry(const unit_t *unit, scopes_t *scopes, Dwarf_Addr entry, source_t *source)
+static bool is_outlined_by_clang(Dwarf_Die *function)
 {
     Dwarf_Attribute attribute;
+    const char *name = dwarf_diename(function);
+    if (!name)
+        name = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+    return name && (strstr(name, ".omp_task_entry.") || strstr(name, ".omp_outlined"));
+}
+
+/* Clang declares an outlined function at the construct. Newer releases may give its entry no row
+ * but that of some inlined function. */
+static void locate_entry(const unit_t *unit, scopes_t *scopes, Dwarf_Addr entry, source_t *source)
+{
     Dwarf_Die *function = &scopes->dies[0];
-    const char *symbol =
-        scopes->count ? dwarf_formstring(dwarf_attr(function, DW_AT_linkage_name, &attribute))
-                      : NULL;
-    if (!symbol || !strstr(symbol, ".omp_task_entry.") ||
+    if (!scopes->count || !is_outlined_by_clang(function) ||
         dwarf_decl_line(function, &source->line) != 0 || source->line <= 0 ||
         !(source->file = file_of_declaration(function)))
         locate_first_statement(unit, entry, source);

@@ -96,7 +96,7 @@ void dependences_await(frame_t *frame, const llvm_depend_list_t *list);
 
 /* ---- locks.c: a lock is any number that stands for it, usually its address ---- */
 
-/* Call it once, before any wait. */
+/* Finds out whether malloc() takes OpenMP's locks. Call it once, before any thread has begun. */
 void locks_inspect_allocator(void);
 
 /* These count the threads that hold or want a lock. The first returns whether there were any. */

@@ -3,9 +3,8 @@
 #include "mca/backends/openmp/constructs.h"
 
 #include "base/containers/hash.h"
-#include "base/symbols/objects.h"
 
-enum { BUCKET_BITS = 10, NB_COUNTS = 7, VALUE_BITS = 21, VALUE_MASK = (1 << VALUE_BITS) - 1 };
+enum { BUCKET_BITS = 10, NB_COUNTS = 3, VALUE_BITS = 21, VALUE_MASK = (1 << VALUE_BITS) - 1 };
 
 /* Each word has a lock's tag above a value, and is free if the value is 0. The accesses are
  * relaxed, as the words guard no other data. */
@@ -68,10 +67,17 @@ void lock_remove_user(uintptr_t lock)
 
 /* ---- Holders and waits ---- */
 
+/* It is set only on a thread that is not being recorded yet. */
+static PP_THREAD_LOCAL volatile bool has_taken_lock;
+
 /* A thread that takes one lock again and again only reads the bucket. */
 void lock_note_holder(uintptr_t lock)
 {
-    uint64_t word = tag_of(lock) + (uint64_t)((this_thread ? this_thread->stream_id : -1) + 1);
+    uint64_t word = tag_of(lock);
+    if (pp_likely(this_thread))
+        word += (uint64_t)(this_thread->stream_id + 1);
+    else
+        has_taken_lock = true;
     uint64_t *holder = &bucket_of(lock)->holder;
     if (pp_load_relaxed(holder) != word)
         pp_store_relaxed(holder, word);
@@ -86,18 +92,13 @@ static int32_t holder_of(uintptr_t lock, int32_t otherwise)
 
 static bool allocator_takes_locks;
 
+/* The block is too large for the cache that an allocator may keep for each thread. */
 void locks_inspect_allocator(void)
 {
-    object_t object;
-    import_t import;
-    if (!object_find((const void *)malloc, &object))
-        return;
-    for (size_t at = 0; object_next_import(&object, &at, &import);)
-        allocator_takes_locks |=
-            strncmp(import.name, "omp_set_", 8) == 0 && strstr(import.name, "lock");
-    allocator_takes_locks |= object_imports(&object, "GOMP_critical_start") ||
-                             object_imports(&object, "GOMP_critical_name_start") ||
-                             object_imports(&object, "__kmpc_critical");
+    has_taken_lock = false;
+    void *volatile block = malloc((size_t)1 << 16);
+    free(block);
+    allocator_takes_locks = has_taken_lock;
 }
 
 /* Naming a site allocates memory, which could deadlock inside an allocator that takes OpenMP's

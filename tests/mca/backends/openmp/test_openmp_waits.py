@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 from collections import Counter, defaultdict
 from types import SimpleNamespace
@@ -224,4 +225,22 @@ def test_hidden_helpers_are_marked_and_have_only_their_tasks(compilers):
     tasks = [span for span in first_spans() if span.stream != 0 and "naming" not in span.type]
     assert [span.type.split(" (")[0] for span in tasks] == ["main"]
     information = run("dbpreader", "info", "--all", "trace-0.prof").stdout
-    assert len(re.findall(r"\bhelper\b.*libomp", information)) == 8
+    # Of the eight, the first may have no stream if it runs nothing.
+    assert len(re.findall(r"\bhelper\b.*libomp", information)) in (7, 8)
+
+
+def test_a_wait_inside_the_allocator_is_not_named(compilers):
+    """Naming would allocate, and so wait for a lock that its own thread has."""
+    gcc = compilers["gcc"]
+    run(gcc.build("allocator.c"), env=gcc.environment())
+    assert {span.site for span in named(first_spans(), "omp lock")} == {""}
+
+
+@pytest.mark.skipif(not shutil.which("gfortran"), reason="there is no gfortran")
+def test_a_lock_of_fortran_has_its_site_and_holder(compilers):
+    run("gfortran", "-fopenmp", "-g", "-O2", SOURCES / "constructs.f90", "-o", "app")
+    run("./app", env=compilers["gcc"].environment())
+    (wait,) = named(first_spans(), "omp lock")
+    line = int(re.fullmatch(r"contend \(constructs.f90:(\d+)\)", wait.site)[1])
+    assert "omp_set_" in (SOURCES / "constructs.f90").read_text().splitlines()[line - 1]
+    assert wait.holder not in (-1, wait.stream)
