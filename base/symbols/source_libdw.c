@@ -90,13 +90,26 @@ static const char *file_of_declaration(Dwarf_Die *function)
     return file_named_by(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute));
 }
 
+/* gfortran adds a main() that calls the main program, and declares it at some line of that. */
+static bool is_main_of_fortran(Dwarf_Die *function, const char *name)
+{
+    Dwarf_Die unit;
+    if (strcmp(name, "main") != 0 || dwarf_hasattr(function, DW_AT_main_subprogram) ||
+        !dwarf_diecu(function, &unit, NULL, NULL))
+        return false;
+    int language = dwarf_srclang(&unit);
+    return language == DW_LANG_Fortran90 || language == DW_LANG_Fortran95 ||
+           language == DW_LANG_Fortran03 || language == DW_LANG_Fortran08;
+}
+
 static function_t describe_function(Dwarf_Die *die)
 {
     function_t function = {.die = *die,
                            .has_code = dwarf_hasattr(die, DW_AT_low_pc) ||
                                        dwarf_hasattr(die, DW_AT_ranges)};
     const char *name = dwarf_diename(die), *file = file_of_declaration(die);
-    if (is_written_by_user(name) && file && dwarf_decl_line(die, &function.line) == 0) {
+    if (is_written_by_user(name) && !is_main_of_fortran(die, name) && file &&
+        dwarf_decl_line(die, &function.line) == 0) {
         function.name = name;
         function.file = basename(file);
     }

@@ -35,7 +35,8 @@ enum {
     /* By these a starting process finds its run's other traces. Each is 0 if unknown. */
     PP_IDENTITY_TREE,
     PP_IDENTITY_BATCH_JOB,
-    PP_IDENTITY_LAUNCH
+    PP_IDENTITY_LAUNCH,
+    PP_IDENTITY_LEAD /* how long before its start the trace counts its time from */
 };
 enum {
     PP_IDENTITY_RUN,
@@ -77,7 +78,7 @@ enum {
     PP_SCHEDULING_IS_FIRST
 };
 
-enum { PP_META_FIELDS = 8 };
+enum { PP_META_FIELDS = 9 };
 
 /* Numbers that a record lacks are 0. Texts that it lacks are NULL to the encoder, and empty from
  * the decoder. */
@@ -93,5 +94,8 @@ void pp_meta_encode(const pp_meta_t *meta, uint8_t *out);
 
 /* Takes one record, whose texts then point into the input. False if there is no whole record. */
 bool pp_meta_decode(pp_input_t *in, pp_meta_t *meta);
+
+/* Once a rank has this information key, its run counts as finished however the process ends. */
+#define PP_SHUT_DOWN_KEY "shut_down"
 
 #endif

@@ -66,6 +66,10 @@ PARSEC_PROF_API int parsec_prof_resume(void);
  * taken from the launcher's environment. `run_id` is any text that the ranks of one run share. */
 PARSEC_PROF_API int parsec_prof_set_rank(int rank, int nb_ranks, const char *run_id);
 
+/* Makes the next trace count its time from an earlier result of parsec_prof_now(), so that a span
+ * which parsec_prof_begin_at() begins then has no negative time. 0 takes that back. */
+PARSEC_PROF_API void parsec_prof_set_start(uint64_t time);
+
 /* This process's rank, as a trace started now would have it. */
 PARSEC_PROF_API int parsec_prof_rank(void);
 

@@ -1,12 +1,21 @@
 /* Starts a trace: its files, and the records that say whose it is. */
+#include "base/threads/atomic.h"
 #include "base/threads/clock.h"
 #include "parsec_prof/writer/writer.h"
 
+#include <parsec_prof.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+static uint64_t earlier_start;
+
+void parsec_prof_set_start(uint64_t time)
+{
+    pp_store_relaxed(&earlier_start, time);
+}
 
 /* Without a launcher, ranks belong together if their traces have one name. A process's second
  * trace is another run than its first. */
@@ -23,10 +32,13 @@ static int log_identity(pp_writer_t *writer, pp_reading_t start)
     const pp_config_t *config = &writer->config;
     struct utsname system = {0};
     uname(&system);
+    uint64_t earlier = pp_exchange_acq_rel(&earlier_start, 0);
+    uint64_t lead = earlier && earlier < start.monotonic ? start.monotonic - earlier : 0;
     pp_meta_t identity = {PP_META_IDENTITY,
                           {config->rank, config->nb_ranks, getpid(), (int64_t)start.monotonic,
                            (int64_t)start.wall, (int64_t)writer->output.location.tree_id,
-                           (int64_t)config->hints.batch_job, (int64_t)config->hints.launch},
+                           (int64_t)config->hints.batch_job, (int64_t)config->hints.launch,
+                           (int64_t)lead},
                           {writer->run, config->label, config->traced_ranks, system.nodename,
                            config->boot_id, writer->live.path}};
     if (pp_writer_log(writer, &identity) < 0 || pp_writer_log_reading(writer, start) < 0)

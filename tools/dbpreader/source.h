@@ -19,11 +19,13 @@ typedef struct {
     int format_version;    /* 0 for PaRSEC's format */
     bool finished;         /* the run closed the file; if not, the source reports that as damage */
     bool is_recovered;     /* it did not, but its last events were taken from the .live file */
+    bool was_shut_down;    /* and its runtime had ended by then, so that is no damage */
     bool has_links;        /* it has link, message, created or ready records */
     /* Our format's times are CLOCK_MONOTONIC of the boot `boot_id`, which read `start` when the
      * trace started and the wall clock read `start_wall`. PaRSEC's have no boot id. */
     const char *boot_id;
     int64_t start, start_wall;
+    int64_t lead; /* by which its time 0 comes before `start` */
     /* The last time at which the process is known to have been alive, on the same clock as `start`
      * and the records. For a killed process it is within a second of its death. 0 if unknown. */
     int64_t last_alive;

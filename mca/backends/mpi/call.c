@@ -9,7 +9,9 @@
 bool mpi_is_on;
 PP_THREAD_LOCAL bool mpi_is_inside;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+bool mpi_has_threads = true;
+pthread_mutex_t mpi_mutex = PTHREAD_MUTEX_INITIALIZER;
+PP_THREAD_LOCAL bool mpi_holds_mutex;
 
 /* Links find a span by its id, so each thread counts its calls in a range of its own. */
 static uint64_t enter(void)
@@ -79,16 +81,6 @@ uint64_t mpi_bytes(int64_t count, MPI_Datatype type)
     if (count > 0 && type && type != MPI_DATATYPE_NULL)
         REAL(Type_size_x)(type, &size);
     return size > 0 ? (uint64_t)count * size : 0;
-}
-
-void mpi_lock(void)
-{
-    pthread_mutex_lock(&lock);
-}
-
-void mpi_unlock(void)
-{
-    pthread_mutex_unlock(&lock);
 }
 
 void mpi_lacks_memory(void)

@@ -57,13 +57,7 @@ static void remember(const void *back, uint32_t layout)
     mpi_unlock();
 }
 
-static bool has_prefix(const char *text, const char *prefix)
-{
-    return text && strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-/* Whether the code is MPI's or a PMPI tool's. Only they may have names that begin with MPI_, or are
- * in the namespace of the C++ binding. */
+/* Whether the code is MPI's or a PMPI tool's. Only they may have names that begin with MPI_. */
 static bool passes_calls_on(const void *back)
 {
     const char *code = (const char *)back - 1;
@@ -74,9 +68,7 @@ static bool passes_calls_on(const void *back)
                          object_function(&object, "MPI_Finalize")))
         return true;
     Dl_info info;
-    return dladdr(code, &info) &&
-           (has_prefix(info.dli_sname, "MPI_") || has_prefix(info.dli_sname, "_ZN3MPI") ||
-            has_prefix(info.dli_sname, "_ZNK3MPI"));
+    return dladdr(code, &info) && info.dli_sname && strncmp(info.dli_sname, "MPI_", 4) == 0;
 }
 
 __attribute__((no_sanitize("address"))) static const void *word_at(const char *place)

@@ -40,6 +40,12 @@ typedef struct {
 
 static pp_map_t by_handle = {.key_size = sizeof(MPI_Comm), .value_size = sizeof(mpi_comm_t *)};
 
+/* Most calls use the communicator of the call before. */
+static struct {
+    MPI_Comm handle;
+    mpi_comm_t *comm;
+} last_found;
+
 uint32_t mpi_count(mpi_comm_t *comm, mpi_counter_t counter, uint64_t key)
 {
     uint32_t *count = pp_map_put(&comm->counts, &(count_key_t){counter, key}, NULL);
@@ -141,6 +147,8 @@ void mpi_comm_forget(MPI_Comm handle, const mpi_comm_t *comm)
 {
     mpi_comm_t **slot = pp_map_find(&by_handle, &handle);
     if (slot && (!comm || comm == *slot)) {
+        last_found.handle = NULL;
+        last_found.comm = NULL;
         mpi_comm_release(*slot);
         pp_map_remove(&by_handle, slot);
     }
@@ -169,8 +177,13 @@ static mpi_comm_t *enter(MPI_Comm handle, MPI_Comm like)
 
 mpi_comm_t *mpi_comm(MPI_Comm handle)
 {
+    if (pp_likely(handle == last_found.handle))
+        return last_found.comm;
     mpi_comm_t **slot = pp_map_find(&by_handle, &handle);
-    return slot ? *slot : handle && handle != MPI_COMM_NULL ? enter(handle, handle) : NULL;
+    if (!slot)
+        return handle && handle != MPI_COMM_NULL ? enter(handle, handle) : NULL;
+    last_found.handle = handle;
+    return last_found.comm = *slot;
 }
 
 mpi_comm_t *mpi_origin(MPI_Comm parent)

@@ -5,8 +5,6 @@
 
 enum { FEW = 16 };
 
-bool mpi_has_threads = true;
-
 typedef struct {
     mpi_request_t *request; /* NULL unless it is under way */
     const MPI_Status *status;
@@ -161,18 +159,19 @@ static void record_request(mpi_request_t *request, parsec_prof_span_t span)
 static void finish_requests(batch_t *batch)
 {
     int nb_over = 0;
-    bool is_in_order = true;
+    uint64_t latest = 0; /* of the postings; a receive that is out of order makes it UINT64_MAX */
     mpi_lock();
     for (int i = 0; i < batch->count; i++) {
         slot_t slot = batch->slots[i];
         if (slot.request && (slot.status || batch->handles[i] == MPI_REQUEST_NULL)) {
-            is_in_order &= !nb_over || by_posting(&batch->slots[nb_over - 1], &slot) <= 0;
+            if (!slot.request->is_send)
+                latest = slot.request->posting >= latest ? slot.request->posting : UINT64_MAX;
             batch->slots[nb_over++] = slot;
         } else if (slot.request) {
             slot.request->is_awaited = false;
         }
     }
-    if (!is_in_order)
+    if (latest == UINT64_MAX)
         qsort(batch->slots, nb_over, sizeof(slot_t), by_posting);
     for (int i = 0; i < nb_over; i++)
         finish_request(&batch->slots[i]);

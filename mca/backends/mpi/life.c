@@ -4,6 +4,7 @@
 #include "mca/backends/mpi/messages.h"
 #include "mca/backends/mpi/wrapper.h"
 #include "parsec_prof/config/registry.h"
+#include "parsec_prof/format/meta.h"
 
 #include <dlfcn.h>
 #include <stdarg.h>
@@ -198,7 +199,11 @@ static int start(const startup_t *startup, int result)
     REAL(Comm_size)(MPI_COMM_WORLD, &size);
     /* First, since ranks take very different times to open a trace on a shared file system. */
     bool has_searched = form_team(rank, size);
+    /* The margin is for the error in converting that time, before the clock's rate is well known.
+     */
+    parsec_prof_set_start(startup->begin - (parsec_prof_now() - startup->begin) / 1024);
     start_recording(rank, size);
+    parsec_prof_set_start(0);
     parsec_prof_span_t span = begin_startup(startup);
     if (has_searched && !team)
         mpi_synchronise_alone();
@@ -259,7 +264,10 @@ static int finalize(int (*next)(void))
     parsec_prof_string_t site = mpi_name_site(kind);
     parsec_prof_span_t span = mpi_begin_with(kind, &site);
     mpi_is_inside = false; /* for the program's callbacks */
-    return mpi_end(span, NULL, next());
+    int result = mpi_end(span, NULL, next());
+    if (result == MPI_SUCCESS)
+        parsec_prof_add_information(PP_SHUT_DOWN_KEY, kind->name);
+    return result;
 }
 
 int MPI_Finalize(void)

@@ -5,15 +5,17 @@
 
 static pp_map_t kept = {.key_size = sizeof(void *), .value_size = sizeof(mpi_request_t *)};
 
-mpi_request_t mpi_request_make(MPI_Comm comm, int peer, int tag, uint64_t bytes)
+/* The members from `queue` on are set before they are read, and clearing them would be slow. */
+void mpi_request_make(mpi_request_t *request, MPI_Comm comm, int peer, int tag, uint64_t bytes)
 {
-    mpi_request_t request = {.comm = mpi_comm(comm), .peer = peer, .tag = tag};
-    request.bytes = peer == MPI_PROC_NULL ? 0 : bytes;
-    if (request.comm) {
-        request.comm->references++;
-        request.channel = request.comm->id;
+    memset(request, 0, offsetof(mpi_request_t, queue));
+    request->peer = peer;
+    request->tag = tag;
+    request->bytes = peer == MPI_PROC_NULL ? 0 : bytes;
+    if ((request->comm = mpi_comm(comm))) {
+        request->comm->references++;
+        request->channel = request->comm->id;
     }
-    return request;
 }
 
 mpi_envelope_t mpi_request_envelope(const mpi_request_t *request)

@@ -160,17 +160,20 @@ struct mpi_request {
     bool has_number, is_queued;
     uint32_t number; /* of its message; for a partitioned one, how often it has been started */
     int64_t nb_partitions, nb_ready;
-    uint64_t posting; /* its position among all receives */
+    uint64_t posting;             /* its position among all receives */
+    pp_lazy_type_t *meeting_kind; /* of the span that each start of a persistent collective gets */
     mpi_queue_key_t queue;
     mpi_request_t *earlier, *later;
-    mpi_message_t received; /* kept here by the call that completes it, until that has recorded */
-    parsec_prof_span_t start;
-    mpi_meeting_t
-        meeting; /* its envelope once it is started; all of it for a persistent collective */
-    pp_lazy_type_t *meeting_kind; /* of the span that each start of a persistent collective gets */
+    union {
+        mpi_message_t received; /* kept by the call that completes it, until that has recorded */
+        struct {
+            parsec_prof_span_t start;
+            mpi_meeting_t meeting; /* only the envelope, unless it has a `meeting_kind` */
+        };
+    };
 };
 
-mpi_request_t mpi_request_make(MPI_Comm comm, int peer, int tag, uint64_t bytes);
+void mpi_request_make(mpi_request_t *request, MPI_Comm comm, int peer, int tag, uint64_t bytes);
 mpi_envelope_t mpi_request_envelope(const mpi_request_t *request);
 /* Gives up what mpi_request_make() and mpi_receive_post() took. */
 void mpi_request_drop(mpi_request_t *request);
@@ -235,10 +238,5 @@ int mpi_end_start(parsec_prof_span_t span, const mpi_envelope_t *envelope,
 /* After the call that made a persistent request. Returns the one that is kept, or NULL. */
 mpi_request_t *mpi_keep_persistent(int result, const MPI_Request *handle, bool is_send,
                                    uint64_t bytes, int peer, int tag, MPI_Comm comm);
-
-/* ---- completion.c ---- */
-
-/* Whether threads may call MPI at the same time. */
-extern bool mpi_has_threads;
 
 #endif

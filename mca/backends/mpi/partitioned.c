@@ -9,7 +9,8 @@ static int keep_partitioned(int result, const MPI_Request *handle, bool is_send,
     if (result != MPI_SUCCESS)
         return result;
     mpi_lock();
-    mpi_request_t request = mpi_request_make(comm, peer, tag, bytes * nb_partitions);
+    mpi_request_t request;
+    mpi_request_make(&request, comm, peer, tag, bytes * nb_partitions);
     request.handle = *handle;
     request.is_send = is_send;
     request.is_persistent = request.is_partitioned = true;

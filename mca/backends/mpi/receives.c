@@ -11,7 +11,7 @@ static mpi_envelope_t prepare(mpi_request_t *receive, bool posts, uint64_t bytes
                               int tag, MPI_Comm comm)
 {
     mpi_lock();
-    *receive = mpi_request_make(comm, source, tag, bytes);
+    mpi_request_make(receive, comm, source, tag, bytes);
     if (posts)
         mpi_receive_post(receive);
     mpi_unlock();

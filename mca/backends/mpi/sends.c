@@ -23,7 +23,11 @@ void mpi_keep_started(parsec_prof_span_t span, const mpi_envelope_t *envelope,
 {
     if (!handle || (void *)*handle == mpi_handles.ompi_request_empty)
         return;
-    mpi_request_t request = {.handle = *handle, .is_send = true, .is_started = true, .start = span};
+    mpi_request_t request;
+    memset(&request, 0, offsetof(mpi_request_t, queue));
+    request.handle = *handle;
+    request.is_send = request.is_started = true;
+    request.start = span;
     request.meeting.envelope = *envelope;
     mpi_lock();
     mpi_request_keep(*handle, request);
@@ -44,7 +48,8 @@ mpi_request_t *mpi_keep_persistent(int result, const MPI_Request *handle, bool i
     if (result != MPI_SUCCESS)
         return NULL;
     mpi_lock();
-    mpi_request_t request = mpi_request_make(comm, peer, tag, bytes);
+    mpi_request_t request;
+    mpi_request_make(&request, comm, peer, tag, bytes);
     request.handle = *handle;
     request.is_send = is_send;
     request.is_persistent = true;

@@ -201,10 +201,24 @@ static inline bool mpi_has_waited_since(uint64_t time)
 /* The size of `count` items. */
 uint64_t mpi_bytes(int64_t count, MPI_Datatype type);
 
+/* Whether threads may call MPI at the same time. If not, the program keeps them apart itself. */
+extern bool mpi_has_threads;
+extern pthread_mutex_t mpi_mutex;
+extern PP_THREAD_LOCAL bool mpi_holds_mutex;
+
 /* Guards the tables of communicators and requests. It is never held while a call can block, nor
  * while an event is recorded, which may wait for room in its ring. */
-void mpi_lock(void);
-void mpi_unlock(void);
+static inline void mpi_lock(void)
+{
+    if ((mpi_holds_mutex = pp_load_relaxed(&mpi_has_threads)))
+        pthread_mutex_lock(&mpi_mutex);
+}
+
+static inline void mpi_unlock(void)
+{
+    if (mpi_holds_mutex)
+        pthread_mutex_unlock(&mpi_mutex);
+}
 
 /* Warns and records, once, that links will be missing. */
 void mpi_lacks_memory(void);

@@ -39,7 +39,7 @@ static int take_identity(source_sink_t *sink, const source_identity_t *identity)
     file->label = label;
     file->run_id = run_id;
     file->rank = identity->rank;
-    file->zero = identity->format_version ? identity->start : 0;
+    file->zero = identity->format_version ? identity->start - identity->lead : 0;
 
     const dbp_file_t *other = file_of_another_run(file);
     if (!other)

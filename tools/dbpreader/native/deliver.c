@@ -20,6 +20,22 @@ static int64_t start_time(const native_trace_t *trace)
     return trace->scale.count ? trace->scale.items[0].to : 0;
 }
 
+/* Whether the process ended abruptly, but after its runtime had, and nothing is missing for that.
+ */
+static bool was_shut_down(const native_trace_t *trace)
+{
+    if (trace->end.kind || !trace->is_recovered || trace->is_being_written ||
+        trace->preamble.closed)
+        return false;
+    for (size_t i = trace->metas.count; i-- > 0;) {
+        pp_meta_t meta = native_meta(trace->metas.items[i].bytes);
+        if (meta.kind == PP_META_INFORMATION && meta.numbers[PP_SUBJECT] == -1 &&
+            strcmp(meta.texts[PP_INFORMATION_KEY], PP_SHUT_DOWN_KEY) == 0)
+            return true;
+    }
+    return false;
+}
+
 int native_deliver_identity(const native_trace_t *trace, source_sink_t *sink)
 {
     static const pp_meta_t unknown = {.texts = {"", "", "", "", "", ""}};
@@ -39,9 +55,11 @@ int native_deliver_identity(const native_trace_t *trace, source_sink_t *sink)
         .format_version = PP_FORMAT_VERSION,
         .finished = trace->end.kind != 0,
         .is_recovered = !trace->end.kind && !trace->preamble.closed && trace->is_recovered,
+        .was_shut_down = was_shut_down(trace),
         .has_links = trace->has_links,
         .boot_id = meta->texts[PP_IDENTITY_BOOT],
         .start = start_time(trace),
+        .lead = MAX(dbp_bounded(meta->numbers[PP_IDENTITY_LEAD]), 0),
         .last_alive = native_last_alive(trace),
         .program_begin = trace->program_begin,
         .program_end = trace->program_end,
@@ -223,12 +241,12 @@ static int deliver_losses(native_trace_t *trace, source_sink_t *sink)
     if (!trace->identity.kind || trace->scale.count == 0)
         native_damage(view, -1, -1,
                       "its identity or its clock is lost: its rank or times may be wrong");
-    if (!trace->end.kind)
+    if (!trace->end.kind && !was_shut_down(trace))
         explain_ending(trace);
     else if (trace->preamble.closed)
         native_damage(view, -1, -1, "the run could not get all of its trace onto the disk: %s",
                       cause_of_failure(trace));
-    else if (trace->torn > 0)
+    else if (trace->end.kind && trace->torn > 0)
         native_damage(view, -1, view->size, "%" PRId64 " bytes follow the trace's end",
                       trace->torn);
     if (trace->preamble.error && not_written + rest > 0)

@@ -339,7 +339,7 @@ static int place_all(const dbp_run_t *run, rank_clock_t *const *clocks, pp_map_t
             return -ENOMEM;
         if (!clocks[i]->points.count)
             clocks[i]->offset = *offset;
-        int64_t start = dbp_clock_time(clocks[i], input->identity.start);
+        int64_t start = dbp_clock_time(clocks[i], input->identity.start - input->identity.lead);
         *zero = start < *zero ? start : *zero;
     }
     return 0;

@@ -34,9 +34,10 @@ static int take_identity(source_sink_t *sink, const source_identity_t *identity)
 {
     receiver_t *receiver = (receiver_t *)sink;
     receiver->rank->finished = identity->finished;
+    receiver->rank->was_shut_down = identity->was_shut_down;
     receiver->rank->last_alive = identity->last_alive;
     receiver->rank->program = (lifetime_t){identity->program_begin, identity->program_end};
-    receiver->rank->was_recovered = identity->is_recovered;
+    receiver->rank->was_recovered = identity->is_recovered && !identity->was_shut_down;
     receiver->run->has_task_links |= identity->has_links;
     return 0;
 }
@@ -181,7 +182,7 @@ static void publish(rank_t *rank)
     rank->node.nb_information = rank->information.count;
     rank->node.missed = rank->missed.items;
     rank->node.nb_missed = rank->missed.count;
-    rank->node.is_complete = rank->finished && !rank->damage.count;
+    rank->node.is_complete = (rank->finished || rank->was_shut_down) && !rank->damage.count;
     /* That the run did not finish is itself listed as damage. */
     rank->node.is_recovered = rank->was_recovered && rank->damage.count == 1;
 }

@@ -40,7 +40,7 @@ typedef struct {
     uint64_t device, inode;
     int64_t size;
     int64_t last_alive; /* on the rank's own clock; 0 if unknown */
-    bool finished, parsec_rules;
+    bool finished, was_shut_down, parsec_rules;
     bool has_devices, was_recovered;
     rank_clock_t clock;
     PP_ARRAY(int32_t) types; /* by the rank's own number: the run's index plus 1, or 0 */

@@ -3,6 +3,7 @@ if(NOT TARGET parsec_prof_mpi)
 endif()
 parsec_prof_test_program(mpi_subject LIBRARIES MPI::MPI_C
   SOURCES main.c communicators.c mpi4.c other_calls.c requests.c)
+parsec_prof_test_program(mpi_waits SOURCES waits.c LIBRARIES MPI::MPI_C Threads::Threads)
 parsec_prof_test_program(mpi_full_ring SOURCES full_ring.c
   LIBRARIES MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(mpi_full_ring PRIVATE

@@ -233,6 +233,8 @@ def test_fortran(binding, request_type):
     mpirun(*traced(2, "./app"))
     items = dump(*traces())
     assert linked(messages(items)) == [(1, 0, 12)] * 3 + [(0, 1, 12)] * 3
-    lines = {"Init": 5, "Irecv": 8, "Send": 9, "Wait": 10, "Finalize": 12}
-    assert {(span["type"][4:], span["at_begin"]["site"]) for span in calls(items)} == {
-        (name, f"app (app.f90:{line})") for name, line in lines.items()}
+    sites = {(span["type"][4:], span["at_begin"]["site"]) for span in calls(items)}
+    # With a module's interfaces, gfortran 12 gives some calls the line of the program's heading.
+    assert len(sites) == 5 and all(site.startswith("app (app.f90:") for _, site in sites)
+    assert sites > {("Irecv", "app (app.f90:8)"), ("Send", "app (app.f90:9)"),
+                    ("Wait", "app (app.f90:10)")}

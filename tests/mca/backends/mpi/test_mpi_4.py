@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, run
-from launching import (MPI_SOURCES, OPEN_MPI, linked, messages, needs_mpi, needs_preloading,
+from launching import (calls, MPI_SOURCES, OPEN_MPI, linked, messages, needs_mpi, needs_preloading,
                        printed, traced, traces)
 from reading import dump
 
@@ -41,6 +41,11 @@ def test_links_are_what_the_program_saw(job, scenario, ranks, count):
 
 def test_each_start_of_a_persistent_collective_has_its_envelope(job):
     job("persistent_collectives")
-    calls = [(span["type"], span["at_begin"]["peer"], span["at_begin"]["bytes"])
-             for span in dump(*traces())["span"] if "peer" in (span.get("at_begin") or {})]
-    assert calls == [("MPI_Bcast_init", 1, 12), ("MPI_Start", 1, 12), ("MPI_Start", 1, 12)] * 2
+    items = dump(*traces())
+    spans = [span for span in calls(items) if "bytes" in span["at_begin"]]
+    assert [span["type"][4:] for span in spans] == ["Bcast_init", *["Bcast_start", "Start"] * 2] * 2
+    assert {(span["at_begin"]["peer"], span["at_begin"]["bytes"]) for span in spans} == {(1, 12)}
+    rounds = [span["at_begin"]["round"] for span in spans if "round" in span["at_begin"]]
+    assert rounds[:2] == rounds[2:] and rounds[0] != rounds[1]
+    assert [(link["from"]["type"], link["to"]["type"]) for link in items["link"]] == [
+        ("MPI_Bcast_start", "MPI_Wait")] * 4

@@ -1,12 +1,14 @@
 """The opencl backend on PoCL: host calls, and commands with the device's times and their links."""
 
 import sys
+import re
 from collections import Counter
 from pathlib import Path
 
 import pytest
 from harness import BUILD, run
 from pins_tools import Trace, files, messages, needs_prof2h5
+from reading import dump
 
 BACKEND = BUILD / "lib/libparsec_prof_opencl.so"
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
@@ -80,6 +82,14 @@ def test_pipeline(ways):
     sizes = trace.table("infos/scale")
     assert set(zip(sizes.global_size, sizes.local_size)) == {(4096, 64)}
     assert set(trace.table("infos/opencl read").bytes) == {8192}
+
+
+def test_calls_have_sites_and_queues_their_device():
+    run("opencl_host", "pipeline", 1, env=settings())
+    spans = [span for span in dump("trace-0.prof")["span"] if span["type"].startswith("cl")]
+    assert spans and all("host" in span["at_begin"]["site"] for span in spans)
+    devices = re.findall(r"OpenCL device \d+", run("dbpreader", "info", "--all", "trace-0.prof").stdout)
+    assert devices == ["OpenCL device 0"] * 2
 
 
 def test_each_kind_of_transfer_has_its_size_and_a_refused_one_has_no_span():
