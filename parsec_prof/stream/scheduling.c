@@ -19,10 +19,13 @@ enum {
     PERIODS_PER_AGE = 32,
     PERIOD_PER_COST = 500, /* which keeps the readings to 0.2% of a core */
     STEADY_RATIO = 100,    /* a thread runs throughout if it misses only one part in so many */
-    MAX_MERGED = 8         /* a killed run loses no more readings than these */
+    MANY_STREAMS = 256,
+    MAX_MERGED = 8 /* a killed run loses no more readings than these */
 };
 
 enum { MIXED, ASLEEP, RUNNING };
+
+static bool has_read_queue; /* under PP_LOCK_DEFINITIONS */
 
 pp_cpu_reading_t pp_cpu_read_own(void)
 {
@@ -91,10 +94,12 @@ static void read_queues(void *round)
         pp_owner_t *owner = &stream->owner;
         if (!needs_queue(owner))
             continue;
-        if (pp_cpu_read_queue(owner->tid, &owner->next.in_queue))
+        if (pp_cpu_read_queue(owner->tid, &owner->next.in_queue)) {
             owner->off_cpu = 0;
-        else
+            has_read_queue = true;
+        } else {
             owner->next.time = 0;
+        }
     }
 }
 
@@ -156,17 +161,29 @@ static void take_readings(round_t round)
     }
 }
 
+/* Handing over to another thread would be most of what a short-lived thread costs. So in a program
+ * that makes many, one that has hardly run is taken not to have waited either. */
+static bool can_skip_first_queue(const pp_owner_t *owner, const pp_cpu_reading_t *own)
+{
+    return has_read_queue && pp_writer->nb_streams > MANY_STREAMS && owner->tid == pp_thread_id() &&
+           own->on_cpu < PP_MILLISECOND;
+}
+
 void pp_scheduling_begin(parsec_prof_stream_t *stream, const pp_cpu_reading_t *first)
 {
     pp_owner_t *owner = &stream->owner;
+    pp_cpu_reading_t own = pp_cpu_read_own();
+    if (!first && can_skip_first_queue(owner, &own))
+        first = &own;
     owner->last = first ? *first : (pp_cpu_reading_t){0};
     owner->activity = MIXED;
     owner->nb_merged = 0;
-    /* With a first reading from elsewhere, the next one shows whether /proc can be read. */
-    owner->off_cpu = 2 * NEGLIGIBLE_TIME;
+    /* No interval is logged before /proc has shown that it can be read. */
+    owner->off_cpu = has_read_queue ? 0 : 2 * NEGLIGIBLE_TIME;
     if (first)
         log_reading(stream, first, true);
-    take_readings((round_t){.only = stream});
+    if (first != &own)
+        take_readings((round_t){.only = stream});
 }
 
 void pp_scheduling_end(parsec_prof_stream_t *stream)
