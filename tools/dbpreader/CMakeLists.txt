@@ -8,7 +8,7 @@ add_library(dbp_objects OBJECT messages.c scale.c
   compat/accessors.c compat/definitions.c compat/events.c compat/iterator.c compat/problems.c
   compat/reader.c
   input/groups.c input/inputs.c input/paths.c input/trace_file.c
-  links/align.c links/dot.c links/gather.c links/instances.c links/join.c
+  links/align.c links/dot.c links/dot_tokens.c links/gather.c links/instances.c links/join.c
   links/unfinished.c
   native/blocks.c native/deliver.c native/live.c native/load.c native/recover.c native/scan.c
   native/source.c native/tail.c native/unordered.c

@@ -1,181 +1,13 @@
 /* Reads PaRSEC's task graphs. A node is in the file of the rank that ran it, and its tooltip names
  * the task. Edges use node names from any file, so the two are joined by sorting. */
+#include "tools/dbpreader/links/dot_tokens.h"
 #include "tools/dbpreader/links/links.h"
 
 #include <errno.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <zlib.h>
-
-/* ---- Tokens ----
- *
- * Cuts a file in Graphviz's DOT language, perhaps compressed with gzip, into tokens. Names are
- * bare, "quoted" or <HTML>. Comments are those of C and C++, and lines after a #. */
-
-/* Any other token is its own character. */
-enum { DOT_END = -1, DOT_NAME = 256, DOT_EDGE };
-
-typedef struct {
-    gzFile file;
-    int64_t line;
-    int token;
-    bool is_quoted;
-    size_t length;
-    char text[4096]; /* of a name, cut to fit */
-} dot_tokens_t;
-
-static int take(dot_tokens_t *tokens)
-{
-    int c = gzgetc(tokens->file);
-    tokens->line += c == '\n';
-    return c;
-}
-
-static void put_back(dot_tokens_t *tokens, int c)
-{
-    tokens->line -= c == '\n';
-    if (c != DOT_END)
-        gzungetc(c, tokens->file);
-}
-
-static bool takes(dot_tokens_t *tokens, int wanted)
-{
-    int c = take(tokens);
-    if (c != wanted)
-        put_back(tokens, c);
-    return c == wanted;
-}
-
-static void append(dot_tokens_t *tokens, int c)
-{
-    if (tokens->length + 1 < sizeof tokens->text)
-        tokens->text[tokens->length++] = (char)c;
-}
-
-static int skip_blanks(dot_tokens_t *tokens)
-{
-    for (;;) {
-        int c = take(tokens);
-        if (c == '#' || (c == '/' && takes(tokens, '/'))) {
-            while (c != '\n' && c != DOT_END)
-                c = take(tokens);
-        } else if (c == '/' && takes(tokens, '*')) {
-            do
-                c = take(tokens);
-            while (c != DOT_END && !(c == '*' && takes(tokens, '/')));
-        } else if (c <= 0 || !strchr(" \t\r\n\f", c)) {
-            return c;
-        }
-    }
-}
-
-#define HEXADECIMAL "0123456789ABCDEF"
-
-/* Returns the value of the next character if that is an upper-case hexadecimal digit, or -1. */
-static int take_digit(dot_tokens_t *tokens)
-{
-    for (int value = 0; value < 16; value++)
-        if (takes(tokens, HEXADECIMAL[value]))
-            return value;
-    return -1;
-}
-
-/* After "\x", as which profile_dot writes a byte that is no text. Anything else stays as it is. */
-static void append_byte(dot_tokens_t *tokens)
-{
-    int high = take_digit(tokens), low = high < 0 ? -1 : take_digit(tokens);
-    if (low >= 0) {
-        append(tokens, 16 * high + low);
-        return;
-    }
-    append(tokens, '\\');
-    append(tokens, 'x');
-    if (high >= 0)
-        append(tokens, HEXADECIMAL[high]);
-}
-
-static int read_quoted(dot_tokens_t *tokens)
-{
-    for (int c; (c = take(tokens)) != '"';) {
-        if (c == DOT_END)
-            return DOT_END;
-        if (c == '\\' && takes(tokens, '\n'))
-            continue;
-        bool escapes = c == '\\' && !takes(tokens, '\\');
-        if (escapes && takes(tokens, 'x'))
-            append_byte(tokens);
-        else
-            append(tokens, escapes && takes(tokens, '"') ? '"' : c);
-    }
-    return DOT_NAME;
-}
-
-static int read_html(dot_tokens_t *tokens)
-{
-    for (size_t depth = 1;;) {
-        int c = take(tokens);
-        if (c == DOT_END)
-            return DOT_END;
-        if (c == '>' && --depth == 0)
-            return DOT_NAME;
-        depth += c == '<';
-        append(tokens, c);
-    }
-}
-
-static bool is_in_name(int c)
-{
-    return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' ||
-           c == '.' || c >= 0x80;
-}
-
-/* PaRSEC writes a negative parameter into a name with its sign, so a - alone does not end one. */
-static int read_bare(dot_tokens_t *tokens, int c)
-{
-    for (; is_in_name(c) || c == '-'; c = take(tokens)) {
-        if (c == '-') {
-            int following = take(tokens);
-            put_back(tokens, following);
-            if (following == '>' || following == '-')
-                break;
-        }
-        append(tokens, c);
-    }
-    put_back(tokens, c);
-    return c == DOT_END ? DOT_END : DOT_NAME;
-}
-
-/* Moves to the next token and returns it. A name that the end of the file cuts off is not one. */
-static int next_token(dot_tokens_t *tokens)
-{
-    int c = skip_blanks(tokens);
-    tokens->length = 0;
-    tokens->is_quoted = c == '"' || c == '<';
-    if (tokens->is_quoted)
-        c = c == '"' ? read_quoted(tokens) : read_html(tokens);
-    else if (c == '-' && (takes(tokens, '>') || takes(tokens, '-')))
-        c = DOT_EDGE;
-    else if (is_in_name(c) || c == '-')
-        c = read_bare(tokens, c);
-    tokens->text[tokens->length] = '\0';
-    return tokens->token = c;
-}
-
-/* Moves to the first token of `file`, past a byte-order mark. */
-static void start_tokens(dot_tokens_t *tokens)
-{
-    tokens->line = 1;
-    if (takes(tokens, 0xEF) && takes(tokens, 0xBB))
-        takes(tokens, 0xBF);
-    next_token(tokens);
-}
-
-/* ---- Graphs ---- */
 
 enum { DOT_MEMORY = 4 << 20, NAME_WORDS = 2, MALFORMED = 1 };
 
@@ -240,9 +72,9 @@ static void read_tooltip(graph_t *graph, char *text, node_t *node)
 static int read_attributes(graph_t *graph, node_t *node)
 {
     dot_tokens_t *tokens = &graph->tokens;
-    for (; tokens->token == '['; next_token(tokens)) {
+    for (; tokens->token == '['; dbp_dot_next_token(tokens)) {
         bool is_tooltip = false, is_value = false;
-        while (next_token(tokens) != ']') {
+        while (dbp_dot_next_token(tokens) != ']') {
             if (tokens->token == DOT_END)
                 return MALFORMED;
             if (tokens->token == DOT_NAME && is_value && is_tooltip && node)
@@ -262,8 +94,8 @@ static name_t read_name(graph_t *graph)
     name_t name = name_of(tokens->text, tokens->length);
     if (graph->was_cut_off)
         snprintf(graph->last_name, sizeof graph->last_name, "%s", tokens->text);
-    while (next_token(tokens) == ':')
-        if (next_token(tokens) != DOT_NAME)
+    while (dbp_dot_next_token(tokens) == ':')
+        if (dbp_dot_next_token(tokens) != DOT_NAME)
             break;
     return name;
 }
@@ -272,7 +104,7 @@ static int read_edges(graph_t *graph, name_t from)
 {
     dot_tokens_t *tokens = &graph->tokens;
     while (tokens->token == DOT_EDGE) {
-        if (next_token(tokens) != DOT_NAME)
+        if (dbp_dot_next_token(tokens) != DOT_NAME)
             return MALFORMED;
         edge_t edge;
         memset(&edge, 0, sizeof edge);
@@ -330,7 +162,7 @@ static int read_body(graph_t *graph)
             return MALFORMED;
         was_opened |= tokens->token == '{';
         depth += (tokens->token == '{') - (tokens->token == '}');
-        next_token(tokens);
+        dbp_dot_next_token(tokens);
     }
     return was_opened && depth == 0 ? 0 : MALFORMED;
 }
@@ -373,7 +205,7 @@ static int parse(graph_t *graph, const char *path)
 {
     dot_tokens_t *tokens = &graph->tokens;
     dbp_run_t *run = graph->run;
-    start_tokens(tokens);
+    dbp_dot_first_token(tokens);
     if (tokens->token != DOT_END && !is_keyword(tokens, "digraph") &&
         !is_keyword(tokens, "strict") && !is_keyword(tokens, "graph"))
         return dbp_fail(run->options, -EBADMSG, "%s: it is not a DOT graph in UTF-8", path);
