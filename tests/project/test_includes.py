@@ -42,7 +42,7 @@ ALLOWED = {
     FRONT + "export/": [*COMMAND, FRONT + "report/report.h"],
     FRONT + "run/": [*COMMAND, FRONT + "report/report.h", "parsec_prof/config/launcher.h",
                      "parsec_prof/config/backends.h", "parsec_prof/config/registry.h",
-                     "parsec_prof/folder/"],
+                     "parsec_prof/config/table.h", "parsec_prof/folder/"],
     FRONT + "refine/": [*COMMAND, FRONT + "run/"],
     FRONT + "params/": COMMAND,
     FRONT + "top/": [*COMMAND, "mca/pins/alperf/board.h"],

@@ -1,6 +1,7 @@
 /* Reads the options. Parameters go through the recorder's own table, which checks their values. */
 #include "tools/parsec-prof/run/options.h"
 
+#include "parsec_prof/config/table.h"
 #include "tools/cli/console.h"
 #include "tools/cli/words.h"
 
@@ -57,22 +58,22 @@ static int add_to_list(run_options_t *options, const char *name, const char *val
     return status;
 }
 
+/* The recorder describes a parameter by the first member of its row. A module's has no row. */
+static bool is_list(const char *name)
+{
+    const parsec_prof_param_t *about;
+    for (size_t i = 0; (about = parsec_prof_param_describe(i)); i++)
+        if (strcmp(about->name, name) == 0)
+            return ((const pp_param_t *)about)->is_list;
+    return true;
+}
+
 /* As on a program's own command line, the lists of a repeated name are joined. */
 static int read_pair(run_options_t *options, const char *name, const char *value)
 {
-    static const char *const lists[] = {"pins",
-                                        "mca_pins",
-                                        "profile_ranks",
-                                        "profile_include",
-                                        "profile_exclude",
-                                        "profile_io_core",
-                                        "pins_papi_event",
-                                        "pins_task_profiler_event",
-                                        "pins_task_profiler_graph",
-                                        NULL};
     if (!value || strcmp(value, "--") == 0)
         return pp_usage_error(COMMAND, "--mca %s needs a value: use --mca NAME VALUE", name);
-    bool joins = index_of(name, lists) >= 0 && is_given(options, name);
+    bool joins = is_list(name) && is_given(options, name);
     return (joins ? add_to_list : set)(options, name, value);
 }
 
