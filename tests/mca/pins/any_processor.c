@@ -3,15 +3,12 @@
  * It hides the uncore counters, with which PAPI can crash when it starts a second time.
  * With CAN_ATTACH set, PAPI_attach() also works where there are no hardware counters. With
  * TELL_ATTACHED, a counter that is attached to a thread is reported on standard output. */
-#include <dlfcn.h>
-#include <linux/perf_event.h>
+#include "perf_open.h"
+
 #include <perfmon/pfmlib.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 static bool knows_processor(__typeof__(&pfm_get_pmu_info) get_info)
 {
@@ -43,24 +40,12 @@ __attribute__((visibility("default"))) pfm_err_t pfm_get_pmu_info(pfm_pmu_t pmu,
 }
 
 /* PAPI_attach() tries its permission by opening the instruction counter. */
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
-__attribute__((visibility("default"))) long syscall(long number, ...)
+static void change_counter(struct perf_event_attr *event, pid_t thread, long *cpu)
 {
-    static long (*real)(long, ...);
-    if (!real)
-        real = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
-    long words[6];
-    va_list arguments;
-    va_start(arguments, number);
-    for (int i = 0; i < 6; i++)
-        words[i] = va_arg(arguments, long);
-    va_end(arguments);
-    if (number == SYS_perf_event_open && getenv("CAN_ATTACH")) {
-        struct perf_event_attr *event = (struct perf_event_attr *)words[0];
-        if (event->type == PERF_TYPE_HARDWARE && event->config == PERF_COUNT_HW_INSTRUCTIONS)
-            event->type = PERF_TYPE_SOFTWARE;
-    }
-    if (number == SYS_perf_event_open && getenv("TELL_ATTACHED") && (pid_t)words[1] > 0)
+    (void)cpu;
+    if (getenv("CAN_ATTACH") && event->type == PERF_TYPE_HARDWARE &&
+        event->config == PERF_COUNT_HW_INSTRUCTIONS)
+        event->type = PERF_TYPE_SOFTWARE;
+    if (getenv("TELL_ATTACHED") && thread > 0)
         puts("attached");
-    return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
