@@ -3,19 +3,7 @@
 #include "tools/tables/report.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <math.h>
-
-/* The keys that the recorder, its modules, the backends and PaRSEC itself store. */
-static const char *const recorder_keys[] = {
-    "hostname",     "recorder_*", "profile_*", "pins_*",     "papi_*",
-    "mpi_*",        "openmp_*",   "opencl_*",  "steals*",    "start_monotonic_ns",
-    "MEMORY_USAGE", "nb_cores",   "nb_vps",    "start_time", NULL};
-
-/* DPLASMA stores some thirty figures. These tell its runs apart, and come first. */
-static const char *const main_keys[NB_MAIN_FIGURES] = {"GFLOPS",   "PARAM_M",  "PARAM_N",
-                                                       "PARAM_K",  "PARAM_MB", "PARAM_NB",
-                                                       "PARAM_IB", "PARAM_P",  "PARAM_Q"};
 
 static value_t number_in(const char *text)
 {
@@ -27,22 +15,6 @@ static value_t number_in(const char *text)
     double real = strtod(text, &end);
     bool is_number = end > text && !*end && isfinite(real) && !strpbrk(text, "xX");
     return VALUE_IF(is_number, real);
-}
-
-static bool is_recorder_key(const char *key)
-{
-    for (const char *const *pattern = recorder_keys; *pattern; pattern++)
-        if (fnmatch(*pattern, key, 0) == 0)
-            return true;
-    return false;
-}
-
-static size_t importance(const char *key)
-{
-    size_t index = 0;
-    while (index < NB_MAIN_FIGURES && strcmp(key, main_keys[index]) != 0)
-        index++;
-    return index;
 }
 
 static int compare_figures(const void *first, const void *second)
@@ -62,9 +34,10 @@ figures_t figures_collect(const analysis_t *const *runs, size_t nb_runs)
         for (size_t i = 0; node && i < node->nb_information; i++) {
             const dbp_information_t *pair = &node->information[i];
             value_t value = number_in(pair->value);
-            if (value.kind == VALUE_ABSENT || is_recorder_key(pair->key))
+            int importance = dbp_key_importance(pair->key);
+            if (value.kind == VALUE_ABSENT || importance == DBP_KEY_INTERNAL)
                 continue;
-            figure_t figure = {pair->key, importance(pair->key), {NO_VALUE, NO_VALUE}, false};
+            figure_t figure = {pair->key, importance, {NO_VALUE, NO_VALUE}, false};
             int64_t index = pp_array_reserve(&figures, figures.count + 1)
                                 ? pp_names_add(&keys, pair->key, strlen(pair->key))
                                 : -1;

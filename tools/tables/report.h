@@ -57,12 +57,10 @@ void prose_add_losses(prose_t *prose, const analysis_t *analysis);
 /* A number that the program stored as information on its first rank, such as DPLASMA's GFLOPS. */
 typedef struct {
     const char *key;
-    size_t importance; /* 0 for the rate, and below NB_MAIN_FIGURES for a main one */
+    int importance;    /* by dbp_key_importance() */
     value_t values[2]; /* in each of two runs */
     bool has_changed;  /* a run stored other values before */
 } figure_t;
-
-enum { NB_MAIN_FIGURES = 9 };
 
 typedef PP_ARRAY(figure_t) figures_t;
 

@@ -278,10 +278,9 @@ void prose_add_verdict(prose_t *prose, const analysis_t *analysis)
 
 value_t taskpool_name(const analysis_t *analysis, const taskpool_t *taskpool)
 {
-    const char *name = analysis->tally.types.items[taskpool->type].type->name,
-               *end = strstr(name, "::");
-    return (value_t){
-        .kind = VALUE_TEXT, .text = name, .length = end ? (size_t)(end - name) : strlen(name)};
+    const dbp_type_t *type = analysis->tally.types.items[taskpool->type].type;
+    size_t length = type->scope_length ? type->scope_length : strlen(type->name);
+    return (value_t){.kind = VALUE_TEXT, .text = type->name, .length = length};
 }
 
 void prose_add_overview(prose_t *prose, const analysis_t *analysis)

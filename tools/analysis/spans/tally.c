@@ -23,9 +23,8 @@ typedef struct {
 
 bool type_matches(const dbp_type_t *type, const char *pattern)
 {
-    const char *prefix_end = strstr(type->name, "::");
     return !strcmp(pattern, type->name) || !fnmatch(pattern, type->name, 0) ||
-           (prefix_end && !fnmatch(pattern, prefix_end + 2, 0));
+           !fnmatch(pattern, type->short_name, 0);
 }
 
 parsec_prof_role_t role_of_roleless(const dbp_run_t *run)

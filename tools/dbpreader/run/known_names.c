@@ -161,6 +161,9 @@ static unsigned openmp_traits(const dbp_type_t *type)
 void dbp_known_names_apply(run_type_t *entry)
 {
     dbp_type_t *type = &entry->type;
+    const char *scope_end = strstr(type->name, "::");
+    type->short_name = scope_end ? scope_end + 2 : type->name;
+    type->scope_length = scope_end ? (size_t)(scope_end - type->name) : 0;
     if (strcmp(type->name, "MPI_Finalize") == 0)
         type->traits |= PARSEC_PROF_TYPE_SHUTDOWN;
     if (!type->traits && !entry->is_parsec)
@@ -212,4 +215,25 @@ const char *dbp_untraced_name(const char *class, char name[static PARSEC_PROF_MA
 {
     snprintf(name, PARSEC_PROF_MAX_NAME + 1, "%.256s" PP_PARSEC_UNTRACED, class);
     return name;
+}
+
+/* The keys that the recorder, its modules, the backends and PaRSEC itself store. */
+static const char *const recorder_keys[] = {
+    "hostname",     "recorder_*", "profile_*", "pins_*",     "papi_*",
+    "mpi_*",        "openmp_*",   "opencl_*",  "steals*",    "start_monotonic_ns",
+    "MEMORY_USAGE", "nb_cores",   "nb_vps",    "start_time", NULL};
+
+/* DPLASMA stores some thirty figures. These tell its runs apart, and come first. */
+static const char *const main_keys[] = {"GFLOPS",   "PARAM_M",  "PARAM_N", "PARAM_K", "PARAM_MB",
+                                        "PARAM_NB", "PARAM_IB", "PARAM_P", "PARAM_Q"};
+
+int dbp_key_importance(const char *key)
+{
+    for (const char *const *pattern = recorder_keys; *pattern; pattern++)
+        if (fnmatch(*pattern, key, 0) == 0)
+            return DBP_KEY_INTERNAL;
+    for (size_t i = 0; i < sizeof main_keys / sizeof *main_keys; i++)
+        if (strcmp(key, main_keys[i]) == 0)
+            return (int)i;
+    return DBP_KEY_ORDINARY;
 }

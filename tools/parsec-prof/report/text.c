@@ -12,12 +12,12 @@ enum { FIGURES_SHOWN = 8 };
 static void print_figures(const analysis_t *analysis, bool all, FILE *out)
 {
     figures_t figures = figures_collect(&analysis, 1);
-    bool has_main = figures.count && figures.items[0].importance < NB_MAIN_FIGURES;
+    bool has_main = figures.count && figures.items[0].importance < DBP_KEY_ORDINARY;
     prose_t prose = {0};
     size_t shown = 0;
     for (; shown < figures.count; shown++) {
         const figure_t *figure = &figures.items[shown];
-        bool is_main = has_main ? figure->importance < NB_MAIN_FIGURES : shown < FIGURES_SHOWN;
+        bool is_main = has_main ? figure->importance < DBP_KEY_ORDINARY : shown < FIGURES_SHOWN;
         if (!(all || is_main) || prose.length > sizeof prose.text - 2 * sizeof(word_t))
             break;
         prose_add(&prose, "%s%s=%s", shown ? ", " : "The program's figures: ", NAME(figure->key),

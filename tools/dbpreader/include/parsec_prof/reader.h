@@ -164,6 +164,9 @@ typedef struct dbp_type {
     unsigned flags;  /* DBP_TYPE_* */
     unsigned
         traits; /* PARSEC_PROF_TYPE_SHUTDOWN and the flags after it, and a PARSEC_PROF_KIND_* */
+    /* Of a name such as "potrf::gemm": "gemm", and the length of "potrf". Else the name, and 0. */
+    const char *short_name;
+    size_t scope_length;
 } dbp_type_t;
 
 #define DBP_SHORT_VALUE 1024
@@ -175,6 +178,13 @@ typedef struct dbp_information {
     size_t length;       /* of `value` */
     size_t whole_length; /* before it was cut */
 } dbp_information_t;
+
+enum { DBP_KEY_INTERNAL = -1, DBP_KEY_ORDINARY = 1000 };
+
+/* What a key of a rank's information is: the recorder's or a runtime's own, or an ordinary one of
+ * the program's. Known main figures lie between those two, in order, from 0 for the program's rate.
+ */
+PARSEC_PROF_API int dbp_key_importance(const char *key);
 
 #define DBP_UNKNOWN_TIME INT64_MIN
 
