@@ -165,7 +165,8 @@ static void release_at_exit(void *value)
 static void become_owner(parsec_prof_stream_t *stream)
 {
     pp_owner_t *owner = &stream->owner;
-    if (!owners.has_exit_key || pthread_setspecific(owners.exit_key, &owners) != 0)
+    if (!pp_load_relaxed(&owners.has_exit_key) ||
+        pthread_setspecific(owners.exit_key, &owners) != 0)
         return;
     this_thread.nb_owned++;
     if (owner->opener != pp_thread_id() || !owner->begin)
@@ -269,7 +270,6 @@ __attribute__((constructor(102))) static void at_load(void)
 /* A plug-in that has the static library in it may be unloaded before its threads end. */
 __attribute__((destructor(101))) static void at_unload(void)
 {
-    if (owners.has_exit_key)
+    if (pp_exchange_acq_rel(&owners.has_exit_key, false))
         pthread_key_delete(owners.exit_key);
-    owners.has_exit_key = false;
 }

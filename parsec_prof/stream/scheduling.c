@@ -202,7 +202,8 @@ uint64_t pp_scheduling_sample(pp_writer_t *writer)
         return pp_monotonic() + PP_MILLISECOND;
     uint64_t before = cpu_time_so_far(writer);
     take_readings((round_t){0});
-    uint64_t by_cost = (cpu_time_so_far(writer) - before) * PERIOD_PER_COST;
+    uint64_t after = cpu_time_so_far(writer); /* a resumed trace's new threads count from 0 */
+    uint64_t by_cost = after > before ? (after - before) * PERIOD_PER_COST : 0;
     pp_unlock(PP_LOCK_DEFINITIONS);
     uint64_t now = pp_monotonic(), by_age = (now - writer->start) / PERIODS_PER_AGE;
     uint64_t period = by_cost > by_age ? by_cost : by_age;

@@ -29,7 +29,8 @@ static void log_own_cost(pp_writer_t *writer)
     int tenths = (int)(10 * pp_ticks_cost(writer->cycles) + 0.5);
     snprintf(text, sizeof text, "%d.%d", tenths / 10, tenths % 10);
     pp_writer_inform(writer, "recorder_clock_ns", text);
-    uint64_t cpu_time = pp_load_relaxed(&writer->output.file.cpu_time);
+    uint64_t cpu_time = pp_load_relaxed(&writer->output.file.cpu_time) +
+                        pp_load_relaxed(&writer->live.file.cpu_time);
     for (unsigned i = 0; i < writer->nb_io_threads; i++)
         cpu_time += writer->io_threads[i].cpu_time;
     snprintf(text, sizeof text, "%" PRIu64, cpu_time);
