@@ -159,6 +159,10 @@ int main(int argc, char **argv)
         run_threads(share_a_core, 4, (void *[]){"a", "b", "c", "d"});
     } else if (strcmp(name, "lives") == 0) {
         live_lives();
+    } else if (strcmp(name, "many") == 0) {
+        for (int i = 0; i < 300; i++)
+            run_thread(use_own_stream, NULL);
+        run_thread(sleep_or_spin, "spinner");
     } else if (strcmp(name, "late") == 0) {
         work("main", 20, 0);
         return atexit(mark_at_exit);

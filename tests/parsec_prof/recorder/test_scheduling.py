@@ -87,6 +87,15 @@ def test_a_stream_has_a_life_only_if_one_thread_writes_it():
     assert {i["stream"] for i in items["scheduling"]} <= {t["stream"] for t in items["thread"]}
 
 
+@needs_schedstat
+def test_many_short_lives_follow_one_another():
+    record("many")
+    items = dump("t-0.prof")
+    times = [thread[side] for thread in items["thread"] for side in ("begin", "end")]
+    assert len(times) == 2 * 301 and times == sorted(times)
+    assert totals(items, threads(items)["spinner"])[0] >= 100 * MS
+
+
 @needs_preloading
 @needs_schedstat
 def test_the_program_starts_before_its_trace_and_exits_before_its_handlers():
