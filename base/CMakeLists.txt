@@ -2,7 +2,7 @@
 add_library(pp_base STATIC
   containers/arena.c containers/map.c containers/names.c
   files/file.c files/handle.c
-  storage/sorter.c storage/store.c
+  storage/paged.c storage/sorter.c storage/store.c
   symbols/calls.c symbols/demangle.c symbols/objects.c
   text/parse.c text/utf8.c
   threads/clock.c threads/thread.c)

@@ -1,5 +1,5 @@
 /* Hands each item to the pass that wants it, and then runs the remaining passes in their order. */
-#include "tools/analysis/graph/graph.h"
+#include "tools/analysis/diagnosis/diagnosis.h"
 
 #include "base/files/file.h"
 
@@ -11,6 +11,8 @@ typedef struct workspace {
     spans_t spans;
     timeline_t timeline;
     links_t links;
+    calls_t calls;
+    scheduling_t scheduling;
     path_trace_t paths[NB_PATHS];
 } workspace_t;
 
@@ -38,6 +40,8 @@ static int check(const workspace_t *workspace, int status)
                           workspace->links.store.error,
                           workspace->links.ready.error,
                           workspace->links.receipts.error,
+                          workspace->calls.handovers.error,
+                          workspace->scheduling.error,
                           workspace->paths[ANALYSIS_CRITICAL_PATH].steps.error};
     for (size_t i = 0; !status && i < sizeof errors / sizeof *errors; i++)
         status = errors[i];
@@ -77,15 +81,19 @@ analysis_t *analysis_begin(dbp_run_t *run, const analysis_options_t *options)
     workspace->spans = (spans_t){.run = run,
                                  .tally = &analysis->tally,
                                  .workers = &analysis->workers,
-                                 .timeline = &workspace->timeline};
-    workspace->timeline.store = new_store(reader.spill_folder);
+                                 .timeline = &workspace->timeline,
+                                 .calls = &workspace->calls,
+                                 .selection = &workspace->reader};
+    workspace->timeline.store = workspace->calls.handovers = new_store(reader.spill_folder);
+    workspace->timeline.tally = &analysis->tally;
+    workspace->scheduling.folder = reader.spill_folder;
     links_begin(&workspace->links, reader.spill_folder);
     for (int path = 0; path < NB_PATHS; path++)
         workspace->paths[path] = (path_trace_t){.figures = &analysis->paths[path],
                                                 .lists_steps = path == ANALYSIS_CRITICAL_PATH,
                                                 .steps = new_store(reader.spill_folder)};
-    if (check(workspace, spans_begin(&workspace->spans, &analysis->options)) ||
-        check(workspace, workers_list(run, &analysis->workers)) ||
+    if (check(workspace, workers_list(run, &analysis->workers)) ||
+        check(workspace, spans_begin(&workspace->spans, &analysis->options)) ||
         check(workspace, make_arrays(analysis))) {
         analysis_free(analysis);
         return NULL;
@@ -96,6 +104,7 @@ analysis_t *analysis_begin(dbp_run_t *run, const analysis_options_t *options)
 static int add_item(analysis_t *analysis, const dbp_item_t *item)
 {
     workspace_t *workspace = analysis->workspace;
+    workers_t *workers = &analysis->workers;
     switch (item->kind) {
     case DBP_ITEM_SPAN: {
         const dbp_type_t *type = analysis->tally.types.items[item->span.type].type;
@@ -110,8 +119,21 @@ static int add_item(analysis_t *analysis, const dbp_item_t *item)
     case DBP_ITEM_READY:
         links_add_ready(&workspace->links, &item->ready);
         return 0;
-    case DBP_ITEM_GAP:
+    case DBP_ITEM_MARK:
+        return spans_add_mark(&workspace->spans, item->rank, &item->mark);
+    case DBP_ITEM_SCHEDULING: {
+        uint32_t stream = workers_find_stream(workers, item->rank, item->scheduling.stream);
+        if (stream != NONE)
+            scheduling_add(&workspace->scheduling, workers->streams.count, stream,
+                           &item->scheduling);
+        return workspace->scheduling.error;
+    }
+    case DBP_ITEM_GAP: {
+        uint32_t stream = workers_find_stream(workers, item->rank, item->gap.stream);
+        if (stream != NONE && strcmp(item->gap.cause, "blocked") == 0)
+            workers->streams.items[stream].blocked += item->gap.end - item->gap.begin;
         return losses_add_gap(&analysis->tally, &item->gap, &analysis->losses);
+    }
     case DBP_ITEM_ERROR:
         return losses_add_error(&analysis->tally, item->rank, &item->error, &analysis->losses);
     default:
@@ -128,27 +150,51 @@ int analysis_add(analysis_t *analysis, const dbp_item_t *item)
     return has_failed ? check(workspace, status) : 0;
 }
 
-static int analyse_graph(analysis_t *analysis)
+static int analyse_graph(analysis_t *analysis, graph_t *graph)
 {
     workspace_t *workspace = analysis->workspace;
     losses_t *losses = &analysis->losses;
     path_trace_t *paths = workspace->paths;
-    graph_t graph = {.tally = &analysis->tally,
-                     .workers = &analysis->workers,
-                     .timeline = &workspace->timeline,
-                     .links = &workspace->links};
-    int status = check(workspace, graph_build(&graph, losses));
-    if (!status && graph.has_paths)
-        status =
-            check(workspace, critical_path_find(&graph, losses, &paths[ANALYSIS_CRITICAL_PATH]));
-    if (!status && graph.has_ready)
-        status = check(workspace, waits_find(&graph, &analysis->waits, &paths[ANALYSIS_REAL_PATH]));
-    if (!status && graph.has_paths)
-        status = check(workspace, replay_predict(&graph, &analysis->waits, &analysis->options,
-                                                 &analysis->predictions));
-    analysis->has_graph = graph.has_paths;
-    analysis->has_ready = graph.has_ready;
-    analysis->paths[ANALYSIS_REAL_PATH].incomplete |= graph.has_paths && losses->any;
+    if (check(workspace, graph_build(graph, losses)) ||
+        (graph->has_paths &&
+         check(workspace, critical_path_find(graph, losses, &paths[ANALYSIS_CRITICAL_PATH]))) ||
+        (graph->has_ready &&
+         check(workspace, waits_find(graph, &analysis->waits, &paths[ANALYSIS_REAL_PATH]))))
+        return -1;
+    analysis->has_graph = graph->has_paths;
+    analysis->has_ready = graph->has_ready;
+    analysis->paths[ANALYSIS_REAL_PATH].incomplete |= graph->has_paths && losses->any;
+    return 0;
+}
+
+static int diagnose(analysis_t *analysis)
+{
+    workspace_t *workspace = analysis->workspace;
+    const char *folder = workspace->reader.spill_folder;
+    tally_t *tally = &analysis->tally;
+    graph_t graph = {tally,
+                     &analysis->workers,
+                     &workspace->timeline,
+                     &workspace->links,
+                     &workspace->calls,
+                     .folder = folder};
+    bool has_links = workspace->links.nb_links || workspace->links.nb_ready ||
+                     workspace->calls.arrivals || pp_store_size(&workspace->calls.handovers);
+    int status =
+        (tally->tasks && has_links) || tally->has_own_code ? analyse_graph(analysis, &graph) : 0;
+    bool has_work = (tally->tasks || tally->has_own_code) && analysis->workers.count;
+    analysis->losses.hides_tasks =
+        has_work && losses_hide_tasks(analysis->run, tally, &analysis->losses);
+    model_t model = {analysis,
+                     tally,
+                     &workspace->timeline,
+                     &workspace->links,
+                     graph.has_paths ? &graph : NULL,
+                     &workspace->scheduling,
+                     folder,
+                     .result = &analysis->diagnosis};
+    if (!status)
+        status = check(workspace, diagnosis_make(&model, &analysis->waits, &analysis->predictions));
     graph_free(&graph);
     return status;
 }
@@ -156,7 +202,7 @@ static int analyse_graph(analysis_t *analysis)
 int analysis_finish(analysis_t *analysis)
 {
     workspace_t *workspace = analysis->workspace;
-    const tally_t *tally = &analysis->tally;
+    tally_t *tally = &analysis->tally;
     losses_t *losses = &analysis->losses;
     if (check(workspace, spans_finish(&workspace->spans)) ||
         check(workspace, workers_measure(tally, &workspace->timeline, &analysis->workers)) ||
@@ -165,15 +211,7 @@ int analysis_finish(analysis_t *analysis)
         return -1;
     for (size_t i = 0; i < tally->types.count; i++)
         analysis->waits.by_type[i].blocked = tally->types.items[i].interrupted;
-    bool has_links = workspace->links.nb_links || workspace->links.nb_ready;
-    if (tally->tasks && has_links && analyse_graph(analysis) < 0)
-        return -1;
-    bool has_work = (tally->tasks || tally->has_only_calls) && analysis->workers.count;
-    losses->hides_tasks = has_work && losses_hide_tasks(analysis->run, tally, losses);
-    analysis->verdict =
-        verdict_reach(tally, &analysis->workers, losses,
-                      analysis->has_graph ? analysis->paths : NULL, &analysis->waits);
-    return 0;
+    return diagnose(analysis);
 }
 
 static int read_items(analysis_t *analysis)
@@ -227,6 +265,8 @@ void analysis_free(analysis_t *analysis)
     spans_free(&workspace->spans);
     links_free(&workspace->links);
     pp_store_free(&workspace->timeline.store);
+    scheduling_free(&workspace->scheduling);
+    diagnosis_free(&analysis->diagnosis);
     losses_free(&analysis->losses);
     for (int path = 0; path < NB_PATHS; path++) {
         free(workspace->paths[path].pieces);

@@ -61,6 +61,7 @@ int links_add(links_t *links, const dbp_link_t *link)
         return -ENOMEM;
     if (is_message && (link->from.row < 0 || link->to.row < 0))
         return 0;
+    links->nb_backward += is_message && link->to.time < link->from.time;
     uint8_t *at =
         pp_put_varint(pp_store_room(&links->store), (uint64_t)link->kind << 1 | is_remote);
     at = put_end(at, &links->last.from, &link->from, is_remote);

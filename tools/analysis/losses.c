@@ -66,17 +66,21 @@ static double information(const dbp_node_t *node, const char *key)
     return value >= 0 && value < 1e18 ? value : -1;
 }
 
+int64_t losses_cost_of_events(const dbp_node_t *node, uint64_t events)
+{
+    double clock = information(node, "recorder_clock_ns");
+    return clock < 0 ? 0 : (int64_t)((double)events * CLOCK_READS_PER_EVENT * clock);
+}
+
 static void add_cost(recorder_cost_t *cost, const dbp_node_t *node)
 {
     uint64_t events = 0;
     for (size_t i = 0; i < node->nb_streams; i++)
         events += node->streams[i].nb_events;
     cost->events += events;
-    double clock = information(node, "recorder_clock_ns");
     double io = information(node, "recorder_io_cpu_ns");
-    cost->known |= clock >= 0;
-    if (clock >= 0)
-        cost->in_threads += (int64_t)((double)events * CLOCK_READS_PER_EVENT * clock);
+    cost->known |= information(node, "recorder_clock_ns") >= 0;
+    cost->in_threads += losses_cost_of_events(node, events);
     if (io >= 0)
         cost->io_cpu += (int64_t)io;
 }

@@ -4,6 +4,7 @@
 #ifndef PP_TOOLS_ANALYSIS_RESULTS_H
 #define PP_TOOLS_ANALYSIS_RESULTS_H
 
+#include "base/containers/map.h"
 #include "base/containers/names.h"
 #include "tools/analysis/analysis.h"
 #include "tools/analysis/distribution.h"
@@ -16,6 +17,7 @@ enum {
     MAX_OPEN_SPANS = 1024,
     MAX_GROUPS = 4096,
     MAX_TASKPOOLS = 4096,
+    MAX_PHASE_CLASSES = 16,
     MAX_REGIONS = 65536,
     MAX_REGION_DEPTH = 64
 };
@@ -57,6 +59,29 @@ static inline int64_t busy_time(const int64_t time[static NB_STATES])
     return time[STATE_TASK] + time[STATE_REGION];
 }
 
+static inline unsigned kind_of(const dbp_type_t *type)
+{
+    return type->traits & PARSEC_PROF_KIND_MASK;
+}
+
+/* Whether its spans are meetings of a team's threads, or of ranks. */
+static inline bool is_team_meeting(const dbp_type_t *type)
+{
+    return kind_of(type) == PARSEC_PROF_KIND_BARRIER || kind_of(type) == PARSEC_PROF_KIND_JOIN;
+}
+
+static inline bool is_collective(const dbp_type_t *type)
+{
+    return kind_of(type) >= PARSEC_PROF_KIND_ALL_TO_ALL &&
+           kind_of(type) <= PARSEC_PROF_KIND_NEIGHBOURS;
+}
+
+/* Whether its pieces are a thread's own code, which no other thread could run in its stead. */
+static inline bool is_thread_code(const dbp_type_t *type)
+{
+    return kind_of(type) == PARSEC_PROF_KIND_THREAD || kind_of(type) == PARSEC_PROF_KIND_MEMBER;
+}
+
 /* ---- Spans ---- */
 
 typedef struct counter_sum {
@@ -76,7 +101,23 @@ typedef struct type_figures {
     const char *group_by;  /* what its instances are split by, or NULL */
     const dbp_field_t *group_field; /* NULL if that is their taskpool */
     counter_sum_t *counters;        /* NULL, or one per dbp_run_counter() */
+    const dbp_field_t *site, *peer, *group, *round, *bytes, *holder, *iterations; /* or NULL */
 } type_figures_t;
+
+/* A place in the program: a type, a type's calls from one site, or the code that ends at a place.
+ * The first places are the types themselves, and have their numbers. */
+typedef struct place {
+    uint32_t type;
+    uint32_t site;         /* for dbp_run_string(), or NONE */
+    uint32_t ending;       /* a place, or NONE */
+    uint32_t after;        /* of code: the place that its longest piece followed, or NONE */
+    uint64_t count, bytes; /* of the calls or waits there */
+    uint64_t iterations;   /* the most that a loop had, or 0 */
+} place_t;
+
+typedef struct extent {
+    int64_t begin, end; /* the wrong way round while it is empty */
+} extent_t;
 
 typedef struct group {
     uint32_t type;
@@ -95,6 +136,7 @@ typedef struct instance {
 typedef struct taskpool {
     int32_t id;
     uint32_t type; /* of its longest task */
+    uint32_t classes[MAX_PHASE_CLASSES], nb_classes;
     uint64_t tasks;
     int64_t time, longest, begin, end;
 } taskpool_t;
@@ -110,13 +152,20 @@ typedef struct region {
 } region_t;
 
 typedef struct tally {
-    int64_t begin, elapsed; /* from the first task's begin to the last one's end */
+    int64_t begin, elapsed; /* as clock.c finds them */
+    extent_t skipped[2];    /* the runtime's start and end, where they lie inside that time */
     int64_t startup, shutdown;
     int64_t work;
     uint64_t tasks;
-    bool has_only_calls;            /* as in a plain MPI program, which works between its calls */
-    PP_ARRAY(type_figures_t) types; /* by their index */
-    PP_ARRAY(uint32_t) type_order;  /* those that occur: tasks first, then the longest first */
+    bool has_own_code;   /* the trace shows the program's code, in tasks or not */
+    bool is_whole_run;   /* and from the program's start */
+    bool has_only_calls; /* as in a plain MPI program, which works between its calls */
+    bool has_task_without_pool;
+    PP_ARRAY(type_figures_t) types; /* by their index; the last stands for code outside tasks */
+    dbp_type_t own_code;
+    PP_ARRAY(place_t) places;
+    pp_map_t place_numbers;
+    PP_ARRAY(uint32_t) type_order; /* those that occur: tasks first, then the longest first */
     size_t nb_counters;
     PP_ARRAY(group_t) groups; /* by type, then value */
     pp_names_t group_texts;
@@ -135,10 +184,14 @@ typedef struct stream_figures {
     const dbp_stream_t *definition;
     uint32_t rank; /* its index in `ranks` */
     bool is_worker;
-    uint64_t tasks;
+    bool runs_program;    /* it runs own code outside any span */
+    bool is_pooled;       /* it only ever joins the teams of other threads */
+    uint32_t first_class; /* of its tasks, if it has any */
+    uint64_t tasks, pieces;
+    int64_t blocked; /* waiting for the recorder */
     int64_t time[NB_STATES];
-    int64_t brief_idle;   /* in gaps so short that they are the runtime's */
-    int64_t message_idle; /* in longer gaps, while a stream that is no worker communicated */
+    int64_t message_idle; /* in gaps that are not brief, while a stream that is no worker
+                             communicated */
 } stream_figures_t;
 
 typedef struct rank_figures {
@@ -193,16 +246,8 @@ typedef PP_ARRAY(prediction_t) predictions_t;
 
 typedef enum idle_cause { IDLE_READY, IDLE_LOCAL, IDLE_REMOTE, NB_IDLE_CAUSES } idle_cause_t;
 
-/* Where the real path's time between tasks went. The last four are what users see as queued. */
-typedef enum delay {
-    DELAY_RUNTIME,
-    DELAY_MESSAGE,
-    DELAY_BEHIND_TASKS, /* the worker ran other tasks */
-    DELAY_DISPATCH,     /* the worker was free, and the task ready */
-    DELAY_STALL,        /* the same, in stretches too long to be the cost of handing a task out */
-    DELAY_UNEXPLAINED,  /* the trace does not say what it waited for */
-    NB_DELAYS
-} delay_t;
+/* Where the real path's time between tasks went. */
+typedef enum delay { DELAY_RUNTIME, DELAY_MESSAGE, DELAY_QUEUED, NB_DELAYS } delay_t;
 
 typedef struct task_waits {
     int64_t ready, blocked; /* before they ran, and between their pieces */
@@ -212,29 +257,139 @@ typedef struct waits {
     task_waits_t *by_type;
     int64_t idle[NB_IDLE_CAUSES], (*idle_by_rank)[NB_IDLE_CAUSES]; /* summed over the workers */
     int64_t delays[NB_DELAYS];
-    uint64_t nb_stalls;                   /* the stretches of DELAY_STALL */
     int64_t task_overhead, message_delay; /* what the predictions assume */
 } waits_t;
 
-/* ---- The verdict ---- */
+/* ---- The diagnosis ---- */
 
-typedef enum bound {
-    BOUND_CRITICAL_PATH,
-    BOUND_IMBALANCE,
-    BOUND_RUNTIME,
-    BOUND_COMMUNICATION,
-    BOUND_STALLS,
-    BOUND_UNEXPLAINED,
+/* What a worker does at an instant. */
+typedef enum activity {
+    ACTIVITY_OWN,
+    ACTIVITY_RUNTIME,
+    ACTIVITY_WAITING,
+    ACTIVITY_TRANSFER,
+    ACTIVITY_PROFILER,
+    ACTIVITY_STALLED, /* it could run, but was off the CPU */
+    NB_ACTIVITIES
+} activity_t;
+
+typedef struct worker_states {
+    int64_t time[NB_ACTIVITIES]; /* these add up to the time in which it counts as a worker */
+    int64_t in_calls;            /* the part that is spent in communication calls */
+    bool is_scheduled;           /* the rest is known */
+    int64_t asleep;              /* in own code, at least */
+    int64_t on_cpu, in_queue;    /* in any state */
+} worker_states_t;
+
+typedef enum wait_kind {
+    WAIT_LATE_SENDER,
+    WAIT_LATE_RECEIVER,
+    WAIT_COLLECTIVE,
+    WAIT_BARRIER,
+    WAIT_LOCK,
+    WAIT_DEVICE,
+    NB_WAIT_KINDS
+} wait_kind_t;
+
+typedef struct site_waits {
+    uint32_t place;
+    wait_kind_t kind; /* the one with the most time */
+    int64_t wait, transfer, by_kind[NB_WAIT_KINDS];
+} site_waits_t;
+
+typedef enum cause {
+    CAUSE_CRITICAL_PATH,
+    CAUSE_IMBALANCE,
+    CAUSE_SERIAL,
+    CAUSE_CONTENTION,
+    CAUSE_RUNTIME,
+    CAUSE_COMMUNICATION,
+    CAUSE_STALLS,
+    CAUSE_DEVICE_STARVED,
+    CAUSE_DEVICE_TRANSFER,
+    CAUSE_PROFILER,
+    CAUSE_UNEXPLAINED,
     NB_LOSSES,
-    BOUND_WORK = NB_LOSSES, /* the workers are busy with tasks */
-    BOUND_NO_TASKS
-} bound_t;
+    CAUSE_HANG = NB_LOSSES,
+    CAUSE_DEADLOCK,
+    CAUSE_WORK,
+    CAUSE_NO_TASKS
+} cause_t;
 
-typedef struct verdict {
-    bound_t bound;
-    bool shares_core; /* the workers of the busiest one's rank seem to take turns on one core */
-    int64_t ideal, lost[NB_LOSSES]; /* these add up to the elapsed time */
-} verdict_t;
+enum { NAMED_PLACES = 3, UNKNOWN_GAIN = -1 };
+
+typedef struct finding {
+    cause_t cause;
+    uint32_t places[NAMED_PLACES], nb_places; /* the most costly first */
+    bool has_small_places;                    /* besides those */
+    PP_ARRAY(int32_t) ranks;                  /* at fault, in rising order */
+    int64_t lost;                             /* of the workers' time */
+    int64_t gain;                             /* in elapsed time, or UNKNOWN_GAIN */
+    bool is_between_ranks;        /* the workers that waited were those of other ranks */
+    bool is_creation;             /* the place does little but create tasks */
+    bool hides_more;              /* other code is nearly as late, and the gain needs both spread */
+    int64_t longest, mean, total; /* the time at the first place, of the workers or of the ranks */
+    uint64_t pieces;              /* of all workers there, or the tasks that it created */
+} finding_t;
+
+/* As the POP centre of excellence defines them. The last two are only known for a hybrid run. */
+typedef struct efficiency {
+    double parallel, load_balance, communication, serialisation, transfer, mpi, threads;
+    bool is_hybrid;
+} efficiency_t;
+
+/* A stretch of the run with figures of its own: taskpools that overlap, or else the whole run. */
+typedef struct phase {
+    int64_t begin, end, work;
+    bool matters;
+    cause_t bound;
+} phase_t;
+
+typedef enum caveat_kind {
+    CAVEAT_UNTRACED_RANKS,
+    CAVEAT_REPLAY,
+    CAVEAT_PREDICTIONS,
+    CAVEAT_HIDDEN_TASKS,
+    CAVEAT_LOST_EVENTS,
+    CAVEAT_UNFINISHED,
+    CAVEAT_MISSED,
+    CAVEAT_SELECTION,
+    CAVEAT_NO_LINKS,
+    CAVEAT_MISSING_LINKS,
+    CAVEAT_CYCLES,
+    CAVEAT_CLOCKS,
+    CAVEAT_INFERRED_WAITS,
+    CAVEAT_PHASES,
+    CAVEAT_NO_START,
+    CAVEAT_NO_SCHEDULING,
+    CAVEAT_COORDINATOR,
+    NB_CAVEATS
+} caveat_kind_t;
+
+typedef struct caveat {
+    caveat_kind_t kind;
+    int64_t amount;  /* a count, a time or a rank, as its sentence needs */
+    bool is_serious; /* it could change the verdict */
+} caveat_t;
+
+typedef struct diagnosis {
+    cause_t bound;
+    PP_ARRAY(finding_t) findings; /* the largest gain first */
+    /* These add up to the elapsed time. `outside` is the time outside the phases that matter. */
+    int64_t ideal, lost[NB_LOSSES], outside;
+    int64_t time[NB_ACTIVITIES], capacity; /* summed over the workers; the second is all of it */
+    int64_t asleep;
+    worker_states_t *by_stream;
+    PP_ARRAY(site_waits_t) waits; /* the most time first */
+    efficiency_t efficiency;
+    PP_ARRAY(phase_t) phases; /* in order */
+    PP_ARRAY(caveat_t) caveats;
+    int64_t replayed;    /* the elapsed time that a replay of the run as it was gives */
+    uint32_t main_place; /* the one with the most own code, or NONE */
+    int64_t main_time;
+    uint32_t *cpus_by_rank; /* that its workers may run on, or 0 if unknown */
+    prediction_t on_more;   /* of a team of one, on several threads; else zero */
+} diagnosis_t;
 
 /* ---- What the trace lacks ---- */
 
@@ -291,7 +446,7 @@ struct analysis {
     path_t paths[NB_PATHS];
     waits_t waits;
     predictions_t predictions;
-    verdict_t verdict;
+    diagnosis_t diagnosis;
     losses_t losses;
     recorder_cost_t cost;
 
@@ -319,6 +474,28 @@ static inline double ratio(double part, double whole)
     return whole > 0 ? part / whole : 0;
 }
 
+/* The clock of the analysis stands still while the runtime starts or ends. In a trace that shows
+ * the program's own code, it also does so before and after the elapsed time. */
+static inline int64_t run_clock(const tally_t *tally, int64_t time)
+{
+    if (!tally->has_own_code)
+        return time;
+    int64_t skipped = 0;
+    for (const extent_t *part = tally->skipped; part < tally->skipped + 2; part++)
+        skipped += clamp(time, part->begin, part->end) - part->begin;
+    return clamp(time - skipped, tally->begin, tally->begin + tally->elapsed);
+}
+
+static inline const dbp_type_t *type_of_place(const tally_t *tally, uint32_t place)
+{
+    return tally->types.items[tally->places.items[place].type].type;
+}
+
+static inline uint32_t own_code_type(const tally_t *tally)
+{
+    return (uint32_t)tally->types.count - 1;
+}
+
 static inline size_t rank_index(const analysis_t *analysis, const rank_figures_t *rank)
 {
     return (size_t)(rank - analysis->workers.ranks.items);
@@ -337,6 +514,9 @@ static inline bool groups_by_taskpool(const char *group_by)
 
 /* The region after `index` when the tree is read from top to bottom, or NONE. */
 uint32_t region_after(const analysis_t *analysis, uint32_t index);
+
+/* The phase in which a time lies, or else the last one before it, or else the first. */
+const phase_t *phase_at(const diagnosis_t *diagnosis, int64_t time);
 
 /* Types without a role count as tasks in a run that defines none. */
 parsec_prof_role_t role_of_roleless(const dbp_run_t *run);

@@ -20,6 +20,25 @@ int workers_list(const dbp_run_t *run, workers_t *workers)
     return 0;
 }
 
+static int compare_with_rank(const void *rank, const void *figures)
+{
+    return PP_COMPARE(*(const int32_t *)rank, ((const rank_figures_t *)figures)->node->rank);
+}
+
+const rank_figures_t *workers_find_rank(const workers_t *workers, int32_t rank)
+{
+    return bsearch(&rank, workers->ranks.items, workers->ranks.count, sizeof(rank_figures_t),
+                   compare_with_rank);
+}
+
+uint32_t workers_find_stream(const workers_t *workers, int32_t rank, int32_t position)
+{
+    const rank_figures_t *figures = workers_find_rank(workers, rank);
+    return figures && (size_t)position < figures->node->nb_streams
+               ? figures->first_stream + (uint32_t)position
+               : NONE;
+}
+
 /* The time in which any of a set of streams communicates. */
 typedef struct {
     uint32_t streams;
@@ -71,7 +90,6 @@ static void read_timeline(const tally_t *tally, timeline_t *timeline, workers_t 
         stream_figures_t *stream = &workers->streams.items[i];
         switch_state(stream, &clocks[i], &messaging[stream->rank], end, STATE_IDLE);
         memcpy(stream->time, clocks[i].watch.time, sizeof stream->time);
-        stream->brief_idle = clocks[i].watch.brief_idle;
         workers->ranks.items[stream->rank].messaging = messaging[stream->rank].all.time;
     }
 }
@@ -128,24 +146,16 @@ static void choose_workers(const tally_t *tally, workers_t *workers, const rank_
     }
     for (size_t i = 0; i < rank->node->nb_streams; i++) {
         stream_figures_t *stream = &workers->streams.items[rank->first_stream + i];
-        if (stream->definition->role == PARSEC_PROF_STREAM_WORKER)
-            stream->is_worker =
-                (on_threads || !on_devices) &&
-                (stream->is_worker || !tally->tasks || is_unused_worker(stream->definition));
+        if (stream->definition->role != PARSEC_PROF_STREAM_WORKER)
+            continue;
+        bool works = stream->is_worker || !tally->tasks || is_unused_worker(stream->definition);
+        stream->is_worker = (on_threads || !on_devices) &&
+                            !(stream->definition->flags & DBP_STREAM_HELPER) &&
+                            (stream->runs_program || (works && !tally->has_only_calls));
     }
 }
 
-/* Where only calls are recorded, a thread that makes them runs the program's code between them. */
-static void credit_own_code(stream_figures_t *stream)
-{
-    stream->is_worker &= stream->time[STATE_COMMUNICATION] || stream->time[STATE_REGION];
-    if (!stream->is_worker)
-        return;
-    stream->time[STATE_REGION] += stream->time[STATE_IDLE];
-    stream->time[STATE_IDLE] = stream->brief_idle = stream->message_idle = 0;
-}
-
-int workers_measure(const tally_t *tally, timeline_t *timeline, workers_t *workers)
+int workers_measure(tally_t *tally, timeline_t *timeline, workers_t *workers)
 {
     int error = 0;
     for (size_t i = 0; i < workers->ranks.count; i++)
@@ -156,8 +166,10 @@ int workers_measure(const tally_t *tally, timeline_t *timeline, workers_t *worke
         read_timeline(tally, timeline, workers, clocks, messaging);
     free(clocks);
     free(messaging);
-    for (size_t i = 0; tally->has_only_calls && i < workers->streams.count; i++)
-        credit_own_code(&workers->streams.items[i]);
+    for (size_t i = 0; i < workers->streams.count; i++) {
+        const stream_figures_t *stream = &workers->streams.items[i];
+        tally->work += stream->runs_program && stream->is_worker ? stream->time[STATE_REGION] : 0;
+    }
     sum_workers(workers);
     return error;
 }

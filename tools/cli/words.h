@@ -3,6 +3,7 @@
 #define PP_TOOLS_CLI_WORDS_H
 
 #include <parsec_prof/base.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 enum { SCREEN_WIDTH = 100 };
@@ -40,6 +41,7 @@ word_t text_fit(const char *text, size_t width);
 /* Sentences being put together. A zeroed one is empty, and what does not fit is left off. */
 typedef struct prose {
     size_t length;
+    bool is_data; /* it goes into a table for scripts, so names in it stay as they are */
     char text[4096];
 } prose_t;
 

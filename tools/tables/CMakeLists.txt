@@ -1,7 +1,7 @@
 # The tables of a run and of its report, and the sinks that write them.
 add_library(pp_tables STATIC
   table.c fail.c names.c
-  layout.c definitions.c payloads.c report.c diff.c figures.c sentences.c
+  layout.c definitions.c payloads.c report.c diagnosis.c diff.c figures.c findings.c sentences.c
   csv.c json.c lines.c text.c
   packed/chunk.c packed/schema.c packed/spool.c packed/table.c)
 target_link_libraries(pp_tables PUBLIC pp_analysis pp_tools ZLIB::ZLIB Threads::Threads)

@@ -58,7 +58,7 @@ static const analysis_t *run_of(const sink_t *sink, const void *subject)
 }
 
 #define RUN_COLUMNS(X)                                                                             \
-    X("bound", TEXT, verdict_key(run))                                                             \
+    X("bound", TEXT, cause_key(run->diagnosis.bound))                                              \
     X("time_axis", TEXT, pp_axis_name(run->run))                                                   \
     X("workers", INT64, run->workers.count)                                                        \
     X("elapsed_ns", INT64, run->tally.elapsed)                                                     \

@@ -84,6 +84,11 @@ void json_value(json_t *json, const char *key, const value_t *value)
         for (size_t i = 0; i < value->length; i += 2)
             json_value(json, value->items[i].text, &value->items[i + 1]);
         json_close(json, '}');
+    } else if (value->kind == VALUE_LIST) {
+        json_open(json, key, '[');
+        for (size_t i = 0; i < value->length; i++)
+            json_value(json, NULL, &value->items[i]);
+        json_close(json, ']');
     } else {
         write_word(json, key, isfinite(value_as_real(value)) ? value_digits(room, value) : "null");
     }

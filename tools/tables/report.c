@@ -52,7 +52,7 @@
 
 #define RUN_COLUMNS(X)                                                                             \
     X("version", INT32, 1)                                                                         \
-    X("bound", TEXT, verdict_key(analysis))                                                        \
+    X("bound", TEXT, cause_key(analysis->diagnosis.bound))                                         \
     X("verdict", TEXT, verdict.text)                                                               \
     X("elapsed_ns", INT64, analysis->tally.elapsed)                                                \
     X("time_axis", TEXT, pp_axis_name(analysis->run))                                              \
@@ -69,19 +69,9 @@ static void list_run(sink_t *sink, const void *subject)
     const analysis_t *analysis = subject;
     int64_t chain = analysis->paths[ANALYSIS_CRITICAL_PATH].total.time;
     prose_t verdict = {0};
-    prose_add_verdict(&verdict, analysis);
+    prose_add_verdict(&verdict, analysis, true);
     ONLY_ROW(sink, RUN_COLUMNS);
 }
-
-#define BREAKDOWN_COLUMNS(X)                                                                       \
-    X("work_ns", INT64, analysis->verdict.ideal)                                                   \
-    X("critical_path_ns", INT64, analysis->verdict.lost[BOUND_CRITICAL_PATH])                      \
-    X("imbalance_ns", INT64, analysis->verdict.lost[BOUND_IMBALANCE])                              \
-    X("runtime_overhead_ns", INT64, analysis->verdict.lost[BOUND_RUNTIME])                         \
-    X("communication_ns", INT64, analysis->verdict.lost[BOUND_COMMUNICATION])                      \
-    X("stalled_workers_ns", INT64, analysis->verdict.lost[BOUND_STALLS])                           \
-    X("unexplained_ns", INT64, analysis->verdict.lost[BOUND_UNEXPLAINED])
-LIST_RECORD(list_breakdown, BREAKDOWN_COLUMNS)
 
 #define WORKER_COLUMNS(X)                                                                          \
     X("count", INT64, analysis->workers.count)                                                     \
@@ -118,7 +108,7 @@ static void list_figures(sink_t *sink, const void *subject)
 #define REAL_PATH_COLUMNS(X)                                                                       \
     PATH_LENGTH_COLUMNS(X)                                                                         \
     X("runtime_ns", NUMBER, VALUE_IF(known, analysis->waits.delays[DELAY_RUNTIME]))                \
-    X("queued_ns", NUMBER, VALUE_IF(known, queued_time(analysis)))                                 \
+    X("queued_ns", NUMBER, VALUE_IF(known, analysis->waits.delays[DELAY_QUEUED]))                  \
     X("message_ns", NUMBER, VALUE_IF(known, analysis->waits.delays[DELAY_MESSAGE]))                \
     PATH_SHAPE_COLUMNS(X)
 
@@ -134,7 +124,8 @@ static void list_path(sink_t *sink, const void *subject)
 }
 
 #define SHARE_COLUMNS(X) X("tasks", INT64, share->tasks) X("task_ns", INT64, share->time)
-#define PATH_CLASS_COLUMNS(X) X("name", TEXT, type_at(analysis, i)->type->name) SHARE_COLUMNS(X)
+#define PATH_CLASS_COLUMNS(X)                                                                      \
+    X("name", TEXT, analysis->tally.types.items[type].type->name) SHARE_COLUMNS(X)
 #define PATH_RANK_COLUMNS(X) X("rank", INT32, rank->node->rank) SHARE_COLUMNS(X)
 
 static void list_path_classes(sink_t *sink, const void *subject)
@@ -142,8 +133,10 @@ static void list_path_classes(sink_t *sink, const void *subject)
     const analysis_t *analysis = subject;
     const path_t *path = &analysis->paths[sink->table->variant];
     BEGIN_TABLE(sink, PATH_CLASS_COLUMNS);
-    for (size_t i = 0; i < analysis->tally.type_order.count; i++) {
-        const path_share_t *share = &path->by_type[analysis->tally.type_order.items[i]];
+    for (size_t i = 0; i <= analysis->tally.type_order.count; i++) {
+        uint32_t type = i < analysis->tally.type_order.count ? analysis->tally.type_order.items[i]
+                                                             : own_code_type(&analysis->tally);
+        const path_share_t *share = &path->by_type[type];
         if (share->tasks)
             ADD_ROW(sink, PATH_CLASS_COLUMNS);
     }
@@ -431,6 +424,11 @@ static void list_throttled(sink_t *sink, const void *subject)
 const table_def_t report_tables[] = {
     {"summary", .list = list_run, FORM_RECORD},
     {"breakdown", .list = list_breakdown, FORM_RECORD},
+    {"findings", .list = list_findings},
+    {"caveats", .list = list_caveats},
+    {"waits", .list = list_waits},
+    {"efficiency", .list = list_efficiency, FORM_RECORD},
+    {"phases", .list = list_phases},
     {"workers", .list = list_workers, FORM_RECORD},
     {"critical_path", .list = list_path, FORM_RECORD, ANALYSIS_CRITICAL_PATH},
     {"critical_path.classes", .list = list_path_classes, .variant = ANALYSIS_CRITICAL_PATH},
@@ -451,6 +449,7 @@ const table_def_t report_tables[] = {
     {"regions", .list = list_regions},
     {"ranks", .list = list_ranks},
     {"streams", .list = list_streams},
+    {"states", .list = list_states},
     {"messages", .list = list_messages},
     {"recorder", .list = list_recorder, FORM_RECORD},
     {"lost", .list = list_lost, FORM_RECORD},

@@ -22,16 +22,15 @@ static inline int64_t own_time(const type_figures_t *figures)
     return figures->role == PARSEC_PROF_ROLE_TASK ? figures->running : figures->durations.total;
 }
 
-static inline int64_t queued_time(const analysis_t *analysis)
-{
-    return analysis->waits.delays[DELAY_BEHIND_TASKS] + analysis->waits.delays[DELAY_DISPATCH] +
-           analysis->waits.delays[DELAY_STALL] + analysis->waits.delays[DELAY_UNEXPLAINED];
-}
-
 static inline const type_figures_t *type_at(const analysis_t *analysis, size_t position)
 {
     return &analysis->tally.types.items[analysis->tally.type_order.items[position]];
 }
+
+/* ---- diagnosis.c: the report's tables of the diagnosis ---- */
+
+list_fn list_breakdown, list_findings, list_waits, list_efficiency, list_states, list_phases,
+    list_caveats;
 
 /* ---- sentences.c: what the report says of an analysis, in words ---- */
 
@@ -43,14 +42,31 @@ word_t word_value(const value_t *value);
 void prose_add_parameters(prose_t *prose, const analysis_t *analysis, const instance_t *instance);
 
 word_t word_parallelism(const analysis_t *analysis);
-const char *verdict_key(const analysis_t *analysis);
 /* What comes before "::" in the name of its longest task's class, or else that whole name. */
 value_t taskpool_name(const analysis_t *analysis, const taskpool_t *taskpool);
-void prose_add_verdict(prose_t *prose, const analysis_t *analysis);
 void prose_add_overview(prose_t *prose, const analysis_t *analysis);
 void prose_add_assumptions(prose_t *prose, const analysis_t *analysis);
 void prose_add_cost(prose_t *prose, const analysis_t *analysis);
 void prose_add_losses(prose_t *prose, const analysis_t *analysis);
+
+/* ---- findings.c: the diagnosis in words ---- */
+
+/* For JSON, and for people. */
+const char *cause_key(cause_t cause);
+const char *cause_name(cause_t cause);
+const char *caveat_key(caveat_kind_t kind);
+const char *wait_kind_name(wait_kind_t kind);
+
+void prose_add_place(prose_t *prose, const analysis_t *analysis, uint32_t place);
+void prose_add_where(prose_t *prose, const analysis_t *analysis, const finding_t *finding);
+/* As "0,4-7". */
+void prose_add_ranks(prose_t *prose, const finding_t *finding, size_t most_runs);
+/* Its places and ranks, as "in gemm, on rank 2." */
+void prose_add_finding(prose_t *prose, const analysis_t *analysis, const finding_t *finding);
+void prose_add_advice(prose_t *prose, const analysis_t *analysis, const finding_t *finding);
+void prose_add_caveat(prose_t *prose, const analysis_t *analysis, const caveat_t *caveat);
+/* The bound and the serious caveats, and if asked for, the first finding's place and advice. */
+void prose_add_verdict(prose_t *prose, const analysis_t *analysis, bool with_advice);
 
 /* ---- figures.c ---- */
 

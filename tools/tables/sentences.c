@@ -1,279 +1,16 @@
-/* The report's sentences: the verdict, the overview, the model, the recorder's cost and losses. */
+/* The report's sentences besides the diagnosis: the overview, the model, the cost and the losses.
+ */
 #include "tools/dbpreader/field.h"
 #include "tools/dbpreader/information.h"
 #include "tools/tables/report.h"
 
 #include <inttypes.h>
 
-/* A class is uneven if its tasks on the critical path take this many times its mean. */
-#define UNEVEN 1.5
-
-/* Handing out a task takes far less than this, so it cannot explain such an overhead for each task,
- * nor matter to a task so long. */
-enum { LARGE_TASK_NS = 1000000 };
-
-static const char *const bound_keys[] = {
-    [BOUND_CRITICAL_PATH] = "critical_path", [BOUND_IMBALANCE] = "imbalance",
-    [BOUND_RUNTIME] = "runtime_overhead",    [BOUND_COMMUNICATION] = "communication",
-    [BOUND_UNEXPLAINED] = "unexplained",     [BOUND_WORK] = "work",
-    [BOUND_STALLS] = "stalled_workers",      [BOUND_NO_TASKS] = "no_tasks",
-};
-
-static double capacity(const analysis_t *analysis)
-{
-    return (double)analysis->tally.elapsed * analysis->workers.count;
-}
-
-const char *verdict_key(const analysis_t *analysis)
-{
-    return bound_keys[analysis->verdict.bound];
-}
-
-/* The class with the most time on the critical path, or else with the most work. */
-static const type_figures_t *main_class(const analysis_t *analysis, bool on_path)
-{
-    const path_share_t *shares = analysis->paths[ANALYSIS_CRITICAL_PATH].by_type;
-    const type_figures_t *best = &analysis->tally.types.items[analysis->tally.type_order.items[0]];
-    for (size_t i = 0; i < analysis->tally.types.count; i++) {
-        const type_figures_t *figures = &analysis->tally.types.items[i];
-        if (on_path ? shares[i].time > shares[best->type->index].time
-                    : figures->running > best->running)
-            best = figures;
-    }
-    return best;
-}
-
 word_t word_parallelism(const analysis_t *analysis)
 {
     int64_t chain = analysis->paths[ANALYSIS_CRITICAL_PATH].total.time;
     double value = ratio((double)analysis->tally.work, (double)chain);
     return value < 999.5 ? word_number(value) : word_count((uint64_t)(value + 0.5));
-}
-
-static void say_critical_path(prose_t *prose, const analysis_t *analysis)
-{
-    const path_share_t *path = &analysis->paths[ANALYSIS_CRITICAL_PATH].total;
-    const type_figures_t *worst = main_class(analysis, true);
-    prose_add(prose,
-              "The run is bound by its critical path: a chain of %s takes %s of the %s, for an "
-              "average parallelism of %s on %s. More workers will hardly help: ",
-              COUNTED(path->tasks, "task"), TIME(path->time), TIME(analysis->tally.elapsed),
-              word_parallelism(analysis).text, COUNTED(analysis->workers.count, "worker"));
-    const path_share_t *part = &analysis->paths[ANALYSIS_CRITICAL_PATH].by_type[worst->type->index];
-    double on_path = ratio((double)part->time, (double)part->tasks);
-    double mean = ratio((double)worst->running, (double)worst->durations.count);
-    if (on_path > UNEVEN * mean)
-        prose_add(prose,
-                  "even out or split %s, which is %s of that chain and takes %s a task there, "
-                  "against %s on average.",
-                  NAME(worst->type->name), SHARE(part->time, path->time), TIME(on_path),
-                  TIME(mean));
-    else
-        prose_add(prose, "speed up or split %s, which is %s of that chain.",
-                  NAME(worst->type->name), SHARE(part->time, path->time));
-}
-
-static void say_imbalance(prose_t *prose, const analysis_t *analysis)
-{
-    const stream_figures_t *stream = &analysis->workers.streams.items[analysis->workers.busiest];
-    bool between_ranks = analysis->workers.rank_imbalance > analysis->workers.imbalance / 2;
-    double mean = ratio((double)busy_time(analysis->workers.time), analysis->workers.count);
-    if ((double)busy_time(stream->time) - mean <
-        (double)analysis->verdict.lost[BOUND_IMBALANCE] / 4) {
-        prose_add(
-            prose,
-            "The run is bound by load imbalance, which costs %s of the %s. The workers have about "
-            "the same load in all, but not at the same time, so each waits for the others in turn. "
-            "Even out each phase, or look for barriers and locks that make them wait.",
-            TIME(analysis->verdict.lost[BOUND_IMBALANCE]), TIME(analysis->tally.elapsed));
-        return;
-    }
-    prose_add(prose,
-              "The run is bound by load imbalance, which costs %s of the %s: the busiest worker "
-              "(%s on rank %d) works for %s, and the average one for %s. ",
-              TIME(analysis->verdict.lost[BOUND_IMBALANCE]), TIME(analysis->tally.elapsed),
-              NAME(stream->definition->description),
-              analysis->workers.ranks.items[stream->rank].node->rank, TIME(busy_time(stream->time)),
-              TIME(mean));
-    if (analysis->tally.has_only_calls)
-        prose_add(prose, "The others wait for it in their calls: spread the work more evenly.");
-    else if (!analysis->has_graph)
-        prose_add(prose, "Spread the tasks more evenly, if their dependencies allow it: the trace "
-                         "has no links to tell.");
-    else if (between_ranks)
-        prose_add(prose, "Spread the tasks more evenly over the ranks.");
-    else
-        prose_add(prose, "Tasks stood in line for one worker while others were idle: spread them "
-                         "more evenly, or let idle workers take them.");
-}
-
-/* The type of the runtime or of waiting with the most time of its own, or NULL. */
-static const type_figures_t *main_overhead(const analysis_t *analysis)
-{
-    const type_figures_t *best = NULL;
-    for (size_t i = 0; i < analysis->tally.types.count; i++) {
-        const type_figures_t *figures = &analysis->tally.types.items[i];
-        bool counts =
-            figures->role == PARSEC_PROF_ROLE_RUNTIME || figures->role == PARSEC_PROF_ROLE_WAIT;
-        if (counts && !(figures->type->traits & PARSEC_PROF_TYPE_SHUTDOWN) &&
-            figures->exclusive > (best ? best->exclusive : 0))
-            best = figures;
-    }
-    return best;
-}
-
-static void say_runtime(prose_t *prose, const analysis_t *analysis)
-{
-    if (analysis->tally.has_only_calls) {
-        prose_add(prose, "The run is bound by runtime overhead, which is %s of the %s.",
-                  TIME(analysis->verdict.lost[BOUND_RUNTIME]), TIME(analysis->tally.elapsed));
-        return;
-    }
-    double mean = ratio((double)analysis->tally.work, (double)analysis->tally.tasks);
-    const type_figures_t *worst = main_overhead(analysis);
-    prose_add(prose,
-              "The run is bound by runtime overhead: %s of the %s goes by in the runtime or in "
-              "handing out tasks, ",
-              TIME(analysis->verdict.lost[BOUND_RUNTIME]), TIME(analysis->tally.elapsed));
-    double each = ratio((double)analysis->verdict.lost[BOUND_RUNTIME] * analysis->workers.count,
-                        (double)analysis->tally.tasks);
-    if (mean < LARGE_TASK_NS && each < LARGE_TASK_NS) {
-        prose_add(prose,
-                  "and the average task runs for only %s. Use fewer and larger tasks, or make the "
-                  "runtime do less for each.",
-                  TIME(mean));
-        return;
-    }
-    prose_add(prose, "which is %s for each task of %s on average.", TIME(each), TIME(mean));
-    if (worst)
-        prose_add(prose, " Look at %s, which takes %s in %s.", NAME(worst->type->name),
-                  TIME(worst->exclusive), COUNTED(worst->spans, "span"));
-}
-
-static void say_communication(prose_t *prose, const analysis_t *analysis)
-{
-    prose_add(prose, "The run is bound by communication: ");
-    if (analysis->has_graph)
-        prose_add(prose, "on the path that it took, messages are %s of the %s, and tasks %s. ",
-                  TIME(analysis->waits.delays[DELAY_MESSAGE]), TIME(analysis->tally.elapsed),
-                  TIME(analysis->paths[ANALYSIS_REAL_PATH].total.time));
-    else
-        prose_add(prose,
-                  "even the busiest worker spends %s of the %s in it, or idle while messages are "
-                  "under way. ",
-                  TIME(analysis->verdict.lost[BOUND_COMMUNICATION]), TIME(analysis->tally.elapsed));
-    prose_add(prose, "Send fewer messages, keep dependent work on one rank, or give the workers "
-                     "other work to do meanwhile.");
-}
-
-static void say_stalls(prose_t *prose, const analysis_t *analysis)
-{
-    int64_t time = analysis->waits.delays[DELAY_STALL];
-    if (analysis->verdict.shares_core) {
-        const stream_figures_t *stream =
-            &analysis->workers.streams.items[analysis->workers.busiest];
-        const rank_figures_t *rank = &analysis->workers.ranks.items[stream->rank];
-        prose_add(prose,
-                  "The run is bound by stalled workers, which cost %s of the %s. The %s of rank %d "
-                  "all began on core %d, and together did no more than one core can. Check the "
-                  "binding, and give each a core of its own.",
-                  TIME(analysis->verdict.lost[BOUND_STALLS]), TIME(analysis->tally.elapsed),
-                  COUNTED(rank->workers, "worker"), rank->node->rank, stream->definition->core);
-        return;
-    }
-    prose_add(prose,
-              "The run is bound by stalled workers: for %s of the %s, a task was ready and its "
-              "worker did nothing, in %s of %s on average. That is too long for handing out a "
-              "task, so the threads were probably off the CPU or asleep. Give each one a core of "
-              "its own, on a machine with no other load.",
-              TIME(time), TIME(analysis->tally.elapsed),
-              COUNTED(analysis->waits.nb_stalls, "pause"),
-              TIME(ratio((double)time, (double)analysis->waits.nb_stalls)));
-}
-
-static void say_unexplained(prose_t *prose, const analysis_t *analysis)
-{
-    prose_add(prose,
-              "The trace does not show what limits the run: workers are in tasks for %s of the "
-              "time, and %s of the %s has no recorded cause.",
-              SHARE(analysis->workers.time[STATE_TASK], capacity(analysis)),
-              TIME(analysis->verdict.lost[BOUND_UNEXPLAINED]), TIME(analysis->tally.elapsed));
-    if (analysis->losses.hides_tasks)
-        return;
-    if (analysis->losses.unrecorded_tasks)
-        prose_add(prose, " Links name %s with no span: check what was recorded and selected%s.",
-                  COUNTED(analysis->losses.unrecorded_tasks, "task"),
-                  analysis->workers.ranks.items[0].node->format_version
-                      ? ""
-                      : ", and that the DOT graphs are this run's");
-    else if (analysis->tally.taskpools.count > 1)
-        prose_add(prose, " That includes the time between taskpools: look at one with --taskpool.");
-    else if (analysis->losses.lacks_links)
-        prose_add(prose, " Look for tasks that are inserted late, or that write what others read.");
-    else if (analysis->has_graph)
-        prose_add(prose, " Look for serial code between the tasks, or dependencies without links.");
-    else if (analysis->workers.ranks.items[0].node->format_version)
-        prose_add(prose, " Record the links between tasks.");
-    else
-        prose_add(prose, " Give PaRSEC's graphs with --dot, or from release 3.0 on record with "
-                         "parsec-prof run.");
-}
-
-static void say_work(prose_t *prose, const analysis_t *analysis)
-{
-    prose_add(prose,
-              "The run has no bottleneck but its own work: workers are busy for %s of the %s. ",
-              SHARE(busy_time(analysis->workers.time), capacity(analysis)),
-              TIME(analysis->tally.elapsed));
-    if (analysis->tally.has_only_calls) {
-        prose_add(prose, "Speed up the code between the calls, which this trace does not show.");
-        return;
-    }
-    const type_figures_t *worst = main_class(analysis, false);
-    prose_add(prose, "Speed up %s, which is %s of the work, or add workers",
-              NAME(worst->type->name), SHARE(worst->running, analysis->tally.work));
-    if (analysis->has_graph)
-        prose_add(prose, ": the average parallelism is %s", word_parallelism(analysis).text);
-    prose_add(prose, ".");
-}
-
-static void say_no_tasks(prose_t *prose, const analysis_t *analysis)
-{
-    if (!analysis->tally.type_order.count) {
-        prose_add(prose, "The trace has no finished spans, or none that the selection keeps.");
-        return;
-    }
-    const type_figures_t *longest =
-        &analysis->tally.types.items[analysis->tally.type_order.items[0]];
-    prose_add(prose,
-              "No worker ran a task in this trace, so it cannot show what limits the run. The type "
-              "with the most time is %s, with %s.",
-              NAME(longest->type->name), TIME(longest->durations.total));
-}
-
-void prose_add_verdict(prose_t *prose, const analysis_t *analysis)
-{
-    static void (*const say[])(prose_t *, const analysis_t *) = {
-        [BOUND_CRITICAL_PATH] = say_critical_path,
-        [BOUND_IMBALANCE] = say_imbalance,
-        [BOUND_RUNTIME] = say_runtime,
-        [BOUND_COMMUNICATION] = say_communication,
-        [BOUND_STALLS] = say_stalls,
-        [BOUND_UNEXPLAINED] = say_unexplained,
-        [BOUND_WORK] = say_work,
-        [BOUND_NO_TASKS] = say_no_tasks,
-    };
-    if (analysis->losses.incomplete_ranks && analysis->losses.nb_open_spans)
-        prose_add(prose,
-                  "The trace breaks off with %s open: look there for a hang or a crash. The rest "
-                  "is only about the spans that ended. ",
-                  COUNTED(analysis->losses.nb_open_spans, "span"));
-    say[analysis->verdict.bound](prose, analysis);
-    if (analysis->losses.hides_tasks)
-        prose_add(prose, " The filter or the budget left tasks out, whose time cannot be told from "
-                         "the runtime's: record all tasks for a sure verdict.");
-    else if (analysis->losses.any && !analysis->losses.is_only_cut_off)
-        prose_add(prose, " Events are missing from the trace, so take this with care.");
 }
 
 value_t taskpool_name(const analysis_t *analysis, const taskpool_t *taskpool)
@@ -287,6 +24,11 @@ void prose_add_overview(prose_t *prose, const analysis_t *analysis)
 {
     prose_add(prose, "Elapsed %s", TIME(analysis->tally.elapsed));
     prose_add(prose, " on %s", COUNTED(analysis->workers.count, "worker"));
+    const diagnosis_t *diagnosis = &analysis->diagnosis;
+    double mean =
+        ratio((double)diagnosis->capacity, (double)(analysis->tally.elapsed - diagnosis->outside));
+    if (mean > 0 && mean < 0.9 * analysis->workers.count)
+        prose_add(prose, " (%s at a time)", word_number(mean).text);
     if (analysis->workers.ranks.count > 1)
         prose_add(prose, " in %s", COUNTED(analysis->workers.ranks.count, "rank"));
     if (analysis->tally.startup > analysis->tally.elapsed / 200)
@@ -297,6 +39,9 @@ void prose_add_overview(prose_t *prose, const analysis_t *analysis)
     if (analysis->tally.tasks)
         prose_add(prose, " Work: %s in %s.", TIME(analysis->tally.work),
                   COUNTED(analysis->tally.tasks, "task"));
+    if (20 * diagnosis->asleep > diagnosis->time[ACTIVITY_OWN])
+        prose_add(prose, " At least %s of the own code is sleep or I/O.",
+                  SHARE(diagnosis->asleep, diagnosis->time[ACTIVITY_OWN]));
     if (analysis->tally.taskpools.count < 2)
         return;
     value_t name = taskpool_name(analysis, analysis->tally.taskpools.items);
@@ -310,7 +55,8 @@ void prose_add_assumptions(prose_t *prose, const analysis_t *analysis)
 {
     prose_add(prose,
               "The model: tasks take as long as they did, with no more contention for memory or "
-              "cores, and none is split. Each stays on its rank, and goes to the first free "
+              "cores. A team's code is divided among all threads, but no task is split. Each stays "
+              "on its rank, and goes to the first free "
               "worker in the order of becoming ready. Starting or resuming one costs %s",
               TIME(analysis->waits.task_overhead));
     if (analysis->paths[ANALYSIS_REAL_PATH].rank_changes || analysis->waits.message_delay)

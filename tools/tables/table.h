@@ -107,7 +107,7 @@ typedef struct {
 struct sink {
     void (*begin)(sink_t *sink); /* may be NULL */
     void (*add_row)(sink_t *sink, const value_t *cells);
-    bool takes_objects; /* a cell may be a VALUE_OBJECT */
+    bool takes_objects; /* a cell may be a VALUE_OBJECT or a VALUE_LIST */
     const table_def_t *table;
     const column_t *columns; /* they last until the table's function returns */
 };

@@ -107,6 +107,14 @@ static bool lay_out(layout_t *layout, const text_table_t *table, bool is_tight)
     return fit_screen(layout);
 }
 
+/* A name that its column has no room for stands above its row. */
+static void print_long_name(const char *name, FILE *out)
+{
+    prose_t prose = {0};
+    prose_add(&prose, "%s", name);
+    prose_print(&prose, out);
+}
+
 static void print_rows(const text_table_t *table, FILE *out)
 {
     layout_t layout;
@@ -119,10 +127,13 @@ static void print_rows(const text_table_t *table, FILE *out)
     putc('\n', out);
     for (size_t at = 0; at < table->cells.count; putc('\n', out)) {
         owed = 0;
+        bool has_own_line = text_width(table->cells.items + at) > layout.columns[0].width;
+        if (has_own_line)
+            print_long_name(table->cells.items + at, out);
         for (size_t i = 0; i < layout.count && at < table->cells.count; i++) {
             const column_t *column = &layout.columns[i];
-            print_cell(column, cell_text(&layout, column, table->cells.items + at).text, &owed,
-                       out);
+            const char *text = has_own_line && !i ? "" : table->cells.items + at;
+            print_cell(column, cell_text(&layout, column, text).text, &owed, out);
             at += strlen(table->cells.items + at) + 1;
         }
     }

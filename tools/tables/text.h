@@ -1,4 +1,5 @@
-/* A table for the screen. Columns without content are left out, and text is cut to fit. */
+/* A table for the screen. Columns without content are left out, and text is cut to fit. A name
+ * in the first column is never cut, but gets a line of its own. */
 #ifndef PP_TOOLS_TABLES_TEXT_H
 #define PP_TOOLS_TABLES_TEXT_H
 

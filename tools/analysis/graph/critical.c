@@ -19,7 +19,8 @@ static bool enter(search_t *search, uint32_t number)
     node_t *node = &search->graph->nodes.items[number];
     node->flags |= NODE_OPEN;
     search->tail[number] = node_length(search->graph, node);
-    return pp_array_add(&search->stack, (visit_t){number, search->graph->first_edge.items[number]});
+    return large_add(search->graph, &search->stack,
+                     (visit_t){number, search->graph->first_edge.items[number]});
 }
 
 static int64_t lag(const graph_t *graph, const node_t *node, const edge_t *edge)
@@ -30,7 +31,7 @@ static int64_t lag(const graph_t *graph, const node_t *node, const edge_t *edge)
 /* An edge that closes a cycle, which only a faulty host records, is demoted to a guess. */
 static void break_cycle(graph_t *graph, losses_t *losses, uint32_t at)
 {
-    graph->code[at] = (graph->code[at] & ~EDGE_KIND_MASK) | EDGE_RELEASE;
+    graph->code[at] = (graph->code[at] & ~EDGE_KIND_MASK) | EDGE_GUESS;
     losses->broken_cycles++;
 }
 
@@ -44,7 +45,7 @@ static bool step(search_t *search)
     for (uint32_t at = visit->at; at < graph->first_edge.items[number + 1]; visit->at = at) {
         edge_t edge = graph_edge(graph, number, &at);
         unsigned flags = graph->nodes.items[edge.to].flags;
-        if (edge.kind == EDGE_RELEASE)
+        if (!is_dependency(edge.kind))
             continue;
         if (flags & NODE_DONE)
             search->tail[number] =
@@ -56,7 +57,7 @@ static bool step(search_t *search)
     }
     node->flags = (node->flags & ~NODE_OPEN) | NODE_DONE;
     search->stack.count--;
-    return !(node->flags & NODE_UNRECORDED) || pp_array_add(&search->unrecorded, number);
+    return !(node->flags & NODE_UNRECORDED) || large_add(graph, &search->unrecorded, number);
 }
 
 /* From the last node back, as most edges lead to later nodes: the stack then stays short. */
@@ -81,7 +82,7 @@ static void follow(const search_t *search, uint32_t number, path_trace_t *path)
         for (uint32_t at = graph->first_edge.items[number];
              best.to == NONE && at < graph->first_edge.items[number + 1];) {
             edge_t edge = graph_edge(graph, number, &at);
-            if (edge.kind != EDGE_RELEASE &&
+            if (is_dependency(edge.kind) &&
                 lag(graph, node, &edge) + search->tail[edge.to] == search->tail[number])
                 best = edge;
         }
@@ -116,8 +117,7 @@ static void date_unrecorded(const search_t *search)
 int critical_path_find(graph_t *graph, losses_t *losses, path_trace_t *path)
 {
     search_t search = {.graph = graph, .losses = losses};
-    search.tail = allocate(&graph->error, graph->nodes.count, sizeof *search.tail);
-    if (search.tail && allocated(&graph->error, search_all(&search))) {
+    if (large_allocate(graph, search.tail, graph->nodes.count) && search_all(&search)) {
         uint32_t first = 0;
         for (uint32_t node = 1; node < graph->nodes.count; node++)
             if (search.tail[node] > search.tail[first])
@@ -129,8 +129,8 @@ int critical_path_find(graph_t *graph, losses_t *losses, path_trace_t *path)
         path->figures->incomplete =
             losses->any || losses->lacks_links || losses->unrecorded_tasks || losses->broken_cycles;
     }
-    free(search.tail);
-    pp_array_free(&search.stack);
-    pp_array_free(&search.unrecorded);
+    pp_paged_free(search.tail);
+    large_free(&search.stack);
+    large_free(&search.unrecorded);
     return graph->error;
 }

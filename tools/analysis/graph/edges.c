@@ -12,25 +12,28 @@ typedef struct {
     losses_t *losses;
     pp_map_t passages;
     PP_ARRAY(receipt_t) receipts;
-    pp_store_t edges; /* each as its source and its code */
-    int64_t last_source;
-    uint64_t nb_bytes;
     /* NULL if no task waits. Else each task's spawner, and then its nearest ancestor that waits. */
     uint32_t *waiter;
 } builder_t;
 
-static inline void add_edge(builder_t *builder, uint32_t from, edge_t edge)
+void edges_add(graph_t *graph, uint32_t from, edge_t edge)
 {
-    uint8_t *code = pp_put_change(pp_store_room(&builder->edges), &builder->last_source, from);
+    uint8_t *code = pp_put_change(pp_store_room(&graph->new_edges), &graph->last_source, from);
     uint8_t *end = edge_put(code, from, &edge);
-    pp_store_commit(&builder->edges, end);
-    builder->graph->first_edge.items[from + 1] += (uint32_t)(end - code);
-    builder->nb_bytes += (uint64_t)(end - code);
+    pp_store_commit(&graph->new_edges, end);
+    graph->first_edge.items[from + 1] += (uint32_t)(end - code);
+    graph->nb_bytes += (uint64_t)(end - code);
+    graph->nb_guesses += edge.kind == EDGE_GUESS;
 }
 
-static void add_plain_edge(builder_t *builder, uint32_t from, uint32_t to, edge_kind_t kind)
+uint32_t edges_add_passage(graph_t *graph, uint32_t kind)
 {
-    add_edge(builder, from, (edge_t){to, kind, 0, NO_ARRIVAL});
+    node_t node =
+        node_make(graph, INT64_MIN, (wide_node_t){INT64_MIN, NONE, kind}, NODE_UNRECORDED);
+    if (graph->error || !large_reserve(graph, &graph->first_edge, graph->nodes.count + 2) ||
+        !large_add(graph, &graph->nodes, node))
+        return NONE;
+    return (uint32_t)graph->nodes.count - 1;
 }
 
 static bool is_untraced(const graph_t *graph, int32_t type)
@@ -38,16 +41,9 @@ static bool is_untraced(const graph_t *graph, int32_t type)
     return type >= 0 && graph->tally->types.items[type].type->flags & DBP_TYPE_UNTRACED;
 }
 
-static int compare_with_rank(const void *rank, const void *figures)
-{
-    return PP_COMPARE(*(const int32_t *)rank, ((const rank_figures_t *)figures)->node->rank);
-}
-
 static void count_task_without_span(const graph_t *graph, losses_t *losses, const dbp_task_t *task)
 {
-    const rank_figures_t *rank =
-        bsearch(&task->rank, graph->workers->ranks.items, graph->workers->ranks.count, sizeof *rank,
-                compare_with_rank);
+    const rank_figures_t *rank = workers_find_rank(graph->workers, task->rank);
     if (is_untraced(graph, task->type))
         losses->untraced_tasks++;
     else if (rank && rank->node->is_recovered && losses->is_only_cut_off)
@@ -69,19 +65,15 @@ static uint32_t passage(builder_t *builder, const dbp_task_t *end)
     uint32_t kind = identity.is_row                 ? PASSAGE_SPAN
                     : is_untraced(graph, end->type) ? PASSAGE_UNTRACED
                                                     : NONE;
-    wide_node_t rest = {INT64_MIN, NONE, kind};
-    node_t node = node_make(graph, INT64_MIN, rest, NODE_UNRECORDED);
-    uint32_t *number = NULL;
-    if (pp_array_extend(&graph->first_edge, graph->nodes.count + 2) &&
-        pp_array_add(&graph->nodes, node))
-        number = pp_map_put(&builder->passages, &identity, NULL);
+    uint32_t node = edges_add_passage(graph, kind);
+    uint32_t *number = node == NONE ? NULL : pp_map_put(&builder->passages, &identity, NULL);
     if (!number) {
         allocated(&graph->error, false);
         return NONE;
     }
     if (!identity.is_row)
         count_task_without_span(graph, builder->losses, end);
-    return *number = (uint32_t)graph->nodes.count - 1;
+    return *number = node;
 }
 
 static inline uint32_t task_of(builder_t *builder, const dbp_task_t *end)
@@ -133,6 +125,19 @@ static uint32_t message_target(const graph_t *graph, uint32_t task, const stored
     return pieces_entering(graph, task, link->to.time);
 }
 
+static void note_chain(graph_t *graph, const stored_link_t *link, uint32_t source, uint32_t target)
+{
+    uint32_t from =
+        source < graph->nb_pieces ? node_type(graph, &graph->nodes.items[source]) : NONE;
+    uint32_t to = target < graph->nb_pieces ? node_type(graph, &graph->nodes.items[target]) : NONE;
+    if (link->kind == PARSEC_PROF_LINK_SPAWN && from != to)
+        return;
+    if (from != NONE)
+        graph->is_chained[from] = true;
+    if (to != NONE)
+        graph->is_chained[to] = true;
+}
+
 static void add_link(builder_t *builder, const stored_link_t *link)
 {
     graph_t *graph = builder->graph;
@@ -145,7 +150,8 @@ static void add_link(builder_t *builder, const stored_link_t *link)
     }
     if (source == NONE || target == NONE || source == target)
         return;
-    edge_t edge = {0, link->is_remote ? EDGE_REMOTE : EDGE_LOCAL, 0, NO_ARRIVAL};
+    edge_kind_t kind = link->kind == PARSEC_PROF_LINK_SPAWN ? EDGE_SPAWN : EDGE_LOCAL;
+    edge_t edge = {0, link->is_remote ? EDGE_REMOTE : kind, 0, NO_ARRIVAL};
     uint32_t from = pieces_leaving(graph, source, link->from.time);
     if (link->kind != PARSEC_PROF_LINK_DEPENDENCY) {
         const node_t *node = &graph->nodes.items[from];
@@ -157,29 +163,42 @@ static void add_link(builder_t *builder, const stored_link_t *link)
     edge.to = link->kind == PARSEC_PROF_LINK_MESSAGE
                   ? message_target(graph, target, link)
                   : pieces_entering(graph, target, link->to.time);
-    add_edge(builder, from, edge);
+    edges_add(graph, from, edge);
+    if (link->kind == PARSEC_PROF_LINK_MESSAGE)
+        blocking_add_message(graph, link, from, edge.to);
+    note_chain(graph, link, source, target);
     graph->nb_link_edges += has_task;
     if (link->kind == PARSEC_PROF_LINK_SPAWN && builder->waiter && !link->is_remote &&
         source < target && target < graph->nb_pieces)
         builder->waiter[target] = source;
 }
 
-static void add_continuations(builder_t *builder)
+static void add_continuations(graph_t *graph)
 {
-    graph_t *graph = builder->graph;
     const continuation_t *pieces = graph->continuations.items;
     for (size_t i = 0; i < graph->continuations.count; i++) {
         uint32_t node = pieces[i].node, other = pieces[i].other;
         uint32_t previous =
             i && pieces[i - 1].task == pieces[i].task ? pieces[i - 1].node : pieces[i].task;
-        add_plain_edge(builder, previous, node, EDGE_SEQUENCE);
+        uint32_t before = graph->contexts.items[node].previous;
+        edges_add_plain(graph, previous, node, EDGE_SEQUENCE);
         if (pieces[i].next_after_wait == node && other != NONE &&
+            (before == NONE || graph->contexts.items[before].meeting == NONE) &&
             graph_rank(graph, other) == graph_rank(graph, node) &&
-            node_end(graph, &graph->nodes.items[other]) >
-                node_end(graph, &graph->nodes.items[previous])) {
-            add_plain_edge(builder, other, node, EDGE_RELEASE);
-            graph->nb_releases++;
-        }
+            graph_end(graph, other) > graph_end(graph, previous))
+            edges_add_plain(graph, other, node, EDGE_GUESS);
+    }
+}
+
+/* A task that a thread runs in the midst of its own code is a part of that code. */
+static void add_own_code(graph_t *graph)
+{
+    uint32_t own = own_code_type(graph->tally);
+    for (uint32_t piece = 0; piece < graph->contexts.count; piece++) {
+        uint32_t next = graph->contexts.items[piece].following;
+        if (next != NONE && (node_type(graph, &graph->nodes.items[piece]) == own) !=
+                                (node_type(graph, &graph->nodes.items[next]) == own))
+            edges_add_plain(graph, piece, next, EDGE_LOCAL);
     }
 }
 
@@ -187,7 +206,7 @@ static void add_continuations(builder_t *builder)
 static void add_joins(builder_t *builder)
 {
     enum { MAX_ANCESTORS = 64 };
-    const graph_t *graph = builder->graph;
+    graph_t *graph = builder->graph;
     uint32_t *waiter = builder->waiter;
     for (uint32_t task = 0; task < graph->nb_pieces; task++) {
         if (waiter[task] == NONE)
@@ -199,18 +218,21 @@ static void add_joins(builder_t *builder)
              join == NONE && above != NONE && tries--; above = waiter[above])
             join = pieces_after_wait(graph, above, node_end(graph, &graph->nodes.items[last]));
         if (join != NONE)
-            add_plain_edge(builder, last, join, EDGE_LOCAL);
+            edges_add_plain(graph, last, join, EDGE_LOCAL);
     }
 }
 
 static void add_all(builder_t *builder)
 {
-    const graph_t *graph = builder->graph;
-    add_continuations(builder);
-    pp_store_reader_t reader = {.store = &graph->links->store};
-    for (stored_link_t link = {0}; links_next(&reader, &link);)
-        if (!graph->error)
-            add_link(builder, &link);
+    graph_t *graph = builder->graph;
+    meetings_add(graph);
+    add_continuations(graph);
+    if (graph->tally->has_own_code)
+        add_own_code(graph);
+    blocking_add_locks(graph);
+    link_reader_t reader = {.in = {.store = &graph->links->store}};
+    while (!graph->error && graph_next_link(graph, &reader))
+        add_link(builder, &reader.link);
     if (builder->waiter && !graph->error)
         add_joins(builder);
 }
@@ -218,7 +240,7 @@ static void add_all(builder_t *builder)
 /* Ready times wait in a store of their own, so that the index of rows can go. */
 static void resolve_ready_times(graph_t *graph)
 {
-    graph->ready_nodes = new_store(graph->links->store.folder);
+    graph->ready_nodes = new_store(graph->folder);
     pp_store_reader_t reader = {.store = &graph->links->ready};
     int64_t last_node = 0, last_time = 0;
     for (dbp_ready_t ready = {0}; links_next_ready(&reader, &ready);) {
@@ -226,20 +248,21 @@ static void resolve_ready_times(graph_t *graph)
         if (task == NONE)
             continue;
         uint8_t *at = pp_store_room(&graph->ready_nodes);
-        at = pp_put_change(at, &last_node, pieces_entering(graph, task, ready.task.time));
-        pp_store_commit(&graph->ready_nodes, pp_put_change(at, &last_time, ready.time));
+        at = pp_put_change(at, &last_node,
+                           pieces_entering(graph, task, run_clock(graph->tally, ready.task.time)));
+        at = pp_put_change(at, &last_time, run_clock(graph->tally, ready.time));
+        pp_store_commit(&graph->ready_nodes, at);
         graph->has_ready = true;
     }
 }
 
-static void order_by_source(builder_t *builder)
+static void order_by_source(graph_t *graph)
 {
-    graph_t *graph = builder->graph;
-    if (graph->nodes.count >= MAX_NODES || builder->nb_bytes >= NONE) {
+    if (graph->nodes.count >= MAX_NODES || graph->nb_bytes >= NONE) {
         graph->error = -EOVERFLOW;
         return;
     }
-    if (!(graph->code = allocate(&graph->error, builder->nb_bytes, 1)))
+    if (!large_allocate(graph, graph->code, graph->nb_bytes))
         return;
     /* Entry n + 1 is where node n's next edge goes, and so ends as the first of node n + 1. */
     uint32_t *first = graph->first_edge.items, sum = 0;
@@ -248,7 +271,7 @@ static void order_by_source(builder_t *builder)
         first[node + 1] = sum;
         sum += count;
     }
-    pp_store_reader_t reader = {.store = &builder->edges};
+    pp_store_reader_t reader = {.store = &graph->new_edges};
     for (int64_t last = 0; pp_store_more(&reader, PP_STORE_RECORD);) {
         uint32_t from = (uint32_t)pp_next_change(&reader.cursor.at, &last);
         edge_t edge = edge_get(&reader.cursor.at, from);
@@ -259,32 +282,31 @@ static void order_by_source(builder_t *builder)
 
 static void build_edges(graph_t *graph, losses_t *losses)
 {
-    builder_t builder = {.graph = graph,
-                         .losses = losses,
-                         .passages = PP_MAP(identity_t, uint32_t),
-                         .edges = new_store(graph->links->store.folder)};
+    builder_t builder = {
+        .graph = graph, .losses = losses, .passages = PP_MAP(identity_t, uint32_t)};
+    graph->new_edges = new_store(graph->folder);
     pp_store_reader_t reader = {.store = &graph->links->receipts};
     for (receipt_t receipt; links_next_receipt(&reader, &receipt);)
         allocated(&graph->error, pp_array_add(&builder.receipts, receipt));
     pp_array_sort(&builder.receipts, compare_receipts);
     if (graph->has_waits)
-        builder.waiter = allocate(&graph->error, graph->nb_pieces, sizeof *builder.waiter);
+        large_allocate(graph, builder.waiter, graph->nb_pieces);
     if (builder.waiter)
         memset(builder.waiter, 0xFF, graph->nb_pieces * sizeof *builder.waiter);
-    if (allocated(&graph->error, pp_array_extend(&graph->first_edge, graph->nodes.count + 1)))
+    if (large_reserve(graph, &graph->first_edge, graph->nodes.count + 1))
         add_all(&builder);
-    graph->has_ready = graph->has_paths = graph->nb_link_edges > 0;
+    graph->has_ready = graph->has_paths = graph->nb_link_edges > 0 || graph->tally->has_own_code;
     graph->has_untraced = losses->untraced_tasks > 0;
     resolve_ready_times(graph);
-    free(builder.waiter);
+    pp_paged_free(builder.waiter);
     pp_map_free(&builder.passages);
     pp_array_free(&builder.receipts);
     pieces_forget_rows(graph);
     if (!graph->error)
-        order_by_source(&builder);
+        order_by_source(graph);
     if (!graph->error)
-        graph->error = builder.edges.error ? builder.edges.error : graph->ready_nodes.error;
-    pp_store_free(&builder.edges);
+        graph->error = graph->new_edges.error ? graph->new_edges.error : graph->ready_nodes.error;
+    pp_store_free(&graph->new_edges);
 }
 
 int graph_build(graph_t *graph, losses_t *losses)
@@ -301,23 +323,16 @@ void graph_free(graph_t *graph)
 {
     pieces_forget_rows(graph);
     pp_store_free(&graph->ready_nodes);
-    pp_array_free(&graph->nodes);
+    large_free(&graph->nodes);
+    large_free(&graph->contexts);
+    large_free(&graph->first_edge);
+    large_free(&graph->wide);
     pp_array_free(&graph->cut_from);
-    pp_array_free(&graph->first_edge);
-    pp_array_free(&graph->wide);
-    free(graph->lead);
-    free(graph->code);
-}
-
-uint32_t edges_source(const graph_t *graph, uint32_t at)
-{
-    uint32_t low = 0, high = (uint32_t)graph->nodes.count - 1;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (graph->first_edge.items[middle + 1] <= at)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    free(graph->first_piece);
+    free(graph->is_chained);
+    pp_paged_free(graph->lead);
+    pp_paged_free(graph->code);
+    pp_paged_free(graph->input);
+    pp_paged_free(graph->source);
+    pp_paged_free(graph->ready);
 }

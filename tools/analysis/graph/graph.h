@@ -1,6 +1,6 @@
-/* The task graph. Its nodes are the timeline's pieces, then the parts that were cut off pieces
- * where a message arrived, then what links name that is no recorded task. It takes 20 bytes a node
- * and 2 to 4 an edge, and no later step adds more than 12 bytes a node. */
+/* The graph of the run. Its nodes are the timeline's pieces, then the parts that were cut off
+ * pieces where a message arrived, then passages: meetings, and what links name that is no recorded
+ * task. */
 #ifndef PP_TOOLS_ANALYSIS_GRAPH_H
 #define PP_TOOLS_ANALYSIS_GRAPH_H
 
@@ -20,12 +20,12 @@ enum {
     NODE_OPEN = 1 << 8,          /* the search for the critical path is inside it */
     NODE_DONE = 1 << 9,          /* and has left it */
     NODE_WALKED = 1 << 10,       /* it is on the real path */
-    NODE_UNEXPLAINED = 1 << 11   /* there, and what it waited for is not in the trace */
+    NODE_RESOLVED = 1 << 11      /* a passage whose `source` and `ready` are those of its origin */
 };
 
-/* The type of an unrecorded node, unless it is NONE: a span that is in no task, or a task that its
- * runtime never traces. */
-enum { PASSAGE_SPAN, PASSAGE_UNTRACED };
+/* The type of an unrecorded node, unless it is NONE: a span that is in no task, a task that its
+ * runtime never traces, or the hub in which the members of a meeting wait for one another. */
+enum { PASSAGE_SPAN, PASSAGE_UNTRACED, PASSAGE_MEETING };
 
 /* Read all but the begin and the flags with node_end(), node_stream() and node_type(). */
 typedef struct node {
@@ -40,12 +40,31 @@ typedef struct wide_node {
     uint32_t stream, type;
 } wide_node_t;
 
+/* A piece's surroundings on its stream. Any of these can be NONE. */
+typedef struct context {
+    uint32_t previous, following; /* pieces */
+    uint32_t ending;              /* the place of the first call or wait after it */
+    uint32_t meeting;             /* the hub that its worker waits for after it */
+    uint32_t place; /* of its loop or section, until the diagnosis has given every piece one */
+} context_t;
+
 typedef enum edge_kind {
+    /* What no schedule can change: */
     EDGE_LOCAL,
     EDGE_REMOTE,
+    EDGE_SPAWN,
+    EDGE_MEETING,
     EDGE_SEQUENCE, /* to the next piece of the same task */
-    EDGE_RELEASE   /* a guess at what ended a wait; only the real path uses it */
+    /* What held a worker up in this run: */
+    EDGE_OBSERVED, /* a call went on until another rank had entered its own */
+    EDGE_LOCK,
+    EDGE_GUESS /* at what ended a wait; it counts only where no other edge explains that */
 } edge_kind_t;
+
+static inline bool is_dependency(edge_kind_t kind)
+{
+    return kind <= EDGE_SEQUENCE;
+}
 
 #define NO_ARRIVAL INT64_MIN
 
@@ -72,42 +91,51 @@ typedef struct row_index {
     PP_ARRAY(uint32_t) tasks;
 } row_index_t;
 
-/* Set the first four members, and zero the rest. */
+/* Set the first six members, and zero the rest. */
 typedef struct graph {
     const tally_t *tally;
     const workers_t *workers;
     timeline_t *timeline;
     links_t *links;
+    calls_t *calls;
+    const char *folder;
     int error;
-    bool has_paths;    /* some edge joins a task to another */
+    bool has_paths;    /* some edge joins a task to another, or there is own code */
     bool has_ready;    /* that, or some task has a ready time */
     bool has_untraced; /* some node is a task that its runtime never traces */
     PP_ARRAY(node_t) nodes;
     PP_ARRAY(wide_node_t) wide;
     uint32_t nb_pieces;
-    PP_ARRAY(uint32_t) cut_from; /* the piece that each cut node was a part of */
+    PP_ARRAY(context_t) contexts; /* of the pieces and the cuts */
+    uint32_t *first_piece;        /* of each stream, or NONE */
+    bool *is_chained;             /* by type: its tasks depend on others, or spawn their own kind */
+    PP_ARRAY(uint32_t) cut_from;  /* the piece that each cut node was a part of */
     uint32_t *lead; /* NULL, or for each piece the runtime's time right after it on its stream */
 
-    /* Until the edges are built. */
+    /* Until the edges are built. They wait in a store, each as its source and its code. */
     row_index_t rows;
     PP_ARRAY(continuation_t) continuations; /* by task, then time */
     uint32_t *first_continuation;           /* of each TASKS_PER_BUCKET tasks, and of none */
     bool has_waits;
+    pp_store_t new_edges;
+    int64_t last_source;
+    uint64_t nb_bytes;
     pp_store_t ready_nodes; /* pairs of node and time */
 
     /* Node n's edges are in code[first_edge[n]] up to code[first_edge[n + 1]]. */
     PP_ARRAY(uint32_t) first_edge;
     uint8_t *code;
-    uint64_t nb_link_edges, nb_releases;
+    uint64_t nb_link_edges, nb_guesses;
 
-    /* Only during waits_find(). */
+    /* From waits_find() on: each node's last-arriving edge, as its place in `code` or NONE, and as
+     * its source. */
+    uint32_t *input, *source;
     int64_t *ready;
-    uint32_t *input; /* where in `code` each node's last-arriving edge is, or NONE */
 } graph_t;
 
 /* An edge is one to three varints. The first has its kind in the lowest bits,
  * then a flag for each of the others, then the step from its source to its target. */
-enum { EDGE_KIND_MASK = 3, EDGE_HAS_EARLY = 4, EDGE_HAS_ARRIVAL = 8, EDGE_STEP_SHIFT = 4 };
+enum { EDGE_KIND_MASK = 7, EDGE_HAS_EARLY = 8, EDGE_HAS_ARRIVAL = 16, EDGE_STEP_SHIFT = 5 };
 
 static inline uint8_t *edge_put(uint8_t *at, uint32_t from, const edge_t *edge)
 {
@@ -167,6 +195,41 @@ static inline bool node_is_untraced(const graph_t *graph, const node_t *node)
     return node->flags & NODE_UNRECORDED && node_type(graph, node) == PASSAGE_UNTRACED;
 }
 
+static inline bool node_is_meeting(const graph_t *graph, const node_t *node)
+{
+    return node->flags & NODE_UNRECORDED && node_type(graph, node) == PASSAGE_MEETING;
+}
+
+static inline int64_t graph_begin(const graph_t *graph, uint32_t node)
+{
+    return graph->nodes.items[node].begin;
+}
+
+static inline int64_t graph_end(const graph_t *graph, uint32_t node)
+{
+    return node_end(graph, &graph->nodes.items[node]);
+}
+
+/* The edge's `to` means nothing. */
+static inline edge_t graph_input(const graph_t *graph, uint32_t node)
+{
+    uint32_t at = graph->input[node];
+    return graph_edge(graph, 0, &at);
+}
+
+/* The type of the first call or wait after a piece, or NULL. */
+static inline const dbp_type_t *graph_ending(const graph_t *graph, uint32_t piece)
+{
+    uint32_t place = graph->contexts.items[piece].ending;
+    return place == NONE ? NULL : type_of_place(graph->tally, place);
+}
+
+static inline unsigned traits_after(const graph_t *graph, uint32_t piece)
+{
+    const dbp_type_t *type = graph_ending(graph, piece);
+    return type ? type->traits : 0;
+}
+
 static inline uint32_t graph_rank(const graph_t *graph, uint32_t node)
 {
     uint32_t stream = node_stream(graph, &graph->nodes.items[node]);
@@ -176,9 +239,11 @@ static inline uint32_t graph_rank(const graph_t *graph, uint32_t node)
 /* A path's figures, and what is kept to find its spans after the graph has gone. */
 typedef struct path_trace {
     path_t *figures;
-    uint8_t *pieces; /* a bit for each */
-    bool lists_steps;
-    pp_store_t steps; /* if so, for each node of the path: its piece, rank, begin and length */
+    uint8_t *pieces;    /* a bit for each */
+    bool lists_steps;   /* it is visited from its first node on, and not from its last */
+    uint32_t last_rank; /* of the last piece that was visited, plus 1 */
+    bool has_crossed;   /* a change of rank has been counted since */
+    pp_store_t steps;   /* if so, for each node of the path: its piece, rank, begin and length */
     PP_ARRAY(int64_t) rows;
 } path_trace_t;
 
@@ -190,8 +255,6 @@ int graph_build(graph_t *graph, losses_t *losses);
 int critical_path_find(graph_t *graph, losses_t *losses, path_trace_t *path);
 /* Adds to `waits`, whose `blocked` times start as the tally's `interrupted`. */
 int waits_find(graph_t *graph, waits_t *waits, path_trace_t *real_path);
-int replay_predict(graph_t *graph, const waits_t *waits, const analysis_options_t *options,
-                   predictions_t *predictions);
 void graph_free(graph_t *graph);
 
 /* paths.c: these fill `rows`, and give what analysis_critical_pieces() does. */
@@ -210,10 +273,41 @@ uint32_t pieces_task(const graph_t *graph, int64_t row); /* NONE if the span is 
 uint32_t pieces_leaving(const graph_t *graph, uint32_t task, int64_t time);
 uint32_t pieces_entering(const graph_t *graph, uint32_t task, int64_t time);
 uint32_t pieces_after_wait(const graph_t *graph, uint32_t task, int64_t time); /* or NONE */
+uint32_t pieces_last_part(const graph_t *graph, uint32_t piece); /* after its last cut */
 void pieces_forget_rows(graph_t *graph);
 
-/* edges.c */
-uint32_t edges_source(const graph_t *graph, uint32_t at);
+/* edges.c. The passage is NONE after a failure. */
+void edges_add(graph_t *graph, uint32_t from, edge_t edge);
+uint32_t edges_add_passage(graph_t *graph, uint32_t kind);
+
+static inline void edges_add_plain(graph_t *graph, uint32_t from, uint32_t to, edge_kind_t kind)
+{
+    edges_add(graph, from, (edge_t){to, kind, 0, NO_ARRIVAL});
+}
+
+/* Reads the links' store, as links_next() does, with the times on the clock of the analysis. Start
+ * it as `{.in = {.store = &graph->links->store}}`. */
+typedef struct link_reader {
+    pp_store_reader_t in;
+    stored_link_t recorded, link;
+} link_reader_t;
+
+static inline bool graph_next_link(const graph_t *graph, link_reader_t *reader)
+{
+    if (!links_next(&reader->in, &reader->recorded))
+        return false;
+    reader->link = reader->recorded;
+    reader->link.from.time = run_clock(graph->tally, reader->link.from.time);
+    reader->link.to.time = run_clock(graph->tally, reader->link.to.time);
+    return true;
+}
+
+/* meetings.c */
+void meetings_add(graph_t *graph);
+
+/* blocking.c. A message has left the piece `from`, and is an input of the piece `to`. */
+void blocking_add_message(graph_t *graph, const stored_link_t *link, uint32_t from, uint32_t to);
+void blocking_add_locks(graph_t *graph);
 
 /* paths.c: counts `time` of a node to a path. `next` is the one after it there, or NONE. */
 void path_visit(graph_t *graph, path_trace_t *path, uint32_t number, int64_t time, uint32_t next,
@@ -221,6 +315,6 @@ void path_visit(graph_t *graph, path_trace_t *path, uint32_t number, int64_t tim
 
 /* waits/ */
 void real_path_find(graph_t *graph, waits_t *waits, path_trace_t *path);
-void idle_split(graph_t *graph, waits_t *waits); /* uses `ready` up */
+void idle_split(graph_t *graph, waits_t *waits);
 
 #endif

@@ -13,7 +13,7 @@ node_t node_make(graph_t *graph, int64_t begin, wide_node_t rest, unsigned flags
         node.length_or_index = (uint64_t)(rest.end - begin);
         node.narrow_stream = rest.stream;
         node.narrow_type = rest.type;
-    } else if (allocated(&graph->error, pp_array_add(&graph->wide, rest))) {
+    } else if (large_add(graph, &graph->wide, rest)) {
         node.is_wide = true;
         node.length_or_index = graph->wide.count - 1;
     }
@@ -32,8 +32,9 @@ void node_set_end(graph_t *graph, node_t *node, int64_t end)
 /* ---- Pieces ---- */
 
 typedef struct {
-    uint32_t piece; /* the last that began on the stream, or NONE */
-    bool leading;   /* only the runtime has run since, with no long gap */
+    uint32_t piece;  /* the last that began on the stream, or NONE */
+    bool is_running; /* that piece */
+    bool leading;    /* only the runtime has run since, with no long gap */
     stopwatch_t watch;
 } stream_state_t;
 
@@ -46,7 +47,7 @@ typedef struct {
 static void index_row(graph_t *graph, int64_t row, uint32_t task)
 {
     graph->rows.bits[row / 64] |= (uint64_t)1 << row % 64;
-    allocated(&graph->error, pp_array_add(&graph->rows.tasks, task));
+    (void)large_add(graph, &graph->rows.tasks, task);
 }
 
 static void leave_state(loader_t *loader, const change_t *change)
@@ -54,18 +55,39 @@ static void leave_state(loader_t *loader, const change_t *change)
     graph_t *graph = loader->graph;
     stream_state_t *stream = &loader->streams[change->stream];
     int64_t length = change->time - stream->watch.since;
-    if (stream->watch.state == STATE_TASK) {
+    if (stream->is_running) {
         node_set_end(graph, &graph->nodes.items[stream->piece], change->time);
         loader->last_ended = stream->piece;
         stream->leading = true;
     } else if (stream->watch.state == STATE_RUNTIME && stream->leading) {
-        if (graph->lead || (graph->lead = allocate(&graph->error, graph->nb_pieces, 4)))
+        if (graph->lead || large_allocate(graph, graph->lead, graph->nb_pieces))
             graph->lead[stream->piece] = (uint32_t)least(graph->lead[stream->piece] + length, NONE);
     }
     if (stopwatch_switch(&stream->watch, change->time, change->kind))
         stream->leading = false;
-    if (change->kind == STATE_TASK)
-        stream->piece = change->piece;
+    stream->is_running = change->is_piece;
+}
+
+static bool is_call_or_wait(const dbp_type_t *type)
+{
+    return type->traits & PARSEC_PROF_TYPE_CALL || type->role == PARSEC_PROF_ROLE_WAIT ||
+           type->role == PARSEC_PROF_ROLE_COMMUNICATION;
+}
+
+static void note_context(loader_t *loader, const change_t *change)
+{
+    graph_t *graph = loader->graph;
+    context_t *contexts = graph->contexts.items;
+    uint32_t *last = &loader->streams[change->stream].piece;
+    if (change->is_piece) {
+        contexts[change->piece].previous = *last;
+        *(*last == NONE ? &graph->first_piece[change->stream] : &contexts[*last].following) =
+            change->piece;
+        *last = change->piece;
+    } else if (*last != NONE && contexts[*last].ending == NONE && change->place != NONE &&
+               is_call_or_wait(type_of_place(graph->tally, change->place))) {
+        contexts[*last].ending = change->place;
+    }
 }
 
 static void add_piece(loader_t *loader, const change_t *change)
@@ -74,6 +96,7 @@ static void add_piece(loader_t *loader, const change_t *change)
     node_t *nodes = graph->nodes.items;
     wide_node_t rest = {change->time + change->length, change->stream, change->type};
     nodes[change->piece] = node_make(graph, change->time, rest, 0);
+    graph->contexts.items[change->piece] = (context_t){NONE, NONE, NONE, NONE, change->place};
     if (change->flags & PIECE_BEGINS_SPAN)
         index_row(graph, change->row, change->task);
     if (change->task == change->piece)
@@ -85,7 +108,7 @@ static void add_piece(loader_t *loader, const change_t *change)
         piece.next_after_wait = piece.node;
         graph->has_waits = true;
     }
-    allocated(&graph->error, pp_array_add(&graph->continuations, piece));
+    (void)large_add(graph, &graph->continuations, piece);
 }
 
 static void read_timeline(loader_t *loader)
@@ -94,10 +117,12 @@ static void read_timeline(loader_t *loader)
     for (const change_t *change = &reader.change; timeline_next(&reader);) {
         if (change->kind < NB_STATES)
             leave_state(loader, change);
-        if (is_piece(change->kind))
+        if (change->is_piece)
             add_piece(loader, change);
         else if (change->kind == CHANGE_NESTED)
             index_row(loader->graph, change->row, change->task);
+        if (change->kind < NB_STATES)
+            note_context(loader, change);
     }
 }
 
@@ -111,21 +136,45 @@ static int compare_continuations(const void *first, const void *second, void *co
     return order ? order : PP_COMPARE(a->node, b->node);
 }
 
+/* A counting sort by bucket first, since qsort() would take a copy of them all. A bucket's pieces
+ * keep their order, which is that of time. */
+static void sort_into_buckets(graph_t *graph)
+{
+    size_t count = graph->continuations.count, nb_buckets = graph->nb_pieces / TASKS_PER_BUCKET + 1;
+    const continuation_t *pieces = graph->continuations.items;
+    uint32_t *first = graph->first_continuation;
+    continuation_t *sorted;
+    if (!large_allocate(graph, sorted, graph->continuations.capacity))
+        return;
+    memset(first, 0, (nb_buckets + 1) * sizeof *first);
+    for (size_t i = 0; i < count; i++)
+        first[pieces[i].task / TASKS_PER_BUCKET]++;
+    for (size_t bucket = 1; bucket <= nb_buckets; bucket++)
+        first[bucket] += first[bucket - 1];
+    for (size_t i = count; i--;)
+        sorted[--first[pieces[i].task / TASKS_PER_BUCKET]] = pieces[i];
+    pp_paged_free(graph->continuations.items);
+    graph->continuations.items = sorted;
+}
+
 static void sort_continuations(graph_t *graph)
 {
-    continuation_t *pieces = graph->continuations.items;
     size_t count = graph->continuations.count;
-    if (!count)
+    if (count)
+        sort_into_buckets(graph);
+    if (!count || graph->error)
         return;
-    qsort_r(pieces, count, sizeof *pieces, compare_continuations, graph->nodes.items);
+    continuation_t *pieces = graph->continuations.items;
+    for (size_t i = 1; i < count; i++)
+        if (compare_continuations(&pieces[i - 1], &pieces[i], graph->nodes.items) > 0) {
+            const uint32_t *first = &graph->first_continuation[pieces[i].task / TASKS_PER_BUCKET];
+            qsort_r(pieces + first[0], first[1] - first[0], sizeof *pieces, compare_continuations,
+                    graph->nodes.items);
+            i = first[1];
+        }
     for (size_t i = count - 1; i--;)
         if (pieces[i].next_after_wait != pieces[i].node && pieces[i].task == pieces[i + 1].task)
             pieces[i].next_after_wait = pieces[i + 1].next_after_wait;
-    for (uint32_t bucket = 0, i = 0; bucket <= graph->nb_pieces / TASKS_PER_BUCKET + 1; bucket++) {
-        while (i < count && pieces[i].task / TASKS_PER_BUCKET < bucket)
-            i++;
-        graph->first_continuation[bucket] = i;
-    }
 }
 
 void pieces_load(graph_t *graph)
@@ -139,14 +188,16 @@ void pieces_load(graph_t *graph)
     graph->nb_pieces = graph->timeline->nb_pieces;
     graph->rows.bits = allocate(&graph->error, nb_words, sizeof *graph->rows.bits);
     graph->rows.before = allocate(&graph->error, nb_words, sizeof *graph->rows.before);
-    graph->first_continuation =
-        allocate(&graph->error, graph->nb_pieces / TASKS_PER_BUCKET + 1, sizeof(uint32_t));
-    loader_t loader = {
-        graph, allocate(&graph->error, graph->workers->streams.count, sizeof(stream_state_t)),
-        NONE};
-    graph->nodes.items = allocate(&graph->error, graph->nb_pieces, sizeof(node_t));
-    if (graph->nodes.items && !graph->error) {
-        graph->nodes.count = graph->nodes.capacity = graph->nb_pieces;
+    size_t nb_streams = graph->workers->streams.count;
+    loader_t loader = {graph, allocate(&graph->error, nb_streams, sizeof(stream_state_t)), NONE};
+    graph->first_piece = allocate(&graph->error, nb_streams, sizeof *graph->first_piece);
+    graph->is_chained = allocate(&graph->error, graph->tally->types.count, sizeof(bool));
+    if (large_allocate(graph, graph->first_continuation, graph->nb_pieces / TASKS_PER_BUCKET + 2) &&
+        large_reserve(graph, &graph->nodes, graph->nb_pieces) &&
+        large_reserve(graph, &graph->contexts, graph->nb_pieces) && !graph->error) {
+        graph->nodes.count = graph->contexts.count = graph->nb_pieces;
+        for (size_t i = 0; i < nb_streams; i++)
+            loader.streams[i].piece = graph->first_piece[i] = NONE;
         read_timeline(&loader);
         for (size_t i = 1; i < nb_words; i++)
             graph->rows.before[i] =
@@ -219,14 +270,22 @@ uint32_t pieces_after_wait(const graph_t *graph, uint32_t task, int64_t time)
                                                : graph->continuations.items[index].next_after_wait;
 }
 
+uint32_t pieces_last_part(const graph_t *graph, uint32_t piece)
+{
+    for (uint32_t next; (next = graph->contexts.items[piece].following) != NONE &&
+                        graph->nodes.items[next].flags & NODE_CUT;)
+        piece = next;
+    return piece;
+}
+
 void pieces_forget_rows(graph_t *graph)
 {
     free(graph->rows.bits);
     free(graph->rows.before);
-    pp_array_free(&graph->rows.tasks);
+    large_free(&graph->rows.tasks);
     graph->rows = (row_index_t){0};
-    pp_array_free(&graph->continuations);
-    free(graph->first_continuation);
+    large_free(&graph->continuations);
+    pp_paged_free(graph->first_continuation);
     graph->first_continuation = NULL;
 }
 
@@ -244,8 +303,9 @@ typedef PP_ARRAY(cut_t) cuts_t;
 
 static void find_cuts(graph_t *graph, cuts_t *cuts)
 {
-    pp_store_reader_t reader = {.store = &graph->links->store};
-    for (stored_link_t link = {0}; links_next(&reader, &link);) {
+    link_reader_t reader = {.in = {.store = &graph->links->store}};
+    while (graph_next_link(graph, &reader)) {
+        stored_link_t link = reader.link;
         if (link.kind != PARSEC_PROF_LINK_MESSAGE || pieces_task(graph, link.from.row) == NONE)
             continue;
         cut_t cut = {link.to.time, NONE, pieces_task(graph, link.to.row)};
@@ -277,9 +337,16 @@ static bool cut_piece(graph_t *graph, const cut_t *cut)
     graph->nodes.items[cut->task].flags |= NODE_HAS_MORE;
     if (graph->lead)
         graph->lead[cut->piece] = 0;
-    continuation_t continuation = {cut->task, (uint32_t)graph->nodes.count, NONE, NONE};
-    return pp_array_add(&graph->nodes, tail) && pp_array_add(&graph->cut_from, cut->piece) &&
-           pp_array_add(&graph->continuations, continuation);
+    uint32_t number = (uint32_t)graph->nodes.count;
+    context_t *before = &graph->contexts.items[cut->piece], context = *before;
+    context.previous = cut->piece;
+    before->following = number;
+    before->ending = NONE;
+    if (context.following != NONE)
+        graph->contexts.items[context.following].previous = number;
+    return large_add(graph, &graph->nodes, tail) && large_add(graph, &graph->contexts, context) &&
+           pp_array_add(&graph->cut_from, cut->piece) &&
+           large_add(graph, &graph->continuations, (continuation_t){cut->task, number, NONE, NONE});
 }
 
 void pieces_cut(graph_t *graph)

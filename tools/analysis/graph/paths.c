@@ -7,18 +7,33 @@ static void add_share(path_share_t *share, path_share_t part)
     share->time += part.time;
 }
 
+/* Undoes run_clock(). */
+static int64_t recorded_time(const tally_t *tally, int64_t time)
+{
+    for (const extent_t *part = tally->skipped; part < tally->skipped + 2; part++)
+        time += time >= part->begin ? part->end - part->begin : 0;
+    return time;
+}
+
 void path_visit(graph_t *graph, path_trace_t *path, uint32_t number, int64_t time, uint32_t next,
                 edge_kind_t kind)
 {
     const node_t *node = &graph->nodes.items[number];
     path_t *figures = path->figures;
-    figures->rank_changes += next != NONE && kind == EDGE_REMOTE;
+    bool crosses = next != NONE && kind == EDGE_REMOTE;
+    figures->rank_changes += crosses;
     if (node->flags & NODE_UNRECORDED) {
+        path->has_crossed |= crosses;
         figures->incomplete |= node_type(graph, node) == NONE;
         return;
     }
     path_share_t part = {next == NONE || kind != EDGE_SEQUENCE, time};
     uint32_t rank = graph_rank(graph, number);
+    /* The edges of a meeting do not say whether they lead to another rank. */
+    if (path->last_rank && path->last_rank != rank + 1)
+        figures->rank_changes += !(path->has_crossed || (crosses && !path->lists_steps));
+    path->last_rank = rank + 1;
+    path->has_crossed = crosses && path->lists_steps;
     add_share(&figures->total, part);
     add_share(&figures->by_type[node_type(graph, node)], part);
     add_share(&figures->by_rank[rank], part);
@@ -30,7 +45,7 @@ void path_visit(graph_t *graph, path_trace_t *path, uint32_t number, int64_t tim
         return;
     uint8_t *at = pp_put_varint(pp_store_room(&path->steps), piece);
     at = pp_put_varint(at, (uint64_t)graph->workers->ranks.items[rank].node->rank);
-    at = pp_put_varint(at, (uint64_t)node->begin);
+    at = pp_put_varint(at, (uint64_t)recorded_time(graph->tally, node->begin));
     pp_store_commit(&path->steps, pp_put_varint(at, (uint64_t)time));
 }
 
@@ -38,7 +53,7 @@ void path_visit(graph_t *graph, path_trace_t *path, uint32_t number, int64_t tim
 static bool next_piece(const path_trace_t *path, timeline_reader_t *reader)
 {
     for (const change_t *change = &reader->change; path->pieces && timeline_next(reader);)
-        if (is_piece(change->kind) && path->pieces[change->piece / 8] >> change->piece % 8 & 1)
+        if (change->is_piece && path->pieces[change->piece / 8] >> change->piece % 8 & 1)
             return true;
     return false;
 }
@@ -51,7 +66,7 @@ static int compare_rows(const void *a, const void *b)
 int path_find_rows(path_trace_t *path, timeline_t *timeline)
 {
     for (timeline_reader_t reader = timeline_read(timeline); next_piece(path, &reader);)
-        if (!pp_array_add(&path->rows, reader.change.row))
+        if (reader.change.row >= 0 && !pp_array_add(&path->rows, reader.change.row))
             return -ENOMEM;
     pp_array_sort(&path->rows, compare_rows);
     size_t kept = 0;
@@ -68,6 +83,8 @@ int path_list_pieces(path_trace_t *path, timeline_t *timeline, analysis_piece_t 
     int error = 0;
     pp_map_t rows = PP_MAP(uint32_t, int64_t);
     for (timeline_reader_t reader = timeline_read(timeline); next_piece(path, &reader);) {
+        if (reader.change.row < 0)
+            continue;
         int64_t *row = pp_map_put(&rows, &reader.change.piece, NULL);
         if (allocated(&error, row))
             *row = reader.change.row;

@@ -7,15 +7,15 @@
 
 typedef struct {
     uint32_t parent, type;
-} place_t;
+} region_key_t;
 
 /* The place of `type` below `parent`, which may be NONE; NONE if the tree may not grow there. */
 static uint32_t find_region(spans_t *pass, uint32_t parent, uint32_t type)
 {
     pp_map_t *map = &pass->regions;
     if (!map->key_size)
-        *map = PP_MAP(place_t, uint32_t);
-    place_t place = {parent, type};
+        *map = PP_MAP(region_key_t, uint32_t);
+    region_key_t place = {parent, type};
     uint32_t *index = pp_map_find(map, &place);
     if (index)
         return *index;
@@ -81,7 +81,10 @@ typedef struct frame {
     uint32_t task, task_type;
     uint32_t type;
     uint32_t region; /* the place in the tree of the innermost region, or NONE */
+    uint32_t place;  /* as a change has it */
     state_t state;
+    bool is_piece;
+    bool is_in_program; /* it is, or is inside, the code that `task` runs outside any span */
     bool is_region, outside_tree, ends_wait;
 } frame_t;
 
@@ -89,12 +92,12 @@ struct stack {
     PP_ARRAY(frame_t) frames;
     size_t buried; /* frames that have ended below the top */
     int64_t since;
-    state_t state;
-    int64_t task_row;
-    bool waited; /* a wait has ended since the last piece began */
+    frame_t shown;  /* what the timeline has last */
+    uint32_t piece; /* the last, or NONE */
+    bool waited;    /* a wait has ended since the last piece began */
 };
 
-static const frame_t no_frame = {.end = INT64_MAX, .task_row = -1, .region = NONE};
+static const frame_t no_frame = {.end = INT64_MAX, .task_row = -1, .region = NONE, .place = NONE};
 
 static inline const frame_t *top_of(const struct stack *stack)
 {
@@ -119,7 +122,7 @@ static inline void charge(spans_t *pass, struct stack *stack, int64_t time)
     const frame_t *top = top_of(stack);
     int64_t length = time - stack->since;
     stack->since = time;
-    if (top == &no_frame)
+    if (top == &no_frame || top->type == own_code_type(pass->tally))
         return;
     pass->tally->types.items[top->type].exclusive += length;
     if (top->state == STATE_TASK)
@@ -132,23 +135,25 @@ static inline void charge(spans_t *pass, struct stack *stack, int64_t time)
 static inline void show(spans_t *pass, struct stack *stack, uint32_t position, uint32_t flags)
 {
     const frame_t *top = top_of(stack);
-    if (top->state == stack->state &&
-        (top->state != STATE_TASK || top->task_row == stack->task_row))
+    const frame_t *shown = &stack->shown;
+    if (top->state == shown->state && top->place == shown->place &&
+        top->is_piece == shown->is_piece && (!top->is_piece || top->task_row == shown->task_row))
         return;
-    change_t change = {
-        .time = stack->since, .stream = run_stream(pass, position), .kind = top->state};
-    if (top->state == STATE_TASK) {
+    change_t change = {stack->since, run_stream(pass, position), top->state, top->place,
+                       .is_piece = top->is_piece};
+    if (top->is_piece) {
+        stack->piece = pass->timeline->nb_pieces;
+        pass->workers->streams.items[change.stream].pieces++;
         change.row = top->task_row;
         change.task = top->task;
         change.type = top->task_type;
         change.flags = flags | (stack->waited ? PIECE_AFTER_WAIT : 0);
         stack->waited = false;
     }
-    if (stack->state == STATE_TASK)
+    if (shown->state == STATE_TASK)
         note_task_end(pass, stack->since);
     timeline_add(pass->timeline, &change);
-    stack->state = top->state;
-    stack->task_row = top->task_row;
+    stack->shown = *top;
 }
 
 static void drop_buried(struct stack *stack, int64_t time)
@@ -214,7 +219,9 @@ static bool fill_frame(spans_t *pass, frame_t *frame, const dbp_span_t *span, ui
     parsec_prof_role_t role = pass->tally->types.items[span->type].role;
     state_t state = state_of_role(role);
     frame->is_region = state == STATE_REGION;
-    frame->ends_wait = role == PARSEC_PROF_ROLE_WAIT && !(span->state & DBP_SPAN_SUSPENDED);
+    const dbp_type_t *type = pass->tally->types.items[span->type].type;
+    frame->ends_wait = role == PARSEC_PROF_ROLE_WAIT && !(span->state & DBP_SPAN_SUSPENDED) &&
+                       kind_of(type) != PARSEC_PROF_KIND_LOCK;
     if (state == STATE_TASK) {
         *frame = (frame_t){.end = span->end,
                            .task_row = span->row,
@@ -222,16 +229,25 @@ static bool fill_frame(spans_t *pass, frame_t *frame, const dbp_span_t *span, ui
                            .task_type = frame->type,
                            .type = frame->type,
                            .region = NONE,
-                           .state = STATE_TASK};
+                           .place = NONE,
+                           .state = STATE_TASK,
+                           .is_piece = true};
     } else if (state == STATE_REGION) {
         /* One that outlasts the span around it stands for something in the background. */
         if (outlasts && frame->state != STATE_REGION)
             return false;
         frame->outside_tree |= outlasts;
+        if (frame->state == STATE_IDLE)
+            frame->place = frame->type;
+        else if (kind_of(type) == PARSEC_PROF_KIND_LOOP ||
+                 kind_of(type) == PARSEC_PROF_KIND_SECTION)
+            frame->place = calls_add(pass, span);
         frame->state = frame->state == STATE_IDLE ? STATE_REGION : frame->state;
         place_region(pass, frame, span);
-    } else {
+    } else if (state != NB_STATES) {
         frame->state = state;
+        frame->is_piece = false;
+        frame->place = calls_add(pass, span);
     }
     return state != NB_STATES;
 }
@@ -245,6 +261,8 @@ static void add_detached(spans_t *pass, const dbp_span_t *span, uint32_t task)
     change_t change = {.time = span->begin,
                        .stream = run_stream(pass, (uint32_t)span->stream),
                        .kind = CHANGE_DETACHED,
+                       .place = NONE,
+                       .is_piece = true,
                        .row = span->row,
                        .length = span->end - span->begin,
                        .task = task,
@@ -261,6 +279,11 @@ static void note_work(spans_t *pass, stream_figures_t *stream, const dbp_span_t 
 {
     parsec_prof_role_t role = pass->tally->types.items[span->type].role;
     if (role == PARSEC_PROF_ROLE_TASK) {
+        if (!stream->tasks && !stream->runs_program) {
+            stream->first_class = (uint32_t)span->type;
+            stream->is_pooled =
+                kind_of(pass->tally->types.items[span->type].type) == PARSEC_PROF_KIND_MEMBER;
+        }
         stream->tasks += !(span->state & DBP_SPAN_RESUMED);
         stream->is_worker = stream->definition->role != PARSEC_PROF_STREAM_COMMUNICATION;
     } else if (role == PARSEC_PROF_ROLE_RUNTIME || role == PARSEC_PROF_ROLE_WAIT) {
@@ -268,36 +291,128 @@ static void note_work(spans_t *pass, stream_figures_t *stream, const dbp_span_t 
     }
 }
 
-/* A task that stands for the main program goes on while the runtime shuts down, but does no
- * more work. */
+/* A task that stands for the main program goes on while the runtime shuts down. Unless the trace
+ * shows the program's exit, it does no more work. */
 static void retire_tasks(struct stack *stack)
 {
-    for (size_t i = 0; i < stack->frames.count; i++) {
-        frame_t *frame = &stack->frames.items[i];
-        frame->state = frame->state == STATE_TASK ? STATE_REGION : frame->state;
-    }
+    for (frame_t *frame = stack->frames.items; frame < stack->frames.items + stack->frames.count;
+         frame++)
+        if (frame->state == STATE_TASK) {
+            frame->state = STATE_REGION;
+            frame->is_piece = false;
+        }
 }
+
+/* NULL without memory. */
+static struct stack *stack_at(spans_t *pass, uint32_t position)
+{
+    while (pass->stacks.count <= position)
+        if (!allocated(&pass->error, pp_array_add(&pass->stacks, (struct stack){.shown = no_frame,
+                                                                                .piece = NONE})))
+            return NULL;
+    return &pass->stacks.items[position];
+}
+
+uint32_t sweep_last_piece(const spans_t *pass, int64_t position)
+{
+    return (uint64_t)position < pass->stacks.count ? pass->stacks.items[position].piece : NONE;
+}
+
+/* ---- The program's code outside any span ---- */
+
+/* Puts a frame under all that the stream will have, until its thread ends. */
+static void begin_program(spans_t *pass, struct stack *stack, uint32_t position, int64_t time)
+{
+    stream_figures_t *stream = &pass->workers->streams.items[run_stream(pass, position)];
+    const dbp_stream_t *thread = stream->definition;
+    bool ends = !(thread->flags & DBP_STREAM_MAIN) && thread->thread_end > time;
+    frame_t frame = no_frame;
+    frame.end = ends ? thread->thread_end : INT64_MAX;
+    frame.task = pass->timeline->nb_pieces;
+    frame.task_type = frame.type = own_code_type(pass->tally);
+    frame.state = STATE_REGION;
+    frame.is_piece = frame.is_in_program = stream->runs_program = true;
+    stack->since = time;
+    if (allocated(&pass->error, pp_array_add(&stack->frames, frame) &&
+                                    (!ends || timed_push(&pass->ends, frame.end, position))))
+        show(pass, stack, position, 0);
+}
+
+/* Whether a span outside all others shows that its thread runs the program's code around it. The
+ * waits of a thread that has tasks lie between those. */
+static bool shows_program(const spans_t *pass, const stream_figures_t *stream,
+                          const dbp_span_t *span)
+{
+    const type_figures_t *figures = &pass->tally->types.items[span->type];
+    if (!pass->tally->has_own_code || stream->definition->role != PARSEC_PROF_STREAM_WORKER ||
+        stream->definition->flags & DBP_STREAM_HELPER || stream->is_pooled)
+        return false;
+    return figures->role == PARSEC_PROF_ROLE_COMMUNICATION ||
+           (!stream->tasks && (figures->type->traits & PARSEC_PROF_TYPE_CALL ||
+                               figures->role == PARSEC_PROF_ROLE_REGION));
+}
+
+void sweep_begin_rank(spans_t *pass)
+{
+    const dbp_node_t *node = pass->workers->ranks.items[pass->rank].node;
+    if (!pass->tally->has_own_code || node->program_begin == DBP_UNKNOWN_TIME ||
+        is_cut_in_time(pass->selection))
+        return;
+    for (uint32_t position = 0; position < node->nb_streams; position++)
+        if (node->streams[position].flags & DBP_STREAM_MAIN &&
+            node->streams[position].role == PARSEC_PROF_STREAM_WORKER && stack_at(pass, position))
+            begin_program(pass, &pass->stacks.items[position], position, node->program_begin);
+}
+
+void sweep_end_rank(spans_t *pass)
+{
+    const dbp_node_t *node = pass->workers->ranks.items[pass->rank].node;
+    sweep_advance(pass, INT64_MAX);
+    int64_t end = node->program_end != DBP_UNKNOWN_TIME ? node->program_end : node->end;
+    for (size_t i = 0; i < pass->stacks.count; i++)
+        end = most(end, pass->stacks.items[i].since);
+    for (uint32_t position = 0; position < pass->stacks.count; position++) {
+        struct stack *stack = &pass->stacks.items[position];
+        stack->frames.count = 0;
+        stack->since = end;
+        show(pass, stack, position, 0);
+        pp_array_free(&stack->frames);
+    }
+    pass->stacks.count = 0;
+}
+
+/* ---- Spans ---- */
 
 void sweep_span(spans_t *pass, const dbp_span_t *span, uint32_t task)
 {
-    uint32_t position = (uint32_t)span->stream, stream = run_stream(pass, position);
-    if (!allocated(&pass->error, pp_array_extend(&pass->stacks, (size_t)position + 1)))
+    uint32_t position = (uint32_t)span->stream, number = run_stream(pass, position);
+    stream_figures_t *stream = &pass->workers->streams.items[number];
+    const dbp_type_t *type = pass->tally->types.items[span->type].type;
+    struct stack *stack = stack_at(pass, position);
+    if (!stack)
         return;
-    struct stack *stack = &pass->stacks.items[position];
+    if (!stack->frames.count && span->end_stream == span->stream &&
+        shows_program(pass, stream, span))
+        begin_program(pass, stack, position, span->begin);
     frame_t frame = *top_of(stack);
-    note_work(pass, &pass->workers->streams.items[stream], span);
+    note_work(pass, stream, span);
     if (span->end_stream != span->stream || !fill_frame(pass, &frame, span, task)) {
         add_detached(pass, span, task);
         return;
     }
     charge(pass, stack, span->begin);
-    if (pass->tally->types.items[span->type].type->traits & PARSEC_PROF_TYPE_SHUTDOWN)
+    if (type->traits & PARSEC_PROF_TYPE_SHUTDOWN &&
+        pass->workers->ranks.items[pass->rank].node->program_end == DBP_UNKNOWN_TIME)
         retire_tasks(stack);
+    /* From here on, the tasks themselves stand for the thread's code. */
+    if (is_thread_code(type) && stack->frames.count && stack->frames.items[0].is_in_program)
+        stack->frames.items[0].end = span->begin;
     if (!allocated(&pass->error, pp_array_add(&stack->frames, frame) &&
                                      timed_push(&pass->ends, span->end, position)))
         return;
-    if (frame.task_row >= 0 && frame.task_row != span->row) {
-        change_t nested = {span->begin, stream, CHANGE_NESTED, span->row, .task = frame.task};
+    if (frame.is_in_program || (frame.task_row >= 0 && frame.task_row != span->row)) {
+        change_t nested = {span->begin, number,           CHANGE_NESTED,
+                           NONE,        .row = span->row, .task = frame.task};
         timeline_add(pass->timeline, &nested);
     }
     show(pass, stack, position, frame.task_row == span->row ? PIECE_BEGINS_SPAN : 0);

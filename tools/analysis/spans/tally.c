@@ -45,12 +45,31 @@ static double factor_for(const dbp_type_t *type, const analysis_factor_t *factor
     return 0;
 }
 
+static void add_type(spans_t *pass, type_figures_t figures)
+{
+    const dbp_type_t *type = figures.type;
+    figures.site = pp_type_field_as(type, DBP_FIELD_ROLE_SITE);
+    figures.peer = pp_type_field_as(type, DBP_FIELD_ROLE_PEER);
+    figures.group = pp_type_field_as(type, DBP_FIELD_ROLE_GROUP);
+    figures.round = pp_type_field_as(type, DBP_FIELD_ROLE_ROUND);
+    figures.bytes = pp_type_field_as(type, DBP_FIELD_ROLE_BYTES);
+    figures.holder = pp_type_field_as(type, DBP_FIELD_ROLE_HOLDER);
+    figures.iterations = pp_type_field_as(type, DBP_FIELD_ROLE_ITERATIONS);
+    if (figures.site && figures.site->kind != DBP_FIELD_STRING)
+        figures.site = NULL;
+    place_t place = {(uint32_t)type->index, NONE, NONE, NONE, 0, 0, 0};
+    allocated(&pass->error, pp_array_add(&pass->tally->types, figures) &&
+                                pp_array_add(&pass->tally->places, place));
+}
+
 int spans_begin(spans_t *pass, const analysis_options_t *options)
 {
     pass->suspended = PP_MAP(identity_t, suspended_t);
     pass->groups = PP_MAP(group_key_t, uint32_t);
     pass->taskpools = PP_MAP(int32_t, size_t);
-    pass->all = pass->calls = (extent_t){INT64_MAX, INT64_MIN};
+    pass->all = (extent_t){INT64_MAX, INT64_MIN};
+    pass->startup.latest = pass->shutdown.latest = (extent_t){INT64_MIN, INT64_MIN};
+    pass->tally->has_own_code = clock_expects_own_code(pass->run);
     pass->first_task = INT64_MAX;
     pass->tally->nb_counters = dbp_run_nb_counters(pass->run);
 
@@ -67,9 +86,16 @@ int spans_begin(spans_t *pass, const analysis_options_t *options)
         if (figures.group_field ||
             (figures.role == PARSEC_PROF_ROLE_TASK && groups_by_taskpool(options->group_by)))
             figures.group_by = figures.group_field ? figures.group_field->name : "taskpool";
-        if (!allocated(&pass->error, pp_array_add(&pass->tally->types, figures)))
-            break;
+        add_type(pass, figures);
     }
+    pass->tally->own_code = (dbp_type_t){.index = (int32_t)pass->tally->types.count,
+                                         .name = "own code",
+                                         .role = PARSEC_PROF_ROLE_REGION,
+                                         .traits = PARSEC_PROF_KIND_THREAD};
+    add_type(pass,
+             (type_figures_t){.type = &pass->tally->own_code, .role = PARSEC_PROF_ROLE_REGION});
+    if (!pass->error && pass->workers->ranks.count)
+        sweep_begin_rank(pass);
     return pass->error;
 }
 
@@ -197,8 +223,14 @@ static taskpool_t *find_taskpool(spans_t *pass, const instance_t *task)
 static void add_to_taskpool(spans_t *pass, const instance_t *task, int64_t end)
 {
     taskpool_t *taskpool = task->taskpool == -1 ? NULL : find_taskpool(pass, task);
+    pass->tally->has_task_without_pool |= !taskpool;
     if (!taskpool)
         return;
+    uint32_t known = 0;
+    while (known < taskpool->nb_classes && taskpool->classes[known] != (uint32_t)task->type)
+        known++;
+    if (known == taskpool->nb_classes && known < MAX_PHASE_CLASSES)
+        taskpool->classes[taskpool->nb_classes++] = (uint32_t)task->type;
     taskpool->tasks++;
     taskpool->time += task->duration;
     taskpool->begin = least(taskpool->begin, task->begin);
@@ -283,6 +315,13 @@ static void extend(extent_t *extent, const dbp_span_t *span)
     extent->end = most(extent->end, span->end);
 }
 
+static void note_latest(runtime_span_t *all, const dbp_span_t *span)
+{
+    all->latest =
+        (extent_t){most(all->latest.begin, span->begin), most(all->latest.end, span->end)};
+    all->count++;
+}
+
 /* Returns the span's task, as the timeline numbers them, if it has the role of one. */
 static uint32_t count_span(spans_t *pass, const dbp_span_t *span)
 {
@@ -290,12 +329,12 @@ static uint32_t count_span(spans_t *pass, const dbp_span_t *span)
     const rank_figures_t *rank = &pass->workers->ranks.items[pass->rank];
     figures->spans++;
     extend(&pass->all, span);
-    if (figures->role == PARSEC_PROF_ROLE_TASK) {
+    if (figures->role == PARSEC_PROF_ROLE_TASK)
         pass->first_task = least(pass->first_task, span->begin);
-    } else if (figures->role == PARSEC_PROF_ROLE_COMMUNICATION &&
-               rank->node->streams[span->stream].role == PARSEC_PROF_STREAM_WORKER) {
-        extend(&pass->calls, span);
-    }
+    if (figures->type->traits & PARSEC_PROF_TYPE_STARTUP)
+        note_latest(&pass->startup, span);
+    if (figures->type->traits & PARSEC_PROF_TYPE_SHUTDOWN)
+        note_latest(&pass->shutdown, span);
     instance_t instance = {
         .begin = span->begin,
         .duration = span->end - span->begin,
@@ -312,12 +351,19 @@ static uint32_t count_span(spans_t *pass, const dbp_span_t *span)
     return pass->timeline->nb_pieces;
 }
 
+static void end_rank(spans_t *pass)
+{
+    sweep_end_rank(pass);
+    calls_end_rank(pass);
+    count_all_suspended(pass);
+    if (++pass->rank < pass->workers->ranks.count)
+        sweep_begin_rank(pass);
+}
+
 int spans_add(spans_t *pass, int32_t rank, const dbp_span_t *span)
 {
-    for (; pass->workers->ranks.items[pass->rank].node->rank != rank; pass->rank++) {
-        sweep_advance(pass, INT64_MAX);
-        count_all_suspended(pass);
-    }
+    while (pass->workers->ranks.items[pass->rank].node->rank != rank)
+        end_rank(pass);
     pass->timeline->nb_rows = span->row + 1;
     sweep_advance(pass, span->begin);
     sweep_span(pass, span, count_span(pass, span));
@@ -348,28 +394,11 @@ static int compare_types(const void *first, const void *second, void *types)
     return order ? order : PP_COMPARE(a, b);
 }
 
-static void set_elapsed(spans_t *pass)
-{
-    tally_t *tally = pass->tally;
-    tally->has_only_calls = !tally->tasks && pass->calls.begin <= pass->calls.end;
-    extent_t window = tally->has_only_calls ? pass->calls : pass->all;
-    if (tally->tasks)
-        window = (extent_t){pass->first_task, INT64_MIN};
-    for (size_t i = 0; i < pass->workers->ranks.count; i++)
-        window.end = most(window.end, pass->workers->ranks.items[i].last_task_end);
-    if (window.begin > window.end)
-        return;
-    tally->begin = window.begin;
-    tally->elapsed = window.end - window.begin;
-    tally->startup = window.begin - pass->all.begin;
-    tally->shutdown = pass->all.end - window.end;
-}
-
 int spans_finish(spans_t *pass)
 {
     tally_t *tally = pass->tally;
-    sweep_advance(pass, INT64_MAX);
-    count_all_suspended(pass);
+    while (pass->rank < pass->workers->ranks.count)
+        end_rank(pass);
     for (uint32_t i = 0; i < tally->types.count; i++) {
         type_figures_t *figures = &tally->types.items[i];
         distribution_close(&figures->durations);
@@ -392,7 +421,7 @@ int spans_finish(spans_t *pass)
         distribution_close(&tally->groups.items[i].durations);
     pp_array_sort(&tally->groups, compare_groups);
     pp_array_sort(&tally->taskpools, compare_taskpools);
-    set_elapsed(pass);
+    clock_set(pass);
     sweep_finish(pass);
     return pass->error;
 }
@@ -402,6 +431,7 @@ void spans_free(spans_t *pass)
     tally_t *tally = pass->tally;
     count_all_suspended(pass);
     sweep_free(pass);
+    calls_finish(pass);
     for (size_t i = 0; i < tally->types.count; i++) {
         distribution_close(&tally->types.items[i].durations);
         free(tally->types.items[i].counters);

@@ -84,10 +84,11 @@ static void advance(splitter_t *splitter, int64_t time)
     count_until(splitter, time, IDLE_REMOTE);
 }
 
-/* Turns the ready times of the rank's pieces, from `*piece` on, into sorted keys in their place. */
-static splitter_t begin_rank(graph_t *graph, waits_t *waits, uint32_t rank, uint32_t *piece)
+/* Turns the ready times of the rank's pieces, from `*piece` on, into sorted keys. */
+static splitter_t begin_rank(graph_t *graph, waits_t *waits, uint32_t rank, uint32_t *piece,
+                             uint64_t *keys)
 {
-    uint64_t *keys = (uint64_t *)graph->ready + *piece, all = 1;
+    uint64_t all = 1;
     size_t count = 0;
     for (; *piece < graph->nb_pieces && graph_rank(graph, *piece) == rank; ++*piece)
         if (queues(&graph->nodes.items[*piece])) {
@@ -111,7 +112,7 @@ static void apply(splitter_t *splitter, const graph_t *graph, const change_t *ch
 {
     advance(splitter,
             clamp(change->time, graph->tally->begin, graph->tally->begin + graph->tally->elapsed));
-    if (is_piece(change->kind))
+    if (change->is_piece)
         splitter->ready_tasks -= queues(&graph->nodes.items[change->piece]);
     if (change->kind < NB_STATES && graph->workers->streams.items[change->stream].is_worker) {
         bool is_occupied = change->kind != STATE_IDLE;
@@ -123,12 +124,13 @@ static void apply(splitter_t *splitter, const graph_t *graph, const change_t *ch
 void idle_split(graph_t *graph, waits_t *waits)
 {
     bool *occupied = allocate(&graph->error, graph->workers->streams.count, 1);
-    if (!occupied)
-        return;
+    uint64_t *keys;
+    large_allocate(graph, keys, graph->nb_pieces);
     timeline_reader_t reader = timeline_read(graph->timeline);
     bool more = timeline_next(&reader);
-    for (uint32_t rank = 0, piece = 0; rank < graph->workers->ranks.count; rank++) {
-        splitter_t splitter = begin_rank(graph, waits, rank, &piece);
+    for (uint32_t rank = 0, piece = 0; !graph->error && rank < graph->workers->ranks.count;
+         rank++) {
+        splitter_t splitter = begin_rank(graph, waits, rank, &piece, keys);
         for (; more && graph->workers->streams.items[reader.change.stream].rank == rank;
              more = timeline_next(&reader))
             apply(&splitter, graph, &reader.change, occupied);
@@ -137,4 +139,5 @@ void idle_split(graph_t *graph, waits_t *waits)
             waits->idle[cause] += splitter.idle[cause];
     }
     free(occupied);
+    pp_paged_free(keys);
 }

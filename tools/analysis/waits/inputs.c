@@ -5,39 +5,35 @@
  * to have been ready before it began. */
 #include "tools/analysis/graph/graph.h"
 
-/* The edge's `to` means nothing. */
-static edge_t input_of(const graph_t *graph, uint32_t node)
-{
-    uint32_t at = graph->input[node];
-    return graph_edge(graph, 0, &at);
-}
-
-static void offer(graph_t *graph, const node_t *source, const edge_t *edge, uint32_t at)
+/* Of inputs that arrive together, the task's own last piece counts, and else a dependency. */
+static void offer(graph_t *graph, uint32_t from, const edge_t *edge, uint32_t at)
 {
     int64_t time =
-        edge->arrival != NO_ARRIVAL ? edge->arrival : node_end(graph, source) - edge->early;
+        edge->arrival != NO_ARRIVAL ? edge->arrival : graph_end(graph, from) - edge->early;
     /* Before a cut, the task may have been waiting for the message all along. */
     if (edge->kind == EDGE_SEQUENCE && graph->nodes.items[edge->to].flags & NODE_CUT)
-        time = source->begin;
+        time = graph_begin(graph, from);
     int64_t *latest = &graph->ready[edge->to];
     if (graph->input[edge->to] == NONE || time > *latest ||
-        (time == *latest && edge->kind == EDGE_SEQUENCE)) {
+        (time == *latest &&
+         (edge->kind == EDGE_SEQUENCE || !is_dependency(graph_input(graph, edge->to).kind)))) {
         graph->input[edge->to] = at;
+        graph->source[edge->to] = from;
         *latest = time;
     }
 }
 
 /* A guess at what ended a wait counts only where no link explains it. */
-static void offer_all(graph_t *graph, bool releases)
+static void offer_all(graph_t *graph, bool guesses)
 {
     for (uint32_t node = 0, at = 0; node < graph->nodes.count; node++)
         while (at < graph->first_edge.items[node + 1]) {
             uint32_t start = at;
             edge_t edge = graph_edge(graph, node, &at);
-            if ((edge.kind == EDGE_RELEASE) == releases &&
-                (!releases ||
-                 (graph->input[edge.to] != NONE && input_of(graph, edge.to).kind == EDGE_SEQUENCE)))
-                offer(graph, &graph->nodes.items[node], &edge, start);
+            if ((edge.kind == EDGE_GUESS) == guesses &&
+                (!guesses || (graph->input[edge.to] != NONE &&
+                              graph_input(graph, edge.to).kind == EDGE_SEQUENCE)))
+                offer(graph, node, &edge, start);
         }
 }
 
@@ -46,13 +42,13 @@ static void offer_all(graph_t *graph, bool releases)
 static edge_t origin_of(const graph_t *graph, uint32_t node)
 {
     enum { MAX_DEPTH = 64 };
-    edge_t edge = input_of(graph, node);
+    edge_t edge = graph_input(graph, node);
     for (int depth = 0; depth < MAX_DEPTH && edge.kind == EDGE_LOCAL && graph->has_untraced;
          depth++) {
-        node = edges_source(graph, graph->input[node]);
+        node = graph->source[node];
         if (!node_is_untraced(graph, &graph->nodes.items[node]) || graph->input[node] == NONE)
             break;
-        edge = input_of(graph, node);
+        edge = graph_input(graph, node);
     }
     return edge;
 }
@@ -63,12 +59,22 @@ static bool is_partly_linked(const graph_t *graph, const node_t *node)
            graph->tally->types.items[node_type(graph, node)].type->flags & DBP_TYPE_PARTLY_LINKED;
 }
 
+/* The edges of a meeting do not say whether its members are threads or ranks. */
+static bool ends_call(const graph_t *graph, uint32_t node)
+{
+    uint32_t before = node < graph->contexts.count ? graph->contexts.items[node].previous : NONE;
+    const dbp_type_t *type = before == NONE ? NULL : graph_ending(graph, before);
+    return type && type->role != PARSEC_PROF_ROLE_WAIT;
+}
+
 static void judge_input(graph_t *graph, uint32_t number)
 {
     node_t *node = &graph->nodes.items[number];
     bool is_known = false;
     if (graph->input[number] != NONE) {
         edge_t edge = origin_of(graph, number);
+        if ((edge.kind == EDGE_MEETING || edge.kind == EDGE_OBSERVED) && ends_call(graph, number))
+            edge.kind = EDGE_REMOTE;
         node->flags |= edge.kind == EDGE_REMOTE ? NODE_REMOTE : 0;
         node->flags |= edge.kind == EDGE_SEQUENCE ? NODE_FOLLOWS : 0;
         is_known =
@@ -112,8 +118,8 @@ static void sum_ready_times(graph_t *graph, waits_t *waits)
 /* How long the input from another rank took, if the worker was free to show it; else -1. */
 static int64_t message_delay(const graph_t *graph, uint32_t number, int64_t free_since)
 {
-    const node_t *source = &graph->nodes.items[edges_source(graph, graph->input[number])];
-    int64_t sent = node_end(graph, source) - input_of(graph, number).early;
+    const node_t *source = &graph->nodes.items[graph->source[number]];
+    int64_t sent = node_end(graph, source) - graph_input(graph, number).early;
     bool is_hidden = graph->nodes.items[number].flags & NODE_READY_GUESSED && free_since > sent;
     return is_hidden || source->flags & NODE_UNRECORDED ? -1 : most(graph->ready[number] - sent, 0);
 }
@@ -149,14 +155,14 @@ static void measure_model(graph_t *graph, waits_t *waits, int64_t *free_since)
 
 static void find_inputs(graph_t *graph, waits_t *waits)
 {
-    graph->ready = allocate(&graph->error, graph->nodes.count, sizeof *graph->ready);
-    graph->input = allocate(&graph->error, graph->nodes.count, sizeof *graph->input);
     int64_t *free_since =
         allocate(&graph->error, graph->workers->streams.count, sizeof *free_since);
-    if (graph->ready && graph->input && free_since) {
+    if (free_since && large_allocate(graph, graph->ready, graph->nodes.count) &&
+        large_allocate(graph, graph->input, graph->nodes.count) &&
+        large_allocate(graph, graph->source, graph->nodes.count)) {
         memset(graph->input, 0xFF, graph->nodes.count * sizeof *graph->input);
         offer_all(graph, false);
-        if (graph->nb_releases)
+        if (graph->nb_guesses)
             offer_all(graph, true);
         for (uint32_t node = 0; node < graph->nodes.count; node++)
             judge_input(graph, node);
@@ -172,9 +178,7 @@ int waits_find(graph_t *graph, waits_t *waits, path_trace_t *real_path)
     find_inputs(graph, waits);
     if (!graph->error && graph->has_paths)
         real_path_find(graph, waits, real_path);
-    free(graph->input);
     if (!graph->error)
         idle_split(graph, waits);
-    free(graph->ready);
     return graph->error;
 }

@@ -67,19 +67,15 @@ static uint32_t last_node(const graph_t *graph)
     return last;
 }
 
-/* The first node waits from the start: for its worker if it was mostly ready, else for no known
- * reason. */
+/* The first node waits from the start. */
 static void add_first_wait(walk_t *walk, uint32_t first, int64_t time)
 {
-    graph_t *graph = walk->graph;
-    node_t *node = &graph->nodes.items[first];
-    if (node->flags & NODE_UNRECORDED || time != node->begin) {
-        walk->waits->delays[DELAY_UNEXPLAINED] += time - graph->tally->begin;
-        return;
-    }
-    if (graph->ready[first] - graph->tally->begin > time - graph->ready[first])
-        node->flags |= NODE_UNEXPLAINED;
-    add_wait(walk, first, graph->tally->begin);
+    const graph_t *graph = walk->graph;
+    const node_t *node = &graph->nodes.items[first];
+    if (node->flags & NODE_UNRECORDED || time != node->begin)
+        walk->waits->delays[DELAY_QUEUED] += time - graph->tally->begin;
+    else
+        add_wait(walk, first, graph->tally->begin);
 }
 
 /* `time` only moves back, so the parts add up even where the ranks' clocks disagree. */
@@ -88,7 +84,7 @@ static void walk_back(walk_t *walk, path_trace_t *path)
     graph_t *graph = walk->graph;
     uint32_t number = last_node(graph), next = NONE;
     int64_t time = graph->tally->begin + graph->tally->elapsed;
-    walk->waits->delays[DELAY_UNEXPLAINED] += time - node_end(graph, &graph->nodes.items[number]);
+    walk->waits->delays[DELAY_QUEUED] += time - node_end(graph, &graph->nodes.items[number]);
     time = node_end(graph, &graph->nodes.items[number]);
     for (edge_t edge = {0};;) {
         node_t *node = &graph->nodes.items[number];
@@ -97,16 +93,12 @@ static void walk_back(walk_t *walk, path_trace_t *path)
         node->flags |= NODE_WALKED;
         time = begin;
         uint32_t at = graph->input[number];
-        uint32_t source = at == NONE ? NONE : edges_source(graph, at);
+        uint32_t source = at == NONE ? NONE : graph->source[number];
         if (source == NONE || graph->nodes.items[source].flags & NODE_WALKED)
             break;
         edge = graph_edge(graph, source, &at);
         int64_t left = clamp(node_end(graph, &graph->nodes.items[source]) - edge.early,
                              graph->tally->begin, time);
-        const node_t *before = &graph->nodes.items[source];
-        if (before->flags & NODE_UNRECORDED && !node_is_untraced(graph, before) &&
-            !(node->flags & NODE_UNRECORDED))
-            node->flags |= NODE_UNEXPLAINED; /* the unrecorded task ran somewhere in this gap */
         split_gap(walk, number, left, time, lead_of(graph, source, number, &edge));
         time = left;
         next = number;
@@ -115,53 +107,17 @@ static void walk_back(walk_t *walk, path_trace_t *path)
     add_first_wait(walk, number, time);
 }
 
-static bool is_guess(const node_t *node)
-{
-    return node->flags & (NODE_READY_GUESSED | NODE_UNEXPLAINED);
-}
-
 /* Adds or takes away what a worker has done up to `time`, as it counts for a node that waits. */
 static void count_worker(walk_t *walk, const node_t *node, stopwatch_t watch, int64_t time,
                          int sign)
 {
     int64_t *delays = walk->waits->delays;
-    delay_t idle = DELAY_DISPATCH, brief = DELAY_DISPATCH;
-    if (is_guess(node) && node->flags & NODE_REMOTE)
-        idle = brief = DELAY_MESSAGE;
-    else if (is_guess(node))
-        idle = DELAY_UNEXPLAINED;
-    int64_t brief_before = watch.brief_idle;
+    bool awaits_message = node->flags & NODE_READY_GUESSED && node->flags & NODE_REMOTE;
     stopwatch_switch(&watch, time, STATE_IDLE);
-    int64_t brief_idle = sign > 0 ? watch.brief_idle : brief_before;
-    delays[DELAY_BEHIND_TASKS] += sign * watch.time[STATE_TASK];
-    delays[DELAY_UNEXPLAINED] += sign * watch.time[STATE_REGION];
+    delays[DELAY_QUEUED] += sign * busy_time(watch.time);
     delays[DELAY_RUNTIME] += sign * watch.time[STATE_RUNTIME];
     delays[DELAY_MESSAGE] += sign * watch.time[STATE_COMMUNICATION];
-    delays[idle] += sign * (watch.time[STATE_IDLE] - brief_idle);
-    delays[brief] += sign * brief_idle;
-}
-
-/* Call it where the state of the waiting node's worker ends, at `time`. */
-static void count_stall(walk_t *walk, const wait_t *wait, int64_t time)
-{
-    const node_t *node = &walk->graph->nodes.items[wait->node];
-    const stopwatch_t *watch = &walk->watches[node_stream(walk->graph, node)];
-    int64_t length = time - most(watch->since, wait->since);
-    if (watch->state != STATE_IDLE || length < STALL_NS || is_guess(node))
-        return;
-    walk->waits->delays[DELAY_DISPATCH] -= length;
-    walk->waits->delays[DELAY_STALL] += length;
-    walk->waits->nb_stalls++;
-}
-
-static void note_change(walk_t *walk, const queue_t *queue, uint32_t stream, int64_t time)
-{
-    const graph_t *graph = walk->graph;
-    if (!queue->count || !walk->begun[graph->workers->streams.items[stream].rank])
-        return;
-    const wait_t *wait = &queue->items[queue->count - 1];
-    if (node_stream(graph, &graph->nodes.items[wait->node]) == stream)
-        count_stall(walk, wait, time);
+    delays[awaits_message ? DELAY_MESSAGE : DELAY_QUEUED] += sign * watch.time[STATE_IDLE];
 }
 
 static void count_waits_until(walk_t *walk, queue_t *queue, uint32_t rank, int64_t time)
@@ -174,8 +130,6 @@ static void count_waits_until(walk_t *walk, queue_t *queue, uint32_t rank, int64
             return;
         count_worker(walk, node, walk->watches[node_stream(walk->graph, node)], next,
                      *begun ? 1 : -1);
-        if (*begun)
-            count_stall(walk, wait, next);
         queue->count -= *begun;
     }
 }
@@ -192,15 +146,10 @@ static void watch_workers(walk_t *walk)
         if (change->kind >= NB_STATES)
             continue;
         count_waits_until(walk, &walk->queues[rank], rank, time);
-        note_change(walk, &walk->queues[rank], change->stream, time);
         stopwatch_switch(&walk->watches[change->stream], time, change->kind);
     }
     for (uint32_t rank = 0; rank < graph->workers->ranks.count; rank++)
         count_waits_until(walk, &walk->queues[rank], rank, INT64_MAX);
-    /* A brief gap that began before a wait did has been counted whole. */
-    int64_t excess = least(walk->waits->delays[DELAY_UNEXPLAINED], 0);
-    walk->waits->delays[DELAY_UNEXPLAINED] -= excess;
-    walk->waits->delays[DELAY_DISPATCH] += excess;
 }
 
 void real_path_find(graph_t *graph, waits_t *waits, path_trace_t *path)

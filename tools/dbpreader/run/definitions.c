@@ -199,6 +199,7 @@ int dbp_rank_open(dbp_run_t *run, rank_t *rank, const char **reason)
     trace_file_t trace;
     rank->strings = PP_MAP(uint32_t, int32_t);
     rank->node = (dbp_node_t){.rank = identity->rank,
+                              .nb_ranks = identity->nb_ranks,
                               .program_begin = DBP_UNKNOWN_TIME,
                               .program_end = DBP_UNKNOWN_TIME,
                               .hostname = identity->hostname,

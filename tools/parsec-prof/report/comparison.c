@@ -41,7 +41,7 @@ static void print_head(const comparison_t *comparison, bool all, FILE *out)
                   run->workers.ranks.count ? NAME(run->workers.ranks.items[0].node->filename)
                                            : "no file",
                   COUNTED(run->workers.ranks.count, "rank"), COUNTED(run->workers.count, "worker"),
-                  verdict_key(run));
+                  cause_key(run->diagnosis.bound));
         if (dbp_run_axis(run->run) != DBP_AXIS_SHARED)
             prose_add(&prose, " %s.", pp_axis_text(run->run));
         if (run->losses.any) {

@@ -36,8 +36,9 @@ static void print_figures(const analysis_t *analysis, bool all, FILE *out)
 static void print_head(const analysis_t *analysis, bool all, FILE *out)
 {
     prose_t prose = {0};
-    prose_add_verdict(&prose, analysis);
+    prose_add_verdict(&prose, analysis, false);
     prose_print(&prose, out);
+    print_findings(analysis, all ? SIZE_MAX : FINDINGS_SHOWN, out);
     putc('\n', out);
     prose_add_overview(&prose, analysis);
     prose_print(&prose, out);
@@ -74,6 +75,7 @@ static void print_foot(const analysis_t *analysis, bool all, FILE *out)
     prose_add_losses(&prose, analysis);
     putc('\n', out);
     prose_print(&prose, out);
+    print_caveats(analysis, out);
     print_missed(analysis, all ? SIZE_MAX : MISSED_ROWS, out);
 }
 
@@ -83,6 +85,7 @@ void report_text(const void *analysis, bool all, FILE *out)
         void (*print)(const analysis_t *, size_t, FILE *);
         size_t rows;
     } sections[] = {
+        {print_waits, 5},       {print_breakdown, 0},
         {print_paths, 3},       {print_predictions, SIZE_MAX},
         {print_taskpools, 4},   {print_tasks, 8},
         {print_groups, 24},     {print_rates, 8},
@@ -100,7 +103,9 @@ void report_text(const void *analysis, bool all, FILE *out)
 static void report_summary(const analysis_t *analysis, FILE *out)
 {
     print_head(analysis, false, out);
-    (analysis->tally.tasks ? print_tasks : print_other_types)(analysis, 5, out);
+    (analysis->tally.tasks             ? print_tasks
+     : analysis->diagnosis.waits.count ? print_waits
+                                       : print_other_types)(analysis, 5, out);
     print_open_spans(analysis, 8, out);
     print_foot(analysis, false, out);
 }

@@ -6,7 +6,7 @@
 #include "tools/tables/report.h"
 #include "tools/tables/text.h"
 
-enum { MISSED_ROWS = 8 };
+enum { MISSED_ROWS = 8, FINDINGS_SHOWN = 3, LONGEST_NAME = 2 * SCREEN_WIDTH };
 
 /* How many of `count` rows find no room. */
 static inline size_t beyond(size_t count, size_t rows)
@@ -25,6 +25,10 @@ void print_slowest(const analysis_t *analysis, size_t rows, FILE *out);
 void print_open_spans(const analysis_t *analysis, size_t rows, FILE *out);
 void print_regions(const analysis_t *analysis, size_t rows, FILE *out);
 
+void print_findings(const analysis_t *analysis, size_t rows, FILE *out);
+void print_waits(const analysis_t *analysis, size_t rows, FILE *out);
+void print_breakdown(const analysis_t *analysis, size_t rows, FILE *out);
+
 void print_workers(const analysis_t *analysis, size_t rows, FILE *out);
 void print_traffic(const analysis_t *analysis, size_t rows, FILE *out);
 void print_paths(const analysis_t *analysis, size_t rows, FILE *out);
@@ -32,6 +36,8 @@ void print_predictions(const analysis_t *analysis, size_t rows, FILE *out);
 
 /* A paragraph for each thing that was missed. It does not start with an empty line. */
 void print_missed(const analysis_t *analysis, size_t rows, FILE *out);
+
+void print_caveats(const analysis_t *analysis, FILE *out); /* nor does this */
 
 /* The text of a diff. Its subject is a comparison. */
 void comparison_print(const void *subject, bool all, FILE *out);

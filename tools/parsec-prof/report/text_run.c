@@ -104,7 +104,7 @@ void print_workers(const analysis_t *analysis, size_t rows, FILE *out)
     word_t header = word("Workers' time|tasks|%s|runtime|comm.|%s|= task ready|+ local wait|"
                          "+ remote wait",
                          analysis->tally.has_only_calls ? "own code" : "regions",
-                         analysis->verdict.bound == BOUND_NO_TASKS ? "outside spans" : "idle");
+                         analysis->diagnosis.bound == CAUSE_NO_TASKS ? "outside spans" : "idle");
     text_table_t table = {.header = header.text};
     text_cell(&table, "all");
     add_times(&table, analysis, analysis->workers.time, analysis->waits.idle,
@@ -184,38 +184,20 @@ static void add_parts(prose_t *prose, const analysis_t *analysis, bool by_rank, 
     pp_array_free(&parts);
 }
 
-static void add_path_head(prose_t *prose, const char *title, const path_t *path)
+static void add_path_head(prose_t *prose, const analysis_t *analysis, const char *title,
+                          const path_t *path)
 {
     prose_add(prose, "%s%s: %s", title, path->incomplete ? " (incomplete)" : "",
-              COUNTED(path->total.tasks, "task"));
+              COUNTED(path->total.tasks, analysis->tally.has_only_calls ? "part" : "task"));
     if (path->rank_changes)
         prose_add(prose, ", %s of rank", COUNTED(path->rank_changes, "change"));
-}
-
-static void print_losses_line(const analysis_t *analysis, FILE *out)
-{
-    static const char *const causes[] = {"critical path", "imbalance",       "runtime",
-                                         "communication", "stalled workers", "unexplained"};
-    prose_t prose = {0};
-    prose_add(&prose, "Elapsed = %s evenly spread work",
-              SHARE(analysis->verdict.ideal, analysis->tally.elapsed));
-    for (int cause = 0; cause < NB_LOSSES; cause++)
-        if (ratio((double)analysis->verdict.lost[cause], (double)analysis->tally.elapsed) >= 0.0005)
-            prose_add(&prose, " + %s %s",
-                      SHARE(analysis->verdict.lost[cause], analysis->tally.elapsed), causes[cause]);
-    prose_add(&prose, ".");
-    prose_print(&prose, out);
 }
 
 void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
 {
     const path_t *critical = &analysis->paths[ANALYSIS_CRITICAL_PATH];
     const path_t *real = &analysis->paths[ANALYSIS_REAL_PATH];
-    if (analysis->verdict.bound == BOUND_NO_TASKS || !analysis->tally.elapsed)
-        return;
-    putc('\n', out);
-    print_losses_line(analysis, out);
-    if (analysis->tally.has_only_calls)
+    if (analysis->diagnosis.bound == CAUSE_NO_TASKS || !analysis->tally.elapsed)
         return;
     if (!analysis->has_graph) {
         bool is_parsec = !analysis->workers.ranks.items[0].node->format_version;
@@ -224,7 +206,7 @@ void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
         return;
     }
     prose_t prose = {0};
-    add_path_head(&prose, "Critical path", critical);
+    add_path_head(&prose, analysis, "Critical path", critical);
     prose_add(&prose, ", %s; average parallelism %s.", TIME(critical->total.time),
               word_parallelism(analysis).text);
     add_parts(&prose, analysis, false, rows);
@@ -240,13 +222,11 @@ void print_paths(const analysis_t *analysis, size_t rows, FILE *out)
                   "no time.",
                   COUNTED(analysis->losses.untraced_tasks, "task"));
     prose_print(&prose, out);
-    add_path_head(&prose, "Real path", real);
+    add_path_head(&prose, analysis, "Real path", real);
     const int64_t *delays = analysis->waits.delays, elapsed = analysis->tally.elapsed;
-    prose_add(&prose, "; %s in tasks, %s runtime, %s queued", SHARE(real->total.time, elapsed),
-              SHARE(delays[DELAY_RUNTIME], elapsed), SHARE(queued_time(analysis), elapsed));
-    int64_t while_free = delays[DELAY_DISPATCH] + delays[DELAY_STALL];
-    if (while_free > elapsed / 10)
-        prose_add(&prose, " (%s with its worker free)", SHARE(while_free, elapsed));
+    prose_add(&prose, "; %s in %s, %s runtime, %s queued", SHARE(real->total.time, elapsed),
+              analysis->tally.has_only_calls ? "own code" : "tasks",
+              SHARE(delays[DELAY_RUNTIME], elapsed), SHARE(delays[DELAY_QUEUED], elapsed));
     prose_add(&prose, ", %s messages.", SHARE(delays[DELAY_MESSAGE], elapsed));
     prose_print(&prose, out);
 }

@@ -6,7 +6,7 @@
 
 static void add_name(text_table_t *table, const type_figures_t *figures)
 {
-    text_cell(table, word_name(figures->type->name, SCREEN_WIDTH).text);
+    text_cell(table, word_name(figures->type->name, LONGEST_NAME).text);
 }
 
 static void add_percentiles(text_table_t *table, const distribution_t *durations)

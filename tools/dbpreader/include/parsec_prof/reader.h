@@ -234,6 +234,7 @@ typedef struct dbp_node {
     /* Known once the run is open: when the program started and exited, or DBP_UNKNOWN_TIME.
      * The start is usually before the trace's, and so negative. */
     int64_t program_begin, program_end;
+    int32_t nb_ranks; /* of the job, traced or not; 0 if unknown */
 } dbp_node_t;
 
 /* How the times of the selected ranks relate to one another. */

@@ -1,0 +1,267 @@
+/* Names the cause of each account's loss. That of own code depends on who else runs the code, and
+ * on whether an even share of it would help. */
+#include "tools/analysis/diagnosis/diagnosis.h"
+
+/* A worker or rank takes part in a place if it spends this part of the longest time there. */
+#define TAKES_PART 0.01
+
+/* Creating a task costs a runtime some microseconds. Code that spawns many tasks, and takes less
+ * than this for each, does nothing else to speak of. */
+enum { CREATION_NS = 25000, MANY_TASKS = 100 };
+
+/* ---- Who runs what ---- */
+
+static int compare_loads(const void *first, const void *second)
+{
+    const load_t *a = first, *b = second;
+    return a->place != b->place ? PP_COMPARE(a->place, b->place) : PP_COMPARE(a->stream, b->stream);
+}
+
+static bool takes_part(int64_t time, int64_t longest)
+{
+    return (double)time >= TAKES_PART * (double)longest;
+}
+
+static uint32_t rank_of(const model_t *model, const load_t *load)
+{
+    return stream_of(model, load->stream)->rank;
+}
+
+/* The first round finds the longest times, and the second who takes part. */
+static void sum_ranks(const model_t *model, usage_t *usage, bool is_second_round)
+{
+    const load_t *end = usage->loads + usage->nb_loads;
+    for (const load_t *load = usage->loads; load < end;) {
+        uint32_t rank = rank_of(model, load), present = 0, streams = 0;
+        int64_t time = 0;
+        for (; load < end && rank_of(model, load) == rank; load++, present++) {
+            time += load->time;
+            streams += is_second_round && takes_part(load->time, usage->longest_stream);
+        }
+        usage->longest_rank = most(usage->longest_rank, time);
+        usage->most_present = (uint32_t)most(usage->most_present, present);
+        usage->most_in_rank = (uint32_t)most(usage->most_in_rank, streams);
+        usage->streams += streams;
+        usage->ranks += is_second_round && takes_part(time, usage->longest_rank);
+    }
+}
+
+static void sum_loads(model_t *model)
+{
+    const load_t *load;
+    for (size_t position = 0; (load = pp_map_next(&model->loads, &position));)
+        allocated(&model->error, pp_array_add(&model->sorted_loads, *load));
+    pp_array_sort(&model->sorted_loads, compare_loads);
+    model->usages = allocate(&model->error, model->tally->places.count, sizeof *model->usages);
+    for (size_t i = 0; !model->error && i < model->sorted_loads.count; i++) {
+        load = &model->sorted_loads.items[i];
+        usage_t *usage = &model->usages[load->place];
+        usage->loads = usage->nb_loads++ ? usage->loads : load;
+        usage->total += load->time;
+        usage->pieces += load->pieces;
+        usage->spawns += load->spawns;
+        usage->longest_stream = most(usage->longest_stream, load->time);
+        usage->longest_piece = most(usage->longest_piece, load->longest);
+    }
+    diagnosis_t *result = model->result;
+    for (uint32_t place = 0; !model->error && place < model->tally->places.count; place++) {
+        usage_t *usage = &model->usages[place];
+        if (!usage->nb_loads)
+            continue;
+        sum_ranks(model, usage, false);
+        sum_ranks(model, usage, true);
+        if (usage->total > result->main_time &&
+            model->lives[usage->loads[usage->nb_loads - 1].stream].counts) {
+            result->main_place = place;
+            result->main_time = usage->total;
+        }
+    }
+}
+
+int64_t causes_level_length(const model_t *model, uint32_t place, uint32_t stream)
+{
+    const usage_t *usage = &model->usages[place];
+    const load_t *load = pp_map_find(&model->loads, (uint32_t[]){place, stream});
+    if (!load || !takes_part(load->time, usage->longest_stream))
+        return -1;
+    return usage->total / usage->streams / (int64_t)load->pieces;
+}
+
+/* ---- What the run as a whole shows ---- */
+
+typedef struct {
+    model_t *model;
+    double mean_load;        /* a worker's own code */
+    double between_ranks;    /* the loss to the own code of other ranks */
+    bool has_message_chains; /* much of that was not lost at meetings */
+    bool leaves_tasks_ready; /* workers were idle while their rank had tasks for them */
+    double *overloads;       /* by place: its loss between ranks, times the late rank's overload */
+    int64_t *solo;           /* by rank: its time in places that no other rank takes part in */
+} survey_t;
+
+static double load_of(const model_t *model, uint32_t rank)
+{
+    return ratio((double)model->ranks[rank].own * (double)model->counted,
+                 (double)model->ranks[rank].capacity);
+}
+
+static const load_t *longest_load(const usage_t *usage)
+{
+    const load_t *load = usage->loads;
+    while (load->time != usage->longest_stream)
+        load++;
+    return load;
+}
+
+static void take_survey(survey_t *survey)
+{
+    const model_t *model = survey->model;
+    const int64_t *time = model->result->time;
+    survey->mean_load = as_elapsed(model, (double)(time[ACTIVITY_OWN] + time[ACTIVITY_STALLED]));
+    double at_meetings = 0;
+    for (uint32_t place = 0; place < model->tally->places.count; place++) {
+        const usage_t *usage = &model->usages[place];
+        survey->between_ranks += model->accounts[account_of(place, LOSS_OF_RANKS)].lost;
+        at_meetings += model->accounts[account_of(place, LOSS_OF_RANKS)].at_meetings;
+        if (usage->ranks == 1)
+            survey->solo[rank_of(model, longest_load(usage))] += usage->total;
+    }
+    survey->has_message_chains = at_meetings < 0.75 * survey->between_ranks;
+    const double *share;
+    for (size_t position = 0; (share = pp_map_next(&model->by_rank, &position));) {
+        const share_key_t *key = pp_map_key(&model->by_rank, share);
+        if (key->account % NB_KINDS_OF_LOSS == LOSS_OF_RANKS)
+            survey->overloads[key->account / NB_KINDS_OF_LOSS] +=
+                *share * (load_of(model, key->index) - survey->mean_load);
+    }
+    int64_t passed_over =
+        model->analysis->waits.idle[IDLE_READY] - time[ACTIVITY_RUNTIME] - time[ACTIVITY_STALLED];
+    survey->leaves_tasks_ready = 2 * passed_over > time[ACTIVITY_WAITING];
+}
+
+/* ---- The cause of a place ---- */
+
+static bool is_chained(const model_t *model, uint32_t place)
+{
+    const dbp_type_t *type = type_of_place(model->tally, place);
+    return model->graph && !is_thread_code(type) && model->graph->is_chained[type->index];
+}
+
+static bool only_creates_tasks(const usage_t *usage)
+{
+    return usage->spawns >= MANY_TASKS && usage->most_in_rank <= usage->spawns / MANY_TASKS &&
+           usage->total < (int64_t)usage->spawns * CREATION_NS;
+}
+
+/* Whether all the other threads of a rank waited for as long as the code ran. */
+static bool runs_alone(const model_t *model, const usage_t *usage, const account_t *account)
+{
+    const rank_figures_t *rank =
+        &model->analysis->workers.ranks.items[rank_of(model, usage->loads)];
+    uint32_t team = usage->most_present > 1 ? usage->most_present : rank->workers;
+    return account->direct >= (1 - 3 * TAKES_PART) * (team - 1) * (double)usage->total;
+}
+
+static cause_t cause_among_threads(const survey_t *survey, uint32_t place, const account_t *account)
+{
+    const model_t *model = survey->model;
+    const usage_t *usage = &model->usages[place];
+    const dbp_type_t *type = type_of_place(model->tally, place);
+    if (only_creates_tasks(usage))
+        return CAUSE_RUNTIME;
+    if (!usage->nb_loads || is_chained(model, place))
+        return survey->leaves_tasks_ready ? CAUSE_IMBALANCE : CAUSE_CRITICAL_PATH;
+    if (kind_of(type) == PARSEC_PROF_KIND_LOOP)
+        return CAUSE_IMBALANCE;
+    if (type->role == PARSEC_PROF_ROLE_TASK && !is_thread_code(type)) {
+        bool is_even = usage->longest_piece * (int64_t)usage->pieces < 4 * usage->total;
+        bool could_share = !model->graph || survey->leaves_tasks_ready;
+        return usage->pieces == 1 || (is_even && !could_share && runs_alone(model, usage, account))
+                   ? CAUSE_SERIAL
+                   : CAUSE_IMBALANCE;
+    }
+    return usage->most_in_rank == 1 || usage->spawns || runs_alone(model, usage, account)
+               ? CAUSE_SERIAL
+               : CAUSE_IMBALANCE;
+}
+
+/* Ranks all pass through the same calls, so one that has nothing to do looks like one that has no
+ * part in the code. It only counts as serial where the ranks share the rest of the work. */
+static bool is_serial_among_ranks(const survey_t *survey, const usage_t *usage)
+{
+    const model_t *model = survey->model;
+    if (usage->ranks != 1 || model->nb_working_ranks < 2)
+        return false;
+    uint32_t rank = rank_of(model, longest_load(usage));
+    double load = load_of(model, rank);
+    double others =
+        (survey->mean_load * model->nb_working_ranks - load) / (model->nb_working_ranks - 1);
+    double rest = load * (1 - ratio((double)survey->solo[rank], (double)model->ranks[rank].own));
+    return others >= 0.05 * (double)model->counted && rest <= 1.5 * others && 1.5 * rest >= others;
+}
+
+static cause_t cause_among_ranks(const survey_t *survey, uint32_t place, const account_t *account)
+{
+    const model_t *model = survey->model;
+    const usage_t *usage = &model->usages[place];
+    bool is_overloaded = ratio(survey->overloads[place], account->lost) >=
+                         as_elapsed(model, survey->between_ranks) / 2;
+    bool is_shared_out = usage->ranks == model->nb_working_ranks && !is_chained(model, place) &&
+                         account->at_meetings >= account->lost / 2;
+    bool may_be_chain = survey->has_message_chains || is_chained(model, place);
+    if (may_be_chain && !is_overloaded && !is_shared_out)
+        return CAUSE_CRITICAL_PATH;
+    return is_serial_among_ranks(survey, usage) ? CAUSE_SERIAL : CAUSE_IMBALANCE;
+}
+
+/* What looks like a chain is imbalance if pieces of equal length would do away with most of it. */
+static void test_chains(model_t *model)
+{
+    uint8_t *treatments = allocate(&model->error, model->tally->places.count, 1);
+    double lost = 0;
+    for (size_t i = 0; treatments && i < nb_accounts(model); i++)
+        if (model->accounts[i].cause == CAUSE_CRITICAL_PATH && model->accounts[i].lost > 0) {
+            treatments[i / NB_KINDS_OF_LOSS] = TREAT_LEVEL;
+            lost += model->accounts[i].lost;
+        }
+    bool is_uneven =
+        lost > 0.02 * (double)model->result->capacity &&
+        (double)(model->result->replayed - replay(model, (repair_t){.treatments = treatments})) >=
+            as_elapsed(model, lost) / 2;
+    for (size_t i = 0; is_uneven && i < nb_accounts(model); i++)
+        if (model->accounts[i].cause == CAUSE_CRITICAL_PATH)
+            model->accounts[i].cause = CAUSE_IMBALANCE;
+    free(treatments);
+}
+
+static cause_t cause_of(const survey_t *survey, uint32_t place, loss_t loss)
+{
+    static const cause_t causes[] = {
+        [LOSS_OF_DEVICES] = CAUSE_DEVICE_STARVED, [LOSS_LOCK] = CAUSE_CONTENTION,
+        [LOSS_TRANSFER] = CAUSE_COMMUNICATION,    [LOSS_DEVICE_TRANSFER] = CAUSE_DEVICE_TRANSFER,
+        [LOSS_RUNTIME] = CAUSE_RUNTIME,           [LOSS_STALL] = CAUSE_STALLS,
+        [LOSS_PROFILER] = CAUSE_PROFILER,         [LOSS_UNKNOWN] = CAUSE_UNEXPLAINED};
+    const account_t *account = &survey->model->accounts[account_of(place, loss)];
+    /* A worker in a task that was left out looks free. */
+    if (survey->model->analysis->losses.hides_tasks && (loss == LOSS_RUNTIME || loss == LOSS_STALL))
+        return CAUSE_UNEXPLAINED;
+    if (loss == LOSS_OF_THREADS)
+        return cause_among_threads(survey, place, account);
+    return loss == LOSS_OF_RANKS ? cause_among_ranks(survey, place, account) : causes[loss];
+}
+
+void causes_name(model_t *model)
+{
+    sum_loads(model);
+    survey_t survey = {
+        model, .overloads = allocate(&model->error, model->tally->places.count, sizeof(double)),
+        .solo = allocate(&model->error, model->analysis->workers.ranks.count, sizeof(int64_t))};
+    if (!model->error)
+        take_survey(&survey);
+    for (uint32_t i = 0; !model->error && i < nb_accounts(model); i++)
+        model->accounts[i].cause = cause_of(&survey, i / NB_KINDS_OF_LOSS, i % NB_KINDS_OF_LOSS);
+    if (!model->error && model->graph)
+        test_chains(model);
+    free(survey.overloads);
+    free(survey.solo);
+}
