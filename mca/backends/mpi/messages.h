@@ -63,7 +63,7 @@ static inline int mpi_nb_members(const mpi_comm_t *comm)
 
 /* A group's ranks in MPI_COMM_WORLD, for the caller to free. NULL if it has none, or without
  * memory. */
-int *mpi_world_ranks(MPI_Group group, int *size);
+int *mpi_world_ranks(MPI_Group group, int *count);
 
 /* Names a new communicator, whose ranks are those of `like`. All of them must give the same `salt`,
  * and the same `parent` or MPI_COMM_NULL. */

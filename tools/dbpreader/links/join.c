@@ -45,7 +45,9 @@ int dbp_links_next_message(links_t *links, dbp_link_t *link, bool *is_whole)
         .from = order <= 0 ? send->task : unknown_task(receive->source, receive->task.time),
         .to = order >= 0 ? receive->task : unknown_task(send->target, send->task.time),
         .kind = PARSEC_PROF_LINK_MESSAGE,
-        .bytes = order <= 0 ? send->bytes : receive->bytes};
+        .bytes = order <= 0 ? send->bytes : receive->bytes,
+        .channel = (uint64_t)(order <= 0 ? send : receive)->match[0],
+        .tag = (uint64_t)(order <= 0 ? send : receive)->match[1]};
     if (order <= 0)
         status = next_half(links, SENDS, &links->send);
     if (order >= 0 && status == 0)
@@ -75,7 +77,7 @@ static int give_link(const links_t *links, const dbp_link_t *link, dbp_item_t *i
 static int give_answer(const links_t *links, const question_t *question, dbp_item_t *item)
 {
     dbp_link_t link = {question->from, question->to, (parsec_prof_link_kind_t)question->kind,
-                       question->bytes};
+                       .bytes = question->bytes};
     return give_link(links, &link, item);
 }
 

@@ -20,7 +20,8 @@ target_link_libraries(pp_export PUBLIC pp_tables)
 target_link_libraries(parsec-prof PRIVATE pp_export)
 
 if(OTF2_FOUND)
-  target_sources(pp_export PRIVATE formats/otf2.c formats/otf2_files.c)
+  target_sources(pp_export PRIVATE formats/otf2.c formats/otf2_definitions.c formats/otf2_files.c
+                 formats/otf2_mpi.c formats/otf2_teams.c)
   target_link_libraries(pp_export PRIVATE PkgConfig::OTF2)
 else()
   target_sources(pp_export PRIVATE formats/otf2_missing.c)

@@ -75,8 +75,9 @@ def test_meetings():
     assert all(len({(span["type"], span["at_begin"]["members"]) for span in spans}) == 1
                for spans in found.values())
     everyone = [0, 1, 2, 3]
-    assert sorted((spans[0]["type"][4:], [span["rank"] for span in spans],
-                   spans[0]["at_begin"]["members"]) for spans in found.values()) == sorted([
+    meetings = [(spans[0]["type"][4:], [span["rank"] for span in spans],
+                 spans[0]["at_begin"]["members"]) for spans in found.values()]
+    assert sorted(meetings) == sorted([
         ("Barrier", [1, 2, 3], 4), ("Comm_split", [1, 2, 3], 4),
         *[("Barrier", [rank], 1) for rank in everyone],
         ("Scan", [0, 2], 2), ("Scan", [1, 3], 2), ("Comm_create_group", [0, 3], 2),
@@ -113,13 +114,15 @@ def test_a_lock_that_is_held():
     call, wait = [span for span in calls(items) if span["rank"] == 1 and "Win_lock" in span["type"]]
     assert wait["type"] == "MPI_Win_lock_wait"
     assert wait["at_begin"] == {"site": call["at_begin"]["site"], "holder": -1}
-    [unlock] = [span for span in calls(items) if (span["rank"], span["type"]) == (0, "MPI_Win_unlock")]
+    [unlock] = [span for span in calls(items)
+                if (span["rank"], span["type"]) == (0, "MPI_Win_unlock")]
     assert call["begin"] <= wait["begin"] and unlock["begin"] < wait["end"] <= call["end"]
 
 
 def test_a_wait_says_whom_it_is_for():
     items = record(3, "waits_for_peers")
-    assert [span["at_begin"]["peer"] for span in calls(items) if "Wait" in span["type"]] == [1, -2, 2]
+    assert [span["at_begin"]["peer"] for span in calls(items)
+            if "Wait" in span["type"]] == [1, -2, 2]
     [link] = [link for link in items["link"] if link["kind"] == "dependency"]
     assert [span["type"] for span in ends(items, link)] == ["MPI_Issend", "MPI_Wait"]
 
@@ -143,7 +146,8 @@ def test_the_span_of_init_covers_the_real_call():
     assert [(span["type"], span["at_begin"]["site"]) for span in spans] == [
         ("MPI_Init", "main (app.cpp:6)"), ("MPI_Barrier", "main (app.cpp:8)"),
         ("MPI_Finalize", "main (app.cpp:10)")]
-    assert spans[0]["begin"] >= 0 and 0.5 * spent < spans[0]["end"] - spans[0]["begin"] < 1.01 * spent
+    assert spans[0]["begin"] >= 0
+    assert 0.5 * spent < spans[0]["end"] - spans[0]["begin"] < 1.01 * spent
 
 
 def test_a_rank_that_is_killed_after_finalize_has_finished():

@@ -88,8 +88,8 @@ def test_calls_have_sites_and_queues_their_device():
     run("opencl_host", "pipeline", 1, env=settings())
     spans = [span for span in dump("trace-0.prof")["span"] if span["type"].startswith("cl")]
     assert spans and all("host" in span["at_begin"]["site"] for span in spans)
-    devices = re.findall(r"OpenCL device \d+", run("dbpreader", "info", "--all", "trace-0.prof").stdout)
-    assert devices == ["OpenCL device 0"] * 2
+    information = run("dbpreader", "info", "--all", "trace-0.prof").stdout
+    assert re.findall(r"OpenCL device \d+", information) == ["OpenCL device 0"] * 2
 
 
 def test_each_kind_of_transfer_has_its_size_and_a_refused_one_has_no_span():

@@ -330,6 +330,7 @@ typedef struct dbp_link {
     dbp_task_t from, to;
     parsec_prof_link_kind_t kind;
     uint64_t bytes;
+    uint64_t channel, tag; /* by which the halves of a message were matched; else 0 */
 } dbp_link_t;
 
 /* A task became ready at `time`; `task` has the span that ran next. */

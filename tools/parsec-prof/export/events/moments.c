@@ -2,21 +2,39 @@
  * began earlier come first, innermost first; then those of spans that begin, outermost first. */
 #include "tools/parsec-prof/export/events/moments.h"
 
-static void add(moments_t *moments, const event_t *event, int64_t time, moment_t moment)
+static void set_key(const moments_t *moments, const event_t *event, int64_t time, moment_t *moment)
 {
-    moment.part = moments->by_lane ? moment.lane : 0;
-    moment.time = time;
-    moment.order = time > event->begin ? -(int64_t)event->sequence : (int64_t)event->sequence;
-    export_spilled(moments->export, pp_sorter_add(moments->sorter, &moment));
+    int64_t order = 3 * MOMENT_JUST_AFTER * (int64_t)event->sequence;
+    moment->part = moments->by_lane ? moment->lane : 0;
+    moment->time = time;
+    moment->order = time > event->begin ? -order : order;
 }
 
-static moment_t moment_of(const event_t *event, moment_kind_t kind, uint32_t subject)
+void moments_add(moments_t *moments, const moment_t *moment)
+{
+    export_spilled(moments->export, pp_sorter_add(moments->sorter, moment));
+}
+
+static void add(moments_t *moments, const event_t *event, int64_t time, moment_t moment)
+{
+    set_key(moments, event, time, &moment);
+    moments_add(moments, &moment);
+}
+
+static moment_t moment_of(const event_t *event, unsigned kind, uint32_t subject)
 {
     return (moment_t){.kind = kind,
                       .stream = event->stream,
                       .lane = event->lane,
                       .subject = subject,
                       .shares_lane = event->place.shares_lane};
+}
+
+moment_t moment_at(const moments_t *moments, const event_t *event, int64_t time, unsigned kind)
+{
+    moment_t moment = moment_of(event, kind, 0);
+    set_key(moments, event, time, &moment);
+    return moment;
 }
 
 static void add_sample(moments_t *moments, const event_t *event)
@@ -82,17 +100,25 @@ static void add_event(moments_t *moments, const event_t *event)
     if (item->kind != DBP_ITEM_SPAN)
         return;
     add_rates(moments, event);
-    add_links(moments, event);
+    if (moments->add_within)
+        moments->add_within(moments->context, event);
+    else
+        add_links(moments, event);
     moment.kind = MOMENT_LEAVE;
     add(moments, event, event->end, moment);
 }
 
-void moments_collect(moments_t *moments)
+void moments_open(moments_t *moments)
 {
     export_t *export = moments->export;
     moments->sorter = pp_sorter_new(sizeof(moment_t), 3, 2 * EXPORT_SORT_MEMORY,
                                     export->selection.options.spill_folder);
     need_memory(moments->sorter);
+}
+
+void moments_collect(moments_t *moments)
+{
+    export_t *export = moments->export;
     for (const event_t *event; (event = store_next(export));) {
         if (event->item.kind == DBP_ITEM_SAMPLE)
             add_sample(moments, event);

@@ -240,7 +240,9 @@ static void add_link_ends(export_t *export, const dbp_link_t *link)
                           arrives ? link->from.rank : link->to.rank,
                           link->kind,
                           arrives,
-                          is_early};
+                          is_early,
+                          (uint32_t)link->tag,
+                          link->channel};
         export_spilled(export, pp_sorter_add(export->store->link_ends.sorter, &end));
     }
 }

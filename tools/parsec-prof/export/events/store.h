@@ -37,6 +37,8 @@ typedef struct {
     int32_t peer; /* the rank at the other end */
     uint8_t kind; /* a parsec_prof_link_kind_t */
     bool arrives, is_early;
+    uint32_t tag; /* the low half of a message's */
+    uint64_t channel;
 } link_end_t;
 
 /* Reads the whole run, feeds the analysis, and completes the export's definitions. False if the

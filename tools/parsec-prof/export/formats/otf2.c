@@ -3,210 +3,22 @@
  * Each lane takes two files, and the format wants its spans to nest. So where very many overlap,
  * those of one type share a lane. Its enters and leaves are all of one region, which makes any
  * order of them valid, and keeps that region's count and total time exact. */
-#include "base/text/safe_text.h"
 #include "tools/cli/axis.h"
 #include "tools/cli/console.h"
-#include "tools/dbpreader/labels.h"
-#include "tools/parsec-prof/export/events/moments.h"
+#include "tools/dbpreader/field.h"
 #include "tools/parsec-prof/export/formats/otf2_files.h"
+#include "tools/parsec-prof/export/formats/otf2_mpi.h"
+#include "tools/parsec-prof/export/formats/otf2_teams.h"
 
 #include <inttypes.h>
-#include <otf2/otf2.h>
-
-/* ---- Definitions ----
- *
- * The global definitions of an OTF2 archive. A rank is a location group, a lane is a location, and
- * both are numbered as in the export. Other things are defined when they are first used. */
-
-/* All ranks, in the export's order. */
-#define OTF2_WORLD 0
-
-typedef struct {
-    export_t *export;
-    OTF2_GlobalDefWriter *writer;
-    pp_names_t recent; /* the last strings defined */
-    uint32_t first_recent;
-    pp_map_t regions, attributes, metrics;
-} otf2_definitions_t;
-
-/* Strings may be defined twice, so forgetting the older ones only costs room in the file. */
-enum { MOST_RECENT_STRINGS = 4096 };
-
-static OTF2_StringRef otf2_string(otf2_definitions_t *definitions, const char *text)
-{
-    if (definitions->recent.list.count == MOST_RECENT_STRINGS) {
-        definitions->first_recent += MOST_RECENT_STRINGS;
-        pp_names_free(&definitions->recent);
-    }
-    int64_t known = (int64_t)definitions->recent.list.count;
-    int64_t number = pp_names_add(&definitions->recent, text, strlen(text));
-    need_memory(number >= 0);
-    if (number == known)
-        OTF2_GlobalDefWriter_WriteString(definitions->writer, definitions->first_recent + number,
-                                         text);
-    return definitions->first_recent + number;
-}
-
-/* Numbers keys from 0, and says whether this one is yet to be defined. */
-static bool is_new(pp_map_t *map, uint64_t key, uint32_t *number)
-{
-    bool added = false;
-    uint32_t *known = pp_map_put(map, &key, &added);
-    need_memory(known);
-    if (added)
-        *known = map->count - 1;
-    *number = *known;
-    return added;
-}
-
-static OTF2_RegionRef otf2_region(otf2_definitions_t *definitions, uint32_t type)
-{
-    static const OTF2_RegionRole roles[PARSEC_PROF_ROLE_COUNTERS + 1] = {
-        [PARSEC_PROF_ROLE_NONE] = OTF2_REGION_ROLE_FUNCTION,
-        [PARSEC_PROF_ROLE_TASK] = OTF2_REGION_ROLE_TASK,
-        [PARSEC_PROF_ROLE_REGION] = OTF2_REGION_ROLE_CODE,
-        [PARSEC_PROF_ROLE_RUNTIME] = OTF2_REGION_ROLE_FUNCTION,
-        [PARSEC_PROF_ROLE_WAIT] = OTF2_REGION_ROLE_TASK_WAIT,
-        [PARSEC_PROF_ROLE_COMMUNICATION] = OTF2_REGION_ROLE_POINT2POINT,
-        [PARSEC_PROF_ROLE_TRANSFER] = OTF2_REGION_ROLE_DATA_TRANSFER,
-        [PARSEC_PROF_ROLE_RESOURCE] = OTF2_REGION_ROLE_ARTIFICIAL,
-        [PARSEC_PROF_ROLE_COUNTERS] = OTF2_REGION_ROLE_ARTIFICIAL};
-    OTF2_RegionRef region;
-    if (is_new(&definitions->regions, type, &region)) {
-        parsec_prof_role_t role = definitions->export->types.items[type].definition->role;
-        OTF2_StringRef name = otf2_string(definitions, export_type_name(definitions->export, type));
-        OTF2_GlobalDefWriter_WriteRegion(
-            definitions->writer, region, name, name, otf2_string(definitions, pp_role_name(role)),
-            roles[role <= PARSEC_PROF_ROLE_COUNTERS ? role : 0], OTF2_PARADIGM_USER,
-            OTF2_REGION_FLAG_NONE, OTF2_UNDEFINED_STRING, 0, 0);
-    }
-    return region;
-}
-
-static OTF2_Type otf2_type(value_kind_t kind)
-{
-    static const OTF2_Type types[] = {[VALUE_INT] = OTF2_TYPE_INT64,
-                                      [VALUE_UINT] = OTF2_TYPE_UINT64,
-                                      [VALUE_FLOAT] = OTF2_TYPE_DOUBLE,
-                                      [VALUE_TEXT] = OTF2_TYPE_STRING};
-    return types[kind];
-}
-
-static OTF2_AttributeRef otf2_attribute(otf2_definitions_t *definitions, uint32_t key,
-                                        value_kind_t kind)
-{
-    OTF2_AttributeRef number;
-    if (is_new(&definitions->attributes, (uint64_t)key << 8 | kind, &number)) {
-        OTF2_StringRef name = otf2_string(definitions, attribute_name(definitions->export, key));
-        OTF2_GlobalDefWriter_WriteAttribute(definitions->writer, number, name, name,
-                                            otf2_type(kind));
-    }
-    return number;
-}
-
-static OTF2_MetricRef otf2_metric(otf2_definitions_t *definitions, const moment_t *sample_or_rate)
-{
-    const moment_t *moment = sample_or_rate;
-    uint64_t key = (uint64_t)moment->subject << 16 | moment->kind << 8 | moment->value.kind;
-    OTF2_MetricRef metric;
-    if (is_new(&definitions->metrics, key, &metric)) {
-        char rate[EXPORT_NAME_SIZE];
-        OTF2_StringRef name = otf2_string(
-            definitions, moment->kind == MOMENT_RATE
-                             ? export_rate_name(definitions->export, moment->subject, rate)
-                             : export_type_name(definitions->export, moment->subject));
-        OTF2_GlobalDefWriter_WriteMetricMember(definitions->writer, metric, name, name,
-                                               OTF2_METRIC_TYPE_USER, OTF2_METRIC_ABSOLUTE_NEXT,
-                                               otf2_type(moment->value.kind), OTF2_BASE_DECIMAL, 0,
-                                               otf2_string(definitions, ""));
-        OTF2_GlobalDefWriter_WriteMetricClass(definitions->writer, metric, 1, &metric,
-                                              OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
-    }
-    return metric;
-}
-
-static void define_tree_node(otf2_definitions_t *definitions, OTF2_SystemTreeNodeRef node,
-                             const char *name)
-{
-    OTF2_StringRef kind = otf2_string(definitions, node ? "node" : "machine");
-    OTF2_GlobalDefWriter_WriteSystemTreeNode(definitions->writer, node,
-                                             otf2_string(definitions, PP_SAFE(name)), kind,
-                                             node ? 0 : OTF2_UNDEFINED_SYSTEM_TREE_NODE);
-}
-
-/* Defines the clock, the hosts and the ranks. */
-static void otf2_define_run(otf2_definitions_t *definitions, int64_t shift)
-{
-    export_t *export = definitions->export;
-    definitions->regions = definitions->attributes = definitions->metrics =
-        PP_MAP(uint64_t, uint32_t);
-    OTF2_GlobalDefWriter_WriteClockProperties(
-        definitions->writer, 1000000000, (uint64_t) export->begin + shift,
-        (uint64_t) export->end - export->begin + 1, OTF2_UNDEFINED_TIMESTAMP);
-    define_tree_node(definitions, 0, export_title(export));
-    pp_names_t hosts = {0};
-    for (size_t i = 0; i < export->ranks.count; i++) {
-        char name[EXPORT_NAME_SIZE];
-        const char *hostname = export->ranks.items[i].node->hostname;
-        int64_t known = (int64_t)hosts.list.count;
-        int64_t host = pp_names_add(&hosts, hostname, strlen(hostname));
-        need_memory(host >= 0);
-        if (host == known)
-            define_tree_node(definitions, host + 1, hostname);
-        OTF2_GlobalDefWriter_WriteLocationGroup(
-            definitions->writer, i, otf2_string(definitions, export_rank_name(export, i, name)),
-            OTF2_LOCATION_GROUP_TYPE_PROCESS, host + 1, OTF2_UNDEFINED_LOCATION_GROUP);
-    }
-    pp_names_free(&hosts);
-}
-
-static void otf2_define_lane(otf2_definitions_t *definitions, const export_stream_t *stream,
-                             uint32_t lane, bool is_shared, uint64_t nb_events)
-{
-    char lane_name[EXPORT_NAME_SIZE], name[EXPORT_NAME_SIZE + 16];
-    snprintf(name, sizeof name, "%s%s", export_lane_name(stream, lane, lane_name),
-             is_shared ? " (shared)" : "");
-    OTF2_GlobalDefWriter_WriteLocation(definitions->writer, stream->first_lane + lane,
-                                       otf2_string(definitions, name),
-                                       OTF2_LOCATION_TYPE_CPU_THREAD, nb_events, stream->rank);
-}
-
-/* Defines OTF2_WORLD, once every lane is defined. */
-static void otf2_define_world(otf2_definitions_t *definitions)
-{
-    export_t *export = definitions->export;
-    uint64_t *members = allocate(export->ranks.count, sizeof *members);
-    OTF2_StringRef name = otf2_string(definitions, "all ranks");
-    /* The first group gives each rank a location, and the second lists positions in the first. */
-    for (OTF2_GroupRef group = 0; group < 2; group++) {
-        for (size_t i = 0; i < export->ranks.count; i++)
-            members[i] =
-                group ? i : export->streams.items[export->ranks.items[i].first_stream].first_lane;
-        OTF2_GlobalDefWriter_WriteGroup(
-            definitions->writer, group, name,
-            group ? OTF2_GROUP_TYPE_COMM_GROUP : OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI,
-            OTF2_GROUP_FLAG_NONE, export->ranks.count, members);
-    }
-    OTF2_GlobalDefWriter_WriteComm(definitions->writer, OTF2_WORLD, name, 1, OTF2_UNDEFINED_COMM,
-                                   OTF2_COMM_FLAG_NONE);
-    free(members);
-}
-
-static void otf2_definitions_free(otf2_definitions_t *definitions)
-{
-    pp_names_free(&definitions->recent);
-    pp_map_free(&definitions->regions);
-    pp_map_free(&definitions->attributes);
-    pp_map_free(&definitions->metrics);
-}
-
-/* ---- Events ---- */
 
 typedef struct {
     export_t *export;
     int64_t shift;
     otf2_files_t files;
     otf2_definitions_t definitions;
+    otf2_mpi_t *mpi;
+    otf2_teams_t *teams;
     OTF2_Archive *archive;
     OTF2_AttributeList *attributes; /* for the next enter, which empties it */
     moments_t moments;
@@ -264,28 +76,38 @@ static void add_attribute(writer_t *writer, uint32_t key, const value_t *attribu
                                     otf2_type(attribute->kind), value);
 }
 
-/* OTF2 has no record for a dependency or a spawn. A message's number is its tag, so readers match
- * the two ends whichever lanes they are on. */
+static void add_span_moments(void *context, const event_t *event)
+{
+    writer_t *writer = context;
+    const dbp_type_t *type = writer->export->types.items[event->type].definition;
+    const dbp_field_t *site = type->traits ? pp_type_field_as(type, DBP_FIELD_ROLE_SITE) : NULL;
+    const void *payload = event->item.span.begin_payload;
+    if (site && site->kind == DBP_FIELD_STRING && payload) {
+        moment_t moment = moment_at(&writer->moments, event, event->begin, MOMENT_SOURCE);
+        moment.order -= MOMENT_JUST_AFTER;
+        moment.subject = otf2_source(&writer->definitions, (size_t)pp_field_integer(site, payload));
+        if (moment.subject != OTF2_UNDEFINED_SOURCE_CODE_LOCATION)
+            moments_add(&writer->moments, &moment);
+    }
+    otf2_mpi_add_moments(writer->mpi, &writer->moments, event);
+}
+
 static void write_moment(writer_t *writer, OTF2_EvtWriter *events, const moment_t *moment)
 {
     otf2_definitions_t *definitions = &writer->definitions;
     OTF2_TimeStamp time = (uint64_t)moment->time + writer->shift;
-    moment_kind_t kind = moment->kind;
+    unsigned kind = moment->kind;
     if (kind == MOMENT_ATTRIBUTE)
         add_attribute(writer, moment->subject, &moment->value);
-    if (kind == MOMENT_ENTER || kind == MOMENT_INSTANT)
-        OTF2_EvtWriter_Enter(events, writer->attributes, time,
-                             otf2_region(definitions, moment->subject));
-    if (kind == MOMENT_LEAVE || kind == MOMENT_INSTANT)
-        OTF2_EvtWriter_Leave(events, NULL, time, otf2_region(definitions, moment->subject));
+    if (kind == MOMENT_SOURCE)
+        OTF2_AttributeList_AddSourceCodeLocationRef(
+            writer->attributes, otf2_source_attribute(definitions), moment->subject);
     if (kind == MOMENT_SAMPLE || kind == MOMENT_RATE)
         OTF2_EvtWriter_Metric(events, NULL, time, otf2_metric(definitions, moment), 1,
                               &(OTF2_Type){otf2_type(moment->value.kind)},
                               &(OTF2_MetricValue){.unsigned_int = moment->value.natural});
-    if (kind >= MOMENT_LINK_LEAVES && moment->subject == PARSEC_PROF_LINK_MESSAGE)
-        (kind == MOMENT_LINK_LEAVES ? OTF2_EvtWriter_MpiSend : OTF2_EvtWriter_MpiRecv)(
-            events, NULL, time, export_rank_index(writer->export, moment->link.peer), OTF2_WORLD,
-            (uint32_t)moment->link.number, moment->link.bytes);
+    otf2_teams_write(writer->teams, events, writer->attributes, time, moment);
+    otf2_mpi_write(events, time, moment);
 }
 
 static void write_lane(writer_t *writer, const export_stream_t *stream, uint32_t lane)
@@ -327,20 +149,24 @@ static void write_archive(writer_t *writer)
     writer->definitions.writer = OTF2_Archive_GetGlobalDefWriter(writer->archive);
     need_memory(writer->definitions.writer);
     otf2_define_run(&writer->definitions, writer->shift);
+    moments_open(&writer->moments);
+    writer->mpi = otf2_mpi_new(&writer->definitions);
+    writer->teams = otf2_teams_new(&writer->definitions, &writer->moments);
     moments_collect(&writer->moments);
     writer->next = moments_next(&writer->moments);
     for (size_t i = 0; i < export->streams.count; i++)
         for (uint32_t lane = 0; lane < export->streams.items[i].nb_lanes; lane++)
             write_lane(writer, &export->streams.items[i], lane);
-    otf2_define_world(&writer->definitions);
+    otf2_mpi_finish(writer->mpi);
+    otf2_teams_finish(writer->teams);
     OTF2_Archive_CloseEvtFiles(writer->archive);
     OTF2_Archive_CloseDefFiles(writer->archive);
 }
 
-/* A record must fit in a chunk: the longest text, and a group with every rank. */
+/* A record must fit in a chunk: the longest text, and a group with every stream. */
 static uint64_t definition_chunk_size(const export_t *export)
 {
-    uint64_t size = 2 * OTF2_CHUNK_SIZE_MIN + 10 * export->ranks.count;
+    uint64_t size = 2 * OTF2_CHUNK_SIZE_MIN + 10 * export->streams.count;
     return size < OTF2_CHUNK_SIZE_MAX ? size : OTF2_CHUNK_SIZE_MAX;
 }
 
@@ -350,7 +176,7 @@ static void write_otf2(export_t *export, FILE *out)
     writer_t writer = {.export = export,
                        .shift = export_timeline_shift(export),
                        .definitions = {.export = export},
-                       .moments = {export, true, keep_text, &writer, NULL}};
+                       .moments = {export, true, keep_text, add_span_moments, &writer, NULL}};
     if (export->nb_sharing_spans)
         pp_complain("note: %" PRIu64 " spans overlap too many others to get a location each, and "
                     "share one with their type. Totals are exact, but there a viewer may pair a "

@@ -198,6 +198,7 @@ static void write_paje(export_t *export, FILE *out)
     pp_names_free(&writer.names);
 
     moments_t moments = {.export = export};
+    moments_open(&moments);
     moments_collect(&moments);
     for (const moment_t *moment; (moment = moments_next(&moments));)
         write_moment(&writer, moment);
