@@ -14,7 +14,7 @@ def main() -> None:
             run(compiler, "-fopenmp", "-g", "-O2", SOURCE, "-o", f"{folder}/constructs")
             recorded = {"LD_PRELOAD": str(BUILD / "lib/libparsec_prof_ompt.so"),
                         "PARSEC_MCA_profile_filename": f"{folder}/trace"}
-            for label, env in ("plain", {}), ("recorded", recorded):
+            for label, env in ("plain", None), ("recorded", recorded):
                 runs = [pairs(run(f"{folder}/constructs", env=env).output) for _ in range(5)]
                 for name in runs[0]:
                     show(f"{compiler}, {name}, {label}: ns", [times[name] for times in runs])

@@ -30,7 +30,9 @@ def test_an_uneven_loop_is_work_and_its_barrier_is_not(compiler):
     assert len(loops) == 2 and loops.name.str.startswith("loop uneven (regions.c:").all()
     assert list(trace.table(f"infos/{loops.name.iloc[0]}").iterations) == [2, 2]
     report = json.loads(run("parsec-prof", "report", "--json", "trace-0.prof").stdout)
-    assert 6 * unit <= report["work_ns"] <= spans.length.sum() + trace.time("omp serial")
+    serial = trace.named("omp serial")
+    outside = report["elapsed_ns"] - (serial.end.max() - serial.begin.min())  # before OpenMP starts
+    assert 6 * unit <= report["work_ns"] <= spans.length.sum() + serial.length.sum() + outside
     assert report["workers"]["idle_ns"] >= unit
     assert 5 * unit <= report["critical_path_ns"] <= report["work_ns"] - unit
 
