@@ -15,7 +15,7 @@ static const struct {
     [CAUSE_IMBALANCE] = {"imbalance", "imbalance", "load imbalance"},
     [CAUSE_SERIAL] = {"serial", "serial code", "serial code"},
     [CAUSE_CONTENTION] = {"contention", "contention", "contention for a lock"},
-    [CAUSE_RUNTIME] = {"runtime_overhead", "runtime", "runtime overhead"},
+    [CAUSE_RUNTIME] = {"runtime_overhead", "runtime overhead", "runtime overhead"},
     [CAUSE_COMMUNICATION] = {"communication", "communication", "communication"},
     [CAUSE_STALLS] = {"stalled_workers", "stalled workers", "stalled workers"},
     [CAUSE_DEVICE_STARVED] = {"device_starved", "starved device",
@@ -101,7 +101,7 @@ void prose_add_where(prose_t *prose, const analysis_t *analysis, const finding_t
         prose_add(prose, "%s", i ? "; " : "");
         prose_add_place(prose, analysis, finding->places[i]);
     }
-    if (finding->has_small_places)
+    if (10 * finding->unnamed > finding->lost)
         prose_add(prose, "; and smaller places");
 }
 

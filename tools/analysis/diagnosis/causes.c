@@ -70,6 +70,9 @@ static void sum_loads(model_t *model)
             continue;
         sum_ranks(model, usage, false);
         sum_ranks(model, usage, true);
+        usage->only_creates = usage->spawns >= (uint64_t)MANY_TASKS * usage->most_in_rank &&
+                              usage->total < (int64_t)usage->spawns * CREATION_NS &&
+                              (usage->most_in_rank == 1 || kind_of(type_of_place(model->tally, place)));
         if (usage->total > result->main_time &&
             model->lives[usage->loads[usage->nb_loads - 1].stream].counts) {
             result->main_place = place;
@@ -94,6 +97,7 @@ typedef struct {
     double mean_load;        /* a worker's own code */
     double between_ranks;    /* the loss to the own code of other ranks */
     bool has_message_chains; /* much of that was not lost at meetings */
+    bool has_late_creator; /* workers waited for code that only creates tasks */
     bool leaves_tasks_ready; /* workers were idle while their rank had tasks for them */
     double *overloads;       /* by place: its loss between ranks, times the late rank's overload */
     int64_t *solo;           /* by rank: its time in places that no other rank takes part in */
@@ -123,6 +127,7 @@ static void take_survey(survey_t *survey)
         const usage_t *usage = &model->usages[place];
         survey->between_ranks += model->accounts[account_of(place, LOSS_OF_RANKS)].lost;
         at_meetings += model->accounts[account_of(place, LOSS_OF_RANKS)].at_meetings;
+        survey->has_late_creator |= usage->only_creates && 50 * model->accounts[account_of(place, LOSS_OF_THREADS)].lost > (double)time[ACTIVITY_WAITING];
         if (usage->ranks == 1)
             survey->solo[rank_of(model, longest_load(usage))] += usage->total;
     }
@@ -147,12 +152,6 @@ static bool is_chained(const model_t *model, uint32_t place)
     return model->graph && !is_thread_code(type) && model->graph->is_chained[type->index];
 }
 
-static bool only_creates_tasks(const usage_t *usage)
-{
-    return usage->spawns >= MANY_TASKS && usage->most_in_rank <= usage->spawns / MANY_TASKS &&
-           usage->total < (int64_t)usage->spawns * CREATION_NS;
-}
-
 /* Whether all the other threads of a rank waited for as long as the code ran. */
 static bool runs_alone(const model_t *model, const usage_t *usage, const account_t *account)
 {
@@ -167,7 +166,9 @@ static cause_t cause_among_threads(const survey_t *survey, uint32_t place, const
     const model_t *model = survey->model;
     const usage_t *usage = &model->usages[place];
     const dbp_type_t *type = type_of_place(model->tally, place);
-    if (only_creates_tasks(usage))
+    /* A creator that falls behind, or that the runtime holds back, runs tasks itself. */
+    bool is_tiny = !kind_of(type) && usage->total < (int64_t)usage->pieces * CREATION_NS;
+    if (usage->only_creates || (is_tiny && survey->has_late_creator))
         return CAUSE_RUNTIME;
     if (!usage->nb_loads || is_chained(model, place))
         return survey->leaves_tasks_ready ? CAUSE_IMBALANCE : CAUSE_CRITICAL_PATH;

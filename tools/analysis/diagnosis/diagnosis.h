@@ -83,6 +83,7 @@ typedef struct usage {
     uint32_t most_in_rank, most_present; /* streams of one rank that take part, or have a load */
     int64_t total, longest_stream, longest_rank, longest_piece;
     uint64_t pieces, spawns;
+    bool only_creates; /* it does little but create tasks */
 } usage_t;
 
 /* ---- Blame ---- */

@@ -89,24 +89,24 @@ static void add_to_finding(const model_t *model, finding_t *finding, uint32_t nu
                         (finding->is_between_ranks ? 1 : most(in_rank, 1));
     }
     finding->lost += most(llround(account->lost), 1);
-    if (account->cause == CAUSE_RUNTIME && loss_of(number) == LOSS_OF_THREADS &&
-        !finding->is_creation && 4 * account->lost > (double)finding->lost) {
+    if (account->cause == CAUSE_RUNTIME && loss_of(number) == LOSS_OF_THREADS && usage->only_creates &&
+        !finding->is_creation && 10 * account->lost > (double)finding->lost) {
         /* The creator comes first, since it is what the others wait for. */
         finding->is_creation = true;
         finding->pieces = usage->spawns;
         finding->total = usage->total;
-        finding->nb_places = 0;
+        memmove(finding->places + 1, finding->places, (NAMED_PLACES - 1) * sizeof *finding->places);
+        finding->places[0] = place_of(number);
+        finding->nb_places = finding->nb_places && finding->places[1] == finding->places[0] ? 1 : (uint32_t)least(finding->nb_places + 1, NAMED_PLACES);
     }
-    for (uint32_t i = 0; i < finding->nb_places && i < NAMED_PLACES; i++)
+    for (uint32_t i = 0; i < finding->nb_places; i++)
         if (finding->places[i] == place_of(number))
             return;
-    if (finding->nb_places && 10 * account->lost < (double)finding->lost &&
-        finding->nb_places < NAMED_PLACES)
-        finding->has_small_places = true;
-    else if (finding->nb_places < NAMED_PLACES)
+    if (!finding->nb_places ||
+        (finding->nb_places < NAMED_PLACES && 10 * account->lost >= (double)finding->lost))
         finding->places[finding->nb_places++] = place_of(number);
     else
-        finding->has_small_places = true;
+        finding->unnamed += llround(account->lost);
 }
 
 static void make_groups(grouping_t *grouping)
@@ -229,6 +229,8 @@ static double replay_repair(grouping_t *grouping, uint32_t index, reach_t reach)
             continue;
         if (loss_of(number) > LOSS_LOCK)
             repair.removed_losses |= 1u << loss_of(number);
+        else if (finding->cause == CAUSE_RUNTIME && !model->usages[place].only_creates)
+            added += take_out(grouping, place, false);
         else if (finding->cause > CAUSE_SERIAL)
             grouping->treatments[place] = TREAT_REMOVE;
         else

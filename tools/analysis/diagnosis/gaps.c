@@ -65,7 +65,7 @@ void gap_plan_release(model_t *model, gap_t *gap, uint32_t stream)
     gap->is_dispatch = next->flags & NODE_READY_GIVEN ||
                        (gap->has_releaser && !(next->flags & NODE_READY_GUESSED));
     gap->is_guess = kind == EDGE_GUESS;
-    gap->ready = graph->ready[gap->next];
+    gap->ready = gap->is_dispatch || gap->is_remote ? graph->ready[gap->next] : next->begin;
     gap->step.releaser = origin.node;
     gap->step.release = gap->has_releaser ? least(origin.time, next->begin) : INT64_MIN;
     gap->kind = kind == EDGE_OBSERVED ? WAIT_LATE_RECEIVER
@@ -161,12 +161,13 @@ static void add_runtime(model_t *model, gap_t *gap, uint32_t stream, extent_t st
     time[PART_LAG] += stretch.end - release - stall;
 }
 
-/* With no piece to come, it is not yet known whether the worker waits for the end of the phase. */
-static void add_unplanned(gap_t *gap, int64_t length, state_t state)
+/* The trace has no graph, or the worker no more pieces. Its idle time is waiting for the end of the
+ * phase, but for brief gaps between tasks. So is the time in calls that nothing links. */
+static void add_unplanned(const model_t *model, gap_t *gap, int64_t length, state_t state)
 {
-    part_t part = state == STATE_COMMUNICATION ? PART_TRANSFER
-                  : length < BRIEF_NS          ? PART_LEAD
-                                               : PART_WAIT;
+    part_t part = length < BRIEF_NS && !model->graph && !gap->ends_phase ? PART_LEAD : PART_WAIT;
+    if (state == STATE_COMMUNICATION)
+        part = model->tally->has_own_code && !model->graph ? PART_WAIT : PART_TRANSFER;
     gap->step.time[part] += length;
 }
 
@@ -175,7 +176,7 @@ static void add_waiting(model_t *model, gap_t *gap, uint32_t stream, extent_t st
 {
     int64_t *time = gap->step.time;
     if (gap->step.release == INT64_MAX) {
-        add_unplanned(gap, stretch.end - stretch.begin, state);
+        add_unplanned(model, gap, stretch.end - stretch.begin, state);
         return;
     }
     int64_t release = clamp(gap->step.release, stretch.begin, stretch.end);

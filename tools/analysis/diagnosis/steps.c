@@ -327,6 +327,7 @@ static void advance_gap(walk_t *walk, uint32_t stream, int64_t time, bool is_las
             end_join(walk, stream);
         }
         bool is_over = is_last || time > phase->end;
+        cursor->gap.ends_phase = time >= phase->end;
         add_stretch(walk, stream, least(time, phase->end),
                     is_over ? counts_until(walk, stream) : life_end);
         if (!is_over)
@@ -399,14 +400,15 @@ static void begin_stream(walk_t *walk, uint32_t stream)
 }
 
 /* Without links, a worker is taken to have waited for the busiest one for as long as that had more
- * to do. The rest of its idle time is transfer while another stream of its rank communicated. */
+ * to do. The rest of its idle time is transfer while it or another stream of its rank communicated. */
 static void finish_without_graph(walk_t *walk)
 {
     model_t *model = walk->model;
     size_t nb_streams = model->analysis->workers.streams.count;
     for (int round = 0; round < 2; round++)
         for (uint32_t stream = 0; stream < nb_streams; stream++) {
-            int64_t busy = 0, messaging = stream_of(model, stream)->message_idle;
+            int64_t busy = 0;
+            int64_t messaging = model->tally->has_own_code ? INT64_MAX : stream_of(model, stream)->message_idle;
             latest_t *busiest = walk->latest;
             for (uint32_t at = model->lives[stream].first_step; at != NONE;) {
                 step_t *step = &model->steps.items[at];

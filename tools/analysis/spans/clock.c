@@ -55,7 +55,7 @@ static extent_t within(extent_t part, extent_t whole)
 static extent_t find_program_window(spans_t *pass)
 {
     tally_t *tally = pass->tally;
-    extent_t window = pass->all, program = program_extent(pass->workers);
+    extent_t window = {pass->first_task, pass->all.end}, program = program_extent(pass->workers);
     bool starts = pass->startup.count == pass->workers->ranks.count;
     bool ends = pass->shutdown.count == pass->workers->ranks.count;
     if (is_cut_in_time(pass->selection))

@@ -333,6 +333,7 @@ static void begin_program(spans_t *pass, struct stack *stack, uint32_t position,
     frame.state = STATE_REGION;
     frame.is_piece = frame.is_in_program = stream->runs_program = true;
     stack->since = time;
+    pass->first_task = least(pass->first_task, time);
     if (allocated(&pass->error, pp_array_add(&stack->frames, frame) &&
                                     (!ends || timed_push(&pass->ends, frame.end, position))))
         show(pass, stack, position, 0);
