@@ -126,7 +126,7 @@ static inline void begin_task(uint64_t word)
     ENTER_THREAD;
     frame_t *frame = thread->top;
     if (pp_unlikely(frame->may_wait_for)) {
-        frame_await_tasks_since_last_event(frame, TYPE_DEPEND, site_of_class(frame->may_wait_for));
+        frame_await_tasks_since_last_event(frame, frame->wait_type, site_of_class(frame->may_wait_for));
         frame->may_wait_for = 0;
     }
     task_begin(thread, word);
@@ -211,12 +211,13 @@ static inline int class_of(thread_t *thread, body_t *body, const void *address)
  * call, for the task's predecessors, and afterwards for its event. That shows only when it runs a
  * task there, and the wait is then dated back to the spawn. Where there is no record of the spawn,
  * or modules measure the creating task, the whole call counts as a wait. */
-static inline void prepare_to_wait(frame_t *frame, int task_class)
+static inline void prepare_to_wait(frame_t *frame, int task_class, bool may_defer)
 {
+    frame->wait_type = may_defer ? TYPE_THROTTLE : TYPE_DEPEND;
     if (pp_likely(backend.has_spawns && !backend.has_modules))
         frame->may_wait_for = task_class;
     else
-        frame_await_tasks(frame, TYPE_DEPEND, site_of_class(task_class));
+        frame_await_tasks(frame, frame->wait_type, site_of_class(task_class));
 }
 
 typedef struct {
@@ -226,7 +227,7 @@ typedef struct {
 
 __attribute__((noinline)) static creation_t begin_creation(const runtime_t *runtime, body_t *body,
                                                            const void *address, unsigned flags,
-                                                           void **depend)
+                                                           void **depend, bool may_defer)
 {
     ENTER_THREAD_OR_RETURN((creation_t){0});
     frame_t *frame = thread->top;
@@ -241,7 +242,7 @@ __attribute__((noinline)) static creation_t begin_creation(const runtime_t *runt
     if (pp_unlikely(flags & FLAG_DETACH))
         gomp_expect_event(creation.word);
     if (flags & (FLAG_DEPEND | FLAG_DETACH))
-        prepare_to_wait(frame, task_class);
+        prepare_to_wait(frame, task_class, may_defer);
     return creation;
 }
 
@@ -263,7 +264,7 @@ void gomp_task(body_t *body, void *data, copy_t *copy, long size, long alignment
     size_t needed = room_for(block, sizeof(header_t));
     void *room = pp_likely(needed <= MOST_ON_STACK) ? alloca(needed) : allocate(needed);
     creation_t creation =
-        room ? begin_creation(runtime, body, NULL, flags, depend) : (creation_t){0};
+        room ? begin_creation(runtime, body, NULL, flags, depend, may_defer) : (creation_t){0};
     bool is_detached = flags & FLAG_DETACH;
     if (pp_likely(creation.word)) {
         header_t header = {.body = body,
@@ -292,7 +293,7 @@ static void do_nothing(void *data)
 void gomp_empty_task(runtime_t *runtime, const void *address, void **depend)
 {
     create_task_t *create = (create_task_t *)GOMP_FUNCTION(runtime, GOMP_task);
-    creation_t creation = begin_creation(runtime, do_nothing, address, FLAG_DEPEND, depend);
+    creation_t creation = begin_creation(runtime, do_nothing, address, FLAG_DEPEND, depend, true);
     header_t header = {.body = do_nothing, .word = creation.word};
     create(creation.word ? run_task : do_nothing, &header, NULL, sizeof header, _Alignof(header_t),
            true, FLAG_DEPEND, depend, 0, NULL);

@@ -56,6 +56,7 @@ typedef struct frame {
     bool is_work_single; /* `work` is a `single` or `masked` */
     /* The class of the task that it is creating, in a call of libgomp that may wait; or 0. */
     int may_wait_for;
+    int wait_type; /* of that wait */
     history_t *history;
     PP_ARRAY(access_t) awaited; /* what it has waited for since it last created a task */
     parsec_prof_task_t task;

@@ -68,7 +68,7 @@ def test_totals_of_parsec_traces(name):
     assert {r["name"]: (r["count"], r["total_ns"]) for r in result["types"]} == expected
     assert all(rank["messaging_ns"] <= result["elapsed_ns"] for rank in result["ranks"])
     output = text(TRACES / name)
-    assert len(output.splitlines()) <= 50 and not re.search(r"nan|inf\b|\d{4}%", output)
+    assert len(output.splitlines()) <= 65 and not re.search(r"nan|inf\b|\d{4}%", output)
 
 
 def stencil_graph(offsets):

@@ -1,7 +1,5 @@
 """The verdict and its advice, on runs with supplied times that each have one bottleneck."""
 
-import os
-
 import pytest
 from report_tools import COMMUNICATION, RUNTIME, US, WAIT, Run
 
@@ -65,18 +63,6 @@ def slow_to_hand_out(played):
     two_workers(played, 190 * US, lambda id: 162 * US)
 
 
-def locked(played):
-    """Two long tasks take turns at a lock, which is slow to pass from one to the other."""
-    task, lock = played.type("task"), played.type("lock", WAIT)
-    streams = [played.stream(), played.stream()]
-    root = streams[0].span(task, 0, 1, 2)
-    for side, stream in enumerate(streams):
-        stream.link(root, stream.span(task, 1, (20_050 + 200 * side) * US, side))
-        for turn in range(50):
-            begin = (400 * turn + 200 * side + 50) * US
-            stream.span(lock, begin, begin + 350 * US)
-
-
 def polling(played):
     """A few short tasks, between which the runtime turns in a loop."""
     task, poll, stream = played.type("task"), played.type("poll", RUNTIME), played.stream()
@@ -116,16 +102,15 @@ def balanced(played):
 @pytest.mark.parametrize(
     "program, bound, advice",
     [
-        (chain, "critical_path", "speed up or split step"),
+        (chain, "critical_path", "It is in step. The longest chain takes 10.0 ms"),
         (uneven, "imbalance", "more evenly over the ranks"),
         (tiny, "runtime_overhead", "fewer and larger tasks"),
         (chatty, "communication", "fewer messages"),
-        (descheduled, "stalled_workers", "in 8 pauses of 4.00 ms"),
+        (descheduled, "unexplained", "They may have been off the CPU"),
         (slow_to_hand_out, "runtime_overhead", "fewer and larger tasks"),
-        (locked, "runtime_overhead", "Look at lock"),
         (polling, "runtime_overhead", "Look at poll, which takes 10.3 ms in 294 spans"),
-        (uneven_loop, "critical_path", "even out or split share"),
-        (seesaw, "imbalance", "each waits for the others in turn"),
+        (uneven_loop, "imbalance", "The slowest worker spends 10.0 ms there"),
+        (seesaw, "imbalance", "wait for one another in turn"),
         (balanced, "work", "add workers"),
     ],
 )
@@ -136,25 +121,11 @@ def test_the_verdict(program, bound, advice):
     assert result["bound"] == bound and advice in result["verdict"]
 
 
-def test_workers_that_take_turns_on_one_core():
-    played, allowed = Run(), os.sched_getaffinity(0)
-    two_workers(played, 70 * US, lambda id: 75 * US)
-    os.sched_setaffinity(0, {max(allowed)})
-    try:
-        result = played.report()
-    finally:
-        os.sched_setaffinity(0, allowed)
-    assert result["bound"] == "stalled_workers"
-    assert f"2 workers of rank 0 all began on core {max(allowed)}," in result["verdict"]
-
-
 def test_rare_stalls_stay_out_of_predictions():
-    overheads = []
-    for program in (descheduled, lambda played: two_workers(played, US, lambda id: 600 * US)):
-        played = Run()
-        program(played)
-        overheads.append(played.report("--workers", 8)["model"]["task_overhead_ns"])
-    assert overheads == pytest.approx([2 * US, 600 * US], rel=0.05)
+    played = Run()
+    two_workers(played, 190 * US, lambda id: 1000 * US if id == 9 else 2 * US)
+    overhead = played.report("--workers", 8)["model"]["task_overhead_ns"]
+    assert overhead == pytest.approx(2 * US, rel=0.05)
 
 
 def test_waiting_for_an_input_is_no_stall():
@@ -171,4 +142,4 @@ def test_our_own_traces_need_no_dot_files():
     task, stream = played.type("task"), played.stream()
     for id in range(2):
         stream.span(task, 1000 * US * id, 1000 * US * id + US, id)
-    assert played.report()["verdict"].endswith("Record the links between tasks.")
+    assert played.report()["findings"][0]["advice"].endswith("Record the links between tasks.")

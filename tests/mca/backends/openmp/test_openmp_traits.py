@@ -28,6 +28,7 @@ def test_recorded_types(compiler):
     run(compiler.build("waits.c"), "meetings", 2, env=compiler.environment())
     assert by_construct(traits_of("trace-0.prof")) == {
         **FIXED, "omp taskwait": CALL, "omp taskgroup": CALL, "omp depend": CALL,
+        "omp throttle": CALL | 128,
         "parallel meetings": MEMBER, "loop meetings": LOOP, "sections meetings": SECTION,
         "single meetings": SECTION,
         **({"masked meetings": SECTION} if compiler.name == "clang" else {})}

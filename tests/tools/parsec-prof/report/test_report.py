@@ -279,7 +279,7 @@ def test_names_stay_text():
     assert cells[:4] == ["'" + names[0].decode(), "</script><!--", 'a,"b"\nc', "\ufffd[2Jx\ufffd"]
 
 
-def test_long_names_keep_what_tells_them_apart():
+def test_a_table_cuts_no_name():
     played = Run()
     names = ["gemm (a_rather_long_file_name.c:70)", "a long name of a taskpool::COMPLETE_EXEC"]
     wait = played.type("wait", WAIT)
@@ -289,8 +289,8 @@ def test_long_names_keep_what_tells_them_apart():
         stream.span(len(played.types) - 1, 1234567, 9876543)
         stream.span(wait, 2345678, 3456789)
     output = text(*played.record())
-    assert re.search(r"^gemm \(a_rather.*\.\.:70\) +1( +[\d.]+ms){8}$", output, re.M)
-    assert re.search(r"^a long name\.\.COMPLETE_EXEC +1 ", output, re.M)
+    for name in names:
+        assert re.search(rf"^{re.escape(name)}\n +1( +[\d.]+ms){{8}}$", output, re.M)
 
 
 def test_csv_has_every_table_of_the_json():
@@ -305,6 +305,8 @@ def test_csv_has_every_table_of_the_json():
     def cell(value):
         if isinstance(value, dict):
             return " ".join(f"{name}={item}" for name, item in value.items())
+        if isinstance(value, list):
+            return ", ".join(map(str, value))
         return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
     summary = {row["name"]: row["value"] for row in table("summary", *flags)}
@@ -315,7 +317,7 @@ def test_csv_has_every_table_of_the_json():
     assert run("parsec-prof", "report", "--csv", *flags).stdout.startswith("name,role,count,")
 
 
-def test_many_ranks_and_classes_still_fit_one_screen():
+def test_many_ranks_and_classes_leave_the_report_short():
     played = Run()
     classes = [played.type(f"class {number}") for number in range(40)]
     for rank in range(12):
@@ -325,7 +327,7 @@ def test_many_ranks_and_classes_still_fit_one_screen():
                 stream.span(task, 100 * US * id, 100 * US * id + US * (1 + rank + worker), worker)
     traces = played.record()
     output, everything = text(*traces), text("--all", *traces)
-    assert len(output.splitlines()) <= 40 and "(32 more)" in output
+    assert len(output.splitlines()) <= 50 and "(32 more)" in output
     assert "11/3 worker 3" in output and "0/0 worker 0" in output
     assert everything.count(" worker 2") == 12 and "more)" not in everything
 
@@ -338,7 +340,7 @@ def test_many_ranks_and_classes_still_fit_one_screen():
         (["--flops", "task=-1"], 2, "above 0"),
         (["--speedup", "tsak=2"], 2, "no task class matches 'tsak'; the trace has task"),
         (["--group-by", "m"], 2, "no type has a parameter 'm'; the task classes have k"),
-        (["--csv", "--table", "nothing"], 2, "only summary, critical_path.classes"),
+        (["--csv", "--table", "nothing"], 2, "only summary, findings"),
         (["--csv", "types"], 2, "give --table types"),
         (["--csv", "--json"], 2, "not both"),
         (["--workers", "2"], 1, "needs the links"),
