@@ -91,7 +91,7 @@ typedef struct spans {
     pp_map_t suspended, groups, taskpools;
     size_t last_taskpool;        /* where the last task was counted */
     instances_t slowest_regions; /* stand in for tasks in a run that has none */
-    int64_t first_task; /* or the begin of own code, if that is earlier */
+    int64_t first_task;          /* or the begin of own code, if that is earlier */
     extent_t all;
     runtime_span_t startup, shutdown;
     /* Of calls.c: */

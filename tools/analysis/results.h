@@ -321,7 +321,7 @@ enum { NAMED_PLACES = 3, UNKNOWN_GAIN = -1 };
 typedef struct finding {
     cause_t cause;
     uint32_t places[NAMED_PLACES], nb_places; /* the most costly first */
-    int64_t unnamed;                    /* the part of `lost` in other places */
+    int64_t unnamed;                          /* the part of `lost` in other places */
     PP_ARRAY(int32_t) ranks;                  /* at fault, in rising order */
     int64_t lost;                             /* of the workers' time */
     int64_t gain;                             /* in elapsed time, or UNKNOWN_GAIN */

@@ -126,7 +126,8 @@ static inline void begin_task(uint64_t word)
     ENTER_THREAD;
     frame_t *frame = thread->top;
     if (pp_unlikely(frame->may_wait_for)) {
-        frame_await_tasks_since_last_event(frame, frame->wait_type, site_of_class(frame->may_wait_for));
+        frame_await_tasks_since_last_event(frame, frame->wait_type,
+                                           site_of_class(frame->may_wait_for));
         frame->may_wait_for = 0;
     }
     task_begin(thread, word);

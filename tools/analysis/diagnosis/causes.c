@@ -70,9 +70,10 @@ static void sum_loads(model_t *model)
             continue;
         sum_ranks(model, usage, false);
         sum_ranks(model, usage, true);
-        usage->only_creates = usage->spawns >= (uint64_t)MANY_TASKS * usage->most_in_rank &&
-                              usage->total < (int64_t)usage->spawns * CREATION_NS &&
-                              (usage->most_in_rank == 1 || kind_of(type_of_place(model->tally, place)));
+        usage->only_creates =
+            usage->spawns >= (uint64_t)MANY_TASKS * usage->most_in_rank &&
+            usage->total < (int64_t)usage->spawns * CREATION_NS &&
+            (usage->most_in_rank == 1 || kind_of(type_of_place(model->tally, place)));
         if (usage->total > result->main_time &&
             model->lives[usage->loads[usage->nb_loads - 1].stream].counts) {
             result->main_place = place;
@@ -97,7 +98,7 @@ typedef struct {
     double mean_load;        /* a worker's own code */
     double between_ranks;    /* the loss to the own code of other ranks */
     bool has_message_chains; /* much of that was not lost at meetings */
-    bool has_late_creator; /* workers waited for code that only creates tasks */
+    bool has_late_creator;   /* workers waited for code that only creates tasks */
     bool leaves_tasks_ready; /* workers were idle while their rank had tasks for them */
     double *overloads;       /* by place: its loss between ranks, times the late rank's overload */
     int64_t *solo;           /* by rank: its time in places that no other rank takes part in */
@@ -127,7 +128,9 @@ static void take_survey(survey_t *survey)
         const usage_t *usage = &model->usages[place];
         survey->between_ranks += model->accounts[account_of(place, LOSS_OF_RANKS)].lost;
         at_meetings += model->accounts[account_of(place, LOSS_OF_RANKS)].at_meetings;
-        survey->has_late_creator |= usage->only_creates && 50 * model->accounts[account_of(place, LOSS_OF_THREADS)].lost > (double)time[ACTIVITY_WAITING];
+        survey->has_late_creator |=
+            usage->only_creates && 50 * model->accounts[account_of(place, LOSS_OF_THREADS)].lost >
+                                       (double)time[ACTIVITY_WAITING];
         if (usage->ranks == 1)
             survey->solo[rank_of(model, longest_load(usage))] += usage->total;
     }

@@ -89,15 +89,18 @@ static void add_to_finding(const model_t *model, finding_t *finding, uint32_t nu
                         (finding->is_between_ranks ? 1 : most(in_rank, 1));
     }
     finding->lost += most(llround(account->lost), 1);
-    if (account->cause == CAUSE_RUNTIME && loss_of(number) == LOSS_OF_THREADS && usage->only_creates &&
-        !finding->is_creation && 10 * account->lost > (double)finding->lost) {
+    if (account->cause == CAUSE_RUNTIME && loss_of(number) == LOSS_OF_THREADS &&
+        usage->only_creates && !finding->is_creation &&
+        10 * account->lost > (double)finding->lost) {
         /* The creator comes first, since it is what the others wait for. */
         finding->is_creation = true;
         finding->pieces = usage->spawns;
         finding->total = usage->total;
         memmove(finding->places + 1, finding->places, (NAMED_PLACES - 1) * sizeof *finding->places);
         finding->places[0] = place_of(number);
-        finding->nb_places = finding->nb_places && finding->places[1] == finding->places[0] ? 1 : (uint32_t)least(finding->nb_places + 1, NAMED_PLACES);
+        finding->nb_places = finding->nb_places && finding->places[1] == finding->places[0]
+                                 ? 1
+                                 : (uint32_t)least(finding->nb_places + 1, NAMED_PLACES);
     }
     for (uint32_t i = 0; i < finding->nb_places; i++)
         if (finding->places[i] == place_of(number))

@@ -400,7 +400,8 @@ static void begin_stream(walk_t *walk, uint32_t stream)
 }
 
 /* Without links, a worker is taken to have waited for the busiest one for as long as that had more
- * to do. The rest of its idle time is transfer while it or another stream of its rank communicated. */
+ * to do. The rest of its idle time is transfer while it or another stream of its rank communicated.
+ */
 static void finish_without_graph(walk_t *walk)
 {
     model_t *model = walk->model;
@@ -408,7 +409,8 @@ static void finish_without_graph(walk_t *walk)
     for (int round = 0; round < 2; round++)
         for (uint32_t stream = 0; stream < nb_streams; stream++) {
             int64_t busy = 0;
-            int64_t messaging = model->tally->has_own_code ? INT64_MAX : stream_of(model, stream)->message_idle;
+            int64_t messaging =
+                model->tally->has_own_code ? INT64_MAX : stream_of(model, stream)->message_idle;
             latest_t *busiest = walk->latest;
             for (uint32_t at = model->lives[stream].first_step; at != NONE;) {
                 step_t *step = &model->steps.items[at];

@@ -295,7 +295,8 @@ static void build_edges(graph_t *graph, losses_t *losses)
         memset(builder.waiter, 0xFF, graph->nb_pieces * sizeof *builder.waiter);
     if (large_reserve(graph, &graph->first_edge, graph->nodes.count + 1))
         add_all(&builder);
-    graph->has_ready = graph->has_paths = graph->nb_link_edges > 0 || (graph->tally->has_own_code && graph->workers->count == 1);
+    graph->has_ready = graph->has_paths =
+        graph->nb_link_edges > 0 || (graph->tally->has_own_code && graph->workers->count == 1);
     graph->has_untraced = losses->untraced_tasks > 0;
     resolve_ready_times(graph);
     pp_paged_free(builder.waiter);

@@ -84,6 +84,9 @@ static arrival_t read_arrival(spans_t *pass, const dbp_span_t *span)
         arrival.group = pp_field_number(figures->group, payload);
         arrival.round = figures->round ? pp_field_number(figures->round, payload)
                                        : next_round(pass, arrival.group);
+        /* The members of a team that was cancelled have passed different numbers of barriers. */
+        if (kind_of(figures->type) == PARSEC_PROF_KIND_JOIN)
+            arrival.round = INT64_MAX;
         arrival.root = (int32_t)number_or(figures->peer, payload, -1);
         pass->calls->has_nonblocking_meetings |= traits & PARSEC_PROF_TYPE_NONBLOCKING;
     } else {

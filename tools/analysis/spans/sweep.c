@@ -222,7 +222,8 @@ static bool fill_frame(spans_t *pass, frame_t *frame, const dbp_span_t *span, ui
     const dbp_type_t *type = pass->tally->types.items[span->type].type;
     /* A wait for a lock, or for what links name, is none for the task's descendants. */
     frame->ends_wait = role == PARSEC_PROF_ROLE_WAIT && !(span->state & DBP_SPAN_SUSPENDED) &&
-                       kind_of(type) != PARSEC_PROF_KIND_LOCK && !(type->traits & PARSEC_PROF_TYPE_COMPLETES);
+                       kind_of(type) != PARSEC_PROF_KIND_LOCK &&
+                       !(type->traits & PARSEC_PROF_TYPE_COMPLETES);
     if (state == STATE_TASK) {
         *frame = (frame_t){.end = span->end,
                            .task_row = span->row,
