@@ -192,6 +192,37 @@ static void a_pause_lets_open_spans_end_and_nothing_begin(void **state)
     assert_true(nth(trace, DBP_ITEM_SPAN, 0)->span.state & DBP_SPAN_CROSSES_GAP);
 }
 
+static void a_span_begins_in_retrospect_and_ends_before_the_next_event(void **state)
+{
+    (void)state;
+    enum { SLACK = 20000 };
+    start_trace();
+    int type = plain_type("task");
+    parsec_prof_span_t span = {1, type, POOL}, late = {2, type, POOL};
+    uint64_t too_early = parsec_prof_now();
+    parsec_prof_mark(NULL, type, POOL, 0, NULL);
+    usleep(1000);
+    uint64_t begin = parsec_prof_now();
+    usleep(3000);
+    assert_int_equal(parsec_prof_begin_at(NULL, &span, begin, NULL), 0);
+    assert_int_equal(parsec_prof_end_tentatively(NULL, span, begin + 1000000), 0);
+    assert_int_equal(parsec_prof_revoke_end(NULL), 0);
+    assert_int_equal(parsec_prof_end_tentatively(NULL, span, begin + 2000000), 0);
+    parsec_prof_mark(NULL, type, POOL, 1, NULL);
+    assert_int_equal(parsec_prof_revoke_end(NULL), PARSEC_PROF_SKIPPED);
+    assert_int_equal(parsec_prof_begin_at(NULL, &late, too_early, NULL), 0);
+    assert_int_equal(parsec_prof_end_tentatively(NULL, late, parsec_prof_now()), 0);
+
+    const trace_t *trace = finish_trace();
+    assert_true(trace->is_whole && trace->counts[DBP_ITEM_SPAN] == 2);
+    const dbp_span_t *found = &nth(trace, DBP_ITEM_SPAN, 0)->span;
+    int64_t zero = (int64_t)begin + dbp_run_node(trace->run, 0)->clock_offset;
+    assert_in_range(found->begin, zero - SLACK, zero + SLACK);
+    assert_in_range(found->end, zero + 2000000 - SLACK, zero + 2000000 + SLACK);
+    assert_int_equal(nth(trace, DBP_ITEM_SPAN, 1)->span.begin,
+                     nth(trace, DBP_ITEM_MARK, 1)->mark.time);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +233,7 @@ int main(void)
         RECORDER_TEST(times_agree_with_the_system_clock),
         RECORDER_TEST(a_stream_has_its_name_place_and_information),
         RECORDER_TEST(a_pause_lets_open_spans_end_and_nothing_begin),
+        RECORDER_TEST(a_span_begins_in_retrospect_and_ends_before_the_next_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

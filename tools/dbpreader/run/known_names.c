@@ -99,7 +99,7 @@ static void add_mpi_traits(dbp_type_t *type)
         return;
     bool is_call = type->role == PARSEC_PROF_ROLE_COMMUNICATION
                        ? pp_type_field(type, "communicator") || pp_type_field(type, "requests")
-                       : type->role == PARSEC_PROF_ROLE_RUNTIME;
+                       : fnmatch("MPI_@(Finalize|Abort)", type->name, FNM_EXTMATCH) == 0;
     if (is_call)
         type->traits |= mpi_traits(type->name + 4);
 }

@@ -152,7 +152,8 @@ def test_thread_teams():
     assert [text.split()[-1] for _, _, text in archive.of_kind("THREAD_FORK")] == ["2", "3", "3"]
     assert sorted(len(members) for name, members in archive.groups().items()
                   if name.startswith("thread team")) == [2, 3]
-    assert len(archive.of_kind("THREAD_TEAM_BEGIN")) == 8 and len(archive.of_kind("THREAD_JOIN")) == 3
+    assert len(archive.of_kind("THREAD_TEAM_BEGIN")) == 8
+    assert len(archive.of_kind("THREAD_JOIN")) == 3
     entered = [(around, text.split('"')[1]) for _, around, text in archive.of_kind("ENTER")]
     assert Counter(name for _, name in entered)[region] == 8
     assert {around[-1] for around, name in entered

@@ -172,7 +172,7 @@ static void end_visit(otf2_teams_t *teams, OTF2_EvtWriter *events, OTF2_TimeStam
 
 static visit_t *innermost(const otf2_teams_t *teams)
 {
-    return teams->open.count ? &teams->open.items[teams->open.count - 1] : NULL;
+    return &teams->open.items[teams->open.count - 1];
 }
 
 /* The first piece of a member's task enters the region for its visit, and the others do nothing. */
@@ -180,8 +180,9 @@ static void enter(otf2_teams_t *teams, OTF2_EvtWriter *events, OTF2_AttributeLis
                   OTF2_TimeStamp time, const moment_t *moment)
 {
     const dbp_type_t *type = teams->definitions->export->types.items[moment->subject].definition;
-    visit_t span = {.region = OTF2_UNDEFINED_REGION}, *owner = innermost(teams);
-    if (!owner || !owner->is_visit || otf2_kind(type) != PARSEC_PROF_KIND_MEMBER ||
+    visit_t span = {.region = OTF2_UNDEFINED_REGION};
+    visit_t *owner = teams->open.count ? innermost(teams) : &span;
+    if (!owner->is_visit || otf2_kind(type) != PARSEC_PROF_KIND_MEMBER ||
         owner->id != moment->value.natural)
         owner = &span;
     if (owner->region == OTF2_UNDEFINED_REGION) {
@@ -199,9 +200,10 @@ void otf2_teams_write(otf2_teams_t *teams, OTF2_EvtWriter *events, OTF2_Attribut
     if (moment->kind == MOMENT_ENTER || moment->kind == MOMENT_INSTANT)
         enter(teams, events, attributes, time, moment);
     if (moment->kind == MOMENT_LEAVE || moment->kind == MOMENT_INSTANT) {
-        while (innermost(teams)->is_visit)
+        while (teams->open.count && innermost(teams)->is_visit)
             end_visit(teams, events, time, teams->open.count - 1);
-        leave(events, time, &teams->open.items[--teams->open.count]);
+        if (teams->open.count)
+            leave(events, time, &teams->open.items[--teams->open.count]);
     }
     if (moment->kind == MOMENT_TEAM_BEGIN) {
         uint32_t nb_forked = moment->member.nb_forked;
