@@ -78,6 +78,12 @@ static bool waited_for(const model_t *model, const step_t *step, uint32_t stream
     return releaser != NONE && model->steps.items[releaser].stream == stream;
 }
 
+/* A step that nobody released was free to go on from its begin. */
+static int64_t free_at(const step_t *step)
+{
+    return step->release == INT64_MIN ? step->begin : step->release;
+}
+
 /* Walks back along both streams to where one waited for the other, or both were in one meeting. */
 static int64_t last_met(blame_t *pass, const step_t *waiter, const step_t *late)
 {
@@ -89,8 +95,8 @@ static int64_t last_met(blame_t *pass, const step_t *waiter, const step_t *late)
     for (int64_t budget = FREE_STEPS + pass->credit;; budget--) {
         for (int side = 0; side < 2; side++)
             sides[side] = sides[side] && sides[side]->flags & STEP_ENDS_PHASE ? NULL : sides[side];
-        int side = !sides[0] || (sides[1] && (sides[1]->release != sides[0]->release
-                                                  ? sides[1]->release > sides[0]->release
+        int side = !sides[0] || (sides[1] && (free_at(sides[1]) != free_at(sides[0])
+                                                  ? free_at(sides[1]) > free_at(sides[0])
                                                   : hub_of(model, sides[1]) == NONE));
         const step_t *step = sides[side], *other = sides[!side];
         pass->credit = least(pass->credit, budget);
@@ -99,7 +105,7 @@ static int64_t last_met(blame_t *pass, const step_t *waiter, const step_t *late)
         uint32_t hub = hub_of(model, step);
         if (!budget || waited_for(model, step, streams[!side]) ||
             (hub != NONE && other && hub == hub_of(model, other)))
-            return step->release;
+            return free_at(step);
         sides[side] = step->previous == NONE ? NULL : &steps[step->previous];
     }
 }
