@@ -180,8 +180,8 @@ static double width_in_rank(const model_t *model, uint32_t place, uint32_t rank)
         return fmax(mean, 1);
     double waiting =
         ratio(model->accounts[account_of(place, LOSS_OF_THREADS)].direct, (double)usage->total);
-    return usage->most_present > 1 ? usage->most_present
-                                   : fmin(fmax(ceil(0.9 + waiting), round(mean)), workers);
+    double least_width = usage->most_present > 1 ? usage->most_present : round(mean);
+    return fmin(fmax(ceil(0.9 + waiting), least_width), workers);
 }
 
 /* Takes a place's code out. It is spread over the workers of each rank, or else over the ranks. */
