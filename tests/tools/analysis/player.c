@@ -19,10 +19,11 @@ typedef struct {
 static int types[MAX_DEFINED], nb_types, nb_streams;
 static parsec_prof_stream_t *streams[MAX_DEFINED];
 static uint64_t origin;
+static int32_t taskpool = 1;
 
 static parsec_prof_span_t identity(const int64_t *n)
 {
-    return (parsec_prof_span_t){(uint64_t)n[1], n[0] < 0 ? 0 : types[n[0]], 1};
+    return (parsec_prof_span_t){(uint64_t)n[1], n[0] < 0 ? 0 : types[n[0]], taskpool};
 }
 
 /* Events start with their stream and time. */
@@ -54,6 +55,19 @@ static int define_type(const line_t *line)
     parsec_prof_type_spec_t spec = {sizeof spec, line->texts[0], .fields = fields,
                                     .role = line->n[0], .flags = (unsigned)line->n[1]};
     return types[nb_types++] = parsec_prof_type_define(&spec);
+}
+
+/* The script's payloads have the handle that it expects. */
+static int define_string(const line_t *line)
+{
+    return parsec_prof_string(line->texts[0]) == line->n[0] ? 0 : -1;
+}
+
+/* For the lines that follow. */
+static int set_taskpool(const line_t *line)
+{
+    taskpool = (int32_t)line->n[0];
+    return 0;
 }
 
 static int open_stream(const line_t *line)
@@ -100,10 +114,12 @@ static int play(const char *command, const line_t *line)
     static const struct {
         const char *name;
         int (*run)(const line_t *line);
-    } commands[] = {
-        {"rank", begin_rank}, {"end", end_rank},  {"type", define_type}, {"stream", open_stream},
-        {"event", emit},      {"link", add_link}, {"half", add_half},    {"counters", add_counters},
-        {"note", add_note}};
+    } commands[] = {{"rank", begin_rank},      {"end", end_rank},
+                    {"type", define_type},     {"stream", open_stream},
+                    {"event", emit},           {"link", add_link},
+                    {"half", add_half},        {"counters", add_counters},
+                    {"note", add_note},        {"string", define_string},
+                    {"taskpool", set_taskpool}};
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
         if (!strcmp(command, commands[i].name))
             return commands[i].run(line);
