@@ -5,6 +5,7 @@ add_library(pp_analysis STATIC
   diagnosis/lives.c diagnosis/places.c diagnosis/predict.c diagnosis/replay.c
   diagnosis/scheduling.c diagnosis/steps.c diagnosis/summary.c
   graph/blocking.c graph/critical.c graph/edges.c graph/meetings.c graph/nodes.c graph/paths.c
+  hang/awaited.c hang/stuck.c hang/watch.c
   spans/calls.c spans/clock.c spans/sweep.c spans/tally.c
   waits/idle.c waits/inputs.c waits/real.c)
 target_compile_options(pp_analysis PRIVATE -fwrapv)

@@ -1,5 +1,6 @@
 /* Hands each item to the pass that wants it, and then runs the remaining passes in their order. */
 #include "tools/analysis/diagnosis/diagnosis.h"
+#include "tools/analysis/hang/hang.h"
 
 #include "base/files/file.h"
 
@@ -13,6 +14,7 @@ typedef struct workspace {
     links_t links;
     calls_t calls;
     scheduling_t scheduling;
+    watch_t watch;
     path_trace_t paths[NB_PATHS];
 } workspace_t;
 
@@ -87,6 +89,7 @@ analysis_t *analysis_begin(dbp_run_t *run, const analysis_options_t *options)
     workspace->timeline.store = workspace->calls.handovers = new_store(reader.spill_folder);
     workspace->timeline.tally = &analysis->tally;
     workspace->scheduling.folder = reader.spill_folder;
+    workspace->watch = (watch_t){run, &analysis->tally, .workers = &analysis->workers};
     links_begin(&workspace->links, reader.spill_folder);
     for (int path = 0; path < NB_PATHS; path++)
         workspace->paths[path] = (path_trace_t){.figures = &analysis->paths[path],
@@ -94,6 +97,7 @@ analysis_t *analysis_begin(dbp_run_t *run, const analysis_options_t *options)
                                                 .steps = new_store(reader.spill_folder)};
     if (check(workspace, workers_list(run, &analysis->workers)) ||
         check(workspace, spans_begin(&workspace->spans, &analysis->options)) ||
+        check(workspace, watch_begin(&workspace->watch)) ||
         check(workspace, make_arrays(analysis))) {
         analysis_free(analysis);
         return NULL;
@@ -105,6 +109,8 @@ static int add_item(analysis_t *analysis, const dbp_item_t *item)
 {
     workspace_t *workspace = analysis->workspace;
     workers_t *workers = &analysis->workers;
+    if (workspace->watch.streams)
+        watch_add(&workspace->watch, item);
     switch (item->kind) {
     case DBP_ITEM_SPAN: {
         const dbp_type_t *type = analysis->tally.types.items[item->span.type].type;
@@ -211,7 +217,9 @@ int analysis_finish(analysis_t *analysis)
         return -1;
     for (size_t i = 0; i < tally->types.count; i++)
         analysis->waits.by_type[i].blocked = tally->types.items[i].interrupted;
-    return diagnose(analysis);
+    if (diagnose(analysis))
+        return -1;
+    return check(workspace, hang_find(&workspace->watch, &analysis->hang, &analysis->diagnosis));
 }
 
 static int read_items(analysis_t *analysis)
@@ -267,6 +275,8 @@ void analysis_free(analysis_t *analysis)
     pp_store_free(&workspace->timeline.store);
     scheduling_free(&workspace->scheduling);
     diagnosis_free(&analysis->diagnosis);
+    watch_free(&workspace->watch);
+    hang_free(&analysis->hang);
     losses_free(&analysis->losses);
     for (int path = 0; path < NB_PATHS; path++) {
         free(workspace->paths[path].pieces);

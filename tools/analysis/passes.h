@@ -198,6 +198,7 @@ bool links_next(pp_store_reader_t *reader, stored_link_t *link);
 bool links_next_ready(pp_store_reader_t *reader, dbp_ready_t *ready);
 bool links_next_receipt(pp_store_reader_t *reader, receipt_t *receipt);
 
-/* ---- graph/ and waits/ are declared in graph/graph.h, and diagnosis/ in its diagnosis.h ---- */
+/* ---- graph/ and waits/ are declared in graph/graph.h, diagnosis/ and hang/ in their own headers
+ * ---- */
 
 #endif

@@ -391,6 +391,57 @@ typedef struct diagnosis {
     prediction_t on_more;   /* of a team of one, on several threads; else zero */
 } diagnosis_t;
 
+/* ---- Who waits for whom when a run is cut off ---- */
+
+typedef enum awaited_kind {
+    AWAITS_UNKNOWN,
+    AWAITS_RANKS,
+    AWAITS_ANY_RANK,
+    AWAITS_UNTRACED_RANK,
+    AWAITS_THREADS, /* of its own rank */
+    AWAITS_NOBODY   /* all members of its meeting have arrived */
+} awaited_kind_t;
+
+typedef struct number_run {
+    int32_t first, last;
+} number_run_t;
+
+enum { MAX_AWAITED_RUNS = 4 };
+
+/* Some ranks or threads. The first `nb_listed` of them are in `runs`. */
+typedef struct awaited {
+    awaited_kind_t kind;
+    uint32_t count, nb_listed, nb_runs;
+    number_run_t runs[MAX_AWAITED_RUNS];
+} awaited_t;
+
+/* A stream that was in a wait at the end of its trace. */
+typedef struct blocked {
+    uint32_t stream, place;
+    int64_t since, duration;
+    awaited_t awaited;
+    uint32_t next; /* the index of a stuck one that it waits for, or NONE */
+    bool is_stuck; /* it has lasted long, and nobody is left who could end it */
+    bool is_in_cycle;
+} blocked_t;
+
+typedef enum holdup_kind { HOLDUP_BUSY, HOLDUP_FINISHED, HOLDUP_DIED } holdup_kind_t;
+
+/* A thread or rank that others wait for, and that does not wait itself. */
+typedef struct holdup {
+    holdup_kind_t kind;
+    uint32_t rank;          /* its index */
+    uint32_t stream, place; /* of a busy one; either can be NONE */
+    int64_t duration;       /* for which it has been there, or gone */
+    bool is_after;          /* it runs own code after that place */
+} holdup_t;
+
+typedef struct hang {
+    PP_ARRAY(blocked_t) blocked; /* by rank and stream */
+    PP_ARRAY(holdup_t) holdups;
+    uint32_t nb_cycles, cycle; /* the second is the index of a wait in the first of them */
+} hang_t;
+
 /* ---- What the trace lacks ---- */
 
 /* Where the budget stopped a type. */
@@ -447,6 +498,7 @@ struct analysis {
     waits_t waits;
     predictions_t predictions;
     diagnosis_t diagnosis;
+    hang_t hang;
     losses_t losses;
     recorder_cost_t cost;
 
@@ -494,6 +546,12 @@ static inline const dbp_type_t *type_of_place(const tally_t *tally, uint32_t pla
 static inline uint32_t own_code_type(const tally_t *tally)
 {
     return (uint32_t)tally->types.count - 1;
+}
+
+/* If so, that is the first finding. */
+static inline bool has_hung(const analysis_t *analysis)
+{
+    return analysis->diagnosis.bound == CAUSE_HANG || analysis->diagnosis.bound == CAUSE_DEADLOCK;
 }
 
 static inline size_t rank_index(const analysis_t *analysis, const rank_figures_t *rank)

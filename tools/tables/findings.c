@@ -392,6 +392,8 @@ void prose_add_advice(prose_t *prose, const analysis_t *analysis, const finding_
         [CAUSE_DEVICE_TRANSFER] = advise_device_transfer,
         [CAUSE_PROFILER] = advise_profiler,
         [CAUSE_UNEXPLAINED] = advise_unexplained,
+        [CAUSE_HANG] = advise_hang,
+        [CAUSE_DEADLOCK] = advise_hang,
     };
     advise[finding->cause](prose, analysis, finding);
     if (finding->hides_more)
@@ -466,12 +468,10 @@ void prose_add_finding(prose_t *prose, const analysis_t *analysis, const finding
 void prose_add_verdict(prose_t *prose, const analysis_t *analysis, bool with_advice)
 {
     const diagnosis_t *diagnosis = &analysis->diagnosis;
-    if (analysis->losses.incomplete_ranks && analysis->losses.nb_open_spans)
-        prose_add(prose,
-                  "The trace breaks off with %s open: look there for a hang or a crash. The rest "
-                  "is only about the spans that ended. ",
-                  COUNTED(analysis->losses.nb_open_spans, "span"));
-    if (diagnosis->findings.count)
+    prose_add_break_off(prose, analysis);
+    if (has_hung(analysis))
+        prose_add_hang(prose, analysis);
+    else if (diagnosis->findings.count)
         say_bound(prose, analysis, diagnosis->findings.items);
     else
         (diagnosis->bound == CAUSE_WORK ? say_work : say_no_tasks)(prose, analysis);

@@ -426,6 +426,7 @@ const table_def_t report_tables[] = {
     {"breakdown", .list = list_breakdown, FORM_RECORD},
     {"findings", .list = list_findings},
     {"caveats", .list = list_caveats},
+    {"blocked", .list = list_blocked},
     {"waits", .list = list_waits},
     {"efficiency", .list = list_efficiency, FORM_RECORD},
     {"phases", .list = list_phases},

@@ -68,6 +68,19 @@ void prose_add_caveat(prose_t *prose, const analysis_t *analysis, const caveat_t
 /* The bound and the serious caveats, and if asked for, the first finding's place and advice. */
 void prose_add_verdict(prose_t *prose, const analysis_t *analysis, bool with_advice);
 
+/* ---- hang.c: who waits for whom at the end of an unfinished run ---- */
+
+list_fn list_blocked;
+
+/* As "rank 2" or "thread 1 of rank 2", and as "ranks 0,4-7". */
+word_t word_worker(const analysis_t *analysis, uint32_t stream);
+word_t word_awaited(const awaited_t *awaited);
+/* The verdict on a run that hung, and the advice of its finding. */
+void prose_add_hang(prose_t *prose, const analysis_t *analysis);
+void advise_hang(prose_t *prose, const analysis_t *analysis, const finding_t *finding);
+/* What comes before the verdict on a run that was cut off with spans open, and did not hang. */
+void prose_add_break_off(prose_t *prose, const analysis_t *analysis);
+
 /* ---- figures.c ---- */
 
 /* A number that the program stored as information on its first rank, such as DPLASMA's GFLOPS. */

@@ -7,7 +7,7 @@
 #include "tools/cli/selection.h"
 #include "tools/parsec-prof/report/report.h"
 
-enum { FIGURES_SHOWN = 8 };
+enum { FIGURES_SHOWN = 8, BLOCKED_SHOWN = 6 };
 
 static void print_figures(const analysis_t *analysis, bool all, FILE *out)
 {
@@ -38,7 +38,8 @@ static void print_head(const analysis_t *analysis, bool all, FILE *out)
     prose_t prose = {0};
     prose_add_verdict(&prose, analysis, false);
     prose_print(&prose, out);
-    print_findings(analysis, all ? SIZE_MAX : FINDINGS_SHOWN, out);
+    print_findings(analysis, all ? SIZE_MAX : has_hung(analysis) ? 1 : FINDINGS_SHOWN, out);
+    print_blocked(analysis, all ? SIZE_MAX : BLOCKED_SHOWN, out);
     putc('\n', out);
     prose_add_overview(&prose, analysis);
     prose_print(&prose, out);

@@ -26,6 +26,7 @@ void print_open_spans(const analysis_t *analysis, size_t rows, FILE *out);
 void print_regions(const analysis_t *analysis, size_t rows, FILE *out);
 
 void print_findings(const analysis_t *analysis, size_t rows, FILE *out);
+void print_blocked(const analysis_t *analysis, size_t rows, FILE *out);
 void print_waits(const analysis_t *analysis, size_t rows, FILE *out);
 void print_breakdown(const analysis_t *analysis, size_t rows, FILE *out);
 

@@ -25,6 +25,26 @@ void print_findings(const analysis_t *analysis, size_t rows, FILE *out)
                 COUNTED(diagnosis->findings.count - rows, "more finding"));
 }
 
+/* The waits of a cycle come first. */
+void print_blocked(const analysis_t *analysis, size_t rows, FILE *out)
+{
+    text_table_t table = {.header = "Blocked at the end in|<who|<waits for|since|for"};
+    size_t count = 0;
+    for (int in_cycle = 1; in_cycle >= 0; in_cycle--)
+        EACH (wait, analysis->hang.blocked) {
+            if (wait->is_in_cycle != in_cycle || count++ >= rows)
+                continue;
+            prose_t where = {.is_data = true};
+            prose_add_place(&where, analysis, wait->place);
+            text_cell(&table, word_name(where.text, LONGEST_NAME).text);
+            text_cell(&table, word_worker(analysis, wait->stream).text);
+            text_cell(&table, word_awaited(&wait->awaited).text);
+            text_cell(&table, TIME(wait->since));
+            text_cell(&table, TIME(wait->duration));
+        }
+    text_print(&table, beyond(count, rows), out);
+}
+
 void print_waits(const analysis_t *analysis, size_t rows, FILE *out)
 {
     const diagnosis_t *diagnosis = &analysis->diagnosis;
@@ -66,7 +86,7 @@ void print_breakdown(const analysis_t *analysis, size_t rows, FILE *out)
     const diagnosis_t *diagnosis = &analysis->diagnosis;
     int64_t elapsed = analysis->tally.elapsed,
             least_shown = rows == SIZE_MAX ? 1 : elapsed / 2000 + 1;
-    if (diagnosis->bound == CAUSE_NO_TASKS || !elapsed)
+    if (diagnosis->bound == CAUSE_NO_TASKS || !elapsed || !diagnosis->capacity)
         return;
     putc('\n', out);
     print_efficiency(&diagnosis->efficiency, out);
