@@ -1,47 +1,7 @@
-/* Pairs the types of two runs, and declares the tables of their comparison. */
-#include "base/containers/names.h"
+/* Declares the tables of the comparison of two runs. */
 #include "tools/cli/axis.h"
 #include "tools/dbpreader/labels.h"
-#include "tools/tables/fail.h"
 #include "tools/tables/report.h"
-
-#include <math.h>
-
-static int compare_pairs(const void *first, const void *second)
-{
-    const type_pair_t *a = first, *b = second;
-    int order = PP_COMPARE(pair_is_task(b), pair_is_task(a));
-    if (!order)
-        order = PP_COMPARE(fabs(pair_change(b)), fabs(pair_change(a)));
-    return order ? order : strcmp(pair_type(a)->type->name, pair_type(b)->type->name);
-}
-
-/* A name that has several definitions in a run has as many rows, the longest of each together. */
-static void add_types(comparison_t *comparison, int side, pp_names_t *names)
-{
-    const analysis_t *analysis = comparison->runs[side];
-    for (size_t i = 0; i < analysis->tally.type_order.count; i++) {
-        const type_figures_t *figures = type_at(analysis, i);
-        char key[PARSEC_PROF_MAX_NAME + 16];
-        int64_t row;
-        unsigned twin = 0;
-        do {
-            snprintf(key, sizeof key, "%u %s", twin++, figures->type->name);
-            row = pp_names_add(names, key, strlen(key));
-            need_memory(row >= 0 && pp_array_extend(&comparison->pairs, (size_t)row + 1));
-        } while (comparison->pairs.items[row].sides[side]);
-        comparison->pairs.items[row].sides[side] = figures;
-    }
-}
-
-void comparison_pair_types(comparison_t *comparison)
-{
-    pp_names_t names = {0};
-    add_types(comparison, 0, &names);
-    add_types(comparison, 1, &names);
-    pp_names_free(&names);
-    pp_array_sort(&comparison->pairs, compare_pairs);
-}
 
 #define VERSION_COLUMNS(X) X("version", INT32, 1)
 
@@ -110,7 +70,9 @@ static void list_figures(sink_t *sink, const void *subject)
     X("role", TEXT, pp_role_name(pair_type(pair)->role))                                           \
     X("change_ns", INT64, compared_time(pair->sides[1]) - compared_time(pair->sides[0]))           \
     SIDE_COLUMNS(X, "a_", pair->sides[0])                                                          \
-    SIDE_COLUMNS(X, "b_", pair->sides[1])
+    SIDE_COLUMNS(X, "b_", pair->sides[1])                                                          \
+    X("a_name", TEXT, pair->sides[0] ? pair->sides[0]->type->name : NULL)                          \
+    X("b_name", TEXT, pair->sides[1] ? pair->sides[1]->type->name : NULL)
 
 static void list_pairs(sink_t *sink, const void *subject)
 {
@@ -118,6 +80,81 @@ static void list_pairs(sink_t *sink, const void *subject)
     BEGIN_TABLE(sink, PAIR_COLUMNS);
     EACH (pair, comparison->pairs)
         ADD_ROW(sink, PAIR_COLUMNS);
+}
+
+const char *finding_change_name(finding_change_t change)
+{
+    static const char *const names[] = {"gone", "smaller", "unchanged", "larger", "new"};
+    return names[change];
+}
+
+int64_t promised_gain(const finding_pair_t *pair)
+{
+    const finding_t *a = pair->sides[0], *b = pair->sides[1];
+    if (pair->change > FINDING_SMALLER || a->gain == UNKNOWN_GAIN || (b && b->gain == UNKNOWN_GAIN))
+        return UNKNOWN_GAIN;
+    return a->gain - (b ? b->gain : 0);
+}
+
+bool has_whole_runs(const comparison_t *comparison)
+{
+    return !comparison->runs[0]->losses.incomplete_ranks &&
+           !comparison->runs[1]->losses.incomplete_ranks;
+}
+
+#define FINDING_SIDE_COLUMNS(X, prefix, side, where)                                               \
+    X(prefix "cause", TEXT, (side) ? cause_key((side)->cause) : NULL)                              \
+    X(prefix "where", TEXT, (side) ? (where).text : NULL)                                          \
+    X(prefix "lost_ns", NUMBER, VALUE_IF(side, (side)->lost))                                      \
+    X(prefix "gain_ns", NUMBER, VALUE_IF((side) && (side)->gain != UNKNOWN_GAIN, (side)->gain))
+
+#define FINDING_COLUMNS(X)                                                                         \
+    X("cause", TEXT, cause_key(pair->sides[!pair->sides[0]]->cause))                               \
+    X("where", TEXT, where[!pair->sides[0]].text)                                                  \
+    X("change", TEXT, finding_change_name(pair->change))                                           \
+    X("promised_ns", NUMBER, VALUE_IF(promised != UNKNOWN_GAIN, promised))                         \
+    X("gained_ns", NUMBER,                                                                         \
+      VALUE_IF(pair->change <= FINDING_SMALLER && has_whole_runs(comparison), gained))             \
+    FINDING_SIDE_COLUMNS(X, "a_", pair->sides[0], where[0])                                        \
+    FINDING_SIDE_COLUMNS(X, "b_", pair->sides[1], where[1])
+
+static void list_finding_pairs(sink_t *sink, const void *subject)
+{
+    const comparison_t *comparison = subject;
+    int64_t gained = comparison->runs[0]->tally.elapsed - comparison->runs[1]->tally.elapsed;
+    BEGIN_TABLE(sink, FINDING_COLUMNS);
+    EACH (pair, comparison->findings) {
+        prose_t where[2] = {{.is_data = true}, {.is_data = true}};
+        for (int side = 0; side < 2; side++)
+            if (pair->sides[side])
+                prose_add_where(&where[side], comparison->runs[side], pair->sides[side]);
+        int64_t promised = promised_gain(pair);
+        ADD_ROW(sink, FINDING_COLUMNS);
+    }
+}
+
+#define WAIT_SIDE_COLUMNS(X, prefix, side, where)                                                  \
+    X(prefix "where", TEXT, (side) ? (where).text : NULL)                                          \
+    X(prefix "wait_ns", INT64, (side) ? (side)->wait : 0)                                          \
+    X(prefix "transfer_ns", INT64, (side) ? (side)->transfer : 0)
+
+#define WAIT_COLUMNS(X)                                                                            \
+    X("where", TEXT, where[!pair->sides[0]].text)                                                  \
+    X("change_ns", INT64, wait_change(pair))                                                       \
+    WAIT_SIDE_COLUMNS(X, "a_", pair->sides[0], where[0])                                           \
+    WAIT_SIDE_COLUMNS(X, "b_", pair->sides[1], where[1])
+
+static void list_wait_pairs(sink_t *sink, const void *subject)
+{
+    const comparison_t *comparison = subject;
+    BEGIN_TABLE(sink, WAIT_COLUMNS);
+    EACH (pair, comparison->waits) {
+        prose_t where[2] = {{.is_data = true}, {.is_data = true}};
+        for (int side = 0; side < 2; side++)
+            if (pair->sides[side])
+                prose_add_place(&where[side], comparison->runs[side], pair->sides[side]->place);
+        ADD_ROW(sink, WAIT_COLUMNS);
+    }
 }
 
 const table_def_t diff_tables[] = {
@@ -128,6 +165,8 @@ const table_def_t diff_tables[] = {
     {"b", .list = list_run, FORM_RECORD, .variant = 1},
     {"b.gaps", .list = list_of_report, .variant = 1},
     {"b.missed", .list = list_of_report, .variant = 1},
+    {"findings", .list = list_finding_pairs},
+    {"waits", .list = list_wait_pairs},
     {"figures", .list = list_figures},
     {"types", .list = list_pairs},
     {0},

@@ -96,20 +96,47 @@ typedef PP_ARRAY(figure_t) figures_t;
 /* The figures of one or two runs, the most important first. The caller frees the array. */
 figures_t figures_collect(const analysis_t *const *runs, size_t nb_runs);
 
-/* ---- diff.c ---- */
+/* ---- pairing.c and diff.c: the comparison of two runs ---- */
 
 typedef struct type_pair {
     const type_figures_t *sides[2]; /* NULL where a run lacks it */
 } type_pair_t;
 
-/* Two runs side by side, with their types paired by name. */
+typedef struct wait_pair {
+    const site_waits_t *sides[2];
+} wait_pair_t;
+
+typedef enum finding_change {
+    FINDING_GONE,
+    FINDING_SMALLER,
+    FINDING_UNCHANGED,
+    FINDING_LARGER,
+    FINDING_NEW
+} finding_change_t;
+
+typedef struct finding_pair {
+    const finding_t *sides[2];
+    finding_change_t change;
+} finding_pair_t;
+
+/* Two runs side by side. */
 typedef struct comparison {
     const analysis_t *runs[2];
-    PP_ARRAY(type_pair_t) pairs; /* tasks first, then the largest change first */
+    uint32_t *partners[2];             /* for each place of a run, that of the other or NONE */
+    PP_ARRAY(type_pair_t) pairs;       /* tasks first, then the largest change first */
+    PP_ARRAY(wait_pair_t) waits;       /* the largest change first */
+    PP_ARRAY(finding_pair_t) findings; /* in A's order, and then the new ones */
 } comparison_t;
 
-/* Fills `pairs`, which the caller frees. */
-void comparison_pair_types(comparison_t *comparison);
+/* Set `runs` and zero the rest, which this fills. */
+void comparison_pair(comparison_t *comparison);
+void comparison_free(comparison_t *comparison);
+
+const char *finding_change_name(finding_change_t change);
+/* The part of A's gain that B no longer has, or UNKNOWN_GAIN unless the finding has shrunk. */
+int64_t promised_gain(const finding_pair_t *pair);
+/* If either run was cut off, the difference of their elapsed times is no gain. */
+bool has_whole_runs(const comparison_t *comparison);
 
 /* Their subject is a comparison. */
 extern const table_def_t diff_tables[];
@@ -130,6 +157,16 @@ static inline int64_t compared_time(const type_figures_t *figures)
     if (!figures)
         return 0;
     return figures->role == PARSEC_PROF_ROLE_TASK ? figures->running : figures->exclusive;
+}
+
+static inline int64_t time_waited(const site_waits_t *site)
+{
+    return site ? site->wait + site->transfer : 0;
+}
+
+static inline int64_t wait_change(const wait_pair_t *pair)
+{
+    return time_waited(pair->sides[1]) - time_waited(pair->sides[0]);
 }
 
 static inline double pair_change(const type_pair_t *pair)

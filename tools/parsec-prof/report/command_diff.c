@@ -58,9 +58,9 @@ static int compare(const request_t *request, side_t *sides)
         if (!sides[i].analysis)
             return PP_EXIT_FAILED;
     }
-    comparison_pair_types(&comparison);
+    comparison_pair(&comparison);
     bool done = request_answer(request, &comparison);
-    pp_array_free(&comparison.pairs);
+    comparison_free(&comparison);
     if (!done)
         return PP_EXIT_FAILED;
     return pp_exit_code(sides[!!dbp_run_is_whole(sides[0].run)].run);

@@ -2,9 +2,10 @@
 #include "tools/cli/axis.h"
 #include "tools/parsec-prof/report/text.h"
 
+#include <ctype.h>
 #include <math.h>
 
-enum { TASK_ROWS = 16, OTHER_ROWS = 6, FIGURES_COMPARED = 12 };
+enum { TASK_ROWS = 16, OTHER_ROWS = 6, WAIT_ROWS = 5, FINDING_ROWS = 6, FIGURES_COMPARED = 12 };
 
 /* As "+12%" or "x14". */
 static word_t word_change(double before, double after)
@@ -51,6 +52,96 @@ static void print_head(const comparison_t *comparison, bool all, FILE *out)
         prose_print(&prose, out);
         print_missed(run, all ? SIZE_MAX : MISSED_ROWS, out);
     }
+}
+
+/* ---- Findings ---- */
+
+static void print_finding_pair(const comparison_t *comparison, const finding_pair_t *pair,
+                               FILE *out)
+{
+    const char *change = finding_change_name(pair->change);
+    int first = !pair->sides[0];
+    prose_t prose = {0}, where[2] = {{0}};
+    for (int side = 0; side < 2; side++)
+        if (pair->sides[side])
+            prose_add_where(&where[side], comparison->runs[side], pair->sides[side]);
+    prose_add(&prose, "%c%s: %s in %s", toupper((unsigned char)*change), change + 1,
+              cause_name(pair->sides[first]->cause), where[first].text);
+    bool has_both = pair->sides[0] && pair->sides[1];
+    if (has_both && pair->sides[0]->cause != pair->sides[1]->cause)
+        prose_add(&prose, ", now %s in %s", cause_name(pair->sides[1]->cause), where[1].text);
+    else if (has_both && strcmp(where[0].text, where[1].text) != 0)
+        prose_add(&prose, ", now in %s", where[1].text);
+    prose_add(&prose, ".");
+    if (pair->sides[0] && pair->sides[0]->gain != UNKNOWN_GAIN)
+        prose_add(&prose, " A promised %s for its repair.", TIME(pair->sides[0]->gain));
+    if (pair->sides[1] && pair->sides[1]->gain != UNKNOWN_GAIN)
+        prose_add(&prose, " B promises %s.", TIME(pair->sides[1]->gain));
+    prose_print(&prose, out);
+}
+
+static void print_promise(const comparison_t *comparison, FILE *out)
+{
+    int64_t promised = 0;
+    int64_t gained = comparison->runs[0]->tally.elapsed - comparison->runs[1]->tally.elapsed;
+    EACH (pair, comparison->findings)
+        promised += promised_gain(pair) == UNKNOWN_GAIN ? 0 : promised_gain(pair);
+    prose_t prose = {0};
+    if (!has_whole_runs(comparison))
+        prose_add(&prose,
+                  "A run did not finish, so it shows only a part of the program, and no gain "
+                  "can be measured.");
+    else if (promised && gained >= 0)
+        prose_add(&prose, "What was repaired promised a gain of %s, and %s came (%s).",
+                  TIME(promised), TIME(gained), SHARE(gained, promised));
+    else if (promised)
+        prose_add(&prose, "What was repaired promised a gain of %s, but B is slower by %s.",
+                  TIME(promised), TIME(-gained));
+    prose_print(&prose, out);
+}
+
+static void print_finding_pairs(const comparison_t *comparison, size_t rows, FILE *out)
+{
+    if (!comparison->findings.count)
+        return;
+    putc('\n', out);
+    for (size_t i = 0; i < comparison->findings.count && i < rows; i++)
+        print_finding_pair(comparison, &comparison->findings.items[i], out);
+    if (comparison->findings.count > rows)
+        fprintf(out, "(%s, with --all)\n",
+                COUNTED(comparison->findings.count - rows, "more finding"));
+    print_promise(comparison, out);
+}
+
+/* ---- Tables ---- */
+
+/* Where B has another name, a row of `columns` cells under the pair's own says so. */
+static void add_new_name(text_table_t *table, const char *a, const char *b, int columns)
+{
+    if (strcmp(a, b) == 0)
+        return;
+    text_cell(table, word("  now %s", word_name(b, LONGEST_NAME).text).text);
+    while (--columns)
+        text_cell(table, "");
+}
+
+static void print_wait_pairs(const comparison_t *comparison, size_t rows, FILE *out)
+{
+    text_table_t table = {.header = "Waits and transfer at|A|B|change"};
+    for (size_t i = 0; i < comparison->waits.count && i < rows; i++) {
+        const wait_pair_t *pair = &comparison->waits.items[i];
+        prose_t where[2] = {{.is_data = true}, {.is_data = true}};
+        for (int side = 0; side < 2; side++)
+            if (pair->sides[side])
+                prose_add_place(&where[side], comparison->runs[side], pair->sides[side]->place);
+        text_cell(&table, word_name(where[!pair->sides[0]].text, LONGEST_NAME).text);
+        for (int side = 0; side < 2; side++)
+            text_cell(&table, pair->sides[side] ? TIME(time_waited(pair->sides[side])) : "-");
+        text_cell(&table, signed_time((double)wait_change(pair)).text);
+        if (pair->sides[0] && pair->sides[1])
+            add_new_name(&table, where[0].text, where[1].text, 4);
+    }
+    text_print(&table, beyond(comparison->waits.count, rows), out);
 }
 
 static void print_compared_figures(const analysis_t *const runs[2], bool all, FILE *out)
@@ -130,6 +221,8 @@ static void add_pair(text_table_t *table, const type_pair_t *pair)
         text_cell(table, sides[side] ? TIME(means[side]) : "-");
     }
     text_cell(table, sides[1] ? word_change(means[0], means[1]).text : "gone");
+    if (sides[0] && sides[1])
+        add_new_name(table, sides[0]->type->name, sides[1]->type->name, 9);
 }
 
 static void print_pairs(const comparison_t *comparison, bool tasks, size_t rows, FILE *out)
@@ -147,8 +240,10 @@ static void print_pairs(const comparison_t *comparison, bool tasks, size_t rows,
 void comparison_print(const void *subject, bool all, FILE *out)
 {
     print_head(subject, all, out);
+    print_finding_pairs(subject, all ? SIZE_MAX : FINDING_ROWS, out);
     print_compared_figures(((const comparison_t *)subject)->runs, all, out);
     print_totals(subject, out);
+    print_wait_pairs(subject, all ? SIZE_MAX : WAIT_ROWS, out);
     print_pairs(subject, true, all ? SIZE_MAX : TASK_ROWS, out);
     print_pairs(subject, false, all ? SIZE_MAX : OTHER_ROWS, out);
 }
