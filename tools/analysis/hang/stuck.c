@@ -3,6 +3,9 @@
  * stuck without one is a hang. */
 #include "tools/analysis/hang/hang.h"
 
+/* A finding that loses less than this part of what the hang does is left out. */
+#define SLIGHT 0.03
+
 static void spread_freedom(wait_graph_t *graph)
 {
     party_t *parties = graph->parties.items;
@@ -192,6 +195,20 @@ static void blame_ranks(wait_graph_t *graph, finding_t *finding)
     }
 }
 
+/* The other findings are about the time before the hang, which may be nothing beside it. */
+static void drop_slight_findings(diagnosis_t *diagnosis, int64_t hung)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < diagnosis->findings.count; i++) {
+        finding_t *finding = &diagnosis->findings.items[i];
+        if ((double)finding->lost >= SLIGHT * (double)hung)
+            diagnosis->findings.items[kept++] = *finding;
+        else
+            pp_array_free(&finding->ranks);
+    }
+    diagnosis->findings.count = kept;
+}
+
 static void add_finding(wait_graph_t *graph, diagnosis_t *diagnosis)
 {
     const hang_t *hang = graph->result;
@@ -204,6 +221,7 @@ static void add_finding(wait_graph_t *graph, diagnosis_t *diagnosis)
             add_place(&finding, wait->place);
     }
     blame_ranks(graph, &finding);
+    drop_slight_findings(diagnosis, finding.lost);
     if (!allocated(&graph->watch->error, pp_array_push(&diagnosis->findings))) {
         pp_array_free(&finding.ranks);
         return;

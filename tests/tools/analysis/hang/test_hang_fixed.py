@@ -71,6 +71,17 @@ def test_a_deadlock_in_which_no_span_ever_ended():
     assert "Blocked at the end in" in text(*Path().glob("*.prof"), status=3)
 
 
+@pytest.mark.parametrize("late, others", [(MS, 0), (SECOND, 1)])
+def test_an_earlier_loss_is_listed_unless_it_is_slight_beside_the_hang(late, others):
+    job = Job(2)
+    for rank in (0, 1):
+        job.call(rank, "barrier", 0, 1)
+        job.call(rank, "barrier", 1 + rank * late, late + 2, round=1)
+        job.call(rank, "recv", late + 3, peer=1 - rank)
+    first, *rest = job.kill(3 * SECOND)["findings"]
+    assert (first["cause"], len(rest)) == ("deadlock", others)
+
+
 def test_a_long_ring_is_summed_up():
     result = ring(40).kill(3 * SECOND)
     assert result["findings"][0]["ranks"] == list(range(40)) and len(result["blocked"]) == 40
@@ -173,7 +184,9 @@ def test_runs_of_failed_polls_are_one_wait(gap, receives, expected):
     if receives:
         poll = job.call(1, "test", 2 * SECOND - 900_000, 2 * SECOND - 800_000, peer=0)
         job.ranks[1].link(job.call(0, "test", 2 * SECOND - 990_000, 2 * SECOND - 980_000), poll)
-    assert hangs(job.kill(2 * SECOND + 10 * MS)) == expected
+    result = job.kill(2 * SECOND + 10 * MS)
+    assert hangs(result) == expected
+    assert ("may also have gone on to compute" in result["verdict"]) == bool(expected)
 
 
 class Team(Job):
