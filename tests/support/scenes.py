@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from harness import run
 from pbt import Trace
+from report_tools import BEGIN, MARK, NONE
+from simulation import CALL, MS, Job, Program, Thread
 from report_tools import COMMUNICATION, REGION, WAIT, Run
 
 # The spans of story(), as (rank, type, begin, end) in microseconds from the first begin.
@@ -54,6 +56,26 @@ def killed():
 def hung(depth=1):
     """A task ends, and `depth` nested ones then hang for 1.5 s, until the process is killed."""
     return record("hung", depth, status=-9)
+
+
+def uneven_ranks(site="step (app.c:7)"):
+    """A plain MPI program of two steps, in which rank 2 works for 40 ms and the others for 10."""
+    program = Program(4)
+    for _ in range(2):
+        program.work([10 * MS, 10 * MS, 40 * MS, 10 * MS])
+        program.collective("Allreduce", site, transfer=1000)
+    return program.exit().record("uneven")
+
+
+def deadlocked(site="main (app.c:8)"):
+    """Each of two ranks has waited for the other for 3 s."""
+    job = Job()
+    for rank in range(2):
+        stream = Thread(job, rank, 0).stream
+        kind, payload = job.define("MPI_Recv", COMMUNICATION, CALL, dict(peer=1 - rank, site=site))
+        stream.event(BEGIN, kind, 0, 0, payload)
+        stream.event(MARK, job.define("alive", NONE)[0], 3000 * MS)
+    return job.record("deadlocked", killed=True)
 
 
 def task_type(trace, name, fields="", size=0):

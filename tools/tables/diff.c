@@ -91,7 +91,8 @@ const char *finding_change_name(finding_change_t change)
 int64_t promised_gain(const finding_pair_t *pair)
 {
     const finding_t *a = pair->sides[0], *b = pair->sides[1];
-    if (pair->change > FINDING_SMALLER || a->gain == UNKNOWN_GAIN || (b && b->gain == UNKNOWN_GAIN))
+    if (!a || pair->change > FINDING_SMALLER || a->gain == UNKNOWN_GAIN ||
+        (b && b->gain == UNKNOWN_GAIN))
         return UNKNOWN_GAIN;
     return a->gain - (b ? b->gain : 0);
 }
@@ -109,7 +110,7 @@ bool has_whole_runs(const comparison_t *comparison)
     X(prefix "gain_ns", NUMBER, VALUE_IF((side) && (side)->gain != UNKNOWN_GAIN, (side)->gain))
 
 #define FINDING_COLUMNS(X)                                                                         \
-    X("cause", TEXT, cause_key(pair->sides[!pair->sides[0]]->cause))                               \
+    X("cause", TEXT, cause_key(pair->cause))                                                       \
     X("where", TEXT, where[!pair->sides[0]].text)                                                  \
     X("change", TEXT, finding_change_name(pair->change))                                           \
     X("promised_ns", NUMBER, VALUE_IF(promised != UNKNOWN_GAIN, promised))                         \

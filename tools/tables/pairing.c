@@ -429,13 +429,15 @@ static void pair_findings(comparison_t *comparison)
     const diagnosis_t *second = &comparison->runs[1]->diagnosis;
     bool *is_joined = allocate(second->findings.count, sizeof *is_joined);
     EACH (finding, comparison->runs[0]->diagnosis.findings)
-        need_memory(pp_array_add(&comparison->findings, (finding_pair_t){.sides[0] = finding}));
+        need_memory(pp_array_add(&comparison->findings,
+                                 (finding_pair_t){{finding, NULL}, .cause = finding->cause}));
     for (size_t i = 0; i < second->findings.count; i++)
         is_joined[i] = join_finding(comparison, &second->findings.items[i], MATCH_EXACT);
     for (size_t i = 0; i < second->findings.count; i++) {
         const finding_t *finding = &second->findings.items[i];
         if (!is_joined[i] && !join_finding(comparison, finding, MATCH_LOOSE))
-            need_memory(pp_array_add(&comparison->findings, (finding_pair_t){.sides[1] = finding}));
+            need_memory(pp_array_add(&comparison->findings,
+                                     (finding_pair_t){{NULL, finding}, .cause = finding->cause}));
     }
     for (size_t i = 0; i < comparison->findings.count; i++)
         comparison->findings.items[i].change =

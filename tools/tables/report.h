@@ -116,6 +116,7 @@ typedef enum finding_change {
 
 typedef struct finding_pair {
     const finding_t *sides[2];
+    cause_t cause; /* A's, unless it is new */
     finding_change_t change;
 } finding_pair_t;
 

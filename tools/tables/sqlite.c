@@ -28,7 +28,8 @@ static const char indexes_and_views[] =
     " to_time - from_time AS delay FROM links"
     " LEFT JOIN event_types AS source ON source.type = from_type"
     " LEFT JOIN event_types AS target ON target.type = to_type;"
-    "CREATE VIEW critical_spans AS SELECT piece.*, stream_id, id, name,"
+    "CREATE VIEW critical_spans AS SELECT piece.*, stream_id, id,"
+    " coalesce(name, 'own code') AS name,"
     " piece.end - piece.begin AS duration FROM critical_path AS piece"
     " LEFT JOIN events USING (event) LEFT JOIN event_types USING (type);"
     "COMMIT";

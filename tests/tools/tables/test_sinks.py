@@ -12,8 +12,8 @@ from pathlib import Path
 import h5py
 import pytest
 import scenes
-from converted import convert, needs_prof2h5, reference
-from harness import SHARED, needs_shared, run
+from converted import convert, each_pandas, needs_prof2h5, reference, with_pandas
+from harness import ROOT, SHARED, needs_shared, run
 from pbt import Trace
 
 pytestmark = [needs_prof2h5, scenes.needs("sqlite3"), pytest.mark.skipif(
@@ -109,6 +109,11 @@ def test_csv_keeps_reals_that_are_not_finite():
     assert [row["x"] for row in csv.DictReader(said.splitlines())] == ["inf", "nan", "1.5"]
 
 
+def as_text(items):
+    """A list of the JSON as other formats have it. No three ranks here follow one another."""
+    return ", ".join(items) if isinstance(items[0], str) else ",".join(map(str, items))
+
+
 def check_report(*args):
     """Compares /report with the JSON, and returns the pieces of the critical path."""
     file = convert("--with-report", *args)
@@ -124,6 +129,9 @@ def check_report(*args):
         found = rows_of(file, f"report/{name}")
         for row in (*found, *expected):
             row.pop("parameters", None)
+        for row in expected:
+            row.update({key: as_text(value) for key, value in row.items()
+                        if isinstance(value, list)})
         assert comparable(found) == comparable(expected), name
     pieces, events = rows_of(file, "report/critical_path"), file["events"][:]
     assert sum(piece["end"] - piece["begin"] for piece in pieces) == report["critical_path_ns"] > 0
@@ -131,6 +139,7 @@ def check_report(*args):
     listed = run("parsec-prof", "report", "--table", "critical_path", *args).stdout.splitlines()
     assert pieces == [{key: int(cell) for key, cell in row.items()}
                       for row in csv.DictReader(listed)]
+    pieces = [piece for piece in pieces if piece["event"] >= 0]
     for piece in pieces:
         span = events[piece["event"]]
         assert span["node_id"] == piece["node_id"]
@@ -141,6 +150,42 @@ def check_report(*args):
 def test_the_report_of_a_chain():
     run("every_record", "run", 1, 6)
     assert [span["id"] for span in check_report(".")] == list(range(6))
+
+
+def test_the_diagnosis_of_a_plain_mpi_program():
+    traces = scenes.uneven_ranks()
+    assert check_report(*traces) == []
+    scenes.export("out.sqlite", *traces)
+    assert ask('SELECT cause, ranks, "where" FROM findings') == [
+        {"cause": "imbalance", "ranks": "2",
+         "where": "the code before MPI_Allreduce in step (app.c:7)"}]
+    assert ask("""SELECT wait_ns FROM waits WHERE "where" LIKE 'MPI_Allreduce%'""") == [
+        {"wait_ns": 180_000_000}]
+    assert ask("SELECT max(own_ns) AS own FROM states") == [{"own": 80_000_000}]
+    assert ask("SELECT name, sum(duration) AS time FROM critical_spans GROUP BY name") == [
+        {"name": "own code", "time": 80_000_000}]
+
+
+@each_pandas
+def test_a_deadlock_in_sql_and_in_pandas(python):
+    if run(python, "-c", "import h5py", status=None).returncode:
+        pytest.skip(f"{python} lacks h5py")
+    traces = scenes.deadlocked()
+    scenes.export("out.sqlite", *traces, status=3)
+    convert("--with-report", *traces, output="run.h5", status=3).close()
+    expected = [[rank, "MPI_Recv in main (app.c:8)", f"rank {1 - rank}", True] for rank in (0, 1)]
+    rows = ask('SELECT rank, "where", waits_for, in_cycle FROM blocked')
+    assert [list(row.values()) for row in rows] == expected
+    names, causes, blocked = with_pandas(python, f"""
+import sys
+sys.dont_write_bytecode = True
+sys.path.insert(0, {str(ROOT / "contrib/python")!r})
+import parsec_prof
+report = parsec_prof.load("run.h5").report
+result = (set(report), report["findings"].cause.tolist(),
+          report["blocked"][["rank", "where", "waits_for", "in_cycle"]].values.tolist())""")
+    assert {"findings", "caveats", "waits", "phases", "states", "blocked"} <= names
+    assert (causes, blocked) == (["deadlock"], expected)
 
 
 @needs_shared

@@ -66,7 +66,7 @@ static void print_finding_pair(const comparison_t *comparison, const finding_pai
         if (pair->sides[side])
             prose_add_where(&where[side], comparison->runs[side], pair->sides[side]);
     prose_add(&prose, "%c%s: %s in %s", toupper((unsigned char)*change), change + 1,
-              cause_name(pair->sides[first]->cause), where[first].text);
+              cause_name(pair->cause), where[first].text);
     bool has_both = pair->sides[0] && pair->sides[1];
     if (has_both && pair->sides[0]->cause != pair->sides[1]->cause)
         prose_add(&prose, ", now %s in %s", cause_name(pair->sides[1]->cause), where[1].text);

@@ -140,6 +140,39 @@ def test_names_stay_text(show):
     assert page.read("[document.images.length, document.scripts.length]") == [0, 4]
 
 
+def cards(page):
+    return page.read("Array.from(document.querySelectorAll('#report h2'), (h) => h.textContent)")
+
+
+def test_the_diagnosis_of_a_plain_mpi_program(show):
+    page = show(*scenes.uneven_ranks())
+    assert cards(page)[:3] == ["Findings", "Waits", "Efficiency"]
+    finding = page.text(".findings li")
+    assert "in the code before MPI_Allreduce in step (app.c:7), on rank 2" in finding
+    assert "gain 45.0 ms (56%)" in finding and "Spread the work evenly" in finding
+    assert "MPI_Allreduce in step (app.c:7) collective 8 180 ms" in page.text(".places")
+    assert "load balance 44%" in " ".join(page.text("#report").split())
+    strip = [page.spot(0, 30_000_000)[0], page.read("view.bands.path.y + 7")]
+    assert page.hover(strip).startswith("own code\nRank 2 · on the critical path\nduration 40.0 ms")
+
+
+def test_a_deadlock_comes_first_and_its_sites_stay_text(show):
+    site = "<img src=x onerror=alert(1)></script>&amp; (a.c:1)"
+    page = show(*scenes.deadlocked(site), status=3)
+    assert cards(page)[:2] == ["Findings", "Blocked at the end"]
+    assert f"in MPI_Recv in {site}, on ranks 0–1" in page.text(".findings li")
+    assert f"MPI_Recv in {site} 1 0 rank 0" in page.text(".places")
+    assert page.read("[document.images.length, document.scripts.length]") == [0, 4]
+
+
+@needs_shared
+def test_phases_and_caveats(show):
+    folder = SHARED / "traces/potrf"
+    page = show(*folder.glob("*.prof"))
+    assert cards(page).index("Phases") + 1 == cards(page).index("Caveats")
+    assert "(minor)" in page.text("#report")
+
+
 def test_a_killed_run_and_an_empty_selection(show):
     files = scenes.killed()
     page = show(*files, status=3)

@@ -2,9 +2,11 @@
 #include "tools/cli/console.h"
 #include "tools/parsec-prof/export/html/content.h"
 #include "tools/parsec-prof/report/report.h"
+#include "tools/tables/fail.h"
 #include "tools/tables/json.h"
 #include "tools/tables/report.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 /* Made by ../page/embed.cmake. */
@@ -12,7 +14,7 @@ extern const unsigned char page_head[], page_tail[];
 
 /* Leaves room below 20,000,000 bytes for the tags around the data. */
 enum { MOST_PAGE = 19900000, MOST_REPORT_JSON = 2000000, MOST_REPORT_TEXT = 100000 };
-enum { MOST_REPORT_ROWS = 64 };
+enum { MOST_REPORT_ROWS = 64, MOST_OWN_PIECES = 20000 };
 
 /* By then, each of the plan's limits is at its lowest. */
 enum { LAST_ATTEMPT = 32 };
@@ -56,6 +58,24 @@ static void print_report_text(const void *analysis, FILE *out)
     report_text(analysis, false, out);
 }
 
+/* The pieces of the critical path that no span shows, unless they are too many. */
+static void print_own_pieces(const analysis_t *analysis, FILE *out)
+{
+    analysis_piece_t *pieces = NULL;
+    size_t count = 0, nb_own = 0;
+    if (analysis->tally.has_own_code && analysis_critical_pieces(analysis, &pieces, &count) < 0)
+        fail("the pieces of the critical path cannot be listed");
+    for (size_t i = 0; i < count; i++)
+        if (pieces[i].row < 0)
+            pieces[nb_own++] = pieces[i];
+    fputs(",\"ownPieces\":[", out);
+    for (size_t i = 0; nb_own <= MOST_OWN_PIECES && i < nb_own; i++)
+        fprintf(out, "%s[%" PRId32 ",%" PRId64 ",%" PRId64 "]", i ? "," : "", pieces[i].rank,
+                pieces[i].begin, pieces[i].end);
+    putc(']', out);
+    free(pieces);
+}
+
 /* The report's text, and its JSON unless huge names make that too long. */
 static void print_report(const void *analysis, FILE *out)
 {
@@ -64,6 +84,7 @@ static void print_report(const void *analysis, FILE *out)
     capture_output(&json, analysis, print_report_json);
     fputs("{\"text\":", out);
     json_quote(out, (const char *)text.buffer.items, text.buffer.count);
+    print_own_pieces(analysis, out);
     if (json.size <= json.capacity) {
         fputs(",\"figures\":", out);
         put_capture(&json, out);

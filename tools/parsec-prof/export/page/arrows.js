@@ -101,6 +101,16 @@ function drawPathStrip(pen, view) {
                  y + height / 2);
     clipped(pen, view.bands.path, view.left, view.right, () => {
         fillBand(pen, view, view.bands.path);
+        for (const {rank, begin, end} of view.ownPath) {
+            const left = Math.max(view.x(begin), view.left);
+            const width = Math.min(view.x(end), view.right) - left, label = `rank ${rank}`;
+            if (width <= 0) continue;
+            pen.fillStyle = palette.accent;
+            pen.fillRect(left, y, width > 5 ? width - 1 : Math.max(width, 0.25), height);
+            setText(pen, palette.paper, 10);
+            if (width > 20 && pen.measureText(label).width < width - 6)
+                pen.fillText(label, left + 3, y + height / 2);
+        }
         for (const span of view.path.slice(...pathRange(view))) {
             const left = Math.max(view.x(trace.begin[span]), 0);
             const right = Math.min(view.x(trace.end[span]), view.width);

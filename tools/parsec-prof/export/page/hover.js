@@ -162,6 +162,13 @@ function hitTest(view, usage, x, y) {
     if (holds(bands.usage, y)) return hitUsage(view, usage, time);
     if (holds(bands.tracks, y)) return hitTracks(view, time, y);
     if (holds(bands.charts, y)) return hitChart(view, time, y);
+    const own = holds(bands.path, y) &&
+        view.ownPath.find(({begin, end}) => begin <= time && time <= end);
+    if (own) {
+        return describe("own code", `Rank ${own.rank} · on the critical path`,
+                        [["duration", formatDuration(own.end - own.begin)],
+                         ["begin", formatInstant(trace.meta.origin + own.begin, 1)]]);
+    }
     const span = path[bisect(path.length, (i) => trace.begin[path[i]] <= time) - 1];
     const isOnPath = holds(bands.path, y) && trace.end[span] >= view.time(x - 2);
     return isOnPath ? describeSpan(view, span) : null;

@@ -27,7 +27,7 @@ function focusOnTasks(view, {figures}) {
 async function start() {
     const trace = await loadTrace();
     const report = JSON.parse(byId("report-data").textContent ?? "");
-    const display = new Display(new View(trace));
+    const display = new Display(new View(trace, report.ownPieces));
     showHeading(trace.meta);
     new Gestures(display);
     new Controls(display, () => showReport(report, display.view));

@@ -4,7 +4,8 @@
 /**
  * `figures` is the output of `parsec-prof report --json`, with only the first rows of each table.
  * @typedef {Record<string, any>} Figures
- * @typedef {{text: string, figures?: Figures}} RunReport
+ * `ownPieces` are the stretches of the critical path that lie outside any span.
+ * @typedef {{text: string, figures?: Figures, ownPieces: number[][]}} RunReport
  * @typedef {[key: string, label: string, color: string][]} Parts
  */
 
@@ -15,7 +16,7 @@ const EFFICIENCIES = [["parallel", "parallel efficiency"], ["load_balance", "= l
                       ["mpi", "= MPI"], ["threads", "× threads"]];
 
 /** @type {Parts} */
-const WORKER_TIMES = [["task_ns", "tasks", "#3b7dd8"], ["region_ns", "regions", "#56bfe0"],
+const WORKER_TIMES = [["task_ns", "tasks", "#3b7dd8"], ["region_ns", "other own code", "#56bfe0"],
                       ["runtime_ns", "runtime", "#8a97ab"],
                       ["communication_ns", "communication", "#b07fe0"],
                       ["idle_ns", "idle", "var(--dimmed)"]];
@@ -218,10 +219,11 @@ function workersCard(figures) {
     const workers = figures.streams.filter((/** @type {Figures} */ stream) => stream.is_worker);
     const byRank = workers.length > MOST_TABLE_ROWS && figures.ranks.length > 1;
     const rows = (byRank ? figures.ranks : workers).map((/** @type {Figures} */ row) => [
-        `Rank ${row.rank}, ${row.name ?? row.hostname}`, formatDuration(row.task_ns),
-        formatDuration(row.idle_ns), splitBar(WORKER_TIMES, row),
+        `Rank ${row.rank}, ${row.name ?? row.hostname}`,
+        formatDuration(row.task_ns + row.region_ns), formatDuration(row.idle_ns),
+        splitBar(WORKER_TIMES, row),
     ]);
-    return card("Where the workers' time went", reportTable(["", "in tasks", "idle", ""], rows),
+    return card("Where the workers' time went", reportTable(["", "busy", "idle", ""], rows),
                 splitKey(WORKER_TIMES, figures.workers));
 }
 

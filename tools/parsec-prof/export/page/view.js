@@ -8,8 +8,8 @@ const ROLE_ORDER = ["worker", "device", "communication"];
 /** @typedef {{y: number, height: number}} Band */
 
 class View {
-    /** @param {Trace} trace */
-    constructor(trace) {
+    /** @param {Trace} trace @param {number[][]} ownPieces */
+    constructor(trace, ownPieces) {
         this.trace = trace;
         this.duration = Math.max(trace.meta.duration, SHORTEST_WINDOW);
         this.from = 0;
@@ -19,6 +19,8 @@ class View {
         this.search = new Search(trace);
         this.pathFlag = 0;
         /** @type {number[]} */ this.path = [];
+        this.ownPieces = ownPieces.map(([rank, begin, end]) =>
+            ({rank, begin: begin - trace.meta.origin, end: end - trace.meta.origin}));
         this.showLinks = false;
         this.selected = -1;
         this.charts = [...new Set(trace.meta.series.map((series) => series.chart))];
@@ -103,6 +105,11 @@ class View {
         this.path = this.trace.flagged(flag);
     }
 
+    /** The pieces of the highlighted path that are own code outside any span. */
+    get ownPath() {
+        return this.pathFlag === Flag.critical ? this.ownPieces : [];
+    }
+
     /** The times of the axis's ticks, which are round on the trace's own axis. */
     ticks() {
         const {origin} = this.trace.meta;
@@ -127,7 +134,7 @@ class View {
         this.right = Math.max(width - SIZES.margin, this.left + 1);
         const {bands} = this;
         bands.usage.height = this.trace.tracks.some((track) => track.info.workers) ? SIZES.usage : 0;
-        bands.path.height = this.path.length ? SIZES.path : 0;
+        bands.path.height = this.path.length || this.ownPath.length ? SIZES.path : 0;
         bands.charts.height = this.charts.length * (SIZES.chart + SIZES.gap);
         bands.overview.height = SIZES.overview;
 
