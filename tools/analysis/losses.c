@@ -72,17 +72,20 @@ int64_t losses_cost_of_events(const dbp_node_t *node, uint64_t events)
     return clock < 0 ? 0 : (int64_t)((double)events * CLOCK_READS_PER_EVENT * clock);
 }
 
+int64_t losses_io_time(const dbp_node_t *node)
+{
+    return most((int64_t)information(node, "recorder_io_cpu_ns"), 0);
+}
+
 static void add_cost(recorder_cost_t *cost, const dbp_node_t *node)
 {
     uint64_t events = 0;
     for (size_t i = 0; i < node->nb_streams; i++)
         events += node->streams[i].nb_events;
     cost->events += events;
-    double io = information(node, "recorder_io_cpu_ns");
     cost->known |= information(node, "recorder_clock_ns") >= 0;
     cost->in_threads += losses_cost_of_events(node, events);
-    if (io >= 0)
-        cost->io_cpu += (int64_t)io;
+    cost->io_cpu += losses_io_time(node);
 }
 
 /* Equal sentences have one address in a run. */

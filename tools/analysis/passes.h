@@ -157,6 +157,7 @@ int losses_finish(const dbp_run_t *run, const tally_t *tally, losses_t *losses,
 /* An estimate of the time that recording so many events took the threads of a rank; 0 if unknown.
  */
 int64_t losses_cost_of_events(const dbp_node_t *node, uint64_t events);
+int64_t losses_io_time(const dbp_node_t *node); /* on the CPU, of our I/O thread; 0 if unknown */
 /* Whether the filter or the budget left tasks out. It needs what the graph found missing. */
 bool losses_hide_tasks(const dbp_run_t *run, const tally_t *tally, const losses_t *losses);
 void losses_free(losses_t *losses);

@@ -331,14 +331,15 @@ static void advise_device_transfer(prose_t *prose, const analysis_t *analysis,
 
 static void advise_profiler(prose_t *prose, const analysis_t *analysis, const finding_t *finding)
 {
-    const type_figures_t *busiest = analysis->tally.types.items;
+    const type_figures_t *busiest = NULL;
     EACH (figures, analysis->tally.types)
-        busiest = figures->spans > busiest->spans ? figures : busiest;
+        if (figures->role != PARSEC_PROF_ROLE_WAIT && !is_thread_code(figures->type) && (!busiest || figures->spans > busiest->spans))
+            busiest = figures;
     prose_add(prose, "This is our cost, and not the program's. ");
     if (type_of_place(&analysis->tally, finding->places[0])->traits & PARSEC_PROF_TYPE_PROFILER)
         prose_add(prose,
                   "It is paid once for each construct or call site, so it fades in a longer run.");
-    else
+    else if (busiest)
         prose_add(prose,
                   "The type with the most spans is %s, with %s: leave it out with --mca "
                   "profile_exclude, or "

@@ -148,6 +148,7 @@ typedef struct scheduling {
 
 typedef struct rank_life {
     int64_t capacity, own; /* summed over its workers */
+    double io_share;       /* of its time in the run queue, what our I/O thread can have caused */
     bool has_teams;
 } rank_life_t;
 

@@ -119,6 +119,13 @@ void scheduling_measure(model_t *model)
     free(watches);
     for (uint32_t stream = 0; stream < nb_streams; stream++)
         sum_stream(model, stream);
+    for (size_t i = 0; i < model->analysis->workers.ranks.count; i++) {
+        const rank_figures_t *rank = &model->analysis->workers.ranks.items[i];
+        int64_t in_queue = 0;
+        for (size_t k = 0; k < rank->node->nb_streams; k++)
+            in_queue += model->result->by_stream[rank->first_stream + k].in_queue;
+        model->ranks[i].io_share = ratio((double)least(losses_io_time(rank->node), in_queue), (double)in_queue);
+    }
 }
 
 int64_t scheduling_stall(model_t *model, uint32_t stream, int64_t begin, int64_t end)

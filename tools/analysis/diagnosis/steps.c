@@ -132,6 +132,10 @@ static void add_piece(walk_t *walk, uint32_t stream, step_t *step, int64_t end)
     int64_t stall = scheduling_stall(model, stream, begin, end);
     step->time[PART_OWN] += end - begin - stall;
     step->time[PART_STALLED] += stall;
+    double io_share = model->ranks[stream_of(model, stream)->rank].io_share;
+    int64_t ours = (int64_t)(io_share * (double)step->time[PART_STALLED]);
+    step->time[PART_STALLED] -= ours;
+    step->time[PART_PROFILER] += ours;
     take_cost(cursor, step);
     uint32_t number = (model->graph ? add_step : merge_step)(walk, stream, step);
     if (step->node != NONE)
