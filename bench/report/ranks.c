@@ -4,6 +4,8 @@
 #include <parsec_prof.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { COMPUTE_NS = 40000, CALL_NS = 1000, SLOW_RANK = 1 };
 
@@ -51,22 +53,29 @@ static void record_step(parsec_prof_stream_t *stream, int rank, int nb_ranks, in
     parsec_prof_end(stream, span, NULL);
 }
 
+static int record_rank(int rank, int nb_ranks, int nb_steps, uint64_t origin)
+{
+    parsec_prof_param_set("profile_topology", "off");
+    if (parsec_prof_set_rank(rank, nb_ranks, "ranks") < 0 || parsec_prof_init() < 0)
+        return 1;
+    parsec_prof_stream_t *stream =
+        parsec_prof_stream_open("rank", PARSEC_PROF_STREAM_WORKER, PARSEC_PROF_STREAM_SUPPLIED_TIME);
+    for (int step = 0; step < nb_steps; step++)
+        record_step(stream, rank, nb_ranks, step, origin);
+    return parsec_prof_fini() < 0;
+}
+
 int main(int argc, char **argv)
 {
     enum { EVENTS_IN_A_STEP = 6 };
     int nb_ranks = argc == 3 ? atoi(argv[1]) : 0, nb_steps = argc == 3 ? atoi(argv[2]) : 0;
     if (nb_ranks < 2 || nb_steps < 1)
         return 2;
-    uint64_t origin = parsec_prof_now();
-    for (int rank = 0; rank < nb_ranks; rank++) {
-        if (parsec_prof_set_rank(rank, nb_ranks, "ranks") < 0 || parsec_prof_init() < 0)
-            return 1;
-        parsec_prof_stream_t *stream = parsec_prof_stream_open("rank", PARSEC_PROF_STREAM_WORKER,
-                                                               PARSEC_PROF_STREAM_SUPPLIED_TIME);
-        for (int step = 0; step < nb_steps; step++)
-            record_step(stream, rank, nb_ranks, step, origin);
-        parsec_prof_stream_close(stream);
-        if (parsec_prof_fini() < 0)
+    uint64_t origin = parsec_prof_now() + UINT64_C(3600000000000); /* after every rank's start */
+    for (int rank = 0, status; rank < nb_ranks; rank++) {
+        if (fork() == 0)
+            return record_rank(rank, nb_ranks, nb_steps, origin);
+        if (wait(&status) < 0 || status != 0)
             return 1;
     }
     printf("%lld\n", (long long)EVENTS_IN_A_STEP * nb_ranks * nb_steps);

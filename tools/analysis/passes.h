@@ -68,7 +68,7 @@ typedef struct calls {
     pp_sorter_t *arrivals; /* NULL if there are none */
     pp_store_t handovers;
     PP_ARRAY(neighbour_t) neighbours;
-    bool has_nonblocking_meetings;
+    bool has_nonblocking;
 } calls_t;
 
 /* When the last rank began and ended the runtime's start, or its end. */

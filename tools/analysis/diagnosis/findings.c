@@ -154,6 +154,12 @@ static void find_ranks(grouping_t *grouping, uint32_t index)
         if (*share > 0 && model->accounts[key->account].finding == index)
             worst = fmax(worst, blame[key->index] += *share);
     }
+    /* A chain is blamed where it starts, but all who run its code are on it. */
+    const finding_t *finding = &model->result->findings.items[index];
+    const usage_t *usage = &model->usages[finding->places[0]];
+    for (uint32_t i = 0; finding->cause == CAUSE_CRITICAL_PATH && i < usage->nb_loads; i++)
+        if ((double)usage->loads[i].time >= AT_FAULT * (double)usage->longest_stream)
+            blame[stream_of(model, usage->loads[i].stream)->rank] = worst;
     for (size_t i = 0; i < workers->ranks.count; i++)
         if (blame[i] >= AT_FAULT * worst)
             allocated(&model->error, pp_array_add(&model->result->findings.items[index].ranks,
@@ -319,6 +325,12 @@ static void keep_notable(model_t *model)
     double by_cause[NB_LOSSES] = {0};
     bool is_notable =
         share_of(model, (double)(result->capacity - result->time[ACTIVITY_OWN])) >= UNHEALTHY;
+    /* If a run loses much and no repair gains anything, the replay has missed something. */
+    bool has_gain = false;
+    for (size_t i = 0; i < result->findings.count; i++)
+        has_gain |= weight_of(model, &result->findings.items[i]) >= LISTED;
+    for (size_t i = 0; is_notable && !has_gain && i < result->findings.count; i++)
+        result->findings.items[i].gain = UNKNOWN_GAIN;
     if (result->findings.count)
         qsort_r(result->findings.items, result->findings.count, sizeof(finding_t), compare_findings,
                 model);

@@ -17,6 +17,36 @@ static int64_t gap_end(const graph_t *graph, uint32_t piece)
     return next == NONE ? INT64_MIN : graph_begin(graph, next);
 }
 
+void blocking_find_completions(graph_t *graph)
+{
+    link_reader_t reader = {.in = {.store = &graph->links->store}};
+    for (const stored_link_t *link = &reader.link;
+         graph->calls->has_nonblocking && graph_next_link(graph, &reader);) {
+        if (link->kind != PARSEC_PROF_LINK_DEPENDENCY)
+            continue;
+        uint32_t source = pieces_task(graph, link->from.row), target = pieces_task(graph, link->to.row);
+        if (source == NONE || target == NONE)
+            continue;
+        uint32_t before = pieces_leaving(graph, target, link->to.time);
+        if (traits_after(graph, before) & PARSEC_PROF_TYPE_COMPLETES &&
+            (graph->completions || large_allocate(graph, graph->completions, graph->contexts.count)))
+            graph->completions[pieces_entering(graph, source, link->from.time)] = before + 1;
+    }
+}
+
+/* In a trace that has no such links, it is taken to be the next call that completes anything. */
+uint32_t blocking_completion(const graph_t *graph, uint32_t piece)
+{
+    if (piece != NONE && graph->completions)
+        return graph->completions[piece] - 1;
+    for (int i = 0; piece != NONE && i < 4 * MOST_CALLS_BETWEEN; i++) {
+        if (traits_after(graph, piece) & PARSEC_PROF_TYPE_COMPLETES)
+            return piece;
+        piece = context_of(graph, piece)->following;
+    }
+    return NONE;
+}
+
 /* From `piece` back, the last one that had ended by `time`; or NONE. Calls that follow one another
  * at once are one visit to the runtime, so it is the piece before the first of them. */
 static uint32_t last_entry(const graph_t *graph, uint32_t piece, int64_t time)
@@ -35,30 +65,15 @@ static uint32_t last_entry(const graph_t *graph, uint32_t piece, int64_t time)
 
 /* The call after `sender` waited for the receiver if it lasted until well after that had entered
  * the runtime, for the last time before the call returned or the message had arrived. */
-static bool add_late_receiver(graph_t *graph, uint32_t sender, uint32_t receiver)
+static void find_late_receiver(graph_t *graph, uint32_t sender, uint32_t receiver)
 {
+    if (traits_after(graph, sender) & PARSEC_PROF_TYPE_NONBLOCKING &&
+        (sender = blocking_completion(graph, context_of(graph, sender)->following)) == NONE)
+        return;
     int64_t since = graph_end(graph, sender) + BRIEF_NS, until = gap_end(graph, sender);
     uint32_t entry = until > since ? last_entry(graph, receiver, until) : NONE;
-    if (entry == NONE || graph_end(graph, entry) < since)
-        return false;
-    edges_add_plain(graph, entry, context_of(graph, sender)->following, EDGE_OBSERVED);
-    return true;
-}
-
-/* Nothing says which call completes a send, so it is the first that can have waited for it. */
-static void find_late_receiver(graph_t *graph, uint32_t sender, uint32_t receiver, int64_t arrival)
-{
-    if (!(traits_after(graph, sender) & PARSEC_PROF_TYPE_NONBLOCKING)) {
-        add_late_receiver(graph, sender, receiver);
-        return;
-    }
-    for (int i = 0; i < 4 * MOST_CALLS_BETWEEN; i++) {
-        sender = context_of(graph, sender)->following;
-        if (sender == NONE || graph_end(graph, sender) >= arrival ||
-            (traits_after(graph, sender) & PARSEC_PROF_TYPE_COMPLETES &&
-             add_late_receiver(graph, sender, receiver)))
-            return;
-    }
+    if (entry != NONE && graph_end(graph, entry) >= since)
+        edges_add_plain(graph, entry, context_of(graph, sender)->following, EDGE_OBSERVED);
 }
 
 static void find_probe(graph_t *graph, uint32_t from, uint32_t receiver)
@@ -79,7 +94,7 @@ void blocking_add_message(graph_t *graph, const stored_link_t *link, uint32_t fr
         !graph_ending(graph, receiver) || link->from.time < graph_end(graph, from))
         return;
     find_probe(graph, from, receiver);
-    find_late_receiver(graph, from, receiver, link->to.time);
+    find_late_receiver(graph, from, receiver);
 }
 
 /* A thread that has the lock goes on at once, so its wait ends when the holder let go. */

@@ -225,6 +225,7 @@ static void add_joins(builder_t *builder)
 static void add_all(builder_t *builder)
 {
     graph_t *graph = builder->graph;
+    blocking_find_completions(graph);
     meetings_add(graph);
     add_continuations(graph);
     if (graph->tally->has_own_code)

@@ -117,6 +117,7 @@ typedef struct graph {
     PP_ARRAY(continuation_t) continuations; /* by task, then time */
     uint32_t *first_continuation;           /* of each TASKS_PER_BUCKET tasks, and of none */
     bool has_waits;
+    uint32_t *completions; /* NULL, or by the piece after a call: that before its completion, + 1 */
     pp_store_t new_edges;
     int64_t last_source;
     uint64_t nb_bytes;
@@ -307,6 +308,9 @@ void meetings_add(graph_t *graph);
 
 /* blocking.c. A message has left the piece `from`, and is an input of the piece `to`. */
 void blocking_add_message(graph_t *graph, const stored_link_t *link, uint32_t from, uint32_t to);
+void blocking_find_completions(graph_t *graph);
+/* The piece before the call that completes what was started before `piece`, or NONE. */
+uint32_t blocking_completion(const graph_t *graph, uint32_t piece);
 void blocking_add_locks(graph_t *graph);
 
 /* paths.c: counts `time` of a node to a path. `next` is the one after it there, or NONE. */

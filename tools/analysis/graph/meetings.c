@@ -13,46 +13,12 @@ typedef struct {
 
 typedef struct {
     graph_t *graph;
-    uint32_t *completions; /* NULL, or by the piece after a call: that before its completion, + 1 */
     PP_ARRAY(member_t) members; /* by rank */
     timed_heap_t by_arrival;    /* sorted */
     const dbp_type_t *type;
     arrival_t name;
     uint32_t hub; /* of all members, or NONE while nobody needs it */
 } meeting_t;
-
-static void find_completions(meeting_t *meeting)
-{
-    graph_t *graph = meeting->graph;
-    if (!large_allocate(graph, meeting->completions, graph->contexts.count))
-        return;
-    link_reader_t reader = {.in = {.store = &graph->links->store}};
-    for (const stored_link_t *link = &reader.link; graph_next_link(graph, &reader);) {
-        uint32_t source = pieces_task(graph, link->from.row),
-                 target = pieces_task(graph, link->to.row);
-        if (link->kind != PARSEC_PROF_LINK_DEPENDENCY || source == NONE || target == NONE)
-            continue;
-        uint32_t before = pieces_leaving(graph, target, link->to.time);
-        if (traits_after(graph, before) & PARSEC_PROF_TYPE_COMPLETES)
-            meeting->completions[pieces_entering(graph, source, link->from.time)] = before + 1;
-    }
-}
-
-/* The piece before the call that completes what was started before `piece`, or NONE. Without a
- * link, it is taken to be the next call that completes anything. */
-static uint32_t find_completion(const meeting_t *meeting, uint32_t piece)
-{
-    enum { MOST_CALLS_BETWEEN = 64 };
-    const graph_t *graph = meeting->graph;
-    if (piece != NONE && meeting->completions && meeting->completions[piece])
-        return meeting->completions[piece] - 1;
-    for (int i = 0; piece != NONE && i < MOST_CALLS_BETWEEN; i++) {
-        if (traits_after(graph, piece) & PARSEC_PROF_TYPE_COMPLETES)
-            return piece;
-        piece = graph->contexts.items[piece].following;
-    }
-    return NONE;
-}
 
 static void add_member(meeting_t *meeting, const arrival_t *arrival)
 {
@@ -69,13 +35,15 @@ static void add_member(meeting_t *meeting, const arrival_t *arrival)
          graph_begin(graph, member.after) < end;)
         member.before = member.after;
     if (type->traits & PARSEC_PROF_TYPE_NONBLOCKING) {
-        uint32_t before = find_completion(meeting, member.after);
+        uint32_t before = blocking_completion(graph, member.after);
         member.before = before == NONE ? member.before : before;
         member.after = before == NONE ? NONE : contexts[before].following;
     }
     member.since = graph_end(graph, member.before);
     if (member.after != NONE)
         member.until = graph_begin(graph, member.after);
+    /* Across an inter-communicator, the other ranks of the root's group name none. */
+    meeting->name.root = (int32_t)most(meeting->name.root, arrival->root);
     allocated(&graph->error, pp_array_add(&meeting->members, member));
 }
 
@@ -264,8 +232,6 @@ void meetings_add(graph_t *graph)
     if (!calls->arrivals)
         return;
     meeting_t meeting = {.graph = graph};
-    if (calls->has_nonblocking_meetings)
-        find_completions(&meeting);
     pp_array_sort(&calls->neighbours, compare_neighbours);
     const void *record;
     int status;
@@ -280,7 +246,6 @@ void meetings_add(graph_t *graph)
     }
     close_meeting(&meeting);
     graph->error = graph->error ? graph->error : status;
-    pp_paged_free(meeting.completions);
     pp_array_free(&meeting.members);
     pp_array_free(&meeting.by_arrival);
 }

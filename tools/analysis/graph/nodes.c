@@ -286,7 +286,8 @@ void pieces_forget_rows(graph_t *graph)
     graph->rows = (row_index_t){0};
     large_free(&graph->continuations);
     pp_paged_free(graph->first_continuation);
-    graph->first_continuation = NULL;
+    pp_paged_free(graph->completions);
+    graph->first_continuation = graph->completions = NULL;
 }
 
 /* ---- Cuts ----

@@ -75,6 +75,7 @@ static arrival_t read_arrival(spans_t *pass, const dbp_span_t *span)
     const void *payload = span->begin_payload;
     unsigned traits = figures->type->traits;
     arrival_t arrival = {.scope = -1, .first = NONE, .place = count_at_place(pass, span)};
+    pass->calls->has_nonblocking |= traits & PARSEC_PROF_TYPE_NONBLOCKING;
     if (traits & (PARSEC_PROF_TYPE_STARTUP | PARSEC_PROF_TYPE_SHUTDOWN)) {
         arrival.group = RUNTIME_GROUP;
         arrival.round = !!(traits & PARSEC_PROF_TYPE_SHUTDOWN);
@@ -88,7 +89,6 @@ static arrival_t read_arrival(spans_t *pass, const dbp_span_t *span)
         if (kind_of(figures->type) == PARSEC_PROF_KIND_JOIN)
             arrival.round = INT64_MAX;
         arrival.root = (int32_t)number_or(figures->peer, payload, -1);
-        pass->calls->has_nonblocking_meetings |= traits & PARSEC_PROF_TYPE_NONBLOCKING;
     } else {
         return arrival;
     }
