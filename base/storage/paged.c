@@ -12,7 +12,7 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
-enum { MOST_ANONYMOUS = 384 << 20, MOST_RESIDENT = 256 << 20 };
+enum { MOST_ANONYMOUS = 256 << 20, MOST_RESIDENT = 192 << 20 };
 
 /* The head of a mapping, which the caller's bytes follow. */
 typedef struct mapping {

@@ -9,3 +9,6 @@ add_dependencies(bench_report_bottleneck pins_modules)
 
 add_executable(bench_report_ranks ranks.c)
 target_link_libraries(bench_report_ranks PRIVATE parsec_prof)
+
+add_executable(bench_report_fibonacci fibonacci.c)
+target_link_libraries(bench_report_fibonacci PRIVATE parsec_prof)

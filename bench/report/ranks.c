@@ -18,7 +18,8 @@ typedef struct {
 static int define(const char *name, unsigned kind)
 {
     parsec_prof_type_spec_t spec = {
-        sizeof spec, name, .fields = "peer{int32_t};site{string};communicator{int64_t};round{int64_t}",
+        sizeof spec, name,
+        .fields = "peer{int32_t};site{string};communicator{int64_t};round{int64_t}",
         .role = PARSEC_PROF_ROLE_COMMUNICATION, .flags = PARSEC_PROF_TYPE_CALL | kind};
     return parsec_prof_type_define(&spec);
 }
@@ -28,7 +29,8 @@ static uint64_t compute_time(int rank)
     return rank == SLOW_RANK ? 2 * COMPUTE_NS : COMPUTE_NS;
 }
 
-static void record_step(parsec_prof_stream_t *stream, int rank, int nb_ranks, int step, uint64_t origin)
+static void record_step(parsec_prof_stream_t *stream, int rank, int nb_ranks, int step,
+                        uint64_t origin)
 {
     static int exchange, reduce, site;
     if (!site) {
@@ -36,7 +38,8 @@ static void record_step(parsec_prof_stream_t *stream, int rank, int nb_ranks, in
         reduce = define("reduce", PARSEC_PROF_KIND_ALL_TO_ALL);
         site = parsec_prof_string("step (ranks.c:1)");
     }
-    uint64_t length = compute_time(SLOW_RANK) + 4 * (uint64_t)CALL_NS, begin = origin + step * length;
+    uint64_t length = compute_time(SLOW_RANK) + 4 * (uint64_t)CALL_NS,
+             begin = origin + step * length;
     int left = (rank + nb_ranks - 1) % nb_ranks, right = (rank + 1) % nb_ranks;
     uint64_t sent = begin + compute_time(rank), needed = begin + compute_time(left);
     call_t call = {right, site, 0, step};
@@ -58,8 +61,8 @@ static int record_rank(int rank, int nb_ranks, int nb_steps, uint64_t origin)
     parsec_prof_param_set("profile_topology", "off");
     if (parsec_prof_set_rank(rank, nb_ranks, "ranks") < 0 || parsec_prof_init() < 0)
         return 1;
-    parsec_prof_stream_t *stream =
-        parsec_prof_stream_open("rank", PARSEC_PROF_STREAM_WORKER, PARSEC_PROF_STREAM_SUPPLIED_TIME);
+    parsec_prof_stream_t *stream = parsec_prof_stream_open("rank", PARSEC_PROF_STREAM_WORKER,
+                                                           PARSEC_PROF_STREAM_SUPPLIED_TIME);
     for (int step = 0; step < nb_steps; step++)
         record_step(stream, rank, nb_ranks, step, origin);
     return parsec_prof_fini() < 0;

@@ -1,4 +1,4 @@
-"""The report's time and memory on 10 million spans, its verdicts, and its predictions."""
+"""The report's time and memory on large traces, its verdicts, and its predictions."""
 
 import json
 import os
@@ -8,10 +8,11 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from common import BUILD, Word, in_turn, program, run, scratch, show
+from common import Word, in_turn, program, run, scratch, show
 
 TILES = 310  # 5,013,320 tasks, each with a span of the runtime
 FIBONACCI = 32  # 7,049,155 tasks, of which half wait and resume
+RANKS = ((1024, 1018), (16384, 64), (16384, 1018))  # the last has 100 million events
 CHOLESKY = (20, 160)
 VERDICTS = {
     "chain": "critical_path",
@@ -48,18 +49,25 @@ def large_trace(folder: str, kind: str, rounds: int) -> None:
         sys.exit("the report lacks tasks")
     ratios = [ours.seconds / other.seconds for ours, other in zip(reports, results["convert"])]
     show(f"report / prof2h5, {2 * tasks:,} spans, {kind}", ratios, 2)
-    if kind == "linked":
-        sizes = [ours.peak_mb * 1e6 / tasks for ours in reports]
-        show("  peak bytes per task, with --workers", sizes, 64)
-    else:
-        show("  peak MB", [r.peak_mb for r in reports])
+    show("  peak MB", [r.peak_mb for r in reports], 1000)
 
 
 def recursive_trace(folder: str) -> None:
     env = {"PARSEC_MCA_profile_filename": f"{folder}/recursive"}
-    tasks = int(run(str(BUILD / "tests/report_fibonacci"), FIBONACCI, env=env).output)
+    tasks = int(run("bench_report_fibonacci", FIBONACCI, env=env).output)
     peak = run("parsec-prof", "report", f"{folder}/recursive-0.prof").peak_mb
-    show(f"peak bytes per task, {tasks:,} recursive tasks", [peak * 1e6 / tasks], 64)
+    show(f"peak MB, {tasks:,} recursive tasks", [peak], 1000)
+
+
+def many_ranks(ranks: int, steps: int) -> None:
+    with scratch() as folder:
+        env = {"PARSEC_MCA_profile_filename": f"{folder}/run"}
+        events = int(run("bench_report_ranks", ranks, steps, env=env).output)
+        result = run("parsec-prof", "report", "--json", folder)
+    if json.loads(result.output)["findings"][0]["ranks"] != [1]:
+        sys.exit("the report blames the wrong ranks")
+    show(f"{ranks:,} ranks, {events:,} events: ns an event", [1e9 * result.seconds / events])
+    show("  peak MB", [result.peak_mb], 1000)
 
 
 def wrong_verdict(folder: str, name: str) -> float:
@@ -99,6 +107,8 @@ def main() -> None:
         if is_built("prof2h5"):
             large_trace(folder, "plain", 5)
             large_trace(folder, "linked", 3)
+    for ranks, steps in RANKS:
+        many_ranks(ranks, steps)
 
 
 if __name__ == "__main__":

@@ -6,3 +6,4 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
   set_source_files_properties(test_calls.c PROPERTIES
                               COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fno-lto")
 endif()
+parsec_prof_unit_test(test_paged SOURCES test_paged.c LIBRARIES pp_base)

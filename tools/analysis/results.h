@@ -110,7 +110,7 @@ typedef struct place {
     uint32_t type;
     uint32_t site;         /* for dbp_run_string(), or NONE */
     uint32_t ending;       /* a place, or NONE */
-    uint32_t after;        /* of code: the place that its longest piece followed, or NONE */
+    uint32_t after;        /* of code: the place that it mostly follows, or NONE */
     uint64_t count, bytes; /* of the calls or waits there */
     uint64_t iterations;   /* the most that a loop had, or 0 */
 } place_t;

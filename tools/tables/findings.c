@@ -217,10 +217,12 @@ static void advise_critical_path(prose_t *prose, const analysis_t *analysis,
 static void advise_contention(prose_t *prose, const analysis_t *analysis, const finding_t *finding)
 {
     prose_add(prose,
-              "Workers had to wait there %s, so more of them will not help. Do less while the lock "
-              "is held, "
-              "split it into several, or use a reduction, an atomic or private copies.",
-              COUNTED(place_at(analysis, finding->places[0])->count, "time"));
+              "Only one worker at a time gets through, so more workers will not help. They had to "
+              "wait %s. "
+              "Do less while the lock is held, split it into several, or use %s.",
+              COUNTED(place_at(analysis, finding->places[0])->count, "time"),
+              analysis->tally.has_only_calls ? "atomic one-sided operations"
+                                             : "a reduction, an atomic or private copies");
 }
 
 static void advise_communication(prose_t *prose, const analysis_t *analysis,
@@ -274,7 +276,7 @@ static void advise_runtime(prose_t *prose, const analysis_t *analysis, const fin
     else if (model_of(analysis, finding) == MODEL_TASKS)
         prose_add(prose,
                   "Its tasks run for only %s at a time. Use fewer and larger tasks, as with larger "
-                  "tiles or a cut-off.",
+                  "tiles, a cut-off or a larger grain size.",
                   TIME(each));
     else
         prose_add(prose,
@@ -296,7 +298,8 @@ static void advise_stalls(prose_t *prose, const analysis_t *analysis, const find
     prose_add(prose, "The workers could have run, but were off the CPU");
     if (cpus && cpus < rank->workers)
         prose_add(prose,
-                  ": %s share %s%s. Widen the binding, as with mpirun --bind-to none, or use fewer "
+                  ": %s share %s%s. Widen the binding that the launcher, taskset or OMP_PLACES "
+                  "sets, or use fewer "
                   "threads.",
                   COUNTED(rank->workers, "thread"), COUNTED(cpus, "core"),
                   analysis->workers.ranks.count > 1 ? word(" on rank %d", rank->node->rank).text
@@ -333,7 +336,8 @@ static void advise_profiler(prose_t *prose, const analysis_t *analysis, const fi
 {
     const type_figures_t *busiest = NULL;
     EACH (figures, analysis->tally.types)
-        if (figures->role != PARSEC_PROF_ROLE_WAIT && !is_thread_code(figures->type) && (!busiest || figures->spans > busiest->spans))
+        if (figures->role != PARSEC_PROF_ROLE_WAIT && !is_thread_code(figures->type) &&
+            (!busiest || figures->spans > busiest->spans))
             busiest = figures;
     prose_add(prose, "This is our cost, and not the program's. ");
     if (type_of_place(&analysis->tally, finding->places[0])->traits & PARSEC_PROF_TYPE_PROFILER)
@@ -457,7 +461,6 @@ static void say_bound(prose_t *prose, const analysis_t *analysis, const finding_
 
 void prose_add_finding(prose_t *prose, const analysis_t *analysis, const finding_t *finding)
 {
-    prose_add(prose, "%s", finding->cause == CAUSE_UNEXPLAINED ? "at " : "in ");
     prose_add_where(prose, analysis, finding);
     if (analysis->workers.ranks.count > 1 || analysis->workers.ranks.items->node->nb_ranks > 1) {
         prose_add(prose, ", on rank%s ", finding->ranks.count > 1 ? "s" : "");
@@ -477,7 +480,7 @@ void prose_add_verdict(prose_t *prose, const analysis_t *analysis, bool with_adv
     else
         (diagnosis->bound == CAUSE_WORK ? say_work : say_no_tasks)(prose, analysis);
     if (diagnosis->findings.count && with_advice) {
-        prose_add(prose, " It is ");
+        prose_add(prose, " The place is ");
         prose_add_finding(prose, analysis, diagnosis->findings.items);
         prose_add(prose, " ");
         prose_add_advice(prose, analysis, diagnosis->findings.items);

@@ -61,7 +61,7 @@ void prose_add_place(prose_t *prose, const analysis_t *analysis, uint32_t place)
 void prose_add_where(prose_t *prose, const analysis_t *analysis, const finding_t *finding);
 /* As "0,4-7". */
 void prose_add_ranks(prose_t *prose, const finding_t *finding, size_t most_runs);
-/* Its places and ranks, as "in gemm, on rank 2." */
+/* Its places and ranks, as "gemm, on rank 2." */
 void prose_add_finding(prose_t *prose, const analysis_t *analysis, const finding_t *finding);
 void prose_add_advice(prose_t *prose, const analysis_t *analysis, const finding_t *finding);
 void prose_add_caveat(prose_t *prose, const analysis_t *analysis, const caveat_t *caveat);

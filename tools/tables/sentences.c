@@ -40,7 +40,7 @@ void prose_add_overview(prose_t *prose, const analysis_t *analysis)
         prose_add(prose, " Work: %s in %s.", TIME(analysis->tally.work),
                   COUNTED(analysis->tally.tasks, "task"));
     if (5 * diagnosis->asleep > diagnosis->time[ACTIVITY_OWN])
-        prose_add(prose, " At least %s of the own code is sleep or I/O.",
+        prose_add(prose, " Sleep or I/O is %s of the own code.",
                   SHARE(diagnosis->asleep, diagnosis->time[ACTIVITY_OWN]));
     if (analysis->tally.taskpools.count < 2)
         return;

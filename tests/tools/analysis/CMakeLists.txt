@@ -1,4 +1,3 @@
 parsec_prof_test_program(report_player SOURCES player.c LIBRARIES parsec_prof)
-parsec_prof_test_program(report_fibonacci SOURCES fibonacci.c LIBRARIES parsec_prof)
 parsec_prof_test_program(report_paths SOURCES paths.c LIBRARIES pp_analysis pp_tools)
 parsec_prof_unit_test(test_report_parts SOURCES test_parts.c LIBRARIES pp_analysis)

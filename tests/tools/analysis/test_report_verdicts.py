@@ -102,7 +102,7 @@ def balanced(played):
 @pytest.mark.parametrize(
     "program, bound, advice",
     [
-        (chain, "critical_path", "It is in step. The longest chain takes 10.0 ms"),
+        (chain, "critical_path", "The place is step. The longest chain takes 10.0 ms"),
         (uneven, "imbalance", "more evenly over the ranks"),
         (tiny, "runtime_overhead", "fewer and larger tasks"),
         (chatty, "communication", "fewer messages"),

@@ -66,6 +66,10 @@ def test_the_reports_figures(name):
     old = {key: report[key] for key in ("elapsed_ns", "tasks", "work_ns", "critical_path_ns",
                                         "types", "counters", "messages", "gaps")}
     new = json.loads(run("parsec-prof", "report", "--json", *traces, status=status).stdout)
+    if any(row["name"] == "MPI_Finalize" for row in old["types"]):
+        # The code between a rank's calls counts now, up to the last entry into MPI_Finalize.
+        for key in ("elapsed_ns", "work_ns", "critical_path_ns"):
+            assert new[key] > old.pop(key)
     assert restricted(new, old) == old
 
 

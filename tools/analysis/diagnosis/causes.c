@@ -73,7 +73,8 @@ static void sum_loads(model_t *model)
         usage->only_creates =
             usage->spawns >= (uint64_t)MANY_TASKS * usage->most_in_rank &&
             usage->total < (int64_t)usage->spawns * CREATION_NS &&
-            (usage->most_in_rank == 1 || kind_of(type_of_place(model->tally, place)));
+            (usage->most_in_rank == 1 ||
+             kind_of(type_of_place(model->tally, place)) == PARSEC_PROF_KIND_SECTION);
         if (usage->total > result->main_time &&
             model->lives[usage->loads[usage->nb_loads - 1].stream].counts) {
             result->main_place = place;
@@ -177,6 +178,9 @@ static cause_t cause_among_threads(const survey_t *survey, uint32_t place, const
         return survey->leaves_tasks_ready ? CAUSE_IMBALANCE : CAUSE_CRITICAL_PATH;
     if (kind_of(type) == PARSEC_PROF_KIND_LOOP)
         return CAUSE_IMBALANCE;
+    if (kind_of(type) == PARSEC_PROF_KIND_SECTION &&
+        !model->tally->types.items[type->index].iterations)
+        return CAUSE_SERIAL;
     if (type->role == PARSEC_PROF_ROLE_TASK && !is_thread_code(type)) {
         bool is_even = usage->longest_piece * (int64_t)usage->pieces < 4 * usage->total;
         bool could_share = !model->graph || survey->leaves_tasks_ready;
@@ -184,19 +188,21 @@ static cause_t cause_among_threads(const survey_t *survey, uint32_t place, const
                    ? CAUSE_SERIAL
                    : CAUSE_IMBALANCE;
     }
-    return usage->most_in_rank == 1 || usage->spawns || runs_alone(model, usage, account)
-               ? CAUSE_SERIAL
-               : CAUSE_IMBALANCE;
+    return usage->most_in_rank == 1 || runs_alone(model, usage, account) ? CAUSE_SERIAL
+                                                                         : CAUSE_IMBALANCE;
 }
 
-/* Ranks all pass through the same calls, so one that has nothing to do looks like one that has no
- * part in the code. It only counts as serial where the ranks share the rest of the work. */
+/* Code that only one rank comes to is serial. Where all pass through it, a rank that has nothing to
+ * do looks like one that has no part in it; then the ranks must share the rest of the work. */
 static bool is_serial_among_ranks(const survey_t *survey, const usage_t *usage)
 {
     const model_t *model = survey->model;
     if (usage->ranks != 1 || model->nb_working_ranks < 2)
         return false;
     uint32_t rank = rank_of(model, longest_load(usage));
+    if (usage->nb_loads == usage->most_present &&
+        is_thread_code(type_of_place(model->tally, usage->loads->place)))
+        return true;
     double load = load_of(model, rank);
     double others =
         (survey->mean_load * model->nb_working_ranks - load) / (model->nb_working_ranks - 1);

@@ -1,7 +1,8 @@
 /* Groups the losses into findings, one for each repair, and replays the run with that repair made.
  *
- * Code that is to be spread evenly is taken out of every worker's steps, and its time is then added
- * in equal parts. No repair can gain more than the loss that it is blamed for. */
+ * Code that is to be spread evenly is taken out of every worker's steps. If all workers run it, its
+ * time is then added in equal parts. Other code goes to whoever is idle, which the replay need not
+ * show: no such repair can gain more than the loss that it is blamed for, and that is its limit. */
 #include "tools/analysis/diagnosis/diagnosis.h"
 
 #include <math.h>
@@ -72,44 +73,46 @@ static group_key_t key_of(const grouping_t *grouping, uint32_t number)
     return key;
 }
 
+static void describe_first_place(const model_t *model, finding_t *finding, uint32_t place)
+{
+    const usage_t *usage = &model->usages[place];
+    int64_t in_rank = kind_of(type_of_place(model->tally, place))
+                          ? usage->most_present
+                          : model->analysis->workers.count / model->nb_working_ranks;
+    in_rank = most(in_rank, 1);
+    finding->pieces = finding->is_creation ? usage->spawns : usage->pieces;
+    finding->total = usage->total;
+    finding->mean = usage->total / model->nb_working_ranks / in_rank;
+    finding->longest =
+        finding->is_between_ranks ? usage->longest_rank / in_rank : usage->longest_stream;
+}
+
 static void add_to_finding(const model_t *model, finding_t *finding, uint32_t number)
 {
     const account_t *account = &model->accounts[number];
-    const usage_t *usage = &model->usages[place_of(number)];
+    uint32_t place = place_of(number), position = 0;
     if (!finding->lost) {
         finding->cause = account->cause;
         finding->is_between_ranks = loss_of(number) == LOSS_OF_RANKS;
-        finding->pieces = usage->pieces;
-        finding->longest = finding->is_between_ranks ? usage->longest_rank : usage->longest_stream;
-        finding->total = usage->total;
-        uint32_t in_rank = kind_of(type_of_place(model->tally, place_of(number)))
-                               ? usage->most_present
-                               : model->analysis->workers.count / model->nb_working_ranks;
-        finding->mean = usage->total / model->nb_working_ranks /
-                        (finding->is_between_ranks ? 1 : most(in_rank, 1));
     }
     finding->lost += most(llround(account->lost), 1);
-    if (account->cause == CAUSE_RUNTIME && loss_of(number) == LOSS_OF_THREADS &&
-        usage->only_creates && !finding->is_creation &&
-        10 * account->lost > (double)finding->lost) {
-        /* The creator comes first, since it is what the others wait for. */
-        finding->is_creation = true;
-        finding->pieces = usage->spawns;
-        finding->total = usage->total;
-        memmove(finding->places + 1, finding->places, (NAMED_PLACES - 1) * sizeof *finding->places);
-        finding->places[0] = place_of(number);
-        finding->nb_places = finding->nb_places && finding->places[1] == finding->places[0]
-                                 ? 1
-                                 : (uint32_t)least(finding->nb_places + 1, NAMED_PLACES);
-    }
-    for (uint32_t i = 0; i < finding->nb_places; i++)
-        if (finding->places[i] == place_of(number))
-            return;
-    if (!finding->nb_places ||
-        (finding->nb_places < NAMED_PLACES && 10 * account->lost >= (double)finding->lost))
-        finding->places[finding->nb_places++] = place_of(number);
-    else
+    bool is_large = 10 * account->lost >= (double)finding->lost;
+    while (position < finding->nb_places && finding->places[position] != place)
+        position++;
+    if (position == finding->nb_places && position < NAMED_PLACES && (is_large || !position))
+        finding->places[finding->nb_places++] = place;
+    if (position == finding->nb_places) {
         finding->unnamed += llround(account->lost);
+        return;
+    }
+    /* A creator comes first, since it is what the others wait for. */
+    if (account->cause == CAUSE_RUNTIME && loss_of(number) == LOSS_OF_THREADS && is_large &&
+        model->usages[place].only_creates && !finding->is_creation) {
+        finding->is_creation = true;
+        finding->places[position] = finding->places[0];
+        finding->places[0] = place;
+    }
+    describe_first_place(model, finding, finding->places[0]);
 }
 
 static void make_groups(grouping_t *grouping)
@@ -240,11 +243,12 @@ static double replay_repair(grouping_t *grouping, uint32_t index, reach_t reach)
             repair.removed_losses |= 1u << loss_of(number);
         else if (finding->cause == CAUSE_RUNTIME && !model->usages[place].only_creates)
             added += take_out(grouping, place, false);
-        else if (finding->cause > CAUSE_SERIAL)
-            grouping->treatments[place] = TREAT_REMOVE;
+        else if (finding->cause == CAUSE_IMBALANCE &&
+                 (!finding->is_between_ranks ||
+                  model->usages[place].ranks == model->nb_working_ranks))
+            added += take_out(grouping, place, finding->is_between_ranks);
         else
-            added += take_out(grouping, place,
-                              finding->is_between_ranks || finding->cause == CAUSE_CRITICAL_PATH);
+            grouping->treatments[place] = TREAT_REMOVE;
         floor +=
             loss_of(number) == LOSS_OF_DEVICES ? (double)model->usages[place].longest_stream : 0;
     }
@@ -267,6 +271,8 @@ static double most_gain(const grouping_t *grouping, const finding_t *finding)
     const model_t *model = grouping->model;
     const usage_t *usage = &model->usages[finding->places[0]];
     double gain = as_elapsed(model, (double)finding->lost);
+    if (finding->is_creation)
+        return gain + as_elapsed(model, (double)usage->total);
     if (finding->cause > CAUSE_SERIAL || finding->is_between_ranks || !usage->nb_loads)
         return gain;
     double width =
@@ -298,8 +304,8 @@ static int64_t find_gain(grouping_t *grouping, uint32_t index)
         finding->hides_more = wider > 2 * gain;
         gain = finding->hides_more ? wider : gain;
     }
-    return llround(
-        fmax(is_own_code || finding->cause == CAUSE_DEVICE_STARVED ? fmin(gain, limit) : gain, 0));
+    bool has_limit = is_own_code || finding->is_creation || finding->cause == CAUSE_DEVICE_STARVED;
+    return llround(fmax(has_limit ? fmin(gain, limit) : gain, 0));
 }
 
 /* ---- The list ---- */

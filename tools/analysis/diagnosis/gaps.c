@@ -76,11 +76,20 @@ void gap_plan_release(model_t *model, gap_t *gap, uint32_t stream)
         gap->kind = WAIT_DEVICE;
 }
 
+static bool sends(const graph_t *graph, uint32_t node)
+{
+    for (uint32_t at = graph->first_edge.items[node]; at < graph->first_edge.items[node + 1];)
+        if (graph_edge(graph, node, &at).kind == EDGE_REMOTE)
+            return true;
+    return false;
+}
+
 void gap_plan(model_t *model, gap_t *gap, uint32_t stream, uint32_t last)
 {
     const graph_t *graph = model->graph;
     uint32_t hub = graph && last != NONE ? graph->contexts.items[last].meeting : NONE;
     gap_plan_release(model, gap, stream);
+    gap->has_sent = graph && last != NONE && !gap->has_releaser && sends(graph, last);
     if (hub == NONE)
         return;
     if (gap->next == NONE || !(graph->nodes.items[gap->next].flags & NODE_CONTINUES)) {
@@ -203,7 +212,9 @@ static wait_kind_t kind_at(const gap_t *gap, const dbp_type_t *type)
         return gap->kind == WAIT_DEVICE ? WAIT_DEVICE : WAIT_BARRIER;
     if (gap->step.flags & STEP_AT_MEETING)
         return WAIT_COLLECTIVE;
-    return gap->has_releaser && gap->kind != WAIT_BARRIER ? gap->kind : WAIT_LATE_SENDER;
+    if (gap->has_releaser && gap->kind != WAIT_BARRIER)
+        return gap->kind;
+    return gap->has_sent ? WAIT_LATE_RECEIVER : WAIT_LATE_SENDER;
 }
 
 void gap_add(model_t *model, gap_t *gap, uint32_t stream, extent_t stretch, state_t state,

@@ -58,12 +58,22 @@ static bool ends_program(const tally_t *tally, const place_t *place)
 }
 
 typedef struct {
-    int64_t longest;     /* of the pieces at this place */
+    int64_t lead;        /* of the place's `after` over all others, in time */
     uint32_t next_place; /* of the latest piece after a call or wait at this place */
     int64_t next_length; /* and its length */
 } history_t;
 
-/* Notes what each place's longest piece follows. The last round of a loop is ended by another call
+/* Whatever most of a place's time follows ends up as its `after`. */
+static void vote(place_t *place, history_t *history, uint32_t after, int64_t length)
+{
+    history->lead += place->after == after ? length : -length;
+    if (history->lead < 0) {
+        place->after = after;
+        history->lead = -history->lead;
+    }
+}
+
+/* Notes what each place's code follows. The last round of a loop is ended by another call
  * than the others: if it follows the same call and takes about as long, it is the same code. */
 static void follow_stream(model_t *model, uint32_t piece, history_t *histories)
 {
@@ -81,10 +91,7 @@ static void follow_stream(model_t *model, uint32_t piece, history_t *histories)
             before->next_place = context->place;
             before->next_length = most(length, before->next_length / 2);
         }
-        if (length > histories[context->place].longest) {
-            histories[context->place].longest = length;
-            places[context->place].after = after;
-        }
+        vote(&places[context->place], &histories[context->place], after, length);
         if (ends_code(graph_ending(graph, piece)))
             after = context->ending;
     }

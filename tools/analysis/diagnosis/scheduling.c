@@ -6,6 +6,10 @@
  */
 #include "tools/analysis/diagnosis/diagnosis.h"
 
+/* About so much of our I/O thread's time goes into opening and closing the trace, when it is in no
+ * worker's way. */
+enum { IO_OUTSIDE_NS = 10000000 };
+
 struct interval {
     int64_t begin, end;
     int64_t on_cpu, in_queue, asleep;
@@ -124,7 +128,9 @@ void scheduling_measure(model_t *model)
         int64_t in_queue = 0;
         for (size_t k = 0; k < rank->node->nb_streams; k++)
             in_queue += model->result->by_stream[rank->first_stream + k].in_queue;
-        model->ranks[i].io_share = ratio((double)least(losses_io_time(rank->node), in_queue), (double)in_queue);
+        model->ranks[i].io_share =
+            ratio((double)clamp(losses_io_time(rank->node) - IO_OUTSIDE_NS, 0, in_queue),
+                  (double)in_queue);
     }
 }
 

@@ -14,6 +14,7 @@ typedef struct gap {
     bool has_releaser, is_remote;
     bool is_dispatch; /* the trace says that the next piece was ready */
     bool is_guess;
+    bool has_sent;   /* a message leaves at its begin */
     bool ends_phase; /* the stretch that is being added reaches the end of the phase */
     wait_kind_t kind;
 } gap_t;

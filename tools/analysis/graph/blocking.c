@@ -24,12 +24,14 @@ void blocking_find_completions(graph_t *graph)
          graph->calls->has_nonblocking && graph_next_link(graph, &reader);) {
         if (link->kind != PARSEC_PROF_LINK_DEPENDENCY)
             continue;
-        uint32_t source = pieces_task(graph, link->from.row), target = pieces_task(graph, link->to.row);
+        uint32_t source = pieces_task(graph, link->from.row),
+                 target = pieces_task(graph, link->to.row);
         if (source == NONE || target == NONE)
             continue;
         uint32_t before = pieces_leaving(graph, target, link->to.time);
         if (traits_after(graph, before) & PARSEC_PROF_TYPE_COMPLETES &&
-            (graph->completions || large_allocate(graph, graph->completions, graph->contexts.count)))
+            (graph->completions ||
+             large_allocate(graph, graph->completions, graph->contexts.count)))
             graph->completions[pieces_entering(graph, source, link->from.time)] = before + 1;
     }
 }

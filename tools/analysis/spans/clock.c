@@ -52,6 +52,22 @@ static extent_t within(extent_t part, extent_t whole)
     return (extent_t){begin, clamp(part.end, begin, whole.end)};
 }
 
+static extent_t find_task_window(const spans_t *pass)
+{
+    extent_t window = {pass->first_task, INT64_MIN};
+    for (size_t i = 0; i < pass->workers->ranks.count; i++)
+        window.end = most(window.end, pass->workers->ranks.items[i].last_task_end);
+    return pass->tally->tasks ? window : pass->all;
+}
+
+static bool has_code_outside_tasks(const workers_t *workers)
+{
+    for (size_t i = 0; i < workers->streams.count; i++)
+        if (workers->streams.items[i].runs_program)
+            return true;
+    return false;
+}
+
 static extent_t find_program_window(spans_t *pass)
 {
     tally_t *tally = pass->tally;
@@ -65,6 +81,8 @@ static extent_t find_program_window(spans_t *pass)
         window.begin = tally->is_whole_run ? program.begin : pass->startup.latest.end;
     if (program.end != DBP_UNKNOWN_TIME || ends)
         window.end = program.end != DBP_UNKNOWN_TIME ? program.end : pass->shutdown.latest.begin;
+    else if (!has_code_outside_tasks(pass->workers))
+        window.end = find_task_window(pass).end;
     window.end = most(window.end, window.begin);
     tally->skipped[0] =
         within(starts ? pass->startup.latest : (extent_t){INT64_MIN, INT64_MIN}, window);
@@ -74,25 +92,14 @@ static extent_t find_program_window(spans_t *pass)
     return window;
 }
 
-static extent_t find_task_window(const spans_t *pass)
-{
-    extent_t window = {pass->first_task, INT64_MIN};
-    for (size_t i = 0; i < pass->workers->ranks.count; i++)
-        window.end = most(window.end, pass->workers->ranks.items[i].last_task_end);
-    return pass->tally->tasks ? window : pass->all;
-}
-
 /* The types may promise own code that no stream then shows. */
 static bool shows_own_code(const spans_t *pass)
 {
     const tally_t *tally = pass->tally;
-    for (size_t i = 0; i < pass->workers->streams.count; i++)
-        if (pass->workers->streams.items[i].runs_program)
-            return true;
     for (size_t i = 0; i < tally->types.count; i++)
         if (tally->types.items[i].spans && is_thread_code(tally->types.items[i].type))
             return true;
-    return false;
+    return has_code_outside_tasks(pass->workers);
 }
 
 void clock_set(spans_t *pass)

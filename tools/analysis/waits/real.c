@@ -9,14 +9,14 @@
 typedef struct {
     int64_t since;
     uint32_t node;
+    uint32_t next; /* its rank's next wait, plus 1 */
 } wait_t;
-
-typedef PP_ARRAY(wait_t) queue_t; /* of one rank, the latest first */
 
 typedef struct {
     graph_t *graph;
     waits_t *waits;
-    queue_t *queues;      /* by rank */
+    PP_ARRAY(wait_t) all;
+    uint32_t *first;      /* by rank: its earliest wait that is still to come, plus 1 */
     stopwatch_t *watches; /* by stream */
     bool *begun;          /* by rank: its next wait has been counted at its start */
 } walk_t;
@@ -24,9 +24,10 @@ typedef struct {
 static void add_wait(walk_t *walk, uint32_t node, int64_t since)
 {
     graph_t *graph = walk->graph;
-    if (since < graph->nodes.items[node].begin)
-        allocated(&graph->error,
-                  pp_array_add(&walk->queues[graph_rank(graph, node)], (wait_t){since, node}));
+    uint32_t *first = &walk->first[graph_rank(graph, node)];
+    if (since < graph_begin(graph, node) &&
+        large_add(graph, &walk->all, (wait_t){since, node, *first}))
+        *first = (uint32_t)walk->all.count;
 }
 
 /* The part of a gap that the source's worker spent in the runtime, passing its results on. */
@@ -120,17 +121,17 @@ static void count_worker(walk_t *walk, const node_t *node, stopwatch_t watch, in
     delays[awaits_message ? DELAY_MESSAGE : DELAY_QUEUED] += sign * watch.time[STATE_IDLE];
 }
 
-static void count_waits_until(walk_t *walk, queue_t *queue, uint32_t rank, int64_t time)
+static void count_waits_until(walk_t *walk, uint32_t rank, int64_t time)
 {
-    for (bool *begun = &walk->begun[rank]; queue->count; *begun = !*begun) {
-        const wait_t *wait = &queue->items[queue->count - 1];
+    for (bool *begun = &walk->begun[rank]; walk->first[rank]; *begun = !*begun) {
+        const wait_t *wait = &walk->all.items[walk->first[rank] - 1];
         const node_t *node = &walk->graph->nodes.items[wait->node];
         int64_t next = *begun ? node->begin : wait->since;
         if (next > time)
             return;
         count_worker(walk, node, walk->watches[node_stream(walk->graph, node)], next,
                      *begun ? 1 : -1);
-        queue->count -= *begun;
+        walk->first[rank] = *begun ? wait->next : walk->first[rank];
     }
 }
 
@@ -145,26 +146,28 @@ static void watch_workers(walk_t *walk)
         int64_t time = most(change->time, graph->tally->begin);
         if (change->kind >= NB_STATES)
             continue;
-        count_waits_until(walk, &walk->queues[rank], rank, time);
+        count_waits_until(walk, rank, time);
         stopwatch_switch(&walk->watches[change->stream], time, change->kind);
     }
     for (uint32_t rank = 0; rank < graph->workers->ranks.count; rank++)
-        count_waits_until(walk, &walk->queues[rank], rank, INT64_MAX);
+        count_waits_until(walk, rank, INT64_MAX);
 }
 
 void real_path_find(graph_t *graph, waits_t *waits, path_trace_t *path)
 {
     size_t nb_ranks = graph->workers->ranks.count;
-    walk_t walk = {graph, waits, allocate(&graph->error, nb_ranks, sizeof(queue_t)),
+    walk_t walk = {graph,
+                   waits,
+                   {0},
+                   allocate(&graph->error, nb_ranks, sizeof(uint32_t)),
                    allocate(&graph->error, graph->workers->streams.count, sizeof(stopwatch_t)),
                    allocate(&graph->error, nb_ranks, sizeof(bool))};
-    if (walk.queues && walk.watches && walk.begun) {
+    if (walk.first && walk.watches && walk.begun) {
         walk_back(&walk, path);
         watch_workers(&walk);
-        for (size_t rank = 0; rank < nb_ranks; rank++)
-            pp_array_free(&walk.queues[rank]);
     }
-    free(walk.queues);
+    large_free(&walk.all);
+    free(walk.first);
     free(walk.watches);
     free(walk.begun);
 }

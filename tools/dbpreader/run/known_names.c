@@ -53,6 +53,8 @@ static void mark_trait_fields(dbp_type_t *type)
     set_role(type, "bytes", DBP_FIELD_ROLE_BYTES);
     set_role(type, "holder", DBP_FIELD_ROLE_HOLDER);
     set_role(type, "iterations", DBP_FIELD_ROLE_ITERATIONS);
+    if ((type->traits & PARSEC_PROF_KIND_MASK) == PARSEC_PROF_KIND_SECTION)
+        set_role(type, "count", DBP_FIELD_ROLE_ITERATIONS);
     set_role(type, "members", DBP_FIELD_ROLE_MEMBERS);
     set_role(type, "position", DBP_FIELD_ROLE_POSITION);
     set_role(type, "tag", DBP_FIELD_ROLE_TAG);

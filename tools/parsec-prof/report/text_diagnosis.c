@@ -10,7 +10,7 @@ void print_findings(const analysis_t *analysis, size_t rows, FILE *out)
         const finding_t *finding = &diagnosis->findings.items[i];
         const char *name = cause_name(finding->cause);
         prose_t prose = {0};
-        prose_add(&prose, "%zu. %c%s ", i + 1, toupper((unsigned char)*name), name + 1);
+        prose_add(&prose, "%zu. %c%s: ", i + 1, toupper((unsigned char)*name), name + 1);
         prose_add_finding(&prose, analysis, finding);
         if (finding->gain != UNKNOWN_GAIN)
             prose_add(&prose, " Gain: %s (%s).", TIME(finding->gain),
