@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 from harness import run
 from pbt import Trace
-from report_tools import BEGIN, MARK, NONE
+from report_tools import BEGIN, COMMUNICATION, MARK, NONE, REGION, WAIT, Run
 from simulation import CALL, MS, Job, Program, Thread
-from report_tools import COMMUNICATION, REGION, WAIT, Run
 
 # The spans of story(), as (rank, type, begin, end) in microseconds from the first begin.
 STORY = sorted([
