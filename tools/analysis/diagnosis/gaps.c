@@ -135,19 +135,30 @@ static void add_dispatch(model_t *model, gap_t *gap, uint32_t stream, extent_t s
     time[PART_LAG] += length - stall;
 }
 
+/* Where a backend records all that a thread can wait for, a thread that had nothing left to wait
+ * for, and stood in the run queue, was stalled. */
+static void add_unexplained(model_t *model, gap_t *gap, uint32_t stream, extent_t stretch, bool is_known_wait)
+{
+    bool was_free = is_known_wait || model->tally->has_own_code;
+    int64_t stall = was_free ? scheduling_delay(model, stream, stretch.begin, stretch.end) : 0;
+    gap->step.time[PART_STALLED] += stall;
+    gap->step.time[PART_UNKNOWN] += stretch.end - stretch.begin - stall;
+}
+
 static void add_idle(model_t *model, gap_t *gap, uint32_t stream, extent_t stretch,
                      const dbp_type_t *wait)
 {
     int64_t *time = gap->step.time, length = stretch.end - stretch.begin;
     int64_t ready = clamp(gap->ready, stretch.begin, stretch.end);
     /* A wait that a backend records, and whose tasks had all ended, was the runtime's work. */
-    int64_t brief = wait && wait->traits & PARSEC_PROF_TYPE_CALL ? STALL_NS : BRIEF_NS;
+    bool is_known_wait = wait && wait->traits;
+    int64_t brief = is_known_wait ? STALL_NS : BRIEF_NS;
     if (gap->is_remote)
         time[PART_TRANSFER] += ready - stretch.begin;
     else if ((gap->is_dispatch && gap->has_releaser) || length < brief)
         time[PART_LAG] += ready - stretch.begin;
     else
-        time[PART_UNKNOWN] += ready - stretch.begin;
+        add_unexplained(model, gap, stream, (extent_t){stretch.begin, ready}, is_known_wait);
     if (ready < stretch.end)
         add_dispatch(model, gap, stream, (extent_t){ready, stretch.end});
 }

@@ -14,7 +14,7 @@ struct interval {
     int64_t begin, end;
     int64_t on_cpu, in_queue, asleep;
     int64_t own, active, in_calls; /* the second is own code and the runtime */
-    int64_t queue_left;            /* what stalls of those leave of `in_queue` */
+    int64_t queue_left;            /* what the delays of ready tasks have left of `in_queue` */
     uint32_t next;                 /* of its stream, plus 1 */
 };
 
@@ -90,8 +90,7 @@ static void sum_stream(model_t *model, uint32_t stream)
         states->asleep += clamp(interval->asleep - idle, 0, interval->own);
         states->on_cpu += interval->on_cpu;
         states->in_queue += interval->in_queue;
-        interval->queue_left =
-            interval->in_queue - (int64_t)(stalled_share(interval) * (double)interval->active);
+        interval->queue_left = interval->in_queue;
         number = interval->next;
     }
 }
