@@ -293,7 +293,8 @@ typedef enum wait_kind {
 
 typedef struct site_waits {
     uint32_t place;
-    wait_kind_t kind; /* the one with the most time */
+    uint64_t idle_gaps; /* if the place is code: how often a worker was idle before it */
+    wait_kind_t kind;   /* the one with the most time */
     int64_t wait, transfer, by_kind[NB_WAIT_KINDS];
 } site_waits_t;
 

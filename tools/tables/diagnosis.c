@@ -70,7 +70,7 @@ void list_caveats(sink_t *sink, const void *subject)
 #define WAIT_COLUMNS(X)                                                                            \
     X("where", TEXT, where.text)                                                                   \
     X("kind", TEXT, wait_kind_name(site->kind))                                                    \
-    X("count", INT64, analysis->tally.places.items[site->place].count)                             \
+    X("count", INT64, count_waits(analysis, site))                                                 \
     X("wait_ns", INT64, site->wait)                                                                \
     X("transfer_ns", INT64, site->transfer)                                                        \
     X("bytes", UINT64, analysis->tally.places.items[site->place].bytes)
@@ -81,7 +81,7 @@ void list_waits(sink_t *sink, const void *subject)
     BEGIN_TABLE(sink, WAIT_COLUMNS);
     EACH (site, analysis->diagnosis.waits) {
         prose_t where = {.is_data = true};
-        prose_add_place(&where, analysis, site->place);
+        prose_add_wait(&where, analysis, site);
         ADD_ROW(sink, WAIT_COLUMNS);
     }
 }

@@ -95,6 +95,12 @@ void prose_add_place(prose_t *prose, const analysis_t *analysis, uint32_t number
     }
 }
 
+void prose_add_wait(prose_t *prose, const analysis_t *analysis, const site_waits_t *site)
+{
+    prose_add(prose, "%s", site->idle_gaps ? "idle before " : "");
+    prose_add_place(prose, analysis, site->place);
+}
+
 void prose_add_where(prose_t *prose, const analysis_t *analysis, const finding_t *finding)
 {
     for (uint32_t i = 0; i < finding->nb_places; i++) {

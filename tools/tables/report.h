@@ -51,6 +51,11 @@ void prose_add_losses(prose_t *prose, const analysis_t *analysis);
 
 /* ---- findings.c: the diagnosis in words ---- */
 
+static inline uint64_t count_waits(const analysis_t *analysis, const site_waits_t *site)
+{
+    return site->idle_gaps ? site->idle_gaps : analysis->tally.places.items[site->place].count;
+}
+
 /* For JSON, and for people. */
 const char *cause_key(cause_t cause);
 const char *cause_name(cause_t cause);
@@ -58,6 +63,7 @@ const char *caveat_key(caveat_kind_t kind);
 const char *wait_kind_name(wait_kind_t kind);
 
 void prose_add_place(prose_t *prose, const analysis_t *analysis, uint32_t place);
+void prose_add_wait(prose_t *prose, const analysis_t *analysis, const site_waits_t *site);
 void prose_add_where(prose_t *prose, const analysis_t *analysis, const finding_t *finding);
 /* As "0,4-7". */
 void prose_add_ranks(prose_t *prose, const finding_t *finding, size_t most_runs);

@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-enum { MAX_COLUMNS = 16, GAP = 2, NARROWEST = 12, COMFORTABLE = 24 };
+enum { MAX_COLUMNS = 16, GAP = 2, NARROWEST = 12 };
 
 typedef struct {
     word_t title;
@@ -62,10 +62,10 @@ static void measure(layout_t *layout, const text_table_t *table)
 }
 
 /* Narrows the widest column of text, and when that is no longer enough, drops the last column.
- * Returns whether the text has room enough. */
+ * Returns whether it fitted as it was. */
 static bool fit_screen(layout_t *layout)
 {
-    for (bool is_comfortable = true;;) {
+    for (bool did_fit = true;;) {
         size_t total = 0;
         column_t *widest = layout->columns, *last = layout->columns;
         for (column_t *column = layout->columns; column < layout->columns + layout->count; column++)
@@ -75,8 +75,8 @@ static bool fit_screen(layout_t *layout)
                 last = column;
             }
         if (total <= SCREEN_WIDTH + GAP)
-            return is_comfortable;
-        is_comfortable = widest->width > COMFORTABLE;
+            return did_fit;
+        did_fit = false;
         if (widest->width > NARROWEST)
             widest->width--;
         else

@@ -137,7 +137,8 @@ static void add_dispatch(model_t *model, gap_t *gap, uint32_t stream, extent_t s
 
 /* Where a backend records all that a thread can wait for, a thread that had nothing left to wait
  * for, and stood in the run queue, was stalled. */
-static void add_unexplained(model_t *model, gap_t *gap, uint32_t stream, extent_t stretch, bool is_known_wait)
+static void add_unexplained(model_t *model, gap_t *gap, uint32_t stream, extent_t stretch,
+                            bool is_known_wait)
 {
     bool was_free = is_known_wait || model->tally->has_own_code;
     int64_t stall = was_free ? scheduling_delay(model, stream, stretch.begin, stretch.end) : 0;
@@ -221,6 +222,8 @@ static wait_kind_t kind_at(const gap_t *gap, const dbp_type_t *type)
         return WAIT_COLLECTIVE;
     if (type->role == PARSEC_PROF_ROLE_WAIT)
         return gap->kind == WAIT_DEVICE ? WAIT_DEVICE : WAIT_BARRIER;
+    if (type->role == PARSEC_PROF_ROLE_TASK || kind_of(type) == PARSEC_PROF_KIND_THREAD)
+        return gap->kind;
     if (gap->step.flags & STEP_AT_MEETING)
         return WAIT_COLLECTIVE;
     if (gap->has_releaser && gap->kind != WAIT_BARRIER)
@@ -247,10 +250,20 @@ void gap_add(model_t *model, gap_t *gap, uint32_t stream, extent_t stretch, stat
     } else {
         add_waiting(model, gap, stream, stretch, state, type);
     }
-    if (!type)
-        return;
-    gap->step.site = gap->step.site == NONE ? place : gap->step.site;
+    if (stretch.end - stretch.begin > gap->longest && !(gap->step.flags & STEP_LOCKED)) {
+        gap->longest = stretch.end - stretch.begin;
+        gap->step.site = place;
+    }
     waited = time[PART_WAIT] + time[PART_UNKNOWN] - waited;
+    /* A worker that is in no call or wait is idle before its next piece. */
+    if (!type) {
+        if (gap->next == NONE || !gap->has_releaser || waited + time[PART_TRANSFER] - moved == 0)
+            return;
+        place = model->graph->contexts.items[gap->next].place;
+        type = type_of_place(model->tally, place);
+        sites[place].idle_gaps += !gap->has_idled;
+        gap->has_idled = true;
+    }
     sites[place].wait += waited;
     sites[place].by_kind[kind_at(gap, type)] += waited + 1;
     sites[place].transfer += time[PART_TRANSFER] - moved;

@@ -9,11 +9,13 @@
 typedef struct gap {
     step_t step; /* its parts so far */
     int64_t ready;
-    uint32_t next; /* the piece after it, or NONE */
-    uint32_t join; /* the hub of a join that the worker has yet to leave, or NONE */
+    int64_t longest; /* of its stretches; the step has that one's site */
+    uint32_t next;   /* the piece after it, or NONE */
+    uint32_t join;   /* the hub of a join that the worker has yet to leave, or NONE */
     bool has_releaser, is_remote;
     bool is_dispatch; /* the trace says that the next piece was ready */
     bool is_guess;
+    bool has_idled;  /* outside any call or wait */
     bool has_sent;   /* a message leaves at its begin */
     bool ends_phase; /* the stretch that is being added reaches the end of the phase */
     wait_kind_t kind;

@@ -53,10 +53,10 @@ void print_waits(const analysis_t *analysis, size_t rows, FILE *out)
         const site_waits_t *site = &diagnosis->waits.items[i];
         const place_t *place = &analysis->tally.places.items[site->place];
         prose_t where = {.is_data = true};
-        prose_add_place(&where, analysis, site->place);
+        prose_add_wait(&where, analysis, site);
         text_cell(&table, word_name(where.text, LONGEST_NAME).text);
         text_cell(&table, wait_kind_name(site->kind));
-        text_cell(&table, word_count(place->count).text);
+        text_cell(&table, word_count(count_waits(analysis, site)).text);
         text_cell(&table, TIME(site->wait));
         text_cell(&table, site->transfer ? TIME(site->transfer) : "");
         text_cell(&table, place->bytes ? word_bytes((double)place->bytes).text : "");
