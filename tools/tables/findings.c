@@ -509,6 +509,16 @@ const char *caveat_key(caveat_kind_t kind)
     return keys[kind];
 }
 
+static int64_t time_left_open(const analysis_t *analysis)
+{
+    const tally_t *tally = &analysis->tally;
+    int64_t end = tally->begin + tally->elapsed + tally->shutdown, longest = 0;
+    end += tally->skipped[0].end - tally->skipped[0].begin;
+    EACH (rank, analysis->workers.ranks)
+        longest = most(longest, rank->node->is_complete ? 0 : rank->node->end - end);
+    return longest;
+}
+
 void prose_add_caveat(prose_t *prose, const analysis_t *analysis, const caveat_t *caveat)
 {
     int64_t amount = caveat->amount, elapsed = analysis->tally.elapsed;
@@ -544,6 +554,9 @@ void prose_add_caveat(prose_t *prose, const analysis_t *analysis, const caveat_t
         break;
     case CAVEAT_UNFINISHED:
         prose_add(prose, "%s did not finish.", COUNTED((uint64_t)amount, "rank"));
+        if (time_left_open(analysis) > elapsed / 10)
+            prose_add(prose, " The figures leave out the last %s, in which no span ended.",
+                      TIME(time_left_open(analysis)));
         break;
     case CAVEAT_MISSED:
         prose_add(prose, "The recording missed something: ");
