@@ -64,6 +64,25 @@ def one_slow_rank_among_balanced_steps(repaired):
     return program.exit()
 
 
+@twins("imbalance", "solve (app.c:10)", [2])
+def one_slow_rank_before_a_non_blocking_call(repaired):
+    program = Program(4)
+    for _ in range(8):
+        program.work(spread(slow_one(2), repaired))
+        program.collective("Allreduce", "solve (app.c:10)", transfer=TICK, meanwhile=[5 * MS] * 4)
+    return program.exit()
+
+
+@twins("imbalance", "solve (app.c:10)", [2])
+def one_slow_rank_before_a_reduction_and_a_broadcast(repaired):
+    program = Program(4)
+    for _ in range(8):
+        program.work(spread(slow_one(2), repaired))
+        program.collective("Reduce", "solve (app.c:10)", root=0, transfer=TICK)
+        program.collective("Bcast", "solve (app.c:11)", root=0, transfer=TICK)
+    return program.exit()
+
+
 @twins("imbalance", "exchange (app.c:20)", [1])
 def one_slow_rank_in_a_halo_exchange(repaired):
     program = Program(4)
@@ -109,6 +128,26 @@ def each_thread_slow_in_turn(repaired):
     return program.exit()
 
 
+@twins("imbalance", "loop solve (app.c:10)", ALL)
+def one_slow_thread_in_each_rank(repaired):
+    program = Program(4, uses_openmp=True)
+    for _ in range(8):
+        for rank in ALL:
+            with program.parallel(2, "solve (app.c:9)", rank) as team:
+                team.loop("solve (app.c:10)", spread([10, 50], repaired))
+        program.collective("Allreduce", "solve (app.c:14)")
+    return program.exit()
+
+
+@twins("imbalance", "tile")
+def one_long_task_among_short_ones(repaired):
+    runtime = TaskRuntime(4)
+    start = runtime.task("start", 0)
+    for time in spread([170] + [10] * 15, repaired):
+        runtime.task("tile", time, [start])
+    return runtime
+
+
 @twins("imbalance", "tile", [0])
 def tasks_mostly_on_one_rank(repaired):
     runtime = TaskRuntime(2, ranks=2)
@@ -137,6 +176,18 @@ def one_rank_reads_for_all(repaired):
     for _ in range(4):
         program.work([25 * MS] * 4)
         program.collective("Allreduce", "solve (app.c:10)")
+    return program.exit()
+
+
+@twins("serial", "take (app.c:21)", [1])
+def a_slow_receiver(repaired):
+    """No other rank runs the code before its call, so it is serial."""
+    program = Program(2)
+    sender, receiver = program.ranks
+    for _ in range(8):
+        program.work(spread([10, 50], repaired))
+        message = sender.send(receiver, "give (app.c:20)", until=receiver.clock)
+        receiver.receive(message, "take (app.c:21)")
     return program.exit()
 
 
@@ -185,10 +236,22 @@ def a_chain_of_messages(repaired):
 
 @twins("critical_path", "panel")
 def a_chain_of_tasks(repaired):
-    runtime, last = TaskRuntime(4), []
-    first = runtime.task("start", 0)
+    runtime = TaskRuntime(4)
+    last = first = runtime.task("start", 0)
     for _ in range(24):
-        last = [runtime.task("panel", 10 * MS, [first] if repaired else last or [first])]
+        last = runtime.task("panel", 10 * MS, [first if repaired else last])
+    return runtime
+
+
+@twins("critical_path", "panel")
+def a_chain_of_tasks_with_others_beside_it(repaired):
+    runtime = TaskRuntime(4)
+    last = first = runtime.task("start", 0)
+    for _ in range(24):
+        inputs = [first if repaired else last]
+        last = runtime.task("panel", 10 * MS, inputs)
+        for _ in range(2):
+            runtime.task("update", 5 * MS, inputs)
     return runtime
 
 
@@ -332,3 +395,17 @@ def test_the_gain_is_what_the_repair_saves(simulate, cause, where, ranks):
     assert ranks is None or first["ranks"] == list(ranks), first
     assert first["gain_ns"] == rounded(flawed.elapsed - repaired.elapsed), first
     assert repaired.diagnose()["findings"] == []
+
+
+def test_two_flaws_each_have_their_own_gain():
+    def simulate(is_even, transfer):
+        program = Program(4)
+        for _ in range(8):
+            program.work(spread(slow_one(2), is_even))
+            program.collective("Allreduce", "solve (app.c:10)", transfer=transfer)
+        return program.exit()
+
+    flawed = simulate(False, 30 * MS)
+    assert [(f["cause"], f["gain_ns"]) for f in flawed.diagnose()["findings"]] == [
+        ("imbalance", flawed.elapsed - simulate(True, 30 * MS).elapsed),
+        ("communication", flawed.elapsed - simulate(False, 0).elapsed)]

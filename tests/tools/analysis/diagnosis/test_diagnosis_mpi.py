@@ -22,7 +22,7 @@ def trace(cc, case, *options):
 @pytest.mark.parametrize("case, causes, ranks", [
     ("fixed", "imbalance", [2]),
     ("moving", "imbalance", ALL),
-    ("late_sender", "imbalance", [0, 2]),
+    ("late_sender", "serial imbalance", [0, 2]),
     ("polling", "imbalance", [2]),
     ("one_sided", "imbalance", [2]),
     ("shared_file", "imbalance", [2]),

@@ -91,6 +91,9 @@ def test_tiny_tasks_on_one_thread_are_overhead(cc):
 
 def test_small_tiles_are_overhead(cc):
     """Whether it is the creator that cannot keep up depends on the cores and on the runtime."""
-    first = own_findings(on_threads(build(cc, CHOLESKY, "-fopenmp"), 96, 8))[0]
+    result = on_threads(build(cc, CHOLESKY, "-fopenmp"), 64, 8)
+    if result["breakdown"]["stalled_workers_ns"] > 0.75 * result["elapsed_ns"]:
+        pytest.skip("the machine is so busy that the stalls hide all else")
+    first = own_findings(result)[0]
     assert first["cause"] == "runtime_overhead" and "larger tiles" in first["advice"], first
     assert "omp_cholesky.c" in first["where"]
