@@ -267,6 +267,14 @@ static const type_figures_t *main_overhead(const analysis_t *analysis)
     return best;
 }
 
+static bool has_teams(const analysis_t *analysis)
+{
+    EACH (figures, analysis->tally.types)
+        if (kind_of(figures->type) == PARSEC_PROF_KIND_MEMBER)
+            return true;
+    return false;
+}
+
 static void advise_runtime(prose_t *prose, const analysis_t *analysis, const finding_t *finding)
 {
     double each = ratio((double)finding->total, (double)finding->pieces);
@@ -277,7 +285,8 @@ static void advise_runtime(prose_t *prose, const analysis_t *analysis, const fin
                   "Use fewer and larger tasks, as with larger tiles, or create them from several "
                   "threads.",
                   word_count(finding->pieces).text, TIME(each));
-    else if (each >= LARGE_TASK_NS)
+    else if (each >= LARGE_TASK_NS ||
+             (model_of(analysis, finding) != MODEL_TASKS && !has_teams(analysis)))
         prose_add(prose, "The runtime takes long to start or to finish that work.");
     else if (model_of(analysis, finding) == MODEL_TASKS)
         prose_add(prose,
@@ -350,11 +359,14 @@ static void advise_profiler(prose_t *prose, const analysis_t *analysis, const fi
         prose_add(prose,
                   "It is paid once for each construct or call site, so it fades in a longer run.");
     else if (busiest)
+        /* A task that is left out still interrupts the one around it, at much the same cost. */
         prose_add(prose,
-                  "The type with the most spans is %s, with %s: leave it out with --mca "
-                  "profile_exclude, or "
-                  "set a limit with --mca profile_budget 2%%.",
-                  NAME(busiest->type->name), word_count(busiest->spans).text);
+                  "The type with the most spans is %s, with %s: %sset a limit with --mca "
+                  "profile_budget 2%%.",
+                  NAME(busiest->type->name), word_count(busiest->spans).text,
+                  busiest->role == PARSEC_PROF_ROLE_TASK && analysis->tally.has_own_code
+                      ? ""
+                      : "leave it out with --mca profile_exclude, or ");
 }
 
 static bool has_caveat(const analysis_t *analysis, caveat_kind_t kind)

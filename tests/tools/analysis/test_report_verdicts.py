@@ -143,3 +143,19 @@ def test_our_own_traces_need_no_dot_files():
     for id in range(2):
         stream.span(task, 1000 * US * id, 1000 * US * id + US, id)
     assert played.report()["findings"][0]["advice"].endswith("Record the links between tasks.")
+
+
+def test_a_chain_is_named_before_what_hangs_off_it():
+    played = Run()
+    panel, update = played.type("panel"), played.type("update")
+    one, two, *_ = (played.stream() for _ in range(4))
+    before = None
+    for id in range(24):
+        begin = 10_000 * US * id
+        step = one.span(panel, begin, begin + 10_000 * US, id)
+        one.link(step, two.span(update, begin + 10_000 * US, begin + 18_000 * US, id))
+        if before:
+            one.link(before, step)
+        before = step
+    first = played.report()["findings"][0]
+    assert (first["cause"], first["where"]) == ("critical_path", "panel; update")

@@ -115,6 +115,26 @@ static void add_to_finding(const model_t *model, finding_t *finding, uint32_t nu
     describe_first_place(model, finding, finding->places[0]);
 }
 
+static int64_t time_on_path(const model_t *model, uint32_t place)
+{
+    const path_t *path = &model->analysis->paths[ANALYSIS_CRITICAL_PATH];
+    return path->by_type[model->tally->places.items[place].type].time;
+}
+
+/* Idle workers also wait for tasks that merely hang off a chain. Its own classes come first. */
+static void put_chain_first(const model_t *model, finding_t *finding)
+{
+    for (uint32_t i = 1; i < finding->nb_places; i++)
+        for (uint32_t *at = &finding->places[i];
+             at > finding->places && time_on_path(model, at[0]) > time_on_path(model, at[-1]);
+             at--) {
+            uint32_t place = at[0];
+            at[0] = at[-1];
+            at[-1] = place;
+        }
+    describe_first_place(model, finding, finding->places[0]);
+}
+
 static void make_groups(grouping_t *grouping)
 {
     model_t *model = grouping->model;
@@ -143,6 +163,9 @@ static void make_groups(grouping_t *grouping)
         model->accounts[number].finding = *index;
         add_to_finding(model, &result->findings.items[*index], number);
     }
+    for (size_t i = 0; i < result->findings.count; i++)
+        if (result->findings.items[i].cause == CAUSE_CRITICAL_PATH)
+            put_chain_first(model, &result->findings.items[i]);
     pp_map_free(&groups);
 }
 

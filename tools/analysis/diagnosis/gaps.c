@@ -213,10 +213,12 @@ static void add_waiting(model_t *model, gap_t *gap, uint32_t stream, extent_t st
         time[may_await_untraced(model, gap, type, rest) ? PART_UNKNOWN : PART_TRANSFER] += rest;
 }
 
-static wait_kind_t kind_at(const gap_t *gap, const dbp_type_t *type)
+static wait_kind_t kind_at(const gap_t *gap, const dbp_type_t *type, bool is_device)
 {
     if (kind_of(type) == PARSEC_PROF_KIND_LOCK)
         return WAIT_LOCK;
+    if (is_device)
+        return WAIT_DEVICE;
     if (is_collective(type) ||
         type->traits & (PARSEC_PROF_TYPE_STARTUP | PARSEC_PROF_TYPE_SHUTDOWN))
         return WAIT_COLLECTIVE;
@@ -265,6 +267,6 @@ void gap_add(model_t *model, gap_t *gap, uint32_t stream, extent_t stretch, stat
         gap->has_idled = true;
     }
     sites[place].wait += waited;
-    sites[place].by_kind[kind_at(gap, type)] += waited + 1;
+    sites[place].by_kind[kind_at(gap, type, is_on_device(model, stream))] += waited + 1;
     sites[place].transfer += time[PART_TRANSFER] - moved;
 }

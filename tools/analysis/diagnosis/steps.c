@@ -464,7 +464,8 @@ static void sum_stream(walk_t *walk, uint32_t stream)
         rank->capacity += states->time[activity];
     }
     rank->own += states->time[ACTIVITY_OWN] + states->time[ACTIVITY_STALLED];
-    states->asleep = least(states->asleep, states->time[ACTIVITY_OWN]);
+    states->asleep =
+        clamp(states->asleep - stream_of(model, stream)->blocked, 0, states->time[ACTIVITY_OWN]);
     result->asleep += states->asleep;
 }
 
