@@ -60,11 +60,17 @@ TWINS = [
     Twin("threads", "shared_core", ["stalled_workers"], 2),
     Twin("device", "slow_host", ["device_starved"]),
     Twin("device", "copies", ["device_transfer"]),
-    Twin("threads", "empty_tasks", ["profiler"], 1, ["--mca", "profile_exclude", "empty_tasks*"]),
+    Twin("functions", "tiny_function", ["profiler"], 1, ["--mca", "profile_exclude", "compute"]),
+    Twin("functions", "tiny_function", ["profiler"], 1, ["--mca", "profile_budget", "2%"]),
     Twin("threads", "empty_tasks", ["profiler"], 1, ["--mca", "profile_budget", "2%"]),
 ]
-BACKENDS = {"threads": "ompt", "ranks": "mpi", "device": "opencl"}
-FLAGS: Dict[str, List[str]] = {"threads": ["-fopenmp"], "ranks": [], "device": ["-lOpenCL"]}
+BACKENDS = {"threads": "ompt", "functions": "ompt", "ranks": "mpi", "device": "opencl"}
+FLAGS: Dict[str, List[str]] = {
+    "threads": ["-fopenmp"],
+    "functions": ["-fopenmp", "-finstrument-functions"],
+    "ranks": [],
+    "device": ["-lOpenCL"],
+}
 
 
 def build(folder: str, compiler: str, source: str) -> Optional[Path]:

@@ -99,13 +99,13 @@ static void short_tasks(bool is_repaired)
     }
 }
 
-/* Its repair is a filter. */
+/* Its repair is a budget. */
 static void empty_tasks(bool is_repaired)
 {
     (void)is_repaired;
 #pragma omp parallel
 #pragma omp single
-    for (int i = 0; i < 3000000; i++) {
+    for (int i = 0; i < 1000000; i++) {
 #pragma omp task
         compute(10);
     }
