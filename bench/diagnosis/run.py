@@ -62,7 +62,6 @@ TWINS = [
     Twin("device", "copies", ["device_transfer"]),
     Twin("functions", "tiny_function", ["profiler"], 1, ["--mca", "profile_exclude", "compute"]),
     Twin("functions", "tiny_function", ["profiler"], 1, ["--mca", "profile_budget", "2%"]),
-    Twin("threads", "empty_tasks", ["profiler"], 1, ["--mca", "profile_budget", "2%"]),
 ]
 BACKENDS = {"threads": "ompt", "functions": "ompt", "ranks": "mpi", "device": "opencl"}
 FLAGS: Dict[str, List[str]] = {

@@ -184,11 +184,11 @@ typedef struct stream_figures {
     const dbp_stream_t *definition;
     uint32_t rank; /* its index in `ranks` */
     bool is_worker;
-    bool runs_program;    /* it runs own code outside any span */
-    bool is_pooled;       /* it only ever joins the teams of other threads */
-    uint32_t first_class; /* of its tasks, if it has any */
-    uint64_t tasks, pieces;
-    int64_t blocked; /* waiting for the recorder */
+    bool runs_program;              /* it runs own code outside any span */
+    bool is_pooled;                 /* it only ever joins the teams of other threads */
+    uint32_t first_class;           /* of its tasks, if it has any */
+    uint64_t tasks, pieces, nested; /* the last are spans inside pieces or tasks */
+    int64_t blocked;                /* waiting for the recorder */
     int64_t time[NB_STATES];
     int64_t message_idle; /* in gaps that are not brief, while a stream that is no worker
                              communicated */

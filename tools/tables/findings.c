@@ -358,15 +358,17 @@ static void advise_profiler(prose_t *prose, const analysis_t *analysis, const fi
     if (type_of_place(&analysis->tally, finding->places[0])->traits & PARSEC_PROF_TYPE_PROFILER)
         prose_add(prose,
                   "It is paid once for each construct or call site, so it fades in a longer run.");
-    else if (busiest)
-        /* A task that is left out still interrupts the one around it, at much the same cost. */
+    /* A task that is left out still interrupts the one around it, at much the same cost. */
+    else if (busiest && busiest->role == PARSEC_PROF_ROLE_TASK && has_teams(analysis))
         prose_add(prose,
-                  "The type with the most spans is %s, with %s: %sset a limit with --mca "
-                  "profile_budget 2%%.",
-                  NAME(busiest->type->name), word_count(busiest->spans).text,
-                  busiest->role == PARSEC_PROF_ROLE_TASK && analysis->tally.has_own_code
-                      ? ""
-                      : "leave it out with --mca profile_exclude, or ");
+                  "The %s tasks of %s are too short to record cheaply, even under a filter or a "
+                  "budget: make them larger, as with a cut-off.",
+                  word_count(busiest->durations.count).text, NAME(busiest->type->name));
+    else if (busiest)
+        prose_add(prose,
+                  "The type with the most spans is %s, with %s: leave it out with --mca "
+                  "profile_exclude, or set a limit with --mca profile_budget 2%%.",
+                  NAME(busiest->type->name), word_count(busiest->spans).text);
 }
 
 static bool has_caveat(const analysis_t *analysis, caveat_kind_t kind)
@@ -434,9 +436,19 @@ static void say_work(prose_t *prose, const analysis_t *analysis)
               SHARE(own, diagnosis->capacity), TIME(analysis->tally.elapsed - diagnosis->outside));
     if (diagnosis->main_place == NONE)
         return;
+    /* The user's own regions say more than the call that ends the code around them. */
+    uint32_t place = diagnosis->main_place;
+    int64_t time = diagnosis->main_time, region_time = time / 4;
+    EACH (figures, analysis->tally.types)
+        if (place_at(analysis, diagnosis->main_place)->type == own_code_type(&analysis->tally) &&
+            figures->role == PARSEC_PROF_ROLE_REGION && !figures->type->traits &&
+            figures->exclusive > region_time) {
+            place = (uint32_t)figures->type->index;
+            time = region_time = figures->exclusive;
+        }
     prose_add(prose, " Speed up ");
-    prose_add_place(prose, analysis, diagnosis->main_place);
-    prose_add(prose, ", which is %s of the work", SHARE(least(diagnosis->main_time, own), own));
+    prose_add_place(prose, analysis, place);
+    prose_add(prose, ", which is %s of the work", SHARE(least(time, own), own));
     if (analysis->tally.has_own_code)
         prose_add(prose, ".");
     else if (analysis->has_graph)

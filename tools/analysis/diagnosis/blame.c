@@ -5,6 +5,8 @@
  * goes to the places in which the late one spent more time, in proportion to that excess. */
 #include "tools/analysis/diagnosis/diagnosis.h"
 
+#include <math.h>
+
 /* An interval is cut short where the steps that it takes would make the pass more than linear. */
 enum { FREE_STEPS = 64, CREDIT_FOR_A_STEP = 16 };
 
@@ -162,8 +164,25 @@ static loss_t loss_of_own_code(const model_t *model, uint32_t waiter, uint32_t l
                                                                           : LOSS_OF_RANKS;
 }
 
+/* A worker that is off the CPU for a part of the time also stalls longer where it has more to do.
+ * That much of its stall goes with the work. */
+static void join_stalls_to_work(blame_t *pass, uint32_t late)
+{
+    const int64_t *time = pass->model->result->by_stream[late].time;
+    double rate = ratio((double)time[ACTIVITY_STALLED], (double)time[ACTIVITY_OWN]);
+    for (size_t i = 0; i < pass->touched.count; i++) {
+        double *own = &pass->excess[pass->touched.items[i]];
+        if (pass->touched.items[i] % NB_KINDS_OF_LOSS != LOSS_OF_THREADS || *own <= 0)
+            continue;
+        double *stall = own + LOSS_STALL, moved = fmin(fmax(*stall, 0), rate * *own);
+        *own += moved;
+        *stall -= moved;
+    }
+}
+
 static void charge_excess(blame_t *pass, const step_t *waiter, const step_t *late, charge_t charge)
 {
+    join_stalls_to_work(pass, late->stream);
     double total = 0;
     for (size_t i = 0; i < pass->touched.count; i++)
         total +=

@@ -7,7 +7,7 @@
 
 /* Creating a task costs a runtime some microseconds. Code that spawns many tasks, and takes less
  * than this for each, does nothing else to speak of. */
-enum { CREATION_NS = 25000, MANY_TASKS = 100 };
+enum { CREATION_NS = 25000, MANY_TASKS = 100, HANDING_OUT_NS = 2000 };
 
 /* ---- Who runs what ---- */
 
@@ -103,6 +103,7 @@ typedef struct {
     bool leaves_tasks_ready; /* workers were idle while their rank had tasks for them */
     double *overloads;       /* by place: its loss between ranks, times the late rank's overload */
     int64_t *solo;           /* by rank: its time in places that no other rank takes part in */
+    int64_t *apart;          /* and in those that no other rank comes to */
 } survey_t;
 
 static double load_of(const model_t *model, uint32_t rank)
@@ -119,6 +120,13 @@ static const load_t *longest_load(const usage_t *usage)
     return load;
 }
 
+/* Whether it is the own code of one rank, which no other rank even passes through. */
+static bool is_apart(const model_t *model, const usage_t *usage)
+{
+    return usage->nb_loads && usage->nb_loads == usage->most_present &&
+           is_thread_code(type_of_place(model->tally, usage->loads->place));
+}
+
 static void take_survey(survey_t *survey)
 {
     const model_t *model = survey->model;
@@ -132,6 +140,8 @@ static void take_survey(survey_t *survey)
         survey->has_late_creator |=
             usage->only_creates && 50 * model->accounts[account_of(place, LOSS_OF_THREADS)].lost >
                                        (double)time[ACTIVITY_WAITING];
+        if (is_apart(model, usage))
+            survey->apart[rank_of(model, usage->loads)] += usage->total;
         if (usage->ranks == 1)
             survey->solo[rank_of(model, longest_load(usage))] += usage->total;
     }
@@ -174,6 +184,10 @@ static cause_t cause_among_threads(const survey_t *survey, uint32_t place, const
     bool is_tiny = !kind_of(type) && usage->total < (int64_t)usage->pieces * CREATION_NS;
     if (usage->only_creates || (is_tiny && survey->has_late_creator))
         return CAUSE_RUNTIME;
+    /* Tasks that take as long as handing them out were not spread badly, but too slowly. */
+    if (is_tiny && survey->leaves_tasks_ready &&
+        usage->total < (int64_t)usage->pieces * HANDING_OUT_NS)
+        return CAUSE_RUNTIME;
     if (!usage->nb_loads || is_chained(model, place))
         return survey->leaves_tasks_ready ? CAUSE_IMBALANCE : CAUSE_CRITICAL_PATH;
     if (kind_of(type) == PARSEC_PROF_KIND_LOOP)
@@ -192,21 +206,22 @@ static cause_t cause_among_threads(const survey_t *survey, uint32_t place, const
                                                                          : CAUSE_IMBALANCE;
 }
 
-/* Code that only one rank comes to is serial. Where all pass through it, a rank that has nothing to
- * do looks like one that has no part in it; then the ranks must share the rest of the work. */
+/* Code that only one rank comes to is serial, unless that rank has too much of the rest too. Where
+ * all pass through it, a rank that has nothing to do looks like one that has no part in it; then
+ * the ranks must share the rest of the work. */
 static bool is_serial_among_ranks(const survey_t *survey, const usage_t *usage)
 {
     const model_t *model = survey->model;
     if (usage->ranks != 1 || model->nb_working_ranks < 2)
         return false;
     uint32_t rank = rank_of(model, longest_load(usage));
-    if (usage->nb_loads == usage->most_present &&
-        is_thread_code(type_of_place(model->tally, usage->loads->place)))
-        return true;
     double load = load_of(model, rank);
     double others =
         (survey->mean_load * model->nb_working_ranks - load) / (model->nb_working_ranks - 1);
     double rest = load * (1 - ratio((double)survey->solo[rank], (double)model->ranks[rank].own));
+    double shared = load * (1 - ratio((double)survey->apart[rank], (double)model->ranks[rank].own));
+    if (is_apart(model, usage) && shared <= 1.5 * others + 0.05 * (double)model->counted)
+        return true;
     return others >= 0.05 * (double)model->counted && rest <= 1.5 * others && 1.5 * rest >= others;
 }
 
@@ -265,7 +280,8 @@ void causes_name(model_t *model)
     sum_loads(model);
     survey_t survey = {
         model, .overloads = allocate(&model->error, model->tally->places.count, sizeof(double)),
-        .solo = allocate(&model->error, model->analysis->workers.ranks.count, sizeof(int64_t))};
+        .solo = allocate(&model->error, model->analysis->workers.ranks.count, sizeof(int64_t)),
+        .apart = allocate(&model->error, model->analysis->workers.ranks.count, sizeof(int64_t))};
     if (!model->error)
         take_survey(&survey);
     for (uint32_t i = 0; !model->error && i < nb_accounts(model); i++)
@@ -274,4 +290,5 @@ void causes_name(model_t *model)
         test_chains(model);
     free(survey.overloads);
     free(survey.solo);
+    free(survey.apart);
 }

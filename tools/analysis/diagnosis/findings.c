@@ -97,17 +97,20 @@ static void add_to_finding(const model_t *model, finding_t *finding, uint32_t nu
     }
     finding->lost += most(llround(account->lost), 1);
     bool is_large = 10 * account->lost >= (double)finding->lost;
+    bool is_creator = account->cause == CAUSE_RUNTIME && loss_of(number) == LOSS_OF_THREADS &&
+                      model->usages[place].only_creates && !finding->is_creation &&
+                      50 * account->lost >= (double)finding->lost;
     while (position < finding->nb_places && finding->places[position] != place)
         position++;
-    if (position == finding->nb_places && position < NAMED_PLACES && (is_large || !position))
+    if (position == finding->nb_places && position < NAMED_PLACES &&
+        (is_large || is_creator || !position))
         finding->places[finding->nb_places++] = place;
     if (position == finding->nb_places) {
         finding->unnamed += llround(account->lost);
         return;
     }
     /* A creator comes first, since it is what the others wait for. */
-    if (account->cause == CAUSE_RUNTIME && loss_of(number) == LOSS_OF_THREADS && is_large &&
-        model->usages[place].only_creates && !finding->is_creation) {
+    if (is_creator) {
         finding->is_creation = true;
         finding->places[position] = finding->places[0];
         finding->places[0] = place;
@@ -333,9 +336,11 @@ static int64_t find_gain(grouping_t *grouping, uint32_t index)
 
 /* ---- The list ---- */
 
-/* Where the gain is not known, the loss stands in for it. */
+/* Where the gain is not known, the loss stands in for it. Every run leaves a little unexplained. */
 static double weight_of(const model_t *model, const finding_t *finding)
 {
+    if (finding->cause == CAUSE_UNEXPLAINED && share_of(model, (double)finding->lost) < NOTABLE)
+        return 0;
     return finding->gain == UNKNOWN_GAIN ? share_of(model, (double)finding->lost)
                                          : ratio((double)finding->gain, (double)model->counted);
 }

@@ -8,7 +8,8 @@ typedef struct {
     gap_t gap;
     size_t phase;
     int64_t from;            /* no earlier time counts */
-    int64_t cost, debt;      /* the recorder's for each piece, and what none has yet had room for */
+    int64_t cost, span_cost; /* the recorder's, for each piece and each span nested in one */
+    int64_t debt;            /* what no piece has yet had room for */
     uint32_t last_piece;     /* or NONE */
     uint32_t primary;        /* the stream whose team it was in last, or NONE */
     uint32_t last_join;      /* a hub, or NONE */
@@ -364,6 +365,8 @@ static void take_change(walk_t *walk, const change_t *change)
 {
     uint32_t stream = change->stream;
     cursor_t *cursor = &walk->cursors[stream];
+    if (change->kind == CHANGE_NESTED)
+        cursor->debt += cursor->span_cost;
     if (change->kind >= NB_STATES || !cursor->is_followed)
         return;
     if (is_on_device(walk->model, stream))
@@ -384,15 +387,19 @@ static void begin_stream(walk_t *walk, uint32_t stream)
     model_t *model = walk->model;
     const stream_figures_t *figures = stream_of(model, stream);
     cursor_t *cursor = &walk->cursors[stream];
-    int64_t cost = figures->blocked;
-    if (figures->definition->thread_begin != DBP_UNKNOWN_TIME)
-        cost += losses_cost_of_events(model->analysis->workers.ranks.items[figures->rank].node,
-                                      figures->definition->nb_events);
+    const dbp_node_t *node = model->analysis->workers.ranks.items[figures->rank].node;
+    bool is_timed = figures->definition->thread_begin != DBP_UNKNOWN_TIME;
+    int64_t events = is_timed ? losses_cost_of_events(node, figures->definition->nb_events) : 0;
+    int64_t span_cost = is_timed ? losses_cost_of_events(node, 2) : 0;
+    span_cost +=
+        figures->nested > figures->pieces ? figures->blocked / (int64_t)figures->nested : 0;
+    int64_t cost = most(events + figures->blocked - span_cost * (int64_t)figures->nested, 0);
     *cursor =
         (cursor_t){.is_followed = figures->is_worker || figures->pieces,
                    .change = {.time = model->tally->begin, .place = NONE},
                    .from = most(model->lives[stream].begin, model->result->phases.items[0].begin),
                    .cost = cost / most((int64_t)figures->pieces, 1),
+                   .span_cost = span_cost,
                    .last_piece = NONE,
                    .primary = NONE,
                    .last_join = NONE,

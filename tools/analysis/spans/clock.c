@@ -13,6 +13,13 @@ static bool has_device(const dbp_run_t *run)
     return false;
 }
 
+static bool is_one_thread(const dbp_run_t *run)
+{
+    const dbp_node_t *node = dbp_run_node(run, 0);
+    return dbp_run_nb_nodes(run) == 1 && node->nb_streams == 1 &&
+           node->program_begin != DBP_UNKNOWN_TIME;
+}
+
 /* Between the tasks of a host that records its own, a thread is idle. So calls only stand for own
  * code where the threads have no such tasks. */
 bool clock_expects_own_code(const dbp_run_t *run)
@@ -29,7 +36,7 @@ bool clock_expects_own_code(const dbp_run_t *run)
     }
     if (has_tasks)
         return has_calls && has_device(run);
-    return has_calls || (communicates && !has_roleless);
+    return has_calls || (!has_roleless && (communicates || is_one_thread(run)));
 }
 
 /* When the last rank started and exited. A time that any rank lacks is unknown. */

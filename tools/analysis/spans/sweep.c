@@ -417,6 +417,7 @@ void sweep_span(spans_t *pass, const dbp_span_t *span, uint32_t task)
         change_t nested = {span->begin, number,           CHANGE_NESTED,
                            NONE,        .row = span->row, .task = frame.task};
         timeline_add(pass->timeline, &nested);
+        stream->nested++;
     }
     show(pass, stack, position, frame.task_row == span->row ? PIECE_BEGINS_SPAN : 0);
 }
