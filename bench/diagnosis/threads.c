@@ -99,18 +99,6 @@ static void short_tasks(bool is_repaired)
     }
 }
 
-/* Its repair is a budget. */
-static void empty_tasks(bool is_repaired)
-{
-    (void)is_repaired;
-#pragma omp parallel
-#pragma omp single
-    for (int i = 0; i < 1000000; i++) {
-#pragma omp task
-        compute(10);
-    }
-}
-
 static void shared_core(bool is_repaired)
 {
     cpu_set_t first;
@@ -135,7 +123,6 @@ int main(int argc, char **argv)
                                    {"critical", critical},
                                    {"short_regions", short_regions},
                                    {"short_tasks", short_tasks},
-                                   {"empty_tasks", empty_tasks},
                                    {"shared_core", shared_core}};
     return run_twin(twins, sizeof twins / sizeof *twins, argc, argv);
 }

@@ -185,7 +185,7 @@ static cause_t cause_among_threads(const survey_t *survey, uint32_t place, const
     if (usage->only_creates || (is_tiny && survey->has_late_creator))
         return CAUSE_RUNTIME;
     /* Tasks that take as long as handing them out were not spread badly, but too slowly. */
-    if (is_tiny && survey->leaves_tasks_ready &&
+    if (is_tiny && survey->leaves_tasks_ready && usage->pieces >= MANY_TASKS &&
         usage->total < (int64_t)usage->pieces * HANDING_OUT_NS)
         return CAUSE_RUNTIME;
     if (!usage->nb_loads || is_chained(model, place))
