@@ -36,10 +36,16 @@ enum {
     PP_RING_STREAM,        /* whose losses these are: its number + 1, or 0 */
     PP_RING_PRODUCED,      /* chunks that were ever begun; the last of them is being written */
     PP_RING_LOST,          /* events, by cause */
+    PP_RING_TENTATIVE = 8, /* PP_TENTATIVE_*; release 1.0 leaves them 0 */
     PP_RING_CONSUMED = 16, /* chunks that are wholly in the .prof file */
     PP_RING_WORDS = 32,
     PP_RING_CHUNKS = 8 /* chunk n is number n % 8 of those that follow */
 };
+
+/* The end of a span that the ring's stream holds back. It counts only while POSITION is where the
+ * stream's records end, so that a later record, or a POSITION of 0, withdraws it. TIME is
+ * monotonic, and TYPE has the taskpool in its high half. */
+enum { PP_TENTATIVE_POSITION, PP_TENTATIVE_TIME, PP_TENTATIVE_TYPE, PP_TENTATIVE_ID };
 
 /* Records of format/words.h follow these words. USED is in bytes, from the chunk's start. */
 enum { PP_CHUNK_STREAM, PP_CHUNK_USED, PP_CHUNK_WORDS };

@@ -43,6 +43,30 @@ static bool enter(parsec_prof_stream_t *stream)
     return false;
 }
 
+/* The busy stream's words for a tentative end in the .live file, or NULL if it has none. */
+static uint64_t *tentative_words(const parsec_prof_stream_t *stream)
+{
+    const pp_writer_t *writer = pp_load_relaxed(&pp_writer);
+    bool has_chunk = writer && stream->ring_trace == writer->serial && stream->chunk;
+    return has_chunk ? stream->ring->shared + PP_RING_TENTATIVE : NULL;
+}
+
+/* Shows the tentative end to those who read the trace while it runs, or after a kill. */
+static void publish_tentative_end(const parsec_prof_stream_t *stream)
+{
+    uint64_t *words = tentative_words(stream);
+    if (!words || stream->flags & PARSEC_PROF_STREAM_SUPPLIED_TIME)
+        return;
+    parsec_prof_span_t span = stream->tentative;
+    uint64_t chunk = stream->ring->shared[PP_RING_PRODUCED] - 1;
+    words[PP_TENTATIVE_TIME] = stream->tentative_time;
+    words[PP_TENTATIVE_TYPE] = (uint32_t)pp_token_key(span.type) | (uint64_t)span.taskpool << 32;
+    words[PP_TENTATIVE_ID] = span.id;
+    /* Release: recovery sees the other words before this one makes them count. */
+    pp_store_release(&words[PP_TENTATIVE_POSITION],
+                     chunk * stream->ring->chunk_words + (stream->cursor - stream->chunk));
+}
+
 int parsec_prof_end_tentatively(parsec_prof_stream_t *stream, parsec_prof_span_t span,
                                 uint64_t time)
 {
@@ -53,6 +77,7 @@ int parsec_prof_end_tentatively(parsec_prof_stream_t *stream, parsec_prof_span_t
         return parsec_prof_end(stream, span, NULL);
     stream->tentative = span;
     stream->tentative_time = time;
+    publish_tentative_end(stream);
     pp_store_relaxed(&stream->limit, 0);
     pp_leave(stream);
     return 0;
@@ -65,6 +90,9 @@ int parsec_prof_revoke_end(parsec_prof_stream_t *stream)
         return PARSEC_PROF_SKIPPED;
     int status = stream->tentative.type ? 0 : PARSEC_PROF_SKIPPED;
     stream->tentative.type = 0;
+    uint64_t *words = tentative_words(stream);
+    if (words)
+        pp_store_relaxed(&words[PP_TENTATIVE_POSITION], 0);
     pp_leave(stream);
     return status;
 }

@@ -210,16 +210,6 @@ static const char *repair_of_deadlock(const analysis_t *analysis)
     return "Make all threads of a team pass the same barriers.";
 }
 
-/* The span of a run of polls stays open until its thread's next event. */
-static bool may_have_stopped_polling(const analysis_t *analysis)
-{
-    EACH (wait, analysis->hang.blocked)
-        if ((wait->is_in_cycle || !analysis->hang.nb_cycles) &&
-            type_of_place(&analysis->tally, wait->place)->traits & PARSEC_PROF_TYPE_COMPLETES)
-            return true;
-    return false;
-}
-
 void advise_hang(prose_t *prose, const analysis_t *analysis, const finding_t *finding)
 {
     say_who_waits(prose, analysis);
@@ -229,9 +219,6 @@ void advise_hang(prose_t *prose, const analysis_t *analysis, const finding_t *fi
         prose_add(prose, " Find out why a rank ended while others still needed it.");
     else
         prose_add(prose, " The trace shows no cycle: look at what should end these waits.");
-    if (may_have_stopped_polling(analysis))
-        prose_add(prose, " Where a call only polls, its rank may also have gone on to compute, "
-                         "which the trace cannot tell until its next call.");
 }
 
 void prose_add_hang(prose_t *prose, const analysis_t *analysis)

@@ -3,6 +3,7 @@
 
 #include "base/files/file.h"
 #include "parsec_prof/format/live.h"
+#include "parsec_prof/format/words.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -68,13 +69,33 @@ static int copy_chunk(native_live_t *live, uint64_t ring, uint64_t chunk_words, 
     return status;
 }
 
+/* A thread that still polls renews its tentative end far sooner than this, even if it sleeps
+ * between polls or shares its core. Its span stays open. */
+enum { TENTATIVE_GRACE_NS = 100000000 };
+
+static int note_tentative_end(const native_live_t *live, const uint64_t *ring)
+{
+    const uint64_t *words = ring + PP_RING_TENTATIVE;
+    native_tentative_t end = {.stream = (uint32_t)(ring[PP_RING_STREAM] - 1),
+                              .type = words[PP_TENTATIVE_TYPE] & PP_WORD_TYPE_MASK,
+                              .taskpool = words[PP_TENTATIVE_TYPE] >> 32,
+                              .id = words[PP_TENTATIVE_ID],
+                              .position = words[PP_TENTATIVE_POSITION],
+                              .time = words[PP_TENTATIVE_TIME]};
+    bool is_outlived =
+        live->heartbeat > end.time && live->heartbeat - end.time > TENTATIVE_GRACE_NS;
+    if (!ring[PP_RING_STREAM] || !end.position || !is_outlived)
+        return 0;
+    return pp_array_add(&live->trace->tentative_ends, end) ? 0 : -ENOMEM;
+}
+
 static int copy_ring(native_live_t *live, uint64_t offset, uint64_t bytes)
 {
     uint64_t ring[PP_RING_WORDS];
     if (bytes < sizeof ring || !read_exactly(live, ring, sizeof ring, offset) ||
         ring[PP_RING_CHUNK_WORDS] > (bytes - sizeof ring) / 8 / PP_RING_CHUNKS)
         return damaged(live, offset);
-    int status = 0;
+    int status = note_tentative_end(live, ring);
     for (int cause = 0; cause < PP_RING_CAUSES && ring[PP_RING_STREAM] && status == 0; cause++)
         status =
             add_loss(live, (int64_t)(ring[PP_RING_STREAM] - 1), cause, ring[PP_RING_LOST + cause]);
@@ -165,6 +186,7 @@ static int copy_all(native_live_t *live, const uint64_t *header)
         live->trace->live_path[0] = '\0';
         return 0;
     }
+    live->heartbeat = header[PP_HEADER_ALIVE];
     pp_meta_t recovered = {PP_META_RECOVERED, {(int64_t)header[PP_HEADER_ALIVE]}, {NULL}};
     int status = add_record(live, &recovered);
     if (status == 0)

@@ -270,6 +270,15 @@ static int read_with_live(native_trace_t *trace)
     return status;
 }
 
+/* Their times can only be turned into ticks once the clock's readings are in order. */
+static int read_tentative_ends(native_trace_t *trace)
+{
+    if (!trace->live_path[0] || trace->tentative_ends.count == 0)
+        return 0;
+    int status = native_append_tentative_ends(trace);
+    return status == 0 ? read_blocks(trace, UINT64_MAX) : status;
+}
+
 int native_load(native_trace_t *trace, bool with_live)
 {
     int status = with_live ? read_with_live(trace) : 0;
@@ -277,6 +286,8 @@ int native_load(native_trace_t *trace, bool with_live)
         status = read_blocks(trace, UINT64_MAX);
     if (status == 0)
         status = put_in_order(trace);
+    if (status == 0 && with_live)
+        status = read_tentative_ends(trace);
     if (status == 0 && !trace->identity.kind && trace->streams.count == 0)
         status = native_fail(&trace->view, EBADMSG,
                              "it holds no block that can be used: the run did not finish starting, "
@@ -318,6 +329,7 @@ void native_free(native_trace_t *trace)
     }
     pp_array_free(&trace->bodies);
     pp_array_free(&trace->metas);
+    pp_array_free(&trace->tentative_ends);
     pp_array_free(&trace->streams);
     pp_array_free(&trace->scale);
     pp_array_free(&trace->view.tail);

@@ -1,7 +1,10 @@
 /* Turns what only the .live file has into the blocks that the run would have written. */
 #include "parsec_prof/format/live.h"
 #include "parsec_prof/format/pack.h"
+#include "parsec_prof/format/words.h"
 #include "tools/dbpreader/native/trace.h"
+
+#include <sys/param.h>
 
 /* Records that recovery adds come after any that the run can have logged. */
 #define FIRST_ADDED_RECORD (UINT64_C(1) << 62)
@@ -81,10 +84,24 @@ static bool append_chunk(builder_t *builder, const native_copy_t *chunk)
     return true;
 }
 
+/* Its packer or body is NULL without memory. */
+static builder_t start_builder(native_trace_t *trace)
+{
+    return (builder_t){trace, trace->walk.sequence, pp_packer_new(false), malloc(PP_PACK_BOUND),
+                       PP_MAP(int64_t, uint64_t)};
+}
+
+static int finish_builder(builder_t *builder, bool has_memory)
+{
+    pp_map_free(&builder->nb_events);
+    free(builder->packer);
+    free(builder->body);
+    return has_memory ? 0 : native_no_memory(&builder->trace->view);
+}
+
 int native_live_append(native_trace_t *trace, const native_live_t *live)
 {
-    builder_t builder = {trace, trace->walk.sequence, pp_packer_new(false), malloc(PP_PACK_BOUND),
-                         PP_MAP(int64_t, uint64_t)};
+    builder_t builder = start_builder(trace);
     bool has_memory = builder.packer && builder.body;
     for (size_t i = 0; i < live->pieces.count && has_memory; i++) {
         const native_copy_t *piece = &live->pieces.items[i];
@@ -95,8 +112,39 @@ int native_live_append(native_trace_t *trace, const native_live_t *live)
     if (has_memory && live->added.count > 0)
         has_memory =
             append_metas(&builder, FIRST_ADDED_RECORD, live->added.items, live->added.count);
-    pp_map_free(&builder.nb_events);
-    free(builder.packer);
-    free(builder.body);
-    return has_memory ? 0 : native_no_memory(&trace->view);
+    return finish_builder(&builder, has_memory);
+}
+
+/* The end becomes a chunk that follows the stream's records. That moves their end past the position
+ * of the tentative one, so a second recovery does not add it again. */
+static bool append_tentative_end(builder_t *builder, const native_tentative_t *end,
+                                 const dbp_scale_t *to_ticks)
+{
+    const native_stream_t *stream = native_find_stream(builder->trace, end->stream);
+    if (!stream || stream->ring_end != end->position)
+        return true;
+    int64_t converted = dbp_scale_time(to_ticks, end->time, &(size_t){0});
+    uint64_t time = MAX((uint64_t)MAX(converted, 0), stream->max_time);
+    uint64_t words[PP_CHUNK_WORDS + PP_WORD_OVERHEAD] = {[PP_CHUNK_STREAM] = end->stream};
+    pp_word_state_t state = {0};
+    uint64_t *at = pp_words_put_time(words + PP_CHUNK_WORDS, &state, time);
+    at = pp_words_put(at, &state, PP_END, end->type, end->taskpool, end->id, time, 0);
+    return append_chunk(builder, &(native_copy_t){words, 8 * (at - words), end->position});
+}
+
+int native_append_tentative_ends(native_trace_t *trace)
+{
+    builder_t builder = start_builder(trace);
+    dbp_scale_t to_ticks = {0};
+    bool has_memory = builder.packer && builder.body;
+    for (size_t i = 0; i < trace->scale.count && has_memory; i++) {
+        const dbp_reading_t *reading = &trace->scale.items[i];
+        has_memory = pp_array_add(&to_ticks, (dbp_reading_t){.from = (uint64_t)reading->to,
+                                                             .to = (int64_t)reading->from});
+    }
+    dbp_scale_finish(&to_ticks);
+    for (size_t i = 0; i < trace->tentative_ends.count && has_memory; i++)
+        has_memory = append_tentative_end(&builder, &trace->tentative_ends.items[i], &to_ticks);
+    pp_array_free(&to_ticks);
+    return finish_builder(&builder, has_memory);
 }

@@ -39,6 +39,13 @@ typedef struct {
     const uint8_t *bytes; /* known to be sound */
 } native_meta_t;
 
+/* An end that a stream held back, and that the run outlived without taking it back. */
+typedef struct {
+    uint32_t stream, type, taskpool;
+    uint64_t id;
+    uint64_t position, time; /* as in format/live.h */
+} native_tentative_t;
+
 typedef struct {
     const char *path;
     native_view_t view;
@@ -57,6 +64,7 @@ typedef struct {
     int64_t program_begin, program_end; /* 0 if unknown */
     uint64_t unplaced;
     uint64_t heartbeat; /* the last one in the .live file, or 0 */
+    PP_ARRAY(native_tentative_t) tentative_ends;
 
     PP_ARRAY(native_stream_t) streams; /* once loaded: by number */
     pp_map_t positions;                /* of the streams, by number */
@@ -98,6 +106,7 @@ typedef struct {
 typedef struct {
     native_trace_t *trace;
     int fd;
+    uint64_t heartbeat; /* read before any ring */
     PP_ARRAY(native_copy_t) chunks, pieces;
     native_bytes_t added; /* meta records */
 } native_live_t;
@@ -112,6 +121,8 @@ void native_live_locate(native_trace_t *trace);
 
 /* Once the file's blocks are known, makes the view's tail of what they lack. */
 int native_live_append(native_trace_t *trace, const native_live_t *live);
+/* Once the trace is loaded, adds the tentative ends that no record has followed to the tail. */
+int native_append_tentative_ends(native_trace_t *trace);
 
 /* Whether a run still has this trace or .live file. */
 bool native_is_locked(int fd);

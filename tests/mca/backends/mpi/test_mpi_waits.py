@@ -66,6 +66,15 @@ def test_a_rank_that_is_killed_while_it_polls_has_an_open_span():
     assert wait["type"] == "MPI_Test" and wait["payload"]["peer"] == 0
 
 
+def test_polls_end_with_the_last_if_the_rank_is_killed_much_later():
+    mpirun(*traced(1, program("mpi_waits"), "killed_after_polling"), status=137)
+    items = dump(*traces(), status=3)
+    assert not [error for error in items["error"] if error.get("type")]
+    assert 10_000 < sum(span["end"] - span["begin"] for span in polls(items)) < 600_000_000
+    run("dbpreader", "recover", *traces(), status=3)
+    assert polls(dump(*traces(), status=3)) == polls(items)
+
+
 def test_meetings():
     items = record(4, "meetings")
     found = defaultdict(list)

@@ -166,6 +166,15 @@ static void killed_polling(void)
     raise(SIGKILL);
 }
 
+static void killed_after_polling(void)
+{
+    post_receive();
+    for (int i = 0; i < 20000; i++)
+        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+    usleep(900000);
+    raise(SIGKILL);
+}
+
 static void meetings(void)
 {
     MPI_Comm odd, pair, between, ring;
@@ -275,7 +284,7 @@ int main(int argc, char **argv)
         SCENARIO(spins) SCENARIO(naps) SCENARIO(alternates) SCENARIO(asks_for_status)
         SCENARIO(probes) SCENARIO(overlaps) SCENARIO(polling_threads) SCENARIO(killed_polling)
         SCENARIO(meetings) SCENARIO(epochs) SCENARIO(held_lock) SCENARIO(waits_for_peers)
-        SCENARIO(killed_after_finalize)
+        SCENARIO(killed_after_polling) SCENARIO(killed_after_finalize)
         // clang-format on
     };
     int level;

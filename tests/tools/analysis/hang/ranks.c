@@ -38,6 +38,26 @@ static void poll_for_ever(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+static void poll_and_give_up(void)
+{
+    MPI_Request request;
+    MPI_Irecv(&value, 1, MPI_INT, left, 0, WORLD, &request);
+    for (int i = 0, is_done; i < 20000; i++)
+        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+    pause();
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+/* Ranks 0 and 1 have polled for each other, and rank 2 waits for rank 0. */
+static void stop_polling(void)
+{
+    left = rank == 0;
+    if (rank < 2)
+        poll_and_give_up();
+    else
+        receive_first();
+}
+
 static void receive_from_anyone(void)
 {
     MPI_Recv(&value, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE); /* wildcard */
@@ -90,16 +110,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"receive", receive_first},
-                 {"send", send_first},
-                 {"waitall", wait_for_all},
-                 {"poll", poll_for_ever},
-                 {"wildcard", receive_from_anyone},
-                 {"skip", skip_a_barrier},
-                 {"mismatch", mismatch},
-                 {"slow", be_slow},
-                 {"crash", crash},
-                 {"hybrid", receive_in_a_team}};
+    } cases[] = {
+        {"receive", receive_first}, {"send", send_first},         {"waitall", wait_for_all},
+        {"poll", poll_for_ever},    {"stop", stop_polling},       {"wildcard", receive_from_anyone},
+        {"skip", skip_a_barrier},   {"mismatch", mismatch},       {"slow", be_slow},
+        {"crash", crash},           {"hybrid", receive_in_a_team}};
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(WORLD, &rank);

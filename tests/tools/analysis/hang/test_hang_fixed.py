@@ -186,7 +186,6 @@ def test_runs_of_failed_polls_are_one_wait(gap, receives, expected):
         job.ranks[1].link(job.call(0, "test", 2 * SECOND - 990_000, 2 * SECOND - 980_000), poll)
     result = job.kill(2 * SECOND + 10 * MS)
     assert hangs(result) == expected
-    assert ("may also have gone on to compute" in result["verdict"]) == bool(expected)
 
 
 class Team(Job):

@@ -124,6 +124,16 @@ def test_a_slow_rank_is_no_hang(ranks):
 
 
 @needs_mpi
+def test_ranks_that_have_stopped_polling_do_not_wait(ranks):
+    with running(ranks, "stop", count=3):
+        live = watch(lambda result: any(row["rank"] == 2 and row["duration_ns"] > SECOND
+                                        for row in result["blocked"]))
+    for result in (live, report(*traces(), status=3)):
+        assert not {"hang", "deadlock"} & {finding["cause"] for finding in result["findings"]}
+        assert waits(result) == [(2, "receive", "rank 0")]
+
+
+@needs_mpi
 def test_a_wait_for_a_rank_that_crashed(ranks):
     with running(ranks, "crash", count=2, flags=["--enable-recovery"]):
         result = watch(stuck(1))
