@@ -75,12 +75,17 @@ static inline uint64_t *probe(const pp_map_t *map, const void *key, uint64_t has
     }
 }
 
+static bool has_room(const pp_map_t *map, size_t total)
+{
+    return 4 * total <= 3 * map->capacity;
+}
+
 bool pp_map_reserve(pp_map_t *map, size_t total)
 {
-    if (4 * total <= 3 * map->capacity)
+    if (has_room(map, total))
         return true;
     pp_map_t larger = *map;
-    for (larger.capacity = 16; 4 * total > 3 * larger.capacity;)
+    for (larger.capacity = 16; !has_room(&larger, total);)
         larger.capacity *= 2;
     larger.slots = pp_calloc_huge(larger.capacity, slot_size(map));
     if (!larger.slots)
@@ -116,7 +121,9 @@ void pp_map_prefetch(const pp_map_t *map, const void *key)
 
 void *pp_map_put(pp_map_t *map, const void *key, bool *is_new)
 {
-    if (!pp_map_reserve(map, map->count + 1))
+    /* Only a new key may move the values. */
+    if (!has_room(map, map->count + 1) && !pp_map_find(map, key) &&
+        !pp_map_reserve(map, map->count + 1))
         return NULL;
     uint64_t hash = hash_key(map, key);
     uint64_t *slot = probe(map, key, hash);

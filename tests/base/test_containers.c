@@ -38,6 +38,17 @@ static void map_agrees_with_an_array(void **state)
     pp_map_free(&map);
 }
 
+static void map_keeps_its_values_in_place_for_a_known_key(void **state)
+{
+    (void)state;
+    pp_map_t map = PP_MAP(uint32_t, int64_t);
+    for (uint32_t key = 0; key < 100; key++) {
+        uintptr_t value = (uintptr_t)pp_map_put(&map, &key, NULL);
+        assert_int_equal((uintptr_t)pp_map_put(&map, &key, NULL), value);
+    }
+    pp_map_free(&map);
+}
+
 static void names_are_numbered_once(void **state)
 {
     (void)state;
@@ -201,6 +212,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(map_agrees_with_an_array),
+        cmocka_unit_test(map_keeps_its_values_in_place_for_a_known_key),
         cmocka_unit_test(names_are_numbered_once),
         cmocka_unit_test(store_keeps_its_bytes_in_any_memory),
         cmocka_unit_test(store_without_its_folder_fails_and_reads_as_empty),
