@@ -230,8 +230,10 @@ int pp_record_slowly(parsec_prof_stream_t *stream, const pp_event_t *event, int 
     return record_on(stream, event, status);
 }
 
+/* The lock keeps other threads from closing the streams meanwhile. */
 void pp_streams_settle(pp_writer_t *writer)
 {
+    pp_lock(PP_LOCK_DEFINITIONS);
     for (parsec_prof_stream_t *stream = pp_load_acquire(&pp_all_streams); stream;
          stream = stream->next) {
         parsec_prof_span_t span = stream->tentative;
@@ -240,8 +242,10 @@ void pp_streams_settle(pp_writer_t *writer)
         pp_event_t end = {PP_END, pp_token_key(span.type), span.taskpool, .id = span.id};
         stream->backdate = stream->tentative_time;
         record(stream, writer, &end, false);
-        stream->backdate = stream->tentative.type = 0;
+        stream->backdate = 0;
+        pp_store_relaxed(&stream->tentative.type, 0); /* its thread may look at any time */
     }
+    pp_unlock(PP_LOCK_DEFINITIONS);
 }
 
 int pp_close_long_joint(parsec_prof_stream_t *stream, pp_joint_kind_t kind,

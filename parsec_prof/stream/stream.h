@@ -77,7 +77,7 @@ void pp_stream_record_tentative_end(parsec_prof_stream_t *stream);
 /* Records the end that the stream holds back, if there is one. */
 static inline void pp_stream_settle(parsec_prof_stream_t *stream)
 {
-    if (stream->tentative.type)
+    if (pp_load_relaxed(&stream->tentative.type))
         pp_stream_record_tentative_end(stream);
 }
 

@@ -106,6 +106,32 @@ static void a_cancelled_thread_leaves_no_lock_held(void **state)
     assert_true(trace->is_whole && trace->counts[DBP_ITEM_SPAN] % 500 == 0);
 }
 
+static void *end_tentatively_and_close(void *delay)
+{
+    parsec_prof_stream_t *stream = parsec_prof_stream_open("polls", PARSEC_PROF_STREAM_WORKER, 0);
+    parsec_prof_span_t span = parsec_prof_begin(stream, plain_type("poll"), POOL, 0, NULL);
+    parsec_prof_end_tentatively(stream, span, parsec_prof_now());
+    pthread_barrier_wait(&barrier);
+    usleep(*(unsigned *)delay);
+    parsec_prof_stream_close(stream);
+    return NULL;
+}
+
+static void a_stream_with_a_tentative_end_may_close_while_the_trace_ends(void **state)
+{
+    (void)state;
+    pthread_barrier_init(&barrier, NULL, 2);
+    for (unsigned delay = 0; delay < 400; delay += 20) {
+        pthread_t thread;
+        start_trace();
+        pthread_create(&thread, NULL, end_tentatively_and_close, &delay);
+        pthread_barrier_wait(&barrier);
+        assert_int_equal(parsec_prof_fini(), 0);
+        pthread_join(thread, NULL);
+        assert_int_equal(get_stats().dropped, 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +140,7 @@ int main(void)
         RECORDER_TEST(five_hundred_and_twelve_threads_record_at_once),
         RECORDER_TEST(a_stream_past_the_limit_is_refused),
         RECORDER_TEST(a_cancelled_thread_leaves_no_lock_held),
+        RECORDER_TEST(a_stream_with_a_tentative_end_may_close_while_the_trace_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
