@@ -2,6 +2,7 @@
 #include "base/symbols/demangle.h"
 
 #include "base/containers/map.h"
+#include "base/symbols/objects.h"
 #include "base/threads/atomic.h"
 
 #include <dlfcn.h>
@@ -26,11 +27,34 @@ static demangler_t *find_demangler(void)
     return demangler;
 }
 
-char *pp_demangle(const char *symbol)
+static bool has_demangler(const object_t *object, void *found)
+{
+    return (*(demangler_t **)found = (demangler_t *)object_function(object, "__cxa_demangle"));
+}
+
+static demangler_t *find_loaded_demangler(void)
+{
+    demangler_t *demangler = __cxa_demangle;
+    if (!demangler)
+        objects_visit(has_demangler, &demangler);
+    return demangler;
+}
+
+static char *demangle(const char *symbol, demangler_t *(*find)(void))
 {
     int status;
-    demangler_t *demangler = strncmp(symbol, "_Z", 2) == 0 ? find_demangler() : NULL;
+    demangler_t *demangler = strncmp(symbol, "_Z", 2) == 0 ? find() : NULL;
     return demangler ? demangler(symbol, NULL, NULL, &status) : NULL;
+}
+
+char *pp_demangle(const char *symbol)
+{
+    return demangle(symbol, find_demangler);
+}
+
+char *pp_demangle_without_loading(const char *symbol)
+{
+    return demangle(symbol, find_loaded_demangler);
 }
 
 void pp_shorten_name(char *name)

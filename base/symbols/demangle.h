@@ -4,6 +4,9 @@
 
 /* The C++ name, to be freed. NULL for any other symbol, and where no C++ library is installed. */
 char *pp_demangle(const char *symbol);
+/* The same, but NULL too if no C++ library is loaded. It does not need the loader's lock, and so
+ * works on a thread that a library's constructor is waiting for. */
+char *pp_demangle_without_loading(const char *symbol);
 
 /* The name for a symbol of C or C++: it is demangled, has no suffix of the compiler's such
  * as ".lto_priv.0", and fits in a type's name. To be freed; NULL without memory. */

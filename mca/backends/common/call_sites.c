@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* It guards the reading of debug information, and additions to the cache. */
@@ -52,12 +53,19 @@ typedef struct {
     char function[256], line[176]; /* empty if they are not known */
 } place_t;
 
+/* While a library's constructor runs, its thread holds the loader's lock. Another thread in that
+ * library's code may be one of a team that the constructor waits for. */
+static bool may_use_loader(const module_t *module)
+{
+    return !*module->path || syscall(SYS_gettid) == getpid();
+}
+
 /* A symbol without the compiler's suffixes and without parameters; empty if it is all the
  * compiler's. */
-static void name_symbol(const char *symbol, char *name, size_t size)
+static void name_symbol(const module_t *module, const char *symbol, char *name, size_t size)
 {
     snprintf(name, size, "%.*s", (int)strcspn(symbol, "."), symbol);
-    char *plain = pp_demangle(name);
+    char *plain = may_use_loader(module) ? pp_demangle(name) : pp_demangle_without_loading(name);
     if (plain)
         snprintf(name, size, "%.*s", (int)strcspn(plain + 1, "(") + 1, plain);
     free(plain);
@@ -92,7 +100,7 @@ static place_t place_of(point_t point)
     if (source.function)
         snprintf(place.function, sizeof place.function, "%s", source.function);
     else if (symbol)
-        name_symbol(symbol, place.function, sizeof place.function);
+        name_symbol(&segment.module, symbol, place.function, sizeof place.function);
     return place;
 }
 

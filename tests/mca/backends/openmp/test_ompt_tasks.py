@@ -280,6 +280,13 @@ def test_a_task_that_is_left_out_adds_nothing_to_its_parent(compiler):
     assert not trace.count("sleeper") and (spans.begin - spans.end.shift()).max() >= 19 * MS
 
 
+def test_a_team_names_its_waits_while_a_constructor_holds_the_loader(compiler):
+    library = compiler.build("constructor.cpp", ("-shared", "-fPIC", "-Wl,--no-as-needed"))
+    run(compiler.build("plugins.c"), library, "do_nothing", 0, env=compiler.environment(),
+        timeout=20)
+    assert "plugin::meet (" in run("dbpreader", "dump", "trace-0.prof").stdout
+
+
 def test_a_library_at_the_addresses_of_an_unloaded_one_has_its_own_names(compiler):
     one, two = ([compiler.build("plugins.c", ("-g", "-shared", "-fPIC", f"-DPLUGIN={name}")), name]
                 for name in ("one", "two"))
