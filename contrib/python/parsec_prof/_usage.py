@@ -34,7 +34,8 @@ def _workers(run: Run) -> pd.DataFrame:
     was_available = (among(events.loc[events["role"].isin(["runtime", "wait"]), PLACE])
                      | among(run.information[run.information["key"] == "worker"])
                      | (streams["nb_events"] == 0))
-    is_thread = (streams["role"] == "worker") & ~only_feeds
+    is_helper = among(run.information[run.information["key"] == "helper"])
+    is_thread = (streams["role"] == "worker") & ~only_feeds & ~is_helper
     return streams[on_device | is_thread & (ran_task | was_available)]
 
 
