@@ -327,6 +327,8 @@ typedef struct finding {
     int64_t lost;                             /* of the workers' time */
     int64_t gain;                             /* in elapsed time, or UNKNOWN_GAIN */
     bool is_between_ranks;        /* the workers that waited were those of other ranks */
+    bool leaves_tasks_ready;      /* workers were idle while their rank had tasks for them */
+    uint32_t takers;              /* the ranks that run the first place, if not all do; else 0 */
     bool is_creation;             /* the place does little but create tasks */
     bool hides_more;              /* other code is nearly as late, and the gain needs both spread */
     int64_t longest, mean, total; /* the time at the first place, of the workers or of the ranks */

@@ -3,7 +3,7 @@ add_library(pp_tables STATIC
   table.c fail.c names.c
   layout.c definitions.c payloads.c report.c diagnosis.c diff.c figures.c findings.c sentences.c
   hang.c pairing.c
-  csv.c json.c lines.c text.c
+  advice.c csv.c json.c lines.c text.c
   packed/chunk.c packed/schema.c packed/spool.c packed/table.c)
 target_link_libraries(pp_tables PUBLIC pp_analysis pp_tools ZLIB::ZLIB Threads::Threads)
 

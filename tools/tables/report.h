@@ -49,7 +49,18 @@ void prose_add_assumptions(prose_t *prose, const analysis_t *analysis);
 void prose_add_cost(prose_t *prose, const analysis_t *analysis);
 void prose_add_losses(prose_t *prose, const analysis_t *analysis);
 
-/* ---- findings.c: the diagnosis in words ---- */
+/* ---- findings.c and advice.c: the diagnosis in words ---- */
+
+static inline const place_t *place_at(const analysis_t *analysis, uint32_t number)
+{
+    return &analysis->tally.places.items[number];
+}
+
+static inline bool is_last_code(const analysis_t *analysis, const place_t *place)
+{
+    return place->ending == NONE ||
+           type_of_place(&analysis->tally, place->ending)->traits & PARSEC_PROF_TYPE_SHUTDOWN;
+}
 
 static inline uint64_t count_waits(const analysis_t *analysis, const site_waits_t *site)
 {

@@ -100,7 +100,6 @@ typedef struct {
     double between_ranks;    /* the loss to the own code of other ranks */
     bool has_message_chains; /* much of that was not lost at meetings */
     bool has_late_creator;   /* workers waited for code that only creates tasks */
-    bool leaves_tasks_ready; /* workers were idle while their rank had tasks for them */
     double *overloads;       /* by place: its loss between ranks, times the late rank's overload */
     int64_t *solo;           /* by rank: its time in places that no other rank takes part in */
     int64_t *apart;          /* and in those that no other rank comes to */
@@ -155,7 +154,7 @@ static void take_survey(survey_t *survey)
     }
     int64_t passed_over =
         model->analysis->waits.idle[IDLE_READY] - time[ACTIVITY_RUNTIME] - time[ACTIVITY_STALLED];
-    survey->leaves_tasks_ready = 2 * passed_over > time[ACTIVITY_WAITING];
+    survey->model->leaves_tasks_ready = 2 * passed_over > time[ACTIVITY_WAITING];
 }
 
 /* ---- The cause of a place ---- */
@@ -185,11 +184,11 @@ static cause_t cause_among_threads(const survey_t *survey, uint32_t place, const
     if (usage->only_creates || (is_tiny && survey->has_late_creator))
         return CAUSE_RUNTIME;
     /* Tasks that take as long as handing them out were not spread badly, but too slowly. */
-    if (is_tiny && survey->leaves_tasks_ready && usage->pieces >= MANY_TASKS &&
+    if (is_tiny && survey->model->leaves_tasks_ready && usage->pieces >= MANY_TASKS &&
         usage->total < (int64_t)usage->pieces * HANDING_OUT_NS)
         return CAUSE_RUNTIME;
     if (!usage->nb_loads || is_chained(model, place))
-        return survey->leaves_tasks_ready ? CAUSE_IMBALANCE : CAUSE_CRITICAL_PATH;
+        return survey->model->leaves_tasks_ready ? CAUSE_IMBALANCE : CAUSE_CRITICAL_PATH;
     if (kind_of(type) == PARSEC_PROF_KIND_LOOP)
         return CAUSE_IMBALANCE;
     if (kind_of(type) == PARSEC_PROF_KIND_SECTION &&
@@ -197,7 +196,7 @@ static cause_t cause_among_threads(const survey_t *survey, uint32_t place, const
         return CAUSE_SERIAL;
     if (type->role == PARSEC_PROF_ROLE_TASK && !is_thread_code(type)) {
         bool is_even = usage->longest_piece * (int64_t)usage->pieces < 4 * usage->total;
-        bool could_share = !model->graph || survey->leaves_tasks_ready;
+        bool could_share = !model->graph || survey->model->leaves_tasks_ready;
         return usage->pieces == 1 || (is_even && !could_share && runs_alone(model, usage, account))
                    ? CAUSE_SERIAL
                    : CAUSE_IMBALANCE;
@@ -225,6 +224,13 @@ static bool is_serial_among_ranks(const survey_t *survey, const usage_t *usage)
     return others >= 0.05 * (double)model->counted && rest <= 1.5 * others && 1.5 * rest >= others;
 }
 
+static bool place_ends_at_meeting(const tally_t *tally, uint32_t place)
+{
+    uint32_t ending = tally->places.items[place].ending;
+    unsigned kind = ending == NONE ? 0 : kind_of(type_of_place(tally, ending));
+    return kind >= PARSEC_PROF_KIND_ALL_TO_ALL && kind <= PARSEC_PROF_KIND_TO_ROOT;
+}
+
 static cause_t cause_among_ranks(const survey_t *survey, uint32_t place, const account_t *account)
 {
     const model_t *model = survey->model;
@@ -233,7 +239,15 @@ static cause_t cause_among_ranks(const survey_t *survey, uint32_t place, const a
                          as_elapsed(model, survey->between_ranks) / 2;
     bool is_shared_out = usage->ranks == model->nb_working_ranks && !is_chained(model, place) &&
                          account->at_meetings >= account->lost / 2;
-    bool may_be_chain = survey->has_message_chains || is_chained(model, place);
+    /* Code between two meetings is no link of a chain of messages. */
+    uint32_t after = model->tally->places.items[place].after;
+    bool follows_message =
+        after != NONE &&
+        type_of_place(model->tally, after)->role == PARSEC_PROF_ROLE_COMMUNICATION &&
+        !is_collective(type_of_place(model->tally, after));
+    bool is_between_meetings = place_ends_at_meeting(model->tally, place) && !follows_message;
+    bool may_be_chain =
+        (survey->has_message_chains && !is_between_meetings) || is_chained(model, place);
     if (may_be_chain && !is_overloaded && !is_shared_out)
         return CAUSE_CRITICAL_PATH;
     return is_serial_among_ranks(survey, usage) ? CAUSE_SERIAL : CAUSE_IMBALANCE;

@@ -183,7 +183,8 @@ typedef struct model {
     account_t *accounts;
     pp_map_t by_rank, by_phase;
     PP_ARRAY(load_t) sorted_loads;
-    usage_t *usages; /* by place */
+    usage_t *usages;         /* by place */
+    bool leaves_tasks_ready; /* workers were idle while their rank had tasks for them */
 } model_t;
 
 static inline const stream_figures_t *stream_of(const model_t *model, uint32_t stream)

@@ -48,6 +48,13 @@ static double share_of(const model_t *model, double lost)
     return ratio(lost, (double)model->result->capacity);
 }
 
+static bool is_movable(const model_t *model, uint32_t place)
+{
+    const dbp_type_t *type = type_of_place(model->tally, place);
+    return model->tally->types.items[type->index].role == PARSEC_PROF_ROLE_TASK &&
+           !is_thread_code(type);
+}
+
 /* ---- Groups ---- */
 
 static int compare_accounts(const void *first, const void *second, void *accounts)
@@ -57,8 +64,8 @@ static int compare_accounts(const void *first, const void *second, void *account
     return order ? order : PP_COMPARE(a, b);
 }
 
-/* The places in which one rank is slow have one repair, and so does a cause that is not own code or
- * a lock. Small places go together. */
+/* The places in which one rank is slow have one repair. So have tasks that are spread badly, and a
+ * cause that is not own code or a lock. Small places go together. */
 static group_key_t key_of(const grouping_t *grouping, uint32_t number)
 {
     const account_t *account = &grouping->model->accounts[number];
@@ -68,6 +75,8 @@ static group_key_t key_of(const grouping_t *grouping, uint32_t number)
     key.is_between_ranks = loss_of(number) == LOSS_OF_RANKS;
     if (key.cause == CAUSE_IMBALANCE && key.is_between_ranks && grouping->worst_ranks[number])
         key.rank = grouping->worst_ranks[number];
+    else if (key.cause == CAUSE_IMBALANCE && is_movable(grouping->model, place_of(number)))
+        key.rank = 0;
     else if (share_of(grouping->model, account->lost) >= SEPARATE)
         key.account = number;
     return key;
@@ -82,6 +91,9 @@ static void describe_first_place(const model_t *model, finding_t *finding, uint3
     in_rank = most(in_rank, 1);
     finding->pieces = finding->is_creation ? usage->spawns : usage->pieces;
     finding->total = usage->total;
+    finding->takers =
+        finding->is_between_ranks && usage->ranks < model->nb_working_ranks ? usage->ranks : 0;
+    finding->leaves_tasks_ready = model->leaves_tasks_ready;
     finding->mean = usage->total / model->nb_working_ranks / in_rank;
     finding->longest =
         finding->is_between_ranks ? usage->longest_rank / in_rank : usage->longest_stream;
@@ -196,13 +208,6 @@ static void find_ranks(grouping_t *grouping, uint32_t index)
 }
 
 /* ---- Gains ---- */
-
-static bool is_movable(const model_t *model, uint32_t place)
-{
-    const dbp_type_t *type = type_of_place(model->tally, place);
-    return model->tally->types.items[type->index].role == PARSEC_PROF_ROLE_TASK &&
-           !is_thread_code(type);
-}
 
 /* How many of a rank's workers could share a place's code. Teams differ in size, so for a thread's
  * code it is those that ran it or waited for it. */

@@ -295,12 +295,17 @@ typedef struct link_reader {
 
 static inline bool graph_next_link(const graph_t *graph, link_reader_t *reader)
 {
-    if (!links_next(&reader->in, &reader->recorded))
-        return false;
-    reader->link = reader->recorded;
-    reader->link.from.time = run_clock(graph->tally, reader->link.from.time);
-    reader->link.to.time = run_clock(graph->tally, reader->link.to.time);
-    return true;
+    const stored_link_t *recorded = &reader->recorded;
+    for (stored_link_t *link = &reader->link; links_next(&reader->in, &reader->recorded);) {
+        *link = *recorded;
+        link->from.time = run_clock(graph->tally, link->from.time);
+        link->to.time = run_clock(graph->tally, link->to.time);
+        /* While that clock stands still, times cannot tell which pieces a message joins. */
+        if (link->kind != PARSEC_PROF_LINK_MESSAGE || link->from.time != link->to.time ||
+            recorded->from.time == recorded->to.time)
+            return true;
+    }
+    return false;
 }
 
 /* meetings.c */

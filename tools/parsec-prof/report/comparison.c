@@ -31,7 +31,10 @@ static void print_head(const comparison_t *comparison, bool all, FILE *out)
     prose_add(&prose, "B takes %s and A %s (%s).", TIME(b->tally.elapsed), TIME(a->tally.elapsed),
               word_change((double)a->tally.elapsed, (double)b->tally.elapsed).text);
     const type_pair_t *first = comparison->pairs.items;
-    if (comparison->pairs.count && pair_change(first))
+    double change = (double)(b->tally.elapsed - a->tally.elapsed);
+    /* A small change against the run's own is noise. */
+    if (comparison->pairs.count && pair_change(first) != 0 &&
+        (pair_change(first) * change >= 0 || 10 * fabs(pair_change(first)) > fabs(change)))
         prose_add(&prose, " The %s that changed most is %s, by %s.",
                   pair_is_task(first) ? "task class" : "type", NAME(pair_type(first)->type->name),
                   signed_time(pair_change(first)).text);
