@@ -268,7 +268,7 @@ static void blame_waits(blame_t *pass)
 static void book_own_losses(blame_t *pass, uint32_t stream)
 {
     model_t *model = pass->model;
-    pass->phase = 0;
+    pass->phase = model->lives[stream].first_phase;
     for (uint32_t at = model->lives[stream].first_step; at != NONE;
          at = model->steps.items[at].next) {
         const step_t *step = &model->steps.items[at];

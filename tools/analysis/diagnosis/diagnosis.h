@@ -28,6 +28,7 @@ typedef struct life {
     bool counts;     /* as a worker; the waits of other streams only pass blame on */
     uint32_t device; /* the first stream of its device, or NONE */
     uint32_t first_step, last_step;
+    uint32_t first_phase, last_phase; /* it has steps only in these and those between */
 } life_t;
 
 /* ---- Steps ---- */

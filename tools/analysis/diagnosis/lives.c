@@ -24,12 +24,12 @@ static life_t life_of(const model_t *model, uint32_t stream)
 {
     const tally_t *tally = model->tally;
     const dbp_stream_t *thread = stream_of(model, stream)->definition;
-    life_t life = {tally->begin,
-                   tally->begin + tally->elapsed,
-                   stream_of(model, stream)->is_worker,
-                   NONE,
-                   NONE,
-                   NONE};
+    life_t life = {.begin = tally->begin,
+                   .end = tally->begin + tally->elapsed,
+                   .counts = stream_of(model, stream)->is_worker,
+                   .device = NONE,
+                   .first_step = NONE,
+                   .last_step = NONE};
     if (!comes_and_goes(model, stream))
         return life;
     if (thread->thread_begin != DBP_UNKNOWN_TIME)
@@ -236,4 +236,10 @@ void lives_find(model_t *model)
         model->untraced_ranks = most(model->untraced_ranks, untraced);
     }
     find_phases(model);
+    const phase_t *phases = model->result->phases.items;
+    for (size_t i = 0; i < workers->streams.count && !model->error; i++) {
+        life_t *life = &model->lives[i];
+        life->first_phase = (uint32_t)(phase_at(model->result, life->begin) - phases);
+        life->last_phase = (uint32_t)(phase_at(model->result, life->end) - phases);
+    }
 }

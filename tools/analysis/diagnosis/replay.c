@@ -168,6 +168,10 @@ static int64_t run_phase(replay_t *replay, const phase_t *phase, int64_t begin)
     model_t *model = replay->model;
     uint32_t nb_streams = (uint32_t)model->analysis->workers.streams.count;
     for (uint32_t stream = 0; stream < nb_streams; stream++) {
+        if (&model->result->phases.items[model->lives[stream].first_phase] == phase)
+            replay->runners[stream].step = model->lives[stream].first_step;
+        if (replay->runners[stream].step == NONE)
+            continue;
         int64_t late = clamp(model->lives[stream].begin, phase->begin, phase->end) - phase->begin;
         replay->runners[stream].clock =
             begin + (model->lives[stream].begin < phase->end ? late : 0);
@@ -224,7 +228,7 @@ int64_t replay(model_t *model, repair_t repair)
         large_allocate(model, state.missing, model->graph->nodes.count))
         count_inputs(&state);
     for (size_t stream = 0; stream < nb_streams && !model->error; stream++)
-        state.runners[stream].step = model->lives[stream].first_step;
+        state.runners[stream].step = NONE;
     int64_t clock = 0, elapsed = model->tally->elapsed - model->counted;
     for (size_t i = 0; i < model->result->phases.count && !model->error; i++) {
         int64_t length = run_phase(&state, &model->result->phases.items[i], clock);

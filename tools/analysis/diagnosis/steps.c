@@ -34,10 +34,12 @@ typedef struct {
     pp_map_t merged;     /* without a graph, a stream has one step for each place and phase */
 } walk_t;
 
+/* NULL after the stream's last phase. */
 static const phase_t *phase_of(const walk_t *walk, const cursor_t *cursor)
 {
-    const diagnosis_t *result = walk->model->result;
-    return cursor->phase < result->phases.count ? &result->phases.items[cursor->phase] : NULL;
+    const model_t *model = walk->model;
+    bool is_over = cursor->phase > model->lives[cursor - walk->cursors].last_phase;
+    return is_over ? NULL : &model->result->phases.items[cursor->phase];
 }
 
 static uint32_t add_step(walk_t *walk, uint32_t stream, const step_t *step)
@@ -347,7 +349,7 @@ static void note_piece_begin(walk_t *walk, uint32_t stream, const change_t *chan
     cursor_t *cursor = &walk->cursors[stream];
     if (!graph)
         return;
-    if (cursor->gap.join != NONE)
+    if (cursor->gap.join != NONE && phase_of(walk, cursor))
         end_join(walk, stream);
     if (change->task == change->piece &&
         kind_of(graph->tally->types.items[change->type].type) == PARSEC_PROF_KIND_MEMBER)
@@ -394,10 +396,12 @@ static void begin_stream(walk_t *walk, uint32_t stream)
     span_cost +=
         figures->nested > figures->pieces ? figures->blocked / (int64_t)figures->nested : 0;
     int64_t cost = most(events + figures->blocked - span_cost * (int64_t)figures->nested, 0);
+    const life_t *life = &model->lives[stream];
     *cursor =
         (cursor_t){.is_followed = figures->is_worker || figures->pieces,
                    .change = {.time = model->tally->begin, .place = NONE},
-                   .from = most(model->lives[stream].begin, model->result->phases.items[0].begin),
+                   .phase = life->first_phase,
+                   .from = most(life->begin, model->result->phases.items[life->first_phase].begin),
                    .cost = cost / most((int64_t)figures->pieces, 1),
                    .span_cost = span_cost,
                    .last_piece = NONE,
@@ -422,7 +426,7 @@ static void finish_without_graph(walk_t *walk)
             int64_t busy = 0;
             int64_t messaging =
                 model->tally->has_own_code ? INT64_MAX : stream_of(model, stream)->message_idle;
-            latest_t *busiest = walk->latest;
+            latest_t *busiest = &walk->latest[model->lives[stream].first_phase];
             for (uint32_t at = model->lives[stream].first_step; at != NONE;) {
                 step_t *step = &model->steps.items[at];
                 at = step->next;
@@ -453,7 +457,7 @@ static void sum_stream(walk_t *walk, uint32_t stream)
     model_t *model = walk->model;
     diagnosis_t *result = model->result;
     worker_states_t *states = &result->by_stream[stream];
-    size_t phase = 0;
+    size_t phase = model->lives[stream].first_phase;
     for (uint32_t at = model->lives[stream].first_step; at != NONE;
          at = model->steps.items[at].next) {
         step_t *step = &model->steps.items[at];

@@ -3,7 +3,8 @@
 import pytest
 from converted import reference
 from harness import needs_shared
-from simulation import (MS, THREAD, TICK, Program, TaskRuntime, Thread, caveats, diagnose,
+from reading import peak_mb
+from simulation import (MS, THREAD, TICK, Job, Program, TaskRuntime, Thread, caveats, diagnose,
                         nearly, rounded)
 
 
@@ -145,3 +146,17 @@ def test_a_real_factorisation_is_bound_by_the_work_of_its_last_taskpool():
     last = max(result["phases"], key=lambda phase: phase["work_ns"])
     assert (result["bound"], last["bound"], last["matters"]) == ("work", "work", True)
     assert last == [phase for phase in result["phases"] if "potrf" in phase["classes"][0]][-1]
+
+
+def test_threads_that_follow_one_another_take_little_memory():
+    job = Job()
+    for begin in range(0, 2000 * MS, 2 * MS):
+        thread = Thread(job, 0, begin)
+        thread.life = (begin, begin + MS, 0)
+        thread.begin_task("request")
+        thread.work(MS)
+        thread.end_task()
+    traces = job.record()
+    result = diagnose(*traces)
+    assert present(result) == [MS] * 1000 and result["bound"] == "work"
+    assert peak_mb("report", *traces, tool="parsec-prof") < 50
