@@ -127,7 +127,7 @@ uint32_t sweep_last_piece(const spans_t *pass, int64_t position); /* or NONE */
 uint32_t calls_add(spans_t *pass, const dbp_span_t *span);
 uint32_t place_number(tally_t *tally, uint32_t type, uint32_t site, uint32_t ending);
 void calls_end_rank(spans_t *pass);
-void calls_finish(spans_t *pass);
+void calls_forget(spans_t *pass);
 
 /* clock.c: whether the run's types promise own code, and then the elapsed time. */
 bool clock_expects_own_code(const dbp_run_t *run);

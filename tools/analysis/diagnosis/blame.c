@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-/* An interval is cut short where the steps that it takes would make the pass more than linear. */
+/* To keep the pass linear, the search for an interval's begin is limited. It may walk back
+ * FREE_STEPS, and any further steps come out of a credit to which each step of the run adds. */
 enum { FREE_STEPS = 64, CREDIT_FOR_A_STEP = 16 };
 
 typedef struct {

@@ -195,7 +195,7 @@ static cause_t cause_among_threads(const survey_t *survey, uint32_t place, const
         !model->tally->types.items[type->index].iterations)
         return CAUSE_SERIAL;
     if (type->role == PARSEC_PROF_ROLE_TASK && !is_thread_code(type)) {
-        bool is_even = usage->longest_piece * (int64_t)usage->pieces < 4 * usage->total;
+        bool is_even = usage->longest_piece < 4 * usage->total / (int64_t)usage->pieces;
         bool could_share = !model->graph || survey->model->leaves_tasks_ready;
         return usage->pieces == 1 || (is_even && !could_share && runs_alone(model, usage, account))
                    ? CAUSE_SERIAL

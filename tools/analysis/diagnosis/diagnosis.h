@@ -4,12 +4,13 @@
  *   places.c      where each piece of own code is in the program
  *   scheduling.c  when a thread could run, but was off the CPU
  *   steps.c       each stream's time as steps: a wait with its releaser, and the piece after it
+ *   gaps.c        for steps.c: who released a worker, and what the time before a piece went into
  *   replay.c      the elapsed time of those steps, as they were or with a repair
  *   blame.c       charges each wait to the place that caused it
  *   causes.c      names the cause of each place's loss
  *   findings.c    groups the losses, and finds the gain of each repair
- *   predict.c     schedules the graph again, for other workers or faster tasks
  *   summary.c     the breakdown, the efficiencies and the caveats
+ *   predict.c     schedules the graph again, for other workers or faster tasks
  *
  * Each reads what the passes before it have put into the model, and notes failures in its `error`.
  */

@@ -55,6 +55,11 @@ static bool is_movable(const model_t *model, uint32_t place)
            !is_thread_code(type);
 }
 
+static bool is_of_own_code(cause_t cause)
+{
+    return cause == CAUSE_CRITICAL_PATH || cause == CAUSE_IMBALANCE || cause == CAUSE_SERIAL;
+}
+
 /* ---- Groups ---- */
 
 static int compare_accounts(const void *first, const void *second, void *accounts)
@@ -287,7 +292,7 @@ static double replay_repair(grouping_t *grouping, uint32_t index, reach_t reach)
         if (model->usages[place].nb_loads &&
             (reach == REACH_ALL_CODE || is_handed_out(model, place, finding->cause)))
             added += take_out(grouping, place, finding->is_between_ranks);
-    if (reach == REACH_TASKS && finding->cause > CAUSE_SERIAL && !finding->is_creation)
+    if (reach == REACH_TASKS && !is_of_own_code(finding->cause) && !finding->is_creation)
         floor = (double)model->analysis->paths[ANALYSIS_CRITICAL_PATH].total.time;
     double longest = 0;
     for (size_t rank = 0; rank < nb_ranks; rank++)
@@ -304,7 +309,7 @@ static double most_gain(const grouping_t *grouping, const finding_t *finding)
     double gain = as_elapsed(model, (double)finding->lost);
     if (finding->is_creation)
         return gain + as_elapsed(model, (double)usage->total);
-    if (finding->cause > CAUSE_SERIAL || finding->is_between_ranks || !usage->nb_loads)
+    if (!is_of_own_code(finding->cause) || finding->is_between_ranks || !usage->nb_loads)
         return gain;
     double width =
         width_in_rank(model, finding->places[0], stream_of(model, usage->loads->stream)->rank);
@@ -325,7 +330,7 @@ static int64_t find_gain(grouping_t *grouping, uint32_t index)
     finding_t *finding = &model->result->findings.items[index];
     double limit = most_gain(grouping, finding),
            gain = replay_repair(grouping, index, REACH_FINDING);
-    bool is_own_code = finding->cause <= CAUSE_SERIAL;
+    bool is_own_code = is_of_own_code(finding->cause);
     bool is_of_device =
         finding->cause == CAUSE_DEVICE_STARVED || finding->cause == CAUSE_DEVICE_TRANSFER;
     if (gain < 0.9 * limit && !is_of_device && has_handed_out_code(model, finding->cause))
@@ -409,14 +414,12 @@ void findings_list(model_t *model)
         model, .worst_ranks = allocate(&model->error, nb_accounts(model), sizeof(uint32_t)),
         .treatments = allocate(&model->error, model->tally->places.count, 1),
         .spread = allocate(&model->error, model->analysis->workers.ranks.count, sizeof(double))};
-    if (!model->error)
+    /* If all the losses together are less than one cause must gain, there is no finding. */
+    int64_t lost = model->result->capacity - model->result->time[ACTIVITY_OWN];
+    if (!model->error && share_of(model, (double)lost) >= NOTABLE) {
         make_groups(&grouping);
-    /* A run that loses less in all than one cause must gain has nothing to replay. */
-    if (share_of(model, (double)(model->result->capacity - model->result->time[ACTIVITY_OWN])) >=
-        NOTABLE)
         weigh_findings(&grouping);
-    else
-        model->result->findings.count = 0;
+    }
     keep_notable(model);
     pp_array_free(&grouping.accounts);
     free(grouping.worst_ranks);

@@ -105,8 +105,8 @@ void gap_plan(model_t *model, gap_t *gap, uint32_t stream, uint32_t last)
     gap->ready = gap->has_releaser ? gap->ready : gap->step.release;
 }
 
-/* Too many threads share too few cores, and the piece is long enough for that to explain a delay.
- */
+/* Returns true if the rank has more workers than cores, and its pieces are long enough that waiting
+ * for the other workers' turns can explain the delay. */
 static bool is_crowded_out(const model_t *model, const gap_t *gap, uint32_t stream, int64_t delay)
 {
     uint32_t index = stream_of(model, stream)->rank, cpus = model->result->cpus_by_rank[index];
@@ -169,7 +169,7 @@ static bool may_await_untraced(const model_t *model, const gap_t *gap, const dbp
                                int64_t length)
 {
     return model->untraced_ranks && length >= 10 * BRIEF_NS &&
-           (is_collective(call) || !gap->is_remote);
+           (!gap->is_remote || (call && is_collective(call)));
 }
 
 static void add_runtime(model_t *model, gap_t *gap, uint32_t stream, extent_t stretch)

@@ -26,8 +26,7 @@ typedef struct {
     uint32_t *missing; /* inputs */
     timed_heap_t queue;
     int64_t *phase_ends;
-    bool
-        *is_locked; /* by place: its code takes turns at a lock, which more threads do not change */
+    bool *is_locked; /* by place: its code takes turns at a lock, however many threads run it */
 } schedule_t;
 
 static pool_t *pool_of(const schedule_t *schedule, const stream_figures_t *stream)
@@ -215,7 +214,8 @@ static bool list_predictions(const analysis_options_t *options, predictions_t *p
     return true;
 }
 
-/* Such a run shows nothing of how it scales, so its verdict says what several threads would do. */
+/* A run whose teams have one thread shows nothing of how it scales, so its verdict says how long it
+ * would take on this many. */
 enum { SEVERAL_THREADS = 4 };
 
 static bool is_team_of_one(const model_t *model)

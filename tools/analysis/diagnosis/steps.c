@@ -9,7 +9,7 @@ typedef struct {
     size_t phase;
     int64_t from;            /* no earlier time counts */
     int64_t cost, span_cost; /* the recorder's, for each piece and each span nested in one */
-    int64_t debt;            /* what no piece has yet had room for */
+    int64_t unbooked_cost;   /* the part of those that the pieces so far were too short for */
     uint32_t last_piece;     /* or NONE */
     uint32_t primary;        /* the stream whose team it was in last, or NONE */
     uint32_t last_join;      /* a hub, or NONE */
@@ -114,12 +114,12 @@ static void add_load(walk_t *walk, uint32_t stream, const step_t *step)
 static void take_cost(cursor_t *cursor, step_t *step)
 {
     static const part_t parts[] = {PART_OWN, PART_LAG, PART_LEAD};
-    cursor->debt += cursor->cost;
+    cursor->unbooked_cost += cursor->cost;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-        int64_t taken = least(cursor->debt, step->time[parts[i]]);
+        int64_t taken = least(cursor->unbooked_cost, step->time[parts[i]]);
         step->time[parts[i]] -= taken;
         step->time[PART_PROFILER] += taken;
-        cursor->debt -= taken;
+        cursor->unbooked_cost -= taken;
     }
 }
 
@@ -368,7 +368,7 @@ static void take_change(walk_t *walk, const change_t *change)
     uint32_t stream = change->stream;
     cursor_t *cursor = &walk->cursors[stream];
     if (change->kind == CHANGE_NESTED)
-        cursor->debt += cursor->span_cost;
+        cursor->unbooked_cost += cursor->span_cost;
     if (change->kind >= NB_STATES || !cursor->is_followed)
         return;
     if (is_on_device(walk->model, stream))

@@ -196,11 +196,6 @@ static inline bool node_is_untraced(const graph_t *graph, const node_t *node)
     return node->flags & NODE_UNRECORDED && node_type(graph, node) == PASSAGE_UNTRACED;
 }
 
-static inline bool node_is_meeting(const graph_t *graph, const node_t *node)
-{
-    return node->flags & NODE_UNRECORDED && node_type(graph, node) == PASSAGE_MEETING;
-}
-
 static inline int64_t graph_begin(const graph_t *graph, uint32_t node)
 {
     return graph->nodes.items[node].begin;

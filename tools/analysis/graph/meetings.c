@@ -112,8 +112,8 @@ static int64_t wait_for(meeting_t *meeting, const member_t *member, const member
     return most(member->since, other->arrival);
 }
 
-/* A call that was free to return at `free`, and went on well into another member's, waited for it.
- */
+/* The member's pattern let it return at the time `free`. If its call went on until well after
+ * other members had arrived, it is taken to have waited for the last of those. */
 static void wait_as_observed(meeting_t *meeting, const member_t *member, int64_t free)
 {
     size_t low = 0, high = meeting->by_arrival.count;
@@ -140,7 +140,7 @@ static int compare_neighbours(const void *first, const void *second)
     return a->group != b->group ? PP_COMPARE(a->group, b->group) : PP_COMPARE(a->rank, b->rank);
 }
 
-/* False if the trace does not list them. */
+/* Returns false if the trace does not list the member's neighbours. */
 static bool wait_for_neighbours(meeting_t *meeting, const member_t *member)
 {
     const neighbour_t key = {meeting->name.group, member->rank, 0};

@@ -337,7 +337,7 @@ static bool has_long_wait(const builder_t *builder, const rank_figures_t *rank)
 }
 
 /* A rank that was killed in a long wait before the others still takes its part in a deadlock. */
-static holdup_kind_t fate_of(const builder_t *builder, const rank_figures_t *rank)
+static holdup_kind_t holdup_of_rank(const builder_t *builder, const rank_figures_t *rank)
 {
     int64_t tolerance =
         END_TOLERANCE + END_TOLERANCE_PER_RANK * (int64_t)builder->workers->ranks.count;
@@ -355,13 +355,13 @@ static void add_rank(builder_t *builder, uint32_t index)
     for (uint32_t stream = rank->first_stream; stream < end_of_streams(rank); stream++)
         party(builder, stream)->status = status_of(builder, stream);
     party_t *whole = party(builder, number);
-    whole->fate = fate_of(builder, rank);
+    whole->holdup = holdup_of_rank(builder, rank);
     whole->awaited = only(AWAITS_RANKS, rank->node->rank);
-    whole->is_free = whole->fate == HOLDUP_BUSY;
+    whole->is_free = whole->holdup == HOLDUP_BUSY;
     for (uint32_t stream = rank->first_stream; stream < end_of_streams(rank); stream++) {
         party_t *thread = party(builder, stream);
         thread->awaited = only(AWAITS_THREADS, (int32_t)(stream - rank->first_stream));
-        if (whole->fate != HOLDUP_BUSY)
+        if (whole->holdup != HOLDUP_BUSY)
             thread->status = STREAM_IDLE;
         thread->is_free = thread->status == STREAM_BUSY;
         if (thread->status == STREAM_IDLE)
@@ -445,7 +445,8 @@ static uint32_t find_unnamed(builder_t *builder, uint32_t stream)
 
 /* How long a wait can last with no fault. Data may be under way, and where a call does not say how
  * much, the longest of its kind that ended is the measure. */
-static int64_t patience_for(const builder_t *builder, const scope_t *open, awaited_kind_t kind)
+static int64_t longest_healthy_wait(const builder_t *builder, const scope_t *open,
+                                    awaited_kind_t kind)
 {
     const type_figures_t *figures = &builder->watch->tally->types.items[open->type];
     int64_t transfer = SLOWEST_NS_PER_BYTE * clamp(open->bytes, 0, INT64_MAX / SLOWEST_NS_PER_BYTE);
@@ -481,7 +482,7 @@ static void add_blocked(builder_t *builder, uint32_t stream)
     party_t *waiter = party(builder, stream);
     waiter->named = named;
     waiter->is_free =
-        blocked.duration < patience_for(builder, &watched->open, blocked.awaited.kind);
+        blocked.duration < longest_healthy_wait(builder, &watched->open, blocked.awaited.kind);
     waiter->blocked = (uint32_t)builder->graph->result->blocked.count;
     allocated(&watch->error, pp_array_add(&builder->graph->result->blocked, blocked));
 }

@@ -97,7 +97,7 @@ typedef struct party {
     uint32_t named;   /* the party that it waits for, or NONE */
     uint32_t blocked; /* its index in the result */
     /* Of a rank: */
-    holdup_kind_t fate;
+    holdup_kind_t holdup; /* whether it has finished, has died, or still runs */
 } party_t;
 
 typedef struct need {

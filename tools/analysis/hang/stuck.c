@@ -136,8 +136,8 @@ static void list_holdups(wait_graph_t *graph)
         const rank_figures_t *rank = &workers->ranks.items[index];
         const party_t *whole = &graph->parties.items[party_of_rank(graph, index)];
         bool is_wanted = whole->is_named;
-        if (is_wanted && whole->fate != HOLDUP_BUSY) {
-            holdup_t gone = {whole->fate, index, NONE, NONE, graph->end - rank->node->end, false};
+        if (is_wanted && whole->holdup != HOLDUP_BUSY) {
+            holdup_t gone = {whole->holdup, index, NONE, NONE, graph->end - rank->node->end, false};
             allocated(&graph->watch->error, pp_array_add(&hang->holdups, gone));
         }
         for (uint32_t i = 0; i < rank->node->nb_streams; i++) {
@@ -185,12 +185,12 @@ static void blame_ranks(wait_graph_t *graph, finding_t *finding)
     bool blames_gone = !hang->nb_cycles && hang->holdups.count;
     for (size_t i = 0; blames_gone && i < hang->holdups.count; i++)
         blame_rank(graph->watch, finding, hang->holdups.items[i].rank);
-    bool is_knot =
+    bool has_wildcard =
         hang->nb_cycles && hang->blocked.items[hang->cycle].awaited.kind == AWAITS_ANY_RANK;
     for (size_t i = 0; !blames_gone && i < hang->blocked.count; i++) {
         const blocked_t *wait = &hang->blocked.items[i];
         if (!hang->nb_cycles || wait->is_in_cycle ||
-            (is_knot && wait->is_stuck && wait->awaited.kind == AWAITS_ANY_RANK))
+            (has_wildcard && wait->is_stuck && wait->awaited.kind == AWAITS_ANY_RANK))
             blame_rank(graph->watch, finding, rank_of(graph, wait->stream));
     }
 }

@@ -157,7 +157,7 @@ void calls_end_rank(spans_t *pass)
     pp_map_free(&pass->rounds);
 }
 
-void calls_finish(spans_t *pass)
+void calls_forget(spans_t *pass)
 {
     calls_end_rank(pass);
     pp_array_free(&pass->waits);

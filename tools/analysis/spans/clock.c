@@ -99,7 +99,7 @@ static extent_t find_program_window(spans_t *pass)
     return window;
 }
 
-/* The types may promise own code that no stream then shows. */
+/* A run can define the types of calls or threads, and yet have no span of them. */
 static bool shows_own_code(const spans_t *pass)
 {
     const tally_t *tally = pass->tally;

@@ -431,7 +431,7 @@ void spans_free(spans_t *pass)
     tally_t *tally = pass->tally;
     count_all_suspended(pass);
     sweep_free(pass);
-    calls_finish(pass);
+    calls_forget(pass);
     for (size_t i = 0; i < tally->types.count; i++) {
         distribution_close(&tally->types.items[i].durations);
         free(tally->types.items[i].counters);
