@@ -73,7 +73,7 @@ const char *cause_name(cause_t cause);
 const char *caveat_key(caveat_kind_t kind);
 const char *wait_kind_name(wait_kind_t kind);
 
-void prose_add_place(prose_t *prose, const analysis_t *analysis, uint32_t place);
+void prose_add_place(prose_t *prose, const analysis_t *analysis, uint32_t number);
 void prose_add_wait(prose_t *prose, const analysis_t *analysis, const site_waits_t *site);
 void prose_add_where(prose_t *prose, const analysis_t *analysis, const finding_t *finding);
 /* As "0,4-7". */

@@ -123,7 +123,7 @@ static void count_worker(walk_t *walk, const node_t *node, stopwatch_t watch, in
 
 static void count_waits_until(walk_t *walk, uint32_t rank, int64_t time)
 {
-    for (bool *begun = &walk->begun[rank]; walk->first[rank]; *begun = !*begun) {
+    for (bool *begun = &walk->begun[rank]; walk->all.items && walk->first[rank]; *begun = !*begun) {
         const wait_t *wait = &walk->all.items[walk->first[rank] - 1];
         const node_t *node = &walk->graph->nodes.items[wait->node];
         int64_t next = *begun ? node->begin : wait->since;
