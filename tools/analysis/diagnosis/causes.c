@@ -2,6 +2,8 @@
  * on whether an even share of it would help. */
 #include "tools/analysis/diagnosis/diagnosis.h"
 
+#include <math.h>
+
 /* A worker or rank takes part in a place if it spends this part of the longest time there. */
 #define TAKES_PART 0.01
 
@@ -90,6 +92,64 @@ int64_t causes_level_length(const model_t *model, uint32_t place, uint32_t strea
     if (!load || !takes_part(load->time, usage->longest_stream))
         return -1;
     return usage->total / usage->streams / (int64_t)load->pieces;
+}
+
+/* ---- Teams inside ranks ---- */
+
+/* One rank's time at a place: of its first thread, which makes the calls, and of the average one.
+ */
+typedef struct {
+    double first, mean;
+} team_time_t;
+
+static team_time_t next_team(const model_t *model, const usage_t *usage, const load_t **load)
+{
+    const load_t *first = *load;
+    double sum = 0;
+    for (; *load < usage->loads + usage->nb_loads && rank_of(model, *load) == rank_of(model, first);
+         ++*load)
+        sum += (double)(*load)->time;
+    return (team_time_t){(double)first->time, sum / (double)(*load - first)};
+}
+
+static void move_to_threads(model_t *model, uint32_t place, uint32_t rank, double part)
+{
+    share_key_t from = {account_of(place, LOSS_OF_RANKS), rank},
+                to = {account_of(place, LOSS_OF_THREADS), rank};
+    double *share = pp_map_find(&model->by_rank, &from);
+    if (!share || part <= 0)
+        return;
+    double moved = fmin(part, 1) * *share;
+    account_t *account = &model->accounts[from.account];
+    *share -= moved;
+    account->at_meetings *= 1 - ratio(moved, account->lost);
+    account->lost -= moved;
+    model->accounts[to.account].lost += moved;
+    share = pp_map_put(&model->by_rank, &to, NULL);
+    if (allocated(&model->error, share))
+        *share += moved;
+}
+
+/* Other ranks see only the thread that makes the calls. As far as that is late because it has more
+ * than its share of its team's work, the imbalance is one of threads. */
+static void find_uneven_teams(model_t *model, uint32_t place)
+{
+    const usage_t *usage = &model->usages[place];
+    const load_t *end = usage->loads + usage->nb_loads;
+    team_time_t all = {0, 0};
+    double others = -1;
+    for (const load_t *load = usage->loads; load < end; others++) {
+        team_time_t team = next_team(model, usage, &load);
+        all = (team_time_t){all.first + team.first, all.mean + team.mean};
+    }
+    for (const load_t *load = usage->loads; others > 0 && load < end;) {
+        uint32_t rank = rank_of(model, load);
+        team_time_t team = next_team(model, usage, &load);
+        double late = team.first - (all.first - team.first) / others;
+        double heavier = team.mean - (all.mean - team.mean) / others;
+        if (late > team.first / 10)
+            move_to_threads(model, place, rank, 1 - heavier / late);
+    }
 }
 
 /* ---- What the run as a whole shows ---- */
@@ -221,7 +281,7 @@ static bool is_serial_among_ranks(const survey_t *survey, const usage_t *usage)
     double shared = load * (1 - ratio((double)survey->apart[rank], (double)model->ranks[rank].own));
     if (is_apart(model, usage) && shared <= 1.5 * others + 0.05 * (double)model->counted)
         return true;
-    return others >= 0.05 * (double)model->counted && rest <= 1.5 * others && 1.5 * rest >= others;
+    return others >= 0.05 * (double)model->counted && rest <= 1.5 * others && 4 * rest >= others;
 }
 
 static bool place_ends_at_meeting(const tally_t *tally, uint32_t place)
@@ -292,6 +352,9 @@ static cause_t cause_of(const survey_t *survey, uint32_t place, loss_t loss)
 void causes_name(model_t *model)
 {
     sum_loads(model);
+    for (uint32_t place = 0; !model->error && place < model->tally->places.count; place++)
+        if (model->usages[place].most_present > 1 && kind_of(type_of_place(model->tally, place)))
+            find_uneven_teams(model, place);
     survey_t survey = {
         model, .overloads = allocate(&model->error, model->tally->places.count, sizeof(double)),
         .solo = allocate(&model->error, model->analysis->workers.ranks.count, sizeof(int64_t)),

@@ -44,6 +44,17 @@ def one_slow_rank(repaired):
     return program.exit()
 
 
+@twins("imbalance", "refine (app.c:30)", [1])
+def one_rank_whose_first_thread_has_most_of_its_work(repaired):
+    program = Program(2, uses_openmp=True)
+    for _ in range(8):
+        for rank, times in enumerate(([40, 40, 40], [100, 10, 10])):
+            with program.parallel(3, "refine (app.c:30)", rank) as team:
+                team.loop("refine (app.c:30)", spread(times, repaired))
+        program.collective("Allreduce", "solve (app.c:10)")
+    return program.exit()
+
+
 @twins("imbalance", "solve (app.c:10)", ALL)
 def each_rank_slow_in_turn(repaired):
     program = Program(4)
