@@ -341,7 +341,8 @@ static int64_t find_gain(grouping_t *grouping, uint32_t index)
         gain = finding->hides_more ? wider : gain;
     }
     bool has_limit = is_own_code || finding->is_creation || finding->cause == CAUSE_DEVICE_STARVED;
-    return llround(fmax(has_limit ? fmin(gain, limit) : gain, 0));
+    /* The replay of the run as it was can be a little longer than the run. */
+    return clamp(llround(has_limit ? fmin(gain, limit) : gain), 0, model->counted);
 }
 
 /* ---- The list ---- */

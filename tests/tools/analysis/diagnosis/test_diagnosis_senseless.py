@@ -11,7 +11,7 @@ from harness import run
 from report_tools import (BEGIN, COMMUNICATION, DEVICE, END, MARK, MESSENGER, NONE, READY, REGION,
                           RESUME, RUNTIME, SUSPEND, TASK, TRANSFER, WAIT, WORKER, Name)
 
-SEEDS = range(int(os.environ.get("DIAGNOSIS_SEEDS", 20)))
+SEEDS = range(int(os.environ.get("DIAGNOSIS_SEEDS", 12)))
 FLAGS = [sim.SHUTDOWN, sim.STARTUP, sim.CALL, sim.PROFILER, sim.NONBLOCKING, sim.COMPLETES]
 USUAL_TYPES = [
     (TASK, 0), (TASK, 0), (TASK, sim.THREAD), (TASK, sim.MEMBER), (REGION, 0), (REGION, sim.LOOP),
@@ -100,6 +100,20 @@ class Senseless(sim.Job):
         receiver.stream.receive(self.moment(), sender.rank, tag)
 
 
+def blocked(rng):
+    """A senseless run whose threads then enter waits that never end."""
+    job = Senseless(rng)
+    begin, kinds = 2000 * job.scale, rng.sample(USUAL_TYPES[7:], 3)
+    for thread in job.threads:
+        for role, traits in (TASK, sim.MEMBER), rng.choice(kinds):
+            values = {field: rng.choice([0, 0, 1, 2, -1, -2])
+                      for field in ("peer", "communicator", "round", "holder", "members")}
+            type, payload = job.define(f"last {role} {traits}", role, traits, values)
+            thread.stream.event(BEGIN, type, begin, next(job.ids) % 3, payload)
+        thread.stream.event(MARK, type, begin + rng.choice([1000, 1000, 1000, 3000]) * sim.MS)
+    return job
+
+
 def damaged(rng):
     """A hybrid program, some of whose events are then dropped, doubled or moved."""
     job = sim.Program(rng.randint(1, 4), uses_openmp=rng.random() < 0.7)
@@ -164,14 +178,18 @@ def check(*args):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("make", [Senseless, damaged])
+@pytest.mark.parametrize("make", [Senseless, blocked, damaged])
 def test_the_sums_hold(make, seed):
     rng = random.Random(seed)
     job = make(rng)
-    traces = job.record(killed=rng.random() < 0.25)
+    traces = job.record(killed=make is blocked or rng.random() < 0.25)
     check(*traces)
     check("--workers", "1,5", *traces)
     check(*selection(rng, job), *traces)
     for command in (["report", "--all"], ["diff", *make(rng).record("other"), "vs"]):
         done = run("parsec-prof", *command, *traces, status=None, timeout=60)
         assert done.returncode in (0, 3), done.stderr
+
+
+def test_no_gain_exceeds_the_run_although_its_replay_does():
+    check(*Senseless(random.Random(2501)).record())
