@@ -214,6 +214,11 @@ static void advise_stalls(prose_t *prose, const analysis_t *analysis, const find
             prose,
             ". Give each a core of its own: start no more threads and ranks than there are cores, "
             "bind no two to the same one, and keep other programs off the machine.");
+    for (size_t i = 0; i < rank->node->nb_streams; i++)
+        if (rank->node->streams[i].role == PARSEC_PROF_STREAM_COMMUNICATION) {
+            prose_add(prose, " The runtime's thread for communication needs a core too.");
+            break;
+        }
 }
 
 static void advise_starved_device(prose_t *prose, const analysis_t *analysis,

@@ -138,7 +138,9 @@ static void say_work(prose_t *prose, const analysis_t *analysis)
     prose_add(prose, " Speed up ");
     prose_add_place(prose, analysis, place);
     prose_add(prose, ", which is %s of the work", SHARE(least(time, own), own));
-    if (analysis->tally.has_own_code)
+    if (analysis->tally.types.items[place_at(analysis, place)->type].role !=
+            PARSEC_PROF_ROLE_TASK ||
+        is_thread_code(type_of_place(&analysis->tally, place)))
         prose_add(prose, ".");
     else if (analysis->has_graph)
         prose_add(prose, ", or add workers: the average parallelism is %s.",

@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-enum { MAX_COLUMNS = 16, GAP = 2, NARROWEST = 12 };
+enum { MAX_COLUMNS = 16, GAP = 2, NARROWEST = 12, WIDEST_NAME = 56 };
 
 typedef struct {
     word_t title;
@@ -55,6 +55,7 @@ static void measure(layout_t *layout, const text_table_t *table)
         column_t *column = &layout->columns[index];
         size_t width = text_width(cell_text(layout, column, table->cells.items + at).text);
         size_t title = text_width(column->title.text);
+        width = !index && width > WIDEST_NAME ? 1 : width;
         if (width)
             column->width = MAX(MAX(width, title), column->width);
         index = index + 1 < layout->count ? index + 1 : 0;
