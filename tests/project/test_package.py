@@ -39,7 +39,7 @@ def depends(path):
 
 def test_a_host_needs_no_heavy_library(packages):
     assert depends(packages[HEADERS]) == [LIBRARIES]
-    light = [re.fullmatch(r"libc6|zlib1g|lib(hwloc|isal|dw|elf)\d\w*", name)
+    light = [re.fullmatch(r"libc6|libgcc-s1|zlib1g|lib(hwloc|isal|dw|elf)\d\w*", name)
              for name in depends(packages[LIBRARIES])]
     assert len(light) >= 2 and all(light)
     shlibs = run("dpkg-deb", "--info", packages[LIBRARIES], "shlibs").stdout

@@ -105,8 +105,9 @@ def test_the_program_starts_before_its_trace_and_exits_before_its_handlers():
     assert life["begin"] <= span["begin"] - 100 * MS
     assert span["end"] <= life["end"] <= at_exit["time"]
     assert main["main"] and main["begin"] == life["begin"] == items["scheduling"][0]["begin"]
-    on_cpu, _, asleep = totals(items, main)
-    assert on_cpu >= 20 * MS and asleep >= 90 * MS
+    # On a busy machine, the queue's time during the recorder's start is taken off the sleep.
+    on_cpu, in_queue, asleep = totals(items, main)
+    assert on_cpu >= 20 * MS and in_queue + asleep >= 90 * MS
 
 
 @needs_schedstat
