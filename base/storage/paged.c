@@ -23,7 +23,10 @@ typedef struct mapping {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, mapping) files;
-static size_t anonymous;
+/* The kernel maps 64 KiB around each fault, and a cursor reads about five arrays. */
+enum { RESIDENT_FOR_A_CURSOR = 5 << 16 };
+
+static size_t anonymous, most_resident = MOST_RESIDENT;
 static bool is_watched;
 
 static size_t resident_in_files(void)
@@ -45,10 +48,10 @@ static size_t resident_in_files(void)
 static void *drop_pages(void *unused)
 {
     for (;; pp_sleep(20 * PP_MILLISECOND)) {
-        if (resident_in_files() < MOST_RESIDENT)
-            continue;
+        size_t resident = resident_in_files();
         pthread_mutex_lock(&lock);
-        for (mapping_t *mapping = LIST_FIRST(&files); mapping; mapping = LIST_NEXT(mapping, files))
+        for (mapping_t *mapping = LIST_FIRST(&files); mapping && resident >= most_resident;
+             mapping = LIST_NEXT(mapping, files))
             madvise(mapping, mapping->size, MADV_DONTNEED);
         pthread_mutex_unlock(&lock);
     }
@@ -129,6 +132,13 @@ void *pp_paged_grow(void *memory, size_t size, const char *folder)
     pthread_mutex_unlock(&lock);
     errno = error;
     return mapping == MAP_FAILED ? NULL : mapping + 1;
+}
+
+void pp_paged_expect_cursors(size_t count)
+{
+    pthread_mutex_lock(&lock);
+    most_resident = MOST_RESIDENT + count * RESIDENT_FOR_A_CURSOR;
+    pthread_mutex_unlock(&lock);
 }
 
 void pp_paged_free(void *memory)

@@ -10,6 +10,10 @@
  * Returns NULL with errno set, and `memory` is then as it was. */
 void *pp_paged_grow(void *memory, size_t size, const char *folder);
 
+/* Says that the arrays will be read at so many places in turn. More of them then stays resident,
+ * since each turn would otherwise have to map its pages again. */
+void pp_paged_expect_cursors(size_t count);
+
 /* NULL is ignored. */
 void pp_paged_free(void *memory);
 

@@ -184,6 +184,7 @@ static int diagnose(analysis_t *analysis)
                      &workspace->links,
                      &workspace->calls,
                      .folder = folder};
+    pp_paged_expect_cursors(analysis->workers.streams.count);
     bool has_links = workspace->links.nb_links || workspace->links.nb_ready ||
                      workspace->calls.arrivals || pp_store_size(&workspace->calls.handovers);
     int status =
