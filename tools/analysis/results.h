@@ -546,6 +546,13 @@ static inline const dbp_type_t *type_of_place(const tally_t *tally, uint32_t pla
     return tally->types.items[tally->places.items[place].type].type;
 }
 
+/* Whether nothing ends the code at a place but the runtime's shutdown or the program's exit. */
+static inline bool is_last_code(const tally_t *tally, const place_t *place)
+{
+    return place->ending == NONE ||
+           type_of_place(tally, place->ending)->traits & PARSEC_PROF_TYPE_SHUTDOWN;
+}
+
 static inline uint32_t own_code_type(const tally_t *tally)
 {
     return (uint32_t)tally->types.count - 1;

@@ -21,7 +21,7 @@ static void say_start(prose_t *prose, const analysis_t *analysis, const finding_
 {
     const place_t *place = place_at(analysis, finding->places[0]);
     if (place->after == NONE || place->ending == NONE || place->after == place->ending ||
-        is_last_code(analysis, place))
+        is_last_code(&analysis->tally, place))
         return;
     prose_add(prose, "That code starts after ");
     prose_add_place(prose, analysis, place->after);

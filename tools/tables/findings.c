@@ -67,7 +67,7 @@ void prose_add_place(prose_t *prose, const analysis_t *analysis, uint32_t number
 {
     const place_t *place = place_at(analysis, number);
     bool is_own = place->type == own_code_type(&analysis->tally);
-    bool follows = is_own && place->after != NONE && is_last_code(analysis, place);
+    bool follows = is_own && place->after != NONE && is_last_code(&analysis->tally, place);
     if (!is_own)
         add_site(prose, analysis, number);
     else

@@ -56,12 +56,6 @@ static inline const place_t *place_at(const analysis_t *analysis, uint32_t numbe
     return &analysis->tally.places.items[number];
 }
 
-static inline bool is_last_code(const analysis_t *analysis, const place_t *place)
-{
-    return place->ending == NONE ||
-           type_of_place(&analysis->tally, place->ending)->traits & PARSEC_PROF_TYPE_SHUTDOWN;
-}
-
 static inline uint64_t count_waits(const analysis_t *analysis, const site_waits_t *site)
 {
     return site->idle_gaps ? site->idle_gaps : analysis->tally.places.items[site->place].count;

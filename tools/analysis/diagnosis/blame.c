@@ -173,7 +173,7 @@ static void join_stalls_to_work(blame_t *pass, uint32_t late)
     double rate = ratio((double)time[ACTIVITY_STALLED], (double)time[ACTIVITY_OWN]);
     for (size_t i = 0; i < pass->touched.count; i++) {
         double *own = &pass->excess[pass->touched.items[i]];
-        if (pass->touched.items[i] % NB_KINDS_OF_LOSS != LOSS_OF_THREADS || *own <= 0)
+        if (loss_of(pass->touched.items[i]) != LOSS_OF_THREADS || *own <= 0)
             continue;
         double *stall = own + LOSS_STALL, moved = fmin(fmax(*stall, 0), rate * *own);
         *own += moved;
@@ -196,8 +196,7 @@ static void charge_excess(blame_t *pass, const step_t *waiter, const step_t *lat
         double share = ratio(pass->excess[account], total);
         pass->excess[account] = 0;
         if (share > 0 && charge.amount > 0)
-            book(pass, account + (account % NB_KINDS_OF_LOSS == LOSS_OF_THREADS ? own : 0),
-                 late->stream,
+            book(pass, account + (loss_of(account) == LOSS_OF_THREADS ? own : 0), late->stream,
                  (charge_t){share * charge.amount, share * charge.direct, charge.is_at_meeting});
     }
     pass->touched.count = 0;

@@ -208,8 +208,8 @@ static void take_survey(survey_t *survey)
     const double *share;
     for (size_t position = 0; (share = pp_map_next(&model->by_rank, &position));) {
         const share_key_t *key = pp_map_key(&model->by_rank, share);
-        if (key->account % NB_KINDS_OF_LOSS == LOSS_OF_RANKS)
-            survey->overloads[key->account / NB_KINDS_OF_LOSS] +=
+        if (loss_of(key->account) == LOSS_OF_RANKS)
+            survey->overloads[place_of(key->account)] +=
                 *share * (load_of(model, key->index) - survey->mean_load);
     }
     int64_t passed_over =
@@ -320,7 +320,7 @@ static void test_chains(model_t *model)
     double lost = 0;
     for (size_t i = 0; treatments && i < nb_accounts(model); i++)
         if (model->accounts[i].cause == CAUSE_CRITICAL_PATH && model->accounts[i].lost > 0) {
-            treatments[i / NB_KINDS_OF_LOSS] = TREAT_LEVEL;
+            treatments[place_of((uint32_t)i)] = TREAT_LEVEL;
             lost += model->accounts[i].lost;
         }
     bool is_uneven =
@@ -362,7 +362,7 @@ void causes_name(model_t *model)
     if (!model->error)
         take_survey(&survey);
     for (uint32_t i = 0; !model->error && i < nb_accounts(model); i++)
-        model->accounts[i].cause = cause_of(&survey, i / NB_KINDS_OF_LOSS, i % NB_KINDS_OF_LOSS);
+        model->accounts[i].cause = cause_of(&survey, place_of(i), loss_of(i));
     if (!model->error && model->graph)
         test_chains(model);
     free(survey.overloads);

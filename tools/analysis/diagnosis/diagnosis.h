@@ -123,6 +123,16 @@ static inline uint32_t account_of(uint32_t place, loss_t loss)
     return place * NB_KINDS_OF_LOSS + loss;
 }
 
+static inline loss_t loss_of(uint32_t account)
+{
+    return account % NB_KINDS_OF_LOSS;
+}
+
+static inline uint32_t place_of(uint32_t account)
+{
+    return account / NB_KINDS_OF_LOSS;
+}
+
 /* ---- Repairs ---- */
 
 typedef enum treatment {

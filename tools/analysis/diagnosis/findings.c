@@ -33,16 +33,6 @@ typedef struct {
     double *spread; /* by rank: how long the code that was taken out takes on its workers */
 } grouping_t;
 
-static loss_t loss_of(uint32_t account)
-{
-    return account % NB_KINDS_OF_LOSS;
-}
-
-static uint32_t place_of(uint32_t account)
-{
-    return account / NB_KINDS_OF_LOSS;
-}
-
 static double share_of(const model_t *model, double lost)
 {
     return ratio(lost, (double)model->result->capacity);

@@ -52,9 +52,7 @@ static void place_piece(model_t *model, uint32_t piece, sequel_t *sequel)
 
 static bool ends_program(const tally_t *tally, const place_t *place)
 {
-    return place->type == own_code_type(tally) &&
-           (place->ending == NONE ||
-            type_of_place(tally, place->ending)->traits & PARSEC_PROF_TYPE_SHUTDOWN);
+    return place->type == own_code_type(tally) && is_last_code(tally, place);
 }
 
 typedef struct {

@@ -86,9 +86,7 @@ static int64_t scaled(const schedule_t *schedule, uint32_t number, int64_t time)
 
 static bool follows_call(const graph_t *graph, uint32_t node)
 {
-    uint32_t before = node < graph->contexts.count ? graph->contexts.items[node].previous : NONE;
-    const dbp_type_t *type = before == NONE ? NULL : graph_ending(graph, before);
-    return graph->tally->has_own_code && type && type->role != PARSEC_PROF_ROLE_WAIT;
+    return graph->tally->has_own_code && graph_follows_call(graph, node);
 }
 
 /* What passes between a node's last input and its begin. A call before it takes as long as it did,

@@ -220,6 +220,14 @@ static inline const dbp_type_t *graph_ending(const graph_t *graph, uint32_t piec
     return place == NONE ? NULL : type_of_place(graph->tally, place);
 }
 
+/* Whether a node comes after a call on its stream, and not after a wait or nothing. */
+static inline bool graph_follows_call(const graph_t *graph, uint32_t node)
+{
+    uint32_t before = node < graph->contexts.count ? graph->contexts.items[node].previous : NONE;
+    const dbp_type_t *type = before == NONE ? NULL : graph_ending(graph, before);
+    return type && type->role != PARSEC_PROF_ROLE_WAIT;
+}
+
 static inline unsigned traits_after(const graph_t *graph, uint32_t piece)
 {
     const dbp_type_t *type = graph_ending(graph, piece);

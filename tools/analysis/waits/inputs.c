@@ -59,21 +59,15 @@ static bool is_partly_linked(const graph_t *graph, const node_t *node)
            graph->tally->types.items[node_type(graph, node)].type->flags & DBP_TYPE_PARTLY_LINKED;
 }
 
-/* The edges of a meeting do not say whether its members are threads or ranks. */
-static bool ends_call(const graph_t *graph, uint32_t node)
-{
-    uint32_t before = node < graph->contexts.count ? graph->contexts.items[node].previous : NONE;
-    const dbp_type_t *type = before == NONE ? NULL : graph_ending(graph, before);
-    return type && type->role != PARSEC_PROF_ROLE_WAIT;
-}
-
 static void judge_input(graph_t *graph, uint32_t number)
 {
     node_t *node = &graph->nodes.items[number];
     bool is_known = false;
     if (graph->input[number] != NONE) {
         edge_t edge = origin_of(graph, number);
-        if ((edge.kind == EDGE_MEETING || edge.kind == EDGE_OBSERVED) && ends_call(graph, number))
+        /* The edges of a meeting do not say whether its members are threads or ranks. */
+        if ((edge.kind == EDGE_MEETING || edge.kind == EDGE_OBSERVED) &&
+            graph_follows_call(graph, number))
             edge.kind = EDGE_REMOTE;
         node->flags |= edge.kind == EDGE_REMOTE ? NODE_REMOTE : 0;
         node->flags |= edge.kind == EDGE_SEQUENCE ? NODE_FOLLOWS : 0;
